@@ -1,0 +1,1 @@
+"""What a learning is, and how it is read, checked and written as text."""

@@ -1,0 +1,97 @@
+"""The config file, which gitmem may share with other tools."""
+
+import re
+from typing import Any
+
+from gitmem.model.config import SUBJECT_PLACEHOLDERS
+from gitmem.model.decoding import Encoding
+from gitmem.model.documents import document_text, placed, with_modeline
+from gitmem.model.errors import Finding, InvalidInput
+from gitmem.model.fields import canonical_name, conform
+from gitmem.model.schemas import schema, schema_findings
+from gitmem.model.yaml_reader import Node, read_mapping
+
+_STARTER = """\
+gitmem:
+  schema: 1
+  # now: commit each write at once. deliver: hold writes until `gitmem commit`.
+  # never: commit only the learnings you name.
+  commit: now
+"""
+
+
+def parse_config(data: bytes, path: str) -> tuple[dict[str, Any], list[Finding]]:
+    """The settings under `gitmem:`, and what is wrong with them."""
+    findings: list[Finding] = []
+    rules = schema("config")
+    try:
+        root = _read_own_part(document_text(data)[0])
+    except InvalidInput as error:
+        return {}, placed(error.findings, path, None)
+    own = {key: value for key, value in root.value.items() if canonical_name(key) == "gitmem"}
+    values = conform(own, rules, findings)
+    findings += schema_findings("config", values)
+    settings = values.get("gitmem", {})
+    if not isinstance(settings, dict):
+        return {}, placed(findings, path, root)
+    if not settings:
+        findings += _unindented(root, rules["properties"]["gitmem"]["properties"])
+    for name in re.findall(r"\{(\w*)\}", str(settings.get("commit_subject"))):
+        if name not in SUBJECT_PLACEHOLDERS:
+            findings.append(
+                Finding(
+                    kind="schema",
+                    field="gitmem.commit_subject",
+                    message=f"{{{name}}} is not a placeholder",
+                    hint="Use " + ", ".join(f"{{{p}}}" for p in SUBJECT_PLACEHOLDERS) + ".",
+                )
+            )
+    settings.pop("schema", None)
+    return settings, placed(findings, path, root)
+
+
+def with_starter_settings(data: bytes, schema_path: str) -> bytes:
+    """The file with a `gitmem:` key. One that has it already comes back unchanged."""
+    text, encoding = document_text(data) if data else ("", Encoding())
+    root = _read_own_part(text)
+    if any(canonical_name(key) == "gitmem" for key in root.value):
+        return data
+    if root.style == "flow":
+        comma = ", " if root.fields else ""
+        cut = root.start + 1
+        return encoding.encode(f'{text[:cut]}"gitmem": {{"schema": 1}}{comma}{text[cut:]}')
+    newline = "\r\n" if "\r\n" in text else "\n"
+    document_end = re.search(r"^\.\.\.\s*\Z", text, re.MULTILINE)
+    cut = document_end.start() if document_end else len(text)
+    gap = "" if not text else newline if text[:cut].endswith("\n") else newline * 2
+    text = text[:cut] + gap + _STARTER.replace("\n", newline) + text[cut:]
+    return encoding.encode(with_modeline(text, schema_path))
+
+
+def _read_own_part(text: str) -> Node:
+    try:
+        return read_mapping(text)
+    except InvalidInput as error:
+        # Other tools may use aliases, tags and depth that gitmem refuses in its own settings.
+        if error.code != "limit" and "as a tag" not in error.message:
+            raise
+    lines, inside = [], False
+    for line in text.split("\n"):
+        if re.match(r"[^\s#]", line):
+            inside = re.match(r"[\"']?gitmem[\"']?\s*:", line, re.IGNORECASE) is not None
+        lines.append(line if inside else "")
+    return read_mapping("\n".join(lines))
+
+
+def _unindented(root: Node, known: dict[str, Any]) -> list[Finding]:
+    return [
+        Finding(
+            kind="unknown_field",
+            severity="warning",
+            field=name,
+            message="has no effect at the top level",
+            hint="Indent it under `gitmem:`.",
+        )
+        for name in map(canonical_name, root.value)
+        if name in known and name != "schema"
+    ]

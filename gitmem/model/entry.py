@@ -1,0 +1,108 @@
+"""A learning, as the rest of the program and its users see it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from gitmem.model.dates import iso
+from gitmem.model.ids import id_from_path
+from gitmem.model.wording import one_line
+
+FORMAT_VERSION = 1
+
+TYPES = (
+    *("decision", "preference", "insight", "note", "implementation", "task", "conversation"),
+    *("bug", "feature", "correction", "warning", "frustration", "lesson", "pattern"),
+    *("observation", "convention", "session", "wiki"),
+)
+STATUSES = ("active", "resolved", "obsolete")
+IMPORTANCES = ("low", "medium", "high")
+SEVERITIES = ("low", "medium", "high", "critical")
+LESSON_CATEGORIES = (
+    *("workflow", "code_quality", "verification", "communication", "project_specific"),
+)
+SOURCE_TYPES = ("manual", "compaction", "run", "claude_md", "import", "commit")
+PROMOTIONS = ("auto", "pinned", "never")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson:
+    """A mistake and how to avoid making it again."""
+
+    severity: str = "medium"
+    trigger: str = ""
+    impact: str = ""
+    prevention: str = ""
+
+
+LESSON_FIELDS = tuple(field.name for field in fields(Lesson))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class MemoryEntry:
+    """One learning. `path` is its file, from the repository's root, with forward slashes."""
+
+    id: str
+    summary: str
+    path: str = ""
+    created: datetime | None = None
+    type: str = "insight"
+    detail: str = ""
+    lesson: Lesson | None = None
+    tags: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    category: str | None = None
+    importance: str = "medium"
+    files: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    source_type: str | None = None
+    source_ref: str | None = None
+    task_id: str | None = None
+    promotion: str = "auto"
+    partition: str | None = None
+    status: str = "active"
+    superseded_by: str | None = None
+
+    def __repr__(self) -> str:
+        return (
+            f"MemoryEntry(id={self.id!r}, type={self.type!r}, status={self.status!r}, "
+            f"summary={one_line(self.summary, 60)!r})"
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every field, in types that JSON can hold."""
+        values = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        return values | {"created": self.created and iso(self.created)}
+
+
+_ENTRY_FIELDS = frozenset(field.name for field in fields(MemoryEntry))
+
+
+def entry_from(values: Mapping[str, Any], path: str) -> MemoryEntry:
+    """Build an entry from fields that have passed the schema."""
+    known: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in values.items()
+        if name in _ENTRY_FIELDS
+    }
+    if "id" not in known:
+        known["id"] = id_from_path(path)
+    if "created" in known:
+        known["created"] = datetime.fromisoformat(known["created"])
+    if "lesson" in known:
+        known["lesson"] = Lesson(**known["lesson"])
+        known.setdefault("type", "lesson")
+    return MemoryEntry(**known, path=path)
+
+
+def severity_of(entry: MemoryEntry) -> str | None:
+    if entry.lesson:
+        return entry.lesson.severity
+    return Lesson().severity if entry.type == "lesson" else None
+
+
+def body_of(entry: MemoryEntry) -> str:
+    """All that a learning says beyond its summary."""
+    lesson = entry.lesson or Lesson()
+    return "\n".join(filter(None, (entry.detail, lesson.trigger, lesson.impact, lesson.prevention)))

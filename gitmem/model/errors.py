@@ -1,0 +1,56 @@
+"""The one error family, and the findings that say where input is wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One fault in a file or an argument. `id` is the learning's, where it is known."""
+
+    kind: str
+    message: str
+    hint: str = ""
+    severity: Literal["error", "warning"] = "error"
+    path: str | None = None
+    line: int | None = None
+    field: str | None = None
+    id: str | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.path, self.line) if part)
+        return ": ".join(part for part in (place, self.field, self.message) if part)
+
+
+class GitmemError(Exception):
+    """A refusal. `code` is stable; `message` and `hint` are for people."""
+
+    def __init__(self, code: str, message: str, hint: str) -> None:
+        super().__init__(code, message, hint)
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class InvalidInput(GitmemError):
+    """Input that cannot be read, with every fault that was found in it."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        first = findings[0]
+        super().__init__(first.kind, "\n".join(map(str, findings[:5])), first.hint)
+        self.findings = tuple(findings)
+
+
+def invalid(
+    kind: str, message: str, hint: str, *, line: int | None = None, field: str | None = None
+) -> InvalidInput:
+    return InvalidInput([Finding(kind=kind, message=message, hint=hint, line=line, field=field)])
+
+
+def raise_errors(findings: Sequence[Finding]) -> None:
+    if errors := [finding for finding in findings if finding.severity == "error"]:
+        raise InvalidInput(errors)

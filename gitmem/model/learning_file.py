@@ -1,0 +1,122 @@
+"""A learning as the bytes of its file."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gitmem.model.documents import check_size, document_text, modeline, placed, with_modeline
+from gitmem.model.errors import Finding, InvalidInput
+from gitmem.model.fields import canonical_name
+from gitmem.model.ids import id_from_path, id_in_name, is_id
+from gitmem.model.learning import check_fields, field_order, secret_finding
+from gitmem.model.secrets import find_secrets
+from gitmem.model.yaml_editor import edit_fields
+from gitmem.model.yaml_reader import Node, read_mapping
+from gitmem.model.yaml_writer import field_lines
+
+_HEADER = ("schema", "id", "created")
+
+
+@dataclass(frozen=True)
+class ParsedFile:
+    """`values` is None when the file has an error. `id` is its own or the derived one."""
+
+    id: str
+    values: dict[str, Any] | None
+    findings: list[Finding]
+    lines: dict[str, int]
+
+
+def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile:
+    """Read a file. `audit` adds the checks that matter before a commit but not for reading."""
+    root = None
+    values: dict[str, Any] = {}
+    try:
+        text, _ = document_text(data)
+        root = read_mapping(text)
+        values, findings = check_fields(root.value)
+    except InvalidInput as error:
+        findings = list(error.findings)
+    sound = all(finding.severity != "error" for finding in findings)
+    if audit and root:
+        findings += _secrets(text, root, values)
+        findings += _cut_by_comment(text, root)
+    own = values.get("id")
+    if not (isinstance(own, str) and is_id(own)):
+        own = (None if sound else id_in_name(path)) or id_from_path(path)
+    findings = [replace(finding, id=own) for finding in placed(findings, path, root)]
+    lines = {canonical_name(k): node.line for k, node in ((root and root.fields) or {}).items()}
+    return ParsedFile(own, values if sound else None, findings, lines)
+
+
+def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes:
+    # The blank lines let git's text merge combine edits to different fields.
+    header = [modeline(schema_path)] if schema_path else []
+    blocks = [header]
+    for name in field_order():
+        if name in _HEADER and name in values:
+            header += field_lines(name, values[name])
+        elif name in values:
+            blocks.append(field_lines(name, values[name]))
+    data = ("\n\n".join("\n".join(lines) for lines in blocks) + "\n").encode("utf-8")
+    check_size(data)
+    return data
+
+
+def edit_learning(data: bytes, changes: Mapping[str, Any], schema_path: str | None = None) -> bytes:
+    text, encoding = document_text(data)
+    text = edit_fields(text, changes, field_order())
+    edited = encoding.encode(with_modeline(text, schema_path) if schema_path else text)
+    check_size(edited)
+    return edited
+
+
+def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Finding]:
+    """Secrets in any value, also of an unknown field, and in comments."""
+    allowed = values.get("allowed_secrets")
+    seen = set(map(str, allowed)) if isinstance(allowed, list) else set()
+    outside_values, position = [], 0
+    sources: list[tuple[str | None, int, str]] = []
+    for field, node in _scalars(root, None):
+        first_line = text.count("\n", 0, node.start) + 1 + (node.style in ("|", ">"))
+        sources.append((field, first_line, node.text or ""))
+        if node.style not in ("|", ">"):
+            start = node.start
+        else:
+            start = text.find("\n", node.start, node.end) % (len(text) + 1)
+        outside_values += [text[position:start], "\n" * text.count("\n", start, node.end)]
+        position = node.end
+    sources.append((None, 1, "".join(outside_values) + text[position:]))
+    for field, first_line, source in sources:
+        for secret in find_secrets(source):
+            if secret.fingerprint not in seen:
+                hint = (
+                    "Remove it, and revoke it if it was ever pushed. For a false alarm, "
+                    f"add `allowed_secrets: [{secret.fingerprint}]` to the file."
+                )
+                line = first_line + source.count("\n", 0, secret.start)
+                yield replace(secret_finding(secret, field, hint), line=line)
+
+
+def _cut_by_comment(text: str, root: Node) -> Iterator[Finding]:
+    for field, node in _scalars(root, None):
+        if not node.style and node.text and re.match(r" #\S", text[node.end : node.end + 3]):
+            yield Finding(
+                kind="comment",
+                severity="warning",
+                field=field,
+                line=node.line,
+                message="ends at the #, which starts a YAML comment",
+                hint="Put the text in quotes if the # belongs to it.",
+            )
+
+
+def _scalars(node: Node, field: str | None) -> Iterator[tuple[str | None, Node]]:
+    if node.text is not None:
+        yield field, node
+    for item in node.items or ():
+        yield from _scalars(item, field)
+    for key, child in (node.fields or {}).items():
+        name = canonical_name(key)
+        yield from _scalars(child, f"{field}.{name}" if field else name)

@@ -1,0 +1,8 @@
+"""Sizes past which input is refused."""
+
+SUMMARY_CHARACTERS = 500
+FILE_BYTES = 256 * 1024
+TAGS = 50
+QUERY_BYTES = 64 * 1024
+YAML_DEPTH = 10
+IMPORT_BYTES = 256 * 1024 * 1024

@@ -1,0 +1,83 @@
+"""The JSON Schemas, and their verdicts in plain words."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gitmem.model.errors import Finding
+from gitmem.model.wording import did_you_mean, one_line
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+    from jsonschema.protocols import Validator
+
+SCHEMA_NAMES = ("learning", "config")
+
+_KINDS = {
+    "string": "text",
+    "array": "a list",
+    "object": "a group of fields",
+    "integer": "a whole number",
+    "number": "a number",
+}
+
+
+def schema_bytes(name: str) -> bytes:
+    package = Path(__file__).parent.parent
+    # A wheel carries the schemas inside the package; a checkout has them beside it.
+    folder = package / "_schema" if (package / "_schema").is_dir() else package.parent / "schema"
+    return (folder / f"{name}.schema.json").read_bytes()
+
+
+@cache
+def schema(name: str) -> dict[str, Any]:
+    loaded: dict[str, Any] = json.loads(schema_bytes(name))
+    return loaded
+
+
+def schema_findings(name: str, values: dict[str, Any]) -> Iterator[Finding]:
+    for error in _validator(name).iter_errors(values):
+        yield _explain(error)
+
+
+@cache
+def _validator(name: str) -> "Validator":
+    from jsonschema import Draft7Validator
+
+    return Draft7Validator(schema(name))
+
+
+def _explain(error: "ValidationError") -> Finding:
+    rule: Any = error.validator_value
+    value: Any = error.instance
+    field = ".".join(step for step in error.absolute_path if isinstance(step, str))
+    shown = repr(one_line(str(value), 40))
+    described: Any = error.schema
+    kind, hint = "schema", described.get("description", "")
+    match error.validator:
+        case "required":
+            field, message = rule[0], "is missing"
+            hint = f"Add it. {described['properties'][field]['description']}"
+        case "enum":
+            message = f"{shown} is not allowed"
+            hint = f"{did_you_mean(str(value), rule)}Use one of: {', '.join(rule)}."
+        case "const" if isinstance(value, int) and value > rule:
+            kind, message = "newer_format", f"format {value} is newer than this gitmem reads"
+            hint = "Upgrade gitmem from the place you installed it from."
+        case "const":
+            message = f"must be {rule}"
+        case "type":
+            message = f"must be {_KINDS[rule]}"
+            if rule == "string":
+                hint = 'Put text in quotes if it holds ": " or starts with [ or {.'
+        case "maxLength":
+            kind, message = "limit", f"has {len(value):,} characters; the limit is {rule}"
+        case "maxItems":
+            kind, message = "limit", f"has {len(value):,} items; the limit is {rule}"
+        case "minimum" | "maximum":
+            message = f"{value} is past the {error.validator} of {rule}"
+        case _:
+            message = f"{shown} has the wrong form" if str(value).strip() else "is empty"
+    return Finding(kind=kind, field=field, message=message, hint=hint or "Correct the value.")

@@ -1,0 +1,79 @@
+"""Text that must not reach git: provider keys, private keys, passwords in URLs."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+# Each pattern starts with a literal, so that a scan is one fast pass. `~` marks where the
+# literal ends: a match must not be the tail of a longer word.
+_PATTERNS = {
+    "an AWS access key": [r"AKIA~[A-Z0-9]{16}\b", r"ASIA~[A-Z0-9]{16}\b"],
+    "an AWS secret key": [
+        rf"{name}[\"']?\s?[:=]\s?[\"']?[A-Za-z0-9/+]{{40}}"
+        for name in ("secret_access_key", "SECRET_ACCESS_KEY", "SecretAccessKey")
+    ],
+    "a GitHub token": [r"gh~[pousr]_[A-Za-z0-9]{30,}", r"github_pat_~\w{40,}"],
+    "a GitLab token": [r"glpat-~[\w-]{20,}"],
+    "an OpenAI or Anthropic key": [
+        r"sk-~(?:ant|proj|svcacct|admin|or)-(?=[a-z-]{0,200}[A-Z0-9])[\w-]{20,}",
+        r"sk-~[A-Za-z0-9]{32,}",
+    ],
+    "a Stripe key": [r"k_(?<=\b[sr]k_)(?:live|test)_[A-Za-z0-9]{16,}", r"whsec_~[A-Za-z0-9]{24,}"],
+    "a Slack token": [
+        r"xox~[abeprs]-\d[\w-]{10,}",
+        r"xapp-~\d-[\w-]{20,}",
+        r"hooks\.slack\.com/services/T\w+/B\w+/\w{20,}",
+    ],
+    "a Google key": [r"AIza~[\w-]{35}", r"GOCSPX-~[\w-]{28}", r"ya29\.[\w-]{40,}"],
+    "an Azure storage key": [r"AccountKey=[A-Za-z0-9+/]{60,}"],
+    "a Hugging Face token": [r"hf_~[A-Za-z0-9]{34,}"],
+    "a package registry token": [r"npm_~[A-Za-z0-9]{36}", r"pypi-~AgE[\w-]{50,}"],
+    "a SendGrid key": [r"SG\.[\w-]{22}\.[\w-]{43}"],
+    "a DigitalOcean token": [r"do~[opr]_v1_[a-f0-9]{64}"],
+    "a Groq or xAI key": [r"gsk_~[A-Za-z0-9]{48,}", r"xai-~[A-Za-z0-9]{60,}"],
+    "a signed web token": [r"eyJ~[\w-]{10,500}\.eyJ[\w-]{10,}\.[\w-]{20,}"],
+    "a private key": [
+        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s*[A-Za-z0-9+/=]{16,})*",
+        r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+    ],
+    "a password in a URL": [r"://[^\s/:@]{0,200}:(?P<password>[^\s/@]{1,200})@(?=[\w\[])"],
+}
+_PLACEHOLDER = re.compile(
+    r"[$#]?[{(<\[].*[})>\]]|\$[A-Z_][A-Z0-9_]*|%s|%\w+%|[*x.…]+|redacted|token"
+    r"|(?:(?:your|my|db)[_-]?)?(?:pass(?:word|wd)?|pwd?)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Secret:
+    kind: str
+    start: int
+    end: int
+    fingerprint: str
+
+
+def find_secrets(text: str) -> Iterator[Secret]:
+    for kind, pattern in _compiled():
+        for found in pattern.finditer(text):
+            password = found.groupdict().get("password")
+            if not (password and _PLACEHOLDER.fullmatch(password)):
+                digest = hashlib.sha256(found[0].encode("utf-8", "replace")).hexdigest()
+                yield Secret(kind, found.start(), found.end(), f"sha256-{digest[:12]}")
+
+
+def redact(text: str) -> str:
+    for secret in sorted(find_secrets(text), key=lambda secret: -secret.start):
+        text = f"{text[: secret.start]}[secret]{text[secret.end :]}"
+    return text
+
+
+@cache
+def _compiled() -> list[tuple[str, re.Pattern[str]]]:
+    return [
+        (kind, re.compile(re.sub(r"^([^~]+)~", r"\1(?<![A-Za-z0-9]\1)", pattern), re.ASCII))
+        for kind, patterns in _PATTERNS.items()
+        for pattern in patterns
+    ]

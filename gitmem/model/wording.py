@@ -1,0 +1,19 @@
+"""Small pieces of English that messages share."""
+
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    line = " ".join(text.split())
+    return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word.lower()[:50], list(choices), n=1, cutoff=0.7)
+    return f"Did you mean {close[0]}? " if close else ""

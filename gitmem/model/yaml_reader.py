@@ -1,0 +1,169 @@
+"""YAML text to values with their places. Scalars stay text: `no` and `1.10` are what was typed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
+
+from gitmem.model import limits
+from gitmem.model.errors import InvalidInput, invalid
+
+_NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+_QUOTING_HINT = (
+    'Put text in quotes if it holds ": " or starts with a symbol, and indent with spaces.'
+)
+
+
+@dataclass
+class Node:
+    """A value and its span, in characters. A mapping's values also know their key's span."""
+
+    start: int
+    end: int
+    line: int
+    text: str | None = None
+    items: "list[Node] | None" = None
+    fields: "dict[str, Node] | None" = None
+    style: str = ""
+    key: "Node | None" = field(default=None, repr=False)
+
+    @property
+    def value(self) -> Any:
+        if self.fields is not None:
+            return {name: node.value for name, node in self.fields.items()}
+        if self.items is not None:
+            return [node.value for node in self.items]
+        return self.text
+
+
+def read_mapping(text: str, *, exact_spans: bool = False) -> Node:
+    """Parse a document whose top level is a mapping. An empty one is an empty mapping."""
+    try:
+        root = _parse(text, exact_spans)
+    except InvalidInput:
+        # A merge conflict is the cause behind whatever the parser tripped over.
+        if marker := re.search(r"^<{7}(?: |\r?$)", text, re.MULTILINE):
+            raise invalid(
+                "conflict",
+                "the file has an unresolved merge conflict",
+                "Keep the right lines and delete the <<<<<<<, ======= and >>>>>>> markers.",
+                line=text.count("\n", 0, marker.start()) + 1,
+            ) from None
+        raise
+    if root is None or root.value is None:
+        return Node(len(text), len(text), 1, fields={})
+    if root.fields is None:
+        raise invalid(
+            "syntax",
+            f"expected `name: value` fields, found {'a list' if root.text is None else 'text'}",
+            "Write one field a line, with a space after the colon.",
+            line=root.line,
+        )
+    return root
+
+
+def _parse(text: str, exact_spans: bool) -> Node | None:
+    # The C parser is several times faster, but rejects some valid YAML and explains less.
+    if not exact_spans:
+        try:
+            return _document(YAML(typ="safe").parse(text))
+        except (YAMLError, ValueError):
+            pass
+    try:
+        return _document(YAML(typ="safe", pure=True).parse(text))
+    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+        raise _syntax_error(error, text) from None
+
+
+def _document(stream: Iterator[Any]) -> Node | None:
+    root = None
+    for event in stream:
+        if isinstance(event, events.NodeEvent):
+            node = _node(event, stream, 1)
+            if root is None or root.value is None:
+                root = node
+            elif node.value is not None:
+                raise invalid(
+                    "syntax",
+                    "a second YAML document starts here",
+                    "Remove the --- line, or give each document its own file.",
+                    line=node.line,
+                )
+    return root
+
+
+def _node(event: Any, stream: Iterator[Any], depth: int) -> Node:
+    node = Node(event.start_mark.index, event.end_mark.index, event.start_mark.line + 1)
+    if isinstance(event, events.AliasEvent):
+        raise invalid(
+            "limit",
+            "YAML aliases (*name) are not allowed",
+            'Write the value out. Put text that starts with * in quotes: "*.py".',
+            line=node.line,
+        )
+    if isinstance(event, events.ScalarEvent):
+        if event.tag and not str(event.tag).startswith("tag:yaml.org"):
+            raise invalid(
+                "syntax", "YAML reads a leading ! as a tag", _QUOTING_HINT, line=node.line
+            )
+        node.style = event.style or ""
+        node.text = None if not node.style and event.value in _NULLS else event.value
+        return node
+    if depth > limits.YAML_DEPTH:
+        message = f"nested deeper than the limit of {limits.YAML_DEPTH} levels"
+        raise invalid("limit", message, "Flatten the value.", line=node.line)
+    children = []
+    while not isinstance(child := next(stream), events.CollectionEndEvent):
+        children.append(_node(child, stream, depth + 1))
+    if event.flow_style:
+        node.style, node.end = "flow", child.end_mark.index
+    if isinstance(event, events.MappingStartEvent):
+        node.fields = _fields(children)
+    else:
+        node.items = children
+    if children and not event.flow_style:
+        node.end = children[-1].end
+    return node
+
+
+def _fields(children: list[Node]) -> dict[str, Node]:
+    fields: dict[str, Node] = {}
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        if key.text is None:
+            raise invalid("syntax", "a field has no name", _QUOTING_HINT, line=key.line)
+        if key.text in fields:
+            raise invalid(
+                "duplicate_key",
+                f"given twice, first on line {fields[key.text].line}",
+                "Keep one of the two. A merge can leave both.",
+                line=key.line,
+                field=key.text[:40],
+            )
+        if value.start == value.end:
+            # The parser places an empty value at whatever follows it.
+            value.start = value.end = key.end
+        value.key, value.line = key, key.line
+        fields[key.text] = value
+    return fields
+
+
+def _syntax_error(error: Exception, text: str) -> InvalidInput:
+    problem = getattr(error, "problem", None) or getattr(error, "reason", None) or "cannot be read"
+    mark = getattr(error, "problem_mark", None)
+    context = getattr(error, "context", None) or ""
+    if "quoted" in context or "simple key" in context or "flow" in context:
+        mark = getattr(error, "context_mark", mark)
+    position = mark.index if mark else getattr(error, "position", 0)
+    lines = text[:position].split("\n")
+    lines[-1] += text[position:].partition("\n")[0]
+    names = (re.match(r"([A-Za-z_]{1,20}):", line) for line in reversed(lines))
+    return invalid(
+        "syntax",
+        f"not valid YAML ({problem})",
+        _QUOTING_HINT,
+        line=len(lines),
+        field=next((name[1] for name in names if name), None),
+    )

@@ -1,0 +1,84 @@
+"""Single fields as YAML lines, to be joined into a file or spliced into one.
+
+A general emitter writes whole documents, and leaves `no` bare, which YAML 1.1 readers take
+for false. These lines read the same in 1.1 and 1.2.
+"""
+
+import re
+from typing import Any
+
+_RESERVED = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
+_NEEDS_ESCAPE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
+_UNWRITABLE = re.compile(f"[{_NEEDS_ESCAPE}]")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
+_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
+
+
+def field_lines(name: str, value: Any, indent: str = "", *, blocks: bool = True) -> list[str]:
+    """`name: value`. With `blocks`, long text is written as it reads, under a `|`."""
+    head, inner = f"{indent}{scalar(name)}:", indent + "  "
+    if isinstance(value, dict) and value:
+        nested = (field_lines(key, item, inner, blocks=blocks) for key, item in value.items())
+        return [head, *(line for lines in nested for line in lines)]
+    if isinstance(value, list) and value:
+        return [head, *(f"{inner}- {inline(item)}" for item in value)]
+    if name == "created" and isinstance(value, str) and _TIMESTAMP.fullmatch(value):
+        return [f"{head} {value}"]
+    if isinstance(value, str) and ("\n" in value or name == "detail"):
+        if blocks and _fits_a_block(value):
+            return _block(head, value, inner)
+        return _quoted_lines(head, value, inner)
+    return [f"{head} {inline(value)}"]
+
+
+def inline(value: Any, *, in_flow: bool = False) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{inline(k, in_flow=True)}: {inline(v, in_flow=True)}" for k, v in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(inline(item, in_flow=True) for item in value) + "]"
+    if isinstance(value, str):
+        return scalar(value, in_flow=in_flow)
+    return "null" if value is None else str(value)
+
+
+def scalar(text: str, *, in_flow: bool = False) -> str:
+    if _UNWRITABLE.search(text) or "\n" in text or "\t" in text:
+        return f'"{_escape(text)}"'
+    if (
+        text[:1].isalpha()
+        and text.lower() not in _RESERVED
+        and not re.search(r": | #|[:\s]$", text)
+        and not (in_flow and re.search(r"[][{},:?]", text))
+    ):
+        return text
+    if "'" in text and not re.search(r'["\\]', text):
+        return f'"{text}"'
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _fits_a_block(text: str) -> bool:
+    # Blank lines at either end would blend with those between the fields.
+    lines = text.removesuffix("\n").split("\n")
+    return bool(lines[0].strip() and lines[-1].strip()) and not _UNWRITABLE.search(text)
+
+
+def _block(head: str, text: str, indent: str) -> list[str]:
+    header = "|" + ("2" if text[0] in " \t" else "") + ("" if text.endswith("\n") else "-")
+    lines = text.removesuffix("\n").split("\n")
+    return [f"{head} {header}", *(line and indent + line for line in lines)]
+
+
+def _quoted_lines(head: str, text: str, indent: str) -> list[str]:
+    """Double-quoted, but still one line of the file for each line of the text."""
+    parts = [_escape(line) for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
+    protected = ["\\" + part if part.startswith(" ") else part for part in parts]
+    return (f'{head} "' + f"\\\n{indent}".join(protected) + '"').split("\n")
+
+
+def _escape(text: str) -> str:
+    return re.sub(
+        rf'[{_NEEDS_ESCAPE}\n\t"\\]',
+        lambda found: _ESCAPES.get(found[0]) or f"\\u{ord(found[0]):04x}",
+        text,
+    )
