@@ -1,0 +1,55 @@
+"""The commits that touched a file."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from gitmem.git.repository import Repository
+
+
+class FileChange(NamedTuple):
+    """`old` and `new` are blob ids, None where the file does not exist."""
+
+    commit: str
+    time: datetime
+    author: str
+    subject: str
+    status: str
+    old: str | None
+    new: str | None
+    old_path: str
+    path: str
+
+
+def file_history(repo: Repository, path: str) -> list[FileChange]:
+    """Newest first, through renames."""
+    # Judging similarity would make a partial clone download every candidate.
+    similarity = "-M100%" if repo.is_partial else "-M"
+    return _changes(repo, "--follow", similarity, "--", f":(literal){path}")
+
+
+def paths_ever_matching(repo: Repository, glob: str) -> list[str]:
+    changes = _changes(repo, "--no-renames", "--", f":(glob){glob}")
+    return list(dict.fromkeys(change.path for change in changes))
+
+
+def _changes(repo: Repository, *selection: str) -> list[FileChange]:
+    if repo.head() is None:
+        return []
+    output = repo.run(
+        *("log", "-z", "--raw", "--root", "--no-abbrev", "--no-color", "--no-show-signature"),
+        *("--encoding=UTF-8", "--format=%H%x00%at%x00%aN%x00%s", "HEAD", *selection),
+    )
+    words = iter(output.decode("utf-8", "replace").split("\0"))
+    changes = []
+    header = ("", datetime.min, "", "")
+    for word in words:
+        if word.lstrip("\n").startswith(":"):
+            _, _, old, new, status = word.split()
+            old_path = next(words)
+            path = next(words) if status[0] in "RC" else old_path
+            blobs = (oid if oid.strip("0") else None for oid in (old, new))
+            changes.append(FileChange(*header, status[0], next(blobs), next(blobs), old_path, path))
+        elif word:
+            time = datetime.fromtimestamp(int(next(words) or 0), UTC)
+            header = (word.strip(), time, next(words), next(words))
+    return changes

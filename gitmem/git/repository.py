@@ -1,0 +1,164 @@
+"""Finding a repository and running git in it."""
+
+import copy
+import os
+import subprocess
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from gitmem.model.errors import GitmemError
+
+# Git exports these to hooks. They describe that one command, and mislead any other.
+_INHERITED = frozenset(
+    (
+        *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"),
+        *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS"),
+        "GIT_ICASE_PATHSPECS",
+    )
+)
+
+
+class GitFailure(GitmemError):
+    def __init__(self, command: str, stderr: bytes) -> None:
+        lines = stderr.decode("utf-8", "replace").strip().splitlines() or ["no message"]
+        reasons = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines
+        self.reason = reasons[0].removeprefix("fatal: ").removeprefix("error: ").strip()
+        super().__init__(
+            "git_failed", f"git {command} failed: {self.reason}", "Run `gitmem doctor`."
+        )
+
+
+class Repository:
+    """One work tree. Paths are relative to `root`, with forward slashes."""
+
+    def __init__(self, start: Path) -> None:
+        if not start.is_dir():
+            raise GitmemError("not_a_repository", f"{start} is not a folder", "Check the path.")
+        self.root = start
+        self._location = _explicit_location(start)
+        try:
+            answer = self.run(
+                *("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"),
+                *("--git-common-dir", "--show-object-format", "--show-prefix"),
+            )
+        except GitFailure as failure:
+            raise _no_work_tree(start, failure.reason) from None
+        lines = os.fsdecode(answer).split("\n")
+        if lines[0].startswith("--"):
+            raise GitmemError("git_too_old", "this git is too old", "Install git 2.31 or later.")
+        self.root, self.git_dir, self.common_dir = map(Path, lines[:3])
+        self.object_format, self.prefix = lines[3:5]
+
+    def afresh(self) -> "Repository":
+        """The same repository, with its configuration yet to be read."""
+        fresh = copy.copy(self)
+        vars(fresh).pop("config", None)
+        return fresh
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        with self.start(*args, env=env) as process:
+            output, errors = process.communicate(stdin)
+        if process.returncode:
+            raise GitFailure(next(a for a in args if a[0] != "-" and "=" not in a), errors)
+        return output
+
+    def ask(self, *args: str, stdin: bytes = b"") -> str | None:
+        """The answer to a question for which failure just means no."""
+        try:
+            return os.fsdecode(self.run(*args, stdin=stdin)).removesuffix("\n")
+        except GitFailure:
+            return None
+
+    def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+        own = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        try:
+            return subprocess.Popen(
+                ["git", *args],
+                cwd=self.root,
+                env={**own, **self._location, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except FileNotFoundError:
+            if not self.root.is_dir():
+                raise _no_work_tree(self.root, "it is gone") from None
+            raise GitmemError("no_git", "git is not on the PATH", "Install git.") from None
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        """Git's configuration, with names in lower case. No commit can change it."""
+        records = self.run("config", "-z", "--list").decode("utf-8", "replace").split("\0")
+        pairs = (record.partition("\n") for record in records if record)
+        return {name.lower(): value if has_value else "true" for name, has_value, value in pairs}
+
+    def enabled(self, setting: str) -> bool:
+        return self.config.get(setting, "").lower() not in ("", "false", "no", "off", "0")
+
+    @property
+    def is_partial(self) -> bool:
+        return any(name.endswith((".promisor", ".partialclone")) for name in self.config)
+
+    def head(self) -> str | None:
+        """The current commit; None before the first."""
+        return self.resolve("HEAD")
+
+    def resolve(self, revision: str) -> str | None:
+        if "\0" in revision or revision.startswith("^"):
+            return None
+        found = self.ask("rev-parse", "-q", "--verify", "--end-of-options", revision)
+        return found and self.ask("rev-parse", "-q", "--verify", f"{found}^{{commit}}")
+
+    def branch(self) -> str | None:
+        """The current branch; None on a detached HEAD."""
+        ref = self.ask("symbolic-ref", "-q", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+
+def create_repository(folder: Path, settings: Mapping[str, str]) -> Repository:
+    """A new repository in an existing folder, on the branch main."""
+    own = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    commands = [["init", "-q", "--template=", "-b", "main"]]
+    for command in commands + [["config", name, value] for name, value in settings.items()]:
+        try:
+            subprocess.run(["git", *command], cwd=folder, env=own, capture_output=True, check=True)
+        except subprocess.CalledProcessError as error:
+            raise GitFailure(command[0], error.stderr) from None
+        except FileNotFoundError:
+            raise GitmemError("no_git", "git is not on the PATH", "Install git.") from None
+    return Repository(folder)
+
+
+def nul_joined(items: list[str]) -> bytes:
+    return b"".join(os.fsencode(item) + b"\0" for item in items)
+
+
+def nul_split(output: bytes) -> list[str]:
+    return [item for item in os.fsdecode(output).split("\0") if item]
+
+
+def _explicit_location(start: Path) -> dict[str, str]:
+    """GIT_DIR and GIT_WORK_TREE, where they name the work tree that `start` is in."""
+    location = {
+        name: os.path.abspath(os.environ[name])
+        for name in ("GIT_DIR", "GIT_WORK_TREE")
+        if os.environ.get(name)
+    }
+    if len(location) < 2 or not start.resolve().is_relative_to(
+        Path(location["GIT_WORK_TREE"]).resolve()
+    ):
+        return {}
+    return location
+
+
+def _no_work_tree(start: Path, reason: str) -> GitmemError:
+    if "safe.directory" in reason or "dubious ownership" in reason:
+        hint = "If you trust it, add it to git's safe.directory setting."
+        return GitmemError("not_a_repository", f"git refuses this repository: {reason}", hint)
+    cause = "" if reason.startswith("not a git repository") else f" ({reason})"
+    return GitmemError(
+        "not_a_repository",
+        f"{start} is not inside the work tree of a git repository{cause}",
+        "Run `git init` first, or name a repository with `gitmem -C DIR`.",
+    )

@@ -1,0 +1,130 @@
+"""States in which a commit would disturb the user's work, or be thrown away with it."""
+
+import os
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.git.repository import Repository
+
+if TYPE_CHECKING:
+    import psutil
+
+_OPERATION_FILES = {
+    "rebase-merge": "a rebase is in progress",
+    "rebase-apply": "a rebase or `git am` is in progress",
+    "MERGE_HEAD": "a merge is in progress",
+    "CHERRY_PICK_HEAD": "a cherry-pick is in progress",
+    "REVERT_HEAD": "a revert is in progress",
+    "sequencer": "a cherry-pick or revert is in progress",
+    "BISECT_LOG": "a bisect is in progress",
+    "SQUASH_MSG": "a squash merge is waiting for its commit",
+}
+# The reftable back end keeps these as refs, not as files.
+_OPERATION_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
+_MOVES_HEAD = frozenset(
+    ("commit", "merge", "pull", "rebase", "cherry-pick", "revert", "am", "checkout", "switch")
+)
+_RUNS_HOOKS = _MOVES_HEAD | {"push", "clone", "worktree", "receive-pack", "hook", "gc"}
+_PATIENCE_SECONDS = 2
+
+
+def operation_in_progress(repo: Repository) -> str | None:
+    for name, reason in _OPERATION_FILES.items():
+        if (repo.git_dir / name).exists():
+            return reason
+    if repo.config.get("extensions.refstorage") == "reftable":
+        for name in _OPERATION_REFS:
+            if repo.resolve(name):
+                return _OPERATION_FILES[name]
+    return None
+
+
+def reason_to_defer(repo: Repository) -> str | None:
+    if reason := operation_in_progress(repo):
+        return reason
+    if _inside_hook():
+        return "this is running inside a git hook"
+    if repo.branch() is None:
+        return "HEAD is detached"
+    if not has_identity(repo):
+        return "git has no user.name and user.email"
+    return _command_in_progress(repo)
+
+
+def has_identity(repo: Repository) -> bool:
+    return all(repo.ask("var", role) for role in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"))
+
+
+def working_branch(repo: Repository) -> str | None:
+    """The current branch, or the one that a rebase or bisect will return to."""
+    for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
+        try:
+            ref = os.fsdecode((repo.git_dir / name).read_bytes()).strip()
+        except OSError:
+            continue
+        branch = ref.removeprefix("refs/heads/")
+        if repo.resolve(f"refs/heads/{branch}"):
+            return branch
+    return repo.branch()
+
+
+def _inside_hook() -> bool:
+    if "GIT_INDEX_FILE" in os.environ:
+        return True
+    # Git sets this for aliases too, so the command that started us has to tell them apart.
+    if "GIT_EXEC_PATH" not in os.environ:
+        return False
+    import psutil
+
+    return any(_git_verb(parent) in _RUNS_HOOKS for parent in psutil.Process().parents())
+
+
+def _command_in_progress(repo: Repository) -> str | None:
+    """While its editor or hooks run, `git commit` holds no lock, yet fails if HEAD moves."""
+    import psutil
+
+    try:
+        running = [
+            process
+            for process in psutil.process_iter()
+            if _git_verb(process) in _MOVES_HEAD and _works_in(process, repo.root)
+        ]
+    except (psutil.Error, OSError):
+        # A sandbox may hide other processes.
+        return None
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while verbs := [verb for process in running if (verb := _git_verb(process))]:
+        if time.monotonic() > deadline:
+            return f"`git {verbs[0]}` is running in this work tree"
+        time.sleep(0.01)
+    return None
+
+
+def _git_verb(process: "psutil.Process") -> str | None:
+    import psutil
+
+    try:
+        if process.name() not in ("git", "git.exe", "git-receive-pack"):
+            return None
+        program, *arguments = process.cmdline() or [""]
+    except (psutil.Error, OSError):
+        return None
+    if program.endswith("receive-pack"):
+        return "receive-pack"
+    words = iter(arguments)
+    for word in words:
+        if word in ("-c", "-C", "--git-dir", "--work-tree"):
+            next(words, None)
+        elif not word.startswith("-"):
+            return word
+    return None
+
+
+def _works_in(process: "psutil.Process", root: Path) -> bool:
+    import psutil
+
+    try:
+        return root.samefile(process.cwd())
+    except (psutil.Error, OSError):
+        return False

@@ -1,0 +1,64 @@
+"""Questions about the work tree and the staging area. None of them changes anything."""
+
+import os
+
+from gitmem.git.objects import TreeFile
+from gitmem.git.repository import Repository, nul_joined, nul_split
+
+
+def ignored(repo: Repository, paths: list[str]) -> list[str]:
+    """Those of the paths that are untracked and that an ignore rule covers."""
+    answer = repo.ask("check-ignore", "-z", "--stdin", stdin=nul_joined(paths))
+    return [path for path in (answer or "").split("\0") if path]
+
+
+def changed_paths(repo: Repository, *paths: str) -> list[str]:
+    """Files at or under the paths that differ from HEAD: staged, unstaged or untracked."""
+    listing = repo.run(
+        *("--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames"),
+        *("--untracked-files=all", "--", *paths),
+    )
+    return list(dict.fromkeys(record[3:] for record in nul_split(listing)))
+
+
+def hash_files(repo: Repository, paths: list[str], *, store: bool = False) -> list[str]:
+    """The blob ids that `git add` would give, after line-ending and clean filters."""
+    lines = b"".join(_quoted(path) + b"\n" for path in paths)
+    flags = ["-w"] if store else []
+    return (
+        repo.run("-c", "core.safecrlf=false", "hash-object", *flags, "--stdin-paths", stdin=lines)
+        .decode()
+        .split()
+    )
+
+
+def staged_files(repo: Repository, folder: str) -> dict[str, TreeFile]:
+    """What the next commit would hold, by the index that a running hook was given."""
+    given = os.environ.get("GIT_INDEX_FILE")
+    env = {"GIT_INDEX_FILE": str(repo.root / given)} if given else {}
+    return {path: file for path, (_, file) in _index_entries(repo, folder, env).items()}
+
+
+def sparse_files(repo: Repository, folder: str) -> dict[str, TreeFile]:
+    """Tracked files that a sparse checkout keeps out of the work tree."""
+    if not repo.enabled("core.sparsecheckout"):
+        return {}
+    entries = _index_entries(repo, folder, {})
+    return {path: file for path, (tag, file) in entries.items() if tag == "S"}
+
+
+def _index_entries(
+    repo: Repository, folder: str, env: dict[str, str]
+) -> dict[str, tuple[str, TreeFile]]:
+    entries = {}
+    for record in nul_split(repo.run("ls-files", "-z", "-t", "--stage", "--", folder, env=env)):
+        facts, _, path = record.partition("\t")
+        tag, mode, oid, _ = facts.split()
+        entries[path] = (tag, TreeFile(mode, oid))
+    return entries
+
+
+def _quoted(path: str) -> bytes:
+    """A path in git's C-style quotes, for the commands that have no -z."""
+    raw = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    return b'"' + raw + b'"'

@@ -1,0 +1,1 @@
+"""The files under .trw/, and when they are committed."""

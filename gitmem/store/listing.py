@@ -1,0 +1,108 @@
+"""The learning files of a work tree or a commit, each with a signature that changes with it."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+
+from gitmem.git.objects import ObjectReader, TreeFile, files_at, library_reader
+from gitmem.git.repository import Repository
+from gitmem.git.worktree import sparse_files, staged_files
+from gitmem.model import limits
+from gitmem.store import layout
+
+# A file changed this recently could change again without its times moving.
+UNSETTLED = "?"
+_CLOCK_TICK_NS = 50_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
+
+@dataclass
+class Listing:
+    """`blobs` has the files that are read from git, not from disk."""
+
+    repo: Repository
+    name: str
+    signatures: dict[str, str] = field(default_factory=dict)
+    blobs: dict[str, str] = field(default_factory=dict)
+    links: list[str] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def reader(self) -> Iterator[Callable[[str], bytes]]:
+        """Reads a listed file, stopping just past the size limit."""
+        with ExitStack() as stack:
+            objects: ObjectReader | None = None
+
+            def read(path: str) -> bytes:
+                nonlocal objects
+                if path in self.blobs:
+                    objects = objects or stack.enter_context(library_reader(self.repo))
+                    return objects(self.blobs[path])[: limits.FILE_BYTES + 1]
+                with open(os.path.join(self.repo.root, path), "rb") as file:
+                    return file.read(limits.FILE_BYTES + 1)
+
+            yield read
+
+
+def list_work_tree(repo: Repository) -> Listing:
+    """Every file is looked at on every read: folder times and `git status` both miss edits."""
+    listing = Listing(repo, os.fspath(repo.root))
+    folders = [(os.fspath(layout.inside(repo.root, layout.LEARNINGS)), layout.LEARNINGS)]
+    started = time.time_ns()
+    while folders:
+        folder, prefix = folders.pop()
+        for item in _children(folder):
+            name = item.name
+            if name[0] == "." or (prefix == layout.LEARNINGS and layout.is_other_tools(name)):
+                continue
+            path = f"{prefix}/{name}"
+            if item.is_symlink():
+                listing.links.append(path)
+            elif item.is_dir():
+                folders.append((item.path, path))
+            elif not (layout.has_yaml_name(name) and item.is_file()):
+                listing.strays.append(path)
+            elif signature := _signature(item, started):
+                listing.signatures[path] = signature
+    return _with_blobs(listing, sparse_files(repo, layout.LEARNINGS))
+
+
+def list_commit(repo: Repository, commit: str) -> Listing:
+    return _with_blobs(Listing(repo, "history"), files_at(repo, commit, layout.LEARNINGS))
+
+
+def list_staged(repo: Repository) -> Listing:
+    return _with_blobs(Listing(repo, "staged"), staged_files(repo, layout.LEARNINGS))
+
+
+def _with_blobs(listing: Listing, files: dict[str, TreeFile]) -> Listing:
+    for path, file in files.items():
+        if path in listing.signatures or not layout.is_learning_path(path):
+            continue
+        if file.is_regular:
+            listing.signatures[path] = listing.blobs[path] = file.oid
+        else:
+            listing.links.append(path)
+    return listing
+
+
+def _children(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as items:
+            return list(items)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _signature(item: os.DirEntry[str], now: int) -> str | None:
+    try:
+        facts = item.stat(follow_symlinks=False)
+    except FileNotFoundError:
+        return None
+    modified, changed = facts.st_mtime_ns, facts.st_ctime_ns
+    tick = _CLOCK_TICK_NS if modified % 1_000_000_000 else _COARSE_TICK_NS
+    if abs(now - modified) < tick or abs(now - changed) < tick:
+        return UNSETTLED
+    return f"{modified} {changed} {facts.st_size} {facts.st_ino}"

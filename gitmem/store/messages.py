@@ -1,0 +1,53 @@
+"""Commit messages. A learning's words must not act in them."""
+
+import re
+from collections.abc import Sequence
+
+from gitmem.model.secrets import redact
+from gitmem.model.wording import count, one_line
+from gitmem.store.changes import Change
+
+_SUBJECT_WIDTH = 72
+_LISTED = 50
+# Hosts close issues, notify people and skip pipelines on what a message says.
+_DEFUSE = (
+    (r"\w+://\S+", "a link"),
+    (r"(?<!\S)[#@]+(?=\S)", ""),
+    (r"[#@!](?=\w)", " "),
+    (r"(?i)\b(gh)-(?=\d)", r"\1 "),
+    (r"[\[{]", "("),
+    (r"[\]}]", ")"),
+    (r"\*{3}", ""),
+)
+
+
+def commit_message(template: str, changes: Sequence[Change]) -> str:
+    learnings = [change for change in changes if change.id]
+    first = (learnings or changes)[0]
+    parts = {"action": first.action, "summary": first.summary, "id": first.id, "type": first.type}
+    if len(learnings) > 1:
+        same = all(change.action == first.action for change in learnings)
+        action = first.action if same and first.action != "learn" else "record"
+        parts = {"action": action, "summary": count(len(learnings), "learning")}
+    if "{summary}" not in template and not parts.get("id"):
+        parts["id"] = parts["summary"]
+    room = max(20, _SUBJECT_WIDTH - len(_fill(template, parts | {"summary": ""})) - 1)
+    parts["summary"] = _plain(parts["summary"], room) or first.id
+    body = [f"{change.action} {change.id}" for change in learnings[:_LISTED]]
+    if len(learnings) > _LISTED:
+        body.append(f"and {len(learnings) - _LISTED:,} more")
+    return "\n\n".join(filter(None, (_fill(template, parts), "\n".join(body)))) + "\n"
+
+
+def _fill(template: str, parts: dict[str, str]) -> str:
+    return one_line(re.sub(r"\{(\w+)\}", lambda name: parts.get(name[1], ""), template))
+
+
+def _plain(summary: str, width: int) -> str:
+    text = "".join(letter for letter in one_line(redact(summary)) if letter.isprintable())
+    for pattern, replacement in _DEFUSE:
+        text = re.sub(pattern, replacement, text)
+    text = one_line(text)
+    if len(text) > width:
+        text = text[: width + 1].rpartition(" ")[0] or text[:width]
+    return text.rstrip(" .,:;!?")

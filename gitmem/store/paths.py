@@ -1,0 +1,65 @@
+"""Paths as a user gives them, from whichever folder they are in, to paths from the root."""
+
+import os
+import posixpath
+from pathlib import Path
+
+from gitmem.git.repository import Repository
+from gitmem.model.errors import GitmemError
+from gitmem.model.globs import literal_start
+
+
+def from_root(repo: Repository, given: str) -> str:
+    """A path or glob. It starts at the current folder if it says so, or exists only from there."""
+    if os.sep == "\\":
+        given = given.replace("\\", "/")
+    if os.path.isabs(given):
+        for base in (Path(given), Path(os.path.realpath(given))):
+            if base.is_relative_to(repo.root):
+                return base.relative_to(repo.root).as_posix()
+        # In gitignore style, a leading slash stands for the root.
+        if os.path.lexists(given) and not _exists(repo, given.lstrip("/")):
+            raise _outside(given)
+        return given
+    if given.split("/")[0] in (".", "..") or ".." in given.split("/") or _is_local(repo, given):
+        path = posixpath.normpath(repo.prefix + given)
+        if path.split("/")[0] == "..":
+            raise _outside(given)
+        return path + "/" * given.endswith("/")
+    return given
+
+
+def path_to_match(repo: Repository, given: str) -> str:
+    """A path to test globs against. A folder's ends in a slash."""
+    path = from_root(repo, given).lstrip("/")
+    return f"{path.rstrip('/')}/" if os.path.isdir(repo.root / path) else path
+
+
+def existing_path(repo: Repository, text: str) -> str | None:
+    """The path that a query spells, if it is nothing but a path in the repository."""
+    if not text.strip("./") or len(text) > 1024 or "\n" in text or "\0" in text:
+        return None
+    try:
+        path = path_to_match(repo, text)
+    except GitmemError:
+        return None
+    return path if _exists(repo, path) else None
+
+
+def _is_local(repo: Repository, given: str) -> bool:
+    if not repo.prefix:
+        return False
+    folder = literal_start(given).rpartition("/")[0]
+    if _exists(repo, repo.prefix + given):
+        return True
+    return bool(folder) and _exists(repo, repo.prefix + folder) and not _exists(repo, folder)
+
+
+def _exists(repo: Repository, path: str) -> bool:
+    return os.path.lexists(repo.root / path)
+
+
+def _outside(given: str) -> GitmemError:
+    return GitmemError(
+        "outside_repository", f"{given} is outside the repository", "Give a path inside it."
+    )

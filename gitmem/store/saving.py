@@ -1,0 +1,156 @@
+"""Writing files, and committing them when that is wanted and safe.
+
+Callers hold `Store.writing()`.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from gitmem.git.branches import default_branch
+from gitmem.git.commits import commit_paths, commit_to_new_branch
+from gitmem.git.repository import GitFailure
+from gitmem.git.safety import has_identity, reason_to_defer
+from gitmem.git.worktree import ignored
+from gitmem.model.errors import GitmemError
+from gitmem.model.wording import count
+from gitmem.store import layout
+from gitmem.store.changes import Change, Saved
+from gitmem.store.messages import commit_message
+from gitmem.store.pending import (
+    PendingFile,
+    add_pending,
+    forget_pending,
+    read_pending,
+    states_of,
+    uncommitted,
+)
+from gitmem.store.store import Store
+
+_SYNCED_TO_DISK = 16
+
+
+def save(
+    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes], *, commit: bool
+) -> Saved:
+    """Write the files. They are never lost to a commit that cannot be made."""
+    paths = [change.path for change in changes]
+    policy = store.config.commit
+    if not commit or policy == "never":
+        _write_all(store, contents)
+        return Saved(reason="--no-commit was given" if not commit else "`commit` is set to never")
+    if edited := edited_by_hand(store, paths):
+        _write_all(store, contents)
+        return Saved(reason=f"{edited[0]} has other changes that are not committed")
+    batch = add_pending(store, changes, contents, held=policy == "deliver")
+    try:
+        _write_all(store, contents)
+    except OSError:
+        batch.unlink()
+        raise
+    if policy == "deliver":
+        return Saved(reason="`commit` is set to deliver", pending=True)
+    if reason := obstacle(store, paths):
+        return Saved(reason=reason, pending=True)
+    try:
+        _commit_deferred(store, besides=paths)
+        return commit_changes(store, changes)
+    except GitmemError as error:
+        return Saved(reason=error.message, pending=True)
+    except OSError as error:
+        return Saved(reason=f"git's files cannot be written ({error.strerror})", pending=True)
+
+
+def propose(
+    store: Store, branch: str, changes: Sequence[Change], contents: Mapping[str, bytes]
+) -> Saved:
+    if not store.state.git_dir_is_writable:
+        raise GitmemError("read_only", "the git directory is read-only", "Leave out --branch.")
+    if not has_identity(store.repo):
+        hint = "Set them with `git config`, or leave out --branch."
+        raise GitmemError("no_identity", "git has no user.name and user.email", hint)
+    message = commit_message(store.config.commit_subject, changes)
+    try:
+        commit = commit_to_new_branch(store.repo, branch, proposal_base(store), contents, message)
+    except GitFailure as error:
+        hint = "Nothing was stored. Try another name, or leave out --branch."
+        raise GitmemError(error.code, error.message, hint) from None
+    return Saved(commit=commit, branch=branch)
+
+
+def proposal_base(store: Store) -> str | None:
+    """Where a proposal starts: on the default branch, so that it carries no unpushed work."""
+    default = default_branch(store.repo, store.config.default_branch)
+    return (default and default.tip) or store.repo.head()
+
+
+def obstacle(store: Store, paths: list[str]) -> str | None:
+    """Why these files cannot be committed just now."""
+    if not store.state.git_dir_is_writable:
+        return "the git directory is read-only"
+    if covered := ignored(store.repo, paths):
+        return f"git ignores {covered[0]}"
+    return reason_to_defer(store.repo)
+
+
+def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
+    paths = [change.path for change in changes]
+    commit = commit_paths(store.repo, paths, commit_message(store.config.commit_subject, changes))
+    forget_pending(store, paths)
+    if commit is None:
+        return Saved(reason="HEAD has this content already")
+    return Saved(commit=commit, branch=store.repo.branch())
+
+
+def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:
+    """Files with changes that gitmem did not make. Committing them would commit the user's work."""
+    if not (changed := uncommitted(store, paths)):
+        return []
+    items = [item for item in read_pending(store) if item.change.path in changed]
+    for item, state in zip(items, states_of(store, items), strict=True):
+        if state == "ready":
+            changed.remove(item.change.path)
+    return sorted(changed)
+
+
+def restore(store: Store, item: PendingFile) -> None:
+    store.write(item.change.path, (item.content or "").encode("latin-1"))
+    store.reporter.notice(f"Restored {item.change.id or item.change.path}, which git had undone.")
+
+
+def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
+    """Earlier writes get their own commit, and only on the branch that they were made on."""
+    own = set(besides)
+    items = [item for item in read_pending(store) if item.change.path not in own and not item.held]
+    if not items:
+        return
+    branch = store.repo.branch()
+    skipped = set(ignored(store.repo, [item.change.path for item in items]))
+    due, settled = [], []
+    for item, state in zip(items, states_of(store, items), strict=True):
+        if state == "committed":
+            settled.append(item.change.path)
+        elif item.branch in (branch, None) and item.change.path not in skipped:
+            if state == "undone":
+                restore(store, item)
+            if state in ("ready", "undone"):
+                due.append(item.change)
+    forget_pending(store, settled)
+    if due and (commit := commit_changes(store, due).commit):
+        store.reporter.notice(f"Committed {count(len(due), 'deferred file')} as {commit[:7]}.")
+
+
+def _write_all(store: Store, contents: Mapping[str, bytes]) -> None:
+    """All of the new files or none."""
+    targets = {path: layout.inside(store.repo.root, path) for path in contents}
+    created = []
+    try:
+        for path in store.reporter.track("Writing", list(contents)):
+            is_new = not targets[path].exists()
+            store.write(path, contents[path], durable=len(contents) <= _SYNCED_TO_DISK)
+            if is_new:
+                created.append(targets[path])
+    except OSError:
+        for target in created:
+            with suppress(OSError):
+                target.unlink()
+        raise

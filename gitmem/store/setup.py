@@ -1,0 +1,38 @@
+"""The files that `init` puts in a repository."""
+
+from gitmem.model.config_file import with_starter_settings
+from gitmem.model.schemas import SCHEMA_NAMES, schema_bytes
+from gitmem.store import layout
+from gitmem.store.changes import Change, Saved
+from gitmem.store.pending import digest_of
+from gitmem.store.saving import edited_by_hand, save
+from gitmem.store.store import Store
+
+
+def outdated_schemas(store: Store) -> dict[str, bytes]:
+    wanted = {layout.schema_path(name): schema_bytes(name) for name in SCHEMA_NAMES}
+    return {p: data for p, data in wanted.items() if digest_of(store.read(p)) != digest_of(data)}
+
+
+def set_up(store: Store) -> tuple[list[str], Saved]:
+    """Write what is missing or outdated, and commit just that."""
+    _ = store.config  # Refuses a config with errors before anything is written.
+    with store.writing():
+        contents = outdated_schemas(store)
+        current = store.read(layout.CONFIG) or b""
+        config = with_starter_settings(current, layout.schema_link("config", layout.CONFIG))
+        written = list(contents)
+        if config != current:
+            written.insert(0, layout.CONFIG)
+            if edited_by_hand(store, [layout.CONFIG]):
+                store.write(layout.CONFIG, config)
+                store.reporter.notice(
+                    f"{layout.CONFIG} has other changes that are not committed, "
+                    "so committing it is left to you."
+                )
+            else:
+                contents[layout.CONFIG] = config
+        if not contents:
+            return written, Saved(reason="there was nothing to commit")
+        changes = [Change(path=path, action="set up", summary="gitmem") for path in contents]
+        return written, save(store, changes, contents, commit=True)

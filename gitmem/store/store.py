@@ -1,0 +1,96 @@
+"""One repository's store, as one operation sees it."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from gitmem.git import index_lock
+from gitmem.git.objects import program_reader
+from gitmem.git.repository import Repository
+from gitmem.git.worktree import sparse_files
+from gitmem.model import limits
+from gitmem.model.config import MemoryConfig
+from gitmem.model.errors import GitmemError, raise_errors
+from gitmem.model.reporting import Reporter
+from gitmem.store import layout
+from gitmem.store.atomic import write_atomically
+from gitmem.store.clone_state import CloneState, file_lock
+
+
+class Store:
+    def __init__(self, repo: Repository, reporter: Reporter) -> None:
+        self.repo = repo
+        self.reporter = reporter
+        self.state = CloneState(repo)
+
+    @cached_property
+    def config(self) -> MemoryConfig:
+        data = self.read(layout.CONFIG)
+        return MemoryConfig(**self._settings(data)) if data else MemoryConfig()
+
+    def read(self, path: str) -> bytes | None:
+        """A file under .trw/, also where a sparse checkout hides it, up to just past the limit."""
+        try:
+            with layout.inside(self.repo.root, path).open("rb") as file:
+                return file.read(limits.FILE_BYTES + 1)
+        except (FileNotFoundError, NotADirectoryError):
+            hidden = sparse_files(self.repo, layout.TRW).get(path)
+        if hidden is None or not hidden.is_regular:
+            return None
+        with program_reader(self.repo) as read:
+            return read(hidden.oid)
+
+    def write(self, path: str, data: bytes, *, durable: bool = True) -> None:
+        target = layout.inside(self.repo.root, path)
+        # A file moved in from a private folder could bring its access rules along.
+        drafts = self.state.folder if self.state.git_dir_is_writable else None
+        write_atomically(target, data, drafts=drafts, durable=durable)
+
+    def schema_link(self, path: str) -> str | None:
+        """What a learning's modeline points at. Before `init` there is nothing to point at."""
+        return layout.schema_link("learning", path) if self._has_schema else None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Holds off other gitmem writers, in all worktrees of this clone."""
+        with file_lock(self.state.folder / "write.lock"):
+            yield
+
+    def recover(self) -> None:
+        """Free the user's git of an index.lock that a killed gitmem left."""
+        if index_lock.is_held_by_gitmem(self.repo) and self.state.git_dir_is_writable:
+            with suppress(GitmemError), file_lock(self.state.folder / "write.lock", timeout=0):
+                index_lock.clear_abandoned(self.repo)
+
+    @cached_property
+    def _has_schema(self) -> bool:
+        return self.read(layout.schema_path("learning")) is not None
+
+    def _settings(self, data: bytes) -> dict[str, Any]:
+        """Parsed once per content, which keeps the YAML and schema libraries off the read path."""
+        memo = self.state.cache / "config-1"
+        settings = _recall_memo(memo, data)
+        if settings is None:
+            from gitmem.model.config_file import parse_config
+
+            settings, findings = parse_config(data, layout.CONFIG)
+            raise_errors(findings)
+            for finding in findings:
+                self.reporter.notice(f"{finding}. {finding.hint}")
+            text = json.dumps(settings).encode()
+            with suppress(OSError):
+                write_atomically(memo, hashlib.sha256(data + text).digest() + text)
+        return settings
+
+
+def _recall_memo(memo: Path, source: bytes) -> dict[str, Any] | None:
+    try:
+        saved = memo.read_bytes()
+    except OSError:
+        return None
+    seal, text = saved[:32], saved[32:]
+    return json.loads(text) if seal == hashlib.sha256(source + text).digest() else None
