@@ -1,0 +1,227 @@
+"""Parsed learnings, kept in step with a listing of files.
+
+Each version of a file is parsed once and numbered as a *document*. A work tree or a commit is
+then just a set of document numbers, and all of them share the indexes.
+"""
+
+import hashlib
+import json
+import os
+import zlib
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+from gitmem.git.objects import blob_id
+from gitmem.model.entry import MemoryEntry, entry_from, severity_of
+from gitmem.model.errors import Finding, GitmemError
+from gitmem.model.ids import id_prefix
+from gitmem.model.reporting import Reporter
+from gitmem.model.wording import one_line
+from gitmem.search.database import Database
+from gitmem.search.words import fold
+from gitmem.store.listing import UNSETTLED, Listing
+
+# What is costly to make again and does not depend on document numbers.
+REUSABLE = ("parsed", "vector", "calibration")
+
+_SPARE_DOCUMENTS = 1000
+
+
+class Catalog:
+    def __init__(self, db: Database, listing: Listing, reporter: Reporter) -> None:
+        self.db = db
+        self.listing = listing
+        self.reporter = reporter
+        self._records: dict[int, dict[str, Any]] = {}
+        view = db.get("view", listing.name) or b""
+        if view[:20] == _digest(listing.signatures) and not self._has_unsettled():
+            present = array("i", view[20:])
+        else:
+            present = self._catch_up()
+        everything = set(present)
+        self.broken = self._facet_anywhere("broken", "") & everything
+        self.documents = everything - self.broken
+
+    @cached_property
+    def created(self) -> "array[int]":
+        """Seconds since 1970, for every document number."""
+        return array("q", self.db.get("created") or b"")
+
+    def entry(self, document: int) -> MemoryEntry:
+        record = self._record(document)
+        return entry_from(record["values"], record["path"])
+
+    def blob(self, document: int) -> str:
+        return str(self._record(document)["oid"])
+
+    def fault(self, document: int) -> Finding:
+        return Finding(**self._record(document)["fault"])
+
+    def having(self, facet: str, value: str) -> set[int]:
+        return self._facet_anywhere(facet, value) & self.documents
+
+    def facet_values(self, facet: str, prefix: str = "") -> Iterator[tuple[str, set[int]]]:
+        for key, numbers in self.db.scan("facet", f"{facet}:{prefix}"):
+            if documents := self.documents.intersection(array("i", numbers)):
+                yield key.partition(":")[2], documents
+
+    def all_sound_documents(self) -> list[int]:
+        """Those of other work trees and commits too."""
+        broken = self._facet_anywhere("broken", "")
+        return [document for document in range(len(self.created)) if document not in broken]
+
+    def find(self, reference: str) -> int:
+        """The document with this id, unique start of an id, or path."""
+        prefix = id_prefix(reference)
+        matches = self.having("path", reference)
+        if not matches and prefix != "L-":
+            matches = {d for _, documents in self.facet_values("id", prefix) for d in documents}
+        if len(matches) == 1:
+            return matches.pop()
+        if matches:
+            entries = [self.entry(document) for document in sorted(matches)[:5]]
+            same = len({entry.id for entry in entries}) == 1
+            names = ", ".join(entry.path if same else entry.id for entry in entries)
+            hint = "Run `gitmem validate`, or give the path." if same else "Give more of the id."
+            raise GitmemError("ambiguous_id", f"{reference} could be {names}", hint)
+        for fault in map(self.fault, self.broken):
+            if fault.path == reference or (prefix != "L-" and (fault.id or "").startswith(prefix)):
+                raise GitmemError(fault.kind, str(fault), fault.hint)
+        raise GitmemError(
+            "not_found",
+            f"no learning has the id {one_line(reference, 60)!r}",
+            "Find it with `gitmem recall WORDS --status all` or `gitmem recent`.",
+        )
+
+    def _record(self, document: int) -> dict[str, Any]:
+        if document not in self._records:
+            key = os.fsdecode(self.db.need("document", str(document)))
+            self._records[document] = _unpack(self.db.need("parsed", key))
+        return self._records[document]
+
+    def _facet_anywhere(self, facet: str, value: str) -> set[int]:
+        return set(array("i", self.db.get("facet", f"{facet}:{value}") or b""))
+
+    def _has_unsettled(self) -> bool:
+        return UNSETTLED in self.listing.signatures.values()
+
+    def _catch_up(self) -> "array[int]":
+        self.db.require_write()
+        self._drop_old_versions()
+        signatures = dict(self.listing.signatures)
+        before = json.loads(self.db.get("files", self.listing.name) or b"{}")
+        files = {
+            path: before[path]
+            for path, signature in signatures.items()
+            if signature != UNSETTLED and path in before and before[path][0] == signature
+        }
+        new_facets: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        with self.listing.reader() as read:
+            for path in self.reporter.track("Reading", sorted(signatures.keys() - files.keys())):
+                try:
+                    files[path] = [signatures[path], self._document(path, read, new_facets)]
+                except OSError as error:
+                    signatures[path] = UNSETTLED
+                    if not isinstance(error, FileNotFoundError):
+                        self.reporter.notice(f"Skipped {path}: {error.strerror}.")
+        self.db.extend_many("facet", ((key, new.tobytes()) for key, new in new_facets.items()))
+        present = array("i", (document for _, document in files.values()))
+        self.db.put("created", "", self.created.tobytes())
+        self.db.put("files", self.listing.name, json.dumps(files).encode())
+        self.db.put("view", self.listing.name, _digest(signatures) + present.tobytes())
+        largest = max(len(present), int(self.db.get("largest") or 0))
+        self.db.put("largest", "", b"%d" % largest)
+        return present
+
+    def _document(
+        self, path: str, read: Callable[[str], bytes], new_facets: "dict[str, array[int]]"
+    ) -> int:
+        oid, data = self.listing.blobs.get(path), None
+        if oid is None:
+            data = read(path)
+            oid = blob_id(data, self.listing.repo.object_format)
+        key = f"{oid} {path}"
+        if known := self.db.get("number", key):
+            return int(known)
+        if saved := self.db.get("parsed", key):
+            record = _unpack(saved)
+        else:
+            record = _parse(read(path) if data is None else data, path) | {"oid": oid}
+            self.db.put("parsed", key, zlib.compress(json.dumps(record).encode(), 1))
+        document = len(self.created)
+        self._records[document] = record
+        self.db.put("number", key, b"%d" % document)
+        self.db.put("document", str(document), os.fsencode(key))
+        entry = self.entry(document) if "values" in record else None
+        for facet in _facets(entry) if entry else ["broken:"]:
+            new_facets[facet].append(document)
+        if entry and entry.created:
+            self.created.append(int(entry.created.timestamp()))
+        else:
+            on_disk = path not in self.listing.blobs
+            self.created.append(_modified(self.listing.repo.root / path) if on_disk else 0)
+        return document
+
+    def _drop_old_versions(self) -> None:
+        """Number afresh once most documents are versions that no file has any more."""
+        if len(self.created) <= _SPARE_DOCUMENTS + 3 * int(self.db.get("largest") or 0):
+            return
+        views = [array("i", view[20:]) for _, view in self.db.scan("view")]
+        keys = {os.fsdecode(self.db.need("document", str(d))) for view in views for d in view}
+        kept = [(key, self.db.need("parsed", key)) for key in keys]
+        self.db.clear_all_but([kind for kind in REUSABLE if kind != "parsed"])
+        self.db.put_many("parsed", kept)
+        del self.created[:]
+
+
+def _parse(data: bytes, path: str) -> dict[str, Any]:
+    from gitmem.model.learning_file import parse_learning
+
+    parsed = parse_learning(data, path)
+    if parsed.values is not None:
+        return {"path": path, "values": parsed.values}
+    fault = next(finding for finding in parsed.findings if finding.severity == "error")
+    return {"path": path, "fault": asdict(fault)}
+
+
+def _facets(entry: MemoryEntry) -> Iterable[str]:
+    single = {
+        "id": entry.id,
+        "path": entry.path,
+        "type": entry.type,
+        "status": entry.status,
+        "category": fold(entry.category or ""),
+        "severity": severity_of(entry),
+        "summary": summary_key(entry.summary),
+    }
+    return {
+        *(f"{facet}:{value}" for facet, value in single.items() if value),
+        *(f"tag:{fold(tag)}" for tag in entry.tags),
+        *(f"glob:{pattern}" for pattern in entry.files),
+    }
+
+
+def summary_key(summary: str) -> str:
+    plain = one_line(fold(summary)).encode("utf-8", "surrogatepass")
+    return hashlib.sha256(plain).hexdigest()[:16]
+
+
+def _unpack(saved: bytes) -> dict[str, Any]:
+    record: dict[str, Any] = json.loads(zlib.decompress(saved))
+    return record
+
+
+def _digest(signatures: dict[str, str]) -> bytes:
+    text = "\0".join([*signatures, *signatures.values()])
+    return hashlib.sha1(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).digest()
+
+
+def _modified(file: os.PathLike[str]) -> int:
+    try:
+        return int(os.stat(file).st_mtime)
+    except OSError:
+        return 0

@@ -1,0 +1,155 @@
+"""Telling a learning that says nothing new from one that is merely close.
+
+Vectors cannot do it: "use X" and "never use X" are neighbours. So the wording is compared,
+and in doubt the learning is kept.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from gitmem.model.entry import MemoryEntry, body_of
+from gitmem.search.words import fold, term
+
+_FILLERS = frozenset(
+    """a an the please just always really very simply also that you we i your our my it its
+    is are do does should must""".split()  # noqa: SIM905
+)
+_DECISIVE = frozenset(
+    term(word)
+    for word in """not no none nor without avoid stop instead rather except unless only but if
+    before after until above below more less first last all some any sometimes rarely optional
+    or on off up down in out from wrong false true deprecated longer fail broken""".split()  # noqa: SIM905
+)
+_REPHRASINGS = (
+    (r"’", "'"),
+    (r"\b(?:can't|cannot)\b", "can not"),
+    (r"\bwon't\b", "will not"),
+    (r"n't\b|\bnever\b", " not"),
+    (r"'s\b", ""),
+    (r"\b(?:make|be) sure(?: to)?\b|\b(?:remember|need|needs) to\b|^(?:note|tip):", ""),
+)
+# Flags, numbers and operators are kept to the letter: -f is not -F, nor == the same as ===.
+_TOKEN = re.compile(
+    r"(?P<exact>(?<![\w-])--?\w[\w-]*|\d+(?:[.,:]\d+)*|!=+|!(?=\w)|(?<!\w)\.+(?=[\w/])|\.{2}(?=\w)"
+    r"|[^\w\s.,;:!?'\"`()\[\]\-–—…“”‘’«»。、，！？：；]+)|[^\W\d_]+"
+)
+_SMALL_ADDITION = 0.1
+_LONGEST_COMPARED = 2000
+_NEIGHBOURS_COMPARED = 50
+
+Gist = tuple[str, ...]
+
+
+class DuplicateFinder:
+    """Compares a learning only with those whose summary is at most one word away."""
+
+    def __init__(self, entries: Iterable[MemoryEntry] = ()) -> None:
+        self._by_key: dict[int, list[MemoryEntry]] = defaultdict(list)
+        self._by_text: dict[tuple[str, str], list[MemoryEntry]] = defaultdict(list)
+        for entry in entries:
+            self.add(entry)
+
+    def add(self, entry: MemoryEntry) -> None:
+        self._by_text[entry.summary, body_of(entry)].append(entry)
+        for key in _keys(entry):
+            self._by_key[key].append(entry)
+
+    def find(self, new: MemoryEntry) -> MemoryEntry | None:
+        """The learning that `new` repeats: an identical one first, then an active one."""
+        near = {
+            id(entry): entry
+            for key in _keys(new)
+            for entry in self._by_key.get(key, [])[-_NEIGHBOURS_COMPARED:]
+        }
+        for candidates in (self._by_text.get((new.summary, body_of(new)), []), near.values()):
+            ordered = sorted(candidates, key=lambda entry: (entry.status != "active", entry.id))
+            if found := next((entry for entry in ordered if repeats(new, entry)), None):
+                return found
+        return None
+
+
+def repeats(new: MemoryEntry, old: MemoryEntry) -> bool:
+    if new.files and old.files and set(new.files).isdisjoint(old.files):
+        return False
+    if not _says_the_same(new.summary, old.summary):
+        return False
+    return not body_of(new).strip() or _says_the_same(body_of(new), body_of(old))
+
+
+def _says_the_same(new_text: str, old_text: str) -> bool:
+    if new_text.split() == old_text.split():
+        return True
+    new, old = _gist(new_text), _gist(old_text)
+    if not new or not old:
+        return False
+    if new == old or _is_one_clause_moved(new_text, old) or _is_one_clause_moved(old_text, new):
+        return True
+    allowance = int(min(len(new), len(old)) * _SMALL_ADDITION)
+    if abs(len(new) - len(old)) > allowance or len(new) > _LONGEST_COMPARED:
+        return False
+    changed: list[str] = []
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    for action, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        before, after = old[old_start:old_end], new[new_start:new_end]
+        if action == "replace" and not _is_respelling(before, after):
+            return False
+        if action in ("insert", "delete"):
+            changed += before + after
+    moved = len(set(changed)) < len(changed)
+    harmless = all(word.isalpha() and word not in _DECISIVE for word in changed)
+    # Negation is only known in English, so other text has to match word for word.
+    return not changed or (
+        len(changed) <= min(allowance, 3) and harmless and not moved and _is_english(new_text)
+    )
+
+
+def _is_one_clause_moved(text: str, other: Gist) -> bool:
+    """As in "before a push, run the tests" and "run the tests before a push"."""
+    clause = re.fullmatch(r"((?:before|after|when|while|if|in|on|for|to) [^,]+), (.+)", text, re.I)
+    return clause is not None and _gist(f"{clause[2]} {clause[1]}") == other
+
+
+def _is_respelling(before: Gist, after: Gist) -> bool:
+    """The same letters spaced otherwise, or one slip inside a long word."""
+    one, other = sorted(("".join(before), "".join(after)), key=len)
+    if not (one + other).isalpha():
+        return False
+    if one == other or term(one) == term(other):
+        return True
+    if len(one) < 6 or one[:2] != other[:2] or not one.isascii():
+        return False
+    at = next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), len(one))
+    swapped = one[:at] + one[at : at + 2][::-1] + one[at + 2 :]
+    return other == swapped or (at < len(one) and other[:at] + other[at + 1 :] == one)
+
+
+def _is_english(text: str) -> bool:
+    return bool(re.search(r"\b(?:the|and|when|with|before|after|to|of)\b", text, re.IGNORECASE))
+
+
+@lru_cache(maxsize=4096)
+def _gist(text: str) -> Gist:
+    for pattern, replacement in _REPHRASINGS:
+        text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
+    gist = []
+    for token in _TOKEN.finditer(text if text.isascii() else _fold_keeping_case(text)):
+        if token["exact"]:
+            gist.append(token[0])
+        # A capital A inside a sentence is a name, as in "plan A".
+        elif (word := fold(token[0])) not in _FILLERS or (token[0] == "A" and token.start()):
+            gist.append(term(word) if word else token[0])
+    return tuple(gist)
+
+
+def _fold_keeping_case(text: str) -> str:
+    return re.sub(r"[A-Za-z]?[^\x00-\x7f]+", lambda run: fold(run[0]), text)
+
+
+def _keys(entry: MemoryEntry) -> set[int]:
+    """The summary's words as a set, whole and with each word left out in turn."""
+    hashes = {hash(word) for word in _gist(entry.summary)}
+    whole = sum(hashes)
+    return {whole, *(whole - one for one in hashes if len(hashes) > 2)}

@@ -1,0 +1,1 @@
+"""Turning text into vectors: a static model on this machine, or an endpoint."""

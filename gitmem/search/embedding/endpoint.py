@@ -1,0 +1,82 @@
+"""Embeddings from any endpoint that speaks OpenAI's protocol."""
+
+import hashlib
+import json
+import os
+import urllib.error
+import urllib.request
+from collections.abc import Mapping, Sequence
+from http.client import HTTPException
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitmem.model.errors import GitmemError
+from gitmem.model.secrets import redact
+from gitmem.search.embedding.embedder import Passage, QueryVector, unit
+
+_BATCH = 64
+# Under the usual limit of 8,192 tokens even at one token a byte.
+_LONGEST_BYTES = 8000
+_QUERY_SECONDS, _BATCH_SECONDS = 5, 60
+
+
+class EndpointEmbedder:
+    is_remote = True
+
+    def __init__(self, settings: Mapping[str, str]) -> None:
+        """`settings` is git's configuration, which a cloned repository cannot set."""
+        base = settings.get("gitmem.openai.url", "")
+        if not base.startswith(("https://", "http://")):
+            raise GitmemError(
+                "no_endpoint",
+                "the openai embedder needs an http or https address",
+                "Set one: git config --global gitmem.openai.url https://api.openai.com/v1",
+            )
+        self._url = base.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        self._key_variable = settings.get("gitmem.openai.keyvariable", "OPENAI_API_KEY")
+        self.name = settings.get("gitmem.openai.model", "text-embedding-3-small")
+        self.key = hashlib.sha256(f"{self._url} {self.name}".encode()).hexdigest()[:16]
+
+    def embed(self, passages: Sequence[Passage]) -> NDArray[np.float32]:
+        texts = ["\n\n".join(filter(None, passage)) for passage in passages]
+        patience = _QUERY_SECONDS if len(texts) == 1 else _BATCH_SECONDS
+        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        return np.concatenate([self._request(batch, patience) for batch in batches])
+
+    def embed_query(self, text: str, rarity: Mapping[str, float]) -> QueryVector:
+        return QueryVector(self._request([text], _QUERY_SECONDS)[0])
+
+    def _request(self, texts: list[str], timeout: int) -> NDArray[np.float32]:
+        safe = [redact(text).encode("utf-8", "ignore")[:_LONGEST_BYTES] for text in texts]
+        body = {"model": self.name, "input": [text.decode("utf-8", "ignore") for text in safe]}
+        headers = {"Content-Type": "application/json"}
+        if key := os.environ.get(self._key_variable, "").strip():
+            headers["Authorization"] = f"Bearer {key}"
+        try:
+            request = urllib.request.Request(self._url, json.dumps(body).encode(), headers)
+            with urllib.request.build_opener(_NoRedirect).open(request, timeout=timeout) as reply:
+                rows = sorted(json.load(reply)["data"], key=lambda row: row.get("index", 0))
+            vectors = np.array([row["embedding"] for row in rows], np.float32)
+        except urllib.error.HTTPError as error:
+            error.close()
+            raise self._failure(f"answered {error.code} {error.reason}") from None
+        except (OSError, HTTPException) as error:
+            raise self._failure(f"cannot be reached ({getattr(error, 'reason', error)})") from None
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise self._failure("gave no list of embeddings") from None
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+            raise self._failure("gave no list of embeddings")
+        return unit(vectors)
+
+    def _failure(self, what: str) -> GitmemError:
+        hint = f"Check gitmem.openai.url in git's config, and the key in {self._key_variable}."
+        return GitmemError("endpoint_failed", redact(f"the embedding endpoint {what}"), hint)
+
+
+class _NoRedirect(urllib.request.HTTPRedirectHandler):
+    """A redirect would take the key to a host that the user did not name."""
+
+    def redirect_request(self, *args: Any, **options: Any) -> None:
+        return None
