@@ -1,0 +1,65 @@
+"""A memory for coding agents and their teams that lives in the git repository.
+
+The names in `__all__` are the public API. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gitmem.exchange.importing import ImportResult
+    from gitmem.health.doctor import Check
+    from gitmem.health.indexes import IndexState
+    from gitmem.health.status import Status
+    from gitmem.lifecycle.results import FieldChange, FilesResult, Hit, Revision, WriteResult
+    from gitmem.memory import Memory
+    from gitmem.model.config import MemoryConfig
+    from gitmem.model.entry import Lesson, MemoryEntry
+    from gitmem.model.errors import Finding, GitmemError
+    from gitmem.store.validation import Validation
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Check",
+    "FieldChange",
+    "FilesResult",
+    "Finding",
+    "GitmemError",
+    "Hit",
+    "ImportResult",
+    "IndexState",
+    "Lesson",
+    "Memory",
+    "MemoryConfig",
+    "MemoryEntry",
+    "Revision",
+    "Status",
+    "Validation",
+    "WriteResult",
+]
+
+# Loaded on first use, so that a command pays only for the modules that it needs.
+_HOMES = {
+    "memory": ("Memory",),
+    "model.config": ("MemoryConfig",),
+    "model.entry": ("Lesson", "MemoryEntry"),
+    "model.errors": ("Finding", "GitmemError"),
+    "store.validation": ("Validation",),
+    "lifecycle.results": ("FieldChange", "FilesResult", "Hit", "Revision", "WriteResult"),
+    "exchange.importing": ("ImportResult",),
+    "health.doctor": ("Check",),
+    "health.indexes": ("IndexState",),
+    "health.status": ("Status",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"gitmem.{module}"), name)
+        raise AttributeError(f"module 'gitmem' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,110 @@
+"""A tour that runs real commands in a scratch repository."""
+
+import io
+import shlex
+import tempfile
+from contextlib import chdir, redirect_stdout
+from pathlib import Path
+
+import click
+
+from gitmem.cli.options import command
+from gitmem.cli.terminal import Terminal
+from gitmem.git.repository import create_repository
+from gitmem.model.errors import GitmemError
+
+# The tour must not depend on the user's identity, signing key, hooks or ignore rules.
+_GIT_SETTINGS = {
+    "user.name": "gitmem demo",
+    "user.email": "demo@example.invalid",
+    "commit.gpgsign": "false",
+    "core.hooksPath": ".git/hooks",
+    "core.excludesFile": ".git/info/exclude",
+}
+
+
+@command("demo", click.argument("folder", required=False, type=click.Path(path_type=Path)))
+def demo(terminal: Terminal, folder: Path | None) -> None:
+    """Take a tour in a scratch repository.
+
+    It is made in FOLDER, which must be new or empty, or else in a temporary folder.
+    """
+    tour = _Tour(terminal, _empty_folder(folder))
+    with chdir(tour.repo.root):
+        _storing_and_searching(tour)
+    state = terminal.open_memory(str(tour.repo.root)).embed_status()
+    data = {"path": str(tour.repo.root), "search": state.search, "model": state.model}
+    closing = f"The repository is yours to try: gitmem -C {shlex.quote(data['path'] or '')} recent"
+    terminal.show(data | {"steps": tour.steps}, [closing])
+
+
+def _storing_and_searching(tour: "_Tour") -> None:
+    tour.gitmem("Set up a repository.", "init")
+    tour.gitmem("Start with what a team that runs a web shop knows.", "import", "samples.jsonl")
+    Path("samples.jsonl").unlink()
+    Path("checkout.py").write_text("# work in progress\n", encoding="utf-8")
+    tour.repo.run("add", "checkout.py")
+    tour.gitmem(
+        "Record a learning while other work is staged.",
+        *("learn", "Enable WAL before running tests in parallel", "--type", "warning"),
+        *("-d", "Without it two workers deadlock on the first write.", "-t", "sqlite"),
+    )
+    tour.git("The commit holds the learning alone.", "show", "--format=%s", "--name-status")
+    tour.git("The staged work is as it was.", "status", "--short")
+    tour.gitmem("Find it by its words.", "recall", "parallel tests deadlock")
+    tour.gitmem("Find one by meaning.", "recall", "big pictures load slowly on mobile", "--explain")
+    tour.gitmem("Ask what is known about a file.", "recall", "-f", "src/billing/webhooks.py")
+    tour.gitmem("Filter inside the query.", "recall", "type:decision tag:queue")
+    tour.gitmem("List the mistakes not to repeat.", "lessons", "--min-severity", "high")
+    tour.gitmem(
+        "Nothing is learned twice.",
+        "learn",
+        "Always enable WAL before running the tests in parallel.",
+    )
+    pinned = tour.terminal.open_memory().recall("PDF font", record=False)[0].entry.id
+    tour.gitmem("Retire what no longer holds.", "update", pinned, "--status", "resolved")
+    tour.gitmem("Its history is git's.", "log", pinned)
+    tour.gitmem("Ask as of one commit ago.", "recall", "PDF font", "--at", "HEAD~1")
+
+
+class _Tour:
+    def __init__(self, terminal: Terminal, folder: Path) -> None:
+        self.terminal = terminal
+        self.repo = create_repository(folder, _GIT_SETTINGS)
+        self.steps: list[dict[str, str]] = []
+        samples = Path(__file__).with_name("demo_learnings.jsonl")
+        (folder / "samples.jsonl").write_bytes(samples.read_bytes())
+
+    def gitmem(self, title: str, *arguments: str) -> None:
+        self._announce(title, "gitmem", *arguments)
+        root = click.get_current_context().find_root().command
+        with redirect_stdout(io.StringIO()) as output:
+            root.main(arguments, "gitmem", standalone_mode=False, obj=Terminal(as_json=False))
+        self._finish(output.getvalue())
+
+    def git(self, title: str, *arguments: str) -> None:
+        self._announce(title, "git", *arguments)
+        self._finish(self.repo.run("-c", "color.ui=never", *arguments).decode("utf-8", "replace"))
+
+    def _announce(self, title: str, *words: str) -> None:
+        self.steps.append({"title": title, "command": shlex.join(words)})
+        if not self.terminal.as_json:
+            self.terminal.write(f"# {title}\n$ {shlex.join(words)}\n")
+
+    def _finish(self, output: str) -> None:
+        self.steps[-1]["output"] = output
+        if not self.terminal.as_json:
+            self.terminal.write(f"{output}\n")
+
+
+def _empty_folder(folder: Path | None) -> Path:
+    try:
+        if folder is None:
+            return Path(tempfile.mkdtemp(prefix="gitmem-demo-"))
+        folder.mkdir(parents=True, exist_ok=True)
+        if not any(folder.iterdir()):
+            return folder.resolve()
+        problem = f"{folder} is not empty"
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}"
+    raise GitmemError("bad_folder", problem, "Name a new folder, or none for a temporary one.")

@@ -1,0 +1,128 @@
+"""The `gitmem` command: start-up, finding the subcommand, and the one place errors are shown."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from gitmem import __version__
+from gitmem.cli.terminal import Terminal
+from gitmem.model.errors import GitmemError
+
+# Loaded on demand, so that one command does not pay for the others.
+_COMMANDS = {
+    "write_commands": ("learn", "lesson", "update", "import", "commit"),
+    "read_commands": ("recall", "lessons", "recent", "show", "log"),
+    "upkeep_commands": ("init", "status", "doctor", "validate", "index", "embed", "completion"),
+    "demo": ("demo",),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _COMMANDS.items():
+            if cmd_name in names:
+                commands = vars(import_module(f"gitmem.cli.{module}")).values()
+                return next(
+                    c for c in commands if isinstance(c, click.Command) and c.name == cmd_name
+                )
+        if not ctx.resilient_parsing:
+            from gitmem.model.wording import did_you_mean
+
+            guess = did_you_mean(cmd_name, self.list_commands(ctx))
+            ctx.fail(f"No such command {cmd_name!r}. {guess}".strip())
+        return None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "folder",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False),
+    help="Run as if started in DIR.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@click.version_option(__version__, prog_name="gitmem", message="%(prog)s %(version)s")
+@click.pass_obj
+def gitmem(terminal: Terminal, folder: str | None, as_json: bool) -> None:
+    """A memory for coding agents and their teams that lives in the repository.
+
+    Start with `gitmem demo` for a tour, or `gitmem init` in a repository.
+    """
+    terminal.as_json = as_json
+    if folder:
+        os.chdir(folder)
+
+
+def main() -> NoReturn:
+    _insist_on_utf8()
+    # Starting BLAS threads takes longer than the small products here do.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+    # Unwinding, unlike dying on the spot, releases git's index.lock.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    arguments = [_as_text(argument) for argument in sys.argv[1:]]
+    sys.exit(run(arguments))
+
+
+def run(arguments: Sequence[str]) -> int:
+    # Known before parsing, so that a usage error can be JSON too.
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    terminal = Terminal(as_json="--json" in options)
+    try:
+        # Globs are gitmem's to match, not Windows' to expand.
+        code = gitmem.main(
+            arguments, "gitmem", standalone_mode=False, windows_expand_args=False, obj=terminal
+        )
+        return int(code or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        terminal.as_json = False
+        terminal.warn(error.format_message())
+        return 2
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        hint = f"See `{context.command_path if context else 'gitmem'} --help`."
+        terminal.as_json = "--json" in options
+        terminal.fail(GitmemError("usage", error.format_message(), hint))
+        return 2
+    except GitmemError as error:
+        terminal.fail(error)
+        return 1
+    except click.Abort:
+        return 130
+    except Exception as error:
+        if os.environ.get("GITMEM_DEBUG"):
+            raise
+        hint = "This is a fault in gitmem. Set GITMEM_DEBUG=1 to see where it happens."
+        terminal.fail(GitmemError("internal", f"{type(error).__name__}: {error}", hint))
+        return 1
+
+
+def _insist_on_utf8() -> None:
+    """Arguments, file names and output are UTF-8 whatever the locale says."""
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode and os.name == "posix":
+        # -P keeps a folder named gitmem in the user's repository from being imported.
+        os.execv(
+            sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "gitmem", *sys.argv[1:]]
+        )
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _as_text(argument: str) -> str:
+    """An argument that is neither UTF-8 nor a file's name came from a Latin-1 terminal."""
+    try:
+        argument.encode("utf-8")
+    except UnicodeEncodeError:
+        if not os.path.lexists(argument):
+            return os.fsencode(argument).decode("cp1252", "replace")
+    return argument

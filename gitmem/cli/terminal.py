@@ -1,0 +1,83 @@
+"""Output: data to stdout, notices and progress to stderr."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from gitmem.model.errors import GitmemError
+
+if TYPE_CHECKING:
+    from gitmem.memory import Memory
+
+# Text from a repository must not move the cursor, set a title or reverse the line.
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
+_QUIET_SECONDS = 0.5
+_LOGGED_FROM = 1000
+
+
+class Terminal:
+    def __init__(self, *, as_json: bool) -> None:
+        self.as_json = as_json
+        self._bar: Any = None
+        self._stage: tuple[str, float] | None = None
+
+    def open_memory(self, folder: str = ".") -> "Memory":
+        from gitmem.memory import Memory
+
+        return Memory.open(folder, on_notice=self.warn, on_progress=self._progress)
+
+    def render(self, data: Mapping[str, Any], lines: Iterable[str]) -> str:
+        if self.as_json:
+            return _escaped(json.dumps(data, ensure_ascii=False)) + "\n"
+        return "".join(f"{_escaped(line)}\n" for line in lines)
+
+    def show(self, data: Mapping[str, Any], lines: Iterable[str]) -> None:
+        self.write(self.render(data, lines))
+
+    def write(self, text: str) -> None:
+        self._end_progress()
+        sys.stdout.write(text)
+        sys.stdout.flush()
+
+    def warn(self, message: str) -> None:
+        self._end_progress()
+        sys.stderr.write(_escaped(message) + "\n")
+
+    def fail(self, error: GitmemError) -> None:
+        from gitmem.model.secrets import redact
+
+        message = redact(error.message)
+        if self.as_json:
+            self.show({"error": {"code": error.code, "message": message, "hint": error.hint}}, ())
+        else:
+            self.warn(
+                "".join(f"error: {line}\n" for line in message.split("\n")) + f"hint: {error.hint}"
+            )
+
+    def _progress(self, label: str, done: int, total: int) -> None:
+        """A bar on a terminal once the work has taken a while; elsewhere a line for large work."""
+        if done >= total:
+            self._end_progress()
+        elif self._stage is None or self._stage[0] != label:
+            self._end_progress()
+            self._stage = (label, time.monotonic())
+            if not sys.stderr.isatty() and (total >= _LOGGED_FROM or label.startswith("Download")):
+                sys.stderr.write(f"{label}: {total:,}\n")
+        elif self._bar is not None:
+            self._bar.update(done - self._bar.n)
+        elif time.monotonic() - self._stage[1] > _QUIET_SECONDS and sys.stderr.isatty():
+            from tqdm import tqdm
+
+            self._bar = tqdm(desc=label, total=total, initial=done, leave=False, unit="")
+
+    def _end_progress(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self._bar = self._stage = None
+
+
+def _escaped(text: str) -> str:
+    return re.sub(f"[{_CONTROLS}]", lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -1,0 +1,159 @@
+"""Learnings and the results of writes, as JSON and as lines of text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from gitmem.model.dates import iso
+from gitmem.model.wording import one_line
+
+if TYPE_CHECKING:
+    from gitmem.lifecycle.results import CommitOutcome, FieldChange, Hit, Revision, WriteResult
+    from gitmem.model.errors import Finding
+
+_EXCERPT = 120
+_ALWAYS_LISTED = ("id", "summary", "tags", "type", "status", "path", "created", "source_ref")
+
+
+def hit_json(hit: Hit, *, full: bool = False, explain: bool = False) -> dict[str, Any]:
+    fields = hit.entry.to_dict()
+    if not full:
+        extras = [name for name in ("category", "files", "lesson", "superseded_by") if fields[name]]
+        fields = {name: fields[name] for name in (*_ALWAYS_LISTED, *extras)}
+    scores = {
+        name: getattr(hit, name) for name in ("relevance", "impact", "tier", "reviewed", "stale")
+    }
+    return fields | scores | ({"explanation": dict(hit.explanation)} if explain else {})
+
+
+def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterator[str]:
+    entry = hit.entry
+    if hit.explanation["matched"] == "newest":
+        score = iso(entry.created)[:10] if entry.created else "no date   "
+    else:
+        score = f"{hit.relevance:.2f}"
+    kind = f"{entry.lesson.severity} {entry.type}" if entry.lesson else entry.type
+    successor = f", superseded by {entry.superseded_by}" if entry.superseded_by else ""
+    retired = "" if entry.status == "active" else f" ({entry.status}{successor})"
+    yield f"{entry.id}  {score}  {kind}{retired}: {one_line(entry.summary)}"
+    if entry.lesson:
+        parts = {"When": entry.lesson.trigger, "Prevention": entry.lesson.prevention}
+        parts |= {"Impact": entry.lesson.impact} if full else {}
+        width = None if full else 2 * _EXCERPT
+        yield from (f"    {name}: {one_line(text, width)}" for name, text in parts.items() if text)
+    if full:
+        yield from _indented(entry.detail)
+    elif not entry.lesson and (more := _beyond_summary(entry.summary, entry.detail)):
+        yield f"    {one_line(more, _EXCERPT)}"
+    if explain:
+        yield f"    why: {_explained(hit)}"
+
+
+def entry_lines(hit: Hit) -> Iterator[str]:
+    fields = hit.entry.to_dict()
+    yield f"{fields.pop('id')}  {one_line(fields.pop('summary'))}"
+    detail, lesson = fields.pop("detail"), fields.pop("lesson") or {}
+    defaults = {"importance": "medium", "promotion": "auto"}
+    shown = {f"lesson {name}": value for name, value in lesson.items()} | fields
+    shown |= {"impact": f"{hit.impact:.2f}", "reviewed": "yes" if hit.reviewed else "no"}
+    shown["path"] = shown.pop("path")
+    rows = {name: value for name, value in shown.items() if value and value != defaults.get(name)}
+    width = max(map(len, rows)) + 1
+    yield from (f"  {name + ':':<{width}} {_value(value, None)}" for name, value in rows.items())
+    if detail.strip():
+        yield ""
+        yield from _indented(detail, "  ")
+
+
+def outcome_json(outcome: CommitOutcome) -> dict[str, Any]:
+    names = ("committed", "commit", "branch", "pending", "reason")
+    return {name: getattr(outcome, name) for name in names}
+
+
+def outcome_line(outcome: CommitOutcome) -> str:
+    if outcome.commit:
+        return f"Committed as {outcome.commit[:7]} on {outcome.branch}."
+    if not outcome.pending:
+        return f"Not committed: {outcome.reason}."
+    later = (
+        "`gitmem commit`"
+        if "set to deliver" in str(outcome.reason)
+        else "a later write or `gitmem commit`"
+    )
+    return f"Not committed yet: {outcome.reason}. It waits for {later}."
+
+
+def write_json(result: WriteResult) -> dict[str, Any]:
+    return {
+        **{name: getattr(result, name) for name in ("id", "path", "status", "tier", "impact")},
+        **outcome_json(result),
+        "entry_status": result.entry.status,
+        "similar": [hit_json(hit) for hit in result.similar],
+    }
+
+
+def finding_lines(finding: Finding) -> Iterator[str]:
+    yield f"{finding.severity}: {finding}"
+    if finding.hint:
+        yield f"  hint: {finding.hint}"
+
+
+def revision_lines(revision: Revision) -> Iterator[str]:
+    if revision.commit and revision.time:
+        yield f"{revision.commit[:7]}  {iso(revision.time)}  {revision.author}  {revision.action}"
+    else:
+        yield f"not committed  {revision.action}"
+    if revision.action == "moved":
+        yield f"  to {revision.path}"
+    for change in revision.changes:
+        if revision.action != "created" or change.field not in ("id", "created"):
+            yield from _change_lines(change)
+
+
+def _change_lines(change: FieldChange) -> Iterator[str]:
+    old, new = change.old, change.new
+    if old is None:
+        yield f"  {change.field}: {_value(new)}"
+    elif (
+        isinstance(old, list)
+        and isinstance(new, list)
+        and sorted(map(str, old)) != sorted(map(str, new))
+    ):
+        steps = [f"+{item}" for item in new if item not in old]
+        steps += [f"-{item}" for item in old if item not in new]
+        yield f"  {change.field}: {_value(steps, None)}"
+    elif isinstance(new, str) and (max(len(old), len(new)) > 40 or "\n" in old + new):
+        from difflib import unified_diff
+
+        yield f"  {change.field}:"
+        diff = list(unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
+        yield from (f"    {line[0]} {line[1:]}" for line in diff if not line.startswith("@@"))
+    else:
+        yield f"  {change.field}: {_value(old)} -> {_value(new) if new else '(none)'}"
+
+
+def _explained(hit: Hit) -> str:
+    parts = hit.explanation
+    if parts["matched"] != "text":
+        return "its globs match the path" if parts["matched"] == "file" else "among the newest"
+    meaning = "not used"
+    if parts["meaning"] is not None:
+        meaning = f"{parts['meaning']:.2f} (weight {parts['meaning_weight']:.2f})"
+    return (
+        f"keywords {parts['keywords']:.2f}, meaning {meaning}, "
+        f"query words found {parts['coverage']:.0%}"
+    )
+
+
+def _beyond_summary(summary: str, detail: str) -> str:
+    """Imported details often start by repeating the summary."""
+    return one_line(detail[: len(summary) + 4 * _EXCERPT]).removeprefix(one_line(summary)).strip()
+
+
+def _indented(text: str, indent: str = "    ") -> Iterator[str]:
+    return (line and indent + line for line in text.rstrip().splitlines())
+
+
+def _value(value: Any, width: int | None = _EXCERPT) -> str:
+    return one_line(", ".join(map(str, value)) if isinstance(value, list) else str(value), width)

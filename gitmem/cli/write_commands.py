@@ -1,0 +1,182 @@
+"""Commands that add or change learnings."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitmem.cli import options as shared
+from gitmem.cli import views
+from gitmem.cli.options import choice, command, complete_id, flag, given, word_list
+from gitmem.cli.terminal import Terminal
+from gitmem.model import entry
+from gitmem.model.wording import count, one_line
+
+if TYPE_CHECKING:
+    from gitmem.lifecycle.results import WriteResult
+
+_LISTED_FAILURES = 50
+_TYPE = click.option("--type", type=choice(entry.TYPES), metavar="TYPE", help=shared.TYPE_HELP)
+_CATEGORY = click.option("--category", help="A free label to filter by.")
+_NEW = shared.together(shared.FIELDS, shared.ALLOW_DUPLICATE, shared.DESTINATION)
+
+
+@command("learn", click.argument("summary"), _TYPE, _CATEGORY, _NEW)
+def learn(terminal: Terminal, **options: Any) -> None:
+    """Record a learning, as a commit of its own.
+
+    SUMMARY is one sentence that stands alone. The type is insight unless you give one.
+
+    \b
+    Example: gitmem learn "Enable WAL before parallel tests" -t sqlite -f "src/db/**"
+    """
+    _show_write(terminal, terminal.open_memory().learn(**given(options)))
+
+
+@command(
+    "lesson",
+    click.argument("title"),
+    shared.lesson_fields(required=True),
+    click.option("--category", type=choice(entry.LESSON_CATEGORIES), help="The kind of mistake."),
+    _NEW,
+)
+def lesson(terminal: Terminal, **options: Any) -> None:
+    """Record a mistake and how to avoid it.
+
+    \b
+    Example: gitmem lesson "Build assets before a push" --severity high \\
+      --trigger "Pushing a change to web/" --impact "The site lost its styles" \\
+      --prevention "Run npm run build first" --command "git push*"
+    """
+    _show_write(terminal, terminal.open_memory().lesson(**given(options)))
+
+
+@command(
+    "update",
+    shared.ID,
+    click.option("--summary", help="The learning in one sentence."),
+    click.option("--status", type=choice(entry.STATUSES), help="Retire it, or bring it back."),
+    click.option(
+        "--superseded-by",
+        metavar="ID",
+        shell_complete=complete_id,
+        help="The learning that replaces it. Makes it obsolete.",
+    ),
+    _TYPE,
+    _CATEGORY,
+    shared.FIELDS,
+    word_list("--add-tag", "add_tags", metavar="TAG", help="Add a tag, keeping the others."),
+    word_list("--remove-tag", "remove_tags", metavar="TAG", help="Remove a tag."),
+    click.option("--add-file", "add_files", metavar="GLOB", multiple=True, help="Add a glob."),
+    click.option(
+        "--remove-file", "remove_files", metavar="GLOB", multiple=True, help="Remove one."
+    ),
+    shared.lesson_fields(required=False),
+    click.option(
+        "--promotion", type=choice(entry.PROMOTIONS), help="Its place in instruction files."
+    ),
+    click.option("--created", metavar="DATE", help="When it was learned."),
+    click.option("--clear", metavar="FIELD", multiple=True, help="Remove a field. Repeatable."),
+    shared.DESTINATION,
+)
+def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) -> None:
+    """Change a learning's fields, or retire it.
+
+    Comments and all else in the file stay as they are. -t, -f, -k and --command replace
+    the whole list.
+
+    \b
+    Example: gitmem update L-7k3 --status resolved
+    """
+    arguments = given(options)
+    for name in (field.replace("-", "_") for field in clear):
+        if name in ("id", "commit", "branch", "allow_secret"):
+            raise click.UsageError(f"{name} is not a field that can be cleared.")
+        arguments |= dict.fromkeys(entry.LESSON_FIELDS if name == "lesson" else [name])
+    if not arguments.keys() - {"commit", "branch", "allow_secret"}:
+        raise click.UsageError("Say what to change, such as --summary or --status.")
+    result = terminal.open_memory().update(id, **arguments)
+    # As with `show`, status is the learning's own here.
+    data = (
+        views.write_json(result) | result.entry.to_dict() | {"changed": result.status == "updated"}
+    )
+    for name in ("similar", "entry_status"):
+        del data[name]
+    terminal.show(data, _write_lines(result))
+
+
+@command(
+    "import",
+    click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path()),
+    shared.ALLOW_DUPLICATE,
+    shared.DESTINATION,
+)
+def import_files(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> int:
+    """Import JSON Lines, as one commit.
+
+    Each line is a learning, with the field names of the YAML files. - reads stdin. Bad lines
+    are listed and make the exit code 1; the good ones land all the same.
+    """
+    sources = (sys.stdin.buffer if path == "-" else path for path in paths)
+    result = terminal.open_memory().import_files(*sources, **given(options))
+    counts = {name: getattr(result, name) for name in ("imported", "duplicates", "failed")}
+    findings = [asdict(finding) for finding in result.findings]
+    lines = [
+        f"Imported {count(result.imported, 'learning')}; "
+        f"{count(result.duplicates, 'duplicate')}, {result.failed:,} failed."
+    ]
+    if result.imported:
+        lines.append(views.outcome_line(result))
+    if not terminal.as_json:
+        for finding in result.findings[:_LISTED_FAILURES]:
+            terminal.warn("\n".join(views.finding_lines(finding)))
+        if rest := result.findings[_LISTED_FAILURES:]:
+            numbers = ", ".join(dict.fromkeys(str(finding.line) for finding in rest))
+            terminal.warn(f"Also failed, with causes under --json: lines {one_line(numbers, 2000)}")
+    terminal.show(counts | views.outcome_json(result) | {"findings": findings}, lines)
+    return int(result.failed > 0)
+
+
+@command(
+    "commit",
+    click.argument("ids", metavar="[ID|PATH]...", nargs=-1, shell_complete=complete_id),
+    flag("--all", help="Commit every changed learning, also those written by hand."),
+)
+def commit(terminal: Terminal, ids: tuple[str, ...], all: bool) -> None:
+    """Commit the learnings that are pending, or those you name.
+
+    A file written by hand or with --no-commit is committed only when named.
+    """
+    memory = terminal.open_memory()
+    result = memory.commit(*ids, all=all)
+    lines = [*result.paths[:20], views.outcome_line(result)]
+    if len(result.paths) > 20:
+        lines.insert(20, f"and {len(result.paths) - 20:,} more")
+    if not result.committed:
+        lines = ["Nothing to commit."]
+        if not ids and (others := memory.status().uncommitted):
+            lines = [f"Nothing is pending. --all commits {count(len(others), 'changed learning')}."]
+    terminal.show({"paths": list(result.paths)} | views.outcome_json(result), lines)
+
+
+def _show_write(terminal: Terminal, result: "WriteResult") -> None:
+    terminal.show(views.write_json(result), _write_lines(result))
+
+
+def _write_lines(result: "WriteResult") -> Iterator[str]:
+    if result.status == "duplicate":
+        old = result.entry
+        successor = f", superseded by {old.superseded_by}" if old.superseded_by else ""
+        retired = "" if old.status == "active" else f" ({old.status}{successor})"
+        yield f"Already known as {old.id}{retired}: {one_line(old.summary)}"
+        yield "Nothing was written. `gitmem update` changes it; --allow-duplicate stores both."
+    elif result.status == "unchanged":
+        yield f"{result.id} is like that already. Nothing was written."
+    else:
+        yield f"{result.status.capitalize()} {result.id} in {result.path}"
+        yield views.outcome_line(result)
+    if result.similar:
+        yield "Similar:"
+        yield from (f"  {next(views.hit_lines(hit))}" for hit in result.similar)

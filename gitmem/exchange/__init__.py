@@ -1,0 +1,1 @@
+"""Moving learnings into a store."""

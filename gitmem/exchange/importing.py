@@ -1,0 +1,125 @@
+"""Importing files of learnings as one commit."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import BinaryIO
+
+from gitmem.exchange.json_lines import numbered_lines, parse_line
+from gitmem.exchange.records import as_learning
+from gitmem.lifecycle.recording import Destination, Draft, draft, index_written, store_drafts
+from gitmem.lifecycle.results import CommitOutcome
+from gitmem.model import limits
+from gitmem.model.errors import Finding, GitmemError, InvalidInput, invalid
+from gitmem.model.secrets import redact
+from gitmem.model.wording import count, one_line
+from gitmem.search.cache import consult
+from gitmem.search.duplicates import DuplicateFinder
+from gitmem.store.changes import Saved
+from gitmem.store.store import Store
+
+Source = str | os.PathLike[str] | BinaryIO
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportResult(CommitOutcome):
+    """Counts of records. `findings` has the place and cause of each that failed."""
+
+    imported: int
+    duplicates: int
+    failed: int
+    findings: tuple[Finding, ...]
+
+
+def import_files(
+    store: Store,
+    sources: Sequence[Source],
+    destination: Destination,
+    *,
+    allow_duplicate: bool,
+    allow_secret: bool,
+) -> ImportResult:
+    destination.check(store)
+    files = [_read(source) for source in sources]
+    drafts, findings, failed = [], [], 0
+    for outcome in _drafts(store, files, allow_secret):
+        if isinstance(outcome, Draft):
+            drafts.append(outcome)
+        else:
+            findings += outcome
+            failed += 1
+    with store.writing():
+        new = _not_yet_known(store, drafts, allow_duplicate)
+        saved = Saved(reason="nothing was written")
+        if new:
+            saved = store_drafts(store, new, "import", destination)
+    index_written(store, new, destination)
+    return ImportResult(
+        imported=len(new),
+        duplicates=len(drafts) - len(new),
+        failed=failed,
+        findings=tuple(findings),
+        **asdict(saved),
+    )
+
+
+def _read(source: Source) -> tuple[str, list[tuple[int, str]]]:
+    is_path = isinstance(source, str | os.PathLike)
+    name = str(source) if is_path else str(getattr(source, "name", "<input>"))
+    try:
+        if isinstance(source, str | os.PathLike):
+            _check_size(os.path.getsize(source))
+            with open(source, "rb") as file:
+                data = file.read(limits.IMPORT_BYTES + 1)
+        else:
+            data = source.read(limits.IMPORT_BYTES + 1)
+        _check_size(len(data))
+        return name, numbered_lines(data)
+    except OSError as error:
+        message = f"{name} cannot be read: {error.strerror}"
+        raise GitmemError("unreadable", message, "Name a JSON Lines file.") from None
+    except InvalidInput as error:
+        raise InvalidInput([replace(finding, path=name) for finding in error.findings]) from None
+
+
+def _check_size(size: int) -> None:
+    if size > limits.IMPORT_BYTES:
+        message = f"the file is over the limit of {limits.IMPORT_BYTES >> 20} MiB"
+        raise invalid("limit", message, "Split it into several files.")
+
+
+def _drafts(
+    store: Store, files: list[tuple[str, list[tuple[int, str]]]], allow_secret: bool
+) -> Iterator[Draft | list[Finding]]:
+    left_out: Counter[str] = Counter()
+    for name, lines in files:
+        for number, line in store.reporter.track("Checking", lines):
+            try:
+                fields, unknown = as_learning(parse_line(line))
+                yield draft(store, fields, allow_secret=allow_secret)
+                left_out.update(unknown)
+            except InvalidInput as error:
+                yield [replace(finding, path=name, line=number) for finding in error.findings]
+    if left_out:
+        names = ", ".join(
+            f"{one_line(redact(name), 40)} ({count(lines, 'line')})"
+            for name, lines in left_out.most_common(10)
+        )
+        store.reporter.notice(f"Fields that a learning has no place for were left out: {names}.")
+
+
+def _not_yet_known(store: Store, drafts: list[Draft], allow_duplicate: bool) -> list[Draft]:
+    """A record with an id is that very learning, whatever has happened to it since."""
+    existing = consult(store, lambda catalog: list(map(catalog.entry, catalog.documents)))
+    ids = {entry.id for entry in existing}
+    finder = DuplicateFinder(() if allow_duplicate else existing)
+    new = []
+    for item in store.reporter.track("Comparing", drafts):
+        if item.entry.id in ids or finder.find(item.entry):
+            continue
+        new.append(item)
+        ids.add(item.entry.id)
+        if not allow_duplicate:
+            finder.add(item.entry)
+    return new

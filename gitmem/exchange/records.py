@@ -1,0 +1,99 @@
+"""An imported record, in the terms of a learning."""
+
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from gitmem.model import limits
+from gitmem.model.entry import LESSON_FIELDS, TYPES
+from gitmem.model.errors import invalid
+from gitmem.model.fields import canonical_name, split_list
+from gitmem.model.ids import is_id
+from gitmem.model.learning import field_order
+from gitmem.model.secrets import find_secrets
+
+_OTHER_NAMES = {"source": "source_ref", "date": "created", "created_at": "created"}
+_NEAREST_TYPE = {
+    "bug": "failure error issue fix bugfix defect incident flake flaky regression crash problem",
+    "convention": "practice rule standard style guideline policy",
+    "decision": "adr choice architecture",
+    "warning": "gotcha pitfall caveat caution risk antipattern",
+    "lesson": "mistake postmortem retrospective",
+    "pattern": "recipe technique idiom solution workaround",
+    "correction": "feedback",
+    "insight": "tip til learning discovery",
+    "observation": "evaluation finding fact experience gap",
+    "task": "todo chore",
+}
+_TYPE_BY_WORD = {word: kind for kind, words in _NEAREST_TYPE.items() for word in words.split()}
+_TYPE_BY_WORD |= {kind: kind for kind in TYPES}
+
+
+def as_learning(record: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """A learning's fields, and the names of those that a learning has no place for."""
+    fields: dict[str, Any] = {}
+    for key, value in record.items():
+        if canonical_name(key) in fields:
+            message, hint = "given twice, in two spellings", "Keep one of the two."
+            raise invalid("duplicate_key", message, hint, field=canonical_name(key)[:40])
+        if value not in (None, "", []):
+            fields[canonical_name(key)] = value
+    for other, name in _OTHER_NAMES.items():
+        if other in fields and name not in fields:
+            fields[name] = fields.pop(other)
+    if fields.keys() & {"severity", "trigger", "prevention"} and _is_lesson(fields):
+        fields["lesson"] = {name: fields.pop(name) for name in LESSON_FIELDS if name in fields}
+    _keep_foreign_id(fields)
+    _map_type(fields)
+    _move_long_summary(fields)
+    fields.setdefault("source_type", "import")
+    known = field_order()
+    unknown = [name for name in fields if name not in known]
+    if isinstance(fields.get("lesson"), dict):
+        inner = map(canonical_name, fields["lesson"])
+        unknown += [f"lesson.{name}" for name in inner if name not in LESSON_FIELDS]
+    return fields, unknown
+
+
+def nearest_type(name: str) -> str:
+    # The last word names the kind: a design_pattern is a pattern.
+    for word in reversed(re.findall(r"[a-z]+", name)):
+        if close := get_close_matches(word, _TYPE_BY_WORD, n=1, cutoff=0.85):
+            return _TYPE_BY_WORD[close[0]]
+    return "note"
+
+
+def _is_lesson(fields: Mapping[str, Any]) -> bool:
+    return "lesson" not in fields and str(fields.get("type", "")).strip().lower() == "lesson"
+
+
+def _keep_foreign_id(fields: dict[str, Any]) -> None:
+    """Another tool's id says where the record came from, unless something else does."""
+    given = fields.get("id")
+    if isinstance(given, str) and not is_id(given.strip().capitalize()):
+        fields["id of another tool" if "source_ref" in fields else "source_ref"] = fields.pop("id")
+
+
+def _map_type(fields: dict[str, Any]) -> None:
+    given = fields.get("type")
+    if not isinstance(given, str) or given.strip().lower() in (*TYPES, ""):
+        return
+    fields["type"] = nearest_type(canonical_name(given))
+    tags = fields.get("tags", [])
+    if isinstance(tags, str | list):
+        fields["tags"] = [*(split_list(tags) if isinstance(tags, str) else tags), given]
+
+
+def _move_long_summary(fields: dict[str, Any]) -> None:
+    """The summary keeps its start, and the detail gets the whole of it."""
+    summary, detail = fields.get("summary"), fields.get("detail", "")
+    longest = limits.SUMMARY_CHARACTERS
+    if not (isinstance(summary, str) and isinstance(detail, str)) or len(summary) <= longest:
+        return
+    # Half a secret is still one, and would no longer be recognised.
+    cut = min([longest - 1, *(secret.start for secret in find_secrets(summary))])
+    start = summary[:cut]
+    sentences = re.match(r".{40,}[.!?](?=\s)", start, re.DOTALL)
+    fields["summary"] = sentences[0] if sentences else (start.rpartition(" ")[0] or start) + "…"
+    fields["detail"] = "\n\n".join(filter(None, (summary, detail)))

@@ -1,0 +1,109 @@
+"""Checks of everything that gitmem depends on, each with what to do about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gitmem.git.safety import has_identity, reason_to_defer
+from gitmem.git.worktree import ignored
+from gitmem.health.indexes import index_state
+from gitmem.health.status import is_initialised, pending_paths
+from gitmem.model.errors import GitmemError
+from gitmem.model.wording import count
+from gitmem.search.cache import transact
+from gitmem.search.embedding.choice import choose_embedder
+from gitmem.store import layout
+from gitmem.store.setup import outdated_schemas
+from gitmem.store.store import Store
+from gitmem.store.validation import validate
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """`status` is ok, warning or error."""
+
+    name: str
+    status: str
+    message: str
+    hint: str = ""
+
+
+Verdict = tuple[str, str, str]
+
+
+def examine(store: Store) -> list[Check]:
+    checks: dict[str, Callable[[Store], Verdict]] = {
+        "git": _git,
+        "config": _config,
+        "commits": _commits,
+        "learnings": _learnings,
+        "index": _index,
+        "embeddings": _embeddings,
+    }
+    results = []
+    for name, check in checks.items():
+        try:
+            status, message, hint = check(store)
+        except GitmemError as error:
+            status, message, hint = "error", error.message, error.hint
+        results.append(Check(name=name, status=status, message=message, hint=hint))
+    return results
+
+
+def _git(store: Store) -> Verdict:
+    if not store.state.git_dir_is_writable:
+        message = f"the git directory is read-only; the cache is in {store.state.folder}"
+        return "warning", message, "Learnings are written, and committed once it can be written."
+    if (lock := store.repo.git_dir / "index.lock").exists():
+        return "warning", "index.lock is held", f"If no git command is running, delete {lock}."
+    return "ok", store.repo.ask("--version") or "git", ""
+
+
+def _config(store: Store) -> Verdict:
+    policy = store.config.commit
+    if not is_initialised(store):
+        return "warning", "not set up; the defaults apply", "Run `gitmem init`."
+    if outdated_schemas(store):
+        return "warning", "the schemas for editors are from another version", "Run `gitmem init`."
+    return "ok", f"commit: {policy}", ""
+
+
+def _commits(store: Store) -> Verdict:
+    if ignored(store.repo, [layout.learning_path("L-0000000000", "")]):
+        hint = f"`git check-ignore -v {layout.LEARNINGS}/x.yaml` shows the rule to change."
+        return "error", f"git ignores {layout.LEARNINGS}/, so nothing can be committed", hint
+    if not has_identity(store.repo):
+        hint = "Set user.name and user.email with `git config`."
+        return "warning", "git has no identity, so commits are deferred", hint
+    if reason := reason_to_defer(store.repo):
+        return "warning", f"commits are deferred: {reason}", "They follow with a later write."
+    if pending := pending_paths(store):
+        return "warning", f"{count(len(pending), 'file')} pending", "Run `gitmem commit`."
+    return "ok", "nothing is pending", ""
+
+
+def _learnings(store: Store) -> Verdict:
+    result = validate(store, [], staged=False, fix=False)
+    if not result.findings:
+        return "ok", f"{count(result.checked, 'file')} checked", ""
+    first = min(result.findings, key=lambda finding: finding.severity)
+    message = f"{count(len(result.findings), 'finding')}, such as {first}"
+    return first.severity, message, "`gitmem validate` lists them."
+
+
+def _index(store: Store) -> Verdict:
+    transact(store, lambda db: db.verify())
+    return "ok", f"sound, in {store.state.cache}", ""
+
+
+def _embeddings(store: Store) -> Verdict:
+    embedder = choose_embedder(store)
+    state = index_state(store)
+    if state.embedder == "noop":
+        return "ok", "turned off; search uses keywords (BM25) alone", ""
+    if embedder is None:
+        return "warning", "no model; search uses keywords (BM25) alone", "Run `gitmem embed`."
+    embedder.embed_query("a test of the model", {})
+    if embedder.is_remote and state.embedded < state.learnings:
+        missing = count(state.learnings - state.embedded, "learning")
+        return "warning", f"{state.model} has yet to embed {missing}", "Run `gitmem embed`."
+    return "ok", embedder.name, ""

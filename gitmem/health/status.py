@@ -1,0 +1,62 @@
+"""What the store holds, and what waits to be committed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gitmem.git.branches import default_branch
+from gitmem.health.indexes import IndexState, index_state
+from gitmem.lifecycle.committing import changed_learnings
+from gitmem.search.cache import consult
+from gitmem.search.catalog import Catalog
+from gitmem.store import layout
+from gitmem.store.pending import read_pending, states_of
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    """`pending` is what `commit` would commit; `uncommitted` is committed only by name."""
+
+    initialised: bool
+    branch: str | None
+    default_branch: str | None
+    by_status: Mapping[str, int]
+    by_type: Mapping[str, int]
+    pending: tuple[str, ...]
+    uncommitted: tuple[str, ...]
+    index: IndexState
+
+
+def status(store: Store) -> Status:
+    def tally(catalog: Catalog) -> list[dict[str, int]]:
+        return [
+            {value: len(documents) for value, documents in catalog.facet_values(facet)}
+            for facet in ("status", "type")
+        ]
+
+    by_status, by_type = consult(store, tally)
+    pending = pending_paths(store)
+    default = default_branch(store.repo, store.config.default_branch)
+    return Status(
+        initialised=is_initialised(store),
+        branch=store.repo.branch(),
+        default_branch=default.name if default else None,
+        by_status=by_status,
+        by_type=by_type,
+        pending=pending,
+        uncommitted=tuple(sorted(set(changed_learnings(store)).difference(pending))),
+        index=index_state(store),
+    )
+
+
+def is_initialised(store: Store) -> bool:
+    return store.read(layout.schema_path("learning")) is not None
+
+
+def pending_paths(store: Store) -> tuple[str, ...]:
+    items = read_pending(store)
+    return tuple(
+        item.change.path
+        for item, state in zip(items, states_of(store, items), strict=True)
+        if state in ("ready", "undone", "discarded")
+    )

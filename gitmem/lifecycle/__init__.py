@@ -1,0 +1,1 @@
+"""What happens to a learning: recording, recalling, editing, scoring."""

@@ -1,0 +1,90 @@
+"""Committing on request: what is pending, and what the user names."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from gitmem.git.objects import files_at
+from gitmem.git.worktree import changed_paths
+from gitmem.lifecycle.recording import change_of
+from gitmem.lifecycle.results import FilesResult
+from gitmem.model.entry import entry_from
+from gitmem.model.errors import GitmemError, raise_errors
+from gitmem.model.ids import id_from_path, id_in_name
+from gitmem.model.learning_file import parse_learning
+from gitmem.search.cache import consult
+from gitmem.store import layout
+from gitmem.store.changes import Change
+from gitmem.store.paths import from_root
+from gitmem.store.pending import forget_pending, read_pending, states_of, uncommitted
+from gitmem.store.saving import commit_changes, obstacle, restore
+from gitmem.store.store import Store
+
+
+def commit(store: Store, references: Sequence[str], *, everything: bool) -> FilesResult:
+    with store.writing():
+        changes = {} if references else {change.path: change for change in _pending(store)}
+        named = _paths_of(store, references) + (changed_learnings(store) if everything else [])
+        fresh = [path for path in named if path not in changes]
+        changes |= {change.path: change for change in _checked(store, fresh)}
+        if not changes:
+            return FilesResult(reason="there was nothing to commit")
+        if reason := obstacle(store, list(changes)):
+            hint = "The files are kept. Run `gitmem commit` again once that has changed."
+            raise GitmemError("unsafe_state", f"nothing was committed: {reason}", hint)
+        saved = commit_changes(store, list(changes.values()))
+    return FilesResult(paths=tuple(changes) if saved.commit else (), **asdict(saved))
+
+
+def changed_learnings(store: Store) -> list[str]:
+    return list(filter(layout.is_learning_path, changed_paths(store.repo, layout.LEARNINGS)))
+
+
+def _pending(store: Store) -> list[Change]:
+    items = read_pending(store)
+    branch = store.repo.branch()
+    due, dropped = [], []
+    for item, state in zip(items, states_of(store, items), strict=True):
+        change = item.change
+        if state in ("undone", "discarded"):
+            if branch is None or item.branch not in (branch, None):
+                continue
+            restore(store, item)
+        if state in ("ready", "undone", "discarded"):
+            due.append(change)
+        # A file that is missing here may be in a stash, or on the branch that it was written on.
+        elif state != "missing" or item.branch == branch:
+            dropped.append(change.path)
+        if state == "edited":
+            store.reporter.notice(
+                f"{change.path} was edited after gitmem wrote it, so it is committed only by name."
+            )
+    forget_pending(store, dropped)
+    return due
+
+
+def _paths_of(store: Store, references: Sequence[str]) -> list[str]:
+    paths = [from_root(store.repo, reference) for reference in references]
+    changed = set(changed_learnings(store)) if paths else set()
+    ids = [path for path in paths if path not in changed]
+    found = consult(store, lambda c: [c.entry(c.find(one)).path for one in ids]) if ids else []
+    return [path for path in paths if path in changed] + sorted(uncommitted(store, found))
+
+
+def _checked(store: Store, paths: Sequence[str]) -> list[Change]:
+    """These commits skip the user's hooks, so the checks are made here."""
+    changes, findings = [], []
+    head = store.repo.head()
+    known = {item.change.path: item.change.action for item in read_pending(store)}
+    tracked = files_at(store.repo, head, layout.LEARNINGS) if head and paths else {}
+    for path in paths:
+        if (data := store.read(path)) is None:
+            gone = id_in_name(path) or id_from_path(path)
+            changes.append(Change(path=path, action="delete", summary=gone, id=gone))
+            continue
+        parsed = parse_learning(data, path, audit=True)
+        findings += parsed.findings
+        if parsed.values:
+            action = known.get(path, "update") if path in tracked else "learn"
+            changes.append(change_of(entry_from(parsed.values, path), action))
+    raise_errors(findings)
+    return changes

@@ -1,0 +1,140 @@
+"""Changing the fields of a learning."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from gitmem.git.objects import files_at, program_reader
+from gitmem.lifecycle.impact import impact_of
+from gitmem.lifecycle.recording import (
+    OPTIONAL_FIELDS,
+    Destination,
+    Draft,
+    check_field_names,
+    index_written,
+    store_drafts,
+    with_rooted_files,
+)
+from gitmem.lifecycle.results import WriteResult
+from gitmem.model.entry import LESSON_FIELDS, MemoryEntry, entry_from
+from gitmem.model.errors import GitmemError, invalid, raise_errors
+from gitmem.model.learning import accept_fields, check_fields
+from gitmem.model.learning_file import edit_learning, parse_learning
+from gitmem.search.cache import consult
+from gitmem.search.catalog import Catalog
+from gitmem.search.words import fold
+from gitmem.store.saving import proposal_base
+from gitmem.store.store import Store
+
+_EDITABLE = (
+    *("summary", "detail", "type", "tags", "files", "status", "superseded_by", "created"),
+    *OPTIONAL_FIELDS,
+    *LESSON_FIELDS,
+    *("add_tags", "remove_tags", "add_files", "remove_files"),
+)
+
+
+def update(
+    store: Store,
+    reference: str,
+    wanted: Mapping[str, Any],
+    destination: Destination,
+    *,
+    allow_secret: bool,
+) -> WriteResult:
+    check_field_names(wanted, _EDITABLE)
+    destination.check(store)
+    with store.writing():
+        path, successor = consult(store, lambda catalog: _resolve(catalog, reference, wanted))
+        data = _current_content(store, path, destination)
+        old = _sound_values(data, path)
+        new = accept_fields(_applied(store, old, wanted, successor), allow_secret=allow_secret)
+        entry = entry_from(new, path)
+        if not (changes := _differences(old, new)):
+            reason = "nothing was written"
+            return WriteResult(
+                entry=entry, status="unchanged", impact=impact_of(entry), reason=reason
+            )
+        edited = Draft(entry, edit_learning(data, changes))
+        raise_errors(parse_learning(edited.data, path, audit=True).findings)
+        retiring = entry.status != "active" and "status" in changes
+        saved = store_drafts(store, [edited], "retire" if retiring else "update", destination)
+    index_written(store, [edited], destination)
+    return WriteResult(entry=entry, status="updated", impact=impact_of(entry), **asdict(saved))
+
+
+def _resolve(catalog: Catalog, reference: str, wanted: Mapping[str, Any]) -> tuple[str, str | None]:
+    """The learning's path, and the full id of its successor if it is given one."""
+    entry = catalog.entry(catalog.find(reference))
+    if not wanted.get("superseded_by"):
+        return entry.path, None
+    successor = catalog.entry(catalog.find(str(wanted["superseded_by"])))
+    link: MemoryEntry | None = successor
+    seen = set()
+    while link and link.id not in seen:
+        if link.id == entry.id:
+            message = f"would make {entry.id} its own successor"
+            raise invalid("schema", message, "Name the newer learning.", field="superseded_by")
+        seen.add(link.id)
+        link = next(map(catalog.entry, catalog.having("id", link.superseded_by or "")), None)
+    return entry.path, successor.id
+
+
+def _current_content(store: Store, path: str, destination: Destination) -> bytes:
+    base = proposal_base(store) if destination.branch is not None else None
+    if base and (file := files_at(store.repo, base, path).get(path)):
+        with program_reader(store.repo) as read:
+            return read(file.oid)
+    if (data := store.read(path)) is None:
+        raise GitmemError("not_found", f"{path} has just been removed", "Try again.")
+    return data
+
+
+def _sound_values(data: bytes, path: str) -> dict[str, Any]:
+    parsed = parse_learning(data, path)
+    raise_errors(parsed.findings)
+    return parsed.values or {}
+
+
+def _applied(
+    store: Store, old: Mapping[str, Any], wanted: Mapping[str, Any], successor: str | None
+) -> dict[str, Any]:
+    plain = {n: v for n, v in with_rooted_files(store, wanted).items() if n not in LESSON_FIELDS}
+    new = {**old, **{n: v for n, v in plain.items() if not n.startswith(("add_", "remove_"))}}
+    if lesson := {name: wanted[name] for name in LESSON_FIELDS if name in wanted}:
+        new["lesson"] = old.get("lesson", {}) | lesson
+    for name in ("tags", "files"):
+        added, removed = (
+            _as_list(store, name, wanted.get(f"{verb}_{name}")) for verb in ("add", "remove")
+        )
+        if added or removed:
+            key = fold if name == "tags" else str
+            items: dict[str, str] = {}
+            for item in [*_as_list(None, name, new.get(name)), *added]:
+                items.setdefault(key(item), item)
+            new[name] = [item for k, item in items.items() if k not in map(key, removed)]
+    if successor:
+        new["superseded_by"] = successor
+        if "status" not in wanted and old.get("status", "active") == "active":
+            new["status"] = "obsolete"
+    elif wanted.get("status") == "active":
+        new.pop("superseded_by", None)
+    return new
+
+
+def _as_list(store: Store | None, name: str, value: Any) -> list[str]:
+    """A list field's items. With a store, paths in it are taken from the current folder."""
+    fields = with_rooted_files(store, {name: value}) if store else {name: value}
+    values, findings = check_fields(fields)
+    raise_errors([finding for finding in findings if finding.field == name])
+    return list(values.get(name, []))
+
+
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    changes = {}
+    for name in dict.fromkeys([*old, *new]):
+        before, after = old.get(name), new.get(name)
+        if before != after:
+            nested = isinstance(before, dict) and isinstance(after, dict)
+            changes[name] = _differences(old[name], new[name]) if nested else after
+    return changes

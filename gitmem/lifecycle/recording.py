@@ -1,0 +1,154 @@
+"""Recording a new learning."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from gitmem.git.commits import check_new_branch
+from gitmem.lifecycle.impact import impact_of
+from gitmem.lifecycle.recalling import neighbours
+from gitmem.lifecycle.results import WriteResult
+from gitmem.model.dates import iso, now
+from gitmem.model.entry import FORMAT_VERSION, MemoryEntry, entry_from
+from gitmem.model.errors import GitmemError, invalid
+from gitmem.model.ids import new_id
+from gitmem.model.learning import accept_fields
+from gitmem.model.learning_file import render_learning
+from gitmem.model.secrets import redact
+from gitmem.model.wording import did_you_mean
+from gitmem.search.cache import consult
+from gitmem.search.catalog import Catalog, summary_key
+from gitmem.search.duplicates import DuplicateFinder
+from gitmem.search.embedding.choice import embedder_if_working, report_fallback
+from gitmem.search.upkeep import refresh
+from gitmem.store import layout
+from gitmem.store.changes import Change, Saved
+from gitmem.store.paths import from_root
+from gitmem.store.saving import propose, save
+from gitmem.store.store import Store
+
+OPTIONAL_FIELDS = (
+    *("importance", "category", "keywords", "commands", "source_type", "source_ref", "task_id"),
+    *("promotion", "partition"),
+)
+
+_CANDIDATES = 30
+_SIMILAR_FROM, _SIMILAR_LISTED = 0.45, 3
+
+
+class Draft(NamedTuple):
+    """A learning's file as it is about to be written."""
+
+    entry: MemoryEntry
+    data: bytes
+
+
+class Destination(NamedTuple):
+    """The work tree, with or without a commit; or a new branch."""
+
+    commit: bool = True
+    branch: str | None = None
+
+    def check(self, store: Store) -> None:
+        if self.branch is None:
+            return
+        if not self.commit:
+            message = "a proposal on a branch is a commit"
+            raise GitmemError("bad_branch", message, "Give --branch or --no-commit, not both.")
+        check_new_branch(store.repo, self.branch)
+
+
+def learn(
+    store: Store,
+    fields: Mapping[str, Any],
+    destination: Destination,
+    *,
+    allow_duplicate: bool,
+    allow_secret: bool,
+) -> WriteResult:
+    destination.check(store)
+    new = draft(store, with_rooted_files(store, fields), allow_secret=allow_secret)
+    # Held from the check to the commit, so that two agents who learn the same store it once.
+    with store.writing():
+        near = neighbours(store, new.entry.summary, _CANDIDATES)
+        if not allow_duplicate:
+            candidates = _same_summary(store, new.entry) + [hit.entry for hit in near]
+            if old := DuplicateFinder(candidates).find(new.entry):
+                reason = "nothing was written"
+                return WriteResult(
+                    entry=old, status="duplicate", impact=impact_of(old), reason=reason
+                )
+        saved = store_drafts(store, [new], "learn", destination)
+    index_written(store, [new], destination)
+    return WriteResult(
+        entry=new.entry,
+        status="recorded",
+        impact=impact_of(new.entry),
+        similar=tuple(hit for hit in near[:_SIMILAR_LISTED] if hit.relevance >= _SIMILAR_FROM),
+        **asdict(saved),
+    )
+
+
+def check_field_names(
+    fields: Mapping[str, Any], known: Sequence[str] = (*OPTIONAL_FIELDS, "lesson")
+) -> None:
+    if unknown := [name for name in fields if name not in known]:
+        hint = f"{did_you_mean(unknown[0], known)}These can: {', '.join(known)}."
+        raise invalid("unknown_field", "cannot be set", hint, field=unknown[0])
+
+
+def draft(store: Store, fields: Mapping[str, Any], *, allow_secret: bool) -> Draft:
+    """Check the fields and fill in what a new learning lacks."""
+    values = accept_fields(fields, allow_secret=allow_secret)
+    kind = "lesson" if "lesson" in values else "insight"
+    start: dict[str, Any] = {
+        "schema": FORMAT_VERSION,
+        "id": new_id(),
+        "created": iso(now()),
+        "type": kind,
+    }
+    values = start | {"status": "active"} | values
+    path = layout.learning_path(values["id"], redact(values["summary"]))
+    return Draft(entry_from(values, path), render_learning(values, store.schema_link(path)))
+
+
+def store_drafts(
+    store: Store, drafts: Sequence[Draft], action: str, destination: Destination
+) -> Saved:
+    changes = [change_of(entry, action) for entry, _ in drafts]
+    contents = {entry.path: data for entry, data in drafts}
+    if destination.branch is not None:
+        return propose(store, destination.branch, changes, contents)
+    return save(store, changes, contents, commit=destination.commit)
+
+
+def index_written(store: Store, drafts: Sequence[Draft], destination: Destination) -> None:
+    """The writer pays for indexing, so that the next recall does not."""
+    if destination.branch is None:
+        try:
+            refresh(store, embedder_if_working(store), only={entry.path for entry, _ in drafts})
+        except GitmemError as error:
+            report_fallback(store, error)
+
+
+def change_of(entry: MemoryEntry, action: str) -> Change:
+    return Change(
+        path=entry.path, action=action, summary=entry.summary, id=entry.id, type=entry.type
+    )
+
+
+def with_rooted_files(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]:
+    files = fields.get("files")
+    if not files:
+        return dict(fields)
+    patterns = [files] if isinstance(files, str) else files
+    return {**fields, "files": [from_root(store.repo, str(pattern)) for pattern in patterns]}
+
+
+def _same_summary(store: Store, new: MemoryEntry) -> list[MemoryEntry]:
+    """These are found even when the summary has no word to search for."""
+
+    def question(catalog: Catalog) -> list[MemoryEntry]:
+        return [catalog.entry(d) for d in catalog.having("summary", summary_key(new.summary))]
+
+    return consult(store, question)

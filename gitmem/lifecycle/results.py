@@ -1,0 +1,87 @@
+"""What the operations on learnings give back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from gitmem.model.entry import MemoryEntry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    """A recalled learning. `relevance` is 1 where there was no text to rank by."""
+
+    entry: MemoryEntry
+    relevance: float
+    impact: float
+    reviewed: bool
+    tier: str = "project"
+    stale: bool = False
+    explanation: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommitOutcome:
+    """The commit that a write made and its branch, or the `reason` that it made none.
+
+    `pending` says that the files are on the list that `Memory.commit` works through.
+    """
+
+    commit: str | None = None
+    branch: str | None = None
+    reason: str | None = None
+    pending: bool = False
+
+    @property
+    def committed(self) -> bool:
+        return self.commit is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteResult(CommitOutcome):
+    """`status` is recorded, duplicate, updated or unchanged. For a duplicate, `entry` is old."""
+
+    entry: MemoryEntry
+    status: str
+    impact: float
+    tier: str = "project"
+    similar: tuple[Hit, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+    @property
+    def path(self) -> str:
+        return self.entry.path
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilesResult(CommitOutcome):
+    """The files that `init` wrote or `commit` committed."""
+
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldChange:
+    field: str
+    old: Any
+    new: Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    """One step in a learning's history. `commit` is None for what is not committed yet.
+
+    `action` is created, changed, moved, deleted or unreadable.
+    """
+
+    action: str
+    path: str
+    changes: tuple[FieldChange, ...]
+    commit: str | None = None
+    time: datetime | None = None
+    author: str | None = None
+    subject: str | None = None

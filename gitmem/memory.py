@@ -1,0 +1,292 @@
+"""The public API. Each method imports its work when called, which keeps `recall` quick to start."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from gitmem.git.repository import Repository
+from gitmem.model.errors import GitmemError
+from gitmem.model.reporting import NoticeHandler, ProgressHandler, Reporter
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.exchange.importing import ImportResult
+    from gitmem.health.doctor import Check
+    from gitmem.health.indexes import IndexState
+    from gitmem.health.status import Status
+    from gitmem.lifecycle.results import FilesResult, Hit, Revision, WriteResult
+    from gitmem.model.config import MemoryConfig
+    from gitmem.store.validation import Validation
+
+_Texts = str | Sequence[str]
+_Place = str | os.PathLike[str]
+
+
+class Memory:
+    """The learnings of one git work tree. Get one from `Memory.open`.
+
+    It holds no file, lock or connection between calls, so it needs no closing, always sees the
+    current files, and can be shared between threads. Refusals are raised as `GitmemError`.
+    """
+
+    _repo: Repository
+    _handlers: tuple[NoticeHandler | None, ProgressHandler | None]
+
+    def __init__(self) -> None:
+        raise TypeError("Use Memory.open(path).")
+
+    @classmethod
+    def open(
+        cls,
+        path: _Place = ".",
+        *,
+        on_notice: NoticeHandler | None = None,
+        on_progress: ProgressHandler | None = None,
+    ) -> Memory:
+        """Open the repository that `path` is in. It need not have seen `init`.
+
+        `on_notice(message)` gets warnings, which otherwise go to the logger `gitmem`.
+        `on_progress(label, done, total)` follows long work.
+        """
+        memory = cls.__new__(cls)
+        memory._repo = Repository(Path(os.path.abspath(path)))
+        memory._handlers = (on_notice, on_progress)
+        return memory
+
+    def __repr__(self) -> str:
+        return f"Memory({os.fspath(self.root)!r})"
+
+    @property
+    def root(self) -> Path:
+        """The top of the work tree."""
+        return self._repo.root
+
+    @property
+    def config(self) -> MemoryConfig:
+        """The team's settings as they are now."""
+        with self._operation() as store:
+            return store.config
+
+    def init(self) -> FilesResult:
+        """Write and commit the config and the schemas for editors, and fetch the model."""
+        from gitmem.lifecycle.starting import init
+
+        with self._operation() as store:
+            return init(store)
+
+    def learn(
+        self,
+        summary: str,
+        detail: str = "",
+        *,
+        tags: _Texts = (),
+        type: str = "insight",
+        files: _Texts = (),
+        commit: bool = True,
+        branch: str | None = None,
+        allow_duplicate: bool = False,
+        allow_secret: bool = False,
+        **fields: Any,
+    ) -> WriteResult:
+        """Record a learning, or get back the one that says it already.
+
+        `fields` may be importance, category, keywords, commands, source_type, source_ref,
+        task_id, promotion, partition and lesson. `branch` proposes it on a new branch instead.
+        """
+        from gitmem.lifecycle.recording import Destination, check_field_names, learn
+
+        check_field_names(fields)
+        fields |= {"summary": summary, "detail": detail, "tags": tags, "type": type, "files": files}
+        with self._operation() as store:
+            return learn(
+                store,
+                fields,
+                Destination(commit, branch),
+                allow_duplicate=allow_duplicate,
+                allow_secret=allow_secret,
+            )
+
+    def lesson(
+        self, title: str, *, severity: str, trigger: str, impact: str, prevention: str, **more: Any
+    ) -> WriteResult:
+        """Record a mistake and how to avoid it. `more` is as for `learn`."""
+        from gitmem.model.entry import Lesson
+
+        lesson = Lesson(severity=severity, trigger=trigger, impact=impact, prevention=prevention)
+        return self.learn(title, type="lesson", lesson=lesson, **more)
+
+    def update(
+        self,
+        id: str,
+        *,
+        commit: bool = True,
+        branch: str | None = None,
+        allow_secret: bool = False,
+        **changes: Any,
+    ) -> WriteResult:
+        """Change fields; None clears one. The rest of the file stays as it is.
+
+        Besides the fields of `learn` and `lesson` there are status, superseded_by, created,
+        add_tags, remove_tags, add_files and remove_files.
+        """
+        from gitmem.lifecycle.editing import update
+        from gitmem.lifecycle.recording import Destination
+
+        with self._operation() as store:
+            return update(
+                store, id, changes, Destination(commit, branch), allow_secret=allow_secret
+            )
+
+    def recall(
+        self,
+        query: str = "",
+        *,
+        limit: int | None = None,
+        min_score: float | None = None,
+        tags: _Texts = (),
+        type: _Texts = (),
+        category: str | None = None,
+        min_severity: str | None = None,
+        status: _Texts = (),
+        since: str | datetime | None = None,
+        until: str | datetime | None = None,
+        files: _Texts = (),
+        at: str | None = None,
+        record: bool = True,
+    ) -> list[Hit]:
+        """The learnings that fit a query, best first; the newest for an empty one.
+
+        `at` answers as the store stood at a revision. `record=False` says that this recall is
+        not a use of the learnings; this version keeps no record of use either way.
+        """
+        from gitmem.lifecycle.recalling import recall
+        from gitmem.search.query import Filters
+        from gitmem.store.paths import path_to_match
+
+        filters = Filters(paths=[path_to_match(self._repo, path) for path in _listed(files)])
+        given = {"tag": tags, "type": type, "status": status, "category": category}
+        for name, values in (given | {"severity": min_severity}).items():
+            for value in _listed(values):
+                filters.add(name, value)
+        for name, edge in (("since", since), ("until", until)):
+            if edge:
+                filters.add(name, edge)
+        with self._operation() as store:
+            return recall(store, query, filters, limit=limit, min_score=min_score, at=at)
+
+    def recent(self, **filters: Any) -> list[Hit]:
+        """The newest learnings. `filters` is as for `recall`."""
+        return self.recall("", **filters)
+
+    def lessons(self, query: str = "", **filters: Any) -> list[Hit]:
+        """`recall` among lessons."""
+        return self.recall(query, type="lesson", **filters)
+
+    def show(self, id: str, *, at: str | None = None) -> Hit:
+        """One learning, by its id, a unique start of its id, or its path."""
+        from gitmem.lifecycle.recalling import look_up
+
+        with self._operation() as store:
+            return look_up(store, id, at)
+
+    def log(self, id: str) -> list[Revision]:
+        """A learning's git history, field by field, newest first."""
+        from gitmem.lifecycle.history import history
+
+        with self._operation() as store:
+            return history(store, id)
+
+    def commit(self, *ids: str, all: bool = False) -> FilesResult:
+        """Commit what is pending, or the named learnings, or with `all` every changed one."""
+        from gitmem.lifecycle.committing import commit
+
+        with self._operation() as store:
+            return commit(store, ids, everything=all)
+
+    def import_files(
+        self,
+        *sources: _Place | BinaryIO,
+        commit: bool = True,
+        branch: str | None = None,
+        allow_duplicate: bool = False,
+        allow_secret: bool = False,
+    ) -> ImportResult:
+        """Import JSON Lines as one commit. Bad lines are reported; the others land."""
+        from gitmem.exchange.importing import import_files
+        from gitmem.lifecycle.recording import Destination
+
+        with self._operation() as store:
+            return import_files(
+                store,
+                sources,
+                Destination(commit, branch),
+                allow_duplicate=allow_duplicate,
+                allow_secret=allow_secret,
+            )
+
+    def validate(self, *paths: _Place, staged: bool = False, fix: bool = False) -> Validation:
+        """Check the store or the named files. `fix` completes files written by hand."""
+        from gitmem.store.validation import validate
+
+        here = self.root / self._repo.prefix
+        with self._operation() as store:
+            return validate(store, [here / path for path in paths], staged=staged, fix=fix)
+
+    def index(self, *, rebuild: bool = False, at: str | None = None) -> IndexState:
+        """Update the indexes now. Every read does so by itself."""
+        from gitmem.health.indexes import index
+
+        with self._operation() as store:
+            return index(store, rebuild=rebuild, at=at)
+
+    def embed(self, *, all: bool = False, embedder: str | None = None) -> IndexState:
+        """Fetch the model if need be, and compute the missing vectors, or `all` of them."""
+        from gitmem.health.indexes import embed
+
+        with self._operation() as store:
+            return embed(store, embedder, everything=all)
+
+    def embed_status(self, *, embedder: str | None = None) -> IndexState:
+        """Which model is in use and how many learnings have a vector from it."""
+        from gitmem.health.indexes import index_state
+
+        with self._operation() as store:
+            return index_state(store, embedder)
+
+    def status(self) -> Status:
+        """What the store holds, what is not committed, and how search works."""
+        from gitmem.health.status import status
+
+        with self._operation() as store:
+            return status(store)
+
+    def doctor(self) -> list[Check]:
+        """Check everything that gitmem depends on."""
+        from gitmem.health.doctor import examine
+
+        with self._operation() as store:
+            return examine(store)
+
+    @contextmanager
+    def _operation(self) -> Iterator[Store]:
+        try:
+            store = Store(self._repo.afresh(), Reporter(*self._handlers))
+            store.recover()
+            yield store
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            hint = "Check the free space on the disk, and the permissions there."
+            raise GitmemError("io_error", f"{place}{error.strerror or error}", hint) from error
+
+
+def _listed(values: _Texts | None) -> list[str]:
+    if isinstance(values, str | os.PathLike):
+        values = [os.fspath(values)]
+    return [os.fspath(value) for value in values or () if value]
