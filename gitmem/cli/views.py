@@ -139,10 +139,10 @@ def _explained(hit: Hit) -> str:
         return "its globs match the path" if parts["matched"] == "file" else "among the newest"
     meaning = "not used"
     if parts["meaning"] is not None:
-        meaning = f"{parts['meaning']:.2f} (weight {parts['meaning_weight']:.2f})"
+        meaning = f"{parts['meaning']:.2f} x {parts['meaning_weight']:.2f}"
     return (
-        f"keywords {parts['keywords']:.2f}, meaning {meaning}, "
-        f"query words found {parts['coverage']:.0%}"
+        f"keywords {parts['keywords']:.2f} + meaning {meaning}, against {parts['luck']:.2f} "
+        f"by luck; has {parts['coverage']:.0%} of the query's words"
     )
 
 

@@ -109,7 +109,7 @@ def _rank(
         vector = embedder.embed_query(text, {}) if embedder and embedder.is_remote else None
         return _gather(store, search, at)
     except GitmemError as error:
-        if error.code not in ("endpoint_failed", "model_changed"):
+        if error.code not in ("endpoint_failed", "model_changed", "model_damaged"):
             raise
         report_fallback(store, error)
         embedder = vector = None

@@ -62,7 +62,8 @@ def accept_fields(raw: Mapping[str, Any], *, allow_secret: bool) -> dict[str, An
         values["allowed_secrets"] = [*allowed, *new]
     elif found:
         hint = "Remove it and say where the secret is kept. For a false alarm, add --allow-secret."
-        raise_errors([secret_finding(secret, field, hint) for field, secret in found])
+        findings = [secret_finding(secret, field, hint) for field, secret in found]
+        raise_errors(list(dict.fromkeys(findings)))
     return values
 
 

@@ -20,7 +20,7 @@ _PATTERNS = {
         r"sk-~(?:ant|proj|svcacct|admin|or)-(?=[a-z-]{0,200}[A-Z0-9])[\w-]{20,}",
         r"sk-~[A-Za-z0-9]{32,}",
     ],
-    "a Stripe key": [r"k_(?<=\b[sr]k_)(?:live|test)_[A-Za-z0-9]{16,}", r"whsec_~[A-Za-z0-9]{24,}"],
+    "a live Stripe key": [r"k_live_(?<=\b[sr]k_live_)[A-Za-z0-9]{16,}", r"whsec_~[A-Za-z0-9]{24,}"],
     "a Slack token": [
         r"xox~[abeprs]-\d[\w-]{10,}",
         r"xapp-~\d-[\w-]{20,}",
@@ -38,10 +38,12 @@ _PATTERNS = {
         r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s*[A-Za-z0-9+/=]{16,})*",
         r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
     ],
-    "a password in a URL": [r"://[^\s/:@]{0,200}:(?P<password>[^\s/@]{1,200})@(?=[\w\[])"],
+    "a password in a URL": [
+        r"://(?P<user>[^\s/:@]{0,200}):(?P<password>[^\s/@]{1,200})@(?=[\w\[])"
+    ],
 }
 _PLACEHOLDER = re.compile(
-    r"[$#]?[{(<\[].*[})>\]]|\$[A-Z_][A-Z0-9_]*|%s|%\w+%|[*x.…]+|redacted|token"
+    r"[$#]?[{(<\[].*[})>\]]|\$[A-Z_][A-Z0-9_]*|%s|%\w+%|[*x.…]+|redacted|token|user|0?12345678\d*"
     r"|(?:(?:your|my|db)[_-]?)?(?:pass(?:word|wd)?|pwd?)",
     re.IGNORECASE,
 )
@@ -58,8 +60,7 @@ class Secret:
 def find_secrets(text: str) -> Iterator[Secret]:
     for kind, pattern in _compiled():
         for found in pattern.finditer(text):
-            password = found.groupdict().get("password")
-            if not (password and _PLACEHOLDER.fullmatch(password)):
+            if not (found.groupdict() and _is_stand_in(found["user"], found["password"])):
                 digest = hashlib.sha256(found[0].encode("utf-8", "replace")).hexdigest()
                 yield Secret(kind, found.start(), found.end(), f"sha256-{digest[:12]}")
 
@@ -68,6 +69,11 @@ def redact(text: str) -> str:
     for secret in sorted(find_secrets(text), key=lambda secret: -secret.start):
         text = f"{text[: secret.start]}[secret]{text[secret.end :]}"
     return text
+
+
+def _is_stand_in(user: str, password: str) -> bool:
+    """A variable, a placeholder, or a stock login such as postgres:postgres."""
+    return password == user or _PLACEHOLDER.fullmatch(password) is not None
 
 
 @cache

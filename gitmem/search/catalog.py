@@ -55,6 +55,9 @@ class Catalog:
         record = self._record(document)
         return entry_from(record["values"], record["path"])
 
+    def path(self, document: int) -> str:
+        return os.fsdecode(self.db.need("document", str(document))).partition(" ")[2]
+
     def blob(self, document: int) -> str:
         return str(self._record(document)["oid"])
 

@@ -1,8 +1,10 @@
 """Relevance: keywords and meaning, fused into one absolute number from 0 to 1.
 
 Nothing is scaled by the best result, so a query with no good answer scores low everywhere.
+docs/search.md gives the formula.
 """
 
+import math
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -11,20 +13,31 @@ from numpy.typing import NDArray
 
 from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.embedder import Embedder, QueryVector
-from gitmem.search.keywords import KeywordIndex
+from gitmem.search.keywords import Floats, KeywordIndex
 from gitmem.search.vectors import VectorIndex
 from gitmem.search.words import words
 
-# Where the calibration's related pairs land on the scale of meaning.
-_RELATED = 0.5
-# What a learning is sure to get for holding every word of the query, however long it is.
-_FULL_COVERAGE = 0.3
+# What one standard deviation of a model's cosines is worth, in keyword strength.
+_WORTH_OF_A_DEVIATION = 0.06
+_WEIGHT_RANGE = (0.3, 1.5)
+# The evidence that an off-topic query finds by luck: in one learning, and per tenfold more.
+_KEYWORD_LUCK, _MEANING_LUCK = (0.08, 0.06), (0.12, 0.045)
+_LUCK_LEVELS_OFF_AT = 10_000
+_RELEVANCE_OF_LUCK = 0.3
 
 
 class Scored(NamedTuple):
     document: int
     relevance: float
     parts: dict[str, float | None]
+
+
+class _Meaning(NamedTuple):
+    """`closeness` is by document number, from 0 (unrelated) to 1; NaN where there is no vector."""
+
+    closeness: Floats
+    weight: float = 0.0
+    understood: float = 0.0
 
 
 def rank(
@@ -39,45 +52,78 @@ def rank(
 ) -> list[Scored]:
     """The best documents, best first. An endpoint's `query_vector` is fetched beforehand."""
     keywords = KeywordIndex(catalog).score(words(text))
-    meaning = np.full(len(keywords.strength), np.nan, np.float32)
-    understood = 0.0
+    meaning = _Meaning(np.full_like(keywords.strength, np.nan))
     if embedder:
-        vectors = VectorIndex(catalog, embedder)
-        if embedder.is_remote:
-            vectors.adopt_stored()
-        else:
-            vectors.complete()
         query_vector = query_vector or embedder.embed_query(text, keywords.rarity)
-        meaning = _meaning(vectors, query_vector)
-        understood = query_vector.understood
-    weight = np.where(np.isnan(meaning), 0, understood)
-    fused = (keywords.strength + weight * np.nan_to_num(meaning)) / (1 + weight)
-    assured = keywords.coverage**3 * (_FULL_COVERAGE + fused / 4)
-    relevance = np.maximum(fused, assured).astype(np.float64).round(4)
+        meaning = _meaning(catalog, embedder, query_vector) or meaning
+    share = np.where(np.isnan(meaning.closeness), 0, meaning.understood)
+    weight = share * meaning.weight
+    evidence = keywords.strength + weight * np.nan_to_num(meaning.closeness)
+    tenfolds = math.log10(min(len(catalog.documents), _LUCK_LEVELS_OFF_AT))
+    luck = np.dot(_KEYWORD_LUCK, (1, tenfolds)) + share * np.dot(_MEANING_LUCK, (1, tenfolds))
+    relevance = _scale(evidence, luck, 1 + weight)
+    # A learning with every word of the query passes the usual floor, however long it is.
+    assured = keywords.coverage**4 * (_RELEVANCE_OF_LUCK + relevance / 10)
+    relevance = np.maximum(relevance, assured).round(4)
+
+    def parts(document: int) -> dict[str, float | None]:
+        values = {
+            "keywords": keywords.strength[document],
+            "meaning": meaning.closeness[document] if weight[document] else None,
+            "meaning_weight": weight[document],
+            "luck": luck[document],
+            "coverage": keywords.coverage[document],
+        }
+        return {name: v if v is None else round(float(v), 4) for name, v in values.items()}
 
     documents = np.fromiter(among, np.intp)
     documents = documents[(relevance[documents] >= floor) & (relevance[documents] > 0)]
-    created = np.frombuffer(catalog.created, np.int64)[documents]
-    best = documents[np.lexsort((-created, -relevance[documents]))[:limit]]
-    return [
-        Scored(
-            document,
-            float(relevance[document]),
-            {
-                "keywords": round(float(keywords.strength[document]), 4),
-                "meaning": round(float(meaning[document]), 4) if weight[document] else None,
-                "meaning_weight": round(float(weight[document]), 4),
-                "coverage": round(float(keywords.coverage[document]), 4),
-            },
+    best = _best(catalog, documents, relevance, limit)
+    return [Scored(document, float(relevance[document]), parts(document)) for document in best]
+
+
+def _meaning(catalog: Catalog, embedder: Embedder, query: QueryVector) -> _Meaning | None:
+    vectors = VectorIndex(catalog, embedder)
+    if not embedder.is_remote:
+        vectors.complete()
+    elif unembedded := vectors.adopt_stored():
+        catalog.reporter.notice(
+            f"{len(unembedded):,} of the learnings have no vector yet. `gitmem embed` sends them."
         )
-        for document in best.tolist()
-    ]
+    if (model := vectors.calibration()) is None:
+        return None
+    if not model.is_useful:
+        catalog.reporter.notice(
+            f"Using keywords alone: {embedder.name} scores related and unrelated text alike."
+        )
+        return None
+    span = 1 - model.unrelated
+    above = (vectors.cosines(query.vector) - model.unrelated) / span
+    # A rounded corner at zero keeps even the far documents in their order.
+    closeness = ((above + np.sqrt(above * above + 0.004)) / 2).clip(0, 1)
+    weight = np.clip(_WORTH_OF_A_DEVIATION * span / max(model.spread, 1e-6), *_WEIGHT_RANGE)
+    return _Meaning(closeness, float(weight), query.understood)
 
 
-def _meaning(vectors: VectorIndex, query: QueryVector) -> NDArray[np.float32]:
-    cosines = vectors.cosines(query.vector)
-    scale = vectors.calibration()
-    # A model that cannot tell related text from unrelated has nothing to add.
-    if scale is None or scale.related - scale.unrelated < 0.01:
-        return np.full_like(cosines, np.nan)
-    return ((cosines - scale.unrelated) / (scale.related - scale.unrelated) * _RELATED).clip(0, 1)
+def _scale(
+    evidence: NDArray[np.float64], luck: NDArray[np.float64], ceiling: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Two straight lines: from no evidence to what luck gives, and from there to the most."""
+    below = np.minimum(evidence / luck, 1)
+    above = np.maximum(evidence - luck, 0) / (ceiling - luck)
+    scaled: NDArray[np.float64] = _RELEVANCE_OF_LUCK * below + (1 - _RELEVANCE_OF_LUCK) * above
+    return scaled
+
+
+def _best(
+    catalog: Catalog, documents: NDArray[np.intp], relevance: NDArray[np.float64], limit: int
+) -> list[int]:
+    """Ties go to the newer, then by path: document numbers differ from clone to clone."""
+    if len(documents) > limit:
+        lowest = np.partition(relevance[documents], -limit)[-limit]
+        documents = documents[relevance[documents] >= lowest]
+
+    def order(document: int) -> tuple[float, int, str]:
+        return -relevance[document], -catalog.created[document], catalog.path(document)
+
+    return sorted(documents.tolist(), key=order)[:limit]

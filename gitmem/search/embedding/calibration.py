@@ -36,14 +36,20 @@ PAIRS = (
 
 
 class Calibration(NamedTuple):
-    """The mean cosine that a model gives to unrelated texts, and to related ones."""
+    """A model's cosines: their mean and spread for unrelated texts, and their mean for related."""
 
     unrelated: float
+    spread: float
     related: float
+
+    @property
+    def is_useful(self) -> bool:
+        return self.related - self.unrelated > 0.01
 
 
 def calibrate(embedder: Embedder) -> Calibration:
     vectors = embedder.embed([Passage(text) for pair in PAIRS for text in pair])
     cosines = vectors[0::2] @ vectors[1::2].T
     own = np.eye(len(PAIRS), dtype=bool)
-    return Calibration(float(cosines[~own].mean()), float(cosines[own].mean()))
+    others = cosines[~own]
+    return Calibration(float(others.mean()), float(others.std()), float(cosines[own].mean()))

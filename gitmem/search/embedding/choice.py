@@ -33,15 +33,13 @@ def choose_embedder(
 
         return EndpointEmbedder(store.repo.config)
     names = _model_names(store)
-    if model := next(filter(None, map(models.installed, names)), None):
-        try:
-            return _open(model)
-        except GitmemError:
-            if not fetch:
-                raise
-            from gitmem.search.embedding.installing import uninstall
+    if fetch:
+        from gitmem.search.embedding.installing import uninstall_if_damaged
 
-            uninstall(model)
+        for present in filter(None, map(models.installed, names)):
+            uninstall_if_damaged(present)
+    if model := next(filter(None, map(models.installed, names)), None):
+        return _open(model)
     candidates = [name for name in names if fetch or models.local_source(name)]
     if not candidates:
         return None

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,8 @@ from gitmem.model.reporting import Reporter
 from gitmem.model.wording import one_line
 from gitmem.search.embedding import models
 from gitmem.search.embedding.models import InstalledModel
-from gitmem.search.embedding.static import TABLE, TOKENIZER
+from gitmem.search.embedding.static import PIECES, TABLE, TOKENIZER, StaticEmbedder
+from gitmem.search.embedding.word_pieces import WordPieces
 from gitmem.store.atomic import write_atomically
 from gitmem.store.clone_state import file_lock
 
@@ -47,7 +49,11 @@ def install(name: str, reporter: Reporter) -> InstalledModel:
         ) from error
 
 
-def uninstall(model: InstalledModel) -> None:
+def uninstall_if_damaged(model: InstalledModel) -> None:
+    with suppress(OSError, GitmemError):
+        StaticEmbedder(*model)
+        if _key(*((model.folder / name).read_bytes() for name in (TABLE, TOKENIZER))) == model.key:
+            return
     (model.folder / models.READY).unlink(missing_ok=True)
 
 
@@ -106,8 +112,27 @@ def _save(model: "StaticModel", folder: Path) -> str:
     packed = io.BytesIO()
     np.save(packed, (table / np.abs(table).max()).astype(np.float16))
     files = {TABLE: packed.getvalue(), TOKENIZER: tokenizer.to_str().encode("utf-8")}
-    key = hashlib.sha256(b"".join(files.values())).hexdigest()[:16]
+    if vocabulary := _word_pieces(tokenizer, model.unk_token_id):
+        files[PIECES] = "\n".join(vocabulary).encode("utf-8")
+    key = _key(files[TABLE], files[TOKENIZER])
     # The key goes last: it is what marks the model as installed.
     for name, data in (files | {models.READY: key.encode()}).items():
         write_atomically(folder / name, data, durable=True)
     return key
+
+
+def _word_pieces(tokenizer: Tokenizer, unknown: int | None) -> list[str] | None:
+    """The vocabulary, if WordPieces splits words just as this tokenizer does."""
+    vocabulary = [tokenizer.id_to_token(id) or "" for id in range(tokenizer.get_vocab_size())]
+    words = [piece for piece in vocabulary if piece.isascii() and piece.isalnum()][::7]
+    joined = (one + other for one, other in zip(words, reversed(words), strict=True))
+    sample = " ".join([*words, *joined, "c++ c# 1.10 utf8 x86"]).lower()
+    expected = [
+        id for id in tokenizer.encode(sample, add_special_tokens=False).ids if id != unknown
+    ]
+    agrees = WordPieces(vocabulary).tokens(sample) == expected
+    return vocabulary if agrees and not any("\n" in piece for piece in vocabulary) else None
+
+
+def _key(*files: bytes) -> str:
+    return hashlib.sha256(b"".join(files)).hexdigest()[:16]

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from gitmem.model.errors import GitmemError
 from gitmem.search.embedding.embedder import Passage, QueryVector, unit
+from gitmem.search.embedding.word_pieces import WordPieces
 from gitmem.search.words import spellings, term, words
 
 if TYPE_CHECKING:
     from model2vec import StaticModel
 
-TABLE, TOKENIZER = "table.npy", "tokenizer.json"
+TABLE, TOKENIZER, PIECES = "table.npy", "tokenizer.json", "pieces.txt"
 
 _SUMMARY_SHARE = 0.4
 # Below this many texts, loading model2vec takes longer than it saves.
@@ -26,15 +27,12 @@ class StaticEmbedder:
     is_remote = False
 
     def __init__(self, name: str, key: str, folder: Path) -> None:
-        self.name, self.key = name, key
+        self.name, self.key, self._folder = name, key, folder
         try:
             self._table = np.load(folder / TABLE, mmap_mode="r")
-            self._tokenizer = _load_tokenizer(folder / TOKENIZER, key)
-        # The tokenizers library raises plain Exception.
-        except Exception as error:
-            raise GitmemError(
-                "model_damaged", f"the model in {folder} is damaged", "Run `gitmem embed`."
-            ) from error
+            self._pieces = _load_pieces(folder, key, len(self._table))
+        except (OSError, ValueError, EOFError) as error:
+            raise _damaged(folder) from error
 
     def embed(self, passages: Sequence[Passage]) -> NDArray[np.float32]:
         summaries = [self._known_words(passage.summary) for passage in passages]
@@ -67,7 +65,9 @@ class StaticEmbedder:
     def _model(self) -> "StaticModel":
         from model2vec import StaticModel
 
-        return StaticModel(self._table.astype(np.float32), self._tokenizer, max_length=None)
+        return StaticModel(
+            self._table.astype(np.float32), _load_tokenizer(self._folder, self.key), max_length=None
+        )
 
     def _sum_of_rows(self, text: str) -> NDArray[np.float32]:
         total: NDArray[np.float32] = self._table[self._tokens(text)].sum(axis=0, dtype=np.float32)
@@ -84,11 +84,33 @@ class StaticEmbedder:
         return len(tokens) <= len(word) * 0.5 and bool(self._table[tokens].any())
 
     def _tokens(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        if self._pieces and text.isascii():
+            return self._pieces.tokens(text)
+        tokenizer = _load_tokenizer(self._folder, self.key)
+        return list(tokenizer.encode(text, add_special_tokens=False).ids)
 
 
 @lru_cache(maxsize=2)
-def _load_tokenizer(file: Path, _version: str) -> Any:
+def _load_pieces(folder: Path, _key: str, size: int) -> WordPieces | None:
+    """Only a model whose tokenizer was seen to agree with WordPieces has this file."""
+    if not (folder / PIECES).exists():
+        return None
+    vocabulary = (folder / PIECES).read_bytes().decode("utf-8").split("\n")
+    if len(vocabulary) != size:
+        raise _damaged(folder)
+    return WordPieces(vocabulary)
+
+
+@lru_cache(maxsize=2)
+def _load_tokenizer(folder: Path, _key: str) -> Any:
     from tokenizers import Tokenizer
 
-    return Tokenizer.from_file(str(file))
+    try:
+        return Tokenizer.from_file(str(folder / TOKENIZER))
+    # The library raises plain Exception.
+    except Exception as error:
+        raise _damaged(folder) from error
+
+
+def _damaged(folder: Path) -> GitmemError:
+    return GitmemError("model_damaged", f"the model in {folder} is damaged", "Run `gitmem embed`.")
