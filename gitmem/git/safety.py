@@ -40,6 +40,10 @@ def operation_in_progress(repo: Repository) -> str | None:
     return None
 
 
+def is_rebasing(repo: Repository) -> bool:
+    return any((repo.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply"))
+
+
 def reason_to_defer(repo: Repository) -> str | None:
     if reason := operation_in_progress(repo):
         return reason

@@ -1,6 +1,7 @@
 """Questions about the work tree and the staging area. None of them changes anything."""
 
 import os
+import re
 
 from gitmem.git.objects import TreeFile
 from gitmem.git.repository import Repository, nul_joined, nul_split
@@ -14,11 +15,12 @@ def ignored(repo: Repository, paths: list[str]) -> list[str]:
 
 def changed_paths(repo: Repository, *paths: str) -> list[str]:
     """Files at or under the paths that differ from HEAD: staged, unstaged or untracked."""
-    listing = repo.run(
-        *("--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames"),
-        *("--untracked-files=all", "--", *paths),
-    )
-    return list(dict.fromkeys(record[3:] for record in nul_split(listing)))
+    return list(dict.fromkeys(record[3:] for record in _status(repo, paths)))
+
+
+def partly_staged(repo: Repository, *paths: str) -> list[str]:
+    """Files whose staged content is neither HEAD's nor the work tree's."""
+    return [record[3:] for record in _status(repo, paths) if re.match("D|[^ ?]{2}", record)]
 
 
 def hash_files(repo: Repository, paths: list[str], *, store: bool = False) -> list[str]:
@@ -45,6 +47,14 @@ def sparse_files(repo: Repository, folder: str) -> dict[str, TreeFile]:
         return {}
     entries = _index_entries(repo, folder, {})
     return {path: file for path, (tag, file) in entries.items() if tag == "S"}
+
+
+def _status(repo: Repository, paths: tuple[str, ...]) -> list[str]:
+    listing = repo.run(
+        *("--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames"),
+        *("--untracked-files=all", "--", *paths),
+    )
+    return nul_split(listing)
 
 
 def _index_entries(

@@ -3,14 +3,15 @@
 Callers hold `Store.writing()`.
 """
 
+import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from gitmem.git.branches import default_branch
 from gitmem.git.commits import commit_paths, commit_to_new_branch
 from gitmem.git.repository import GitFailure
-from gitmem.git.safety import has_identity, reason_to_defer
-from gitmem.git.worktree import ignored
+from gitmem.git.safety import has_identity, is_rebasing, reason_to_defer
+from gitmem.git.worktree import ignored, partly_staged
 from gitmem.model.errors import GitmemError
 from gitmem.model.wording import count
 from gitmem.store import layout
@@ -41,12 +42,19 @@ def save(
     if edited := edited_by_hand(store, paths):
         _write_all(store, contents)
         return Saved(reason=f"{edited[0]} has other changes that are not committed")
+    rewritten = [path for path in paths if (store.repo.root / path).is_file()]
     batch = add_pending(store, changes, contents, held=policy == "deliver")
     try:
         _write_all(store, contents)
     except OSError:
         batch.unlink()
         raise
+    if rewritten and is_rebasing(store.repo):
+        store.reporter.notice(
+            "If this change stops `git rebase --continue`, run "
+            f"`git restore {shlex.join(f':/{path}' for path in rewritten)}`. "
+            "gitmem keeps the change, and applies it again afterwards."
+        )
     if policy == "deliver":
         return Saved(reason="`commit` is set to deliver", pending=True)
     if reason := obstacle(store, paths):
@@ -103,13 +111,14 @@ def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
 
 def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:
     """Files with changes that gitmem did not make. Committing them would commit the user's work."""
-    if not (changed := uncommitted(store, paths)):
+    if not (present := [path for path in paths if (store.repo.root / path).is_file()]):
         return []
+    changed = uncommitted(store, present)
     items = [item for item in read_pending(store) if item.change.path in changed]
     for item, state in zip(items, states_of(store, items), strict=True):
         if state == "ready":
             changed.remove(item.change.path)
-    return sorted(changed)
+    return sorted(changed.union(partly_staged(store.repo, *present)))
 
 
 def restore(store: Store, item: PendingFile) -> None:
