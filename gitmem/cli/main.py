@@ -90,6 +90,8 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         hint = f"See `{context.command_path if context else 'gitmem'} --help`."
+        if isinstance(error, click.NoSuchOption):
+            hint += " If it is meant as text, put -- before it."
         terminal.as_json = "--json" in options
         terminal.fail(GitmemError("usage", error.format_message(), hint))
         return 2

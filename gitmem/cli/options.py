@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from gitmem.cli.sentences import TextCommand
 from gitmem.model import entry, limits
 from gitmem.model.errors import GitmemError
 
@@ -25,7 +26,7 @@ def command(name: str, *options: Decorator) -> Callable[[Function], click.Comman
             return function(terminal, **arguments)
 
         as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-        return click.command(name)(together(*options, as_json)(call))
+        return click.command(name, cls=TextCommand)(together(*options, as_json)(call))
 
     return make
 
