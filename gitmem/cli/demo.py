@@ -52,7 +52,9 @@ def _storing_and_searching(tour: "_Tour") -> None:
     tour.git("The commit holds the learning alone.", "show", "--format=%s", "--name-status")
     tour.git("The staged work is as it was.", "status", "--short")
     tour.gitmem("Find it by its words.", "recall", "parallel tests deadlock")
-    tour.gitmem("Find one by meaning.", "recall", "big pictures load slowly on mobile", "--explain")
+    tour.gitmem(
+        "Find one in other words.", "recall", "big pictures are slow on mobile", "--explain"
+    )
     tour.gitmem("Ask what is known about a file.", "recall", "-f", "src/billing/webhooks.py")
     tour.gitmem("Filter inside the query.", "recall", "type:decision tag:queue")
     tour.gitmem("List the mistakes not to repeat.", "lessons", "--min-severity", "high")

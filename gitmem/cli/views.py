@@ -143,7 +143,7 @@ def _explained(hit: Hit) -> str:
     return (
         f"keywords {parts['keywords']:.2f} + meaning {meaning}, against {parts['luck']:.2f} "
         f"by luck; has {parts['coverage']:.0%} of the query's words"
-    )
+    ) + ("; close enough in meaning alone" if parts["paraphrase"] == 1 else "")
 
 
 def _beyond_summary(summary: str, detail: str) -> str:

@@ -22,6 +22,7 @@ _WORTH_OF_A_DEVIATION = 0.06
 _WEIGHT_RANGE = (0.3, 1.5)
 # The evidence that an off-topic query finds by luck: in one learning, and per tenfold more.
 _KEYWORD_LUCK, _MEANING_LUCK = (0.08, 0.06), (0.12, 0.045)
+_LONE_MEANING_LUCK = (0.17, 0.075)
 _LUCK_LEVELS_OFF_AT = 10_000
 _RELEVANCE_OF_LUCK = 0.3
 
@@ -58,12 +59,15 @@ def rank(
         meaning = _meaning(catalog, embedder, query_vector) or meaning
     share = np.where(np.isnan(meaning.closeness), 0, meaning.understood)
     weight = share * meaning.weight
-    evidence = keywords.strength + weight * np.nan_to_num(meaning.closeness)
+    by_meaning = weight * np.nan_to_num(meaning.closeness)
+    evidence = keywords.strength + by_meaning
     tenfolds = math.log10(min(len(catalog.documents), _LUCK_LEVELS_OFF_AT))
     luck = np.dot(_KEYWORD_LUCK, (1, tenfolds)) + share * np.dot(_MEANING_LUCK, (1, tenfolds))
     relevance = _scale(evidence, luck, 1 + weight)
     # A learning with every word of the query passes the usual floor, however long it is.
-    assured = keywords.coverage**4 * (_RELEVANCE_OF_LUCK + relevance / 10)
+    # So does one with none of them, if its meaning is closer than luck would bring it.
+    paraphrase = np.minimum(by_meaning / np.dot(_LONE_MEANING_LUCK, (1, tenfolds)), 1)
+    assured = np.maximum(keywords.coverage, paraphrase) ** 4 * (_RELEVANCE_OF_LUCK + relevance / 10)
     relevance = np.maximum(relevance, assured).round(4)
 
     def parts(document: int) -> dict[str, float | None]:
@@ -73,6 +77,7 @@ def rank(
             "meaning_weight": weight[document],
             "luck": luck[document],
             "coverage": keywords.coverage[document],
+            "paraphrase": paraphrase[document],
         }
         return {name: v if v is None else round(float(v), 4) for name, v in values.items()}
 
