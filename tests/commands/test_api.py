@@ -1,0 +1,40 @@
+import logging
+
+import pytest
+
+import gitmem
+from gitmem import GitmemError, Memory, MemoryConfig, MemoryEntry
+
+
+def test_learn_and_recall(repo, monkeypatch, capfd):
+    monkeypatch.chdir(repo.root)
+    memory = Memory.open(".")
+    learned = memory.learn("Enable WAL", detail="Workers deadlock", tags=["db"], source_ref="run 7")
+    [hit] = memory.recall("deadlock", limit=10, min_score=0, record=False)
+    assert isinstance(hit.entry, MemoryEntry) and hit.entry == learned.entry
+    assert hit.entry.source_ref == "run 7" and 0 < hit.relevance <= 1 and 0 < hit.impact < 1
+    assert capfd.readouterr() == ("", "")
+
+
+def test_reprs_are_one_line(repo):
+    entry = repo.memory.learn("Two\nlines " * 40, "A long\ndetail").entry
+    assert repr(entry).startswith(f"MemoryEntry(id='{entry.id}'") and len(repr(entry)) < 160
+    assert repr(repo.memory.config).startswith("MemoryConfig(commit='now'")
+    assert "\n" not in repr(entry) + repr(MemoryConfig())
+
+
+def test_every_public_name_loads():
+    assert [getattr(gitmem, name).__name__ for name in gitmem.__all__] == gitmem.__all__
+
+
+def test_notices_go_to_the_logger(repo, caplog):
+    repo.write_learning("bad.yaml", "[")
+    Memory.open(repo.root).recent()
+    [(name, level, message)] = caplog.record_tuples
+    assert (name, level) == ("gitmem", logging.WARNING) and "bad.yaml:1" in message
+
+
+def test_a_refusal_has_a_code_and_a_hint(tmp_path):
+    with pytest.raises(GitmemError) as caught:
+        Memory.open(tmp_path)
+    assert caught.value.code == "not_a_repository" and "git init" in caught.value.hint

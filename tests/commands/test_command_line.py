@@ -1,0 +1,156 @@
+"""What holds for every command."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from gitmem.cli.main import gitmem
+from tests.repos import PROGRAM, Repo, finish, posix_only, unavailable
+
+ID = "L-0000000001"
+CALLS = {
+    "learn": ["Two"],
+    "lesson": ["T", "--severity", "low", "--trigger", "a", "--impact", "b", "--prevention", "c"],
+    "update": [ID, "--status", "resolved"],
+    "import": ["-"],
+    "show": [ID],
+    "log": [ID],
+    "completion": ["bash"],
+}
+
+
+@pytest.mark.parametrize("name", gitmem.list_commands(None))
+def test_json_from_elsewhere_with_dash_c(repo, tmp_path, monkeypatch, name):
+    monkeypatch.setenv("GITMEM_MODEL", "none")
+    repo.fill({"id": ID, "summary": "One"})
+    output = Repo(tmp_path).cli("-C", "repo/.trw", name, *CALLS.get(name, []), "--json")
+    assert output.code == 0 and isinstance(json.loads(output.out), dict)
+    assert repo.cli(name, "--help").out.startswith(f"Usage: gitmem {name}")
+
+
+def test_the_fields_of_a_result(repo):
+    repo.memory.learn("One", tags=["a"])
+    for arguments in (["recall", "one", "--no-record"], ["recent"]):
+        [result] = repo.json(*arguments)["results"]
+        assert result.keys() >= {"id", "summary", "tags", "relevance", "impact"}
+        assert (result["tier"], result["reviewed"], result["stale"]) == ("project", True, False)
+
+
+def test_no_result_is_success(repo):
+    assert repo.cli("recall", "anything") == (0, "", "No learning matches.\n")
+    assert repo.json("recall", "anything")["results"] == []
+
+
+@pytest.mark.parametrize(
+    ("code", "arguments"),
+    [
+        (1, "show L-nothing"),
+        (1, "recall --at nowhere"),
+        (1, "recall --since someday"),
+        (2, "recal x"),
+        (2, "learn"),
+        (2, "learn x --type idea"),
+        (2, "learn x --no-commit --branch b"),
+        (2, "lesson x"),
+        (2, "update L-1"),
+        (2, "recall --min-score 2"),
+        (2, "recall --bogus"),
+        (2, "-C nowhere status"),
+    ],
+)
+def test_failures(repo, code, arguments):
+    text = repo.cli(*arguments.split())
+    assert (text.code, text.out) == (code, "")
+    assert text.err.startswith("error: ") and "\nhint: " in text.err
+    as_json = repo.cli(*arguments.split(), "--json")
+    error = json.loads(as_json.out)["error"]
+    assert as_json.code == code and all(error[name] for name in ("code", "message", "hint"))
+
+
+@pytest.mark.parametrize("text", ["--no-verify skips hooks", "-f forces a push", "- a bullet"])
+def test_a_sentence_may_start_with_a_hyphen(repo, text):
+    id = repo.json("learn", text, "-d", "-t is not a tag", "--source-ref=a b")["id"]
+    entry = repo.memory.show(id).entry
+    assert (entry.summary, entry.detail, entry.source_ref) == (text, "-t is not a tag", "a b")
+    assert [result["id"] for result in repo.json("recall", text, "-n", "1")["results"]] == [id]
+
+
+def test_a_lone_flag_is_searched_for_after_two_hyphens(repo):
+    repo.memory.learn("Push with --force-with-lease")
+    assert "put -- before it" in repo.cli("recall", "--force-with-lease").err
+    assert "Push with" in repo.cli("recall", "--", "--force-with-lease").out
+
+
+def test_a_learning_cannot_steer_the_terminal(repo):
+    id = repo.memory.learn("red \x1b[31m\u202e\nL-forged  1.00", "\x1b]0;title\x07").id
+    for arguments in (["recall", "red"], ["show", id], ["log", id], ["recent", "--full"]):
+        output = repo.cli(*arguments).out
+        assert not {"\x1b", "\x07", "\u202e"} & set(output) and "\nL-forged" not in output
+
+
+@posix_only
+@pytest.mark.parametrize("locale", ["C", "Latin-1"])
+def test_utf8_in_any_locale(repo, tmp_path, locale):
+    env = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    if locale == "Latin-1":
+        if not Path("/usr/share/i18n/locales/en_US").exists():
+            unavailable("no locale sources to build a Latin-1 locale from")
+        build = ["localedef", "-i", "en_US", "-f", "ISO-8859-1", tmp_path / "en_US.ISO-8859-1"]
+        subprocess.run(build, check=True)
+        env |= {"LOCPATH": str(tmp_path), "LC_ALL": "en_US.ISO-8859-1"}
+    repo.write_learning("заметка.yaml", "summary: Кэш\n")
+    learned = json.loads(repo.process("learn", "Größe 数据 🎉", "--json", env=env).out)
+    assert "summary: Größe 数据 🎉\n" in repo.read(learned["path"])
+    assert repo.subject().endswith("Größe 数据 🎉")
+    assert "Größe 数据 🎉" in repo.process("recall", "数据", env=env).out
+    assert "заметка.yaml" in repo.process("recall", "кэш", "--json", env=env).out
+    assert "Größe" in repo.process("recall", "größe".encode("latin-1"), env=env).out
+
+
+@posix_only
+def test_a_reader_that_leaves_early_causes_no_noise(shop):
+    process = shop.start("recent")
+    process.stdout.close()
+    assert process.stderr.read() == b""
+    process.stderr.close()
+    process.wait()
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("rec", "recall recent"), ("learn x --type dec", "decision"), ("show L-0", ID)],
+)
+def test_completion_in_bash(repo, typed, offered):
+    repo.fill({"id": ID, "summary": "One"})
+    script = (
+        f'eval "$(gitmem completion bash)"; COMP_WORDS=(gitmem {typed}); '
+        'COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _gitmem_completion gitmem; echo "${COMPREPLY[@]}"'
+    )
+    shell = subprocess.Popen(
+        [shutil.which("bash"), "-c", script],
+        cwd=repo.root,
+        env=os.environ | {"PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+    assert finish(shell).out.strip() == offered
+
+
+def test_the_demo(repo, either_search):
+    before = repo.head(), repo.status()
+    repo.git("config", "--global", "--remove-section", "user")
+    tour = repo.json("demo")
+    said = {step["title"]: step["output"] for step in tour["steps"]}
+    assert tour["search"] == either_search
+    assert "Enable WAL" in said["Find it by its words."]
+    assert said["The staged work is as it was."] == "A  checkout.py\n"
+    assert "Already known" in said["Nothing is learned twice."]
+    if either_search == "hybrid":
+        assert "Large photos" in said["Find one in other words."].splitlines()[0]
+    assert (repo.head(), repo.status()) == before
+    assert repo.json("demo", ".", code=1)["error"]["code"] == "bad_folder"

@@ -1,0 +1,117 @@
+"""Every test has its own HOME and git config, and reaches no model hub unless it asks to."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.repos import PROJECT, Repo, unavailable
+
+SECOND_MODEL = "intfloat/e5-small-v2"
+_OWN_VARIABLES = ("GIT_", "GITMEM_", "XDG_", "OPENAI_", "HF_HOME", "HF_HUB_CACHE", "EMAIL")
+_GIT_CONFIG = """\
+[user]
+    name = Tester
+    email = tester@example.invalid
+[protocol "file"]
+    allow = always
+[uploadpack]
+    allowFilter = true
+[core]
+    editor = true
+"""
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=300,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def _move_home(patch, folder):
+    for name in [name for name in os.environ if name.startswith(_OWN_VARIABLES)]:
+        patch.delenv(name)
+    folder.mkdir(exist_ok=True)
+    (folder / ".gitconfig").write_text(_GIT_CONFIG, encoding="utf-8")
+    places = {"HOME": folder, "USERPROFILE": folder, "LOCALAPPDATA": folder / ".cache"}
+    for name, value in (places | {"GIT_CONFIG_NOSYSTEM": 1, "GITMEM_DEBUG": 1}).items():
+        patch.setenv(name, str(value))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    _move_home(monkeypatch, tmp_path / "home")
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture(scope="session")
+def installed_models(request, tmp_path_factory):
+    """The default model and a second one, fetched by gitmem and kept in pytest's cache."""
+    cache = request.config.cache.mkdir("models")
+    folder = tmp_path_factory.mktemp("fetching")
+    with pytest.MonkeyPatch.context() as patch:
+        _move_home(patch, folder / "home")
+        repo = Repo.create(folder / "repo")
+        for name in ("", SECOND_MODEL):
+            places = dict.fromkeys(("XDG_CACHE_HOME", "LOCALAPPDATA"), str(cache))
+            output = repo.process("embed", env=places | {"GITMEM_MODEL": name, "GITMEM_DEBUG": ""})
+            if output.code:
+                unavailable(f"no model hub can be reached: {output.err}")
+    return cache / "gitmem/models"
+
+
+@pytest.fixture
+def model(installed_models, home):
+    """Puts the real models in this test's HOME. They are hard links: replace, never rewrite."""
+
+    def link(source, target):
+        try:
+            os.link(source, target)
+        except OSError:
+            shutil.copy(source, target)
+
+    return shutil.copytree(
+        installed_models,
+        home / ".cache/gitmem/models",
+        copy_function=link,
+        ignore=shutil.ignore_patterns("*.lock"),
+    )
+
+
+@pytest.fixture(params=["hybrid", "keywords"])
+def either_search(request):
+    if request.param == "hybrid":
+        request.getfixturevalue("model")
+    return request.param
+
+
+@pytest.fixture
+def shop(repo):
+    """The demo's sample learnings."""
+    repo.memory.import_files(PROJECT / "gitmem/cli/demo_learnings.jsonl")
+    return repo
+
+
+@pytest.fixture(scope="session")
+def real_learnings():
+    """Public data that is not part of the project; see docs/benchmarks.md."""
+    folder = Path(os.environ.get("TEST_DATA", PROJECT.parent / "shared/data"))
+    if not (file := folder / "learnings/learnings.jsonl").is_file():
+        pytest.skip("TEST_DATA names no folder with learnings/learnings.jsonl")
+    return [json.loads(line) for line in file.read_bytes().splitlines()]

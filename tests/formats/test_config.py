@@ -1,0 +1,54 @@
+import pytest
+
+from gitmem import GitmemError, MemoryConfig
+
+CONFIG = ".trw/config.yaml"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "gitmem:\n  commit: never\n  recall_limit: 3\n".encode("utf-16"),
+        "\ufeffGitmem:\r\n  Commit: Never\r\n  recall-limit: '3'\r\n",
+        '{"gitmem": {"commit": "never", "recallLimit": 3}}',
+        "base: &a !env X\nother: *a\ngitmem:\n  commit: never\n  recall_limit: 3\n",
+    ],
+)
+def test_saved_another_way(repo, content):
+    repo.write(CONFIG, content)
+    assert repo.memory.config == MemoryConfig(commit="never", recall_limit=3)
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("commit: sometimes", "gitmem.commit: 'sometimes' is not allowed"),
+        ("recall_limit: 0", "gitmem.recall_limit: 0 is past the minimum"),
+        ("recall_min_score: high", "gitmem.recall_min_score: must be a number"),
+        ("commit_subject: x {title}", "gitmem.commit_subject: {title} is not a placeholder"),
+        ("schema: 2", "newer"),
+    ],
+)
+def test_a_bad_setting_stops_a_write(repo, setting, cause):
+    repo.write(CONFIG, f"gitmem:\n  {setting}\n")
+    with pytest.raises(GitmemError) as caught:
+        repo.memory.learn("One")
+    assert caught.value.message.startswith(f"{CONFIG}:2: ") and cause in caught.value.message
+    assert repo.status() == [f"?? {CONFIG}"]
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [("gitmem:\n  comit: never\n", "Did you mean commit?"), ("commit: never\n", "Indent it")],
+)
+def test_a_misplaced_setting_is_pointed_out(repo, content, advice):
+    repo.write(CONFIG, content)
+    assert repo.memory.config == MemoryConfig()
+    assert advice in repo.notices[0]
+
+
+def test_an_edit_takes_effect_at_once(repo):
+    repo.fill("One", "Two", "Three")
+    for limit in (1, 2):
+        repo.write(CONFIG, f"gitmem:\n  recall_limit: {limit}\n")
+        assert len(repo.found()) == limit

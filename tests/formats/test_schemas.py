@@ -1,0 +1,61 @@
+"""The schemas are sound, help in an editor, and agree with the code."""
+
+import json
+from dataclasses import asdict, fields
+
+import pytest
+from jsonschema import Draft7Validator
+from ruamel.yaml import YAML
+
+from gitmem import MemoryConfig, MemoryEntry
+from gitmem.model import entry, limits
+from tests.repos import PROJECT
+
+LEARNING, CONFIG = (
+    json.loads((PROJECT / f"schema/{name}.schema.json").read_bytes())
+    for name in ("learning", "config")
+)
+
+
+def undescribed(rule):
+    for name, inner in rule.get("properties", {}).items():
+        yield from [] if inner.get("description") else [name]
+        yield from undescribed(inner)
+
+
+@pytest.mark.parametrize("schema", [LEARNING, CONFIG])
+def test_every_field_has_a_description(schema):
+    Draft7Validator.check_schema(schema)
+    assert list(undescribed(schema)) == []
+
+
+def test_the_code_has_the_schemas_choices_and_defaults():
+    rules = LEARNING["properties"]
+    assert len(entry.TYPES) == 18
+    assert {name: tuple(rule["enum"]) for name, rule in rules.items() if "enum" in rule} == {
+        "type": entry.TYPES,
+        "importance": entry.IMPORTANCES,
+        "source_type": entry.SOURCE_TYPES,
+        "promotion": entry.PROMOTIONS,
+        "status": entry.STATUSES,
+    }
+    assert tuple(rules["lesson"]["properties"]["severity"]["enum"]) == entry.SEVERITIES
+    assert tuple(LEARNING["then"]["properties"]["category"]["enum"]) == entry.LESSON_CATEGORIES
+    assert rules["summary"]["maxLength"] == limits.SUMMARY_CHARACTERS
+    for field in fields(MemoryEntry):
+        assert rules.get(field.name, {}).get("default", field.default) == field.default
+    settings = CONFIG["properties"]["gitmem"]["properties"]
+    defaults = {name: rule.get("default") for name, rule in settings.items() if name != "schema"}
+    assert defaults == asdict(MemoryConfig())
+
+
+def test_an_editor_finds_the_schema_and_the_file_passes_it(repo):
+    repo.memory.init()
+    lesson = repo.memory.lesson("T", severity="high", trigger="a", impact="b", prevention="c")
+    for path, schema in ((lesson.path, LEARNING), (".trw/config.yaml", CONFIG)):
+        text = repo.read(path)
+        link = text.partition("\n")[0].removeprefix("# yaml-language-server: $schema=")
+        assert json.loads(((repo.root / path).parent / link).read_bytes()) == schema
+        # To an editor, a time is text.
+        values = json.loads(json.dumps(YAML(typ="safe").load(text), default=str))
+        Draft7Validator(schema).validate(values)

@@ -1,0 +1,97 @@
+"""Recall does without the heavy libraries, and still gives what they would."""
+
+import random
+import subprocess
+import sys
+
+import bm25s
+import numpy as np
+import pytest
+from model2vec import StaticModel
+from tokenizers import Tokenizer
+
+from gitmem.search.embedding import models
+from gitmem.search.embedding.calibration import PAIRS
+from gitmem.search.embedding.static import StaticEmbedder
+from gitmem.search.keywords import K1, B, terms_of
+from gitmem.search.words import term
+
+SENTENCES = [text for pair in PAIRS for text in pair]
+HEAVY = {"bm25s", "model2vec", "jsonschema", "ruamel", "pygit2", "huggingface_hub", "ssl", "tqdm"}
+
+
+def records(count):
+    chance = random.Random(count)
+    return [
+        {
+            "summary": f"{chance.choice(SENTENCES)} ({count}.{number})",
+            "detail": ". ".join(chance.sample(SENTENCES, chance.randrange(4))),
+        }
+        for number in range(count)
+    ]
+
+
+@pytest.fixture
+def grown(repo, model):
+    """A base built by bm25s, a delta, an edit and a deletion."""
+    repo.fill(*records(230), commit=False)
+    repo.fill(*records(20), commit=False)
+    edited, deleted = repo.memory.recall("database", limit=2)
+    repo.memory.update(edited.entry.id, detail="cache " * 9, commit=False)
+    (repo.root / deleted.entry.path).unlink()
+    return repo
+
+
+def test_keyword_scores_are_those_of_bm25s(grown):
+    query = ["database", "cache", "release"]
+    entries = [hit.entry for hit in grown.memory.recent(limit=999)]
+    corpus = [terms_of(entry) for entry in entries]
+    reference = bm25s.BM25(k1=K1, b=B, method="lucene")
+    reference.index(corpus, show_progress=False)
+    expected = reference.get_scores([term(word) for word in query])
+    hits = grown.memory.recall(" ".join(query), limit=999, min_score=0)
+    scores = {hit.entry.id: hit.explanation["keywords"] for hit in hits}
+    ours = np.array([scores[entry.id] for entry in entries])
+    frequencies = np.array([sum(term(word) in terms for terms in corpus) for word in query])
+    ceiling = np.log(1 + (len(corpus) - frequencies + 0.5) / (frequencies + 0.5)).sum()
+    assert np.count_nonzero(expected) > 20
+    assert ours == pytest.approx(expected / ceiling, abs=1e-4)
+
+
+def test_an_updated_index_scores_like_a_new_one(grown):
+    def scores():
+        hits = grown.memory.recall("roll back the database cache", limit=999, min_score=0)
+        return {hit.entry.id: hit.relevance for hit in hits}
+
+    updated = scores()
+    grown.index_file.unlink()
+    assert len(updated) == 249 and scores() == pytest.approx(updated, abs=2e-3)
+
+
+def test_vectors_are_those_of_model2vec(model):
+    installed = next(filter(None, map(models.installed, models.DEFAULT_MODELS)))
+    table = np.load(installed.folder / "table.npy").astype(np.float32)
+    tokenizer = Tokenizer.from_file(str(installed.folder / "tokenizer.json"))
+    reference, embedder = StaticModel(table, tokenizer, normalize=True), StaticEmbedder(*installed)
+    for text in ("database connections", "c++ 2048", "kubectl xyzzyplugh idempotent"):
+        vector = embedder.embed_query(text, {}).vector
+        assert vector == pytest.approx(reference.encode(text), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("command", "unwanted"),
+    [
+        (["recall", "payment webhook"], HEAVY | {"tokenizers"}),
+        (["recall", "-f", "src/billing/a.py"], HEAVY | {"numpy"}),
+        (["learn", "One more"], {"bm25s", "model2vec", "pygit2", "huggingface_hub"}),
+    ],
+)
+def test_heavy_libraries_stay_unloaded(shop, model, command, unwanted):
+    shop.memory.init()
+    shop.memory.recall("warm")
+    script = "import sys; from gitmem.cli.main import run; run(sys.argv[1:]); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script, *command], cwd=shop.root, capture_output=True, check=True
+    )
+    *said, modules = done.stdout.decode().splitlines()
+    assert "L-" in said[0] and unwanted.isdisjoint(modules.split())
