@@ -17,6 +17,12 @@ FILE_NAME = "index-1.sqlite3"
 SIDECARS = ("-journal", "-wal", "-shm")
 
 _TABLE = "CREATE TABLE items (key BLOB NOT NULL UNIQUE, seal INTEGER NOT NULL, value BLOB NOT NULL)"
+# The nearest key on either side, as the index has it and as the table has it.
+_NEIGHBOURS = tuple(
+    "SELECT key, (SELECT key FROM items WHERE rowid = near.rowid) FROM items AS near "
+    f"WHERE key {side} ? ORDER BY key {order} LIMIT 1"
+    for side, order in (("<", "DESC"), (">=", "ASC"))
+)
 _UNAVAILABLE = frozenset(
     (
         *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
@@ -38,6 +44,7 @@ class Database:
 
     def __init__(self, path: Path | None, *, writable: bool) -> None:
         self.writable = writable
+        self._is_new = False
         self._sql = sqlite3.connect(
             path or ":memory:", timeout=PATIENCE_SECONDS, isolation_level=None
         )
@@ -47,6 +54,7 @@ class Database:
             if not self._sql.execute("SELECT 1 FROM sqlite_master").fetchone():
                 self.require_write()
                 self._sql.execute(_TABLE)
+                self._is_new = True
         except BaseException:
             self.close()
             raise
@@ -64,6 +72,8 @@ class Database:
     def get(self, kind: str, key: str = "") -> bytes | None:
         query = "SELECT key, seal, value FROM items WHERE key = ?"
         row = self._sql.execute(query, (_key(kind, key),)).fetchone()
+        if row is None:
+            self._confirm_gap(_key(kind, key))
         return _unseal(*row) if row else None
 
     def need(self, kind: str, key: str = "") -> bytes:
@@ -74,6 +84,8 @@ class Database:
     def scan(self, kind: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:
         """The items of a kind whose key starts with the prefix, in order."""
         query = "SELECT key, seal, value FROM items WHERE key >= ? AND key < ? ORDER BY key"
+        for edge in _range(kind, prefix):
+            self._confirm_gap(edge)
         for key, seal, value in self._sql.execute(query, _range(kind, prefix)):
             checked = _unseal(key, seal, value)
             yield key[len(kind) + 1 :].decode("utf-8", "surrogatepass"), checked
@@ -107,6 +119,15 @@ class Database:
             raise Corrupt
         for row in self._sql.execute("SELECT key, seal, value FROM items"):
             _unseal(*row)
+
+    def _confirm_gap(self, key: bytes) -> None:
+        """A damaged key in SQLite's index hides others. A misled search ends beside it."""
+        if self._is_new:
+            return
+        for query in _NEIGHBOURS:
+            row = self._sql.execute(query, (key,)).fetchone()
+            if row and row[0] != row[1]:
+                raise Corrupt
 
 
 def is_unavailable(error: Exception) -> bool:
