@@ -1,0 +1,73 @@
+"""The manual matches the product."""
+
+import re
+import shlex
+
+import click
+import pytest
+
+import gitmem
+from gitmem.cli.main import gitmem as program
+from gitmem.model.schemas import schema
+from tests.repos import PROJECT
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def text_of(path):
+    return (PROJECT / path).read_text(encoding="utf-8")
+
+
+def test_every_example_parses():
+    examples = [
+        line
+        for page in PAGES
+        for script in re.findall(r"^```sh\n(.*?)^```", text_of(page), re.M | re.S)
+        for line in re.findall(r"^gitmem (.+)", script.replace("\\\n", ""), re.M)
+    ]
+    assert len(examples) > 10
+    for example in examples:
+        name, *arguments = shlex.split(example.partition(" | ")[0], comments=True)
+        context = click.Context(program)
+        program.get_command(context, name).make_context(name, arguments, context)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
+        file = page.parent / target if target else page
+        assert file.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", text_of(file), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_everything_public_is_documented():
+    wanted = {
+        "README.md": [f"docs/{page.name}" for page in PAGES[1:]],
+        "docs/commands.md": [f"`{name}" for name in program.list_commands(None)],
+        "docs/learnings.md": [f"`{name}`" for name in schema("learning")["properties"]],
+        "docs/configuration.md": [
+            f"`{name}`" for name in schema("config")["properties"]["gitmem"]["properties"]
+        ],
+        "docs/python.md": [
+            f"`{name}" for name in (*gitmem.__all__, *vars(gitmem.Memory)) if name[0] != "_"
+        ],
+    }
+    assert [
+        (p, name) for p, names in wanted.items() for name in names if name not in text_of(p)
+    ] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    [command] = re.findall(r"^.*pytest$", text_of("README.md"), re.M)
+    assert command in text_of(".ci/run")
+
+
+def test_nothing_installs_by_the_name_of_an_unrelated_package():
+    by_name = re.compile(
+        r"(?:(?:install|add|pipx run) (?:-\S+ )*|uvx )[\"']?gitmem(?![\w/-]|\S* @)"
+    )
+    assert by_name.search("pip install -U " + "gitmem[dev]")
+    files = [*PAGES, *(PROJECT / "gitmem").rglob("*.py"), PROJECT / ".ci/run"]
+    assert [file.name for file in files if by_name.search(text_of(file))] == []
