@@ -67,6 +67,8 @@ def installed_models(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fetching")
     with pytest.MonkeyPatch.context() as patch:
         _move_home(patch, folder / "home")
+        # The first test to ask may have gone offline already.
+        patch.delenv("HF_HUB_OFFLINE", raising=False)
         repo = Repo.create(folder / "repo")
         for name in ("", SECOND_MODEL):
             places = dict.fromkeys(("XDG_CACHE_HOME", "LOCALAPPDATA"), str(cache))
