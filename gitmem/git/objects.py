@@ -26,6 +26,10 @@ def blob_id(data: bytes, object_format: str) -> str:
     return hashlib.new(object_format, header + data, usedforsecurity=False).hexdigest()
 
 
+def is_stored(repo: Repository, data: bytes) -> bool:
+    return repo.ask("cat-file", "-e", blob_id(data, repo.object_format)) is not None
+
+
 def files_at(repo: Repository, commit: str, *paths: str) -> dict[str, TreeFile]:
     """The files of a commit at or under the given paths."""
     listing = repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths)

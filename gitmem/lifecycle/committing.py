@@ -8,16 +8,18 @@ from gitmem.git.worktree import changed_paths
 from gitmem.lifecycle.recording import change_of
 from gitmem.lifecycle.results import FilesResult
 from gitmem.model.entry import entry_from
-from gitmem.model.errors import GitmemError, raise_errors
+from gitmem.model.errors import Finding, GitmemError, raise_errors
 from gitmem.model.ids import id_from_path, id_in_name
 from gitmem.model.learning_file import parse_learning
 from gitmem.search.cache import consult
+from gitmem.search.catalog import Catalog
 from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.paths import from_root
 from gitmem.store.pending import forget_pending, read_pending, states_of, uncommitted
 from gitmem.store.saving import commit_changes, obstacle, restore
 from gitmem.store.store import Store
+from gitmem.store.validation import duplicate_id
 
 
 def commit(store: Store, references: Sequence[str], *, everything: bool) -> FilesResult:
@@ -52,7 +54,7 @@ def _pending(store: Store) -> list[Change]:
         if state in ("ready", "undone", "discarded"):
             due.append(change)
         # A file that is missing here may be in a stash, or on the branch that it was written on.
-        elif state != "missing" or item.branch == branch:
+        elif state != "missing" or (item.branch == branch and not store.repo.resolve("refs/stash")):
             dropped.append(change.path)
         if state == "edited":
             store.reporter.notice(
@@ -86,5 +88,19 @@ def _checked(store: Store, paths: Sequence[str]) -> list[Change]:
         if parsed.values:
             action = known.get(path, "update") if path in tracked else "learn"
             changes.append(change_of(entry_from(parsed.values, path), action))
-    raise_errors(findings)
+    raise_errors(findings + _shared_ids(store, changes))
+    for finding in findings:
+        store.reporter.notice(f"{finding}. {finding.hint}")
     return changes
+
+
+def _shared_ids(store: Store, changes: Sequence[Change]) -> list[Finding]:
+    def question(catalog: Catalog) -> list[Finding]:
+        return [
+            duplicate_id(change.id, change.path, other)
+            for change in changes
+            for other in map(catalog.path, catalog.having("id", change.id))
+            if other != change.path and change.action != "delete"
+        ]
+
+    return consult(store, question) if changes else []

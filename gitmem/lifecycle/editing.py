@@ -45,7 +45,9 @@ def update(
     check_field_names(wanted, _EDITABLE)
     destination.check(store)
     with store.writing():
+        destination.prepare(store)
         path, successor = consult(store, lambda catalog: _resolve(catalog, reference, wanted))
+        destination.prepare(store, path)
         data = _current_content(store, path, destination)
         old = _sound_values(data, path)
         new = accept_fields(_applied(store, old, wanted, successor), allow_secret=allow_secret)

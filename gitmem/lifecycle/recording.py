@@ -9,7 +9,7 @@ from gitmem.lifecycle.impact import impact_of
 from gitmem.lifecycle.recalling import neighbours
 from gitmem.lifecycle.results import WriteResult
 from gitmem.model.dates import iso, now
-from gitmem.model.entry import FORMAT_VERSION, MemoryEntry, entry_from
+from gitmem.model.entry import FORMAT_VERSION, MemoryEntry, entry_from, severity_of
 from gitmem.model.errors import GitmemError, invalid
 from gitmem.model.ids import new_id
 from gitmem.model.learning import accept_fields
@@ -24,7 +24,7 @@ from gitmem.search.upkeep import refresh
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
 from gitmem.store.paths import from_root
-from gitmem.store.saving import propose, save
+from gitmem.store.saving import propose, restore_undone, save
 from gitmem.store.store import Store
 
 OPTIONAL_FIELDS = (
@@ -57,6 +57,10 @@ class Destination(NamedTuple):
             raise GitmemError("bad_branch", message, "Give --branch or --no-commit, not both.")
         check_new_branch(store.repo, self.branch)
 
+    def prepare(self, store: Store, edited_path: str | None = None) -> None:
+        if self.branch is None:
+            restore_undone(store, edited_path)
+
 
 def learn(
     store: Store,
@@ -70,10 +74,12 @@ def learn(
     new = draft(store, with_rooted_files(store, fields), allow_secret=allow_secret)
     # Held from the check to the commit, so that two agents who learn the same store it once.
     with store.writing():
+        destination.prepare(store)
         near = neighbours(store, new.entry.summary, _CANDIDATES)
         if not allow_duplicate:
             candidates = _same_summary(store, new.entry) + [hit.entry for hit in near]
             if old := DuplicateFinder(candidates).find(new.entry):
+                _report_unkept(store, new.entry, old)
                 reason = "nothing was written"
                 return WriteResult(
                     entry=old, status="duplicate", impact=impact_of(old), reason=reason
@@ -143,6 +149,16 @@ def with_rooted_files(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]
         return dict(fields)
     patterns = [files] if isinstance(files, str) else files
     return {**fields, "files": [from_root(store.repo, str(pattern)) for pattern in patterns]}
+
+
+def _report_unkept(store: Store, new: MemoryEntry, old: MemoryEntry) -> None:
+    lists = ("files", "tags", "keywords", "commands")
+    unkept = [name for name in lists if not set(getattr(new, name)) <= set(getattr(old, name))]
+    unkept += ["severity"] * (severity_of(new) not in (None, severity_of(old)))
+    if unkept:
+        store.reporter.notice(
+            f"{old.id} lacks the {' and '.join(unkept)} that you gave. See `gitmem update`."
+        )
 
 
 def _same_summary(store: Store, new: MemoryEntry) -> list[MemoryEntry]:

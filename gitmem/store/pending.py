@@ -13,7 +13,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from gitmem.git.objects import files_at
+from gitmem.git.history import file_history
+from gitmem.git.objects import files_at, is_stored
 from gitmem.git.safety import operation_in_progress, working_branch
 from gitmem.git.worktree import hash_files
 from gitmem.store import layout
@@ -21,7 +22,7 @@ from gitmem.store.atomic import write_atomically
 from gitmem.store.changes import Change
 from gitmem.store.store import Store
 
-# ready: as gitmem wrote it. undone, discarded: an abort took back the edit or the new file.
+# ready: as gitmem wrote it. undone: an abort took it back. discarded: an abort or the user did.
 State = Literal["ready", "undone", "discarded", "edited", "missing", "committed"]
 
 
@@ -79,7 +80,7 @@ def states_of(store: Store, items: Sequence[PendingFile]) -> list[State]:
     for item in items:
         digest = digest_of(store.read(item.change.path))
         if item.content and digest == item.before:
-            states.append("undone" if digest else "discarded")
+            states.append("undone" if digest or _was_only_staged(store, item) else "discarded")
         elif digest is None:
             states.append("missing")
         elif item.change.path not in unsaved:
@@ -115,6 +116,12 @@ def forget_pending(store: Store, paths: Sequence[str]) -> None:
                 write_atomically(batch, json.dumps(record).encode())
             else:
                 batch.unlink()
+
+
+def _was_only_staged(store: Store, item: PendingFile) -> bool:
+    """An abort deletes a new file only if `git add` took it in, which leaves its blob behind."""
+    content = (item.content or "").encode("latin-1")
+    return is_stored(store.repo, content) and not file_history(store.repo, item.change.path)
 
 
 def _all_writes(store: Store) -> list[PendingFile]:

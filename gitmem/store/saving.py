@@ -10,7 +10,13 @@ from contextlib import suppress
 from gitmem.git.branches import default_branch
 from gitmem.git.commits import commit_paths, commit_to_new_branch
 from gitmem.git.repository import GitFailure
-from gitmem.git.safety import has_identity, is_rebasing, reason_to_defer
+from gitmem.git.safety import (
+    has_identity,
+    is_rebasing,
+    operation_in_progress,
+    reason_to_defer,
+    working_branch,
+)
 from gitmem.git.worktree import ignored, partly_staged
 from gitmem.model.errors import GitmemError
 from gitmem.model.wording import count
@@ -88,7 +94,15 @@ def propose(
 def proposal_base(store: Store) -> str | None:
     """Where a proposal starts: on the default branch, so that it carries no unpushed work."""
     default = default_branch(store.repo, store.config.default_branch)
-    return (default and default.tip) or store.repo.head()
+    if default and default.tip:
+        return default.tip
+    if store.repo.head() is None:
+        return None
+    which = f"the default branch {default.name}" if default else "a default branch"
+    hint = f"Fetch it, or name it as default_branch in {layout.CONFIG}."
+    raise GitmemError(
+        "no_default_branch", f"a proposal starts from {which}, and there is none", hint
+    )
 
 
 def obstacle(store: Store, paths: list[str]) -> str | None:
@@ -124,6 +138,16 @@ def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:
 def restore(store: Store, item: PendingFile) -> None:
     store.write(item.change.path, (item.content or "").encode("latin-1"))
     store.reporter.notice(f"Restored {item.change.id or item.change.path}, which git had undone.")
+
+
+def restore_undone(store: Store, edited_path: str | None = None) -> None:
+    """Call this before reading what a write builds on. In a rebase, only that file comes back."""
+    items = [item for item in read_pending(store) if item.content]
+    if operation_in_progress(store.repo):
+        items = [item for item in items if item.change.path == edited_path]
+    for item, state in zip(items, states_of(store, items), strict=True):
+        if state == "undone" and item.branch in (working_branch(store.repo), None):
+            restore(store, item)
 
 
 def _commit_deferred(store: Store, besides: Sequence[str]) -> None:

@@ -61,6 +61,14 @@ def validate(store: Store, paths: Sequence[Path], *, staged: bool, fix: bool) ->
     return Validation(checked=checked, findings=tuple(findings), fixed=tuple(fixed))
 
 
+def duplicate_id(id: str, path: str, other: str, line: int | None = None) -> Finding:
+    message = f"{id} is also the id of {other}"
+    hint = "Delete the id line of the copy, then run `gitmem validate --fix`."
+    return Finding(
+        kind="duplicate_id", field="id", id=id, path=path, line=line, message=message, hint=hint
+    )
+
+
 def _parse_all(store: Store, listing: Listing) -> tuple[dict[str, ParsedFile], list[Finding]]:
     files, findings = {}, []
     with listing.reader() as read:
@@ -83,14 +91,7 @@ def _cross_findings(files: dict[str, ParsedFile]) -> Iterator[Finding]:
         place: dict[str, Any] = {"path": path, "id": file.id}
         if len(owners[file.id]) > 1:
             other = next(owner for owner in owners[file.id] if owner != path)
-            yield Finding(
-                kind="duplicate_id",
-                field="id",
-                line=file.lines.get("id"),
-                message=f"{file.id} is also the id of {other}",
-                hint="Delete the id line of the copy, then run `gitmem validate --fix`.",
-                **place,
-            )
+            yield duplicate_id(file.id, path, other, file.lines.get("id"))
         successor = file.values.get("superseded_by")
         if successor and successor not in owners:
             yield Finding(

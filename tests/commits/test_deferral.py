@@ -194,3 +194,34 @@ def test_a_damaged_pending_list_loses_no_learning(repo):
     next(repo.root.glob(".git/gitmem/pending/*/*.json")).write_bytes(b'{"bra')
     assert repo.memory.status().uncommitted == (held.path,)
     assert repo.memory.commit(all=True).paths == (held.path,)
+
+
+def test_an_update_builds_on_one_that_an_abort_took_back(diverged):
+    id = diverged.memory.recent()[0].entry.id
+    diverged.git("rebase", "other", check=False)
+    diverged.memory.update(id, detail="First")
+    diverged.git("restore", ".trw")
+    diverged.memory.update(id, add_tags=["second"])
+    diverged.git("rebase", "--abort")
+    entry = diverged.memory.update(id, importance="high").entry
+    assert (entry.detail, entry.tags, diverged.status()) == ("First", ("second",), [])
+
+
+@pytest.mark.parametrize("operation", ["merge", "rebase"])
+def test_the_next_write_brings_back_what_add_and_abort_deleted(diverged, operation):
+    diverged.git(operation, "other", check=False)
+    deferred = diverged.memory.learn("Learned in the middle")
+    diverged.git("add", "-A")
+    diverged.git(operation, "--abort")
+    assert diverged.memory.learn("Learned in the middle").id == deferred.id
+    diverged.memory.learn("Another thing entirely")
+    assert (diverged.files_in("HEAD~1"), diverged.status()) == ([deferred.path], [])
+
+
+def test_a_held_file_stays_pending_while_it_is_stashed(repo):
+    repo.configure(commit="deliver")
+    held = repo.memory.learn("Held")
+    repo.git("stash", "-u")
+    assert not repo.memory.commit().committed
+    repo.git("stash", "pop")
+    assert repo.memory.commit().paths == (held.path,)

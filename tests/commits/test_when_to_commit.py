@@ -108,3 +108,16 @@ def test_edits_to_neighbouring_fields_merge(repo):
     entry = repo.memory.show(old.id).entry
     assert (entry.summary, entry.detail) == ("Better summary", "Better detail")
     assert (entry.tags, entry.status) == (("a", "b"), "resolved")
+
+
+def test_a_proposal_needs_a_default_branch_to_start_from(repo):
+    repo.configure(default_branch="develop")
+    error = repo.json("learn", "One", "--branch", "memory/one", code=1)["error"]
+    assert error["code"] == "no_default_branch" and "memory" not in repo.git("branch")
+
+
+def test_committing_by_hand_warns_of_cut_text_and_refuses_a_copied_id(repo):
+    repo.write_learning("cut.yaml", "summary: Never merge PR #42\n")
+    assert "starts a YAML comment" in repo.cli("commit", "--all").err
+    repo.write_learning("copy.yaml", repo.read(repo.memory.learn("One").path))
+    assert repo.json("commit", "--all", code=1)["error"]["code"] == "duplicate_id"
