@@ -21,19 +21,24 @@ _DECISIVE = frozenset(
     term(word)
     for word in """not no none nor without avoid stop instead rather except unless only but if
     before after until above below more less first last all some any sometimes rarely optional
-    or on off up down in out from wrong false true deprecated longer fail broken""".split()  # noqa: SIM905
+    or on off up down in out from wrong false true deprecated longer fail broken skip omit ignore
+    exclude disable remove forbid forbidden ban prevent refuse reject cancel seldom hardly neither
+    one two three four five six seven eight nine ten twenty hundred thousand million half
+    twice""".split()  # noqa: SIM905
 )
 _REPHRASINGS = (
     (r"’", "'"),
+    (r"\b(do|does|did|is|are|ca|wo|should|must)nt\b", r"\1n't"),
     (r"\b(?:can't|cannot)\b", "can not"),
     (r"\bwon't\b", "will not"),
     (r"n't\b|\bnever\b", " not"),
     (r"'s\b", ""),
     (r"\b(?:make|be) sure(?: to)?\b|\b(?:remember|need|needs) to\b|^(?:note|tip):", ""),
 )
-# Flags, numbers and operators are kept to the letter: -f is not -F, nor == the same as ===.
+# Flags, numbers, operators and code are kept to the letter: -f is not -F, nor == the same as ===.
 _TOKEN = re.compile(
-    r"(?P<exact>(?<![\w-])--?\w[\w-]*|\d+(?:[.,:]\d+)*|!=+|!(?=\w)|(?<!\w)\.+(?=[\w/])|\.{2}(?=\w)"
+    r"(?P<exact>[%\\][A-Za-z]|[\"']?\$[\w{(]+|\b\w+\(\)|\b[a-z]+[A-Z]\w*"
+    r"|(?<![\w-])--?\w[\w-]*|\d+(?:[.,:]\d+)*|!=+|!(?=\w)|(?<!\w)\.+(?=[\w/])|\.{2}(?=\w)"
     r"|[^\w\s.,;:!?'\"`()\[\]\-–—…“”‘’«»。、，！？：；]+)|[^\W\d_]+"
 )
 _SMALL_ADDITION = 0.1
@@ -74,12 +79,14 @@ class DuplicateFinder:
 def repeats(new: MemoryEntry, old: MemoryEntry) -> bool:
     if new.files and old.files and set(new.files).isdisjoint(old.files):
         return False
-    if not _says_the_same(new.summary, old.summary):
+    if not _says_the_same(new.summary, old.summary, _SMALL_ADDITION):
         return False
-    return not body_of(new).strip() or _says_the_same(body_of(new), body_of(old))
+    return not body_of(new).strip() or _says_the_same(body_of(new), body_of(old), 0)
 
 
-def _says_the_same(new_text: str, old_text: str) -> bool:
+def _says_the_same(new_text: str, old_text: str, addition: float) -> bool:
+    if _indents(new_text) != _indents(old_text):
+        return False
     if new_text.split() == old_text.split():
         return True
     new, old = _gist(new_text), _gist(old_text)
@@ -87,8 +94,8 @@ def _says_the_same(new_text: str, old_text: str) -> bool:
         return False
     if new == old or _is_one_clause_moved(new_text, old) or _is_one_clause_moved(old_text, new):
         return True
-    allowance = int(min(len(new), len(old)) * _SMALL_ADDITION)
-    if abs(len(new) - len(old)) > allowance or len(new) > _LONGEST_COMPARED:
+    allowance = int(min(len(new), len(old)) * addition)
+    if abs(len(new) - len(old)) > max(allowance, 1) or len(new) > _LONGEST_COMPARED:
         return False
     changed: list[str] = []
     matcher = SequenceMatcher(None, old, new, autojunk=False)
@@ -97,6 +104,9 @@ def _says_the_same(new_text: str, old_text: str) -> bool:
         if action == "replace" and not _is_respelling(before, after):
             return False
         if action in ("insert", "delete"):
+            # A word at either end can turn the whole: "Skip …", "… is forbidden".
+            if old_start == 0 or old_end == len(old):
+                return False
             changed += before + after
     moved = len(set(changed)) < len(changed)
     harmless = all(word.isalpha() and word not in _DECISIVE for word in changed)
@@ -104,6 +114,10 @@ def _says_the_same(new_text: str, old_text: str) -> bool:
     return not changed or (
         len(changed) <= min(allowance, 3) and harmless and not moved and _is_english(new_text)
     )
+
+
+def _indents(text: str) -> list[str]:
+    return re.findall(r"\n([ \t]+)\S", text.strip())
 
 
 def _is_one_clause_moved(text: str, other: Gist) -> bool:
@@ -115,7 +129,7 @@ def _is_one_clause_moved(text: str, other: Gist) -> bool:
 def _is_respelling(before: Gist, after: Gist) -> bool:
     """The same letters spaced otherwise, or one slip inside a long word."""
     one, other = sorted(("".join(before), "".join(after)), key=len)
-    if not (one + other).isalpha():
+    if not (one + other).isalpha() or one + other != (one + other).lower():
         return False
     if one == other or term(one) == term(other):
         return True

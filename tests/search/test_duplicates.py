@@ -1,6 +1,7 @@
 import pytest
 
 RULE = "Run the database migrations before you start the integration tests"
+LONG = "Run the database migrations against the staging cluster when the release branch is cut"
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,13 @@ def test_saying_it_again_gives_the_existing_id(repo, either_search, old, new):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
+        (LONG, "Skip running" + LONG[3:]),
+        (LONG, "Dont r" + LONG[1:]),
+        (LONG, LONG + " is forbidden"),
+        (LONG.replace("cut", "five days old"), LONG.replace("cut", "five hundred days old")),
+        ("Format the month with %m", "Format the month with %M"),
+        ("Call getUser() to load the account", "Call getUsers() to load the account"),
+        ('Quote variables as "$var"', "Quote variables as '$var'"),
         ("Use tabs in the Makefile", "Never use tabs in the Makefile"),
         (RULE, "Do not r" + RULE[1:]),
         (RULE, RULE.replace("before", "after")),
@@ -53,6 +61,25 @@ def test_the_same_summary_with_another_detail_is_kept(repo):
     second = repo.memory.learn("Flaky test", "Two workers share a port")
     assert second.status == "recorded" and second.path != first.path
     assert [hit.entry.id for hit in second.similar] == [first.id]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("rm -rf $dir", 'rm -rf "$dir"'),
+        ("a:\n  b: 1\nc: 2", "a:\n  b: 1\n  c: 2"),
+        (f"{LONG}. {RULE}.", f"{LONG}. Needs VPN. {RULE}."),
+    ],
+)
+def test_a_small_change_in_the_detail_is_kept(repo, old, new):
+    repo.memory.learn("The way to do it", old)
+    assert repo.memory.learn("The way to do it", new).status == "recorded"
+
+
+def test_a_duplicate_names_what_it_did_not_keep(repo):
+    repo.memory.learn(RULE, tags=["db"])
+    assert "lacks the files that" in repo.cli("learn", RULE, "-t", "db", "-f", "db/**").err
+    assert repo.cli("learn", RULE, "-t", "db").err == ""
 
 
 def test_a_retired_learning_is_pointed_to_and_stays_retired(repo):
