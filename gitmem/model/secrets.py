@@ -39,12 +39,16 @@ _PATTERNS = {
         r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
     ],
     "a password in a URL": [
-        r"://(?P<user>[^\s/:@]{0,200}):(?P<password>[^\s/@]{1,200})@(?=[\w\[])"
+        r"://(?P<user>[^\s/:@]{0,200}):(?P<password>[^\s/@]{1,200})@(?=[\w\[])",
+        # In a web address, what has a slash in it is a port and a path.
+        r"://(?<!http://)(?<!https://)(?P<user>[\w.-]{1,200}):(?!\d*/)"
+        r"(?P<password>[\w+=-]{1,200}/[\w+=/-]{0,200}[\w+=-])@(?=\w)",
+        r"[?&;](?i:password|passwd|pwd)=(?P<user>)(?P<password>[^\s&;\"'`]{6,200})",
     ],
 }
 _PLACEHOLDER = re.compile(
-    r"[$#]?[{(<\[].*[})>\]]|\$[A-Z_][A-Z0-9_]*|%s|%\w+%|[*x.…]+|redacted|token|user|0?12345678\d*"
-    r"|(?:(?:your|my|db)[_-]?)?(?:pass(?:word|wd)?|pwd?)",
+    r"[$#]?[{(<\[].*[})>\]]|(?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_]*)|%s|%\w+%|[*x.…]+"
+    r"|redacted|token|user|0?12345678\d*|(?:(?:your|my|db)[_-]?)?(?:pass(?:word|wd)?|pwd?)",
     re.IGNORECASE,
 )
 

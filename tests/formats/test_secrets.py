@@ -22,6 +22,9 @@ SECRETS = [
     "npm_" + BODY + "abcd",
     "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n" + BODY,
     "postgres://app:" + "s3cr3t-Zq7Lm2" + "@db.internal/shop",
+    "jdbc:postgresql://db/shop?user=app&password=" + "Zq7Lm2Xw9",
+    "postgres://admin:" + "Zq7Lm2/Xw9" + "@db.internal/shop",
+    "mysql://app:" + "$Zq7Lm2xw9" + "@db/shop",
     "redis://:" + "Zq7Lm2Xw9" + "@cache:6379",
 ]
 
@@ -72,6 +75,8 @@ def test_a_query_is_kept_nowhere(repo, either_search):
     [
         "postgres://user:password@localhost/db",
         "https://${USER}:${TOKEN}@example.invalid",
+        "postgres://app:$db_password@localhost/db?password=${PASSWORD}",
+        "docker://registry:5000/image@sha256",
         "amqp://guest:guest@localhost",
         "ssh://git@example.invalid:22/a.git and http://localhost:8080/@me",
         "the task-ant-colony-optimisation-explained branch",
