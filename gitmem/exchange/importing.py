@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import BinaryIO
 
@@ -15,7 +15,7 @@ from gitmem.model.errors import Finding, GitmemError, InvalidInput, invalid
 from gitmem.model.secrets import redact
 from gitmem.model.wording import count, one_line
 from gitmem.search.cache import consult
-from gitmem.search.duplicates import DuplicateFinder
+from gitmem.search.duplicates import DuplicateFinder, repeats
 from gitmem.store.changes import Saved
 from gitmem.store.store import Store
 
@@ -43,14 +43,16 @@ def import_files(
     destination.check(store)
     files = [_read(source) for source in sources]
     drafts, findings, failed = [], [], 0
-    for outcome in _drafts(store, files, allow_secret):
+    named: dict[str, Draft] = {}
+    for outcome in _drafts(store, files, named, allow_secret):
         if isinstance(outcome, Draft):
             drafts.append(outcome)
         else:
             findings += outcome
             failed += 1
     with store.writing():
-        new = _not_yet_known(store, drafts, allow_duplicate)
+        destination.prepare(store)
+        new = _not_yet_known(store, drafts, named, allow_duplicate)
         saved = Saved(reason="nothing was written")
         if new:
             saved = store_drafts(store, new, "import", destination)
@@ -73,7 +75,8 @@ def _read(source: Source) -> tuple[str, list[tuple[int, str]]]:
             with open(source, "rb") as file:
                 data = file.read(limits.IMPORT_BYTES + 1)
         else:
-            data = source.read(limits.IMPORT_BYTES + 1)
+            data = getattr(source, "buffer", source).read(limits.IMPORT_BYTES + 1)
+            data = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
         _check_size(len(data))
         return name, numbered_lines(data)
     except OSError as error:
@@ -90,14 +93,23 @@ def _check_size(size: int) -> None:
 
 
 def _drafts(
-    store: Store, files: list[tuple[str, list[tuple[int, str]]]], allow_secret: bool
+    store: Store,
+    files: list[tuple[str, list[tuple[int, str]]]],
+    named: dict[str, Draft],
+    allow_secret: bool,
 ) -> Iterator[Draft | list[Finding]]:
+    """`named` collects the records that bring their own id."""
     left_out: Counter[str] = Counter()
     for name, lines in files:
         for number, line in store.reporter.track("Checking", lines):
             try:
                 fields, unknown = as_learning(parse_line(line))
-                yield draft(store, fields, allow_secret=allow_secret)
+                new = draft(store, fields, allow_secret=allow_secret)
+                first = named.setdefault(new.entry.id, new) if "id" in fields else new
+                if not repeats(new.entry, first.entry):
+                    message = f"{new.entry.id} is the id of another learning on an earlier line"
+                    raise invalid("duplicate_id", message, "Remove the id.", field="id")
+                yield new
                 left_out.update(unknown)
             except InvalidInput as error:
                 yield [replace(finding, path=name, line=number) for finding in error.findings]
@@ -109,17 +121,22 @@ def _drafts(
         store.reporter.notice(f"Fields that a learning has no place for were left out: {names}.")
 
 
-def _not_yet_known(store: Store, drafts: list[Draft], allow_duplicate: bool) -> list[Draft]:
+def _not_yet_known(
+    store: Store, drafts: list[Draft], named: Container[str], allow_duplicate: bool
+) -> list[Draft]:
     """A record with an id is that very learning, whatever has happened to it since."""
     existing = consult(store, lambda catalog: list(map(catalog.entry, catalog.documents)))
     ids = {entry.id for entry in existing}
     finder = DuplicateFinder(() if allow_duplicate else existing)
+    earlier = DuplicateFinder()
     new = []
     for item in store.reporter.track("Comparing", drafts):
         if item.entry.id in ids or finder.find(item.entry):
             continue
+        if item.entry.id not in named and earlier.find(item.entry):
+            continue
         new.append(item)
         ids.add(item.entry.id)
         if not allow_duplicate:
-            finder.add(item.entry)
+            earlier.add(item.entry)
     return new

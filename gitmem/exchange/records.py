@@ -42,10 +42,10 @@ def as_learning(record: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     for other, name in _OTHER_NAMES.items():
         if other in fields and name not in fields:
             fields[name] = fields.pop(other)
+    _map_type(fields)
     if fields.keys() & {"severity", "trigger", "prevention"} and _is_lesson(fields):
         fields["lesson"] = {name: fields.pop(name) for name in LESSON_FIELDS if name in fields}
     _keep_foreign_id(fields)
-    _map_type(fields)
     _move_long_summary(fields)
     fields.setdefault("source_type", "import")
     known = field_order()

@@ -101,3 +101,19 @@ def test_a_file_of_the_wrong_kind_is_refused(repo, content, cause):
             file.truncate(257 << 20)
     assert cause in repo.json("import", "in.jsonl", code=1)["error"]["message"]
     assert repo.json("import", "missing.jsonl", code=1)["error"]["code"] == "unreadable"
+
+
+def test_records_with_their_own_ids(repo):
+    lines = (
+        b'{"id": "L-aaaaaaaaaa", "summary": "Old way", "superseded_by": "L-bbbbbbbbbb"}\n'
+        b'{"id": "L-bbbbbbbbbb", "summary": "Old way"}\n'
+        b'{"id": "L-bbbbbbbbbb", "summary": "Quite another text"}\n'
+    )
+    result = repo.json("import", "-", stdin=lines, code=1)
+    assert (result["imported"], result["duplicates"]) == (2, 0)
+    assert [(f["kind"], f["line"]) for f in result["findings"]] == [("duplicate_id", 3)]
+
+
+def test_a_type_that_maps_to_lesson_keeps_its_fields(repo):
+    repo.fill({"summary": "One", "type": "mistake", "severity": "high", "trigger": "Pushing"})
+    assert repo.memory.lessons(min_severity="high")[0].entry.lesson.trigger == "Pushing"
