@@ -58,7 +58,8 @@ def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes
         if name in _HEADER and name in values:
             header += field_lines(name, values[name])
         elif name in values:
-            blocks.append(field_lines(name, values[name]))
+            # With two, a field that one branch adds does not touch the status that another sets.
+            blocks.append([""] * (name == "status") + field_lines(name, values[name]))
     data = ("\n\n".join("\n".join(lines) for lines in blocks) + "\n").encode("utf-8")
     check_size(data)
     return data

@@ -90,3 +90,12 @@ def test_any_unique_start_of_an_id_will_do(repo):
     error = repo.json("show", "L-ab", code=1)["error"]
     assert error["code"] == "ambiguous_id" and "L-abd0000002" in error["message"]
     assert repo.json("show", "L-z", code=1)["error"]["code"] == "not_found"
+
+
+def test_a_new_field_merges_with_a_retirement(repo):
+    id = repo.memory.learn("One").id
+    repo.memory.update(id, importance="high", branch="other")
+    repo.memory.update(id, status="resolved")
+    repo.git("merge", "other")
+    entry = repo.memory.show(id).entry
+    assert (entry.importance, entry.status) == ("high", "resolved")
