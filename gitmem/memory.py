@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -153,8 +153,8 @@ class Memory:
         category: str | None = None,
         min_severity: str | None = None,
         status: _Texts = (),
-        since: str | datetime | None = None,
-        until: str | datetime | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
         files: _Texts = (),
         at: str | None = None,
         record: bool = True,
@@ -175,7 +175,7 @@ class Memory:
                 filters.add(name, value)
         for name, edge in (("since", since), ("until", until)):
             if edge:
-                filters.add(name, edge)
+                filters.add(name, edge if isinstance(edge, str) else edge.isoformat())
         with self._operation() as store:
             return recall(store, query, filters, limit=limit, min_score=min_score, at=at)
 
@@ -185,14 +185,16 @@ class Memory:
 
     def lessons(self, query: str = "", **filters: Any) -> list[Hit]:
         """`recall` among lessons."""
-        return self.recall(query, type="lesson", **filters)
+        # Only lessons have a severity, so no `type:` in the query can widen this.
+        filters["min_severity"] = filters.get("min_severity") or "low"
+        return self.recall(query, **filters)
 
     def show(self, id: str, *, at: str | None = None) -> Hit:
         """One learning, by its id, a unique start of its id, or its path."""
         from gitmem.lifecycle.recalling import look_up
 
         with self._operation() as store:
-            return look_up(store, id, at)
+            return look_up(store, os.fspath(id), at)
 
     def log(self, id: str) -> list[Revision]:
         """A learning's git history, field by field, newest first."""

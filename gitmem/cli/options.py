@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -9,7 +10,7 @@ import click
 
 from gitmem.cli.sentences import TextCommand
 from gitmem.model import entry, limits
-from gitmem.model.errors import GitmemError
+from gitmem.model.errors import GitmemError, InvalidInput
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], Function]
@@ -84,7 +85,10 @@ def _detail_or_stdin(context: click.Context, _: click.Parameter, value: str | No
         return value
     from gitmem.model.documents import document_text
 
-    return document_text(sys.stdin.buffer.read(limits.FILE_BYTES + 1))[0]
+    try:
+        return document_text(sys.stdin.buffer.read(limits.FILE_BYTES + 1))[0]
+    except InvalidInput as error:
+        raise InvalidInput([replace(f, path="<stdin>") for f in error.findings]) from None
 
 
 ID = click.argument("id", shell_complete=complete_id)

@@ -32,6 +32,14 @@ def paths_ever_matching(repo: Repository, glob: str) -> list[str]:
     return list(dict.fromkeys(change.path for change in changes))
 
 
+def last_path_of(repo: Repository, path: str, folder: str) -> str:
+    """Where renames within a folder took a file."""
+    similarity = "-M100%" if repo.is_partial else "-M"
+    for change in reversed(_changes(repo, similarity, "--diff-filter=R", "--", folder)):
+        path = change.path if change.old_path == path else path
+    return path
+
+
 def _changes(repo: Repository, *selection: str) -> list[FileChange]:
     if repo.head() is None:
         return []

@@ -68,6 +68,8 @@ def _state(
 ) -> IndexState:
     def measure(catalog: Catalog) -> IndexState:
         total = len(catalog.documents)
+        if embedder:
+            VectorIndex(catalog, embedder).useful_calibration()
         return IndexState(
             learnings=total,
             skipped=len(catalog.broken),

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from gitmem.git.history import FileChange, file_history, paths_ever_matching
+from gitmem.git.history import FileChange, file_history, last_path_of, paths_ever_matching
 from gitmem.git.objects import ObjectReader, files_at, library_reader
 from gitmem.lifecycle.results import FieldChange, Revision
 from gitmem.model.errors import GitmemError
@@ -47,7 +47,7 @@ def _path_of(store: Store, reference: str) -> str:
         paths = paths_ever_matching(store.repo, f"{layout.LEARNINGS}/**/{prefix}*")
         if len({id_in_name(path) for path in paths}) != 1:
             raise
-        return paths[0]
+        return last_path_of(store.repo, paths[0], layout.LEARNINGS)
 
 
 def _uncommitted_revision(store: Store, path: str, read: ObjectReader) -> list[Revision]:

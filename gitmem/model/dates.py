@@ -55,10 +55,8 @@ def parse_date(text: str) -> datetime:
         raise ValueError("is out of range") from None
 
 
-def parse_window_edge(value: str | datetime, *, end: bool) -> datetime:
+def parse_window_edge(value: str, *, end: bool) -> datetime:
     """One end of a time window: a date, or an age such as 7d. A day as the end includes it."""
-    if isinstance(value, datetime):
-        return _in_utc(value)
     text = value.strip().lower()
     if age := re.fullmatch(r"(\d{1,3})\s*(h|d|w|mo|y)[a-z]*(?: ago)?", text):
         return now() - timedelta(hours=int(age[1]) * _UNIT_HOURS[age[2]])

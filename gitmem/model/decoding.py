@@ -35,7 +35,7 @@ def detect_encoding(data: bytes) -> Encoding:
     start = data[:4096]
     if b"\0" in start:
         even, odd = start[0::2].count(0), start[1::2].count(0)
-        if max(even, odd) > len(start) / 8 and min(even, odd) < max(even, odd) / 4:
+        if max(even, odd) > max(len(start) / 8, 1) and min(even, odd) < max(even, odd) / 4:
             return Encoding("utf-16-le" if odd > even else "utf-16-be")
         raise invalid("encoding", "the file is binary, not text", ENCODING_HINT, line=1)
     # Some sound UTF-8 beside bad bytes means a damaged file, not a Windows code page.

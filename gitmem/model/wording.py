@@ -16,4 +16,4 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     close = get_close_matches(word.lower()[:50], list(choices), n=1, cutoff=0.7)
-    return f"Did you mean {close[0]}? " if close else ""
+    return f"Did you mean {close[0]}? " if close and len(word) > 2 else ""

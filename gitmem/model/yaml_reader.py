@@ -159,6 +159,10 @@ def _syntax_error(error: Exception, text: str) -> InvalidInput:
     position = mark.index if mark else getattr(error, "position", 0)
     lines = text[:position].split("\n")
     lines[-1] += text[position:].partition("\n")[0]
+    for number in (len(lines), len(lines) - 1):
+        if number and re.match(r"[ -]*(?:\w+:)?\xa0", lines[number - 1]):
+            message, hint = "a no-break space stands where YAML needs a space", "Retype the space."
+            return invalid("syntax", message, hint, line=number)
     names = (re.match(r"([A-Za-z_]{1,20}):", line) for line in reversed(lines))
     return invalid(
         "syntax",

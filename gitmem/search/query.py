@@ -36,8 +36,8 @@ class Filters:
     since: datetime | None = None
     until: datetime | None = None
 
-    def add(self, name: str, value: str | datetime) -> None:
-        if name in ("since", "until") or isinstance(value, datetime):
+    def add(self, name: str, value: str) -> None:
+        if name in ("since", "until"):
             try:
                 setattr(self, name, parse_window_edge(value, end=name == "until"))
             except ValueError as cause:

@@ -95,12 +95,7 @@ def _meaning(catalog: Catalog, embedder: Embedder, query: QueryVector) -> _Meani
         catalog.reporter.notice(
             f"{len(unembedded):,} of the learnings have no vector yet. `gitmem embed` sends them."
         )
-    if (model := vectors.calibration()) is None:
-        return None
-    if not model.is_useful:
-        catalog.reporter.notice(
-            f"Using keywords alone: {embedder.name} scores related and unrelated text alike."
-        )
+    if (model := vectors.useful_calibration()) is None:
         return None
     span = 1 - model.unrelated
     above = (vectors.cosines(query.vector) - model.unrelated) / span

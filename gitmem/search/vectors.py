@@ -65,6 +65,16 @@ class VectorIndex:
         saved = self._db.get("calibration", self._embedder.key)
         return Calibration(*json.loads(saved)) if saved else None
 
+    def useful_calibration(self) -> Calibration | None:
+        """Says so if the model is of no use."""
+        if (model := self.calibration()) and not model.is_useful:
+            name = self._embedder.name
+            self._catalog.reporter.notice(
+                f"Using keywords alone: {name} scores related and unrelated text alike."
+            )
+            return None
+        return model
+
     def cosines(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
         """By document number; NaN for a document with no vector."""
         cosines = np.full(len(self._catalog.created), np.nan, np.float32)

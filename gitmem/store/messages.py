@@ -48,6 +48,8 @@ def _plain(summary: str, width: int) -> str:
     for pattern, replacement in _DEFUSE:
         text = re.sub(pattern, replacement, text)
     text = one_line(text)
+    # Linters written in JavaScript count an emoji twice.
+    width -= min(sum(ord(letter) > 0xFFFF for letter in text[:width]), width // 2)
     if len(text) > width:
         text = text[: width + 1].rpartition(" ")[0] or text[:width]
     return text.rstrip(" .,:;!?")

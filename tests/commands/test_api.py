@@ -1,4 +1,6 @@
 import logging
+from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -38,3 +40,10 @@ def test_a_refusal_has_a_code_and_a_hint(tmp_path):
     with pytest.raises(GitmemError) as caught:
         Memory.open(tmp_path)
     assert caught.value.code == "not_a_repository" and "git init" in caught.value.hint
+
+
+def test_dates_paths_and_text_files_as_arguments(repo):
+    with (repo.root / repo.write("in.jsonl", '{"summary": "One"}')).open(encoding="utf-8") as file:
+        assert repo.memory.import_files(file).imported == 1
+    [hit] = repo.memory.recall(since=date(2020, 1, 1))
+    assert repo.memory.show(Path(hit.entry.path)).entry == hit.entry

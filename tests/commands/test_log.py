@@ -42,3 +42,14 @@ def test_the_users_log_settings_do_not_matter(repo):
     for setting in ("color.ui always", "log.decorate full", "diff.relative true", "log.date human"):
         repo.git("config", *setting.split())
     assert [step.commit for step in repo.memory.log(learned.id)] == [learned.commit]
+
+
+def test_a_move_and_then_a_deletion(repo):
+    learned = repo.memory.learn("One")
+    repo.git("mv", learned.path, ".trw/learnings/moved.yaml")
+    repo.git("commit", "-m", "Move")
+    repo.memory.update(learned.id, summary="Two")
+    repo.git("rm", ".trw/learnings/moved.yaml")
+    repo.git("commit", "-m", "Delete")
+    actions = [step.action for step in repo.memory.log(learned.id)]
+    assert actions == ["deleted", "changed", "moved", "created"]

@@ -107,3 +107,9 @@ def test_many_bad_files_make_a_short_notice(repo):
         repo.write_learning(f"{number}.yaml", "[")
     assert repo.found() == []
     assert len(repo.notices) == 4 and "27 more files" in repo.notices[-1]
+
+
+def test_a_no_break_space_is_named(repo):
+    repo.write_learning("a.yaml", "summary:\xa0One\ntype: note\n")
+    [finding] = repo.memory.validate().findings
+    assert finding.line == 1 and "no-break space" in finding.message

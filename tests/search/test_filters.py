@@ -82,3 +82,7 @@ def test_by_file_the_closest_glob_comes_first(store):
 )
 def test_globs(patterns, covered, not_covered):
     assert covers(patterns, covered) and not covers(patterns, not_covered)
+
+
+def test_a_type_in_the_query_cannot_widen_lessons(shop):
+    assert shop.memory.lessons("type:decision") == []
