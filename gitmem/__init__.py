@@ -11,21 +11,40 @@ if TYPE_CHECKING:
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
     from gitmem.health.status import Status
+    from gitmem.lifecycle.consolidation.consolidating import Consolidation, Faded
+    from gitmem.lifecycle.consolidation.grouping import Contradiction, Group
+    from gitmem.lifecycle.delivering import Delivery
+    from gitmem.lifecycle.explaining import Explanation, Factor, Step
+    from gitmem.lifecycle.gate import Gate
+    from gitmem.lifecycle.promotion.promoting import PromotionResult
     from gitmem.lifecycle.results import FieldChange, FilesResult, Hit, Revision, WriteResult
+    from gitmem.lifecycle.usage.feedback import FeedbackResult
+    from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.memory import Memory
     from gitmem.model.config import MemoryConfig
     from gitmem.model.entry import Lesson, MemoryEntry
     from gitmem.model.errors import Finding, GitmemError
+    from gitmem.store.audit import AuditRecord
     from gitmem.store.validation import Validation
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AuditRecord",
     "Check",
+    "Consolidation",
+    "Contradiction",
+    "Delivery",
+    "Explanation",
+    "Factor",
+    "Faded",
+    "FeedbackResult",
     "FieldChange",
     "FilesResult",
     "Finding",
+    "Gate",
     "GitmemError",
+    "Group",
     "Hit",
     "ImportResult",
     "IndexState",
@@ -33,8 +52,11 @@ __all__ = [
     "Memory",
     "MemoryConfig",
     "MemoryEntry",
+    "PromotionResult",
     "Revision",
     "Status",
+    "Step",
+    "UsageEvent",
     "Validation",
     "WriteResult",
 ]
@@ -51,6 +73,15 @@ _HOMES = {
     "health.doctor": ("Check",),
     "health.indexes": ("IndexState",),
     "health.status": ("Status",),
+    "lifecycle.consolidation.consolidating": ("Consolidation", "Faded"),
+    "lifecycle.consolidation.grouping": ("Contradiction", "Group"),
+    "lifecycle.delivering": ("Delivery",),
+    "lifecycle.explaining": ("Explanation", "Factor", "Step"),
+    "lifecycle.gate": ("Gate",),
+    "lifecycle.promotion.promoting": ("PromotionResult",),
+    "lifecycle.usage.feedback": ("FeedbackResult",),
+    "lifecycle.usage.listing": ("UsageEvent",),
+    "store.audit": ("AuditRecord",),
 }
 
 if not TYPE_CHECKING:

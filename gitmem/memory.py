@@ -19,8 +19,15 @@ if TYPE_CHECKING:
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
     from gitmem.health.status import Status
+    from gitmem.lifecycle.consolidation.consolidating import Consolidation
+    from gitmem.lifecycle.delivering import Delivery
+    from gitmem.lifecycle.explaining import Explanation
+    from gitmem.lifecycle.promotion.promoting import PromotionResult
     from gitmem.lifecycle.results import FilesResult, Hit, Revision, WriteResult
+    from gitmem.lifecycle.usage.feedback import FeedbackResult
+    from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.model.config import MemoryConfig
+    from gitmem.store.audit import AuditRecord
     from gitmem.store.validation import Validation
 
 _Texts = str | Sequence[str]
@@ -36,6 +43,7 @@ class Memory:
 
     _repo: Repository
     _handlers: tuple[NoticeHandler | None, ProgressHandler | None]
+    _interface: str
 
     def __init__(self) -> None:
         raise TypeError("Use Memory.open(path).")
@@ -47,16 +55,28 @@ class Memory:
         *,
         on_notice: NoticeHandler | None = None,
         on_progress: ProgressHandler | None = None,
+        interface: str = "api",
     ) -> Memory:
         """Open the repository that `path` is in. It need not have seen `init`.
 
         `on_notice(message)` gets warnings, which otherwise go to the logger `gitmem`.
-        `on_progress(label, done, total)` follows long work.
+        `on_progress(label, done, total)` follows long work. `interface` is for the audit log.
         """
         memory = cls.__new__(cls)
         memory._repo = Repository(Path(os.path.abspath(path)))
-        memory._handlers = (on_notice, on_progress)
+        memory._handlers, memory._interface = (on_notice, on_progress), interface
         return memory
+
+    @classmethod
+    def open_user(cls, **options: Any) -> Memory:
+        """Open the user tier, which all repositories share, and make it if there is none.
+
+        `options` is as for `open`.
+        """
+        from gitmem.store.tiers import create_user_repository
+
+        with _io_errors():
+            return cls.open(create_user_repository().root, **options)
 
     def __repr__(self) -> str:
         return f"Memory({os.fspath(self.root)!r})"
@@ -87,6 +107,7 @@ class Memory:
         tags: _Texts = (),
         type: str = "insight",
         files: _Texts = (),
+        scope: str = "auto",
         commit: bool = True,
         branch: str | None = None,
         allow_duplicate: bool = False,
@@ -97,6 +118,7 @@ class Memory:
 
         `fields` may be importance, category, keywords, commands, source_type, source_ref,
         task_id, promotion, partition and lesson. `branch` proposes it on a new branch instead.
+        `scope` is auto, project, user or session.
         """
         from gitmem.lifecycle.recording import Destination, check_field_names, learn
 
@@ -107,6 +129,7 @@ class Memory:
                 store,
                 fields,
                 Destination(commit, branch),
+                scope=scope,
                 allow_duplicate=allow_duplicate,
                 allow_secret=allow_secret,
             )
@@ -124,6 +147,7 @@ class Memory:
         self,
         id: str,
         *,
+        scope: str | None = None,
         commit: bool = True,
         branch: str | None = None,
         allow_secret: bool = False,
@@ -132,14 +156,14 @@ class Memory:
         """Change fields; None clears one. The rest of the file stays as it is.
 
         Besides the fields of `learn` and `lesson` there are status, superseded_by, created,
-        add_tags, remove_tags, add_files and remove_files.
+        add_tags, remove_tags, add_files and remove_files. `scope` moves it to another tier.
         """
-        from gitmem.lifecycle.editing import update
+        from gitmem.lifecycle.moving import update_anywhere
         from gitmem.lifecycle.recording import Destination
 
         with self._operation() as store:
-            return update(
-                store, id, changes, Destination(commit, branch), allow_secret=allow_secret
+            return update_anywhere(
+                store, id, changes, scope, Destination(commit, branch), allow_secret=allow_secret
             )
 
     def recall(
@@ -156,28 +180,46 @@ class Memory:
         since: str | date | None = None,
         until: str | date | None = None,
         files: _Texts = (),
+        min_impact: float = 0,
+        impact_tier: _Texts = (),
+        tier: _Texts = (),
         at: str | None = None,
         record: bool = True,
     ) -> list[Hit]:
         """The learnings that fit a query, best first; the newest for an empty one.
 
-        `at` answers as the store stood at a revision. `record=False` says that this recall is
-        not a use of the learnings; this version keeps no record of use either way.
+        `at` answers as the project's store stood at a revision. `record=False` says that this
+        recall is not a use of the learnings.
         """
         from gitmem.lifecycle.recalling import recall
         from gitmem.search.query import Filters
         from gitmem.store.paths import path_to_match
 
         filters = Filters(paths=[path_to_match(self._repo, path) for path in _listed(files)])
-        given = {"tag": tags, "type": type, "status": status, "category": category}
-        for name, values in (given | {"severity": min_severity}).items():
+        filters.min_impact = min_impact
+        given = {"tag": tags, "type": type, "status": status, "category": category, "tier": tier}
+        for name, values in (
+            given | {"severity": min_severity, "impact_tier": impact_tier}
+        ).items():
             for value in _listed(values):
                 filters.add(name, value)
         for name, edge in (("since", since), ("until", until)):
             if edge:
                 filters.add(name, edge if isinstance(edge, str) else edge.isoformat())
         with self._operation() as store:
-            return recall(store, query, filters, limit=limit, min_score=min_score, at=at)
+            return recall(
+                store, query, filters, limit=limit, min_score=min_score, at=at, record=record
+            )
+
+    def mark_shown(self, hits: Sequence[Hit], *, automatic: bool = False) -> None:
+        """Record the hits that were shown, out of a recall with `record=False`.
+
+        `automatic` says that nobody asked for them, which counts for less.
+        """
+        from gitmem.lifecycle.recalling import mark_shown
+
+        with self._operation() as store:
+            mark_shown(store, hits, "surfaced" if automatic else "recalled")
 
     def recent(self, **filters: Any) -> list[Hit]:
         """The newest learnings. `filters` is as for `recall`."""
@@ -200,14 +242,91 @@ class Memory:
         """A learning's git history, field by field, newest first."""
         from gitmem.lifecycle.history import history
 
-        with self._operation() as store:
+        with self._operation(holding=id) as store:
             return history(store, id)
+
+    def events(self, id: str | None = None, *, limit: int = 50) -> list[UsageEvent]:
+        """The project's usage events, or one learning's, newest first."""
+        from gitmem.lifecycle.usage.listing import list_events
+
+        with self._operation(holding=id) as store:
+            return list_events(store, id, limit)
+
+    def audit_log(self, id: str | None = None, *, limit: int = 50) -> list[AuditRecord]:
+        """The changes made in this clone, or those to one learning, newest first."""
+        from gitmem.store.audit import read_audit
+
+        with self._operation(holding=id) as store:
+            return read_audit(store, id)[:limit]
+
+    def feedback(self, id: str, helpful: bool, *, task: str | None = None) -> FeedbackResult:
+        """Say whether a learning helped. The latest answer for a task, or else session, counts."""
+        from gitmem.lifecycle.usage.feedback import feedback
+
+        with self._operation(holding=id) as store:
+            return feedback(store, id, helpful, task)
+
+    def why(self, id: str) -> Explanation:
+        """A learning's impact by factor, its course, and what it lacks for promotion."""
+        from gitmem.lifecycle.explaining import explain
+
+        with self._operation(holding=id) as store:
+            return explain(store, id)
+
+    def promote(
+        self, *ids: str, dry_run: bool = False, branch: str | None = None, force: bool = False
+    ) -> PromotionResult:
+        """Bring the instruction files up to date, as one commit. `ids` are pinned first.
+
+        `force` discards an edit by hand inside the block that is not committed.
+        """
+        from gitmem.lifecycle.promotion.promoting import promote
+
+        with self._operation() as store:
+            return promote(store, ids, "pinned", dry_run=dry_run, branch=branch, force=force)
+
+    def demote(
+        self, *ids: str, dry_run: bool = False, branch: str | None = None, force: bool = False
+    ) -> PromotionResult:
+        """As `promote`, but `ids` are kept out of the instruction files."""
+        from gitmem.lifecycle.promotion.promoting import promote
+
+        with self._operation() as store:
+            return promote(store, ids, "never", dry_run=dry_run, branch=branch, force=force)
+
+    def check_promoted(self) -> Validation:
+        """Find blocks that are damaged or edited, or hold a retired or changed learning."""
+        from gitmem.lifecycle.promotion.checking import check_blocks
+
+        with self._operation() as store:
+            return check_blocks(store)
+
+    def consolidate(
+        self, *ids: str, apply: bool = False, related: bool = False, branch: str | None = None
+    ) -> Consolidation:
+        """Find duplicates, related groups, contradictions and faded learnings, or those of `ids`.
+
+        `apply` or `branch` merges the duplicates, with `related` those groups too, and prunes.
+        """
+        from gitmem.lifecycle.consolidation.consolidating import consolidate
+
+        with self._operation() as store:
+            return consolidate(store, ids, apply=apply, related=related, branch=branch)
+
+    def deliver(self, *, check: str | None = None, applied: _Texts = ()) -> Delivery:
+        """End a piece of work. `check` is run by the shell; if it passes, `applied` get credit."""
+        from gitmem.lifecycle.delivering import deliver
+
+        with self._operation() as store:
+            return deliver(store, check, _listed(applied))
 
     def commit(self, *ids: str, all: bool = False) -> FilesResult:
         """Commit what is pending, or the named learnings, or with `all` every changed one."""
         from gitmem.lifecycle.committing import commit
+        from gitmem.store.journal import commit_events
 
         with self._operation() as store:
+            commit_events(store)
             return commit(store, ids, everything=all)
 
     def import_files(
@@ -275,17 +394,28 @@ class Memory:
             return examine(store)
 
     @contextmanager
-    def _operation(self) -> Iterator[Store]:
-        try:
-            store = Store(self._repo.afresh(), Reporter(*self._handlers))
+    def _operation(self, holding: str | None = None) -> Iterator[Store]:
+        """The project's store, or that of the tier which holds a learning."""
+        with _io_errors():
+            store = Store(self._repo.afresh(), Reporter(*self._handlers), self._interface)
             store.recover()
+            if holding:
+                from gitmem.lifecycle.recalling import holder_of
+
+                store = holder_of(store, holding)
             yield store
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            hint = "Check the free space on the disk, and the permissions there."
-            raise GitmemError("io_error", f"{place}{error.strerror or error}", hint) from error
+
+
+@contextmanager
+def _io_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        hint = "Check the free space on the disk, and the permissions there."
+        raise GitmemError("io_error", f"{place}{error.strerror or error}", hint) from error
 
 
 def _listed(values: _Texts | None) -> list[str]:

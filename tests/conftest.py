@@ -11,7 +11,10 @@ from hypothesis import HealthCheck, settings
 from tests.repos import PROJECT, Repo, unavailable
 
 SECOND_MODEL = "intfloat/e5-small-v2"
-_OWN_VARIABLES = ("GIT_", "GITMEM_", "XDG_", "OPENAI_", "HF_HOME", "HF_HUB_CACHE", "EMAIL")
+_OWN_VARIABLES = (
+    *("GIT_", "GITMEM_", "XDG_", "OPENAI_", "HF_HOME", "HF_HUB_CACHE", "EMAIL"),
+    *("CLAUDE_", "CODEX_"),
+)
 _GIT_CONFIG = """\
 [user]
     name = Tester

@@ -1,9 +1,11 @@
 """A tour that runs real commands in a scratch repository."""
 
 import io
+import os
 import shlex
 import tempfile
-from contextlib import chdir, redirect_stdout
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 
 import click
@@ -13,13 +15,14 @@ from gitmem.cli.terminal import Terminal
 from gitmem.git.repository import create_repository
 from gitmem.model.errors import GitmemError
 
-# The tour must not depend on the user's identity, signing key, hooks or ignore rules.
+# The tour must not depend on the user's identity, signing key, hooks, ignore rules or own tier.
 _GIT_SETTINGS = {
     "user.name": "gitmem demo",
     "user.email": "demo@example.invalid",
     "commit.gpgsign": "false",
     "core.hooksPath": ".git/hooks",
     "core.excludesFile": ".git/info/exclude",
+    "gitmem.userTier": "false",
 }
 
 
@@ -30,8 +33,9 @@ def demo(terminal: Terminal, folder: Path | None) -> None:
     It is made in FOLDER, which must be new or empty, or else in a temporary folder.
     """
     tour = _Tour(terminal, _empty_folder(folder))
-    with chdir(tour.repo.root):
+    with chdir(tour.repo.root), _environment(GITMEM_SESSION="first"):
         _storing_and_searching(tour)
+        _rising_and_retiring(tour)
     state = terminal.open_memory(str(tour.repo.root)).embed_status()
     data = {"path": str(tour.repo.root), "search": state.search, "model": state.model}
     closing = f"The repository is yours to try: gitmem -C {shlex.quote(data['path'] or '')} recent"
@@ -67,6 +71,48 @@ def _storing_and_searching(tour: "_Tour") -> None:
     tour.gitmem("Retire what no longer holds.", "update", pinned, "--status", "resolved")
     tour.gitmem("Its history is git's.", "log", pinned)
     tour.gitmem("Ask as of one commit ago.", "recall", "PDF font", "--at", "HEAD~1")
+
+
+def _rising_and_retiring(tour: "_Tour") -> None:
+    Path("CLAUDE.md").write_text("# Web shop\n\nRun `make test` first.\n", encoding="utf-8")
+    tour.repo.run("add", "CLAUDE.md")
+    tour.repo.run("commit", "-m", "Add instructions for agents", "--", "CLAUDE.md")
+    tour.gitmem(
+        "A new learning starts out middling.",
+        *("learn", "Seed the tax tables before the checkout tests", "-t", "tests"),
+        *("-d", "Run `make seed`, or every total is 0."),
+    )
+    id = tour.terminal.open_memory().recent(limit=1)[0].entry.id
+    tour.gitmem("See what it lacks for promotion.", "why", id)
+    with _environment(GITMEM_SESSION="second"):
+        tour.gitmem("Another session recalls it.", "recall", "checkout totals are 0")
+        tour.gitmem("It says that it helped.", "feedback", id, "--yes")
+    tour.git(
+        "Someone's commit names it.",
+        *("commit", "-q", "-m", "Fix the checkout total", "-m", f"Learning-Applied: {id}"),
+    )
+    with _environment(GITMEM_SESSION="third"):
+        tour.gitmem(
+            "A third use passes a build gate, and takes it past 0.7.",
+            *("deliver", "--applied", id, "--check", "git diff --check"),
+        )
+    tour.git("The promotion is a commit, with its evidence.", "show", "--format=%B")
+    tour.gitmem("The score explains itself.", "why", id)
+    tour.gitmem("Once the tests seed themselves, retire it.", "update", id, "--status", "resolved")
+    tour.gitmem("It leaves the block.", "promote")
+    tour.git("The file is as it was.", "show", "HEAD:CLAUDE.md")
+
+
+@contextmanager
+def _environment(**values: str) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 class _Tour:

@@ -17,6 +17,8 @@ from gitmem.model.errors import GitmemError
 _COMMANDS = {
     "write_commands": ("learn", "lesson", "update", "import", "commit"),
     "read_commands": ("recall", "lessons", "recent", "show", "log"),
+    "usage_commands": ("feedback", "why", "deliver"),
+    "curation_commands": ("promote", "demote", "consolidate"),
     "upkeep_commands": ("init", "status", "doctor", "validate", "index", "embed", "completion"),
     "demo": ("demo",),
 }

@@ -1,17 +1,25 @@
 """Commands that find and show learnings."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from gitmem.cli import views
 from gitmem.cli.budget import how_many_fit
-from gitmem.cli.options import AT, ID, choice, command, flag, given, together, word_list
+from gitmem.cli.options import (
+    AT,
+    ID,
+    choice,
+    command,
+    complete_id,
+    flag,
+    given,
+    together,
+    word_list,
+)
 from gitmem.cli.terminal import Terminal
 from gitmem.model import entry
-from gitmem.model.dates import iso
 from gitmem.model.wording import count
 
 if TYPE_CHECKING:
@@ -23,7 +31,7 @@ _QUERY = together(
         "--min-score", type=click.FloatRange(0, 1), help="Leave out lower relevance. Default 0.3."
     ),
     flag("--explain", help="Show the parts of each score."),
-    flag("--no-record", help="Do not count this as a use. This version counts none."),
+    flag("--no-record", help="Do not count this as a use."),
 )
 _TYPE = click.option(
     "--type", type=choice(entry.TYPES), multiple=True, metavar="TYPE", help="Only these types."
@@ -51,6 +59,14 @@ _FILTERS = together(
     ),
     click.option("--since", metavar="WHEN", help="Created from then: 2026-03-14, 12h, 7d, 2w."),
     click.option("--until", metavar="WHEN", help="Created up to then."),
+    click.option("--min-impact", type=click.FloatRange(0, 1), help="Leave out lower impact."),
+    click.option(
+        "--impact-tier",
+        type=choice(entry.IMPACT_TIERS),
+        multiple=True,
+        help="Only these: high from 0.7, medium from 0.4.",
+    ),
+    click.option("--tier", type=choice(entry.TIERS), multiple=True, help="Only these tiers."),
     AT,
     flag("--full", help="Give each learning's whole text."),
     click.option(
@@ -69,7 +85,7 @@ def recall(terminal: Terminal, **options: Any) -> None:
     \b
     Example: gitmem recall "tests hang in parallel" --tag sqlite
     """
-    _list(terminal, terminal.open_memory().recall, options)
+    _list(terminal, "recall", options)
 
 
 @command("lessons", _QUERY, _FILTERS)
@@ -79,13 +95,13 @@ def lessons(terminal: Terminal, **options: Any) -> None:
     \b
     Example: gitmem lessons deploy --min-severity high
     """
-    _list(terminal, terminal.open_memory().lessons, options)
+    _list(terminal, "lessons", options)
 
 
 @command("recent", _TYPE, _FILTERS)
 def recent(terminal: Terminal, **options: Any) -> None:
     """List the newest learnings."""
-    _list(terminal, terminal.open_memory().recent, options)
+    _list(terminal, "recent", options)
 
 
 @command("show", ID, AT)
@@ -97,22 +113,44 @@ def show(terminal: Terminal, id: str, at: str | None) -> None:
     terminal.show(data, views.entry_lines(hit))
 
 
-@command("log", ID)
-def log(terminal: Terminal, id: str) -> None:
-    """Show a learning's git history, field by field."""
+@command(
+    "log",
+    click.argument("id", required=False, shell_complete=complete_id),
+    flag("--events", help="Show usage events instead."),
+    flag("--audit", help="Show who changed what in this clone instead."),
+    click.option("-n", "--limit", type=click.IntRange(1), help="The most to give. For logs, 50."),
+)
+def log(terminal: Terminal, id: str | None, events: bool, audit: bool, limit: int | None) -> None:
+    """Show a learning's git history, field by field; or the events, or the audit log."""
+    if events and audit:
+        raise click.UsageError("Give --events or --audit, not both.")
+    if not (id or events or audit):
+        raise click.UsageError("Name a learning, or give --events or --audit.")
     memory = terminal.open_memory()
-    revisions = memory.log(id)
-    history = [asdict(step) | {"time": step.time and iso(step.time)} for step in revisions]
-    lines = (line for step in revisions for line in views.revision_lines(step))
-    terminal.show({"history": history}, lines)
+    records: Sequence[Any]
+    if events:
+        name, records = "events", memory.events(id, **given({"limit": limit}))
+        lines = list(map(views.event_line, records))
+    elif audit:
+        name, records = "audit", memory.audit_log(id, **given({"limit": limit}))
+        lines = list(map(views.audit_line, records))
+    else:
+        name, records = "history", memory.log(id or "")[:limit]
+        lines = [line for step in records for line in views.revision_lines(step)]
+    terminal.show({name: list(map(views.timed_json, records))}, lines)
+    if not records and not terminal.as_json:
+        terminal.warn("Nothing is recorded yet.")
 
 
-def _list(terminal: Terminal, find: Callable[..., "list[Hit]"], options: dict[str, Any]) -> None:
+def _list(terminal: Terminal, method: str, options: dict[str, Any]) -> None:
     style = {"full": options.pop("full"), "explain": options.pop("explain", False)}
     budget = options.pop("budget")
+    record = not options.pop("no_record", False) and not options["at"]
     if "query" in options:
-        options |= {"query": " ".join(options["query"]), "record": not options.pop("no_record")}
-    hits = find(**given(options))
+        options["query"] = " ".join(options["query"])
+    memory = terminal.open_memory()
+    # What the budget leaves out was never shown.
+    hits: list[Hit] = getattr(memory, method)(**given(options), record=record and not budget)
 
     def render(shown: int) -> str:
         results = [views.hit_json(hit, **style) for hit in hits[:shown]]
@@ -121,6 +159,8 @@ def _list(terminal: Terminal, find: Callable[..., "list[Hit]"], options: dict[st
 
     shown = how_many_fit(len(hits), budget, render) if budget else len(hits)
     terminal.write(render(shown))
+    if record and budget:
+        memory.mark_shown(hits[:shown])
     if terminal.as_json:
         return
     if shown < len(hits):

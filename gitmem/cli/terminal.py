@@ -27,7 +27,12 @@ class Terminal:
     def open_memory(self, folder: str = ".") -> "Memory":
         from gitmem.memory import Memory
 
-        return Memory.open(folder, on_notice=self.warn, on_progress=self._progress)
+        return Memory.open(folder, **self._reporting())
+
+    def open_user_tier(self) -> "Memory":
+        from gitmem.memory import Memory
+
+        return Memory.open_user(**self._reporting())
 
     def render(self, data: Mapping[str, Any], lines: Iterable[str]) -> str:
         if self.as_json:
@@ -56,6 +61,9 @@ class Terminal:
             self.warn(
                 "".join(f"error: {line}\n" for line in message.split("\n")) + f"hint: {error.hint}"
             )
+
+    def _reporting(self) -> dict[str, Any]:
+        return {"on_notice": self.warn, "on_progress": self._progress, "interface": "cli"}
 
     def _progress(self, label: str, done: int, total: int) -> None:
         """A bar on a terminal once the work has taken a while; elsewhere a line for large work."""

@@ -18,22 +18,29 @@ if TYPE_CHECKING:
 _LISTED = 5
 
 
-@command("init", flag("--no-hooks", help="Install no git hooks. This version has none."))
-def init(terminal: Terminal, no_hooks: bool) -> None:
+@command(
+    "init",
+    flag("--user", help="Set up your own tier, which all your repositories share, instead."),
+    flag("--no-hooks", help="Install no git hooks. This version has none."),
+)
+def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
     """Set up this repository, and fetch the embedding model.
 
     Writes and commits .trw/config.yaml and the schemas that editors use. Safe to repeat.
     """
-    memory = terminal.open_memory()
+    memory = terminal.open_user_tier() if user else terminal.open_memory()
     result = memory.init()
     state = memory.embed_status()
     lines = [f"Wrote {path}" for path in result.paths] or ["Set up already."]
     if result.paths:
         lines.append(views.outcome_line(result))
     lines.append(_search_line(state))
+    if user:
+        lines.insert(0, f"Your own tier is in {memory.root}")
     if not state.learnings:
-        lines.append('Next: gitmem learn "something worth remembering"')
-    data = {"paths": list(result.paths)} | views.outcome_json(result) | _index_json(state)
+        lines.append('Next: gitmem learn "something worth remembering"' + " --scope user" * user)
+    data = {"root": str(memory.root), "paths": list(result.paths)}
+    data |= views.outcome_json(result) | _index_json(state)
     terminal.show(data, lines)
 
 
@@ -51,6 +58,10 @@ def status(terminal: Terminal) -> None:
         if state.index.skipped:
             yield f"{count(state.index.skipped, 'file')} skipped; `gitmem validate` says why."
         yield _search_line(state.index)
+        if state.journalled_events:
+            yield f"{count(state.journalled_events, 'event')} in the journal, not yet committed."
+        if state.user_tier:
+            yield f"Your own tier is in {state.user_tier}"
         yield from _listed("Pending, for `gitmem commit`:", state.pending)
         yield from _listed("Changed, committed only by name or with --all:", state.uncommitted)
         if not state.initialised:
@@ -87,14 +98,7 @@ def validate(terminal: Terminal, paths: tuple[str, ...], staged: bool, fix: bool
     if staged and fix:
         raise click.UsageError("--fix changes the work tree, so it cannot go with --staged.")
     result = terminal.open_memory().validate(*paths, staged=staged, fix=fix)
-    errors = sum(finding.severity == "error" for finding in result.findings)
-    lines = [f"Completed {path}" for path in result.fixed]
-    lines += [line for finding in result.findings for line in views.finding_lines(finding)]
-    lines.append(
-        f"Checked {count(result.checked, 'file')}: {count(errors, 'error')}, "
-        f"{count(len(result.findings) - errors, 'warning')}."
-    )
-    terminal.show({"ok": result.ok} | asdict(result), lines)
+    terminal.show({"ok": result.ok} | asdict(result), views.validation_lines(result))
     return int(not result.ok)
 
 

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.dates import iso
-from gitmem.model.wording import one_line
+from gitmem.model.wording import count, one_line
 
 if TYPE_CHECKING:
     from gitmem.lifecycle.results import CommitOutcome, FieldChange, Hit, Revision, WriteResult
+    from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.model.errors import Finding
+    from gitmem.store.audit import AuditRecord
+    from gitmem.store.validation import Validation
 
 _EXCERPT = 120
 _ALWAYS_LISTED = ("id", "summary", "tags", "type", "status", "path", "created", "source_ref")
@@ -36,7 +40,8 @@ def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterato
     kind = f"{entry.lesson.severity} {entry.type}" if entry.lesson else entry.type
     successor = f", superseded by {entry.superseded_by}" if entry.superseded_by else ""
     retired = "" if entry.status == "active" else f" ({entry.status}{successor})"
-    yield f"{entry.id}  {score}  {kind}{retired}: {one_line(entry.summary)}"
+    tier = "" if hit.tier == "project" else f" ({hit.tier})"
+    yield f"{entry.id}  {score}  {kind}{tier}{retired}: {one_line(entry.summary)}"
     if entry.lesson:
         parts = {"When": entry.lesson.trigger, "Prevention": entry.lesson.prevention}
         parts |= {"Impact": entry.lesson.impact} if full else {}
@@ -47,16 +52,19 @@ def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterato
     elif not entry.lesson and (more := _beyond_summary(entry.summary, entry.detail)):
         yield f"    {one_line(more, _EXCERPT)}"
     if explain:
-        yield f"    why: {_explained(hit)}"
+        nudge = hit.explanation["impact_nudge"]
+        moved = f", which counts {nudge:+.3f} in the order" if nudge else ""
+        yield f"    why: {_explained(hit)}; impact {hit.impact:.2f}{moved}"
 
 
 def entry_lines(hit: Hit) -> Iterator[str]:
     fields = hit.entry.to_dict()
     yield f"{fields.pop('id')}  {one_line(fields.pop('summary'))}"
     detail, lesson = fields.pop("detail"), fields.pop("lesson") or {}
-    defaults = {"importance": "medium", "promotion": "auto"}
+    defaults = {"importance": "medium", "promotion": "auto", "tier": "project"}
     shown = {f"lesson {name}": value for name, value in lesson.items()} | fields
     shown |= {"impact": f"{hit.impact:.2f}", "reviewed": "yes" if hit.reviewed else "no"}
+    shown["tier"] = hit.tier
     shown["path"] = shown.pop("path")
     rows = {name: value for name, value in shown.items() if value and value != defaults.get(name)}
     width = max(map(len, rows)) + 1
@@ -77,7 +85,7 @@ def outcome_line(outcome: CommitOutcome) -> str:
     if not outcome.pending:
         return f"Not committed: {outcome.reason}."
     later = (
-        "`gitmem commit`"
+        "`gitmem deliver` or `gitmem commit`"
         if "set to deliver" in str(outcome.reason)
         else "a later write or `gitmem commit`"
     )
@@ -88,6 +96,7 @@ def write_json(result: WriteResult) -> dict[str, Any]:
     return {
         **{name: getattr(result, name) for name in ("id", "path", "status", "tier", "impact")},
         **outcome_json(result),
+        "tier_reason": result.tier_reason,
         "entry_status": result.entry.status,
         "similar": [hit_json(hit) for hit in result.similar],
     }
@@ -97,6 +106,34 @@ def finding_lines(finding: Finding) -> Iterator[str]:
     yield f"{finding.severity}: {finding}"
     if finding.hint:
         yield f"  hint: {finding.hint}"
+
+
+def validation_lines(result: Validation) -> Iterator[str]:
+    errors = sum(finding.severity == "error" for finding in result.findings)
+    yield from (f"Completed {path}" for path in result.fixed)
+    yield from (line for finding in result.findings for line in finding_lines(finding))
+    yield (
+        f"Checked {count(result.checked, 'file')}: {count(errors, 'error')}, "
+        f"{count(len(result.findings) - errors, 'warning')}."
+    )
+
+
+def timed_json(record: Any) -> dict[str, Any]:
+    """A dataclass that has a `time`."""
+    return asdict(record) | {"time": record.time and iso(record.time)}
+
+
+def event_line(event: UsageEvent) -> str:
+    evidence = f" by {event.commit[:7]}" if event.commit else ""
+    place = (event.recorded_in or "journal")[:7]
+    return f"{place}  {iso(event.time)}  {event.id}  {event.kind}{evidence}"
+
+
+def audit_line(record: AuditRecord) -> str:
+    what = one_line(", ".join((*record.ids, *record.paths)), _EXCERPT)
+    who = f"{record.who} via {record.interface}"
+    commit = f"  ({record.commit[:7]})" if record.commit else ""
+    return f"{iso(record.time)}  {who}  {record.action} {what}".rstrip() + commit
 
 
 def revision_lines(revision: Revision) -> Iterator[str]:

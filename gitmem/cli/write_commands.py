@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 _LISTED_FAILURES = 50
 _TYPE = click.option("--type", type=choice(entry.TYPES), metavar="TYPE", help=shared.TYPE_HELP)
 _CATEGORY = click.option("--category", help="A free label to filter by.")
-_NEW = shared.together(shared.FIELDS, shared.ALLOW_DUPLICATE, shared.DESTINATION)
+_SCOPE = click.option(
+    "--scope",
+    type=choice(("auto", *entry.TIERS)),
+    help="The tier. auto sends personal preferences to your own, if you have one.",
+)
+_NEW = shared.together(shared.FIELDS, _SCOPE, shared.ALLOW_DUPLICATE, shared.DESTINATION)
 
 
 @command("learn", click.argument("summary"), _TYPE, _CATEGORY, _NEW)
@@ -77,6 +82,7 @@ def lesson(terminal: Terminal, **options: Any) -> None:
     click.option(
         "--promotion", type=choice(entry.PROMOTIONS), help="Its place in instruction files."
     ),
+    click.option("--scope", type=choice(entry.TIERS), help="Move it to this tier."),
     click.option("--created", metavar="DATE", help="When it was learned."),
     click.option("--clear", metavar="FIELD", multiple=True, help="Remove a field. Repeatable."),
     shared.DESTINATION,
@@ -92,7 +98,7 @@ def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) 
     """
     arguments = given(options)
     for name in (field.replace("-", "_") for field in clear):
-        if name in ("id", "commit", "branch", "allow_secret"):
+        if name in ("id", "scope", "commit", "branch", "allow_secret"):
             raise click.UsageError(f"{name} is not a field that can be cleared.")
         arguments |= dict.fromkeys(entry.LESSON_FIELDS if name == "lesson" else [name])
     if not arguments.keys() - {"commit", "branch", "allow_secret"}:
@@ -175,8 +181,13 @@ def _write_lines(result: "WriteResult") -> Iterator[str]:
     elif result.status == "unchanged":
         yield f"{result.id} is like that already. Nothing was written."
     else:
-        yield f"{result.status.capitalize()} {result.id} in {result.path}"
+        place = result.path if result.tier == "project" else f"the {result.tier} tier"
+        yield f"{result.status.capitalize()} {result.id} in {place}"
         yield views.outcome_line(result)
+    if result.tier_reason:
+        other = "user" if result.tier == "project" else "project"
+        yield f"It is in the {result.tier} tier because {result.tier_reason}."
+        yield f"To move it: gitmem update {result.id} --scope {other}"
     if result.similar:
         yield "Similar:"
         yield from (f"  {next(views.hit_lines(hit))}" for hit in result.similar)

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from gitmem.model import limits
+from gitmem.model.dates import iso, now
 from gitmem.model.entry import LESSON_FIELDS, TYPES
 from gitmem.model.errors import invalid
 from gitmem.model.fields import canonical_name, split_list
@@ -48,6 +49,8 @@ def as_learning(record: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     _keep_foreign_id(fields)
     _move_long_summary(fields)
     fields.setdefault("source_type", "import")
+    if "created" in fields:
+        fields["imported"] = iso(now())
     known = field_order()
     unknown = [name for name in fields if name not in known]
     if isinstance(fields.get("lesson"), dict):

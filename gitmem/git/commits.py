@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gitmem.git.index_lock import index_locked
+from gitmem.git.patching import Patch, patch_index, patched_blobs
 from gitmem.git.repository import Repository, nul_joined
 from gitmem.git.safety import operation_in_progress
 from gitmem.git.trees import tree_with
@@ -20,32 +21,39 @@ from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 
 
-def commit_paths(repo: Repository, paths: list[str], message: str) -> str | None:
-    """Commit these work-tree files on the current branch. None if HEAD has them already."""
+def commit_paths(
+    repo: Repository, paths: list[str], message: str, patches: Mapping[str, Patch]
+) -> str | None:
+    """Commit work-tree files, and patches to others, on this branch. None if HEAD has all."""
     present = [path for path in paths if (repo.root / path).is_file()]
     blobs: dict[str, str | None] = dict.fromkeys(paths)
     blobs.update(zip(present, hash_files(repo, present, store=True), strict=True))
     # Built before index.lock is taken: signing can wait on a person, whose git would be blocked.
     branch, parent = repo.branch(), repo.head()
-    commit = _build(repo, parent, blobs, message)
+    commit = _build(repo, parent, blobs, patches, message)
     with index_locked(repo):
         if reason := operation_in_progress(repo):
             raise GitmemError("busy", reason, "Finish it first.")
         if repo.branch() != branch:
             raise GitmemError("busy", "the branch was switched meanwhile", "Try again.")
         if (current := repo.head()) != parent:
-            parent, commit = current, _build(repo, current, blobs, message)
+            parent, commit = current, _build(repo, current, blobs, patches, message)
         if commit:
             # The index goes first: were it to lack the files, the user's next commit would
             # delete them.
-            with _staged(repo, paths):
+            with _staged(repo, paths, patches):
                 subject = message.partition("\n")[0]
-                repo.run("update-ref", "-m", f"commit: {subject}", "HEAD", commit, parent or "")
+                repo.run("update-ref", "-m", f"gitmem: {subject}", "HEAD", commit, parent or "")
     return commit
 
 
 def commit_to_new_branch(
-    repo: Repository, name: str, parent: str | None, files: Mapping[str, bytes], message: str
+    repo: Repository,
+    name: str,
+    parent: str | None,
+    files: Mapping[str, bytes],
+    message: str,
+    patches: Mapping[str, Patch],
 ) -> str:
     """Create a branch with one commit on `parent`. HEAD, index and work tree are not touched."""
     with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
@@ -54,7 +62,8 @@ def commit_to_new_branch(
             copy.write_bytes(data)
         listing = b"".join(os.fsencode(copy) + b"\n" for copy in copies)
         oids = repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing)
-    commit = _build(repo, parent, dict(zip(files, oids.decode().split(), strict=True)), message)
+    blobs = dict(zip(files, oids.decode().split(), strict=True))
+    commit = _build(repo, parent, blobs, patches, message)
     if commit is None:
         raise GitmemError("no_change", "the default branch has this already", "Nothing to propose.")
     repo.run("update-ref", "-m", "branch: created by gitmem", f"refs/heads/{name}", commit, "")
@@ -69,28 +78,35 @@ def check_new_branch(repo: Repository, name: str) -> None:
         raise GitmemError("branch_exists", f"the branch {name} exists", "Choose a new name.")
 
 
+def commit_dates() -> dict[str, str]:
+    """The environment that makes a commit follow GITMEM_NOW."""
+    stamp = f"@{int(now().timestamp())} +0000"
+    names = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE") if os.environ.get("GITMEM_NOW") else ()
+    return dict.fromkeys(names, stamp)
+
+
 def _build(
-    repo: Repository, parent: str | None, blobs: Mapping[str, str | None], message: str
+    repo: Repository,
+    parent: str | None,
+    blobs: Mapping[str, str | None],
+    patches: Mapping[str, Patch],
+    message: str,
 ) -> str | None:
-    if (tree := tree_with(repo, parent, blobs)) is None:
+    if (tree := tree_with(repo, parent, {**blobs, **patched_blobs(repo, parent, patches)})) is None:
         return None
     options = ["-p", parent] if parent else []
     if repo.enabled("commit.gpgsign"):
         options.append("-S")
-    dates = {}
-    if os.environ.get("GITMEM_NOW"):
-        stamp = f"@{int(now().timestamp())} +0000"
-        dates = {"GIT_AUTHOR_DATE": stamp, "GIT_COMMITTER_DATE": stamp}
     made = repo.run(
         *("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *options, tree),
         stdin=message.encode("utf-8"),
-        env=dates,
+        env=commit_dates(),
     )
     return made.decode().strip()
 
 
 @contextmanager
-def _staged(repo: Repository, paths: list[str]) -> Iterator[None]:
+def _staged(repo: Repository, paths: list[str], patches: Mapping[str, Patch]) -> Iterator[None]:
     """Put the paths in the user's index, and put the old index back if the body fails."""
     index = repo.git_dir / "index"
     draft, backup = repo.git_dir / "gitmem-index", repo.git_dir / "gitmem-index-before"
@@ -107,6 +123,7 @@ def _staged(repo: Repository, paths: list[str]) -> Iterator[None]:
             stdin=nul_joined(paths),
             env={"GIT_INDEX_FILE": str(draft)},
         )
+        patch_index(repo, patches, {"GIT_INDEX_FILE": str(draft)})
         os.replace(draft, index)
         try:
             yield

@@ -30,6 +30,11 @@ def is_stored(repo: Repository, data: bytes) -> bool:
     return repo.ask("cat-file", "-e", blob_id(data, repo.object_format)) is not None
 
 
+def store_blob(repo: Repository, data: bytes, *, filtered_as: str | None = None) -> str:
+    filters = f"--path={filtered_as}" if filtered_as else "--no-filters"
+    return repo.run("hash-object", "-w", filters, "--stdin", stdin=data).decode().strip()
+
+
 def files_at(repo: Repository, commit: str, *paths: str) -> dict[str, TreeFile]:
     """The files of a commit at or under the given paths."""
     listing = repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths)

@@ -34,6 +34,21 @@ def hash_files(repo: Repository, paths: list[str], *, store: bool = False) -> li
     )
 
 
+def tracked_paths(repo: Repository) -> list[str]:
+    return nul_split(repo.run("ls-files", "-z"))
+
+
+def words_in_files(repo: Repository, words: list[str], *, besides: str) -> str | None:
+    """One of the words that a tracked text file has, outside the folder `besides`."""
+    patterns = [argument for word in words for argument in ("-e", word)]
+    options = ("--no-color", "--no-line-number", "--no-column", "-I", "-F", "-w", "-o", "-h")
+    with repo.start("grep", *options, *patterns, "--", f":!{besides}") as search:
+        assert search.stdout
+        first = search.stdout.readline()
+        search.kill()
+    return first.decode("utf-8", "replace").strip() or None
+
+
 def staged_files(repo: Repository, folder: str) -> dict[str, TreeFile]:
     """What the next commit would hold, by the index that a running hook was given."""
     given = os.environ.get("GIT_INDEX_FILE")

@@ -7,6 +7,7 @@ from gitmem.git.safety import has_identity, reason_to_defer
 from gitmem.git.worktree import ignored
 from gitmem.health.indexes import index_state
 from gitmem.health.status import is_initialised, pending_paths
+from gitmem.lifecycle.promotion.checking import check_blocks
 from gitmem.model.errors import GitmemError
 from gitmem.model.wording import count
 from gitmem.search.cache import transact
@@ -36,6 +37,7 @@ def examine(store: Store) -> list[Check]:
         "config": _config,
         "commits": _commits,
         "learnings": _learnings,
+        "promotion": _promotion,
         "index": _index,
         "embeddings": _embeddings,
     }
@@ -88,6 +90,13 @@ def _learnings(store: Store) -> Verdict:
     first = min(result.findings, key=lambda finding: finding.severity)
     message = f"{count(len(result.findings), 'finding')}, such as {first}"
     return first.severity, message, "`gitmem validate` lists them."
+
+
+def _promotion(store: Store) -> Verdict:
+    result = check_blocks(store)
+    if result.findings:
+        return "warning", str(result.findings[0]), result.findings[0].hint
+    return "ok", f"{count(result.checked, 'block')} checked", ""
 
 
 def _index(store: Store) -> Verdict:

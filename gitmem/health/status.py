@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gitmem.git.branches import default_branch
 from gitmem.health.indexes import IndexState, index_state
 from gitmem.lifecycle.committing import changed_learnings
 from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog
 from gitmem.store import layout
+from gitmem.store.journal import read_journal
 from gitmem.store.pending import read_pending, states_of
 from gitmem.store.store import Store
+from gitmem.store.tiers import existing_tier
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,8 @@ class Status:
     pending: tuple[str, ...]
     uncommitted: tuple[str, ...]
     index: IndexState
+    journalled_events: int = 0
+    user_tier: str | None = None
 
 
 def status(store: Store) -> Status:
@@ -36,7 +39,7 @@ def status(store: Store) -> Status:
 
     by_status, by_type = consult(store, tally)
     pending = pending_paths(store)
-    default = default_branch(store.repo, store.config.default_branch)
+    default = store.refs().default
     return Status(
         initialised=is_initialised(store),
         branch=store.repo.branch(),
@@ -46,6 +49,8 @@ def status(store: Store) -> Status:
         pending=pending,
         uncommitted=tuple(sorted(set(changed_learnings(store)).difference(pending))),
         index=index_state(store),
+        journalled_events=len(set(read_journal(store))),
+        user_tier=str(user.repo.root) if (user := existing_tier(store, "user")) else None,
     )
 
 

@@ -17,7 +17,7 @@ from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.paths import from_root
 from gitmem.store.pending import forget_pending, read_pending, states_of, uncommitted
-from gitmem.store.saving import commit_changes, obstacle, restore
+from gitmem.store.saving import audit_changes, commit_changes, obstacle, restore
 from gitmem.store.store import Store
 from gitmem.store.validation import duplicate_id
 
@@ -34,6 +34,7 @@ def commit(store: Store, references: Sequence[str], *, everything: bool) -> File
             hint = "The files are kept. Run `gitmem commit` again once that has changed."
             raise GitmemError("unsafe_state", f"nothing was committed: {reason}", hint)
         saved = commit_changes(store, list(changes.values()))
+        audit_changes(store, list(changes.values()), saved.commit, "commit")
     return FilesResult(paths=tuple(changes) if saved.commit else (), **asdict(saved))
 
 

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import Any
 
 from gitmem.git.objects import files_at, program_reader
-from gitmem.lifecycle.impact import impact_of
 from gitmem.lifecycle.recording import (
     OPTIONAL_FIELDS,
     Destination,
@@ -16,6 +15,7 @@ from gitmem.lifecycle.recording import (
     with_rooted_files,
 )
 from gitmem.lifecycle.results import WriteResult
+from gitmem.lifecycle.usage.ledger import consult_ledger
 from gitmem.model.entry import LESSON_FIELDS, MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError, invalid, raise_errors
 from gitmem.model.learning import accept_fields, check_fields
@@ -23,6 +23,7 @@ from gitmem.model.learning_file import edit_learning, parse_learning
 from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog
 from gitmem.search.words import fold
+from gitmem.store.changes import Saved
 from gitmem.store.saving import proposal_base
 from gitmem.store.store import Store
 
@@ -32,6 +33,7 @@ _EDITABLE = (
     *LESSON_FIELDS,
     *("add_tags", "remove_tags", "add_files", "remove_files"),
 )
+_IN_THE_BLOCK = ("summary", "lesson", "files", "status", "promotion")
 
 
 def update(
@@ -48,21 +50,30 @@ def update(
         destination.prepare(store)
         path, successor = consult(store, lambda catalog: _resolve(catalog, reference, wanted))
         destination.prepare(store, path)
-        data = _current_content(store, path, destination)
+        data = current_content(store, path, destination)
         old = _sound_values(data, path)
         new = accept_fields(_applied(store, old, wanted, successor), allow_secret=allow_secret)
         entry = entry_from(new, path)
-        if not (changes := _differences(old, new)):
-            reason = "nothing was written"
-            return WriteResult(
-                entry=entry, status="unchanged", impact=impact_of(entry), reason=reason
-            )
-        edited = Draft(entry, edit_learning(data, changes))
-        raise_errors(parse_learning(edited.data, path, audit=True).findings)
-        retiring = entry.status != "active" and "status" in changes
-        saved = store_drafts(store, [edited], "retire" if retiring else "update", destination)
-    index_written(store, [edited], destination)
-    return WriteResult(entry=entry, status="updated", impact=impact_of(entry), **asdict(saved))
+        saved = Saved(reason="nothing was written")
+        if changes := _differences(old, new):
+            edited = Draft(entry, edit_learning(data, changes))
+            raise_errors(parse_learning(edited.data, path, audit=True).findings)
+            retiring = entry.status != "active" and "status" in changes
+            saved = store_drafts(store, [edited], "retire" if retiring else "update", destination)
+    if changes:
+        index_written(store, [edited], destination)
+    standing = consult_ledger(store, lambda ledger: ledger.standing(entry))
+    if (standing.promoted or old.get("promotion") == "pinned") and changes.keys() & _IN_THE_BLOCK:
+        store.reporter.notice(
+            f"{entry.id} is promoted. `gitmem promote` brings its line up to date."
+        )
+    return WriteResult(
+        entry=entry,
+        status="updated" if changes else "unchanged",
+        impact=standing.impact,
+        tier=store.tier,
+        **asdict(saved),
+    )
 
 
 def _resolve(catalog: Catalog, reference: str, wanted: Mapping[str, Any]) -> tuple[str, str | None]:
@@ -82,7 +93,7 @@ def _resolve(catalog: Catalog, reference: str, wanted: Mapping[str, Any]) -> tup
     return entry.path, successor.id
 
 
-def _current_content(store: Store, path: str, destination: Destination) -> bytes:
+def current_content(store: Store, path: str, destination: Destination) -> bytes:
     base = proposal_base(store) if destination.branch is not None else None
     if base and (file := files_at(store.repo, base, path).get(path)):
         with program_reader(store.repo) as read:

@@ -5,9 +5,13 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from gitmem.git.commits import check_new_branch
-from gitmem.lifecycle.impact import impact_of
-from gitmem.lifecycle.recalling import neighbours
+from gitmem.lifecycle.matching import neighbours
+from gitmem.lifecycle.recalling import note_seen
 from gitmem.lifecycle.results import WriteResult
+from gitmem.lifecycle.scoping import check_scope, place
+from gitmem.lifecycle.usage.impact import assess
+from gitmem.lifecycle.usage.ledger import consult_ledger, impact_of
+from gitmem.lifecycle.usage.signals import record_rediscovery
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, MemoryEntry, entry_from, severity_of
 from gitmem.model.errors import GitmemError, invalid
@@ -52,6 +56,9 @@ class Destination(NamedTuple):
     def check(self, store: Store) -> None:
         if self.branch is None:
             return
+        if store.tier != "project":
+            message = f"a learning of the {store.tier} tier cannot be proposed on a branch"
+            raise GitmemError("bad_branch", message, "Leave out --branch, or add --scope project.")
         if not self.commit:
             message = "a proposal on a branch is a commit"
             raise GitmemError("bad_branch", message, "Give --branch or --no-commit, not both.")
@@ -63,34 +70,42 @@ class Destination(NamedTuple):
 
 
 def learn(
-    store: Store,
+    project: Store,
     fields: Mapping[str, Any],
     destination: Destination,
     *,
+    scope: str,
     allow_duplicate: bool,
     allow_secret: bool,
 ) -> WriteResult:
+    check_scope(scope)
+    new = draft(project, with_rooted_files(project, fields), allow_secret=allow_secret)
+    proposing = scope == "auto" and destination.branch is not None
+    store, why = place(project, new.entry, "project" if proposing else scope)
     destination.check(store)
-    new = draft(store, with_rooted_files(store, fields), allow_secret=allow_secret)
+    if store is not project:
+        new = draft(store, with_rooted_files(project, fields), allow_secret=allow_secret)
     # Held from the check to the commit, so that two agents who learn the same store it once.
     with store.writing():
         destination.prepare(store)
         near = neighbours(store, new.entry.summary, _CANDIDATES)
-        if not allow_duplicate:
-            candidates = _same_summary(store, new.entry) + [hit.entry for hit in near]
-            if old := DuplicateFinder(candidates).find(new.entry):
-                _report_unkept(store, new.entry, old)
-                reason = "nothing was written"
-                return WriteResult(
-                    entry=old, status="duplicate", impact=impact_of(old), reason=reason
-                )
-        saved = store_drafts(store, [new], "learn", destination)
+        candidates = _same_summary(store, new.entry) + [hit.entry for hit in near]
+        old = None if allow_duplicate else DuplicateFinder(candidates).find(new.entry)
+        if old is None:
+            saved = store_drafts(store, [new], "learn", destination)
+    if old:
+        _report_unkept(store, new.entry, old)
+        return _already_known(store, old, why)
     index_written(store, [new], destination)
+    similar = tuple(hit for hit in near[:_SIMILAR_LISTED] if hit.relevance >= _SIMILAR_FROM)
+    note_seen(store, similar)
     return WriteResult(
         entry=new.entry,
         status="recorded",
-        impact=impact_of(new.entry),
-        similar=tuple(hit for hit in near[:_SIMILAR_LISTED] if hit.relevance >= _SIMILAR_FROM),
+        impact=assess(new.entry, (), (), store.config).impact,
+        tier=store.tier,
+        tier_reason=why,
+        similar=similar,
         **asdict(saved),
     )
 
@@ -149,6 +164,20 @@ def with_rooted_files(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]
         return dict(fields)
     patterns = [files] if isinstance(files, str) else files
     return {**fields, "files": [from_root(store.repo, str(pattern)) for pattern in patterns]}
+
+
+def _already_known(store: Store, old: MemoryEntry, why: str | None) -> WriteResult:
+    standing = consult_ledger(store, lambda ledger: ledger.standing(old))
+    promoted = standing.promoted or old.promotion == "pinned"
+    rediscovered = record_rediscovery(store, old, promoted=promoted)
+    return WriteResult(
+        entry=old,
+        status="duplicate",
+        impact=impact_of(store, old) if rediscovered else standing.impact,
+        tier=store.tier,
+        tier_reason=why,
+        reason="nothing was written",
+    )
 
 
 def _report_unkept(store: Store, new: MemoryEntry, old: MemoryEntry) -> None:

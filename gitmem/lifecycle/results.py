@@ -40,12 +40,16 @@ class CommitOutcome:
 
 @dataclass(frozen=True, kw_only=True)
 class WriteResult(CommitOutcome):
-    """`status` is recorded, duplicate, updated or unchanged. For a duplicate, `entry` is old."""
+    """`status` is recorded, duplicate, updated or unchanged. For a duplicate, `entry` is old.
+
+    `path` is from the root of the tier. `tier_reason` says why, where gitmem had a choice.
+    """
 
     entry: MemoryEntry
     status: str
     impact: float
     tier: str = "project"
+    tier_reason: str | None = None
     similar: tuple[Hit, ...] = ()
 
     @property

@@ -1,8 +1,7 @@
-"""Whether a learning's content has been reviewed, that is, has reached the default branch."""
+"""Whether a learning's content is in a commit. On the default branch, that means reviewed."""
 
 from collections.abc import Mapping
 
-from gitmem.git.branches import default_branch
 from gitmem.git.objects import files_at
 from gitmem.git.worktree import hash_files
 from gitmem.store import layout
@@ -11,13 +10,14 @@ from gitmem.store.store import Store
 _NAMED_PATHS = 50
 
 
-def reviewed_paths(store: Store, blobs: Mapping[str, str], *, on_disk: bool) -> set[str]:
-    """Those of the paths whose blob is the one on the default branch."""
-    default = default_branch(store.repo, store.config.default_branch) if blobs else None
-    if not default or not default.tip:
+def paths_in(
+    store: Store, commit: str | None, blobs: Mapping[str, str], *, on_disk: bool
+) -> set[str]:
+    """Those of the paths whose blob is the one in the commit."""
+    if not commit or not blobs:
         return set()
     where = list(blobs) if len(blobs) <= _NAMED_PATHS else [layout.LEARNINGS]
-    there = {path: file.oid for path, file in files_at(store.repo, default.tip, *where).items()}
+    there = {path: file.oid for path, file in files_at(store.repo, commit, *where).items()}
     current = {path: oid for path, oid in blobs.items() if path in there}
     if on_disk:
         # Line-ending conversion makes the bytes on disk differ from those that git stores.

@@ -1,9 +1,10 @@
 """The config file, which gitmem may share with other tools."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from gitmem.model.config import SUBJECT_PLACEHOLDERS
+from gitmem.model.config import SUBJECT_PLACEHOLDERS, MemoryConfig
 from gitmem.model.decoding import Encoding
 from gitmem.model.documents import document_text, placed, with_modeline
 from gitmem.model.errors import Finding, InvalidInput
@@ -14,7 +15,7 @@ from gitmem.model.yaml_reader import Node, read_mapping
 _STARTER = """\
 gitmem:
   schema: 1
-  # now: commit each write at once. deliver: hold writes until `gitmem commit`.
+  # now: commit each write at once. deliver: hold writes until `gitmem deliver`.
   # never: commit only the learnings you name.
   commit: now
 """
@@ -47,6 +48,8 @@ def parse_config(data: bytes, path: str) -> tuple[dict[str, Any], list[Finding]]
                 )
             )
     settings.pop("schema", None)
+    if all(finding.severity != "error" for finding in findings):
+        findings += _contradictions(MemoryConfig(**settings))
     return settings, placed(findings, path, root)
 
 
@@ -81,6 +84,18 @@ def _read_own_part(text: str) -> Node:
             inside = re.match(r"[\"']?gitmem[\"']?\s*:", line, re.IGNORECASE) is not None
         lines.append(line if inside else "")
     return read_mapping("\n".join(lines))
+
+
+def _contradictions(config: MemoryConfig) -> Iterator[Finding]:
+    for low, high in (("demote_below", "promote_at"), ("prune_below", "promote_at")):
+        if getattr(config, low) > getattr(config, high):
+            message = f"is under {low} ({getattr(config, low)})"
+            yield Finding(
+                kind="schema", field=f"gitmem.{high}", message=message, hint=f"Lower {low}."
+            )
+    if not any(value for name, value in vars(config).items() if name.startswith("weight_")):
+        message, hint = "and the other weights are all 0", "Give one of them a weight."
+        yield Finding(kind="schema", field="gitmem.weight_utility", message=message, hint=hint)
 
 
 def _unindented(root: Node, known: dict[str, Any]) -> list[Finding]:

@@ -24,6 +24,9 @@ LESSON_CATEGORIES = (
 )
 SOURCE_TYPES = ("manual", "compaction", "run", "claude_md", "import", "commit")
 PROMOTIONS = ("auto", "pinned", "never")
+TIERS = ("project", "user", "session")
+IMPACT_TIERS = ("high", "medium", "low")
+TIME_FIELDS = ("created", "imported")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +66,8 @@ class MemoryEntry:
     partition: str | None = None
     status: str = "active"
     superseded_by: str | None = None
+    merged_from: tuple[str, ...] = ()
+    imported: datetime | None = None
 
     def __repr__(self) -> str:
         return (
@@ -73,7 +78,7 @@ class MemoryEntry:
     def to_dict(self) -> dict[str, Any]:
         """Every field, in types that JSON can hold."""
         values = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
-        return values | {"created": self.created and iso(self.created)}
+        return values | {name: iso(time) for name in TIME_FIELDS if (time := getattr(self, name))}
 
 
 _ENTRY_FIELDS = frozenset(field.name for field in fields(MemoryEntry))
@@ -88,8 +93,7 @@ def entry_from(values: Mapping[str, Any], path: str) -> MemoryEntry:
     }
     if "id" not in known:
         known["id"] = id_from_path(path)
-    if "created" in known:
-        known["created"] = datetime.fromisoformat(known["created"])
+    known |= {name: datetime.fromisoformat(known[name]) for name in TIME_FIELDS if name in known}
     if "lesson" in known:
         known["lesson"] = Lesson(**known["lesson"])
         known.setdefault("type", "lesson")

@@ -10,6 +10,9 @@ from typing import Any
 from gitmem.model.errors import Finding
 from gitmem.model.wording import did_you_mean, one_line
 
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
+
 
 @lru_cache(maxsize=1024)
 def canonical_name(name: str) -> str:
@@ -54,6 +57,8 @@ def _tidy(name: str, value: Any, rule: Mapping[str, Any]) -> Any:
         return _text_list(name, value)
     if kind in ("integer", "number") or "const" in rule:
         return _number(value)
+    if kind == "boolean":
+        return _BOOLEANS.get(str(value).strip().lower(), value)
     value = _text(value)
     return canonical_name(value.lower()) if "enum" in rule and isinstance(value, str) else value
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from gitmem.model.dates import DATE_HINT, iso, parse_date
-from gitmem.model.entry import Lesson
+from gitmem.model.entry import TIME_FIELDS, Lesson
 from gitmem.model.errors import Finding, raise_errors
 from gitmem.model.fields import canonical_name, conform
 from gitmem.model.globs import pattern_fault
@@ -31,12 +31,12 @@ def check_fields(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[Finding]]
             values[name] = id_prefix(values[name])
     if "lesson" in values and isinstance(values.get("category"), str):
         values["category"] = canonical_name(values["category"].lower())
-    if isinstance(created := values.get("created"), str):
+    for name in (name for name in TIME_FIELDS if isinstance(values.get(name), str)):
         try:
-            values["created"] = iso(parse_date(created))
+            values[name] = iso(parse_date(values[name]))
         except ValueError as cause:
-            message = f"{one_line(created, 40)!r} {cause}"
-            findings.append(Finding(kind="date", field="created", message=message, hint=DATE_HINT))
+            message = f"{one_line(values[name], 40)!r} {cause}"
+            findings.append(Finding(kind="date", field=name, message=message, hint=DATE_HINT))
     findings += schema_findings("learning", values)
     findings += _text_findings(values)
     if newer := [finding for finding in findings if finding.kind == "newer_format"]:

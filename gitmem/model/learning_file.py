@@ -15,7 +15,7 @@ from gitmem.model.yaml_editor import edit_fields
 from gitmem.model.yaml_reader import Node, read_mapping
 from gitmem.model.yaml_writer import field_lines
 
-_HEADER = ("schema", "id", "created")
+_HEADER = ("schema", "id", "created", "imported")
 
 
 @dataclass(frozen=True)

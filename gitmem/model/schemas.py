@@ -21,6 +21,7 @@ _KINDS = {
     "object": "a group of fields",
     "integer": "a whole number",
     "number": "a number",
+    "boolean": "true or false",
 }
 
 

@@ -7,6 +7,8 @@ for false. These lines read the same in 1.1 and 1.2.
 import re
 from typing import Any
 
+from gitmem.model.entry import TIME_FIELDS
+
 _RESERVED = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
 _NEEDS_ESCAPE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
 _UNWRITABLE = re.compile(f"[{_NEEDS_ESCAPE}]")
@@ -22,7 +24,7 @@ def field_lines(name: str, value: Any, indent: str = "", *, blocks: bool = True)
         return [head, *(line for lines in nested for line in lines)]
     if isinstance(value, list) and value:
         return [head, *(f"{inner}- {inline(item)}" for item in value)]
-    if name == "created" and isinstance(value, str) and _TIMESTAMP.fullmatch(value):
+    if name in TIME_FIELDS and isinstance(value, str) and _TIMESTAMP.fullmatch(value):
         return [f"{head} {value}"]
     if isinstance(value, str) and ("\n" in value or name == "detail"):
         if blocks and _fits_a_block(value):

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from gitmem.model import limits
 from gitmem.model.dates import parse_window_edge
-from gitmem.model.entry import SEVERITIES, STATUSES, TYPES
+from gitmem.model.entry import IMPACT_TIERS, SEVERITIES, STATUSES, TIERS, TYPES
 from gitmem.model.errors import InvalidInput, invalid
 from gitmem.model.globs import covers, literal_start, matches
 from gitmem.model.wording import did_you_mean
@@ -16,7 +16,12 @@ from gitmem.search.words import fold
 
 STATUS_FILTERS = (*STATUSES, "retired", "all")
 
-_CHOICES = {"type": TYPES, "status": STATUS_FILTERS, "severity": SEVERITIES}
+_CHOICES: dict[str, tuple[str, ...]] = {
+    "type": TYPES,
+    "status": STATUS_FILTERS,
+    "severity": SEVERITIES,
+}
+_CHOICES |= {"tier": TIERS, "impact_tier": IMPACT_TIERS}
 _FILTER_WORD = re.compile(
     r'(?<!\S)(type|tag|category|severity|status|since|until):(?:"([^"\n]+)"|([^\s"]+))(?!\S)',
     re.IGNORECASE,
@@ -25,12 +30,15 @@ _FILTER_WORD = re.compile(
 
 @dataclass
 class Filters:
-    """A learning needs every tag, and any one of the types, statuses and paths."""
+    """A learning needs every tag, and any one item of each other list."""
 
     tags: list[str] = field(default_factory=list)
     types: list[str] = field(default_factory=list)
     statuses: list[str] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)
+    tiers: list[str] = field(default_factory=list)
+    impact_tiers: list[str] = field(default_factory=list)
+    min_impact: float = 0
     category: str | None = None
     min_severity: str | None = None
     since: datetime | None = None
@@ -53,7 +61,7 @@ class Filters:
         elif name == "severity":
             self.min_severity = choice
         else:
-            {"tag": self.tags, "type": self.types, "status": self.statuses}[name].append(choice)
+            getattr(self, "statuses" if name == "status" else f"{name}s").append(choice)
 
 
 def take_filters(query: str, filters: Filters) -> str:

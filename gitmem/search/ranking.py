@@ -5,7 +5,8 @@ docs/search.md gives the formula.
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ _WEIGHT_RANGE = (0.3, 1.5)
 _KEYWORD_LUCK, _MEANING_LUCK = (0.08, 0.06), (0.12, 0.045)
 _LONE_MEANING_LUCK = (0.17, 0.075)
 _LUCK_LEVELS_OFF_AT = 10_000
-_RELEVANCE_OF_LUCK = 0.3
+RELEVANCE_OF_LUCK = 0.3
 
 
 class Scored(NamedTuple):
@@ -45,13 +46,12 @@ def rank(
     catalog: Catalog,
     text: str,
     among: Collection[int],
-    *,
     embedder: Embedder | None,
-    query_vector: QueryVector | None = None,
+    query_vector: QueryVector | None,
+    *,
     floor: float,
-    limit: int,
-) -> list[Scored]:
-    """The best documents, best first. An endpoint's `query_vector` is fetched beforehand."""
+) -> Iterator[Scored]:
+    """The documents, best first. An endpoint's `query_vector` is fetched beforehand."""
     keywords = KeywordIndex(catalog).score(words(text))
     meaning = _Meaning(np.full_like(keywords.strength, np.nan))
     if embedder:
@@ -67,7 +67,7 @@ def rank(
     # A learning with every word of the query passes the usual floor, however long it is.
     # So does one with none of them, if its meaning is closer than luck would bring it.
     paraphrase = np.minimum(by_meaning / np.dot(_LONE_MEANING_LUCK, (1, tenfolds)), 1)
-    assured = np.maximum(keywords.coverage, paraphrase) ** 4 * (_RELEVANCE_OF_LUCK + relevance / 10)
+    assured = np.maximum(keywords.coverage, paraphrase) ** 4 * (RELEVANCE_OF_LUCK + relevance / 10)
     relevance = np.maximum(relevance, assured).round(4)
 
     def parts(document: int) -> dict[str, float | None]:
@@ -83,8 +83,8 @@ def rank(
 
     documents = np.fromiter(among, np.intp)
     documents = documents[(relevance[documents] >= floor) & (relevance[documents] > 0)]
-    best = _best(catalog, documents, relevance, limit)
-    return [Scored(document, float(relevance[document]), parts(document)) for document in best]
+    ordered = _best_first(catalog, documents, relevance)
+    return (Scored(document, float(relevance[document]), parts(document)) for document in ordered)
 
 
 def _meaning(catalog: Catalog, embedder: Embedder, query: QueryVector) -> _Meaning | None:
@@ -111,19 +111,14 @@ def _scale(
     """Two straight lines: from no evidence to what luck gives, and from there to the most."""
     below = np.minimum(evidence / luck, 1)
     above = np.maximum(evidence - luck, 0) / (ceiling - luck)
-    scaled: NDArray[np.float64] = _RELEVANCE_OF_LUCK * below + (1 - _RELEVANCE_OF_LUCK) * above
+    scaled: NDArray[np.float64] = RELEVANCE_OF_LUCK * below + (1 - RELEVANCE_OF_LUCK) * above
     return scaled
 
 
-def _best(
-    catalog: Catalog, documents: NDArray[np.intp], relevance: NDArray[np.float64], limit: int
-) -> list[int]:
+def _best_first(
+    catalog: Catalog, documents: NDArray[np.intp], relevance: NDArray[np.float64]
+) -> Iterator[int]:
     """Ties go to the newer, then by path: document numbers differ from clone to clone."""
-    if len(documents) > limit:
-        lowest = np.partition(relevance[documents], -limit)[-limit]
-        documents = documents[relevance[documents] >= lowest]
-
-    def order(document: int) -> tuple[float, int, str]:
-        return -relevance[document], -catalog.created[document], catalog.path(document)
-
-    return sorted(documents.tolist(), key=order)[:limit]
+    ordered = documents[np.argsort(-relevance[documents])].tolist()
+    for _, tied in groupby(ordered, key=relevance.__getitem__):
+        yield from sorted(tied, key=lambda d: (-catalog.created[d], catalog.path(d)))

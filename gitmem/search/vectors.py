@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,6 +83,14 @@ class VectorIndex:
                 raise _changed_size()
             cosines[block["document"]] = block["row"].astype(np.float32) @ query * block["scale"]
         return cosines
+
+    def rows(self, documents: Sequence[int]) -> NDArray[np.float32]:
+        """The documents' vectors; zeros for one that has none."""
+        width = next((block["row"].shape[1] for block in self._blocks.values()), 1)
+        table = np.zeros((len(self._catalog.created), width), np.float32)
+        for block in self._blocks.values():
+            table[block["document"]] = block["row"] * block["scale"][:, None]
+        return table[list(documents)]
 
     def _place(self, rows: Mapping[int, bytes]) -> None:
         grouped = defaultdict(list)

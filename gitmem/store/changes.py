@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Change:
-    """One file that a commit is about. `action` is a verb: learn, update, retire, import…"""
+    """One file that a commit is about. `action` is a verb: learn, update, retire, import…
+
+    `note` says more in the commit's body.
+    """
 
     path: str
     action: str
     summary: str
     id: str = ""
     type: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

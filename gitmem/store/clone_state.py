@@ -1,4 +1,4 @@
-"""What gitmem keeps for one clone, outside the work tree: cache, pending list and locks."""
+"""What gitmem keeps for one clone, outside the work tree: cache, logs, pending list and locks."""
 
 import hashlib
 import os
@@ -39,25 +39,28 @@ def file_lock(path: Path, timeout: float = PATIENCE_SECONDS) -> Iterator[None]:
 class CloneState:
     def __init__(self, repo: Repository) -> None:
         self._home = repo.common_dir / "gitmem"
+        self.worktree_name = "main" if repo.git_dir == repo.common_dir else f"_{repo.git_dir.name}"
         self._name = hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()[:16]
 
-    def places(self) -> Iterator[Path]:
-        """Where the state may be. The later ones serve when a sandbox forbids the earlier."""
+    def places_in_use(self) -> list[Path]:
+        """Also those that a sandboxed process had to use."""
+        return [place for place in self._places() if os.path.isdir(place)]
+
+    def _places(self) -> Iterator[Path]:
+        """The later ones serve when a sandbox forbids the earlier."""
         yield self._home
         yield user_cache() / "clones" / self._name
-        import tempfile
-
         user = os.getuid() if hasattr(os, "getuid") else None
-        try:
-            private = Path(tempfile.gettempdir()) / f"gitmem-{user}-{self._name}"
+        # Not tempfile's choice: it would hide the others, and it is slow to make.
+        candidates = (os.environ.get("TMPDIR"), os.environ.get("TEMP"), "/tmp")
+        for temporary in dict.fromkeys(filter(None, candidates)):
+            private = Path(temporary) / f"gitmem-{user}-{self._name}"
             if user is None or not os.path.lexists(private) or private.lstat().st_uid == user:
                 yield private
-        except OSError:
-            return
 
     @cached_property
     def folder(self) -> Path:
-        for place in self.places():
+        for place in self._places():
             try:
                 place.mkdir(0o777 if place == self._home else 0o700, parents=True, exist_ok=True)
                 # Permission bits say nothing of a sandbox; only trying tells.

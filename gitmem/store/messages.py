@@ -1,6 +1,7 @@
 """Commit messages. A learning's words must not act in them."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 from gitmem.model.secrets import redact
@@ -18,25 +19,37 @@ _DEFUSE = (
     (r"[\[{]", "("),
     (r"[\]}]", ")"),
     (r"\*{3}", ""),
+    # gitmem itself reads evidence from these.
+    (r"(?i)\b(learning)-(?=\w+:)", r"\1 "),
+    (r"(?i)\b(reverts) (?=commit)", r"\1 the "),
 )
 
 
-def commit_message(template: str, changes: Sequence[Change]) -> str:
+def commit_message(template: str, changes: Sequence[Change], trailers: Sequence[str] = ()) -> str:
     learnings = [change for change in changes if change.id]
     first = (learnings or changes)[0]
     parts = {"action": first.action, "summary": first.summary, "id": first.id, "type": first.type}
     if len(learnings) > 1:
-        same = all(change.action == first.action for change in learnings)
-        action = first.action if same and first.action != "learn" else "record"
+        actions = " and ".join(dict.fromkeys(change.action for change in learnings))
+        action = "record" if "learn" in actions or actions.count(" and ") > 1 else actions
         parts = {"action": action, "summary": count(len(learnings), "learning")}
     if "{summary}" not in template and not parts.get("id"):
         parts["id"] = parts["summary"]
     room = max(20, _SUBJECT_WIDTH - len(_fill(template, parts | {"summary": ""})) - 1)
     parts["summary"] = _plain(parts["summary"], room) or first.id
-    body = [f"{change.action} {change.id}" for change in learnings[:_LISTED]]
+    body = [line for change in learnings[:_LISTED] for line in _body_lines(change)]
     if len(learnings) > _LISTED:
         body.append(f"and {len(learnings) - _LISTED:,} more")
-    return "\n\n".join(filter(None, (_fill(template, parts), "\n".join(body)))) + "\n"
+    sections = (_fill(template, parts), "\n".join(body), "\n".join(trailers))
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _body_lines(change: Change) -> list[str]:
+    head = f"{change.action} {change.id}"
+    if not change.note:
+        return [head]
+    note = textwrap.wrap(change.note, _SUBJECT_WIDTH, initial_indent="  ", subsequent_indent="  ")
+    return [f"{head} {_plain(change.summary, _SUBJECT_WIDTH - len(head))}".rstrip(), *note]
 
 
 def _fill(template: str, parts: dict[str, str]) -> str:

@@ -125,7 +125,7 @@ def _was_only_staged(store: Store, item: PendingFile) -> bool:
 
 
 def _all_writes(store: Store) -> list[PendingFile]:
-    batches = [b for place in store.state.places() for b in _batches(_folder(store, place))]
+    batches = [b for place in store.state.places_in_use() for b in _batches(_folder(store, place))]
     items = []
     for batch in sorted(batches, key=lambda batch: batch.name):
         try:
@@ -155,7 +155,4 @@ def _batches(folder: Path) -> list[Path]:
 
 
 def _folder(store: Store, place: Path) -> Path:
-    worktree = store.repo.git_dir
-    return (
-        place / "pending" / ("main" if worktree == store.repo.common_dir else f"_{worktree.name}")
-    )
+    return place / "pending" / store.state.worktree_name

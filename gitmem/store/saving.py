@@ -7,8 +7,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from gitmem.git.branches import default_branch
 from gitmem.git.commits import commit_paths, commit_to_new_branch
+from gitmem.git.patching import Patch
 from gitmem.git.repository import GitFailure
 from gitmem.git.safety import (
     has_identity,
@@ -21,6 +21,7 @@ from gitmem.git.worktree import ignored, partly_staged
 from gitmem.model.errors import GitmemError
 from gitmem.model.wording import count
 from gitmem.store import layout
+from gitmem.store.audit import audit
 from gitmem.store.changes import Change, Saved
 from gitmem.store.messages import commit_message
 from gitmem.store.pending import (
@@ -40,8 +41,28 @@ def save(
     store: Store, changes: Sequence[Change], contents: Mapping[str, bytes], *, commit: bool
 ) -> Saved:
     """Write the files. They are never lost to a commit that cannot be made."""
+    saved = _save(store, changes, contents, commit)
+    audit_changes(store, changes, saved.commit)
+    return saved
+
+
+def audit_changes(
+    store: Store, changes: Sequence[Change], commit: str | None, action: str | None = None
+) -> None:
+    for name in dict.fromkeys(action or change.action for change in changes):
+        own = [change for change in changes if name in (action, change.action)]
+        ids, paths = [c.id for c in own if c.id], [c.path for c in own if not c.id]
+        audit(store, name, ids=ids, paths=paths, commit=commit)
+
+
+def _save(
+    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes], commit: bool
+) -> Saved:
     paths = [change.path for change in changes]
     policy = store.config.commit
+    if store.tier == "session":
+        _write_all(store, contents)
+        return Saved(reason="it lasts for this session only")
     if not commit or policy == "never":
         _write_all(store, contents)
         return Saved(reason="--no-commit was given" if not commit else "`commit` is set to never")
@@ -75,25 +96,33 @@ def save(
 
 
 def propose(
-    store: Store, branch: str, changes: Sequence[Change], contents: Mapping[str, bytes]
+    store: Store,
+    branch: str,
+    changes: Sequence[Change],
+    contents: Mapping[str, bytes],
+    *,
+    patches: Mapping[str, Patch] | None = None,
+    trailers: Sequence[str] = (),
 ) -> Saved:
     if not store.state.git_dir_is_writable:
         raise GitmemError("read_only", "the git directory is read-only", "Leave out --branch.")
     if not has_identity(store.repo):
         hint = "Set them with `git config`, or leave out --branch."
         raise GitmemError("no_identity", "git has no user.name and user.email", hint)
-    message = commit_message(store.config.commit_subject, changes)
+    message = commit_message(store.config.commit_subject, changes, trailers)
+    base = proposal_base(store)
     try:
-        commit = commit_to_new_branch(store.repo, branch, proposal_base(store), contents, message)
+        commit = commit_to_new_branch(store.repo, branch, base, contents, message, patches or {})
     except GitFailure as error:
         hint = "Nothing was stored. Try another name, or leave out --branch."
         raise GitmemError(error.code, error.message, hint) from None
+    audit_changes(store, changes, commit)
     return Saved(commit=commit, branch=branch)
 
 
 def proposal_base(store: Store) -> str | None:
     """Where a proposal starts: on the default branch, so that it carries no unpushed work."""
-    default = default_branch(store.repo, store.config.default_branch)
+    default = store.refs().default
     if default and default.tip:
         return default.tip
     if store.repo.head() is None:
@@ -116,7 +145,8 @@ def obstacle(store: Store, paths: list[str]) -> str | None:
 
 def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
     paths = [change.path for change in changes]
-    commit = commit_paths(store.repo, paths, commit_message(store.config.commit_subject, changes))
+    message = commit_message(store.config.commit_subject, changes)
+    commit = commit_paths(store.repo, paths, message, {})
     forget_pending(store, paths)
     if commit is None:
         return Saved(reason="HEAD has this content already")
@@ -169,6 +199,7 @@ def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
                 due.append(item.change)
     forget_pending(store, settled)
     if due and (commit := commit_changes(store, due).commit):
+        audit_changes(store, due, commit, "commit")
         store.reporter.notice(f"Committed {count(len(due), 'deferred file')} as {commit[:7]}.")
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from gitmem.git import index_lock
 from gitmem.git.objects import program_reader
+from gitmem.git.refs import Refs, read_refs
 from gitmem.git.repository import Repository
 from gitmem.git.worktree import sparse_files
 from gitmem.model import limits
@@ -18,19 +19,35 @@ from gitmem.model.errors import GitmemError, raise_errors
 from gitmem.model.reporting import Reporter
 from gitmem.store import layout
 from gitmem.store.atomic import write_atomically
-from gitmem.store.clone_state import CloneState, file_lock
+from gitmem.store.clone_state import PATIENCE_SECONDS, CloneState, file_lock
+from gitmem.store.session import Session
 
 
 class Store:
-    def __init__(self, repo: Repository, reporter: Reporter) -> None:
+    def __init__(self, repo: Repository, reporter: Reporter, interface: str) -> None:
         self.repo = repo
         self.reporter = reporter
+        self.interface = interface
+        self.tier = "project"
         self.state = CloneState(repo)
+        self.session = Session(repo, self.state)
+
+    def beside(self, repo: Repository, tier: str) -> "Store":
+        """Another tier's store, within the same operation and session."""
+        other = Store(repo, self.reporter, self.interface)
+        other.tier, other.session = tier, self.session
+        return other
+
+    def refs(self) -> Refs:
+        return read_refs(self.repo, self.config.default_branch, self.config.events_branch)
 
     @cached_property
     def config(self) -> MemoryConfig:
         data = self.read(layout.CONFIG)
-        return MemoryConfig(**self._settings(data)) if data else MemoryConfig()
+        settings = self._settings(data) if data else {}
+        if "promote_targets" in settings:
+            settings["promote_targets"] = tuple(settings["promote_targets"])
+        return MemoryConfig(**settings)
 
     def read(self, path: str) -> bytes | None:
         """A file under .trw/, also where a sparse checkout hides it, up to just past the limit."""
@@ -55,15 +72,15 @@ class Store:
         return layout.schema_link("learning", path) if self._has_schema else None
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
         """Holds off other gitmem writers, in all worktrees of this clone."""
-        with file_lock(self.state.folder / "write.lock"):
+        with file_lock(self.state.folder / "write.lock", patience):
             yield
 
     def recover(self) -> None:
         """Free the user's git of an index.lock that a killed gitmem left."""
         if index_lock.is_held_by_gitmem(self.repo) and self.state.git_dir_is_writable:
-            with suppress(GitmemError), file_lock(self.state.folder / "write.lock", timeout=0):
+            with suppress(GitmemError), self.writing(patience=0):
                 index_lock.clear_abandoned(self.repo)
 
     @cached_property
@@ -72,7 +89,7 @@ class Store:
 
     def _settings(self, data: bytes) -> dict[str, Any]:
         """Parsed once per content, which keeps the YAML and schema libraries off the read path."""
-        memo = self.state.cache / "config-1"
+        memo = self.state.cache / "config-2"
         settings = _recall_memo(memo, data)
         if settings is None:
             from gitmem.model.config_file import parse_config

@@ -18,6 +18,7 @@ from gitmem.model.entry import FORMAT_VERSION, entry_from
 from gitmem.model.errors import Finding, GitmemError
 from gitmem.model.learning_file import ParsedFile, edit_learning, parse_learning
 from gitmem.store import layout
+from gitmem.store.audit import audit
 from gitmem.store.listing import Listing, list_staged, list_work_tree
 from gitmem.store.store import Store
 
@@ -138,6 +139,7 @@ def _complete(store: Store, path: str, files: dict[str, ParsedFile]) -> bool:
             return False
         data = edit_learning(data, missing, store.schema_link(path))
         store.write(path, data)
+        audit(store, "fix", ids=[files[path].id])
     files[path] = parse_learning(data, path, audit=True)
     return True
 

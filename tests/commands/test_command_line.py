@@ -19,6 +19,9 @@ CALLS = {
     "import": ["-"],
     "show": [ID],
     "log": [ID],
+    "why": [ID],
+    "feedback": [ID, "--yes"],
+    "demote": [ID],
     "completion": ["bash"],
 }
 

@@ -8,12 +8,12 @@ from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
 
 from gitmem import MemoryConfig, MemoryEntry
-from gitmem.model import entry, limits
+from gitmem.model import entry, event, limits
 from tests.repos import PROJECT
 
-LEARNING, CONFIG = (
+LEARNING, CONFIG, EVENT = (
     json.loads((PROJECT / f"schema/{name}.schema.json").read_bytes())
-    for name in ("learning", "config")
+    for name in ("learning", "config", "event")
 )
 
 
@@ -23,7 +23,7 @@ def undescribed(rule):
         yield from undescribed(inner)
 
 
-@pytest.mark.parametrize("schema", [LEARNING, CONFIG])
+@pytest.mark.parametrize("schema", [LEARNING, CONFIG, EVENT])
 def test_every_field_has_a_description(schema):
     Draft7Validator.check_schema(schema)
     assert list(undescribed(schema)) == []
@@ -46,7 +46,7 @@ def test_the_code_has_the_schemas_choices_and_defaults():
         assert rules.get(field.name, {}).get("default", field.default) == field.default
     settings = CONFIG["properties"]["gitmem"]["properties"]
     defaults = {name: rule.get("default") for name, rule in settings.items() if name != "schema"}
-    assert defaults == asdict(MemoryConfig())
+    assert defaults == json.loads(json.dumps(asdict(MemoryConfig())))
 
 
 def test_an_editor_finds_the_schema_and_the_file_passes_it(repo):
@@ -59,3 +59,18 @@ def test_an_editor_finds_the_schema_and_the_file_passes_it(repo):
         # To an editor, a time is text.
         values = json.loads(json.dumps(YAML(typ="safe").load(text), default=str))
         Draft7Validator(schema).validate(values)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({}, {"task": "0" * 16}, {"commit": "a" * 64}, {"more": 1}, {"v": 2}, {"kind": "liked"}),
+        *({"time": "today"}, {"nonce": "a b"}, {"learning": "../x"}, {"session": "Tester"}),
+        *({"task": 7}, {"commit": "HEAD"}, {"session": None}),
+    ],
+)
+def test_the_event_reader_agrees_with_the_schema(change):
+    assert set(EVENT["properties"]["kind"]["enum"]) == set(event.KINDS)
+    record = event.new_event("recalled", "L-0000000001", "f" * 16).record() | change
+    read = list(event.read_events(json.dumps(record).encode()))
+    assert bool(read) == Draft7Validator(EVENT).is_valid(record)

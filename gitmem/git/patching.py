@@ -1,0 +1,74 @@
+"""Changing part of a file that the user shares with gitmem.
+
+HEAD's and the index's versions are each patched on their own, so that the user's edits to the
+file stay unstaged or staged as they were.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+
+from gitmem.git.objects import files_at, store_blob
+from gitmem.git.repository import Repository, nul_joined, nul_split
+
+# From a file's content to its new content. None stands for no file.
+Patch = Callable[[bytes | None], bytes | None]
+
+
+def patched_blobs(
+    repo: Repository, commit: str | None, patches: Mapping[str, Patch]
+) -> dict[str, str | None]:
+    files = files_at(repo, commit, *patches) if commit and patches else {}
+    return {
+        path: _patched(repo, path, files[path].oid if path in files else None, patch)
+        for path, patch in patches.items()
+    }
+
+
+def patch_index(repo: Repository, patches: Mapping[str, Patch], env: Mapping[str, str]) -> None:
+    """Call this before HEAD moves. `env` names the index file."""
+    if not patches:
+        return
+    head = repo.head()
+    committed = files_at(repo, head, *patches) if head else {}
+    listing = repo.run("--literal-pathspecs", "ls-files", "-zv", "--stage", "--", *patches, env=env)
+    staged = {row.partition("\t")[2]: row.partition("\t")[0].split() for row in nul_split(listing)}
+    rows = []
+    flagged: dict[str, list[str]] = {"--skip-worktree": [], "--assume-unchanged": []}
+    for path, patch in patches.items():
+        if path in committed and path not in staged:
+            # Its removal is staged, and that is the user's work.
+            continue
+        tag, mode, old, *_ = staged.get(path) or ["H", "100644", ""]
+        new = _patched(repo, path, old or None, patch)
+        if new and new != old:
+            rows.append(f"{mode} {new}\t{path}")
+            flagged["--skip-worktree"] += [path] * (tag in "Ss")
+            flagged["--assume-unchanged"] += [path] * tag.islower()
+        elif old and not new:
+            rows.append(f"0 {'0' * len(old)}\t{path}")
+    repo.run("update-index", "-z", "--index-info", stdin=nul_joined(rows), env=env)
+    for flag, paths in flagged.items():
+        if paths:
+            repo.run("update-index", flag, "--", *paths, env=env)
+    # Plumbing such as `git diff-index` takes an entry without its file's times for a change.
+    repo.run("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", env=env)
+
+
+def read_as_text(repo: Repository, path: str, oid: str) -> bytes:
+    """A blob's content, through the smudge filter that encrypts or replaces it, if it has one."""
+    if _has_filter(repo, path):
+        return repo.run("cat-file", "--filters", f"--path={path}", oid)
+    return repo.run("cat-file", "blob", oid)
+
+
+def _patched(repo: Repository, path: str, oid: str | None, patch: Patch) -> str | None:
+    old = read_as_text(repo, path, oid) if oid else None
+    new = patch(old)
+    if new is None or new == old:
+        return None if new is None else oid
+    return store_blob(repo, new, filtered_as=path if _has_filter(repo, path) else None)
+
+
+def _has_filter(repo: Repository, path: str) -> bool:
+    name = os.fsdecode(repo.run("check-attr", "-z", "filter", "--", path)).split("\0")[2]
+    return any(f"filter.{name.lower()}.{role}" in repo.config for role in ("clean", "process"))

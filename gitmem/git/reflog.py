@@ -1,0 +1,33 @@
+"""The commits that were made in this work tree, as opposed to pulled or checked out."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from gitmem.git.repository import Repository, nul_split
+
+_LOOKED_BACK = 200
+_COMMIT = re.compile(r"(\w+) HEAD@\{(\d+)\} commit(?: \((?:amend|initial)\))?:")
+
+
+def reflog_mark(repo: Repository) -> str:
+    """Names the present end of HEAD's reflog."""
+    return next(iter(_entries(repo, 1)), "")
+
+
+def commits_since(repo: Repository, mark: str) -> tuple[list[tuple[str, int]], str]:
+    """The commits after a mark with their times, oldest first; and the new mark."""
+    entries = _entries(repo, _LOOKED_BACK)
+    newer = takewhile(lambda entry: entry != mark, entries)
+    commits = [(made[1], int(made[2])) for entry in newer if (made := _COMMIT.match(entry))]
+    return commits[::-1], next(iter(entries), "")
+
+
+def files_changed_by(repo: Repository, commit: str) -> Sequence[str]:
+    options = ("-r", "-z", "--root", "--name-only", "--no-renames", "--no-commit-id")
+    return nul_split(repo.run("diff-tree", *options, commit))
+
+
+def _entries(repo: Repository, most: int) -> list[str]:
+    options = ("--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
+    return (repo.ask("log", *options, f"-{most}", "HEAD", "--") or "").splitlines()

@@ -1,0 +1,60 @@
+"""The refs that gitmem reads: the default branch, and those that hold events."""
+
+from typing import NamedTuple
+
+from gitmem.git.repository import Repository
+
+EVENTS_REF = "refs/gitmem/events"
+
+_LOCAL = "refs/heads/"
+
+
+class DefaultBranch(NamedTuple):
+    name: str
+    remote_tip: str | None
+    local_tip: str | None
+
+    @property
+    def tip(self) -> str | None:
+        """What is here counts as reviewed."""
+        return self.remote_tip or self.local_tip
+
+    @property
+    def tips(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.remote_tip, self.local_tip))))
+
+
+class Refs(NamedTuple):
+    default: DefaultBranch | None
+    own_events: str | None
+    shared_events: str | None
+
+    @property
+    def event_tips(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.own_events, self.shared_events))))
+
+
+def read_refs(repo: Repository, configured: str | None, events_branch: str) -> Refs:
+    remotes = [
+        name.removeprefix("remote.").removesuffix(".url")
+        for name in repo.config
+        if name.startswith("remote.") and name.endswith(".url")
+    ]
+    tracking = f"refs/remotes/{'origin' if 'origin' in remotes or not remotes else remotes[0]}/"
+    names = [configured] if configured else ["HEAD", "main", "master"]
+    wanted = [space + name for name in names for space in (tracking, _LOCAL)]
+    tips, targets = _list(repo, *wanted, EVENTS_REF, tracking + events_branch)
+    name = configured or targets.get(f"{tracking}HEAD", "").removeprefix(tracking)
+    name = name or next((n for n in names[1:] if {tracking + n, _LOCAL + n} & tips.keys()), "")
+    if name not in names:
+        tips |= _list(repo, *(space + name for space in (tracking, _LOCAL)))[0]
+        local = [ref.removeprefix(_LOCAL) for ref in tips if ref.startswith(_LOCAL)]
+        name = name or (local[0] if len(local) == 1 else "")
+    default = DefaultBranch(name, tips.get(tracking + name), tips.get(_LOCAL + name))
+    return Refs(default if name else None, tips.get(EVENTS_REF), tips.get(tracking + events_branch))
+
+
+def _list(repo: Repository, *patterns: str) -> tuple[dict[str, str], dict[str, str]]:
+    listing = repo.ask("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *patterns)
+    rows = [line.split(" ") for line in (listing or "").split("\n") if line]
+    return {ref: oid for ref, oid, _ in rows}, {ref: target for ref, _, target in rows}

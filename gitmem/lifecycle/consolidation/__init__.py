@@ -1,0 +1,1 @@
+"""Merging what is said twice, and retiring what has faded."""

@@ -1,0 +1,185 @@
+"""The plan for tidying a store, and applying it as one commit."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
+
+from gitmem.lifecycle.consolidation.grouping import (
+    Contradiction,
+    Group,
+    Meanings,
+    find_groups,
+    meanings_of,
+)
+from gitmem.lifecycle.consolidation.merging import merged_fields
+from gitmem.lifecycle.editing import current_content
+from gitmem.lifecycle.recording import Destination, change_of
+from gitmem.lifecycle.results import CommitOutcome
+from gitmem.lifecycle.usage.impact import Standing
+from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.model.entry import SEVERITIES, MemoryEntry, severity_of
+from gitmem.model.errors import InvalidInput, raise_errors
+from gitmem.model.learning_file import edit_learning, parse_learning
+from gitmem.search.embedding.choice import embedder_if_working
+from gitmem.search.embedding.embedder import Embedder
+from gitmem.search.vectors import VectorIndex
+from gitmem.store.changes import Change, Saved
+from gitmem.store.saving import edited_by_hand, proposal_base, propose, save
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True, kw_only=True)
+class Faded:
+    entry: MemoryEntry
+    impact: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consolidation(CommitOutcome):
+    """The plan. If it was applied, `merged` and `pruned` have the ids that it retired."""
+
+    duplicates: tuple[Group, ...]
+    related: tuple[Group, ...]
+    contradictions: tuple[Contradiction, ...]
+    faded: tuple[Faded, ...]
+    merged: tuple[str, ...] = ()
+    pruned: tuple[str, ...] = ()
+
+
+class _Survey(NamedTuple):
+    entries: list[MemoryEntry]
+    standings: dict[str, Standing]
+    meanings: Meanings | None
+    wanted: set[str]
+
+
+_Edit = tuple[MemoryEntry, dict[str, Any], str]
+
+
+def consolidate(
+    store: Store, references: Sequence[str], *, apply: bool, related: bool, branch: str | None
+) -> Consolidation:
+    destination = Destination(branch=branch)
+    destination.check(store)
+    writes = apply or branch is not None
+    with store.writing() if writes else nullcontext():
+        embedder = embedder_if_working(store)
+        base = proposal_base(store) if branch else None
+        survey = consult_ledger(store, lambda ledger: _survey(ledger, embedder, references), base)
+        plan = _plan(store, survey, related)
+        if not writes:
+            return replace(plan, reason="this is only the plan")
+        groups = (*plan.duplicates, *(plan.related if related else ()))
+        steps = [*map(_merge, groups), *map(_prune, plan.faded)]
+        changes, contents = _edited(store, steps, destination)
+        saved = Saved(reason="there was nothing to change")
+        if changes and branch:
+            saved = propose(store, branch, changes, contents)
+        elif changes:
+            saved = save(store, changes, contents, commit=True)
+    changed = {change.id for change in changes}
+    if any(survey.standings[id].promoted for id in changed):
+        store.reporter.notice("Some of these are promoted. `gitmem promote` updates their lines.")
+    return replace(
+        plan,
+        merged=tuple(e.id for group in groups for e in group.entries[1:] if e.id in changed),
+        pruned=tuple(one.entry.id for one in plan.faded if one.entry.id in changed),
+        **asdict(saved),
+    )
+
+
+def _survey(ledger: Ledger, embedder: Embedder | None, references: Sequence[str]) -> _Survey:
+    catalog = ledger.catalog
+    entries = {document: catalog.entry(document) for document in catalog.having("status", "active")}
+    standings = {entry.id: ledger.standing(entry) for entry in entries.values()}
+    # Two files with one id are for `validate` to sort out.
+    entries = {d: entry for d, entry in entries.items() if len(catalog.having("id", entry.id)) == 1}
+
+    def claim_to_stay(document: int) -> tuple[Any, ...]:
+        entry = entries[document]
+        severity = (None, *SEVERITIES).index(severity_of(entry))
+        standing = standings[entry.id]
+        placed = (entry.promotion != "pinned", not standing.promoted)
+        return -severity, *placed, -standing.impact, str(entry.created), entry.id
+
+    documents = sorted(entries, key=claim_to_stay)
+    meanings = None
+    if embedder:
+        vectors = VectorIndex(catalog, embedder)
+        _ = vectors.adopt_stored() if embedder.is_remote else vectors.complete()
+        if model := vectors.useful_calibration():
+            meanings = meanings_of(vectors.rows(documents), model.unrelated)
+    wanted = {catalog.entry(catalog.find(reference)).id for reference in references}
+    return _Survey([entries[document] for document in documents], standings, meanings, wanted)
+
+
+def _plan(store: Store, survey: _Survey, merging_related: bool) -> Consolidation:
+    def is_wanted(*entries: MemoryEntry) -> bool:
+        return not survey.wanted or any(entry.id in survey.wanted for entry in entries)
+
+    if survey.meanings is None:
+        store.reporter.notice("Related groups are found by meaning, and no model is in use.")
+    duplicates, related, contradictions = find_groups(survey.entries, survey.meanings)
+    merging = (*duplicates, *(related if merging_related else ()))
+    # A merge pools the evidence, which may lift the result.
+    grouped = {entry.id for group in merging for entry in group.entries}
+    faded = (
+        Faded(entry=entry, impact=survey.standings[entry.id].impact)
+        for entry in survey.entries
+        if _has_faded(store, entry, survey.standings[entry.id]) and entry.id not in grouped
+    )
+    return Consolidation(
+        duplicates=tuple(group for group in duplicates if is_wanted(*group.entries)),
+        related=tuple(group for group in related if is_wanted(*group.entries)),
+        contradictions=tuple(pair for pair in contradictions if is_wanted(*pair.entries)),
+        faded=tuple(one for one in faded if is_wanted(one.entry)),
+    )
+
+
+def _has_faded(store: Store, entry: MemoryEntry, standing: Standing) -> bool:
+    protected = entry.promotion == "pinned" or severity_of(entry) in ("high", "critical")
+    return standing.impact < store.config.prune_below and not protected
+
+
+def _merge(group: Group) -> list[_Edit]:
+    keeper, *others = group.entries
+    retired = {"status": "obsolete", "superseded_by": keeper.id}
+    return [
+        (keeper, merged_fields(keeper, others), "Takes in its like, with their evidence."),
+        *((entry, retired, f"Merged into {keeper.id}.") for entry in others),
+    ]
+
+
+def _prune(one: Faded) -> list[_Edit]:
+    return [(one.entry, {"status": "obsolete"}, f"Pruned: its impact is {one.impact:.2f}.")]
+
+
+def _edited(
+    store: Store, steps: Sequence[list[_Edit]], destination: Destination
+) -> tuple[list[Change], dict[str, bytes]]:
+    """A step is taken whole or not at all."""
+    paths = [entry.path for step in steps for entry, _, _ in step]
+    users = set() if destination.branch else set(edited_by_hand(store, paths))
+    changes: list[Change] = []
+    contents: dict[str, bytes] = {}
+    for step in store.reporter.track("Editing", steps):
+        ids = ", ".join(entry.id for entry, _, _ in step)
+        if any(entry.path in users for entry, _, _ in step):
+            store.reporter.notice(f"Left {ids} alone: there are changes that are not committed.")
+            continue
+        try:
+            contents |= {e.path: _content(store, e, fields, destination) for e, fields, _ in step}
+        except InvalidInput as error:
+            store.reporter.notice(f"Left {ids} alone: {error}.")
+            continue
+        changes += (replace(change_of(entry, "consolidate"), note=note) for entry, _, note in step)
+    return changes, contents
+
+
+def _content(
+    store: Store, entry: MemoryEntry, fields: dict[str, Any], destination: Destination
+) -> bytes:
+    data = edit_learning(current_content(store, entry.path, destination), fields)
+    raise_errors(parse_learning(data, entry.path, audit=True).findings)
+    return data

@@ -1,0 +1,112 @@
+"""Groups of duplicates, groups of related learnings, and contradictions.
+
+Every member of a group must suit every other. Were groups joined through shared members, a chain
+of small steps would merge learnings that have nothing in common.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gitmem.lifecycle.consolidation.comparing import (
+    Wording,
+    are_apart,
+    contradiction,
+    duplication,
+    may_be_merged,
+)
+from gitmem.lifecycle.consolidation.pairs import Pair, close_in_meaning, sharing_rare_terms
+from gitmem.model.entry import MemoryEntry
+from gitmem.search.embedding.embedder import unit
+
+_MOST_DUPLICATES, _MOST_RELATED = 10, 5
+_RELATED_FROM, _CENTRED_FROM = 0.7, 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    """A merge keeps the first of `entries`. `similarity` is that of the least alike two."""
+
+    entries: tuple[MemoryEntry, ...]
+    similarity: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contradiction:
+    entries: tuple[MemoryEntry, MemoryEntry]
+    reason: str
+
+
+class Meanings(NamedTuple):
+    """A vector for each learning, and the cosine from which two count as related."""
+
+    vectors: NDArray[np.float32]
+    floor: float
+
+
+def meanings_of(vectors: NDArray[np.float32], unrelated: float) -> Meanings:
+    """Long texts all lean one way, which a store of some size lets us see and take out."""
+    if len(vectors) < _CENTRED_FROM:
+        return Meanings(vectors, unrelated + _RELATED_FROM * (1 - unrelated))
+    present = vectors.any(axis=1, keepdims=True)
+    return Meanings(unit(vectors - vectors.mean(axis=0)) * present, _RELATED_FROM)
+
+
+def find_groups(
+    entries: Sequence[MemoryEntry], meanings: Meanings | None
+) -> tuple[list[Group], list[Group], list[Contradiction]]:
+    """`entries` come in the order in which they deserve to be kept."""
+    texts = [Wording(entry) for entry in entries]
+    close = close_in_meaning(*meanings) if meanings else set()
+    pairs = sorted(close.union(sharing_rare_terms([text.summary.terms for text in texts])))
+    pairs = [(i, j) for i, j in pairs if not are_apart(texts[i], texts[j])]
+    opposed = {(i, j): why for i, j in pairs if (why := contradiction(texts[i], texts[j]))}
+
+    def same(i: int, j: int) -> float | None:
+        similarity = duplication(texts[i], texts[j])
+        return similarity if similarity and may_be_merged(texts[i], texts[j]) else None
+
+    def related(i: int, j: int) -> float | None:
+        assert meanings
+        cosine = float(meanings.vectors[i] @ meanings.vectors[j])
+        return cosine if cosine >= meanings.floor and may_be_merged(texts[i], texts[j]) else None
+
+    taken: set[int] = set()
+    return (
+        _cliques(entries, pairs, same, _MOST_DUPLICATES, taken),
+        _cliques(entries, sorted(close), related, _MOST_RELATED, taken),
+        [
+            Contradiction(entries=(entries[i], entries[j]), reason=r)
+            for (i, j), r in opposed.items()
+        ],
+    )
+
+
+def _cliques(
+    entries: Sequence[MemoryEntry],
+    pairs: Iterable[Pair],
+    similarity: Callable[[int, int], float | None],
+    most: int,
+    taken: set[int],
+) -> list[Group]:
+    partners: dict[int, list[tuple[float, int]]] = {}
+    for i, j in pairs:
+        if score := similarity(i, j):
+            partners.setdefault(i, []).append((-score, j))
+    groups = []
+    for first in (first for first in sorted(partners) if first not in taken):
+        members, least = [first], 1.0
+        for _, other in sorted(partners[first]):
+            if other not in taken and len(members) < most:
+                scores = [similarity(member, other) or 0 for member in members]
+                if all(scores):
+                    members.append(other)
+                    least = min(least, *scores)
+        if len(members) > 1:
+            taken.update(members)
+            own = tuple(entries[member] for member in members)
+            groups.append(Group(entries=own, similarity=round(least, 2)))
+    return groups

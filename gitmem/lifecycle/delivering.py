@@ -1,0 +1,149 @@
+"""The end of a piece of work."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gitmem.git.messages import commits_only_in
+from gitmem.lifecycle.committing import commit
+from gitmem.lifecycle.gate import Gate, run_gate
+from gitmem.lifecycle.matching import find_by_id
+from gitmem.lifecycle.promotion.promoting import PromotionResult, promote
+from gitmem.lifecycle.recalling import holder_of
+from gitmem.lifecycle.usage.following import credit_commits, stop_watching
+from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.lifecycle.usage.signals import record
+from gitmem.model.errors import GitmemError
+from gitmem.model.event import Event
+from gitmem.search.cache import consult
+from gitmem.store.audit import audit
+from gitmem.store.journal import commit_events, journal_events
+from gitmem.store.store import Store
+from gitmem.store.tiers import existing_tier
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """`new` and `updated` count this session's learnings since it last delivered.
+
+    `candidates` would be promoted on the default branch. `commits` are those made on the branch.
+    """
+
+    gate: Gate
+    new: int
+    updated: int
+    credited: tuple[str, ...]
+    promoted: tuple[str, ...]
+    demoted: tuple[str, ...]
+    candidates: tuple[str, ...]
+    commits: tuple[str, ...]
+    events_commit: str | None
+    closed: bool
+    discarded: int
+    seconds: float
+
+    @property
+    def ok(self) -> bool:
+        return self.gate.status != "failed"
+
+
+def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delivery:
+    started = time.monotonic()
+    holders = [(holder_of(project, reference), reference) for reference in applied]
+    claimed = {find_by_id(store, reference).entry.id: store for store, reference in holders}
+    credit_commits(project)
+    gate = run_gate(project, check)
+    credited = claimed if gate.status == "passed" else {}
+    for id, store in credited.items():
+        record(store, "delivered", [id])
+    if claimed and gate.status == "skipped":
+        project.reporter.notice(
+            "--applied counts only with a passing build gate. "
+            "Give --check CMD, or set one: git config gitmem.check CMD"
+        )
+    if user := existing_tier(project, "user"):
+        _commit_deferred(user)
+        commit_events(user)
+    deferred = _commit_deferred(project)
+    _keep_pushed_evidence(project)
+    events_commit = commit_events(project)
+    ok = gate.status != "failed"
+    promotion = _promote(project) if ok else PromotionResult()
+    new, updated = _tally(project)
+    closed = ok and project.session.is_named
+    discarded = _close(project) if closed else 0
+    audit(project, "deliver" if ok else "fail to deliver", ids=list(credited))
+    return Delivery(
+        gate=gate,
+        new=new,
+        updated=updated,
+        credited=tuple(credited),
+        promoted=promotion.promoted if promotion.committed else (),
+        demoted=promotion.demoted if promotion.committed else (),
+        candidates=() if promotion.committed else promotion.promoted,
+        commits=tuple(filter(None, (deferred, promotion.commit))),
+        events_commit=events_commit,
+        closed=closed,
+        discarded=discarded,
+        seconds=round(time.monotonic() - started, 2),
+    )
+
+
+def _commit_deferred(store: Store) -> str | None:
+    try:
+        return commit(store, (), everything=False).commit
+    except GitmemError as error:
+        store.reporter.notice(f"In the {store.tier} tier, {error}. {error.hint}")
+        return None
+
+
+def _keep_pushed_evidence(project: Store) -> None:
+    """What pushed messages say goes on the events ref too, for clones with less history."""
+
+    def question(ledger: Ledger) -> list[Event]:
+        default = ledger.refs.default
+        if not (default and default.remote_tip):
+            return []
+        unpushed = commits_only_in(project.repo, default.tips, default.remote_tip)
+        return [
+            event
+            for id in ledger.learnings_with_events()
+            for event, place in ledger.events(id).items()
+            if place == "message" and event.commit not in unpushed
+            if ledger.catalog.having("id", id)
+        ]
+
+    journal_events(project, consult_ledger(project, question))
+
+
+def _promote(project: Store) -> PromotionResult:
+    config, default = project.config, project.refs().default
+    on_default = default is not None and project.repo.branch() == default.name
+    here = {"always": True, "never": False}.get(config.promote_on_deliver, on_default)
+    try:
+        return promote(project, dry_run=not here or config.commit == "never")
+    except GitmemError as error:
+        project.reporter.notice(f"Nothing was promoted: {error}. {error.hint}")
+        return PromotionResult()
+
+
+def _tally(project: Store) -> tuple[int, int]:
+    new, learned, changed = 0, set[str](), set[str]()
+    for note in project.session.notes():
+        if note.action == "deliver":
+            new, learned, changed = 0, set(), set()
+        elif note.action in ("learn", "import"):
+            new += note.count_of_ids - len(learned.intersection(note.ids))
+            learned.update(note.ids)
+        elif note.action in ("update", "retire", "consolidate"):
+            changed.update(note.ids)
+    return new, len(changed)
+
+
+def _close(project: Store) -> int:
+    """Returns how many of the session's own learnings go with it."""
+    own = existing_tier(project, "session")
+    discarded = consult(own, lambda catalog: len(catalog.documents)) if own else 0
+    stop_watching(project)
+    project.session.close()
+    return discarded

@@ -1,0 +1,184 @@
+"""Finding learnings in one tier: by text, by path, or just the newest."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from gitmem.lifecycle.results import Hit
+from gitmem.lifecycle.trust import paths_in
+from gitmem.lifecycle.usage.impact import STARTING_RANGE, impact_tier
+from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.model.errors import GitmemError
+from gitmem.search.catalog import Catalog
+from gitmem.search.embedding.choice import embedder_if_working, report_fallback
+from gitmem.search.query import Filters, admitted, attached
+from gitmem.store.store import Store
+
+_NUDGE_SLOPE, _LARGEST_NUDGE = 0.2, 0.03
+# How far past the limit to look for a near-tie that impact would lift.
+_SPARE = 30
+
+
+class Search(NamedTuple):
+    """`spelled` is the path that the text spells, if it does."""
+
+    text: str
+    filters: Filters
+    limit: int
+    floor: float = 0
+    spelled: str | None = None
+    at: str | None = None
+    is_recorded: bool = False
+
+
+class Found(NamedTuple):
+    """The greater `order` comes first, also across tiers."""
+
+    order: tuple[float, ...]
+    hit: Hit
+
+
+class _Match(NamedTuple):
+    """`level` is what impact cannot overcome; `score` is what it nudges."""
+
+    document: int
+    relevance: float
+    explanation: Mapping[str, Any]
+    level: tuple[int, int] = (0, 0)
+    score: float | None = None
+
+
+def find(store: Store, search: Search) -> list[Found]:
+    filters = search.filters
+
+    def candidates(catalog: Catalog) -> set[int]:
+        documents = admitted(catalog, filters)
+        return documents & attached(catalog, filters.paths).keys() if filters.paths else documents
+
+    def by_file(catalog: Catalog) -> Iterator[_Match]:
+        closeness = attached(catalog, [search.spelled] if search.spelled else filters.paths)
+        for d in _newest(catalog, admitted(catalog, filters) & closeness.keys(), closeness):
+            yield _Match(d, 1.0, {"matched": "file"}, (2, closeness[d]), 1.0)
+
+    def newest(catalog: Catalog) -> Iterator[_Match]:
+        documents = _newest(catalog, candidates(catalog), {})
+        return (_Match(document, 1.0, {"matched": "newest"}) for document in documents)
+
+    if not search.text:
+        return _gather(store, search, by_file if filters.paths else newest)
+    found = _gather(store, search, by_file) if search.spelled else []
+    # A bare name such as "tests" is a word as much as a folder.
+    if not found or search.text.isalpha():
+        known = {item.hit.entry.path for item in found}
+        ranked = _by_text(store, search, candidates)
+        found += [item for item in ranked if item.hit.entry.path not in known]
+    return found[: search.limit]
+
+
+def find_by_id(store: Store, reference: str, at: str | None = None) -> Hit:
+    def by_id(catalog: Catalog) -> list[_Match]:
+        return [_Match(catalog.find(reference), 1.0, {"matched": "id"})]
+
+    return _gather(store, Search("", Filters(), 1, at=at), by_id)[0].hit
+
+
+def neighbours(store: Store, text: str, limit: int) -> list[Hit]:
+    """The closest learnings, retired ones too. No word of the text is taken for a filter."""
+    found = _by_text(store, Search(text, Filters(), limit), lambda catalog: catalog.documents)
+    return [item.hit for item in found]
+
+
+def _by_text(
+    store: Store, search: Search, candidates: Callable[[Catalog], Collection[int]]
+) -> list[Found]:
+    # Imported here because it brings numpy, which no other kind of lookup needs.
+    from gitmem.search.ranking import RELEVANCE_OF_LUCK, rank
+
+    def ranked(catalog: Catalog) -> Iterator[_Match]:
+        if among := candidates(catalog):
+            for document, relevance, parts in rank(
+                catalog, search.text, among, embedder, vector, floor=search.floor
+            ):
+                level = (1, relevance >= RELEVANCE_OF_LUCK)
+                yield _Match(document, relevance, {"matched": "text", **parts}, level, relevance)
+
+    embedder = embedder_if_working(store)
+    try:
+        vector = embedder.embed_query(search.text, {}) if embedder and embedder.is_remote else None
+        return _gather(store, search, ranked)
+    except GitmemError as error:
+        if error.code not in ("endpoint_failed", "model_changed", "model_damaged"):
+            raise
+        report_fallback(store, error)
+        embedder = vector = None
+        return _gather(store, search, ranked)
+
+
+def _newest(
+    catalog: Catalog, documents: Collection[int], closeness: Mapping[int, int]
+) -> list[int]:
+    # Within one second, the learning that this clone met last is the newer.
+    created = catalog.created
+    return sorted(documents, key=lambda d: (closeness.get(d, 0), created[d], d), reverse=True)
+
+
+def _gather(
+    store: Store, search: Search, select: Callable[[Catalog], Iterable[_Match]]
+) -> list[Found]:
+    def question(ledger: Ledger) -> tuple[list[Found], dict[str, str], str | None]:
+        best = _best(store, ledger, search, select(ledger.catalog))
+        blobs = {found.hit.entry.path: ledger.catalog.blob(document) for document, found in best}
+        default = ledger.refs.default
+        return [found for _, found in best], blobs, default.tip if default else None
+
+    best, blobs, tip = consult_ledger(store, question, search.at)
+    reviewed = paths_in(store, tip, blobs, on_disk=search.at is None)
+    return [Found(order, replace(hit, reviewed=hit.entry.path in reviewed)) for order, hit in best]
+
+
+def _best(
+    store: Store, ledger: Ledger, search: Search, matches: Iterable[_Match]
+) -> list[tuple[int, Found]]:
+    """`matches` come best first, and only as many are scored as could make the list."""
+    filters, limit = search.filters, search.limit
+    kept: list[tuple[int, Found]] = []
+    last: _Match | None = None
+    for match in matches:
+        if last and (len(kept) >= limit + _SPARE or not _is_near_tie(last, match)):
+            break
+        entry = ledger.catalog.entry(match.document)
+        is_use = search.is_recorded and match.score is not None
+        impact = ledger.impact(entry, store.session.id if is_use else None)
+        if impact < filters.min_impact or (
+            filters.impact_tiers and impact_tier(impact, ledger.config) not in filters.impact_tiers
+        ):
+            continue
+        nudge = 0.0 if match.score is None else _nudge(impact)
+        hit = Hit(
+            entry=entry,
+            relevance=match.relevance,
+            impact=impact,
+            reviewed=False,
+            tier=store.tier,
+            explanation={**match.explanation, "impact_nudge": nudge},
+        )
+        # An exact tie in a text's relevance goes to the greater impact, however small the gap.
+        tie = impact if match.level[0] == 1 else 0
+        created = ledger.catalog.created[match.document]
+        order = (*match.level, (match.score or 0) + nudge, tie, created)
+        kept.append((match.document, Found(order, hit)))
+        last = match if len(kept) == limit else last
+    return sorted(kept, key=lambda item: item[1].order, reverse=True)[:limit]
+
+
+def _is_near_tie(better: _Match, worse: _Match) -> bool:
+    if better.score is None or worse.score is None or better.level != worse.level:
+        return False
+    return better.score - worse.score <= 2 * _LARGEST_NUDGE
+
+
+def _nudge(impact: float) -> float:
+    """Where new learnings start, impact says nothing of use yet."""
+    low, high = STARTING_RANGE
+    beyond = max(impact - high, 0) + min(impact - low, 0)
+    return round(max(-_LARGEST_NUDGE, min(_NUDGE_SLOPE * beyond, _LARGEST_NUDGE)), 4)

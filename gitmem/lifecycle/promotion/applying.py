@@ -1,0 +1,69 @@
+"""Carrying out a plan: all of it, in the files and in one commit, or none."""
+
+from collections.abc import Mapping, Sequence
+
+from gitmem.git.commits import commit_paths
+from gitmem.git.patching import Patch
+from gitmem.lifecycle.promotion.files import WorkFiles
+from gitmem.lifecycle.promotion.planning import Plan, Site
+from gitmem.lifecycle.recording import Draft
+from gitmem.model.errors import GitmemError
+from gitmem.store import layout
+from gitmem.store.changes import Change, Saved
+from gitmem.store.messages import commit_message
+from gitmem.store.pending import forget_pending, uncommitted
+from gitmem.store.saving import audit_changes, obstacle, propose
+from gitmem.store.store import Store
+
+
+def carry_out(
+    site: Site,
+    steps: Plan,
+    patches: Mapping[str, Patch],
+    drafts: Sequence[Draft],
+    changed: Mapping[str, bytes | None],
+    branch: str | None,
+) -> Saved:
+    store = site.store
+    local = site.never_committed([*patches, *(entry.path for entry, _ in drafts)])
+    old = {path: site.committed.read(path) for path in patches if path not in local}
+    patches = {path: patches[path] for path, data in old.items() if patches[path](data) != data}
+    own = {entry.path: data for entry, data in drafts if entry.path not in local}
+    unsaved = set() if branch else uncommitted(store, list(own))
+    own = {path: data for path, data in own.items() if path in changed or path in unsaved}
+    if not (patches or own or changed):
+        return Saved(reason="the instruction files are up to date")
+    paths = [*patches, *(path for path in changed if path in local)]
+    changes = steps.changes or [
+        Change(path=path, action="refresh", summary="the promoted learnings") for path in paths
+    ]
+    if branch:
+        return propose(store, branch, changes, own, patches=patches, trailers=steps.trailers)
+    if (patches or own) and (reason := obstacle(store, [])):
+        raise GitmemError("unsafe_state", f"nothing was changed: {reason}", "Try again afterwards.")
+    assert isinstance(site.files, WorkFiles)
+    before = {path: site.files.read(path) for path in changed if path not in site.files.hidden}
+    commit = None
+    try:
+        _write(store, {path: changed[path] for path in (*before, *own.keys() & changed.keys())})
+        if patches or own:
+            message = commit_message(store.config.commit_subject, changes, steps.trailers)
+            commit = commit_paths(store.repo, list(own), message, patches)
+    except (GitmemError, OSError):
+        _write(store, before)
+        raise
+    forget_pending(store, list(own))
+    audit_changes(store, changes, commit)
+    if commit:
+        return Saved(commit=commit, branch=store.repo.branch())
+    if store.config.commit == "never":
+        return Saved(reason="`commit` is set to never")
+    return Saved(reason="HEAD has this already" if not local else "git ignores these files")
+
+
+def _write(store: Store, contents: Mapping[str, bytes | None]) -> None:
+    for path, data in contents.items():
+        if data is None:
+            layout.inside(store.repo.root, path).unlink(missing_ok=True)
+        else:
+            store.write(path, data)

@@ -1,0 +1,1 @@
+"""Evidence of use, and the impact that is computed from it."""

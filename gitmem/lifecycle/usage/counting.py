@@ -1,0 +1,33 @@
+"""Which events count. One use must count once, however many signs of it there are."""
+
+from collections.abc import Hashable, Iterable
+
+from gitmem.model.event import COMMITTED, FEEDBACK, PLACED, SHOWN, WEAK, Event
+
+
+def counted(events: Iterable[Event]) -> list[Event]:
+    """Oldest first. The result does not depend on the order or repetition of the input."""
+    ordered = sorted(set(events), key=_order)
+    kept: dict[Hashable, Event] = {}
+    for event in ordered:
+        if event.kind in FEEDBACK:
+            kept["feedback", event.task or event.session] = event
+        elif event.kind in COMMITTED:
+            # Such an event's session stands for the commit that was applied.
+            kept["commit", event.session] = event
+        elif event.kind in PLACED:
+            kept[event] = event
+        else:
+            group = "shown" if event.kind in SHOWN else "weak" if event.kind in WEAK else "gate"
+            kept.setdefault((group, event.session), event)
+    for event in ordered:
+        if event.kind in FEEDBACK:
+            kept.pop(("gate", event.session), None)
+        if event.kind in (*FEEDBACK, "delivered"):
+            kept.pop(("weak", event.session), None)
+    return sorted(kept.values(), key=_order)
+
+
+def _order(event: Event) -> tuple[str, bool, Event]:
+    # Within a second, a promotion comes after the evidence that it rests on.
+    return event.time, event.kind in PLACED, event

@@ -1,0 +1,27 @@
+"""A learning's evidence, in words."""
+
+from gitmem.lifecycle.usage.impact import Standing
+from gitmem.model.wording import count
+
+_PHRASES = {
+    "applied": ("applied by", "commit"),
+    "helpful": ("called helpful in", "session"),
+    "delivered": ("delivered with a passing build in", "session"),
+    "followed": ("followed by a commit to its files in", "session"),
+    "rediscovered": ("learned again in", "session"),
+    "unhelpful": ("called unhelpful in", "session"),
+    "reverted": ("reverted with", "commit"),
+    "recalled": ("recalled in", "session"),
+    "surfaced": ("surfaced in", "session"),
+}
+_NAMED_COMMITS = 5
+
+
+def evidence_in_words(standing: Standing) -> str:
+    parts = []
+    for kind, (phrase, unit) in _PHRASES.items():
+        if number := standing.sessions(kind):
+            commits = [event.commit[:7] for event, _ in standing.course if event.kind == kind]
+            named = f" ({', '.join(commits[-_NAMED_COMMITS:])})" if unit == "commit" else ""
+            parts.append(f"{phrase} {count(number, unit)}{named}")
+    return "; ".join(parts) or "no use recorded"

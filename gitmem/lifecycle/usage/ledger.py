@@ -1,0 +1,86 @@
+"""All of a tier's events: the journal, the events refs, and the default branch's messages."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+from gitmem.git.refs import Refs
+from gitmem.lifecycle.usage.folding import BATCHES, MESSAGES, fold, note_days, unpack
+from gitmem.lifecycle.usage.following import credit_commits
+from gitmem.lifecycle.usage.impact import Standing, assess
+from gitmem.model.dates import iso, now
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.event import FOR, PLACED, WEAK, Event
+from gitmem.search.cache import consult
+from gitmem.search.catalog import Catalog
+from gitmem.store.journal import read_journal
+from gitmem.store.store import Store
+
+T = TypeVar("T")
+
+
+class Ledger:
+    def __init__(self, store: Store, catalog: Catalog, journal: list[Event], refs: Refs) -> None:
+        self.catalog, self.refs, self.config = catalog, refs, store.config
+        self.now = iso(now())
+        self._journal: dict[str, list[Event]] = defaultdict(list)
+        for event in journal:
+            self._journal[event.learning].append(event)
+        days = fold(catalog.db, store.repo, refs)
+        note_days(days, journal)
+        self.days = sorted(day for day, first in days.items() if first <= self.now)
+
+    def impact(self, entry: MemoryEntry, recalled_in: str | None = None) -> float:
+        """With a session, as it is once that has recalled it: asking twice gives one answer."""
+        events = self.evidence(entry)
+        if recalled_in and entry.status == "active":
+            events.append(Event(self.now, "z", "recalled", entry.id, recalled_in))
+        return assess(entry, events, self.days, self.config).impact
+
+    def standing(self, entry: MemoryEntry, *, in_block: bool = False) -> Standing:
+        """`in_block` stands in for a promotion whose commit message was lost or has not landed."""
+        events = self.evidence(entry)
+        if in_block and all(event.kind not in PLACED for event in events):
+            born = entry.imported or entry.created
+            times = [event.time for event in events if event.kind in (*FOR, *WEAK)]
+            time = max(times, default=min(iso(born), self.now) if born else self.now)
+            events.append(Event(time, "", "promoted", entry.id, ""))
+        return assess(entry, events, self.days, self.config)
+
+    def evidence(self, entry: MemoryEntry) -> list[Event]:
+        """Its events up to now, with those of the learnings that were merged into it."""
+        inherited = (e for id in entry.merged_from for e in self.events(id) if e.kind not in PLACED)
+        return [event for event in (*self.events(entry.id), *inherited) if event.time <= self.now]
+
+    def events(self, id: str) -> dict[Event, str]:
+        """Each with its place: "journal", "message", or the start of its batch's blob id."""
+        events = dict.fromkeys(self._journal.get(id, ()), "journal")
+        for reference in (id, *self._short_references.get(id, ())):
+            for event in unpack(self.catalog.db.get(MESSAGES, reference)):
+                events[event._replace(learning=id)] = "message"
+        return events | unpack(self.catalog.db.get(BATCHES, id))
+
+    def learnings_with_events(self) -> set[str]:
+        folded = (id for kind in (BATCHES, MESSAGES) for id, _ in self.catalog.db.scan(kind))
+        return {*self._journal, *self._short_references, *(id for id in folded if len(id) == 12)}
+
+    @cached_property
+    def _short_references(self) -> dict[str, list[str]]:
+        """For an id, the unique starts of it that commit messages use."""
+        references = defaultdict(list)
+        for start in (self.catalog.db.get("folded", "short references") or b"").decode().split():
+            if len(ids := [id for id, _ in self.catalog.facet_values("id", start)]) == 1:
+                references[ids[0]].append(start)
+        return references
+
+
+def consult_ledger(store: Store, question: Callable[[Ledger], T], at: str | None = None) -> T:
+    """As `consult`. `at` picks the learnings; their use is always as it stands now."""
+    credit_commits(store)
+    journal, refs = read_journal(store), store.refs()
+    return consult(store, lambda catalog: question(Ledger(store, catalog, journal, refs)), at)
+
+
+def impact_of(store: Store, entry: MemoryEntry) -> float:
+    return consult_ledger(store, lambda ledger: ledger.impact(entry))

@@ -1,0 +1,42 @@
+"""Turning what a session does into events."""
+
+from collections.abc import Sequence
+
+from gitmem.lifecycle.usage.following import watch
+from gitmem.model.dates import iso, now
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import GitmemError
+from gitmem.model.event import hashed, new_event
+from gitmem.store.journal import journal_events
+from gitmem.store.store import Store
+
+
+def record_shown(store: Store, entries: Sequence[MemoryEntry], kind: str) -> None:
+    """A recall's answer is worth more than its record, so this never fails."""
+    session, today = store.session, iso(now())[:10]
+    active = [entry for entry in entries if entry.status == "active"]
+    try:
+        notes = (note for note in session.notes() if (note.day, note.action) == (today, kind))
+        known = {id for note in notes for id in note.ids}
+        if new := [entry.id for entry in active if entry.id not in known]:
+            record(store, kind, new)
+            session.note(kind, new)
+        if kind == "recalled" and store.tier == "project":
+            watch(store, {entry.id: entry.files for entry in active})
+    except (OSError, GitmemError) as error:
+        store.reporter.notice(f"This use is not recorded: {error}.")
+
+
+def record_rediscovery(store: Store, entry: MemoryEntry, *, promoted: bool) -> bool:
+    """Learning again what one has just been shown, or wrote oneself, says nothing of it."""
+    shown = promoted or any(entry.id in note.ids for note in store.session.notes())
+    if shown or entry.status != "active":
+        return False
+    record(store, "rediscovered", [entry.id])
+    store.session.note("rediscovered", [entry.id])
+    return True
+
+
+def record(store: Store, kind: str, ids: Sequence[str], task: str | None = None) -> None:
+    more = {"task": hashed("task", task.strip())} if task and task.strip() else {}
+    journal_events(store, [new_event(kind, id, store.session.id, **more) for id in ids])

@@ -1,0 +1,94 @@
+"""Evidence in commit messages. Every clone derives the same events from the same commits."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from gitmem.git.messages import Message
+from gitmem.model.dates import iso
+from gitmem.model.event import Event, hashed
+from gitmem.model.ids import id_prefix
+
+GREP = "Learning-(Applied|Promoted|Demoted):|reverts commit|^Revert "
+
+# After a squash git's own parser finds no trailer: they are indented, and not at the end.
+_TRAILER = re.compile(r"^[ \t>*-]*Learning-(Applied|Promoted|Demoted):(.*)", re.I | re.M)
+_REFERENCE = re.compile(r"[\s,;`]*(?:(L-[0-9a-z]{1,10})|((?=[a-z]*\d)[0-9a-z]{4,10}))\b", re.I)
+_REVERTS = re.compile(r"^[ \t>*-]*This reverts commit ([0-9a-f]{7,64})\b", re.M)
+_SQUASHED = re.compile(r"^commit ([0-9a-f]{40,64})$", re.M)
+_OPPOSITE = {"applied": "reverted", "promoted": "demoted"}
+_OPPOSITE |= {undone: done for done, undone in _OPPOSITE.items()}
+_LAST_SECOND = 253_402_300_799
+
+
+class Claim(NamedTuple):
+    """What one commit says. `said` pairs a kind of event with an id, or the start of one."""
+
+    commit: str
+    seconds: int
+    subject: str
+    said: list[tuple[str, str]]
+    reverts: list[str]
+
+
+def trailer(kind: str, learning: str) -> str:
+    return f"Learning-{kind.capitalize()}: {learning}"
+
+
+def claim_of(message: Message) -> Claim:
+    text = message.text
+    reverts = _REVERTS.findall(text)
+    # A squash may hold both a commit and its revert.
+    head, *parts = _SQUASHED.split(text)
+    squashed = zip(parts[::2], parts[1::2], strict=True)
+    kept = [head, *(part for commit, part in squashed if not commit.startswith(tuple(reverts)))]
+    said = [
+        (kind.lower(), reference)
+        for kind, value in _TRAILER.findall("\n".join(kept))
+        for reference in _references(value)
+    ]
+    subject = text.partition("\n")[0].strip()
+    return Claim(message.commit, message.seconds, subject, list(dict.fromkeys(said)), reverts)
+
+
+def events_from(claims: Sequence[Claim]) -> Iterator[Event]:
+    """`claims` come parents first. An event's `learning` is the reference as it was written."""
+    effects: dict[str, list[tuple[str, str, str]]] = {}
+    by_subject: dict[str, str] = {}
+    in_one_second: Counter[tuple[str, int]] = Counter()
+    for claim in claims:
+        own = [(kind, reference, claim.commit) for kind, reference in claim.said]
+        undone = [
+            (_OPPOSITE[kind], reference, origin)
+            for commit in _reverted(claim, effects, by_subject)
+            for kind, reference, origin in effects[commit]
+        ]
+        # A revert may quote the message that it reverts.
+        named = {reference for _, reference, _ in undone}
+        effects[claim.commit] = undone + [effect for effect in own if effect[1] not in named]
+        by_subject[claim.subject] = claim.commit
+        time = iso(datetime.fromtimestamp(min(max(claim.seconds, 0), _LAST_SECOND), UTC))
+        for kind, reference, origin in effects[claim.commit]:
+            in_one_second[reference, claim.seconds] += 1
+            nonce = f"{in_one_second[reference, claim.seconds]:04x}{claim.commit[:16]}"
+            yield Event(time, nonce, kind, reference, hashed("commit", origin), commit=claim.commit)
+
+
+def _references(value: str) -> Iterator[str]:
+    """The ids at the start of a trailer. Any words after them are a comment."""
+    position = 0
+    while found := _REFERENCE.match(value, position):
+        yield id_prefix(found[1] or found[2])
+        position = found.end()
+
+
+def _reverted(
+    claim: Claim, known: dict[str, list[tuple[str, str, str]]], by_subject: dict[str, str]
+) -> list[str]:
+    if claim.reverts:
+        return [commit for commit in known if commit.startswith(tuple(claim.reverts))]
+    # A host's revert button, with a squash, leaves the subject alone to go by.
+    quoted = re.match(r'Revert "(.+)"(?: \(#\d+\))?$', claim.subject)
+    return [by_subject[quoted[1]]] if quoted and quoted[1] in by_subject else []

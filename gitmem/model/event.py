@@ -1,0 +1,79 @@
+"""A usage event, and its line of JSON. It holds no query text and no person's name."""
+
+import hashlib
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from gitmem.model.dates import iso, now
+
+EVENT_VERSION = 1
+
+SHOWN = ("recalled", "surfaced")
+WEAK = ("followed", "rediscovered")
+FEEDBACK = ("helpful", "unhelpful")
+COMMITTED = ("applied", "reverted")
+PLACED = ("promoted", "demoted")
+FOR = ("helpful", "applied", "delivered")
+AGAINST = ("unhelpful", "reverted")
+KINDS = (*SHOWN, *WEAK, *FEEDBACK, *COMMITTED, "delivered", *PLACED)
+
+# schema/event.schema.json says the same; its library is too slow to load on every recall.
+_FORM = re.compile(
+    r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ [0-9a-z]{8,64} [a-z]+ L-[0-9a-z]{10} "
+    r"[0-9a-f]{16} (?:[0-9a-f]{16})? (?:[0-9a-f]{40}|[0-9a-f]{64})?",
+    re.ASCII,
+)
+_LONGEST_LINE = 4096
+
+
+class Event(NamedTuple):
+    """Events sort by time, then by nonce. `session` and `task` are hashes."""
+
+    time: str
+    nonce: str
+    kind: str
+    learning: str
+    session: str
+    task: str = ""
+    commit: str = ""
+
+    @property
+    def day(self) -> str:
+        return self.time[:10]
+
+    def record(self) -> dict[str, Any]:
+        return {"v": EVENT_VERSION} | {name: v for name, v in self._asdict().items() if v}
+
+
+def new_event(kind: str, learning: str, session: str, **more: str) -> Event:
+    # The nonce starts with a fine clock, so that the later of two answers in a second wins.
+    nonce = f"{time.time_ns():016x}{os.urandom(3).hex()}"
+    return Event(iso(now()), nonce, kind, learning, session)._replace(**more)
+
+
+def hashed(purpose: str, text: str) -> str:
+    return hashlib.sha256(f"{purpose}\0{text}".encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def read_events(data: bytes) -> Iterator[Event]:
+    """Passes over damaged lines, and over versions and kinds that it does not know."""
+    for line in data.split(b"\n"):
+        if line and len(line) <= _LONGEST_LINE and (event := _parse(line)):
+            yield event
+
+
+def _parse(line: bytes) -> Event | None:
+    try:
+        record = json.loads(line)
+        event = Event(*(record.get(name, "") for name in Event._fields))
+        known = record.get("v") == EVENT_VERSION and event.kind in KINDS
+        if known and _FORM.fullmatch(" ".join(event)) and datetime.fromisoformat(event.time):
+            return event
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        pass
+    return None

@@ -1,0 +1,68 @@
+"""Files of JSON lines that many processes add to. A torn line costs no other."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from gitmem.store.clone_state import file_lock
+
+
+def append_records(path: Path, records: Iterable[Mapping[str, Any]], *, durable: bool) -> None:
+    data = b"".join(map(line_of, records))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Elsewhere the system makes each append whole, and loading the lock would slow recall.
+    with file_lock(path.with_suffix(".lock")) if os.name == "nt" else nullcontext():
+        while not _append(path, data, durable):
+            continue
+
+
+def line_of(record: Mapping[str, Any]) -> bytes:
+    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+
+
+def read_records(path: Path) -> Iterator[dict[str, Any]]:
+    for line in read_or_nothing(path).split(b"\n"):
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(record, dict):
+            yield record
+
+
+def read_or_nothing(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def _append(path: Path, data: bytes, durable: bool) -> bool:
+    """False if the file was moved away meanwhile: its new owner may have read it already."""
+    with path.open("a+b", buffering=0) as file:
+        if size := file.seek(0, os.SEEK_END):
+            file.seek(size - 1)
+            if file.read(1) != b"\n":
+                data = b"\n" + data
+        while data:
+            data = data[file.write(data) :]
+        if durable:
+            os.fsync(file.fileno())
+            if not size:
+                _sync_folder(path.parent)
+        try:
+            return os.path.samestat(os.fstat(file.fileno()), path.stat())
+        except FileNotFoundError:
+            return False
+
+
+def _sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

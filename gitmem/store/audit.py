@@ -1,0 +1,71 @@
+"""This clone's log of changes: who made which, through which interface."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+
+from gitmem.model.dates import iso, now
+from gitmem.model.ids import id_in_name, id_prefix
+from gitmem.store.append_log import append_records, read_records
+from gitmem.store.store import Store
+
+_FILE = "audit.jsonl"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditRecord:
+    """`ids` are learnings, and `paths` the other files. `session` is a hash."""
+
+    time: datetime
+    who: str
+    session: str
+    interface: str
+    action: str
+    ids: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    commit: str | None = None
+
+
+def audit(
+    store: Store,
+    action: str,
+    *,
+    ids: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    commit: str | None = None,
+) -> None:
+    """The change is made by now, so a log that cannot be written must not report it as failed."""
+    record = AuditRecord(
+        time=now(),
+        who=store.session.user,
+        session=store.session.id,
+        interface=store.interface,
+        action=action,
+        ids=tuple(ids),
+        paths=tuple(paths),
+        commit=commit,
+    )
+    line = {name: v for name, v in asdict(record).items() if v} | {"time": iso(record.time)}
+    try:
+        append_records(store.state.folder / _FILE, [line], durable=store.config.fsync_on_append)
+        store.session.note(action, ids)
+    except OSError as error:
+        store.reporter.notice(f"The audit log cannot be written: {error.strerror}.")
+
+
+def read_audit(store: Store, reference: str | None) -> list[AuditRecord]:
+    """Newest first. The start of an id finds a learning's records even when it is gone."""
+    names = {field.name for field in fields(AuditRecord)}
+    records = []
+    for place in store.state.places_in_use():
+        for line in read_records(place / _FILE):
+            line |= {name: tuple(value) for name, value in line.items() if isinstance(value, list)}
+            try:
+                line["time"] = datetime.fromisoformat(line["time"])
+                records.append(AuditRecord(**{k: v for k, v in line.items() if k in names}))
+            except (KeyError, TypeError, ValueError):
+                continue
+    if reference:
+        start = id_in_name(reference) or id_prefix(reference)
+        records = [record for record in records if any(id.startswith(start) for id in record.ids)]
+    return sorted(records, key=lambda record: record.time.timestamp())[::-1]

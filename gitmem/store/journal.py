@@ -1,0 +1,79 @@
+"""Events wait in a journal, outside the work tree, until they are committed as a batch."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from gitmem.model.dates import iso, now
+from gitmem.model.errors import GitmemError
+from gitmem.model.event import Event, read_events
+from gitmem.store.append_log import append_records, line_of, read_or_nothing, read_records
+from gitmem.store.store import Store
+
+_OPEN = "open.jsonl"
+# Every recall reads the whole journal.
+_LARGE_BYTES = 48 * 1024
+_OLD = timedelta(days=1)
+
+
+def journal_events(store: Store, events: Sequence[Event]) -> None:
+    if not events:
+        return
+    path = store.state.folder / "journal" / _OPEN
+    append_records(path, (e.record() for e in events), durable=store.config.fsync_on_append)
+    data = read_or_nothing(path)
+    first = next(read_events(data), None)
+    if len(data) > _LARGE_BYTES or (first and first.time < iso(now() - _OLD)):
+        # A reader never waits for a writer; the next one will try again.
+        with suppress(GitmemError, OSError), store.writing(patience=0):
+            _commit(store)
+
+
+def read_journal(store: Store) -> list[Event]:
+    """Read this before the events ref, and a batch on its way there is seen at least once."""
+    data = []
+    for place in store.state.places_in_use():
+        data.append(read_or_nothing(place / "journal" / _OPEN))
+        data += map(read_or_nothing, _sealed(place))
+    return list(read_events(b"\n".join(data)))
+
+
+def commit_events(store: Store) -> str | None:
+    """The commit on the events ref. Where there can be none, the journal keeps the events."""
+    try:
+        with store.writing():
+            return _commit(store)
+    except (GitmemError, OSError) as error:
+        store.reporter.notice(f"The events stay in the journal, where they count too: {error}.")
+        return None
+
+
+def _commit(store: Store) -> str | None:
+    if store.tier == "session" or not store.state.git_dir_is_writable:
+        return None
+    from gitmem.git.event_batches import commit_batch
+
+    files = []
+    for place in store.state.places_in_use():
+        folder = place / "journal"
+        with suppress(OSError):
+            os.rename(folder / _OPEN, folder / f"sealed-{time.time_ns()}.jsonl")
+        files += _sealed(place)
+    # Records that this version cannot read may be a newer one's, so they go along.
+    lines = sorted({line_of(record).rstrip() for file in files for record in read_records(file)})
+    commit = commit_batch(store.repo, store.refs(), lines) if lines else None
+    for file in files:
+        with suppress(OSError):
+            file.unlink()
+    return commit
+
+
+def _sealed(place: Path) -> list[Path]:
+    try:
+        names = os.listdir(place / "journal")
+    except OSError:
+        return []
+    return [place / "journal" / name for name in names if name.startswith("sealed-")]

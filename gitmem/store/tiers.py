@@ -1,0 +1,77 @@
+"""The three places that a learning can be in. Each is a git repository with the same layout."""
+
+import os
+from pathlib import Path
+
+from gitmem.git.repository import Repository, create_repository
+from gitmem.git.safety import has_identity
+from gitmem.model.errors import GitmemError
+from gitmem.store.atomic import write_atomically
+from gitmem.store.clone_state import file_lock
+from gitmem.store.store import Store
+
+_SWITCH = "gitmem.usertier"
+
+
+def user_folder() -> Path:
+    # Clients start MCP servers without XDG_DATA_HOME, so the place is recorded under HOME.
+    try:
+        return Path(os.fsdecode(_record().read_bytes()).rstrip("\r\n"))
+    except OSError:
+        data = os.environ.get("XDG_DATA_HOME", "")
+        return Path(data, "trw/gitmem") if os.path.isabs(data) else _record().with_name("gitmem")
+
+
+def create_user_repository() -> Repository:
+    folder = user_folder()
+    if not _is_repository(folder):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        repo = create_repository(folder, {})
+        if not has_identity(repo):
+            repo.run("config", "user.name", "gitmem")
+            repo.run("config", "user.email", "gitmem@localhost")
+    write_atomically(_record(), os.fsencode(folder) + b"\n")
+    return Repository(folder)
+
+
+def existing_tier(project: Store, tier: str) -> Store | None:
+    if tier == "project":
+        return project
+    if tier == "user" and _SWITCH in project.repo.config and not project.repo.enabled(_SWITCH):
+        return None
+    folder = user_folder() if tier == "user" else project.session.store_folder
+    if not _is_repository(folder) or folder.samefile(project.repo.root):
+        return None
+    try:
+        store = project.beside(Repository(folder), tier)
+        _ = store.config
+    except GitmemError as error:
+        project.reporter.notice(f"Skipped the {tier} tier in {folder}: {error}. {error.hint}")
+        return None
+    return store
+
+
+def tier_to_write(project: Store, tier: str) -> Store:
+    if tier == "session":
+        folder = project.session.store_folder
+        project.session.note("open")
+        with file_lock(project.session.folder / "store.lock"):
+            if not _is_repository(folder):
+                # Made aside, so that a recall never finds half a repository.
+                draft = folder.with_name("store-draft")
+                draft.mkdir(exist_ok=True)
+                create_repository(draft, {})
+                draft.rename(folder)
+    if store := existing_tier(project, tier):
+        return store
+    hint = "`gitmem init --user` makes one, unless git's gitmem.userTier is false here."
+    raise GitmemError("no_user_tier", f"there is no {tier} tier", hint)
+
+
+def _record() -> Path:
+    return Path(os.path.expanduser("~/.trw/gitmem.path"))
+
+
+def _is_repository(folder: Path) -> bool:
+    """Of its own: HOME may be one too."""
+    return os.path.exists(folder / ".git")
