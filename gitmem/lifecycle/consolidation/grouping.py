@@ -63,7 +63,11 @@ def find_groups(
     close = close_in_meaning(*meanings) if meanings else set()
     pairs = sorted(close.union(sharing_rare_terms([text.summary.terms for text in texts])))
     pairs = [(i, j) for i, j in pairs if not are_apart(texts[i], texts[j])]
-    opposed = {(i, j): why for i, j in pairs if (why := contradiction(texts[i], texts[j]))}
+    # One pair for each, or ten learnings with ten numbers would give forty-five.
+    opposed: dict[int, Contradiction] = {}
+    for i, j in pairs:
+        if j not in opposed and (reason := contradiction(texts[i], texts[j])):
+            opposed[j] = Contradiction(entries=(entries[i], entries[j]), reason=reason)
 
     def same(i: int, j: int) -> float | None:
         similarity = duplication(texts[i], texts[j])
@@ -78,10 +82,7 @@ def find_groups(
     return (
         _cliques(entries, pairs, same, _MOST_DUPLICATES, taken),
         _cliques(entries, sorted(close), related, _MOST_RELATED, taken),
-        [
-            Contradiction(entries=(entries[i], entries[j]), reason=r)
-            for (i, j), r in opposed.items()
-        ],
+        list(opposed.values()),
     )
 
 
