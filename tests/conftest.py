@@ -114,9 +114,15 @@ def shop(repo):
 
 
 @pytest.fixture(scope="session")
-def real_learnings():
-    """Public data that is not part of the project; see docs/benchmarks.md."""
+def public_data():
+    """It is not part of the project; see docs/benchmarks.md."""
     folder = Path(os.environ.get("TEST_DATA", PROJECT.parent / "shared/data"))
-    if not (file := folder / "learnings/learnings.jsonl").is_file():
-        pytest.skip("TEST_DATA names no folder with learnings/learnings.jsonl")
-    return [json.loads(line) for line in file.read_bytes().splitlines()]
+    if not folder.is_dir():
+        pytest.skip("TEST_DATA names no folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_learnings(public_data):
+    lines = (public_data / "learnings/learnings.jsonl").read_bytes().splitlines()
+    return [json.loads(line) for line in lines]

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -31,6 +32,16 @@ class Output(NamedTuple):
 def unavailable(reason):
     """Skips for want of something that CI must have."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def session(name):
+    return patch.dict(os.environ, GITMEM_SESSION=name)
+
+
+def on_day(number):
+    """Sets gitmem's clock to some days from now."""
+    moment = datetime.now(UTC) + timedelta(days=number)
+    return patch.dict(os.environ, GITMEM_NOW=moment.isoformat())
 
 
 class Repo:
@@ -111,6 +122,30 @@ class Repo:
 
     def found(self, query="", **options):
         return [hit.entry.summary for hit in self.memory.recall(query, **options)]
+
+    def impact(self, id):
+        return self.memory.show(id).impact
+
+    def kinds(self, id=None):
+        """Of the events, oldest first."""
+        return [event.kind for event in reversed(self.memory.events(id))]
+
+    def specific(self, summary="Enable WAL before parallel tests", **fields):
+        """Learns something with tags and detail, and returns its id."""
+        detail = "Without journal_mode=WAL, two workers deadlock on the first write."
+        return self.memory.learn(summary, detail, tags=["sqlite"], **fields).id
+
+    def confirm(self, id, sessions=3, helpful=True):
+        for _ in range(sessions):
+            with session(os.urandom(4).hex()):
+                self.memory.feedback(id, helpful)
+        return id
+
+    def commit_message(self, message):
+        """Commits a change with this message, and returns the commit."""
+        self.git("add", self.write(f"changes/{os.urandom(4).hex()}", "x"))
+        self.git("commit", "-q", "-m", message)
+        return self.head()
 
     def cli(self, *args, stdin=b"", folder="."):
         out, err = io.StringIO(), io.StringIO()

@@ -48,7 +48,7 @@ def audit(
     line = {name: v for name, v in asdict(record).items() if v} | {"time": iso(record.time)}
     try:
         append_records(store.state.folder / _FILE, [line], durable=store.config.fsync_on_append)
-        store.session.note(action, ids)
+        store.session.note("seen" if store.tier == "session" else action, ids)
     except OSError as error:
         store.reporter.notice(f"The audit log cannot be written: {error.strerror}.")
 

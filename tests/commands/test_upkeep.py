@@ -1,6 +1,12 @@
 """init, validate, status and doctor."""
 
+import os
+import re
+from pathlib import Path
+
 import pytest
+
+from tests.repos import Repo
 
 CONFIG = ".trw/config.yaml"
 
@@ -108,3 +114,13 @@ def test_doctor_names_the_trouble(repo, path, content, name):
     repo.write(path, content)
     checks = {check["name"]: check for check in repo.json("doctor", code=1)["checks"]}
     assert checks[name]["status"] == "error" and checks[name]["hint"]
+
+
+def test_the_demo_promotes_and_demotes(tmp_path, monkeypatch):
+    monkeypatch.setenv("GITMEM_MODEL", "none")
+    result = Repo(tmp_path).json("demo")
+    outputs = [step["output"] for step in result["steps"]]
+    first, last = (float(found) for found in re.findall(r"^Impact (\S+)", "".join(outputs), re.M))
+    assert 0.4 < first < 0.5 and last > 0.7 and "GITMEM_SESSION" not in os.environ
+    demo = Repo(Path(result["path"]))
+    assert "Seed the tax" in demo.git("show", "HEAD~1:CLAUDE.md") and "Seed" not in outputs[-1]

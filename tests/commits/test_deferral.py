@@ -179,12 +179,15 @@ def test_a_read_only_git_directory(repo, home):
     try:
         learned = repo.process("learn", "From a sandbox", prefix=prefix)
         recalled = repo.process("recall", "sandbox", prefix=prefix)
+        assert repo.process("feedback", learned.out.split()[1], "--yes", prefix=prefix).code == 0
     finally:
         for path, mode in modes.items():
             path.chmod(mode)
     assert "the git directory is read-only" in learned.out
     assert "From a sandbox" in recalled.out
     repo.memory.learn("Outside again")
+    assert repo.memory.deliver().events_commit and repo.kinds() == ["recalled", "helpful"]
+    assert repo.memory.status().journalled_events == 0
     assert repo.status() == []
 
 

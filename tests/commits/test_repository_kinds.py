@@ -14,11 +14,15 @@ def live_a_life(repo):
     learned = memory.learn("Enable WAL before parallel tests", "Two workers\ndeadlock.\n")
     assert (learned.commit, repo.files_in()) == (repo.head(), [learned.path])
     assert memory.update(learned.id, status="resolved").committed
+    assert memory.feedback(learned.id, True).events_commit
     assert repo.found("parallel deadlock") == []
     assert repo.found("parallel deadlock", at="HEAD~1") == [learned.entry.summary]
     assert [step.action for step in memory.log(learned.id)] == ["changed", "created"]
     assert memory.learn("Proposed", branch="proposal").committed
     assert "Proposed" in repo.found(at="proposal")
+    pinned = memory.learn("Pinned").id
+    assert memory.promote(pinned).committed and pinned in repo.git("show", "HEAD:AGENTS.md")
+    assert memory.demote(pinned).demoted == (pinned,) and memory.deliver().ok
     assert memory.validate().ok and memory.validate(staged=True).ok
     assert repo.status() == before
     repo.git("fsck", "--strict")

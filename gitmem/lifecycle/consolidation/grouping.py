@@ -23,7 +23,8 @@ from gitmem.model.entry import MemoryEntry
 from gitmem.search.embedding.embedder import unit
 
 _MOST_DUPLICATES, _MOST_RELATED = 10, 5
-_RELATED_FROM, _CENTRED_FROM = 0.7, 50
+# The more learnings, the closer two come by luck: the cosine for this many, and for that many.
+_RELATED_FROM, _SIZES = (0.5, 0.7), (50, 5000)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +50,11 @@ class Meanings(NamedTuple):
 
 def meanings_of(vectors: NDArray[np.float32], unrelated: float) -> Meanings:
     """Long texts all lean one way, which a store of some size lets us see and take out."""
-    if len(vectors) < _CENTRED_FROM:
-        return Meanings(vectors, unrelated + _RELATED_FROM * (1 - unrelated))
+    floor = float(np.interp(np.log(len(vectors) + 1), np.log(_SIZES), _RELATED_FROM))
+    if len(vectors) < _SIZES[0]:
+        return Meanings(vectors, unrelated + floor * (1 - unrelated))
     present = vectors.any(axis=1, keepdims=True)
-    return Meanings(unit(vectors - vectors.mean(axis=0)) * present, _RELATED_FROM)
+    return Meanings(unit(vectors - vectors.mean(axis=0)) * present, floor)
 
 
 def find_groups(
