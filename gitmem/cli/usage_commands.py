@@ -89,8 +89,8 @@ def _explanation_lines(result: "Explanation", full: bool) -> Iterator[str]:
         yield f"  ({count(hidden, 'earlier event')}; --full lists all)"
     for step in shown:
         event = step.event
-        commit = event.commit or event.recorded_in
-        source = f"commit {commit[:7]}" if commit else "journal"
+        source = f"events commit {event.recorded_in[:7]}" if event.recorded_in else "journal"
+        source = f"commit {event.commit[:7]}" if event.commit else source
         merged = f" as {event.id}" if event.id != entry.id else ""
         yield f"  {iso(event.time)[:10]}  {step.impact:.2f}  {event.kind}{merged} ({source})"
     yield f"  {'now':<10}  {result.impact:.2f}"
@@ -111,6 +111,7 @@ def _delivery_lines(result: "Delivery") -> Iterator[str]:
         "Promoted": result.promoted,
         "Demoted": result.demoted,
         "Ready for `gitmem promote`": result.candidates,
+        "Changed": result.paths,
         "Committed as": tuple(commit[:7] for commit in result.commits),
     }
     yield from (f"{label}: {', '.join(items)}" for label, items in lists.items() if items)

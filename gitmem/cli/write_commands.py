@@ -183,7 +183,8 @@ def _write_lines(result: "WriteResult") -> Iterator[str]:
     else:
         place = result.path if result.tier == "project" else f"the {result.tier} tier"
         yield f"{result.status.capitalize()} {result.id} in {place}"
-        yield views.outcome_line(result)
+        own = result.tier == "user" and result.commit
+        yield f"Committed there as {own[:7]}." if own else views.outcome_line(result)
     if result.tier_reason:
         other = "user" if result.tier == "project" else "project"
         yield f"It is in the {result.tier} tier because {result.tier_reason}."

@@ -10,6 +10,7 @@ from gitmem.git.repository import Repository
 class Message(NamedTuple):
     commit: str
     seconds: int
+    parents: list[str]
     text: str
 
 
@@ -19,11 +20,26 @@ def messages_with(
     """Those that match an extended regular expression in any letter case, parents first."""
     output = repo.run(
         *("log", "-z", "--date-order", "--reverse", "--no-show-signature", "--no-notes"),
-        *("--encoding=UTF-8", "--format=%H %ct %B", "-i", "-E", f"--grep={pattern}"),
+        *("--encoding=UTF-8", "--format=%H %ct %P%n%B", "-i", "-E", f"--grep={pattern}"),
         *(*tips, "--not", *excluded, "--"),
     )
-    rows = (row.split(" ", 2) for row in output.decode("utf-8", "replace").split("\0") if row)
-    return [Message(commit, int(seconds or 0), text) for commit, seconds, text in rows]
+    messages = []
+    for row in filter(None, output.decode("utf-8", "replace").split("\0")):
+        facts, _, text = row.partition("\n")
+        commit, seconds, *parents = facts.split(" ")
+        messages.append(Message(commit, int(seconds or 0), parents, text))
+    return messages
+
+
+def brought_by(repo: Repository, merge: str) -> list[str]:
+    """A commit, with those that it merged in."""
+    return (repo.ask("rev-list", merge, "--not", f"{merge}^", "--") or merge).split()
+
+
+def lines_in(repo: Repository, commit: str, pattern: str, paths: Sequence[str]) -> str:
+    """The lines of a commit's files that match an extended regular expression."""
+    options = ("--no-color", "--no-line-number", "--no-column", "-h", "-I", "-E", "-e", pattern)
+    return repo.ask("--literal-pathspecs", "grep", *options, commit, "--", *paths) or ""
 
 
 def are_ancestors(repo: Repository, old: Sequence[str], new: Sequence[str]) -> bool:

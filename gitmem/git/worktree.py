@@ -49,18 +49,18 @@ def words_in_files(repo: Repository, words: list[str], *, besides: str) -> str |
     return first.decode("utf-8", "replace").strip() or None
 
 
-def staged_files(repo: Repository, folder: str) -> dict[str, TreeFile]:
+def staged_files(repo: Repository, *paths: str) -> dict[str, TreeFile]:
     """What the next commit would hold, by the index that a running hook was given."""
     given = os.environ.get("GIT_INDEX_FILE")
     env = {"GIT_INDEX_FILE": str(repo.root / given)} if given else {}
-    return {path: file for path, (_, file) in _index_entries(repo, folder, env).items()}
+    return {path: file for path, (_, file) in _index_entries(repo, paths, env).items()}
 
 
 def sparse_files(repo: Repository, folder: str) -> dict[str, TreeFile]:
     """Tracked files that a sparse checkout keeps out of the work tree."""
     if not repo.enabled("core.sparsecheckout"):
         return {}
-    entries = _index_entries(repo, folder, {})
+    entries = _index_entries(repo, (folder,), {})
     return {path: file for path, (tag, file) in entries.items() if tag == "S"}
 
 
@@ -73,10 +73,11 @@ def _status(repo: Repository, paths: tuple[str, ...]) -> list[str]:
 
 
 def _index_entries(
-    repo: Repository, folder: str, env: dict[str, str]
+    repo: Repository, paths: tuple[str, ...], env: dict[str, str]
 ) -> dict[str, tuple[str, TreeFile]]:
     entries = {}
-    for record in nul_split(repo.run("ls-files", "-z", "-t", "--stage", "--", folder, env=env)):
+    listing = repo.run("--literal-pathspecs", "ls-files", "-zt", "--stage", "--", *paths, env=env)
+    for record in nul_split(listing):
         facts, _, path = record.partition("\t")
         tag, mode, oid, _ = facts.split()
         entries[path] = (tag, TreeFile(mode, oid))

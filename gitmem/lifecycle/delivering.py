@@ -26,7 +26,8 @@ from gitmem.store.tiers import existing_tier
 class Delivery:
     """`new` and `updated` count this session's learnings since it last delivered.
 
-    `candidates` would be promoted on the default branch. `commits` are those made on the branch.
+    `candidates` would be promoted on the default branch. `paths` are the instruction files that
+    changed, and `commits` those made on the branch.
     """
 
     gate: Gate
@@ -36,6 +37,7 @@ class Delivery:
     promoted: tuple[str, ...]
     demoted: tuple[str, ...]
     candidates: tuple[str, ...]
+    paths: tuple[str, ...]
     commits: tuple[str, ...]
     events_commit: str | None
     closed: bool
@@ -68,7 +70,8 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
     _keep_pushed_evidence(project)
     events_commit = commit_events(project)
     ok = gate.status != "failed"
-    promotion = _promote(project) if ok else PromotionResult()
+    here = _promotes_here(project)
+    promotion = _promote(project, dry_run=not here) if ok else PromotionResult()
     new, updated = _tally(project)
     closed = ok and project.session.is_named
     discarded = _close(project) if closed else 0
@@ -78,9 +81,10 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
         new=new,
         updated=updated,
         credited=tuple(credited),
-        promoted=promotion.promoted if promotion.committed else (),
-        demoted=promotion.demoted if promotion.committed else (),
-        candidates=() if promotion.committed else promotion.promoted,
+        promoted=promotion.promoted if here else (),
+        demoted=promotion.demoted if here else (),
+        candidates=() if here else promotion.promoted,
+        paths=promotion.paths if here else (),
         commits=tuple(filter(None, (deferred, promotion.commit))),
         events_commit=events_commit,
         closed=closed,
@@ -116,12 +120,16 @@ def _keep_pushed_evidence(project: Store) -> None:
     journal_events(project, consult_ledger(project, question))
 
 
-def _promote(project: Store) -> PromotionResult:
+def _promotes_here(project: Store) -> bool:
     config, default = project.config, project.refs().default
     on_default = default is not None and project.repo.branch() == default.name
     here = {"always": True, "never": False}.get(config.promote_on_deliver, on_default)
+    return here and config.commit != "never"
+
+
+def _promote(project: Store, *, dry_run: bool) -> PromotionResult:
     try:
-        return promote(project, dry_run=not here or config.commit == "never")
+        return promote(project, dry_run=dry_run)
     except GitmemError as error:
         project.reporter.notice(f"Nothing was promoted: {error}. {error.hint}")
         return PromotionResult()

@@ -68,7 +68,8 @@ def explain(store: Store, reference: str) -> Explanation:
         places = {
             e: p for id in (entry.id, *entry.merged_from) for e, p in ledger.events(id).items()
         }
-        return ledger.standing(entry), places, _confirmations_needed(ledger, entry)
+        earned = promoted and entry.promotion != "pinned"
+        return ledger.standing(entry, in_block=earned), places, _confirmations_needed(ledger, entry)
 
     standing, places, needed = consult_ledger(store, question)
     commits = batch_commits(store, store.refs().event_tips)
@@ -91,6 +92,7 @@ def explain(store: Store, reference: str) -> Explanation:
         course=tuple(
             Step(event=describe(event, places[event], commits), impact=impact)
             for event, impact in standing.course
+            if event in places
         ),
         promoted=promoted,
         missing=tuple(missing),
@@ -123,7 +125,9 @@ def _missing(
     if store.tier != "project":
         yield f"The project tier: `gitmem update {entry.id} --scope project` moves it."
     if entry.status != "active":
-        yield f"An active status: it is {entry.status}."
+        successor = f", superseded by {entry.superseded_by}" if entry.superseded_by else ""
+        yield f"An active status: it is {entry.status}{successor}."
+        return
     if entry.promotion == "never":
         yield f"Permission: it is kept out. `gitmem update {entry.id} --promotion auto` allows it."
     if needed != 0 and entry.promotion != "pinned":
@@ -134,7 +138,8 @@ def _missing(
         default = store.refs().default
         tips = [store.repo.head()] if entry.promotion == "pinned" else default and default.tips
         if not any(paths_in(store, tip, {entry.path: blob}, on_disk=True) for tip in tips or ()):
-            yield f"Review: this text is not on {default.name if default else 'a default branch'}."
+            place = default.name if default else "a default branch; default_branch names one"
+            yield f"Review: this text is not on {place}."
 
 
 def _factors(store: Store, entry: MemoryEntry, standing: Standing) -> tuple[Factor, ...]:

@@ -14,7 +14,11 @@ from gitmem.store.tiers import existing_tier, tier_to_write
 
 _PATH = re.compile(r"[\w.-]*\w(?:/[\w.-]*)+|[\w-]*\.[A-Za-z]\w*|\b[A-Z][a-z]+file\b")
 _SYMBOL = re.compile(r"`(\w{3,})(?:\(\))?`|\b(\w+_\w+|\w*[a-z][A-Z]\w*|\w{3,}(?=\())")
-_HERE = re.compile(r"\b(?:(?:this|the) (?:repo|repository|project|code ?base|team)|we|our)\b", re.I)
+_HERE = re.compile(
+    r"\b(?:(?:this|the) (?:repo|repository|project|code ?base|team)|we|our|CI|releases?|approvals?"
+    r"|(?:to|on|into) (?:main|master)|(?:run make|npm run) \w+)\b",
+    re.I,
+)
 _PREFERENCE = re.compile(r"\b(?:I|(?i:user)) (?:always |never )?(?:prefer|like|want|dislike|hate)")
 _RULE = re.compile(r"^(?:always|never|prefer|avoid|ask|keep|don'?t|do not)\b|\bbefore\b", re.I)
 _WAY_OF_WORKING = re.compile(
@@ -61,7 +65,7 @@ def _tie_to_project(project: Store, entry: MemoryEntry) -> str | None:
     if entry.files:
         return "it is attached to files"
     if entry.category == "project_specific" or _HERE.search(text):
-        return "it speaks of this project"
+        return "it speaks of this project or its team"
     if paths := [path.removeprefix("./").rstrip("./") for path in _PATH.findall(text)]:
         tracked = "".join(f"/{path}/\n" for path in tracked_paths(project.repo))
         for path in filter(None, paths):

@@ -9,6 +9,11 @@ from gitmem.model.ids import slug
 TRW = ".trw"
 CONFIG = ".trw/config.yaml"
 LEARNINGS = ".trw/learnings"
+# Where the clients look for instructions.
+INSTRUCTIONS = (
+    *("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".claude/rules", ".cursor/rules"),
+    *(".github/copilot-instructions.md", ".github/instructions", ".codex/INSTRUCTIONS.md"),
+)
 
 _OTHER_TOOLS = frozenset(("entries", "receipts", "pending", "dead_letter", "index.yaml"))
 

@@ -118,6 +118,7 @@ def test_a_clone_without_the_events_keeps_it_promoted(repo, message_kept):
         with on_day(day):
             clone.memory.mark_shown([clone.memory.show(other)])
     with on_day(41):
+        assert clone.impact(id) == clone.memory.why(id).impact > 0.6
         assert clone.memory.promote().current == (id,)
         clone.confirm(id, 2, helpful=False)
         assert clone.memory.promote().demoted == (id,)
@@ -146,3 +147,11 @@ def test_thresholds_are_settings(repo):
     repo.configure(promote_at=0.45, demote_below=0.3)
     id = repo.specific()
     assert repo.memory.promote().promoted == (id,)
+
+
+def test_a_teammates_promotion_does_not_cancel_failures(repo):
+    id = repo.confirm(repo.specific())
+    clone = repo.clone("clone")
+    clone.confirm(id, helpful=False)
+    repo.memory.promote(), clone.git("pull")
+    assert clone.impact(id) < 0.5

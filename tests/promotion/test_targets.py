@@ -105,7 +105,16 @@ def test_configured_targets_replace_the_usual_ones(repo):
 @posix_only
 @pytest.mark.parametrize(
     "target",
-    ["../out.md", "/out.md", ".git/hooks/x", ".GIT/x", "up/out.md", ".trw/config.yaml", "."],
+    [
+        "../out.md",
+        "app.py",
+        "/out.md",
+        ".git/hooks/x",
+        ".GIT/x",
+        "up/out.md",
+        ".trw/config.yaml",
+        ".",
+    ],
 )
 def test_no_target_leads_outside(repo, tmp_path, target):
     (repo.root / "up").symlink_to(tmp_path)

@@ -111,9 +111,9 @@ def test_private_text_is_never_committed(repo, id, state):
     if state == "skip-worktree":
         repo.git("update-index", "--skip-worktree", "CLAUDE.md")
     repo.write("CLAUDE.md", "Private\n")
-    assert repo.memory.promote().committed == (state != "ignored")
+    assert repo.memory.promote().committed == (state == "skip-worktree")
     assert id in repo.read("CLAUDE.md") and "Private" not in repo.git("log", "-p")
-    assert repo.status() == [" M CLAUDE.md"] * (state == "untracked")
+    assert repo.status() == ["?? CLAUDE.md"] * (state == "untracked")
     assert repo.memory.demote(id).demoted == (id,) and repo.read("CLAUDE.md") == "Private\n"
 
 
@@ -200,3 +200,32 @@ def test_commit_never_writes_only(repo, id):
     assert repo.memory.deliver().candidates == (id,) and repo.status() == []
     assert not repo.memory.promote().committed and repo.status() == ["?? AGENTS.md"]
     assert repo.memory.promote().paths == ()
+
+
+@pytest.mark.parametrize(("old", "new"), [("`rm -rf / tmp`", "`rm -rf /tmp`"), (r"\d+", "d+")])
+def test_a_correction_of_a_space_or_backslash_reaches_the_block(repo, old, new):
+    id = repo.memory.learn(f"Use {old}").id
+    repo.memory.promote(id), repo.memory.update(id, summary=f"Use {new}")
+    assert not repo.memory.check_promoted().ok
+    assert repo.memory.promote().committed and f"Use {new}\n" in repo.read("AGENTS.md")
+
+
+def test_a_pin_does_not_commit_the_users_edit_of_the_learning(repo, id):
+    path = repo.memory.show(id).entry.path
+    repo.write(path, repo.read(path) + "# mine\n")
+    assert repo.json("promote", id, code=1)["error"]["code"] == "edited"
+
+
+@pytest.mark.parametrize("place", ["staged", "front matter"])
+def test_other_uncommitted_edits_are_not_thrown_away(repo, place):
+    repo.commit_file("CLAUDE.md", "Mine\n")
+    id = repo.specific(files=["src/**"])
+    repo.memory.promote(id)
+    path = f".claude/rules/gitmem-{id}.md"
+    clean = repo.read(path)
+    if place == "staged":
+        repo.git("add", repo.write(path, clean.replace("parallel", "my own")))
+        repo.write(path, clean)
+    else:
+        repo.write(path, clean.replace("paths:", "paths:\n  - mine/**"))
+    assert repo.json("promote", code=1)["error"]["code"] == "edited_block"

@@ -27,6 +27,12 @@ def test_duplicates(repo, other):
         (RULE, f"Don't r{RULE[1:]}, as they lock the tables"),
         (RULE, RULE.replace("before", "after")),
         (RULE, "Run the integration tests before the database migrations"),
+        (
+            "Copy the schema from staging to production",
+            "Copy the schema from production to staging",
+        ),
+        ("Never retry failed payments, log them", "Never log failed payments, retry them"),
+        ("Der Cache ist beim Start aktiv", "Der Cache ist beim Start nicht aktiv"),
         ("Use tabs for indentation", "Use spaces for indentation"),
         ("Prefer pnpm over npm", "Prefer npm over pnpm"),
         ("Enable the query cache in production", "Disable the query cache in production"),
@@ -130,3 +136,11 @@ def test_the_users_edits_are_left_alone_and_a_branch_leaves_the_tree(repo):
     assert not repo.memory.consolidate(apply=True).committed and "alone" in repo.notices[-1]
     assert repo.json("consolidate", "--branch", "tidy")["committed"]
     assert repo.status() == [f" M {path}"] and len(repo.found(at="tidy")) == 1
+
+
+def test_a_merge_neither_narrows_nor_removes_a_promoted_rule(repo):
+    kept = repo.confirm(repo.specific(RULE))
+    repo.memory.promote()
+    repo.specific(RULE, files=["legacy/**"], promotion="never", allow_duplicate=True)
+    assert repo.memory.consolidate(apply=True).merged
+    assert repo.memory.check_promoted().ok and repo.memory.promote().current == (kept,)

@@ -89,6 +89,43 @@ def test_a_revert_that_only_quotes_the_subject(repo, id):
     assert repo.kinds() == ["applied", "reverted"]
 
 
+@pytest.mark.parametrize("how", ["merge", "rebase", "host's squash"])
+def test_a_revert_however_it_lands(repo, id, how):
+    repo.git("switch", "-c", "work")
+    repo.commit_message(f"Fix\n\nLearning-Applied: {id}")
+    if how != "merge":
+        repo.git("revert", "HEAD")
+    squashed = repo.git("log", "--reverse", "--format=* %B", "main..")
+    repo.git("switch", "main"), repo.commit_message("Meanwhile")
+    if how == "merge":
+        repo.git("merge", "work", "-m", f"Merge\n\nLearning-Applied: {id}")
+        assert repo.kinds() == ["applied"]
+        repo.git("revert", "-m", "1", "HEAD")
+    elif how == "rebase":
+        repo.git("cherry-pick", "main..work")
+    else:
+        repo.commit_message(f"Feature (#3)\n\n{squashed}")
+    assert repo.kinds() == ([] if how == "host's squash" else ["applied", "reverted"])
+
+
+def test_a_force_push_counts_once(repo, id):
+    repo.git("config", "receive.denyCurrentBranch", "ignore")
+    clone = repo.clone("clone")
+    for amend in ((), ("--amend",)):
+        clone.git("commit", "--allow-empty", *amend, "-m", f"Fix {amend}\n\nLearning-Applied: {id}")
+        clone.git("push", "-f"), clone.memory.deliver()
+    assert clone.kinds() == ["applied"] and clone.impact(id) == repo.impact(id)
+
+
+def test_every_sign_that_one_piece_of_work_gives_is_not_enough(repo, id):
+    with session("a"):
+        repo.memory.recall("WAL")
+        repo.git("add", repo.write("src/db/pool.py", "x"))
+        repo.commit_message(f"Fix\n\nLearning-Applied: {id}")
+        repo.memory.feedback(id, True)
+        assert repo.memory.deliver(check="git --version", applied=id).promoted == ()
+
+
 def test_history_is_read_from_the_first_learning_on(repo):
     id = "L-0000000001"
     repo.commit_message(f"Too early\n\nLearning-Applied: {id}")
@@ -143,12 +180,12 @@ def test_commits_that_are_no_sign_of_use(repo, id, monkeypatch, cause):
             clone.memory.deliver()
     if cause == "another session":
         with session("b"):
-            clone.memory.recall("something else entirely")
+            clone.memory.recall(clone.memory.learn("Something else").entry.summary)
     if cause == "too late":
         monkeypatch.setenv("GIT_COMMITTER_DATE", "2099-01-01T00:00:00Z")
     (repo if cause == "pulled" else clone).commit_file("src/db/pool.py", "x")
     clone.git("pull", "--ff-only", check=False)
-    assert (clone.root / "src/db/pool.py").exists() and clone.kinds() == ["recalled"]
+    assert (clone.root / "src/db/pool.py").exists() and clone.kinds(id) == ["recalled"]
 
 
 def test_learning_it_again_unaided_is_evidence(repo, id):

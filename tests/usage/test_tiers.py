@@ -35,6 +35,7 @@ def test_it_is_opt_in(repo, home):
         (["I prefer open_pool for connections"], "project", "symbol open_pool"),
         (["I prefer short files", "-f", "*.py"], "project", "attached"),
         (["Never push on Fridays in this repo"], "project", "this project"),
+        (["Reviews need two approvals before a merge"], "project", "its team"),
         (["The cache expires after an hour"], "project", None),
         (["I prefer small commits", "--scope", "project"], "project", None),
         (["open_pool is slow", "--scope", "user"], "user", None),

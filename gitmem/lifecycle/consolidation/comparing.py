@@ -1,7 +1,7 @@
 """How two learnings' wording relates: the same claim, opposite claims, or neither.
 
 Opposite claims share almost all their words, so the differences decide. The rules know English;
-in other languages only numbers are seen to differ.
+of other languages they see numbers, order and a few negations.
 """
 
 import re
@@ -15,7 +15,8 @@ _DUPLICATE_FROM, _WITH_A_SWAP_FROM, _SAME_SUBJECT_FROM = 0.6, 0.75, 0.5
 _SENTENCE_TERMS, _LONG_BODIES, _BODIES_ALIKE_FROM = 8, 36, 0.4
 _NEGATIONS = frozenset(
     term(word)
-    for word in "not no never without avoid skip stop forbid forbidden ban".split()  # noqa: SIM905
+    for word in """not no never without avoid skip stop forbid forbidden ban rarely seldom hardly
+    deprecated discouraged nicht kein keine nie pas jamais non nunca nao не нет""".split()  # noqa: SIM905
 )
 _MILD = frozenset(map(term, ("always", "must", "please", "make", "sure", "remember", "need")))
 _OPPOSITES = [
@@ -28,7 +29,7 @@ _OPPOSITES = [
 _POLES = frozenset().union(*_OPPOSITES)
 _CHOOSING = frozenset(map(term, ("use", "prefer", "choose", "with", "via", "as")))
 _PLACING = frozenset(("on", "in", "for", "to", "from", "at", "against", "under", "into"))
-_ORDERING = re.compile(r"(.+) (?:over|instead of|rather than|before|after|not|than) (.+)")
+_ORDERED = 40
 # A quantity or a version, not the tail of a name or a reference.
 _NUMBER = re.compile(r"(?<![\w#/.-])v?(\d+(?:[.,]\d+)*)")
 
@@ -100,6 +101,7 @@ def may_be_merged(one: Wording, other: Wording) -> bool:
     alike = bool(a.negated) == bool(b.negated) and not (
         a.numbers - b.numbers and b.numbers - a.numbers
     )
+    alike = alike and not _is_reversed(a, b)
     return alike and not are_apart(one, other) and not contradiction(one, other)
 
 
@@ -157,7 +159,8 @@ def _opposition(a: Claim, b: Claim) -> str | None:
     own, others = a.numbers - b.numbers, b.numbers - a.numbers
     if own and others and (similarity >= _WITH_A_SWAP_FROM or contained):
         return f"the numbers differ: {min(own)} and {min(others)}"
-    return "they put the same things the other way round" if _is_reversed(a, b) else None
+    reversed_ = similarity >= _WITH_A_SWAP_FROM and _is_reversed(a, b)
+    return "they put the same things the other way round" if reversed_ else None
 
 
 def _opposite_words(a: Claim, b: Claim) -> tuple[str, str] | None:
@@ -172,13 +175,12 @@ def _opposite_words(a: Claim, b: Claim) -> tuple[str, str] | None:
 
 
 def _is_reversed(a: Claim, b: Claim) -> bool:
-    sides = [_ORDERING.fullmatch(" ".join(map(fold, claim.spellings))) for claim in (a, b)]
-    if not (sides[0] and sides[1]):
-        return False
-    (a_left, a_right), (b_left, b_right) = (
-        [Claim(part).terms for part in side.groups()] for side in sides if side
+    """Two words trade places around a third. Moving one clause never does that."""
+    once = [w for w in a.sequence if a.sequence.count(w) == b.sequence.count(w) == 1][:_ORDERED]
+    places = [b.sequence.index(word) for word in once if word not in ("a", "an", "the")]
+    return any(
+        max(places[:at]) > place > min(places[at + 1 :]) for at, place in enumerate(places[1:-1], 1)
     )
-    return bool((a_left - a_right) & (b_right - b_left) and (a_right - a_left) & (b_left - b_right))
 
 
 def _symbols(claim: Claim) -> set[str]:

@@ -71,7 +71,7 @@ def consolidate(
         if not writes:
             return replace(plan, reason="this is only the plan")
         groups = (*plan.duplicates, *(plan.related if related else ()))
-        steps = [*map(_merge, groups), *map(_prune, plan.faded)]
+        steps = [*(_merge(group, survey) for group in groups), *map(_prune, plan.faded)]
         changes, contents = _edited(store, steps, destination)
         saved = Saved(reason="there was nothing to change")
         if changes and branch:
@@ -100,7 +100,7 @@ def _survey(ledger: Ledger, embedder: Embedder | None, references: Sequence[str]
         entry = entries[document]
         severity = (None, *SEVERITIES).index(severity_of(entry))
         standing = standings[entry.id]
-        placed = (entry.promotion != "pinned", not standing.promoted)
+        placed = (entry.promotion != "pinned", not standing.promoted, entry.promotion == "never")
         return -severity, *placed, -standing.impact, str(entry.created), entry.id
 
     documents = sorted(entries, key=claim_to_stay)
@@ -139,14 +139,19 @@ def _plan(store: Store, survey: _Survey, merging_related: bool) -> Consolidation
 
 def _has_faded(store: Store, entry: MemoryEntry, standing: Standing) -> bool:
     protected = entry.promotion == "pinned" or severity_of(entry) in ("high", "critical")
-    return standing.impact < store.config.prune_below and not protected
+    return standing.impact < store.config.prune_below and not (protected or standing.promoted)
 
 
-def _merge(group: Group) -> list[_Edit]:
+def _merge(group: Group, survey: _Survey) -> list[_Edit]:
     keeper, *others = group.entries
     retired = {"status": "obsolete", "superseded_by": keeper.id}
+    promoted = survey.standings[keeper.id].promoted or keeper.promotion == "pinned"
     return [
-        (keeper, merged_fields(keeper, others), "Takes in its like, with their evidence."),
+        (
+            keeper,
+            merged_fields(keeper, others, promoted=promoted),
+            "Takes in its like, with their evidence.",
+        ),
         *((entry, retired, f"Merged into {keeper.id}.") for entry in others),
     ]
 

@@ -9,8 +9,10 @@ from gitmem.model.entry import IMPORTANCES, Lesson, MemoryEntry
 from gitmem.search.words import fold
 
 
-def merged_fields(keeper: MemoryEntry, others: Sequence[MemoryEntry]) -> dict[str, Any]:
-    """Only those that change."""
+def merged_fields(
+    keeper: MemoryEntry, others: Sequence[MemoryEntry], *, promoted: bool
+) -> dict[str, Any]:
+    """Only those that change. Files would narrow a promoted rule that has none."""
     group = [keeper, *others]
     known = {_plain(text) for _, text in _texts(keeper)}
     added = []
@@ -22,17 +24,16 @@ def merged_fields(keeper: MemoryEntry, others: Sequence[MemoryEntry]) -> dict[st
     for tag in _united(group, "tags"):
         spellings.setdefault(fold(tag), tag)
     tags = list(spellings.values())
-    promotions = {entry.promotion for entry in group}
     wanted = {
         "detail": "\n\n".join(filter(None, (keeper.detail.rstrip("\n"), *added)))
         if added
         else None,
         "tags": tags[: limits.TAGS],
         "keywords": _united(group, "keywords", tags[limits.TAGS :]),
-        "files": _united(group, "files"),
+        "files": None if promoted and not keeper.files else _united(group, "files"),
         "commands": _united(group, "commands"),
         "importance": max((entry.importance for entry in group), key=IMPORTANCES.index),
-        "promotion": next(p for p in ("pinned", "never", "auto") if p in promotions),
+        "promotion": next((e.promotion for e in group if e.promotion == "pinned"), None),
         "merged_from": _united(group, "merged_from", [entry.id for entry in others]),
     }
     before = keeper.to_dict()

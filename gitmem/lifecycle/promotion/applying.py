@@ -54,11 +54,13 @@ def carry_out(
         raise
     forget_pending(store, list(own))
     audit_changes(store, changes, commit)
+    if commit and (kept := sorted(local.intersection(changed))):
+        store.reporter.notice(f"Changed, but not committed, as git does not track it: {kept[0]}")
     if commit:
         return Saved(commit=commit, branch=store.repo.branch())
     if store.config.commit == "never":
         return Saved(reason="`commit` is set to never")
-    return Saved(reason="HEAD has this already" if not local else "git ignores these files")
+    return Saved(reason="HEAD has this already" if not local else "git does not track these files")
 
 
 def _write(store: Store, contents: Mapping[str, bytes | None]) -> None:

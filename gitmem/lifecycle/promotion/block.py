@@ -43,7 +43,7 @@ class Block(NamedTuple):
     @property
     def is_edited(self) -> bool:
         preamble = essence(_ITEM.split(self.content)[0])
-        if preamble not in ("", essence("".join(_INTRODUCTION))):
+        if preamble not in ("", essence("\n".join(_INTRODUCTION))):
             return True
         return bool(self.content.strip()) and self.seal != _seal_of(self.content)
 
@@ -57,8 +57,10 @@ class Content(NamedTuple):
 
 
 def essence(text: str) -> str:
-    """What a Markdown formatter leaves alone."""
-    return re.sub(r"[\s\\]", "", re.sub(r"(?m)^[*+] ", "- ", text)).replace("*", "_")
+    """What a Markdown formatter leaves alone: it wraps, and in prose it escapes and restyles."""
+    pieces = re.sub(r"(?m)^[*+] ", "- ", text).split("`")
+    pieces[::2] = (re.sub(r"\\(?=[\W_])", "", prose).replace("*", "_") for prose in pieces[::2])
+    return " ".join("`".join(pieces).split())
 
 
 def room_for_lines(budget: int) -> int:

@@ -1,13 +1,15 @@
-"""The check for CI. Scores move by themselves, so they never fail it."""
+"""What is wrong with the blocks as they stand. Scores move by themselves, and are no fault."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from gitmem.lifecycle.promotion.block import Block, essence, find_block, front_matter_of
+from gitmem.git.patching import read_as_text
+from gitmem.git.worktree import staged_files
+from gitmem.lifecycle.promotion.block import Block, Content, essence, find_block, front_matter_of
 from gitmem.lifecycle.promotion.lines import line_of
 from gitmem.lifecycle.promotion.planning import Site
 from gitmem.lifecycle.promotion.rules import ALL_RULES
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import Finding, InvalidInput
+from gitmem.model.errors import Finding, GitmemError, InvalidInput
 from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog
 from gitmem.store.store import Store
@@ -38,6 +40,35 @@ def check_blocks(store: Store) -> Validation:
     return Validation(checked=checked, findings=tuple(findings))
 
 
+def hand_edits(site: Site, wanted: Mapping[str, Content], *, may_discard: bool) -> Iterator[str]:
+    """Warns of an edit that git's history keeps, and refuses to lose any other."""
+    repo = site.store.repo
+    present = [path for path in site.holders if site.files.read(path) is not None]
+    staged = {} if site.base or not present else staged_files(repo, *present)
+    for path in present:
+        committed = _own_part(site.committed.read(path), path, site.holders[path])
+        versions = [site.files.read(path)]
+        versions += [read_as_text(repo, path, staged[path].oid)] if path in staged else []
+        edits = []
+        for data in versions:
+            front, content = _own_part(data, path, site.holders[path])
+            expected = (committed[0] or front, wanted[path].front_matter.split())
+            if (block := find_block(data, path)) and (block.is_edited or front not in expected):
+                edits.append((front, content))
+        if not may_discard and any(edit != committed for edit in edits):
+            message = f"what gitmem wrote in {path} has an edit that is not committed"
+            hint = "Move your text out of it, or give --force to discard it."
+            raise GitmemError("edited_block", message, hint)
+        if edits:
+            yield f"The block in {path} was edited by hand. Promotion replaces it."
+
+
+def _own_part(data: bytes | None, path: str, holder: Content) -> tuple[list[str], str]:
+    block = find_block(data, path)
+    front = front_matter_of(data or b"", path).split() if holder.scoped else []
+    return front, essence(block.content) if block else ""
+
+
 def _faults(
     site: Site, path: str, block: Block, entries: dict[str, MemoryEntry]
 ) -> Iterator[Finding]:
@@ -53,7 +84,7 @@ def _faults(
             state = "kept out" if entry.status == "active" else entry.status
             yield fault("retired_learning", f"{id} is promoted, but is {state}", id)
         elif not block.is_edited and not _is_current(site, path, line, entry):
-            yield fault("changed_learning", f"{id} has changed since it was promoted", id)
+            yield fault("changed_learning", f"{id} differs from what is promoted here", id)
 
 
 def _is_current(site: Site, path: str, line: str, entry: MemoryEntry) -> bool:

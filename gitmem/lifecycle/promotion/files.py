@@ -3,11 +3,14 @@
 import os
 import posixpath
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from gitmem.git.objects import files_at
 from gitmem.git.patching import read_as_text
 from gitmem.git.repository import Repository
-from gitmem.git.worktree import sparse_files
+from gitmem.git.worktree import ignored, sparse_files
+from gitmem.lifecycle.promotion.block import Content, with_content
+from gitmem.lifecycle.promotion.rules import front_matter_for_always
 from gitmem.model.errors import GitmemError
 from gitmem.store import layout
 
@@ -29,6 +32,10 @@ class Files(ABC):
 
     @abstractmethod
     def link_at(self, path: str) -> str | None: ...
+
+    def private(self, paths: Sequence[str]) -> set[str]:
+        """Those that the user keeps out of git, and gitmem must not start to track."""
+        return set(ignored(self.repo, list(paths)))
 
     def resolve(self, path: str) -> str | None:
         """Where a path leads. None if that is outside the repository, or in git's own files."""
@@ -91,6 +98,14 @@ class WorkFiles(Files):
         names = {n for n in self._committed.names_in(folder) if f"{folder}/{n}" in self.hidden}
         place = self.repo.root / folder
         return sorted(names.union(os.listdir(place) if place.is_dir() else ()))
+
+    def private(self, paths: Sequence[str]) -> set[str]:
+        def has_users_text(path: str) -> bool:
+            own = Content(None, front_matter_for_always(path), scoped="/gitmem-L-" in path)
+            return bool((with_content(self.read(path), path, own) or b"").strip())
+
+        untracked = (path for path in paths if self._committed.read(path) is None)
+        return super().private(paths).union(filter(has_users_text, untracked))
 
     def link_at(self, path: str) -> str | None:
         if os.path.islink(place := self.repo.root / path):

@@ -18,6 +18,7 @@ from gitmem.lifecycle.usage.trailers import trailer
 from gitmem.model.entry import MemoryEntry, entry_from
 from gitmem.model.errors import raise_errors
 from gitmem.model.learning_file import parse_learning
+from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.store import Store
 
@@ -41,7 +42,9 @@ class Site:
         if self.store.config.commit == "never" and not self.base:
             return set(paths)
         relinked = (path for path in paths if self.committed.link_at(path))
-        return {*ignored(self.store.repo, list(paths)), *relinked}
+        blocks = [path for path in paths if not layout.is_learning_path(path)]
+        learnings = list(filter(layout.is_learning_path, paths))
+        return {*self.files.private(blocks), *ignored(self.store.repo, learnings), *relinked}
 
     def blocks(self, files: Files) -> dict[str, Block]:
         found = {path: find_block(files.read(path), path) for path in self.holders}

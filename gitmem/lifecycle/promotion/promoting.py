@@ -10,7 +10,8 @@ from gitmem.git.patching import Patch
 from gitmem.lifecycle.editing import current_content
 from gitmem.lifecycle.matching import find_by_id
 from gitmem.lifecycle.promotion.applying import carry_out
-from gitmem.lifecycle.promotion.block import END, START, essence, with_content
+from gitmem.lifecycle.promotion.block import END, START, with_content
+from gitmem.lifecycle.promotion.checking import hand_edits
 from gitmem.lifecycle.promotion.planning import Plan, Site, plan
 from gitmem.lifecycle.promotion.targets import AGENTS
 from gitmem.lifecycle.recalling import holder_of
@@ -21,7 +22,7 @@ from gitmem.model.errors import GitmemError, raise_errors
 from gitmem.model.learning_file import edit_learning, parse_learning
 from gitmem.store import layout
 from gitmem.store.changes import Saved
-from gitmem.store.saving import proposal_base
+from gitmem.store.saving import edited_by_hand, proposal_base
 from gitmem.store.store import Store
 
 _CODEX_CAP = 32 * 1024
@@ -57,10 +58,10 @@ def promote(
     destination.check(store)
     with nullcontext() if dry_run else store.writing():
         site = Site(store, proposal_base(store) if branch else None)
-        warnings = list(_hand_edits(site, force or dry_run))
-        drafts = _marked(store, references, promotion, destination)
+        drafts = _marked(site, references, promotion, destination)
         steps = plan(site, {entry.id: entry for entry, _ in drafts})
         _check_pins_fit(store, steps, drafts)
+        warnings = list(hand_edits(site, steps.contents, may_discard=force or dry_run))
         patches: dict[str, Patch] = {
             path: partial(with_content, path=path, content=content)
             for path, content in steps.contents.items()
@@ -90,15 +91,19 @@ def promote(
 
 
 def _marked(
-    store: Store, references: Sequence[str], promotion: str, destination: Destination
+    site: Site, references: Sequence[str], promotion: str, destination: Destination
 ) -> list[Draft]:
-    drafts = {}
+    store, drafts = site.store, {}
     for reference in references:
         hit = find_by_id(holder_of(store, reference), reference)
         entry = hit.entry
         if hit.tier != "project":
             hint = f"`gitmem update {entry.id} --scope project` moves it."
             raise GitmemError("wrong_tier", f"{entry.id} is in the {hit.tier} tier", hint)
+        commits = site.base is None and not site.never_committed([entry.path])
+        if commits and site.committed.read(entry.path) and edited_by_hand(store, [entry.path]):
+            hint = f"Commit them first, with `gitmem commit {entry.id}`."
+            raise GitmemError("edited", f"{entry.id} has changes that are not committed", hint)
         if entry.status != "active" and promotion == "pinned":
             hint = f"`gitmem update {entry.id} --status active` brings it back."
             raise GitmemError("retired", f"{entry.id} is {entry.status}", hint)
@@ -118,23 +123,6 @@ def _check_pins_fit(store: Store, steps: Plan, drafts: Sequence[Draft]) -> None:
         if any(entry.id == draft.entry.id for draft in drafts):
             raise GitmemError("over_budget", message, hint)
         store.reporter.notice(f"{message}. {hint}")
-
-
-def _hand_edits(site: Site, may_replace: bool) -> Iterator[str]:
-    committed = site.blocks(site.committed)
-    for path, block in site.blocks(site.files).items():
-        if not block.is_edited:
-            continue
-        in_history = path in committed and essence(committed[path].content) == essence(
-            block.content
-        )
-        if not (in_history or may_replace):
-            raise GitmemError(
-                "edited_block",
-                f"{path}:{block.line}: the promoted block has an edit that is not committed",
-                "Move your text out of the block, or give --force to discard it.",
-            )
-        yield f"The block in {path} was edited by hand. Promotion replaces it."
 
 
 def _codex_warnings(site: Site, wanted: Mapping[str, bytes | None]) -> Iterator[str]:

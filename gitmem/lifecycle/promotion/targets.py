@@ -3,9 +3,9 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from gitmem.git.worktree import ignored
 from gitmem.lifecycle.promotion.block import Content
 from gitmem.lifecycle.promotion.files import Files
 from gitmem.lifecycle.promotion.lines import line_of
@@ -36,6 +36,9 @@ _USUAL: dict[str, Rules | None] = {
 }
 # Codex does not find this one by itself.
 _ON_REQUEST = ".codex/INSTRUCTIONS.md"
+_PROSE_FILE = re.compile(
+    r"(?:(?i:\.(?:md|mdc|mdx|markdown|rst|txt)|\.\w+(?:rules|hints))|(?:^|/)[A-Z_]+)$"
+)
 _CODE = re.compile(r"(`+)[\s\S]*?\1")
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
 
@@ -102,9 +105,7 @@ def _configured(store: Store, files: Files) -> dict[str, str]:
         name = _CURSORS if name in (CURSOR.folder, f"{CURSOR.folder}/*.mdc") else name
         path = files.resolve(name)
         if path is None or not _is_open_to_us(path) or files.names_in(path):
-            message = (
-                f"{one_line(given, 80)!r} is not a file in the repository that can be a target"
-            )
+            message = f"{one_line(given, 80)!r} is not a Markdown or text file in the repository"
             hint = f"Name an instruction file, such as AGENTS.md, in {layout.CONFIG}."
             raise invalid("bad_target", message, hint, field="promote_targets")
         names[name] = path
@@ -143,14 +144,16 @@ def _imports(files: Files, path: str) -> list[str]:
 
 
 def _usable(files: Files, path: str, rules: Rules | None) -> Rules | None:
-    """Rules that git ignores would reach nobody else."""
-    if rules is None or not (folder := files.resolve(rules.folder)) or not _is_open_to_us(folder):
+    """Rules that git ignores would reach nobody else, and a private file's are nobody else's."""
+    if rules is None or not (folder := files.resolve(rules.folder)):
         return None
     sample = f"{folder}/{rules.name_for('L-0000000000')}"
-    return None if ignored(files.repo, [path, sample]) else rules._replace(folder=folder)
+    blocked = any(
+        files.read(str(parent)) is not None for parent in PurePosixPath(sample).parents[:-1]
+    )
+    return None if blocked or files.private([path, sample]) else rules._replace(folder=folder)
 
 
 def _is_open_to_us(path: str) -> bool:
-    """Not gitmem's own files, nor those that git itself obeys."""
-    own = f"{path.lower()}/".startswith((f"{layout.LEARNINGS}/", f"{layout.CONFIG}/"))
-    return not own and not re.search(r"(?i)(?:^|/)\.git(?:ignore|attributes|modules)$", path)
+    """A cloned config or link must not get text into a script, or into what git or CI obeys."""
+    return _PROSE_FILE.search(path) is not None

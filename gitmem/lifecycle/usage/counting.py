@@ -20,7 +20,10 @@ def counted(events: Iterable[Event]) -> list[Event]:
         else:
             group = "shown" if event.kind in SHOWN else "weak" if event.kind in WEAK else "gate"
             kept.setdefault((group, event.session), event)
+    claimed = {event.commit for event in ordered if event.kind in COMMITTED} - {""}
     for event in ordered:
+        if event.kind == "followed" and event.commit in claimed:
+            kept.pop(("weak", event.session), None)
         if event.kind in FEEDBACK:
             kept.pop(("gate", event.session), None)
         if event.kind in (*FEEDBACK, "delivered"):

@@ -1,6 +1,7 @@
 """A learning's evidence, in words."""
 
 from gitmem.lifecycle.usage.impact import Standing
+from gitmem.model.event import FOR, WEAK
 from gitmem.model.wording import count
 
 _PHRASES = {
@@ -24,4 +25,6 @@ def evidence_in_words(standing: Standing) -> str:
             commits = [event.commit[:7] for event, _ in standing.course if event.kind == kind]
             named = f" ({', '.join(commits[-_NAMED_COMMITS:])})" if unit == "commit" else ""
             parts.append(f"{phrase} {count(number, unit)}{named}")
+    if standing.promoted and not standing.sessions(*FOR, *WEAK):
+        parts.append("promoted on evidence that this clone lacks")
     return "; ".join(parts) or "no use recorded"

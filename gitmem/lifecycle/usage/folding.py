@@ -1,12 +1,13 @@
 """Keeping the cache in step with the committed evidence. Only what is new is read."""
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from gitmem.git.refs import Refs
 from gitmem.git.repository import Repository
-from gitmem.model.event import Event, read_events
+from gitmem.model.event import FROM_MESSAGES, Event, hashed, read_events
 from gitmem.search.database import Database
 from gitmem.store import layout
 
@@ -30,6 +31,23 @@ def fold(db: Database, repo: Repository, refs: Refs) -> dict[str, str]:
             db.put("folded", kind, json.dumps([tips, own_days]).encode())
         days |= {day: min(time, days.get(day, time)) for day, time in own_days.items()}
     return days
+
+
+def in_blocks(db: Database, repo: Repository, refs: Refs, targets: Sequence[str]) -> set[str]:
+    """The learnings that have earned a line in the default branch's instruction files."""
+    tips = refs.default.tips if refs.default else []
+    # Reading a tip that was only fetched could make a partial clone download.
+    tips = tips[-1:] if repo.is_partial else tips
+    key, *ids = (db.get("folded", "blocks") or b"-").decode().split()
+    if key != (wanted := hashed("blocks", repr((tips, targets)))):
+        db.require_write()
+        from gitmem.git.messages import lines_in
+
+        paths = [*layout.INSTRUCTIONS, *(p for p in targets if ".." not in p and p[0] != "/")]
+        lines = (lines_in(repo, tip, "^[-*] L-[0-9a-z]{10}: ", paths) for tip in tips)
+        ids = re.findall(r"(?m)^. (L-\w{10})", "\n".join(lines))
+        db.put("folded", "blocks", " ".join([wanted, *ids]).encode())
+    return set(ids)
 
 
 def unpack(packed: bytes | None) -> dict[Event, str]:
@@ -71,7 +89,7 @@ def _fold_messages(
 ) -> None:
     """They are derived afresh after a rewrite, so an amended or rebased commit counts once."""
     from gitmem.git.messages import are_ancestors, last_commit_without, messages_with
-    from gitmem.lifecycle.usage.trailers import GREP, Claim, claim_of, events_from
+    from gitmem.lifecycle.usage.trailers import GREP, Claim, events_from, with_new_claims
 
     claims, began = [], False
     if old_tips and tips and are_ancestors(repo, old_tips, tips):
@@ -86,10 +104,11 @@ def _fold_messages(
         db.clear(MESSAGES)
         db.clear("folded", "short references")
         days.clear()
-    new = list(map(claim_of, messages_with(repo, GREP, tips, excluded))) if began else []
-    db.put("folded", "claims", json.dumps([claims + new, began]).encode())
+    new = messages_with(repo, GREP, tips, excluded) if began else []
+    claims = with_new_claims(repo, claims, new)
+    db.put("folded", "claims", json.dumps([claims, began]).encode())
     if new:
-        events = list(events_from(claims + new))
+        events = list(events_from(claims))
         db.clear(MESSAGES)
         _store(db, MESSAGES, [(event, "") for event in events], days)
         short = {event.learning for event in events if len(event.learning) < 12}
@@ -101,4 +120,5 @@ def _store(db: Database, kind: str, events: list[tuple[Event, str]], days: dict[
     for event, batch in events:
         lines[event.learning].append(f"{' '.join(event)} {batch}\n")
     db.extend_many(kind, ((learning, "".join(own).encode()) for learning, own in lines.items()))
-    note_days(days, (event for event, _ in events))
+    # A batch's copy of what a message says may be of a commit that was rewritten since.
+    note_days(days, (e for e, batch in events if not batch or e.kind not in FROM_MESSAGES))

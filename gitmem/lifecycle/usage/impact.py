@@ -25,8 +25,10 @@ _CONVINCING_RATE, _LEAST_REWARD = 0.2, 0.7
 _WEAK_RATES = {"followed": 0.07, "rediscovered": 0.14}
 # The share of what is forgotten that an event brings back: of recency, and of the rest.
 _REFRESH = {"recalled": (0.1, 0.12), "surfaced": (0.05, 0.06), "weak": (0.4, 0.4), "use": (1, 1)}
-_KEPT_AFTER_A_FAILURE = (0.7, 0.9)
-_SHOWN_SHARE, _SESSIONS_TO_HALF, _USES_TO_FULL = 0.3, 4, 4
+_LOST_BY_A_FAILURE = (0.3, 0.1)
+_SHOWN_SHARE, _SESSIONS_TO_HALF = 0.3, 4
+# Two may be one piece of work, as a commit cannot be traced to its session. Three are a pattern.
+_USE_BY_SESSIONS = (0, 0.15, 0.3, 0.75)
 _LIFETIMES = {
     **dict.fromkeys(("task", "session", "conversation", "frustration"), 1 / 3),
     **dict.fromkeys(("note", "observation", "bug", "implementation", "feature"), 2 / 3),
@@ -118,6 +120,7 @@ class _Trace:
         self._shown = self._confirmed_use = self._weak_use = 0.0
         self._conviction = 1.0
         self._confirmations: Counter[str] = Counter()
+        self._failures: Counter[str] = Counter()
         self._met: set[str] = set()
         self._weak_signs = 0
 
@@ -149,9 +152,8 @@ class _Trace:
             self._shown += 1 if event.kind == "recalled" else 0.5
             self._refresh(event.kind)
         elif event.kind in AGAINST:
-            self._value -= _RATE_AGAINST * self._value
-            self._recency *= _KEPT_AFTER_A_FAILURE[0]
-            self._retention *= _KEPT_AFTER_A_FAILURE[1]
+            self._take_failure(0.5 ** self._failures[event.session])
+            self._failures[event.session] += 1
         elif event.kind in WEAK:
             self._take_weak_sign(event.kind)
             self._grow(days_since_use, 0.25)
@@ -170,9 +172,15 @@ class _Trace:
             self._conviction = min(confirmed / len(self._met) / _CONVINCING_RATE, 1)
         reward = _LEAST_REWARD + (1 - _LEAST_REWARD) * self._conviction
         self._value += step * max(reward - self._value, 0)
-        uses = min(confirmed, _USES_TO_FULL - 1 + self._conviction)
-        self._confirmed_use = max(self._confirmed_use, uses / _USES_TO_FULL)
+        share = _USE_BY_SESSIONS[min(confirmed, 3)]
+        share += (1 - share) * self._conviction * (confirmed > 3)
+        self._confirmed_use = max(self._confirmed_use, share)
         self._refresh("use")
+
+    def _take_failure(self, strength: float) -> None:
+        self._value *= 1 - strength * _RATE_AGAINST
+        self._recency *= 1 - strength * _LOST_BY_A_FAILURE[0]
+        self._retention *= 1 - strength * _LOST_BY_A_FAILURE[1]
 
     def _take_weak_sign(self, kind: str) -> None:
         """Chance gives such signs to whatever is shown often, so it is their rate that tells."""
@@ -190,6 +198,8 @@ class _Trace:
             lacking = max(self._threshold - self.impact(), 0) / self._weights["utility"]
             self._value = min(self._value + lacking, 1)
             self.peak = self._threshold
+            for _ in self._failures:
+                self._take_failure(1)
 
     def _refresh(self, cause: str) -> None:
         self._recency += _REFRESH[cause][0] * (1 - self._recency)

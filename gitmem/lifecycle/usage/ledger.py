@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import TypeVar
 
 from gitmem.git.refs import Refs
-from gitmem.lifecycle.usage.folding import BATCHES, MESSAGES, fold, note_days, unpack
+from gitmem.lifecycle.usage.folding import BATCHES, MESSAGES, fold, in_blocks, note_days, unpack
 from gitmem.lifecycle.usage.following import credit_commits
 from gitmem.lifecycle.usage.impact import Standing, assess
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.event import FOR, PLACED, WEAK, Event
+from gitmem.model.event import FOR, FROM_MESSAGES, PLACED, WEAK, Event
 from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog
 from gitmem.store.journal import read_journal
@@ -29,6 +29,8 @@ class Ledger:
             self._journal[event.learning].append(event)
         days = fold(catalog.db, store.repo, refs)
         note_days(days, journal)
+        self._in_blocks = in_blocks(catalog.db, store.repo, refs, self.config.promote_targets)
+        self._is_shallow = (store.repo.common_dir / "shallow").exists()
         self.days = sorted(day for day, first in days.items() if first <= self.now)
 
     def impact(self, entry: MemoryEntry, recalled_in: str | None = None) -> float:
@@ -39,27 +41,36 @@ class Ledger:
         return assess(entry, events, self.days, self.config).impact
 
     def standing(self, entry: MemoryEntry, *, in_block: bool = False) -> Standing:
-        """`in_block` stands in for a promotion whose commit message was lost or has not landed."""
-        events = self.evidence(entry)
-        if in_block and all(event.kind not in PLACED for event in events):
+        """`in_block` is for a promotion that has not reached the default branch."""
+        return assess(entry, self.evidence(entry, in_block=in_block), self.days, self.config)
+
+    def evidence(self, entry: MemoryEntry, *, in_block: bool = False) -> list[Event]:
+        """Its events up to now, with those of the learnings that were merged into it."""
+        inherited = (e for id in entry.merged_from for e in self.events(id) if e.kind not in PLACED)
+        events = [event for event in (*self.events(entry.id), *inherited) if event.time <= self.now]
+        if (in_block or entry.id in self._in_blocks) and all(e.kind not in PLACED for e in events):
+            # A squash has dropped the promotion's message, so its time is a guess.
             born = entry.imported or entry.created
             times = [event.time for event in events if event.kind in (*FOR, *WEAK)]
             time = max(times, default=min(iso(born), self.now) if born else self.now)
             events.append(Event(time, "", "promoted", entry.id, ""))
-        return assess(entry, events, self.days, self.config)
-
-    def evidence(self, entry: MemoryEntry) -> list[Event]:
-        """Its events up to now, with those of the learnings that were merged into it."""
-        inherited = (e for id in entry.merged_from for e in self.events(id) if e.kind not in PLACED)
-        return [event for event in (*self.events(entry.id), *inherited) if event.time <= self.now]
+        return events
 
     def events(self, id: str) -> dict[Event, str]:
         """Each with its place: "journal", "message", or the start of its batch's blob id."""
-        events = dict.fromkeys(self._journal.get(id, ()), "journal")
-        for reference in (id, *self._short_references.get(id, ())):
-            for event in unpack(self.catalog.db.get(MESSAGES, reference)):
-                events[event._replace(learning=id)] = "message"
-        return events | unpack(self.catalog.db.get(BATCHES, id))
+        said = {
+            event._replace(learning=id): "message"
+            for reference in (id, *self._short_references.get(id, ()))
+            for event in unpack(self.catalog.db.get(MESSAGES, reference))
+        }
+        kept = dict.fromkeys(self._journal.get(id, ()), "journal")
+        kept |= unpack(self.catalog.db.get(BATCHES, id))
+        # A copy of what a message says may outlive its commit, so whole history goes before it.
+        return said | {
+            event: place
+            for event, place in kept.items()
+            if self._is_shallow or event.kind not in FROM_MESSAGES or event in said
+        }
 
     def learnings_with_events(self) -> set[str]:
         folded = (id for kind in (BATCHES, MESSAGES) for id, _ in self.catalog.db.scan(kind))

@@ -21,7 +21,7 @@ def record_shown(store: Store, entries: Sequence[MemoryEntry], kind: str) -> Non
         if new := [entry.id for entry in active if entry.id not in known]:
             record(store, kind, new)
             session.note(kind, new)
-        if kind == "recalled" and store.tier == "project":
+        if kind == "recalled" and store.tier == "project" and active:
             watch(store, {entry.id: entry.files for entry in active})
     except (OSError, GitmemError) as error:
         store.reporter.notice(f"This use is not recorded: {error}.")

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gitmem.git.messages import Message
+from gitmem.git.messages import Message, are_ancestors, brought_by
+from gitmem.git.repository import Repository
 from gitmem.model.dates import iso
 from gitmem.model.event import Event, hashed
 from gitmem.model.ids import id_prefix
@@ -17,6 +18,8 @@ GREP = "Learning-(Applied|Promoted|Demoted):|reverts commit|^Revert "
 _TRAILER = re.compile(r"^[ \t>*-]*Learning-(Applied|Promoted|Demoted):(.*)", re.I | re.M)
 _REFERENCE = re.compile(r"[\s,;`]*(?:(L-[0-9a-z]{1,10})|((?=[a-z]*\d)[0-9a-z]{4,10}))\b", re.I)
 _REVERTS = re.compile(r"^[ \t>*-]*This reverts commit ([0-9a-f]{7,64})\b", re.M)
+_REVERTS_A_MERGE = ", reversing\nchanges made to "
+_QUOTED = re.compile(r'Revert "(.+)"(?: \(#\d+\))?$')
 _SQUASHED = re.compile(r"^commit ([0-9a-f]{40,64})$", re.M)
 _OPPOSITE = {"applied": "reverted", "promoted": "demoted"}
 _OPPOSITE |= {undone: done for done, undone in _OPPOSITE.items()}
@@ -37,13 +40,37 @@ def trailer(kind: str, learning: str) -> str:
     return f"Learning-{kind.capitalize()}: {learning}"
 
 
-def claim_of(message: Message) -> Claim:
+def with_new_claims(repo: Repository, known: list[Claim], messages: list[Message]) -> list[Claim]:
+    """Settles what the text alone cannot: what a merge holds, and what a rebase renamed."""
+    claims = {claim.commit: claim for claim in known}
+    subjects = {claim.subject for claim in known}
+    for message in messages:
+        claim = _claim_of(message)
+        if claim.said and len(message.parents) > 1:
+            inside = [claims[c] for c in brought_by(repo, claim.commit) if c in claims]
+            repeated = {tuple(item) for other in inside for item in other.said}
+            claim = claim._replace(said=[item for item in claim.said if item not in repeated])
+        if claim.reverts and _REVERTS_A_MERGE in message.text:
+            claim = claim._replace(reverts=brought_by(repo, claim.reverts[0]))
+        elif claim.reverts and (quoted := _QUOTED.match(claim.subject)) and quoted[1] in subjects:
+            landed = [c for c in claim.reverts if are_ancestors(repo, [c], [claim.commit])]
+            claim = claim._replace(reverts=landed)
+        claims[claim.commit] = claim
+        subjects.add(claim.subject)
+    return list(claims.values())
+
+
+def _claim_of(message: Message) -> Claim:
     text = message.text
     reverts = _REVERTS.findall(text)
     # A squash may hold both a commit and its revert.
     head, *parts = _SQUASHED.split(text)
     squashed = zip(parts[::2], parts[1::2], strict=True)
     kept = [head, *(part for commit, part in squashed if not commit.startswith(tuple(reverts)))]
+    # A host's squash lists the subjects instead, each after a star.
+    head, *listed = re.split(r"(?m)^\* ", "\n".join(kept))
+    undone = {quoted[1] for part in listed if (quoted := _QUOTED.match(part.partition("\n")[0]))}
+    kept = [head, *(part for part in listed if part.partition("\n")[0] not in undone)]
     said = [
         (kind.lower(), reference)
         for kind, value in _TRAILER.findall("\n".join(kept))
@@ -89,6 +116,6 @@ def _reverted(
 ) -> list[str]:
     if claim.reverts:
         return [commit for commit in known if commit.startswith(tuple(claim.reverts))]
-    # A host's revert button, with a squash, leaves the subject alone to go by.
-    quoted = re.match(r'Revert "(.+)"(?: \(#\d+\))?$', claim.subject)
+    # A rebase, or a host's revert button with a squash, leaves the subject alone to go by.
+    quoted = _QUOTED.match(claim.subject)
     return [by_subject[quoted[1]]] if quoted and quoted[1] in by_subject else []
