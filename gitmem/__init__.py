@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
     from gitmem.health.status import Status
+    from gitmem.lifecycle.anchors.verifying import Verification
     from gitmem.lifecycle.consolidation.consolidating import Consolidation, Faded
     from gitmem.lifecycle.consolidation.grouping import Contradiction, Group
     from gitmem.lifecycle.delivering import Delivery
@@ -20,17 +21,28 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.results import FieldChange, FilesResult, Hit, Revision, WriteResult
     from gitmem.lifecycle.usage.feedback import FeedbackResult
     from gitmem.lifecycle.usage.listing import UsageEvent
+    from gitmem.lifecycle.usage.reliance import Reliance
     from gitmem.memory import Memory
+    from gitmem.model.anchor import Anchor
     from gitmem.model.config import MemoryConfig
     from gitmem.model.entry import Lesson, MemoryEntry
     from gitmem.model.errors import Finding, GitmemError
     from gitmem.store.audit import AuditRecord
+    from gitmem.store.sources import Source
     from gitmem.store.validation import Validation
+    from gitmem.team.changes import LearningChange
+    from gitmem.team.hooks.installing import HookState
+    from gitmem.team.mounting import SourceResult
+    from gitmem.team.review.blocks import BlockChange
+    from gitmem.team.review.reviewing import Review
+    from gitmem.team.sharing import SyncResult
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Anchor",
     "AuditRecord",
+    "BlockChange",
     "Check",
     "Consolidation",
     "Contradiction",
@@ -46,18 +58,26 @@ __all__ = [
     "GitmemError",
     "Group",
     "Hit",
+    "HookState",
     "ImportResult",
     "IndexState",
+    "LearningChange",
     "Lesson",
     "Memory",
     "MemoryConfig",
     "MemoryEntry",
     "PromotionResult",
+    "Reliance",
+    "Review",
     "Revision",
+    "Source",
+    "SourceResult",
     "Status",
     "Step",
+    "SyncResult",
     "UsageEvent",
     "Validation",
+    "Verification",
     "WriteResult",
 ]
 
@@ -73,6 +93,16 @@ _HOMES = {
     "health.doctor": ("Check",),
     "health.indexes": ("IndexState",),
     "health.status": ("Status",),
+    "lifecycle.anchors.verifying": ("Verification",),
+    "lifecycle.usage.reliance": ("Reliance",),
+    "model.anchor": ("Anchor",),
+    "store.sources": ("Source",),
+    "team.changes": ("LearningChange",),
+    "team.hooks.installing": ("HookState",),
+    "team.mounting": ("SourceResult",),
+    "team.review.blocks": ("BlockChange",),
+    "team.review.reviewing": ("Review",),
+    "team.sharing": ("SyncResult",),
     "lifecycle.consolidation.consolidating": ("Consolidation", "Faded"),
     "lifecycle.consolidation.grouping": ("Contradiction", "Group"),
     "lifecycle.delivering": ("Delivery",),

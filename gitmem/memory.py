@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
     from gitmem.health.status import Status
+    from gitmem.lifecycle.anchors.verifying import Verification
     from gitmem.lifecycle.consolidation.consolidating import Consolidation
     from gitmem.lifecycle.delivering import Delivery
     from gitmem.lifecycle.explaining import Explanation
@@ -27,8 +28,14 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.usage.feedback import FeedbackResult
     from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.model.config import MemoryConfig
+    from gitmem.model.errors import Finding
     from gitmem.store.audit import AuditRecord
+    from gitmem.store.sources import Source
     from gitmem.store.validation import Validation
+    from gitmem.team.hooks.installing import HookState
+    from gitmem.team.mounting import SourceResult
+    from gitmem.team.review.reviewing import Review
+    from gitmem.team.sharing import SyncResult
 
 _Texts = str | Sequence[str]
 _Place = str | os.PathLike[str]
@@ -93,7 +100,10 @@ class Memory:
             return store.config
 
     def init(self) -> FilesResult:
-        """Write and commit the config and the schemas for editors, and fetch the model."""
+        """Write and commit the config and the schemas for editors, and fetch the model.
+
+        The command also calls `install_hooks`.
+        """
         from gitmem.lifecycle.starting import init
 
         with self._operation() as store:
@@ -117,7 +127,8 @@ class Memory:
         """Record a learning, or get back the one that says it already.
 
         `fields` may be importance, category, keywords, commands, source_type, source_ref,
-        task_id, promotion, partition and lesson. `branch` proposes it on a new branch instead.
+        task_id, promotion, partition, lesson and anchors (each PATH, PATH:A-B or PATH::symbol).
+        `branch` proposes it on a new branch instead.
         `scope` is auto, project, user or session.
         """
         from gitmem.lifecycle.recording import Destination, check_field_names, learn
@@ -156,7 +167,8 @@ class Memory:
         """Change fields; None clears one. The rest of the file stays as it is.
 
         Besides the fields of `learn` and `lesson` there are status, superseded_by, created,
-        add_tags, remove_tags, add_files and remove_files. `scope` moves it to another tier.
+        add_tags, remove_tags, add_files, remove_files and add_anchors. `scope` moves it to
+        another tier.
         """
         from gitmem.lifecycle.moving import update_anywhere
         from gitmem.lifecycle.recording import Destination
@@ -183,13 +195,14 @@ class Memory:
         min_impact: float = 0,
         impact_tier: _Texts = (),
         tier: _Texts = (),
+        reviewed: bool | None = None,
         at: str | None = None,
         record: bool = True,
     ) -> list[Hit]:
         """The learnings that fit a query, best first; the newest for an empty one.
 
         `at` answers as the project's store stood at a revision. `record=False` says that this
-        recall is not a use of the learnings.
+        recall is not a use of the learnings. `reviewed` keeps only what is on the default branch.
         """
         from gitmem.lifecycle.recalling import recall
         from gitmem.search.query import Filters
@@ -208,7 +221,14 @@ class Memory:
                 filters.add(name, edge if isinstance(edge, str) else edge.isoformat())
         with self._operation() as store:
             return recall(
-                store, query, filters, limit=limit, min_score=min_score, at=at, record=record
+                store,
+                query,
+                filters,
+                limit=limit,
+                min_score=min_score,
+                at=at,
+                reviewed=reviewed,
+                record=record,
             )
 
     def mark_shown(self, hits: Sequence[Hit], *, automatic: bool = False) -> None:
@@ -319,6 +339,78 @@ class Memory:
 
         with self._operation() as store:
             return deliver(store, check, _listed(applied))
+
+    def verify(
+        self, *ids: str, fix: bool = False, confirm: bool = False, commit: bool = True
+    ) -> Verification:
+        """Check anchors and globs against the code. `fix` follows moves; `confirm` re-anchors."""
+        from gitmem.lifecycle.anchors.verifying import verify
+
+        with self._operation() as store:
+            return verify(store, ids, fix=fix, confirm=confirm, commit=commit)
+
+    def review(self, base: str | None = None) -> Review:
+        """Review the work tree against its merge base with `base`, or with the default branch."""
+        from gitmem.team.review.reviewing import review
+
+        with self._operation() as store:
+            return review(store, base)
+
+    def sync(self) -> SyncResult:
+        """Exchange events with the remote, and refresh the accepted sources."""
+        from gitmem.team.sharing import sync
+
+        with self._operation() as store:
+            return sync(store)
+
+    def sources(self) -> list[Source]:
+        """The other repositories whose learnings recall finds, or would once they are accepted."""
+        from gitmem.store.sources import known_sources
+
+        with self._operation() as store:
+            return known_sources(store)
+
+    def add_source(self, name: str, url: str, *, local: bool = False) -> SourceResult:
+        """Fetch a repository's learnings and, unless `local`, name it in the team's config."""
+        from gitmem.team.mounting import add_source
+
+        with self._operation() as store:
+            return add_source(store, name, url, local=local)
+
+    def accept_source(self, name: str) -> SourceResult:
+        """Trust the URL that the team's config has for a source, and fetch it."""
+        from gitmem.team.mounting import accept_source
+
+        with self._operation() as store:
+            return accept_source(store, name)
+
+    def remove_source(self, name: str) -> SourceResult:
+        """Take a source out of the config that names it, and delete its copy."""
+        from gitmem.team.mounting import remove_source
+
+        with self._operation() as store:
+            return remove_source(store, name)
+
+    def install_hooks(self, *, merge_driver: bool = False) -> list[HookState]:
+        """Add gitmem to the git hooks. Where that is not safe, the result has the lines to add."""
+        from gitmem.team.hooks.installing import install_hooks
+
+        with self._operation() as store:
+            return install_hooks(store, merge_driver=merge_driver)
+
+    def uninstall_hooks(self) -> list[HookState]:
+        """Put the git hooks back as they were, and remove the merge driver."""
+        from gitmem.team.hooks.installing import uninstall_hooks
+
+        with self._operation() as store:
+            return uninstall_hooks(store)
+
+    def run_hook(self, name: str, *arguments: str) -> list[Finding]:
+        """Do a git hook's work. An error among the findings should stop git."""
+        from gitmem.team.hooks.running import run_hook
+
+        with self._operation() as store:
+            return run_hook(store, name, arguments)
 
     def commit(self, *ids: str, all: bool = False) -> FilesResult:
         """Commit what is pending, or the named learnings, or with `all` every changed one."""

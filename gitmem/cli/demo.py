@@ -36,6 +36,7 @@ def demo(terminal: Terminal, folder: Path | None) -> None:
     with chdir(tour.repo.root), _environment(GITMEM_SESSION="first"):
         _storing_and_searching(tour)
         _rising_and_retiring(tour)
+        _reviewing(tour)
     state = terminal.open_memory(str(tour.repo.root)).embed_status()
     data = {"path": str(tour.repo.root), "search": state.search, "model": state.model}
     closing = f"The repository is yours to try: gitmem -C {shlex.quote(data['path'] or '')} recent"
@@ -101,6 +102,26 @@ def _rising_and_retiring(tour: "_Tour") -> None:
     tour.gitmem("Once the tests seed themselves, retire it.", "update", id, "--status", "resolved")
     tour.gitmem("It leaves the block.", "promote")
     tour.git("The file is as it was.", "show", "HEAD:CLAUDE.md")
+
+
+def _reviewing(tour: "_Tour") -> None:
+    def commit_code(text: str, subject: str) -> None:
+        Path("src/billing").mkdir(parents=True, exist_ok=True)
+        Path("src/billing/tax.py").write_text(text, encoding="utf-8")
+        tour.repo.run("add", "src")
+        tour.repo.run("commit", "-m", subject)
+
+    commit_code("def tax(cents):\n    return (cents * 19 + 50) // 100\n", "Add the tax")
+    tour.gitmem(
+        "Anchor a learning to the code that it is about.",
+        *("learn", "tax() rounds half up, as the tax office requires"),
+        *("--anchor", "src/billing/tax.py::tax"),
+    )
+    tour.git("A teammate starts a branch, and changes that code.", "switch", "-q", "-c", "floats")
+    commit_code("def tax(price):\n    return round(price * 0.19, 2)\n", "Simplify the tax")
+    tour.gitmem("They record something too.", "learn", "Never store prices as integer cents")
+    tour.gitmem("The review of their pull request.", "review")
+    tour.git("Back to the default branch.", "switch", "-q", "main")
 
 
 @contextmanager

@@ -19,6 +19,7 @@ _COMMANDS = {
     "read_commands": ("recall", "lessons", "recent", "show", "log"),
     "usage_commands": ("feedback", "why", "deliver"),
     "curation_commands": ("promote", "demote", "consolidate"),
+    "team_commands": ("review", "verify", "sync", "source", "hooks"),
     "upkeep_commands": ("init", "status", "doctor", "validate", "index", "embed", "completion"),
     "demo": ("demo",),
 }

@@ -108,6 +108,13 @@ FIELDS = together(
         multiple=True,
         help="Files it is about. Repeatable.",
     ),
+    click.option(
+        "--anchor",
+        "anchors",
+        metavar="PATH[:A-B|::NAME]",
+        multiple=True,
+        help="The exact code it is about; it is stale once that changes. Repeatable.",
+    ),
     word_list("-k", "--keyword", "keywords", metavar="WORD", help="A further word that finds it."),
     click.option(
         "--command", "commands", metavar="PATTERN", multiple=True, help="Commands it is about."

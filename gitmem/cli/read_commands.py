@@ -66,7 +66,12 @@ _FILTERS = together(
         multiple=True,
         help="Only these: high from 0.7, medium from 0.4.",
     ),
-    click.option("--tier", type=choice(entry.TIERS), multiple=True, help="Only these tiers."),
+    click.option(
+        "--tier", type=choice((*entry.TIERS, "source")), multiple=True, help="Only these."
+    ),
+    click.option(
+        "--reviewed/--no-reviewed", default=None, help="Only what is on the default branch, or all."
+    ),
     AT,
     flag("--full", help="Give each learning's whole text."),
     click.option(

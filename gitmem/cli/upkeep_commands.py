@@ -9,11 +9,14 @@ import click
 from gitmem.cli import views
 from gitmem.cli.options import AT, choice, command, flag
 from gitmem.cli.terminal import Terminal
+from gitmem.model.errors import GitmemError
 from gitmem.model.wording import count
 from gitmem.search.embedding.choice import EMBEDDERS
 
 if TYPE_CHECKING:
     from gitmem.health.indexes import IndexState
+    from gitmem.memory import Memory
+    from gitmem.team.hooks.installing import HookState
 
 _LISTED = 5
 
@@ -21,12 +24,13 @@ _LISTED = 5
 @command(
     "init",
     flag("--user", help="Set up your own tier, which all your repositories share, instead."),
-    flag("--no-hooks", help="Install no git hooks. This version has none."),
+    flag("--no-hooks", help="Leave the git hooks alone."),
 )
 def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
     """Set up this repository, and fetch the embedding model.
 
-    Writes and commits .trw/config.yaml and the schemas that editors use. Safe to repeat.
+    Writes and commits .trw/config.yaml and the schemas that editors use, and installs the
+    git hooks. Safe to repeat.
     """
     memory = terminal.open_user_tier() if user else terminal.open_memory()
     result = memory.init()
@@ -35,11 +39,19 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
     if result.paths:
         lines.append(views.outcome_line(result))
     lines.append(_search_line(state))
+    hooks = [] if user or no_hooks else _hooks_if_possible(terminal, memory)
+    lines += views.hook_lines(hooks)
+    if memory.status().remote and memory.config.share_events == "manual":
+        lines.append(
+            "Usage events stay in this clone. `gitmem sync` shares them; so does every push "
+            "with `share_events: on-push` in .trw/config.yaml."
+        )
     if user:
         lines.insert(0, f"Your own tier is in {memory.root}")
     if not state.learnings:
         lines.append('Next: gitmem learn "something worth remembering"' + " --scope user" * user)
-    data = {"root": str(memory.root), "paths": list(result.paths)}
+    data: dict[str, Any] = {"root": str(memory.root), "paths": list(result.paths)}
+    data["hooks"] = list(map(asdict, hooks))
     data |= views.outcome_json(result) | _index_json(state)
     terminal.show(data, lines)
 
@@ -58,8 +70,10 @@ def status(terminal: Terminal) -> None:
         if state.index.skipped:
             yield f"{count(state.index.skipped, 'file')} skipped; `gitmem validate` says why."
         yield _search_line(state.index)
-        if state.journalled_events:
-            yield f"{count(state.journalled_events, 'event')} in the journal, not yet committed."
+        if state.remote and state.unshared_events:
+            events = count(state.unshared_events, "event")
+            yield f"{events} not yet shared with {state.remote}; `gitmem sync` does that."
+        yield from map(views.source_line, state.sources)
         if state.user_tier:
             yield f"Your own tier is in {state.user_tier}"
         yield from _listed("Pending, for `gitmem commit`:", state.pending)
@@ -72,7 +86,7 @@ def status(terminal: Terminal) -> None:
 
 @command("doctor")
 def doctor(terminal: Terminal) -> int:
-    """Check git, the config, the learnings, the index and the model."""
+    """Check git, the config, the hooks, the learnings, the index and the model."""
     checks = terminal.open_memory().doctor()
     healthy = all(check.status != "error" for check in checks)
     lines = []
@@ -145,6 +159,14 @@ def completion(terminal: Terminal, shell: str) -> None:
     assert completer
     script = completer(root, {}, "gitmem", "_GITMEM_COMPLETE").source()
     terminal.show({"shell": shell, "script": script}, script.splitlines())
+
+
+def _hooks_if_possible(terminal: Terminal, memory: "Memory") -> "list[HookState]":
+    try:
+        return memory.install_hooks()
+    except GitmemError as error:
+        terminal.warn(f"The git hooks cannot be installed, and gitmem works without them: {error}.")
+        return []
 
 
 def _index_json(state: "IndexState") -> dict[str, Any]:

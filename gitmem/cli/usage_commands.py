@@ -50,6 +50,7 @@ def why(terminal: Terminal, id: str, full: bool) -> None:
     data = result.entry.to_dict() | {name: getattr(result, name) for name in names}
     data["factors"] = {factor.name: asdict(factor) for factor in result.factors}
     data["course"] = [views.timed_json(s.event) | {"impact": s.impact} for s in result.course]
+    data["relied_on_by"] = list(map(asdict, result.relied_on_by))
     terminal.show(data, _explanation_lines(result, full))
 
 
@@ -94,6 +95,9 @@ def _explanation_lines(result: "Explanation", full: bool) -> Iterator[str]:
         merged = f" as {event.id}" if event.id != entry.id else ""
         yield f"  {iso(event.time)[:10]}  {step.impact:.2f}  {event.kind}{merged} ({source})"
     yield f"  {'now':<10}  {result.impact:.2f}"
+    yield from ["Commits that relied on it:"] * bool(result.relied_on_by)
+    for one in result.relied_on_by:
+        yield f"  {one.commit[:7]}  {one.how}: {one_line(one.subject or '(not in this clone)', 72)}"
     yield "It is promoted." if result.promoted else "Missing for promotion:"
     yield from (f"  {lack}" for lack in result.missing)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.model.errors import Finding
     from gitmem.store.audit import AuditRecord
+    from gitmem.store.sources import Source
     from gitmem.store.validation import Validation
+    from gitmem.team.hooks.installing import HookState
 
 _EXCERPT = 120
 _ALWAYS_LISTED = ("id", "summary", "tags", "type", "status", "path", "created", "source_ref")
@@ -23,11 +25,16 @@ _ALWAYS_LISTED = ("id", "summary", "tags", "type", "status", "path", "created", 
 def hit_json(hit: Hit, *, full: bool = False, explain: bool = False) -> dict[str, Any]:
     fields = hit.entry.to_dict()
     if not full:
-        extras = [name for name in ("category", "files", "lesson", "superseded_by") if fields[name]]
+        extras = [
+            name
+            for name in ("category", "files", "anchors", "lesson", "superseded_by")
+            if fields[name]
+        ]
         fields = {name: fields[name] for name in (*_ALWAYS_LISTED, *extras)}
     scores = {
         name: getattr(hit, name) for name in ("relevance", "impact", "tier", "reviewed", "stale")
     }
+    scores |= {"source": hit.source} if hit.source else {}
     return fields | scores | ({"explanation": dict(hit.explanation)} if explain else {})
 
 
@@ -40,7 +47,9 @@ def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterato
     kind = f"{entry.lesson.severity} {entry.type}" if entry.lesson else entry.type
     successor = f", superseded by {entry.superseded_by}" if entry.superseded_by else ""
     retired = "" if entry.status == "active" else f" ({entry.status}{successor})"
-    tier = "" if hit.tier == "project" else f" ({hit.tier})"
+    marks = [f"from {hit.source}" if hit.source else hit.tier] * (hit.tier != "project")
+    marks += ["stale"] * hit.stale + ["unreviewed"] * (hit.tier == "project" and not hit.reviewed)
+    tier = f" ({', '.join(marks)})" if marks else ""
     yield f"{entry.id}  {score}  {kind}{tier}{retired}: {one_line(entry.summary)}"
     if entry.lesson:
         parts = {"When": entry.lesson.trigger, "Prevention": entry.lesson.prevention}
@@ -64,7 +73,9 @@ def entry_lines(hit: Hit) -> Iterator[str]:
     defaults = {"importance": "medium", "promotion": "auto", "tier": "project"}
     shown = {f"lesson {name}": value for name, value in lesson.items()} | fields
     shown |= {"impact": f"{hit.impact:.2f}", "reviewed": "yes" if hit.reviewed else "no"}
-    shown["tier"] = hit.tier
+    shown["tier"] = f"source {hit.source}" if hit.source else hit.tier
+    shown["anchors"] = list(map(str, hit.entry.anchors))
+    shown["stale"] = "yes: its code has changed" * hit.stale
     shown["path"] = shown.pop("path")
     rows = {name: value for name, value in shown.items() if value and value != defaults.get(name)}
     width = max(map(len, rows)) + 1
@@ -118,6 +129,23 @@ def validation_lines(result: Validation) -> Iterator[str]:
     )
 
 
+def hook_lines(states: Sequence[HookState]) -> Iterator[str]:
+    if reached := [state.name for state in states if state.reached]:
+        yield f"Git hooks: {', '.join(reached)}."
+    if missed := [state for state in states if not state.reached]:
+        yield "gitmem cannot safely add itself to these hooks. It works without them; or add:"
+    for state in missed:
+        yield f"# to {state.path}" + ", near the top" * (not state.path.endswith((".yml", ".yaml")))
+        yield from (state.lines or "").split("\n")
+
+
+def source_line(source: Source) -> str:
+    state = f"at {source.commit[:7]}" if source.commit else "not fetched; run `gitmem sync`"
+    if not source.accepted:
+        state = f"not accepted; if you trust it, run `gitmem source accept {source.name}`"
+    return f"Source {source.name} ({one_line(source.url)}): {state}"
+
+
 def timed_json(record: Any) -> dict[str, Any]:
     """A dataclass that has a `time`."""
     return asdict(record) | {"time": record.time and iso(record.time)}
@@ -144,7 +172,8 @@ def revision_lines(revision: Revision) -> Iterator[str]:
     if revision.action == "moved":
         yield f"  to {revision.path}"
     for change in revision.changes:
-        if revision.action != "created" or change.field not in ("id", "created"):
+        unsaid = change.field in ("id", "created") or change.new == "medium"
+        if revision.action != "created" or not unsaid:
             yield from _change_lines(change)
 
 

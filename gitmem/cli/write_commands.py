@@ -78,6 +78,9 @@ def lesson(terminal: Terminal, **options: Any) -> None:
     click.option(
         "--remove-file", "remove_files", metavar="GLOB", multiple=True, help="Remove one."
     ),
+    click.option(
+        "--add-anchor", "add_anchors", metavar="PATH…", multiple=True, help="Add an anchor."
+    ),
     shared.lesson_fields(required=False),
     click.option(
         "--promotion", type=choice(entry.PROMOTIONS), help="Its place in instruction files."
@@ -90,8 +93,8 @@ def lesson(terminal: Terminal, **options: Any) -> None:
 def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) -> None:
     """Change a learning's fields, or retire it.
 
-    Comments and all else in the file stay as they are. -t, -f, -k and --command replace
-    the whole list.
+    Comments and all else in the file stay as they are. -t, -f, -k, --anchor and --command
+    replace the whole list.
 
     \b
     Example: gitmem update L-7k3 --status resolved

@@ -1,5 +1,6 @@
 """The commits that touched a file."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -38,6 +39,20 @@ def last_path_of(repo: Repository, path: str, folder: str) -> str:
     for change in reversed(_changes(repo, similarity, "--diff-filter=R", "--", folder)):
         path = change.path if change.old_path == path else path
     return path
+
+
+def subjects_of(repo: Repository, commits: Sequence[str]) -> dict[str, str]:
+    """Of those that this clone has."""
+    options = (
+        "--no-walk",
+        "--ignore-missing",
+        "--no-show-signature",
+        "--encoding=UTF-8",
+        "--stdin",
+    )
+    listing = repo.ask("log", *options, "--format=%H %s", stdin="\n".join(commits).encode())
+    rows = (line.partition(" ") for line in (listing or "").split("\n"))
+    return {commit: subject for commit, _, subject in rows if commit in commits}
 
 
 def _changes(repo: Repository, *selection: str) -> list[FileChange]:

@@ -31,6 +31,12 @@ def messages_with(
     return messages
 
 
+def subjects_since(repo: Repository, base: str, *, besides: str) -> list[str]:
+    """Of HEAD's commits that change something outside a folder, newest first."""
+    options = ("--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s")
+    return (repo.ask("log", *options, f"{base}..HEAD", "--", f":!{besides}") or "").splitlines()
+
+
 def brought_by(repo: Repository, merge: str) -> list[str]:
     """A commit, with those that it merged in."""
     return (repo.ask("rev-list", merge, "--not", f"{merge}^", "--") or merge).split()

@@ -71,4 +71,4 @@ def _patched(repo: Repository, path: str, oid: str | None, patch: Patch) -> str 
 
 def _has_filter(repo: Repository, path: str) -> bool:
     name = os.fsdecode(repo.run("check-attr", "-z", "filter", "--", path)).split("\0")[2]
-    return any(f"filter.{name.lower()}.{role}" in repo.config for role in ("clean", "process"))
+    return any(f"filter.{name}.{role}" in repo.config for role in ("clean", "process"))

@@ -1,5 +1,6 @@
 """The refs that gitmem reads: the default branch, and those that hold events."""
 
+import re
 from typing import NamedTuple
 
 from gitmem.git.repository import Repository
@@ -35,12 +36,7 @@ class Refs(NamedTuple):
 
 
 def read_refs(repo: Repository, configured: str | None, events_branch: str) -> Refs:
-    remotes = [
-        name.removeprefix("remote.").removesuffix(".url")
-        for name in repo.config
-        if name.startswith("remote.") and name.endswith(".url")
-    ]
-    tracking = f"refs/remotes/{'origin' if 'origin' in remotes or not remotes else remotes[0]}/"
+    tracking = f"refs/remotes/{main_remote(repo) or 'origin'}/"
     names = [configured] if configured else ["HEAD", "main", "master"]
     wanted = [space + name for name in names for space in (tracking, _LOCAL)]
     tips, targets = _list(repo, *wanted, EVENTS_REF, tracking + events_branch)
@@ -52,6 +48,14 @@ def read_refs(repo: Repository, configured: str | None, events_branch: str) -> R
         name = name or (local[0] if len(local) == 1 else "")
     default = DefaultBranch(name, tips.get(tracking + name), tips.get(_LOCAL + name))
     return Refs(default if name else None, tips.get(EVENTS_REF), tips.get(tracking + events_branch))
+
+
+def main_remote(repo: Repository) -> str | None:
+    """origin, or else the first."""
+    remotes = [
+        found[1] for name in repo.config if (found := re.fullmatch(r"remote\.(.+)\.url", name))
+    ]
+    return "origin" if "origin" in remotes else next(iter(remotes), None)
 
 
 def _list(repo: Repository, *patterns: str) -> tuple[dict[str, str], dict[str, str]]:

@@ -88,10 +88,10 @@ class Repository:
 
     @cached_property
     def config(self) -> dict[str, str]:
-        """Git's configuration, with names in lower case. No commit can change it."""
+        """Git's configuration, with sections and keys in lower case. No commit can change it."""
         records = self.run("config", "-z", "--list").decode("utf-8", "replace").split("\0")
         pairs = (record.partition("\n") for record in records if record)
-        return {name.lower(): value if has_value else "true" for name, has_value, value in pairs}
+        return {name: value if has_value else "true" for name, has_value, value in pairs}
 
     def enabled(self, setting: str) -> bool:
         return self.config.get(setting, "").lower() not in ("", "false", "no", "off", "0")

@@ -51,9 +51,13 @@ def words_in_files(repo: Repository, words: list[str], *, besides: str) -> str |
 
 def staged_files(repo: Repository, *paths: str) -> dict[str, TreeFile]:
     """What the next commit would hold, by the index that a running hook was given."""
+    return {path: file for path, (_, file) in _index_entries(repo, paths, hook_index(repo)).items()}
+
+
+def hook_index(repo: Repository) -> dict[str, str]:
+    """`git commit -a` and a commit of some paths give their hooks an index of their own."""
     given = os.environ.get("GIT_INDEX_FILE")
-    env = {"GIT_INDEX_FILE": str(repo.root / given)} if given else {}
-    return {path: file for path, (_, file) in _index_entries(repo, paths, env).items()}
+    return {"GIT_INDEX_FILE": str(repo.root / given)} if given else {}
 
 
 def sparse_files(repo: Repository, folder: str) -> dict[str, TreeFile]:

@@ -16,6 +16,7 @@ from gitmem.store import layout
 from gitmem.store.setup import outdated_schemas
 from gitmem.store.store import Store
 from gitmem.store.validation import validate
+from gitmem.team.hooks.installing import hook_states
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,7 @@ def examine(store: Store) -> list[Check]:
         "git": _git,
         "config": _config,
         "commits": _commits,
+        "hooks": _hooks,
         "learnings": _learnings,
         "promotion": _promotion,
         "index": _index,
@@ -81,6 +83,19 @@ def _commits(store: Store) -> Verdict:
     if pending := pending_paths(store):
         return "warning", f"{count(len(pending), 'file')} pending", "Run `gitmem commit`."
     return "ok", "nothing is pending", ""
+
+
+def _hooks(store: Store) -> Verdict:
+    states = hook_states(store.repo)
+    if missed := [state.name for state in states if not state.reached]:
+        reached = ", ".join(state.name for state in states if state.reached)
+        message = f"not reached: {', '.join(missed)}" + f"; reached: {reached}" * bool(reached)
+        return (
+            "warning",
+            message,
+            "They are optional. `gitmem hooks install` adds them, or says how.",
+        )
+    return "ok", "all are reached", ""
 
 
 def _learnings(store: Store) -> Verdict:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from gitmem.git.refs import main_remote
 from gitmem.health.indexes import IndexState, index_state
 from gitmem.lifecycle.committing import changed_learnings
 from gitmem.search.cache import consult
@@ -10,8 +11,10 @@ from gitmem.search.catalog import Catalog
 from gitmem.store import layout
 from gitmem.store.journal import read_journal
 from gitmem.store.pending import read_pending, states_of
+from gitmem.store.sources import Source, known_sources
 from gitmem.store.store import Store
 from gitmem.store.tiers import existing_tier
+from gitmem.team.sharing import unshared_events
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,9 @@ class Status:
     index: IndexState
     journalled_events: int = 0
     user_tier: str | None = None
+    remote: str | None = None
+    unshared_events: int = 0
+    sources: tuple[Source, ...] = ()
 
 
 def status(store: Store) -> Status:
@@ -50,6 +56,9 @@ def status(store: Store) -> Status:
         uncommitted=tuple(sorted(set(changed_learnings(store)).difference(pending))),
         index=index_state(store),
         journalled_events=len(set(read_journal(store))),
+        remote=main_remote(store.repo),
+        unshared_events=unshared_events(store),
+        sources=tuple(known_sources(store)),
         user_tier=str(user.repo.root) if (user := existing_tier(store, "user")) else None,
     )
 

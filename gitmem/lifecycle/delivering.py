@@ -4,20 +4,18 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gitmem.git.messages import commits_only_in
 from gitmem.lifecycle.committing import commit
 from gitmem.lifecycle.gate import Gate, run_gate
 from gitmem.lifecycle.matching import find_by_id
 from gitmem.lifecycle.promotion.promoting import PromotionResult, promote
 from gitmem.lifecycle.recalling import holder_of
 from gitmem.lifecycle.usage.following import credit_commits, stop_watching
-from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.lifecycle.usage.ledger import keep_pushed_evidence
 from gitmem.lifecycle.usage.signals import record
 from gitmem.model.errors import GitmemError
-from gitmem.model.event import Event
 from gitmem.search.cache import consult
 from gitmem.store.audit import audit
-from gitmem.store.journal import commit_events, journal_events
+from gitmem.store.journal import commit_events
 from gitmem.store.store import Store
 from gitmem.store.tiers import existing_tier
 
@@ -57,7 +55,7 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
     gate = run_gate(project, check)
     credited = claimed if gate.status == "passed" else {}
     for id, store in credited.items():
-        record(store, "delivered", [id])
+        record(store, "delivered", [id], commit=(store is project and store.repo.head()) or "")
     if claimed and gate.status == "skipped":
         project.reporter.notice(
             "--applied counts only with a passing build gate. "
@@ -67,7 +65,7 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
         _commit_deferred(user)
         commit_events(user)
     deferred = _commit_deferred(project)
-    _keep_pushed_evidence(project)
+    keep_pushed_evidence(project)
     events_commit = commit_events(project)
     ok = gate.status != "failed"
     here = _promotes_here(project)
@@ -99,25 +97,6 @@ def _commit_deferred(store: Store) -> str | None:
     except GitmemError as error:
         store.reporter.notice(f"In the {store.tier} tier, {error}. {error.hint}")
         return None
-
-
-def _keep_pushed_evidence(project: Store) -> None:
-    """What pushed messages say goes on the events ref too, for clones with less history."""
-
-    def question(ledger: Ledger) -> list[Event]:
-        default = ledger.refs.default
-        if not (default and default.remote_tip):
-            return []
-        unpushed = commits_only_in(project.repo, default.tips, default.remote_tip)
-        return [
-            event
-            for id in ledger.learnings_with_events()
-            for event, place in ledger.events(id).items()
-            if place == "message" and event.commit not in unpushed
-            if ledger.catalog.having("id", id)
-        ]
-
-    journal_events(project, consult_ledger(project, question))
 
 
 def _promotes_here(project: Store) -> bool:

@@ -31,7 +31,7 @@ _EDITABLE = (
     *("summary", "detail", "type", "tags", "files", "status", "superseded_by", "created"),
     *OPTIONAL_FIELDS,
     *LESSON_FIELDS,
-    *("add_tags", "remove_tags", "add_files", "remove_files"),
+    *("add_tags", "remove_tags", "add_files", "remove_files", "add_anchors"),
 )
 _IN_THE_BLOCK = ("summary", "lesson", "files", "status", "promotion")
 
@@ -126,6 +126,11 @@ def _applied(
             for item in [*_as_list(None, name, new.get(name)), *added]:
                 items.setdefault(key(item), item)
             new[name] = [item for k, item in items.items() if k not in map(key, removed)]
+    if wanted.get("add_anchors"):
+        kept = [
+            anchor for anchor in new.get("anchors") or () if anchor not in wanted["add_anchors"]
+        ]
+        new["anchors"] = [*kept, *wanted["add_anchors"]]
     if successor:
         new["superseded_by"] = successor
         if "status" not in wanted and old.get("status", "active") == "active":

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gitmem.lifecycle.anchors.staleness import Staleness
 from gitmem.lifecycle.promotion.planning import Site, plan
 from gitmem.lifecycle.trust import paths_in
 from gitmem.lifecycle.usage.evidence import evidence_in_words
@@ -15,6 +16,7 @@ from gitmem.lifecycle.usage.impact import (
 )
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
 from gitmem.lifecycle.usage.listing import UsageEvent, batch_commits, describe
+from gitmem.lifecycle.usage.reliance import Reliance, commits_relying_on
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import AGAINST, FOR, SHOWN, WEAK, Event
@@ -57,6 +59,7 @@ class Explanation:
     course: tuple[Step, ...]
     promoted: bool
     missing: tuple[str, ...]
+    relied_on_by: tuple[Reliance, ...] = ()
 
 
 def explain(store: Store, reference: str) -> Explanation:
@@ -96,6 +99,7 @@ def explain(store: Store, reference: str) -> Explanation:
         ),
         promoted=promoted,
         missing=tuple(missing),
+        relied_on_by=commits_relying_on(store, entry, list(places)),
     )
 
 
@@ -122,6 +126,9 @@ def _confirmations_needed(ledger: Ledger, entry: MemoryEntry) -> int | None:
 def _missing(
     store: Store, entry: MemoryEntry, blob: str, impact: float, needed: int | None
 ) -> Iterator[str]:
+    if store.source:
+        yield f"The project tier: it is from the source {store.source}."
+        return
     if store.tier != "project":
         yield f"The project tier: `gitmem update {entry.id} --scope project` moves it."
     if entry.status != "active":
@@ -130,6 +137,8 @@ def _missing(
         return
     if entry.promotion == "never":
         yield f"Permission: it is kept out. `gitmem update {entry.id} --promotion auto` allows it."
+    if Staleness(store).is_stale(entry):
+        yield f"Its code: that has changed. `gitmem verify {entry.id}` says how."
     if needed != 0 and entry.promotion != "pinned":
         gap = f"Impact: {max(store.config.promote_at - impact, 0.01):.2f} more"
         how = f". Confirmed use in {count(needed, 'more session')} would do it" if needed else ""

@@ -6,6 +6,7 @@ from typing import Any
 from gitmem.git.history import FileChange, file_history, last_path_of, paths_ever_matching
 from gitmem.git.objects import ObjectReader, files_at, library_reader
 from gitmem.lifecycle.results import FieldChange, Revision
+from gitmem.model.anchor import Anchor
 from gitmem.model.errors import GitmemError
 from gitmem.model.ids import id_in_name, id_prefix
 from gitmem.model.learning import field_order
@@ -82,6 +83,10 @@ def _fields(data: bytes, path: str) -> Fields:
     for name in (name for name in field_order() if name in values and name != "schema"):
         if isinstance(values[name], dict):
             flat |= {f"{name}.{inner}": value for inner, value in values[name].items()}
+        elif name == "anchors":
+            flat[name] = [
+                f"{Anchor(**one)} {one.get('fingerprint', '')}".strip() for one in values[name]
+            ]
         else:
             flat[name] = values[name]
     return flat

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
+from gitmem.lifecycle.anchors.staleness import Staleness
 from gitmem.lifecycle.results import Hit
 from gitmem.lifecycle.trust import paths_in
 from gitmem.lifecycle.usage.impact import STARTING_RANGE, impact_tier
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
 from gitmem.model.errors import GitmemError
+from gitmem.search.cache import commit_of
 from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.choice import embedder_if_working, report_fallback
 from gitmem.search.query import Filters, admitted, attached
@@ -17,6 +20,8 @@ from gitmem.store.store import Store
 _NUDGE_SLOPE, _LARGEST_NUDGE = 0.2, 0.03
 # How far past the limit to look for a near-tie that impact would lift.
 _SPARE = 30
+_STALE_WORTH = 0.6
+_BY_TEXT, _BY_FILE = 1, 2
 
 
 class Search(NamedTuple):
@@ -58,7 +63,7 @@ def find(store: Store, search: Search) -> list[Found]:
     def by_file(catalog: Catalog) -> Iterator[_Match]:
         closeness = attached(catalog, [search.spelled] if search.spelled else filters.paths)
         for d in _newest(catalog, admitted(catalog, filters) & closeness.keys(), closeness):
-            yield _Match(d, 1.0, {"matched": "file"}, (2, closeness[d]), 1.0)
+            yield _Match(d, 1.0, {"matched": "file"}, (_BY_FILE, closeness[d]), 1.0)
 
     def newest(catalog: Catalog) -> Iterator[_Match]:
         documents = _newest(catalog, candidates(catalog), {})
@@ -99,7 +104,7 @@ def _by_text(
             for document, relevance, parts in rank(
                 catalog, search.text, among, embedder, vector, floor=search.floor
             ):
-                level = (1, relevance >= RELEVANCE_OF_LUCK)
+                level = (_BY_TEXT, relevance >= RELEVANCE_OF_LUCK)
                 yield _Match(document, relevance, {"matched": "text", **parts}, level, relevance)
 
     embedder = embedder_if_working(store)
@@ -125,56 +130,67 @@ def _newest(
 def _gather(
     store: Store, search: Search, select: Callable[[Catalog], Iterable[_Match]]
 ) -> list[Found]:
+    staleness = Staleness(store, search.at and commit_of(store.repo, search.at))
+    on_disk = search.at is None and not store.source
+
     def question(ledger: Ledger) -> tuple[list[Found], dict[str, str], str | None]:
-        best = _best(store, ledger, search, select(ledger.catalog))
-        blobs = {found.hit.entry.path: ledger.catalog.blob(document) for document, found in best}
-        default = ledger.refs.default
-        return [found for _, found in best], blobs, default.tip if default else None
+        catalog, default = ledger.catalog, ledger.refs.default
+        tip, matches = default.tip if default else None, select(catalog)
+        if search.filters.reviewed:
+            blobs = {catalog.path(d): catalog.blob(d) for d in catalog.documents}
+            reviewed = paths_in(store, tip, blobs, on_disk=on_disk)
+            matches = (match for match in matches if catalog.path(match.document) in reviewed)
+        best = _best(search, matches, partial(_judged, store, ledger, search, staleness))
+        blobs = {found.hit.entry.path: catalog.blob(document) for document, found in best}
+        return [found for _, found in best], blobs, tip
 
     best, blobs, tip = consult_ledger(store, question, search.at)
-    reviewed = paths_in(store, tip, blobs, on_disk=search.at is None)
+    staleness.remember()
+    reviewed = paths_in(store, tip, blobs, on_disk=on_disk)
     return [Found(order, replace(hit, reviewed=hit.entry.path in reviewed)) for order, hit in best]
 
 
 def _best(
-    store: Store, ledger: Ledger, search: Search, matches: Iterable[_Match]
+    search: Search, matches: Iterable[_Match], judge: Callable[[_Match], Found | None]
 ) -> list[tuple[int, Found]]:
-    """`matches` come best first, and only as many are scored as could make the list."""
-    filters, limit = search.filters, search.limit
+    """`matches` come best first, and only as many are judged as could make the list."""
     kept: list[tuple[int, Found]] = []
-    last: _Match | None = None
     for match in matches:
-        if last and (len(kept) >= limit + _SPARE or not _is_near_tie(last, match)):
-            break
-        entry = ledger.catalog.entry(match.document)
-        is_use = search.is_recorded and match.score is not None
-        impact = ledger.impact(entry, store.session.id if is_use else None)
-        if impact < filters.min_impact or (
-            filters.impact_tiers and impact_tier(impact, ledger.config) not in filters.impact_tiers
-        ):
-            continue
-        nudge = 0.0 if match.score is None else _nudge(impact)
-        hit = Hit(
-            entry=entry,
-            relevance=match.relevance,
-            impact=impact,
-            reviewed=False,
-            tier=store.tier,
-            explanation={**match.explanation, "impact_nudge": nudge},
-        )
-        # An exact tie in a text's relevance goes to the greater impact, however small the gap.
-        tie = impact if match.level[0] == 1 else 0
-        created = ledger.catalog.created[match.document]
-        order = (*match.level, (match.score or 0) + nudge, tie, created)
-        kept.append((match.document, Found(order, hit)))
-        last = match if len(kept) == limit else last
-    return sorted(kept, key=lambda item: item[1].order, reverse=True)[:limit]
+        if len(kept) >= search.limit:
+            kept.sort(key=lambda item: item[1].order, reverse=True)
+            at_most = (*match.level, match.score + _LARGEST_NUDGE) if match.score else ()
+            if at_most < kept[search.limit - 1][1].order[:3] or len(kept) >= search.limit + _SPARE:
+                break
+        if found := judge(match):
+            kept.append((match.document, found))
+    return sorted(kept, key=lambda item: item[1].order, reverse=True)[: search.limit]
 
 
-def _is_near_tie(better: _Match, worse: _Match) -> bool:
-    if better.score is None or worse.score is None or better.level != worse.level:
-        return False
-    return better.score - worse.score <= 2 * _LARGEST_NUDGE
+def _judged(
+    store: Store, ledger: Ledger, search: Search, staleness: Staleness, match: _Match
+) -> Found | None:
+    filters, entry = search.filters, ledger.catalog.entry(match.document)
+    is_use = search.is_recorded and match.score is not None
+    impact = ledger.impact(entry, store.session.id if is_use else None)
+    tiers = filters.impact_tiers
+    if impact < filters.min_impact or (tiers and impact_tier(impact, ledger.config) not in tiers):
+        return None
+    nudge = 0.0 if match.score is None else _nudge(impact)
+    hit = Hit(
+        entry=entry,
+        relevance=match.relevance,
+        impact=impact,
+        reviewed=False,
+        tier=store.tier,
+        stale=staleness.is_stale(entry),
+        source=store.source,
+        explanation={**match.explanation, "impact_nudge": nudge},
+    )
+    level = (match.level[0], -1) if hit.stale and match.level[0] == _BY_FILE else match.level
+    score = ((match.score or 0) + nudge) * (_STALE_WORTH if hit.stale else 1)
+    # An exact tie in a text's relevance goes to the greater impact, however small the gap.
+    tie = impact if match.level[0] == _BY_TEXT else 0
+    return Found((*level, score, tie, ledger.catalog.created[match.document]), hit)
 
 
 def _nudge(impact: float) -> float:

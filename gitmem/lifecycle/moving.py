@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from gitmem.git.objects import files_at
+from gitmem.lifecycle.anchors.making import with_made_anchors
 from gitmem.lifecycle.editing import update
 from gitmem.lifecycle.recalling import holder_of
 from gitmem.lifecycle.recording import (
@@ -42,7 +43,10 @@ def update_anywhere(
 ) -> WriteResult:
     """Change a learning in whichever tier has it, and move it if `scope` names another."""
     source = holder_of(project, reference)
-    wanted = with_rooted_files(project, wanted)
+    if source.tier == "source":
+        message = f"{reference} is from the source {source.source}, which is read-only here"
+        raise GitmemError("read_only", message, "Change it in its own repository.")
+    wanted = with_made_anchors(project, with_rooted_files(project, wanted))
     if scope in (None, source.tier):
         return update(source, reference, wanted, destination, allow_secret=allow_secret)
     check_scope(str(scope), TIERS)

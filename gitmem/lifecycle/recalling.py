@@ -1,6 +1,6 @@
 """Recall: the best learnings of all tiers, and the record that they were shown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from gitmem.lifecycle.matching import Found, Search, find, find_by_id
@@ -11,8 +11,11 @@ from gitmem.model.errors import GitmemError, invalid
 from gitmem.search.cache import consult
 from gitmem.search.query import Filters, take_filters
 from gitmem.store.paths import existing_path
+from gitmem.store.sources import mounted_sources
 from gitmem.store.store import Store
 from gitmem.store.tiers import existing_tier
+
+_ALL = (*TIERS, "source")
 
 
 def recall(
@@ -23,6 +26,7 @@ def recall(
     limit: int | None,
     min_score: float | None,
     at: str | None,
+    reviewed: bool | None,
     record: bool,
 ) -> list[Hit]:
     config = project.config
@@ -33,19 +37,21 @@ def recall(
     for name, value in (("min_score", floor), ("min_impact", filters.min_impact)):
         if not 0 <= value <= 1:
             raise invalid("bad_filter", "must be from 0 to 1", "0 keeps all.", field=name)
+    filters.reviewed = config.recall_reviewed_only if reviewed is None else reviewed
     text = take_filters(query, filters)
     spelled = None if filters.paths else existing_path(project.repo, text)
     search = Search(text, filters, most, floor, spelled, at, is_recorded=record and at is None)
-    tiers = [tier for tier in TIERS[: 1 if at else None] if tier in (filters.tiers or TIERS)]
+    tiers = [tier for tier in _ALL[: 1 if at else None] if tier in (filters.tiers or _ALL)]
+    caps = {"user": config.recall_user_tier_cap, "source": config.recall_source_cap}
     found: list[Found] = []
     stores = stores_of(project, tiers)
-    for store in stores:
-        capped = store.tier == "user" and len(tiers) > 1
-        if own := min(most, config.recall_user_tier_cap) if capped else most:
+    for tier in tiers:
+        if cap := min(most, caps.get(tier, most) if len(tiers) > 1 else most):
+            own = (store for store in stores if store.tier == tier)
+            items = [item for store in own for item in find(store, search._replace(limit=cap))]
             known = {item.hit.entry.id for item in found}
-            new = find(store, search._replace(limit=own))
-            found += [item for item in new if item.hit.entry.id not in known]
-    hits = [item.hit for item in sorted(found, key=lambda item: item.order, reverse=True)[:most]]
+            found += _in_order(item for item in items if item.hit.entry.id not in known)[:cap]
+    hits = [item.hit for item in _in_order(found)[:most]]
     if search.is_recorded:
         mark_shown(project, hits, "recalled", stores)
     return hits
@@ -57,8 +63,9 @@ def mark_shown(
     """Browsing the newest is not a use."""
     used = [hit for hit in hits if hit.explanation.get("matched") != "newest"]
     note_seen(project, [hit for hit in hits if hit not in used or hit.entry.status != "active"])
-    for store in stores_of(project, TIERS) if stores is None else stores:
-        record_shown(store, [hit.entry for hit in used if hit.tier == store.tier], kind)
+    for store in stores_of(project, _ALL) if stores is None else stores:
+        own = [hit.entry for hit in used if (hit.tier, hit.source) == (store.tier, store.source)]
+        record_shown(store, own, kind)
 
 
 def note_seen(project: Store, hits: Sequence[Hit]) -> None:
@@ -76,7 +83,7 @@ def look_up(project: Store, reference: str, at: str | None) -> Hit:
 
 def holder_of(project: Store, reference: str) -> Store:
     """The tier that has this learning. If none has, the project, whose error says so."""
-    stores = stores_of(project, TIERS)
+    stores = stores_of(project, _ALL)
     holders: dict[str, Store] = {}
     for store in stores if len(stores) > 1 else ():
         try:
@@ -93,4 +100,9 @@ def holder_of(project: Store, reference: str) -> Store:
 
 
 def stores_of(project: Store, tiers: Sequence[str]) -> list[Store]:
-    return [store for tier in tiers if (store := existing_tier(project, tier))]
+    own = [store for tier in tiers if tier in TIERS and (store := existing_tier(project, tier))]
+    return own + (mounted_sources(project) if "source" in tiers else [])
+
+
+def _in_order(found: Iterable[Found]) -> list[Found]:
+    return sorted(found, key=lambda item: item.order, reverse=True)

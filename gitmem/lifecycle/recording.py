@@ -5,6 +5,8 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from gitmem.git.commits import check_new_branch
+from gitmem.lifecycle.anchors.listing import list_anchored_paths
+from gitmem.lifecycle.anchors.making import with_made_anchors
 from gitmem.lifecycle.matching import neighbours
 from gitmem.lifecycle.recalling import note_seen
 from gitmem.lifecycle.results import WriteResult
@@ -33,7 +35,7 @@ from gitmem.store.store import Store
 
 OPTIONAL_FIELDS = (
     *("importance", "category", "keywords", "commands", "source_type", "source_ref", "task_id"),
-    *("promotion", "partition"),
+    *("promotion", "partition", "anchors"),
 )
 
 _CANDIDATES = 30
@@ -79,12 +81,13 @@ def learn(
     allow_secret: bool,
 ) -> WriteResult:
     check_scope(scope)
-    new = draft(project, with_rooted_files(project, fields), allow_secret=allow_secret)
+    fields = with_made_anchors(project, with_rooted_files(project, fields))
+    new = draft(project, fields, allow_secret=allow_secret)
     proposing = scope == "auto" and destination.branch is not None
     store, why = place(project, new.entry, "project" if proposing else scope)
     destination.check(store)
     if store is not project:
-        new = draft(store, with_rooted_files(project, fields), allow_secret=allow_secret)
+        new = draft(store, fields, allow_secret=allow_secret)
     # Held from the check to the commit, so that two agents who learn the same store it once.
     with store.writing():
         destination.prepare(store)
@@ -150,6 +153,7 @@ def index_written(store: Store, drafts: Sequence[Draft], destination: Destinatio
             refresh(store, embedder_if_working(store), only={entry.path for entry, _ in drafts})
         except GitmemError as error:
             report_fallback(store, error)
+        list_anchored_paths(store)
 
 
 def change_of(entry: MemoryEntry, action: str) -> Change:
@@ -181,7 +185,7 @@ def _already_known(store: Store, old: MemoryEntry, why: str | None) -> WriteResu
 
 
 def _report_unkept(store: Store, new: MemoryEntry, old: MemoryEntry) -> None:
-    lists = ("files", "tags", "keywords", "commands")
+    lists = ("files", "anchors", "tags", "keywords", "commands")
     unkept = [name for name in lists if not set(getattr(new, name)) <= set(getattr(old, name))]
     unkept += ["severity"] * (severity_of(new) not in (None, severity_of(old)))
     if unkept:

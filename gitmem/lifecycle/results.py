@@ -10,7 +10,10 @@ from gitmem.model.entry import MemoryEntry
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
-    """A recalled learning. `relevance` is 1 where there was no text to rank by."""
+    """A recalled learning. `relevance` is 1 where there was no text to rank by.
+
+    `stale` says that its code has changed. `source` names the repository, for that tier.
+    """
 
     entry: MemoryEntry
     relevance: float
@@ -18,6 +21,7 @@ class Hit:
     reviewed: bool
     tier: str = "project"
     stale: bool = False
+    source: str | None = None
     explanation: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 

@@ -41,6 +41,9 @@ def check_scope(scope: str, choices: tuple[str, ...] = ("auto", *TIERS)) -> None
 
 
 def place(project: Store, entry: MemoryEntry, scope: str) -> Placement:
+    if scope == "user" and entry.anchors:
+        message, hint = "belong to one repository", "Use -f, or leave out --scope user."
+        raise invalid("bad_anchor", message, hint, field="anchors")
     if scope != "auto":
         return Placement(tier_to_write(project, scope))
     if not (portable := _why_portable(entry)) or not (user := existing_tier(project, "user")):
@@ -62,7 +65,7 @@ def _why_portable(entry: MemoryEntry) -> str | None:
 
 def _tie_to_project(project: Store, entry: MemoryEntry) -> str | None:
     text = "\n".join((entry.summary, body_of(entry), *entry.commands))
-    if entry.files:
+    if entry.files or entry.anchors:
         return "it is attached to files"
     if entry.category == "project_specific" or _HERE.search(text):
         return "it speaks of this project or its team"

@@ -15,6 +15,8 @@ class MemoryConfig:
     recall_limit: int = 10
     recall_min_score: float = 0.3
     recall_user_tier_cap: int = 5
+    recall_source_cap: int = 3
+    recall_reviewed_only: bool = False
     weight_utility: float = 0.45
     weight_recency: float = 0.25
     weight_frequency: float = 0.2
@@ -27,6 +29,8 @@ class MemoryConfig:
     promote_budget: int = 2048
     promote_on_deliver: str = "default_branch"
     events_branch: str = "gitmem-events"
+    share_events: str = "manual"
+    sources: tuple[tuple[str, str], ...] = ()
     fsync_on_append: bool = False
 
     def __repr__(self) -> str:

@@ -10,6 +10,8 @@ from gitmem.model.documents import document_text, placed, with_modeline
 from gitmem.model.errors import Finding, InvalidInput
 from gitmem.model.fields import canonical_name, conform
 from gitmem.model.schemas import schema, schema_findings
+from gitmem.model.secrets import redact
+from gitmem.model.yaml_editor import edit_fields
 from gitmem.model.yaml_reader import Node, read_mapping
 
 _STARTER = """\
@@ -49,7 +51,7 @@ def parse_config(data: bytes, path: str) -> tuple[dict[str, Any], list[Finding]]
             )
     settings.pop("schema", None)
     if all(finding.severity != "error" for finding in findings):
-        findings += _contradictions(MemoryConfig(**settings))
+        findings += _beyond_the_schema(settings)
     return settings, placed(findings, path, root)
 
 
@@ -71,6 +73,11 @@ def with_starter_settings(data: bytes, schema_path: str) -> bytes:
     return encoding.encode(with_modeline(text, schema_path))
 
 
+def with_setting(data: bytes, schema_path: str, name: str, value: Any) -> bytes:
+    text, encoding = document_text(with_starter_settings(data, schema_path))
+    return encoding.encode(edit_fields(text, {"gitmem": {name: value}}, ()))
+
+
 def _read_own_part(text: str) -> Node:
     try:
         return read_mapping(text)
@@ -86,13 +93,17 @@ def _read_own_part(text: str) -> Node:
     return read_mapping("\n".join(lines))
 
 
-def _contradictions(config: MemoryConfig) -> Iterator[Finding]:
+def _beyond_the_schema(settings: dict[str, Any]) -> Iterator[Finding]:
+    config = MemoryConfig(**settings)
     for low, high in (("demote_below", "promote_at"), ("prune_below", "promote_at")):
         if getattr(config, low) > getattr(config, high):
             message = f"is under {low} ({getattr(config, low)})"
             yield Finding(
                 kind="schema", field=f"gitmem.{high}", message=message, hint=f"Lower {low}."
             )
+    if any(redact(source["url"]) != source["url"] for source in settings.get("sources", ())):
+        message, hint = "has a password or key in a URL", "Use a credential helper."
+        yield Finding(kind="secret", field="gitmem.sources", message=message, hint=hint)
     if not any(value for name, value in vars(config).items() if name.startswith("weight_")):
         message, hint = "and the other weights are all 0", "Give one of them a weight."
         yield Finding(kind="schema", field="gitmem.weight_utility", message=message, hint=hint)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any
 
+from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.dates import iso
 from gitmem.model.ids import id_from_path
 from gitmem.model.wording import one_line
@@ -58,6 +59,7 @@ class MemoryEntry:
     category: str | None = None
     importance: str = "medium"
     files: tuple[str, ...] = ()
+    anchors: tuple[Anchor, ...] = ()
     commands: tuple[str, ...] = ()
     source_type: str | None = None
     source_ref: str | None = None
@@ -78,6 +80,7 @@ class MemoryEntry:
     def to_dict(self) -> dict[str, Any]:
         """Every field, in types that JSON can hold."""
         values = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        values["anchors"] = list(map(anchor_fields, self.anchors))
         return values | {name: iso(time) for name in TIME_FIELDS if (time := getattr(self, name))}
 
 
@@ -94,10 +97,17 @@ def entry_from(values: Mapping[str, Any], path: str) -> MemoryEntry:
     if "id" not in known:
         known["id"] = id_from_path(path)
     known |= {name: datetime.fromisoformat(known[name]) for name in TIME_FIELDS if name in known}
+    if "anchors" in known:
+        known["anchors"] = tuple(Anchor(**anchor) for anchor in known["anchors"])
     if "lesson" in known:
         known["lesson"] = Lesson(**known["lesson"])
         known.setdefault("type", "lesson")
     return MemoryEntry(**known, path=path)
+
+
+def patterns_of(entry: MemoryEntry) -> tuple[str, ...]:
+    """Its globs, and the files that it is anchored in."""
+    return (*entry.files, *(f"/{anchor.path}" for anchor in entry.anchors))
 
 
 def severity_of(entry: MemoryEntry) -> str | None:

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+Severity = Literal["error", "warning", "note"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One fault in a file or an argument. `id` is the learning's, where it is known."""
+    """One fault in a file or an argument. `id` is the learning's, and `commit` the cause."""
 
     kind: str
     message: str
     hint: str = ""
-    severity: Literal["error", "warning"] = "error"
+    severity: Severity = "error"
     path: str | None = None
     line: int | None = None
     field: str | None = None
     id: str | None = None
+    commit: str | None = None
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.path, self.line) if part)

@@ -7,6 +7,7 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
+from gitmem.model.anchor import anchor_fields, parse_anchor
 from gitmem.model.errors import Finding
 from gitmem.model.wording import did_you_mean, one_line
 
@@ -44,11 +45,23 @@ def conform(
             seen.add(name)
             if isinstance(value, Mapping) and "properties" in known[name]:
                 tidy: Any = conform(value, known[name], findings, f"{within}{name}.")
+            elif "properties" in known[name].get("items", ()):
+                tidy = _groups(value, known[name]["items"], findings, f"{within}{name}.")
             else:
                 tidy = _tidy(name, value, known[name])
             if tidy not in (None, "", [], {}):
                 values[name] = tidy
     return values
+
+
+def _groups(value: Any, rules: Mapping[str, Any], findings: list[Finding], within: str) -> Any:
+    """A list of groups of fields. An anchor may be written as its text."""
+    items = [value] if isinstance(value, str | Mapping) else value
+    if not isinstance(items, list | tuple):
+        return value
+    if "fingerprint" in rules["properties"]:
+        items = [anchor_fields(parse_anchor(i)) if isinstance(i, str) else i for i in items]
+    return [conform(i, rules, findings, within) if isinstance(i, Mapping) else i for i in items]
 
 
 def _tidy(name: str, value: Any, rule: Mapping[str, Any]) -> Any:
@@ -60,7 +73,10 @@ def _tidy(name: str, value: Any, rule: Mapping[str, Any]) -> Any:
     if kind == "boolean":
         return _BOOLEANS.get(str(value).strip().lower(), value)
     value = _text(value)
-    return canonical_name(value.lower()) if "enum" in rule and isinstance(value, str) else value
+    if "enum" not in rule or not isinstance(value, str):
+        return value
+    plain = canonical_name(value.lower())
+    return next((choice for choice in rule["enum"] if canonical_name(choice) == plain), plain)
 
 
 def _text(value: Any) -> Any:

@@ -59,3 +59,19 @@ def _compile(pattern: str) -> list[Any]:
         return [PathSpec.from_lines("gitignore", lines, backend="simple")]
     except (ValueError, re.error):
         return []
+
+
+def as_globs_from_root(pattern: str) -> list[str]:
+    """A gitignore pattern matches at any depth, and all that is in a folder; a glob does not."""
+    spellings = [pattern.removeprefix("./")]
+    if braces := re.search(r"\{([^{}]*)\}", whole := spellings[0]):
+        spellings = [
+            whole[: braces.start()] + c + whole[braces.end() :] for c in braces[1].split(",")
+        ]
+    globs = []
+    for spelling in spellings:
+        glob = spelling.strip("/") if "/" in spelling.rstrip("/") else f"**/{spelling.strip('/')}"
+        name = glob.rpartition("/")[2]
+        may_be_folder = name != "**" and (spelling.endswith("/") or "." not in name[1:])
+        globs += [glob] * (not spelling.endswith("/")) + [f"{glob}/**"] * may_be_folder
+    return globs

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
+from gitmem.model.anchor import leaves_repository
 from gitmem.model.dates import DATE_HINT, iso, parse_date
 from gitmem.model.entry import TIME_FIELDS, Lesson
 from gitmem.model.errors import Finding, raise_errors
@@ -77,6 +78,9 @@ def _text_findings(values: Mapping[str, Any]) -> Iterator[Finding]:
         if not text.isascii() and _SURROGATE.search(text):
             message, hint = "holds half of a Unicode character", "Retype the damaged character."
             yield Finding(kind="encoding", field=field, message=message, hint=hint)
+        if field == "anchors.path" and leaves_repository(text):
+            message, hint = "leads out of the repository", "Give a path from its root."
+            yield Finding(kind="schema", field="anchors", message=message, hint=hint)
         if field == "files" and (fault := pattern_fault(text)):
             message = f"{one_line(text, 40)!r} {fault}"
             yield Finding(kind="limit", field=field, message=message, hint="Simplify the pattern.")

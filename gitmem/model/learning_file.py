@@ -16,6 +16,8 @@ from gitmem.model.yaml_reader import Node, read_mapping
 from gitmem.model.yaml_writer import field_lines
 
 _HEADER = ("schema", "id", "created", "imported")
+# Two branches that add different fields at one place conflict. Filling in does not.
+_PLACES_HELD: dict[str, Any] = {"detail": "", "tags": [], "importance": "medium", "files": []}
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes
     # The blank lines let git's text merge combine edits to different fields.
     header = [modeline(schema_path)] if schema_path else []
     blocks = [header]
+    values = {**_PLACES_HELD, **values}
     for name in field_order():
         if name in _HEADER and name in values:
             header += field_lines(name, values[name])

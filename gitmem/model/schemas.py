@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gitmem.model.bundle import bundled
 from gitmem.model.errors import Finding
 from gitmem.model.wording import did_you_mean, one_line
 
@@ -26,10 +26,7 @@ _KINDS = {
 
 
 def schema_bytes(name: str) -> bytes:
-    package = Path(__file__).parent.parent
-    # A wheel carries the schemas inside the package; a checkout has them beside it.
-    folder = package / "_schema" if (package / "_schema").is_dir() else package.parent / "schema"
-    return (folder / f"{name}.schema.json").read_bytes()
+    return bundled("schema", f"{name}.schema.json")
 
 
 @cache
@@ -59,8 +56,9 @@ def _explain(error: "ValidationError") -> Finding:
     kind, hint = "schema", described.get("description", "")
     match error.validator:
         case "required":
-            field, message = rule[0], "is missing"
-            hint = f"Add it. {described['properties'][field]['description']}"
+            name = next(name for name in rule if name not in value)
+            field, message = ".".join(filter(None, (field, name))), "is missing"
+            hint = f"Add it. {described['properties'][name]['description']}"
         case "enum":
             message = f"{shown} is not allowed"
             hint = f"{did_you_mean(str(value), rule)}Use one of: {', '.join(rule)}."

@@ -71,7 +71,7 @@ class _Editor:
         elif isinstance(value, dict) and node.fields and node.style != "flow":
             for name, item in value.items():
                 self._set([*path, name], item)
-        elif isinstance(value, list) and value and node.items and node.style != "flow":
+        elif _are_texts(value) and _are_texts(node.value) and node.style != "flow":
             self._replace_items(node, value)
         else:
             self._replace(node, _merged(node.value, value))
@@ -102,7 +102,7 @@ class _Editor:
         key = node.key or node
         start, end = self._span(node)
         name, indent = key.text or "", self._indent(node)
-        if node.style == "flow":
+        if node.style == "flow" and node.value:
             lines = [f"{indent}{name}: {inline(value)}"]
         else:
             lines = self._lines(name, value, indent)
@@ -155,6 +155,10 @@ class _Editor:
 
     def _splice(self, start: int, end: int, new: str) -> None:
         self.text = self.text[:start] + new + self.text[end:]
+
+
+def _are_texts(value: Any) -> bool:
+    return bool(value) and isinstance(value, list) and not any(isinstance(v, dict) for v in value)
 
 
 def _child(parent: Node, name: str) -> Node | None:

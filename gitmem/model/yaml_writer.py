@@ -23,7 +23,7 @@ def field_lines(name: str, value: Any, indent: str = "", *, blocks: bool = True)
         nested = (field_lines(key, item, inner, blocks=blocks) for key, item in value.items())
         return [head, *(line for lines in nested for line in lines)]
     if isinstance(value, list) and value:
-        return [head, *(f"{inner}- {inline(item)}" for item in value)]
+        return [head, *(line for item in value for line in _item_lines(item, inner))]
     if name in TIME_FIELDS and isinstance(value, str) and _TIMESTAMP.fullmatch(value):
         return [f"{head} {value}"]
     if isinstance(value, str) and ("\n" in value or name == "detail"):
@@ -31,6 +31,13 @@ def field_lines(name: str, value: Any, indent: str = "", *, blocks: bool = True)
             return _block(head, value, inner)
         return _quoted_lines(head, value, inner)
     return [f"{head} {inline(value)}"]
+
+
+def _item_lines(item: Any, indent: str) -> list[str]:
+    if not (isinstance(item, dict) and item):
+        return [f"{indent}- {inline(item)}"]
+    first, *rest = (f"{scalar(name)}: {inline(value)}" for name, value in item.items())
+    return [f"{indent}- {first}", *(f"{indent}  {line}" for line in rest)]
 
 
 def inline(value: Any, *, in_flow: bool = False) -> str:

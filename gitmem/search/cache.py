@@ -28,13 +28,21 @@ def consult(store: Store, question: Callable[[Catalog], T], at: str | None = Non
 
     The question may be asked more than once, so it must change nothing but the cache.
     """
-    repo = store.repo
+    repo, at = store.repo, "HEAD" if store.source else at
     listing = list_work_tree(repo) if at is None else list_commit(repo, commit_of(repo, at))
+    return consult_listing(store, listing, question)
+
+
+def consult_listing(
+    store: Store, listing: Listing, question: Callable[[Catalog], T], *, quiet: bool = False
+) -> T:
+    """`quiet` is for a caller that reports broken files itself."""
 
     def answer(db: Database) -> T:
         catalog = Catalog(db, listing, store.reporter)
         result = question(catalog)
-        _report_skipped(store, catalog, listing)
+        if not quiet:
+            _report_skipped(store, catalog, listing)
         return result
 
     return transact(store, answer)

@@ -16,7 +16,7 @@ from functools import cached_property
 from typing import Any
 
 from gitmem.git.objects import blob_id
-from gitmem.model.entry import MemoryEntry, entry_from, severity_of
+from gitmem.model.entry import MemoryEntry, entry_from, patterns_of, severity_of
 from gitmem.model.errors import Finding, GitmemError
 from gitmem.model.ids import id_prefix
 from gitmem.model.reporting import Reporter
@@ -59,7 +59,7 @@ class Catalog:
         return os.fsdecode(self.db.need("document", str(document))).partition(" ")[2]
 
     def blob(self, document: int) -> str:
-        return str(self._record(document)["oid"])
+        return os.fsdecode(self.db.need("document", str(document))).partition(" ")[0]
 
     def fault(self, document: int) -> Finding:
         return Finding(**self._record(document)["fault"])
@@ -153,7 +153,7 @@ class Catalog:
         if saved := self.db.get("parsed", key):
             record = _unpack(saved)
         else:
-            record = _parse(read(path) if data is None else data, path) | {"oid": oid}
+            record = _parse(read(path) if data is None else data, path)
             self.db.put("parsed", key, zlib.compress(json.dumps(record).encode(), 1))
         document = len(self.created)
         self._records[document] = record
@@ -204,7 +204,8 @@ def _facets(entry: MemoryEntry) -> Iterable[str]:
     return {
         *(f"{facet}:{value}" for facet, value in single.items() if value),
         *(f"tag:{fold(tag)}" for tag in entry.tags),
-        *(f"glob:{pattern}" for pattern in entry.files),
+        *(f"glob:{pattern}" for pattern in patterns_of(entry)),
+        *(f"anchor:{anchor.path}" for anchor in entry.anchors),
     }
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from gitmem.model.entry import MemoryEntry, body_of
+from gitmem.model.entry import MemoryEntry, body_of, patterns_of
 from gitmem.search.words import fold, term
 
 _FILLERS = frozenset(
@@ -77,7 +77,8 @@ class DuplicateFinder:
 
 
 def repeats(new: MemoryEntry, old: MemoryEntry) -> bool:
-    if new.files and old.files and set(new.files).isdisjoint(old.files):
+    mine, theirs = ({pattern.lstrip("/") for pattern in patterns_of(e)} for e in (new, old))
+    if mine and theirs and mine.isdisjoint(theirs):
         return False
     if not _says_the_same(new.summary, old.summary, _SMALL_ADDITION):
         return False

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from gitmem.model import limits
 from gitmem.model.dates import parse_window_edge
-from gitmem.model.entry import IMPACT_TIERS, SEVERITIES, STATUSES, TIERS, TYPES
+from gitmem.model.entry import IMPACT_TIERS, SEVERITIES, STATUSES, TIERS, TYPES, patterns_of
 from gitmem.model.errors import InvalidInput, invalid
 from gitmem.model.globs import covers, literal_start, matches
 from gitmem.model.wording import did_you_mean
@@ -21,7 +21,7 @@ _CHOICES: dict[str, tuple[str, ...]] = {
     "status": STATUS_FILTERS,
     "severity": SEVERITIES,
 }
-_CHOICES |= {"tier": TIERS, "impact_tier": IMPACT_TIERS}
+_CHOICES |= {"tier": (*TIERS, "source"), "impact_tier": IMPACT_TIERS}
 _FILTER_WORD = re.compile(
     r'(?<!\S)(type|tag|category|severity|status|since|until):(?:"([^"\n]+)"|([^\s"]+))(?!\S)',
     re.IGNORECASE,
@@ -39,6 +39,7 @@ class Filters:
     tiers: list[str] = field(default_factory=list)
     impact_tiers: list[str] = field(default_factory=list)
     min_impact: float = 0
+    reviewed: bool = False
     category: str | None = None
     min_severity: str | None = None
     since: datetime | None = None
@@ -112,7 +113,7 @@ def attached(catalog: Catalog, paths: Sequence[str]) -> dict[int, int]:
         for path in (path for path in paths if matches(pattern, path)):
             score = len(path) + 1 if pattern.lstrip("/") == path else len(literal_start(pattern))
             for document in documents:
-                if covers(catalog.entry(document).files, path):
+                if covers(patterns_of(catalog.entry(document)), path):
                     closeness[document] = max(closeness.get(document, 0), score)
     return closeness
 

@@ -27,7 +27,12 @@ def journal_events(store: Store, events: Sequence[Event]) -> None:
     data = read_or_nothing(path)
     first = next(read_events(data), None)
     if len(data) > _LARGE_BYTES or (first and first.time < iso(now() - _OLD)):
-        # A reader never waits for a writer; the next one will try again.
+        commit_events_if_free(store)
+
+
+def commit_events_if_free(store: Store) -> None:
+    """A reader or a hook never waits for a writer; the next one will try again."""
+    if read_journal(store):
         with suppress(GitmemError, OSError), store.writing(patience=0):
             _commit(store)
 

@@ -28,14 +28,16 @@ class Store:
         self.repo = repo
         self.reporter = reporter
         self.interface = interface
-        self.tier = "project"
+        self.tier, self.project = "project", self
+        # The name of a source, which is read from its HEAD and has no work tree.
+        self.source: str | None = None
         self.state = CloneState(repo)
         self.session = Session(repo, self.state)
 
-    def beside(self, repo: Repository, tier: str) -> "Store":
+    def beside(self, repo: Repository, tier: str, source: str | None = None) -> "Store":
         """Another tier's store, within the same operation and session."""
         other = Store(repo, self.reporter, self.interface)
-        other.tier, other.session = tier, self.session
+        other.tier, other.source, other.session, other.project = tier, source, self.session, self
         return other
 
     def refs(self) -> Refs:
@@ -45,8 +47,8 @@ class Store:
     def config(self) -> MemoryConfig:
         data = self.read(layout.CONFIG)
         settings = self._settings(data) if data else {}
-        if "promote_targets" in settings:
-            settings["promote_targets"] = tuple(settings["promote_targets"])
+        settings["promote_targets"] = tuple(settings.get("promote_targets", ()))
+        settings["sources"] = tuple((s["name"], s["url"]) for s in settings.get("sources", ()))
         return MemoryConfig(**settings)
 
     def read(self, path: str) -> bytes | None:

@@ -47,7 +47,7 @@ def validate(store: Store, paths: Sequence[Path], *, staged: bool, fix: bool) ->
     files, findings = _parse_all(store, listing)
     fixed = [path for path in files if fix and wanted(path) and _complete(store, path, files)]
     findings += _cross_findings(files)
-    findings += _unread(listing)
+    findings += unread_files(listing)
     checked = sum(map(wanted, files))
     if wanted(layout.CONFIG) and (config := _config_bytes(store, staged)) is not None:
         findings += parse_config(config, layout.CONFIG)[1]
@@ -115,7 +115,7 @@ def _cross_findings(files: dict[str, ParsedFile]) -> Iterator[Finding]:
             )
 
 
-def _unread(listing: Listing) -> Iterator[Finding]:
+def unread_files(listing: Listing) -> Iterator[Finding]:
     for path in listing.links:
         hint = "gitmem follows no links. Put the file itself here."
         yield Finding(kind="symlink", path=path, message="is a symbolic link", hint=hint)

@@ -20,6 +20,8 @@ CALLS = {
     "show": [ID],
     "log": [ID],
     "why": [ID],
+    "source": ["list"],
+    "hooks": ["install"],
     "feedback": [ID, "--yes"],
     "demote": [ID],
     "completion": ["bash"],
@@ -30,6 +32,7 @@ CALLS = {
 def test_json_from_elsewhere_with_dash_c(repo, tmp_path, monkeypatch, name):
     monkeypatch.setenv("GITMEM_MODEL", "none")
     repo.fill({"id": ID, "summary": "One"})
+    repo.git("remote", "add", "origin", Repo.create(tmp_path / "remote").root)
     output = Repo(tmp_path).cli("-C", "repo/.trw", name, *CALLS.get(name, []), "--json")
     assert output.code == 0 and isinstance(json.loads(output.out), dict)
     assert repo.cli(name, "--help").out.startswith(f"Usage: gitmem {name}")

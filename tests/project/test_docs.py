@@ -29,7 +29,10 @@ def test_every_example_parses():
     for example in examples:
         name, *arguments = shlex.split(example.partition(" | ")[0], comments=True)
         context = click.Context(program)
-        program.get_command(context, name).make_context(name, arguments, context)
+        command = program.get_command(context, name)
+        if isinstance(command, click.Group):
+            command = command.commands[arguments.pop(0)]
+        command.make_context(name, arguments, context)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -33,6 +33,7 @@ def test_duplicates(repo, other):
         ),
         ("Never retry failed payments, log them", "Never log failed payments, retry them"),
         ("Der Cache ist beim Start aktiv", "Der Cache ist beim Start nicht aktiv"),
+        ("Store prices as integer cents, never as floats", "Never store prices as integer cents"),
         ("Use tabs for indentation", "Use spaces for indentation"),
         ("Prefer pnpm over npm", "Prefer npm over pnpm"),
         ("Enable the query cache in production", "Disable the query cache in production"),

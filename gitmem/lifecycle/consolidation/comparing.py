@@ -8,7 +8,7 @@ import re
 from collections.abc import Set
 from functools import cached_property
 
-from gitmem.model.entry import MemoryEntry, body_of
+from gitmem.model.entry import MemoryEntry, body_of, patterns_of
 from gitmem.search.words import STOP_WORDS, fold, term, tokens
 
 _DUPLICATE_FROM, _WITH_A_SWAP_FROM, _SAME_SUBJECT_FROM = 0.6, 0.75, 0.5
@@ -90,7 +90,7 @@ def jaccard(one: Set[str], other: Set[str]) -> float:
 
 def are_apart(one: Wording, other: Wording) -> bool:
     """What holds for different files is neither the same nor a contradiction."""
-    mine, theirs = set(one.entry.files), set(other.entry.files)
+    mine, theirs = ({p.lstrip("/") for p in patterns_of(w.entry)} for w in (one, other))
     excluding = any(glob.startswith("!") for glob in mine | theirs)
     return bool(mine and theirs and mine.isdisjoint(theirs)) or (excluding and mine != theirs)
 
@@ -101,7 +101,7 @@ def may_be_merged(one: Wording, other: Wording) -> bool:
     alike = bool(a.negated) == bool(b.negated) and not (
         a.numbers - b.numbers and b.numbers - a.numbers
     )
-    alike = alike and not _is_reversed(a, b)
+    alike = alike and not _is_reversed(a, b) and not _denied(a, b)
     return alike and not are_apart(one, other) and not contradiction(one, other)
 
 
@@ -148,12 +148,14 @@ def _opposition(a: Claim, b: Claim) -> str | None:
             return f"one chooses {_spelled(a, x)}, and the other {_spelled(b, y)}"
     if similarity < _DUPLICATE_FROM and not contained:
         return None
-    opposed = _opposite_words(a, b)
+    opposed, denied = _opposite_words(a, b), _denied(a, b)
     if bool(a.negated) != bool(b.negated):
         # "Never use npm" agrees with "use pnpm", and "never disable" with "enable".
-        denied = sorted((a.negated | b.negated) & a.terms & b.terms)
         if denied and not opposed and not len(mine) == len(theirs) == 1:
             return f"one denies {_spelled(a, denied[0])}, and the other does not"
+    elif denied and denied[0] == next(stem for stem in a.sequence if stem in a.terms):
+        # Both deny something, but one of them the very thing that both start with.
+        return f"one denies {_spelled(a, denied[0])}, and the other does not"
     elif opposed:
         return f"one says {opposed[0]}, and the other {opposed[1]}"
     own, others = a.numbers - b.numbers, b.numbers - a.numbers
@@ -161,6 +163,11 @@ def _opposition(a: Claim, b: Claim) -> str | None:
         return f"the numbers differ: {min(own)} and {min(others)}"
     reversed_ = similarity >= _WITH_A_SWAP_FROM and _is_reversed(a, b)
     return "they put the same things the other way round" if reversed_ else None
+
+
+def _denied(a: Claim, b: Claim) -> list[str]:
+    """The terms that both have, and that only one negates."""
+    return sorted((a.negated ^ b.negated) & a.terms & b.terms, key=a.sequence.index)
 
 
 def _opposite_words(a: Claim, b: Claim) -> tuple[str, str] | None:

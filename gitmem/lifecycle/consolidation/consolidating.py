@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
+from gitmem.lifecycle.batch_editing import Edit, save_edits
 from gitmem.lifecycle.consolidation.grouping import (
     Contradiction,
     Group,
@@ -13,19 +14,15 @@ from gitmem.lifecycle.consolidation.grouping import (
     meanings_of,
 )
 from gitmem.lifecycle.consolidation.merging import merged_fields
-from gitmem.lifecycle.editing import current_content
-from gitmem.lifecycle.recording import Destination, change_of
+from gitmem.lifecycle.recording import Destination
 from gitmem.lifecycle.results import CommitOutcome
 from gitmem.lifecycle.usage.impact import Standing
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
 from gitmem.model.entry import SEVERITIES, MemoryEntry, severity_of
-from gitmem.model.errors import InvalidInput, raise_errors
-from gitmem.model.learning_file import edit_learning, parse_learning
 from gitmem.search.embedding.choice import embedder_if_working
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.vectors import VectorIndex
-from gitmem.store.changes import Change, Saved
-from gitmem.store.saving import edited_by_hand, proposal_base, propose, save
+from gitmem.store.saving import proposal_base
 from gitmem.store.store import Store
 
 
@@ -54,9 +51,6 @@ class _Survey(NamedTuple):
     wanted: set[str]
 
 
-_Edit = tuple[MemoryEntry, dict[str, Any], str]
-
-
 def consolidate(
     store: Store, references: Sequence[str], *, apply: bool, related: bool, branch: str | None
 ) -> Consolidation:
@@ -72,13 +66,7 @@ def consolidate(
             return replace(plan, reason="this is only the plan")
         groups = (*plan.duplicates, *(plan.related if related else ()))
         steps = [*(_merge(group, survey) for group in groups), *map(_prune, plan.faded)]
-        changes, contents = _edited(store, steps, destination)
-        saved = Saved(reason="there was nothing to change")
-        if changes and branch:
-            saved = propose(store, branch, changes, contents)
-        elif changes:
-            saved = save(store, changes, contents, commit=True)
-    changed = {change.id for change in changes}
+        saved, changed = save_edits(store, steps, "consolidate", destination)
     if any(survey.standings[id].promoted for id in changed):
         store.reporter.notice("Some of these are promoted. `gitmem promote` updates their lines.")
     return replace(
@@ -142,49 +130,19 @@ def _has_faded(store: Store, entry: MemoryEntry, standing: Standing) -> bool:
     return standing.impact < store.config.prune_below and not (protected or standing.promoted)
 
 
-def _merge(group: Group, survey: _Survey) -> list[_Edit]:
+def _merge(group: Group, survey: _Survey) -> list[Edit]:
     keeper, *others = group.entries
     retired = {"status": "obsolete", "superseded_by": keeper.id}
     promoted = survey.standings[keeper.id].promoted or keeper.promotion == "pinned"
     return [
-        (
+        Edit(
             keeper,
             merged_fields(keeper, others, promoted=promoted),
             "Takes in its like, with their evidence.",
         ),
-        *((entry, retired, f"Merged into {keeper.id}.") for entry in others),
+        *(Edit(entry, retired, f"Merged into {keeper.id}.") for entry in others),
     ]
 
 
-def _prune(one: Faded) -> list[_Edit]:
-    return [(one.entry, {"status": "obsolete"}, f"Pruned: its impact is {one.impact:.2f}.")]
-
-
-def _edited(
-    store: Store, steps: Sequence[list[_Edit]], destination: Destination
-) -> tuple[list[Change], dict[str, bytes]]:
-    """A step is taken whole or not at all."""
-    paths = [entry.path for step in steps for entry, _, _ in step]
-    users = set() if destination.branch else set(edited_by_hand(store, paths))
-    changes: list[Change] = []
-    contents: dict[str, bytes] = {}
-    for step in store.reporter.track("Editing", steps):
-        ids = ", ".join(entry.id for entry, _, _ in step)
-        if any(entry.path in users for entry, _, _ in step):
-            store.reporter.notice(f"Left {ids} alone: there are changes that are not committed.")
-            continue
-        try:
-            contents |= {e.path: _content(store, e, fields, destination) for e, fields, _ in step}
-        except InvalidInput as error:
-            store.reporter.notice(f"Left {ids} alone: {error}.")
-            continue
-        changes += (replace(change_of(entry, "consolidate"), note=note) for entry, _, note in step)
-    return changes, contents
-
-
-def _content(
-    store: Store, entry: MemoryEntry, fields: dict[str, Any], destination: Destination
-) -> bytes:
-    data = edit_learning(current_content(store, entry.path, destination), fields)
-    raise_errors(parse_learning(data, entry.path, audit=True).findings)
-    return data
+def _prune(one: Faded) -> list[Edit]:
+    return [Edit(one.entry, {"status": "obsolete"}, f"Pruned: its impact is {one.impact:.2f}.")]

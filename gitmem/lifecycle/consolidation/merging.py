@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gitmem.model import limits
+from gitmem.model.anchor import anchor_fields
 from gitmem.model.entry import IMPORTANCES, Lesson, MemoryEntry
 from gitmem.search.words import fold
 
@@ -31,6 +32,7 @@ def merged_fields(
         "tags": tags[: limits.TAGS],
         "keywords": _united(group, "keywords", tags[limits.TAGS :]),
         "files": None if promoted and not keeper.files else _united(group, "files"),
+        "anchors": [anchor_fields(a) for a in dict.fromkeys(a for e in group for a in e.anchors)],
         "commands": _united(group, "commands"),
         "importance": max((entry.importance for entry in group), key=IMPORTANCES.index),
         "promotion": next((e.promotion for e in group if e.promotion == "pinned"), None),

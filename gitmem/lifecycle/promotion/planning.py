@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitmem.git.worktree import ignored
+from gitmem.lifecycle.anchors.staleness import Staleness
 from gitmem.lifecycle.promotion.block import Block, Content, find_block
 from gitmem.lifecycle.promotion.files import CommitFiles, Files, WorkFiles
 from gitmem.lifecycle.promotion.selection import Candidate, Selection, objection, select
@@ -85,12 +86,16 @@ def plan(site: Site, named: Mapping[str, MemoryEntry]) -> Plan:
 
 def _candidates(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candidate]:
     store, members = site.store, site.members
+    staleness = Staleness(store, site.base)
 
     def weigh(ledger: Ledger, entry: MemoryEntry) -> Candidate:
         standing = ledger.standing(entry, in_block=_had_earned(site, entry.id))
         # One that is no longer pinned has to earn its place like a newcomer.
         holds_place = _had_earned(site, entry.id) or entry.promotion == "pinned"
-        return Candidate(entry, standing, in_block=holds_place and entry.id in members)
+        one = Candidate(entry, standing, in_block=holds_place and entry.id in members)
+        return (
+            one if objection(one, store.config) else one._replace(stale=staleness.is_stale(entry))
+        )
 
     def question(ledger: Ledger) -> tuple[dict[str, Candidate], dict[str, str], list[str]]:
         catalog = ledger.catalog

@@ -104,6 +104,9 @@ def _marked(
         if commits and site.committed.read(entry.path) and edited_by_hand(store, [entry.path]):
             hint = f"Commit them first, with `gitmem commit {entry.id}`."
             raise GitmemError("edited", f"{entry.id} has changes that are not committed", hint)
+        if hit.stale and promotion == "pinned":
+            hint = f"If it still holds, run `gitmem verify {entry.id} --confirm`."
+            raise GitmemError("stale", f"the code that {entry.id} is about has changed", hint)
         if entry.status != "active" and promotion == "pinned":
             hint = f"`gitmem update {entry.id} --status active` brings it back."
             raise GitmemError("retired", f"{entry.id} is {entry.status}", hint)

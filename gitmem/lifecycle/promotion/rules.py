@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from gitmem.model.globs import as_globs_from_root
+
 # What all three clients are known to read alike. Anything else stays in the main block.
 _PORTABLE = re.compile(r"[\w*?./@+=-]+")
-_BRACES = re.compile(r"\{([^{}]*)\}")
 _MOST_GLOBS = 50
 
 
@@ -24,7 +25,9 @@ class Rules(NamedTuple):
 
     def front_matter(self, patterns: Sequence[str]) -> str | None:
         """None if the patterns cannot be said in this client's terms."""
-        globs = list(dict.fromkeys(glob for pattern in patterns for glob in _from_root(pattern)))
+        globs = list(
+            dict.fromkeys(glob for pattern in patterns for glob in as_globs_from_root(pattern))
+        )
         if not 0 < len(globs) <= _MOST_GLOBS or not all(map(_PORTABLE.fullmatch, globs)):
             return None
         return f"---\n{self.fields(globs)}\n---\n"
@@ -51,19 +54,3 @@ def front_matter_for_always(path: str) -> str:
     if path.endswith(CURSOR.suffix):
         return "---\ndescription: What this team has learned\nalwaysApply: true\n---\n"
     return '---\napplyTo: "**"\n---\n' if path.endswith(COPILOT.suffix) else ""
-
-
-def _from_root(pattern: str) -> list[str]:
-    """A gitignore pattern matches at any depth, and all that is in a folder; a glob does not."""
-    spellings = [pattern.removeprefix("./")]
-    if braces := _BRACES.search(whole := spellings[0]):
-        spellings = [
-            whole[: braces.start()] + c + whole[braces.end() :] for c in braces[1].split(",")
-        ]
-    globs = []
-    for spelling in spellings:
-        glob = spelling.strip("/") if "/" in spelling.rstrip("/") else f"**/{spelling.strip('/')}"
-        name = glob.rpartition("/")[2]
-        may_be_folder = name != "**" and (spelling.endswith("/") or "." not in name[1:])
-        globs += [glob] * (not spelling.endswith("/")) + [f"{glob}/**"] * may_be_folder
-    return globs

@@ -17,6 +17,7 @@ class Candidate(NamedTuple):
     entry: MemoryEntry
     standing: Standing
     in_block: bool
+    stale: bool = False
 
     @property
     def is_pinned(self) -> bool:
@@ -36,6 +37,8 @@ def objection(candidate: Candidate, config: MemoryConfig) -> str | None:
         return f"it is {entry.status}"
     if entry.promotion == "never":
         return "its promotion is set to never"
+    if candidate.stale:
+        return "the code that it is about has changed"
     bar = config.demote_below if candidate.in_block else config.promote_at
     if impact < bar and not candidate.is_pinned:
         return f"its impact, {impact:.2f}, is under {bar}"

@@ -20,7 +20,7 @@ def fold(db: Database, repo: Repository, refs: Refs) -> dict[str, str]:
     """Returns each active day's first moment."""
     days: dict[str, str] = {}
     sources = (
-        (BATCHES, refs.event_tips, _fold_batches),
+        (BATCHES, list(filter(None, (refs.own_events, refs.shared_events))), _fold_batches),
         (MESSAGES, refs.default.tips if refs.default else [], _fold_messages),
     )
     for kind, tips, update in sources:

@@ -53,6 +53,17 @@ def credit_commits(store: Store) -> None:
             _credit(store, state)
 
 
+def credit_own_commit(store: Store) -> None:
+    """For the post-commit hook, which knows the session that commits."""
+    state = _read(_watch_file(store))
+    if not (state and store.session.is_named) or state.get("session") == store.session.id:
+        credit_commits(store)
+        return
+    own = {"session": store.session.id, "learnings": _read(_own_list(store)), "time": iso(now())}
+    _credit(store, state | own)
+    _write(_watch_file(store), state | {"mark": reflog_mark(store.repo)})
+
+
 def _credit(store: Store, state: dict[str, Any]) -> None:
     commits, mark = commits_since(store.repo, state["mark"])
     if mark == state["mark"]:

@@ -100,7 +100,7 @@ def signs_of_specificity(entry: MemoryEntry) -> dict[str, float]:
     body = body_of(entry)
     return {
         "tags": bool(entry.tags or entry.keywords),
-        "files": bool(entry.files or entry.commands),
+        "files": bool(entry.files or entry.anchors or entry.commands),
         "detail": min(len(body.strip()) / 60, 1),
         "names or numbers": bool(_CONCRETE.search(f"{entry.summary} {body}")),
     }

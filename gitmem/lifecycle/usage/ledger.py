@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
+from gitmem.git.messages import commits_only_in
 from gitmem.git.refs import Refs
 from gitmem.lifecycle.usage.folding import BATCHES, MESSAGES, fold, in_blocks, note_days, unpack
 from gitmem.lifecycle.usage.following import credit_commits
@@ -14,7 +15,7 @@ from gitmem.model.entry import MemoryEntry
 from gitmem.model.event import FOR, FROM_MESSAGES, PLACED, WEAK, Event
 from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog
-from gitmem.store.journal import read_journal
+from gitmem.store.journal import journal_events, read_journal
 from gitmem.store.store import Store
 
 T = TypeVar("T")
@@ -95,3 +96,22 @@ def consult_ledger(store: Store, question: Callable[[Ledger], T], at: str | None
 
 def impact_of(store: Store, entry: MemoryEntry) -> float:
     return consult_ledger(store, lambda ledger: ledger.impact(entry))
+
+
+def keep_pushed_evidence(project: Store) -> None:
+    """What pushed messages say goes on the events ref too, for clones with less history."""
+
+    def question(ledger: Ledger) -> list[Event]:
+        default = ledger.refs.default
+        if not (default and default.remote_tip):
+            return []
+        unpushed = commits_only_in(project.repo, default.tips, default.remote_tip)
+        return [
+            event
+            for id in ledger.learnings_with_events()
+            for event, place in ledger.events(id).items()
+            if place == "message" and event.commit not in unpushed
+            if ledger.catalog.having("id", id)
+        ]
+
+    journal_events(project, consult_ledger(project, question))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gitmem.lifecycle.usage.following import watch
 from gitmem.model.dates import iso, now
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import MemoryEntry, patterns_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed, new_event
 from gitmem.store.journal import journal_events
@@ -22,7 +22,7 @@ def record_shown(store: Store, entries: Sequence[MemoryEntry], kind: str) -> Non
             record(store, kind, new)
             session.note(kind, new)
         if kind == "recalled" and store.tier == "project" and active:
-            watch(store, {entry.id: entry.files for entry in active})
+            watch(store, {entry.id: patterns_of(entry) for entry in active})
     except (OSError, GitmemError) as error:
         store.reporter.notice(f"This use is not recorded: {error}.")
 
@@ -37,6 +37,10 @@ def record_rediscovery(store: Store, entry: MemoryEntry, *, promoted: bool) -> b
     return True
 
 
-def record(store: Store, kind: str, ids: Sequence[str], task: str | None = None) -> None:
+def record(
+    store: Store, kind: str, ids: Sequence[str], task: str | None = None, commit: str = ""
+) -> None:
     more = {"task": hashed("task", task.strip())} if task and task.strip() else {}
-    journal_events(store, [new_event(kind, id, store.session.id, **more) for id in ids])
+    journal_events(
+        store, [new_event(kind, id, store.session.id, commit=commit, **more) for id in ids]
+    )

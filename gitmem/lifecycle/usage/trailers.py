@@ -45,7 +45,7 @@ def with_new_claims(repo: Repository, known: list[Claim], messages: list[Message
     claims = {claim.commit: claim for claim in known}
     subjects = {claim.subject for claim in known}
     for message in messages:
-        claim = _claim_of(message)
+        claim = claim_of(message)
         if claim.said and len(message.parents) > 1:
             inside = [claims[c] for c in brought_by(repo, claim.commit) if c in claims]
             repeated = {tuple(item) for other in inside for item in other.said}
@@ -60,7 +60,7 @@ def with_new_claims(repo: Repository, known: list[Claim], messages: list[Message
     return list(claims.values())
 
 
-def _claim_of(message: Message) -> Claim:
+def claim_of(message: Message) -> Claim:
     text = message.text
     reverts = _REVERTS.findall(text)
     # A squash may hold both a commit and its revert.

@@ -1,0 +1,30 @@
+"""What git's hooks run. It does without click, whose import would double their time."""
+
+import sys
+from collections.abc import Sequence
+
+from gitmem.cli.terminal import Terminal
+from gitmem.model.errors import GitmemError
+
+# The scripts tell this from a crash or a missing gitmem, which must never stop the user's git.
+REFUSED, FAILED = 3, 4
+
+
+def run(terminal: Terminal, name: str, arguments: Sequence[str]) -> int:
+    from gitmem.memory import Memory
+
+    def say(message: str) -> None:
+        terminal.warn(f"gitmem: {message}")
+
+    try:
+        findings = Memory.open(on_notice=say, interface="hook").run_hook(name, *arguments)
+    except GitmemError as error:
+        say(f"{name} was skipped: {error}. {error.hint}")
+        return FAILED if name == "merge-driver" else 0
+    for finding in findings:
+        say(f"{finding.severity}: {finding}" + f"\n  hint: {finding.hint}" * bool(finding.hint))
+    return REFUSED if any(finding.severity == "error" for finding in findings) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(run(Terminal(as_json=False), sys.argv[1], sys.argv[2:]))

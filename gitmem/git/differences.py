@@ -1,0 +1,66 @@
+"""What differs between two states of the files."""
+
+import re
+from typing import NamedTuple
+
+from gitmem.git.repository import Repository, nul_split
+from gitmem.git.worktree import hook_index
+
+_PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative")
+
+
+class Difference(NamedTuple):
+    """`old` is None for a new file, and `new` for a deleted one."""
+
+    old: str | None
+    new: str | None
+
+
+def differences(repo: Repository, *revisions: str, within: str = ".") -> list[Difference]:
+    """Between two commits, or from one to the work tree with its untracked files."""
+    similarity = "-M100%" if repo.is_partial and len(revisions) > 1 else "-M"
+    listing = repo.run("diff", *_PLAIN, "-z", "--name-status", similarity, *revisions, "--", within)
+    words, found = iter(nul_split(listing)), []
+    for status in words:
+        old = next(words)
+        new = next(words) if status[0] in "RC" else old
+        found.append(Difference(None if status[0] in "AC" else old, None if status == "D" else new))
+    if len(revisions) == 1:
+        untracked = repo.run("ls-files", "-z", "--others", "--exclude-standard", "--", within)
+        found += [Difference(None, path) for path in nul_split(untracked)]
+    return found
+
+
+def staged_paths(repo: Repository) -> list[str]:
+    """What the commit that is being made changes."""
+    options = ("--cached", *_PLAIN, "-z", "--name-only", "--no-renames")
+    return nul_split(repo.run("diff", *options, env=hook_index(repo)))
+
+
+def added_lines(repo: Repository, commit: str, *, besides: str) -> dict[str, list[tuple[int, str]]]:
+    """By path, from a commit to the work tree. A removal gives its place an empty line."""
+    patch = repo.run(
+        *("-c", "core.quotePath=false", "diff", *_PLAIN, "-U0", "-M", "--no-prefix", commit),
+        *("--", f":!{besides}"),
+    ).decode("utf-8", "replace")
+    lines: dict[str, list[tuple[int, str]]] = {}
+    for part in re.split(r"(?m)^diff --git .*\n", patch):
+        head, *hunks = re.split(r"(?m)^@@ -\S+ \+(\d+)\S* @@.*\n", part)
+        if name := re.search(r"(?m)^\+\+\+ (.+?)\t?$", head):
+            own = lines.setdefault(name[1], [])
+            for start, body in zip(hunks[::2], hunks[1::2], strict=True):
+                own += enumerate(re.findall(r"(?m)^\+(.*)", body) or [""], max(int(start), 1))
+    return lines
+
+
+def last_deletion(repo: Repository, *pathspecs: str) -> str | None:
+    options = ("-1", "--format=%H", "--no-show-signature", "--no-renames", "--diff-filter=D")
+    return repo.ask("log", *options, "HEAD", "--", *pathspecs) or None
+
+
+def renames_in(repo: Repository, commit: str | None) -> dict[str, str]:
+    """Those of a commit, or those that are not committed."""
+    revisions = (f"{commit}^", commit) if commit else ("HEAD",)
+    if not repo.resolve(revisions[0]):
+        return {}
+    return {old: new for old, new in differences(repo, *revisions) if old and new and old != new}

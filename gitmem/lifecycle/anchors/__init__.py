@@ -1,0 +1,1 @@
+"""Tying learnings to code, and noticing when it has moved on."""

@@ -1,0 +1,32 @@
+"""The list of anchored files, by which the pre-commit hook knows when it need not start Python."""
+
+import os
+from contextlib import suppress
+
+from gitmem.search.cache import consult_listing
+from gitmem.search.catalog import Catalog
+from gitmem.store import layout
+from gitmem.store.atomic import write_atomically
+from gitmem.store.listing import list_work_tree
+from gitmem.store.store import Store
+
+
+def list_anchored_paths(store: Store) -> None:
+    """The first line names the committed learnings that the list is for. See hooks/pre-commit."""
+    if not (store.repo.common_dir / "gitmem" / "hooks").is_dir():
+        return
+
+    def question(catalog: Catalog) -> list[str]:
+        active = catalog.having("status", "active")
+        return [path for path, documents in catalog.facet_values("anchor") if documents & active]
+
+    tree = store.repo.ask("rev-parse", "-q", "--verify", f"HEAD:{layout.LEARNINGS}") or "none"
+    listing = "".join(
+        f"{line}\n"
+        for line in (
+            tree,
+            *consult_listing(store, list_work_tree(store.repo), question, quiet=True),
+        )
+    )
+    with suppress(OSError):
+        write_atomically(store.repo.git_dir / "gitmem-anchored", os.fsencode(listing))

@@ -1,0 +1,76 @@
+"""Whether a learning's code has changed, quickly enough for every recall."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from gitmem.model.anchor import Anchor
+from gitmem.model.entry import MemoryEntry
+from gitmem.store.atomic import write_atomically
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.lifecycle.anchors.locating import Locator
+
+_REMEMBERED = 2000
+
+
+class Staleness:
+    """In the work tree, or in a commit. A verdict is kept while the files behind it stay."""
+
+    def __init__(self, store: Store, commit: str | None = None) -> None:
+        self._store, self._commit = store.project, commit
+        # A source's anchors are in its own code.
+        self._applies = store.tier != "source"
+        self._learned = False
+
+    def is_stale(self, entry: MemoryEntry) -> bool:
+        return self._applies and any(map(self._is_stale, entry.anchors))
+
+    def remember(self) -> None:
+        if self._learned:
+            recent = dict(list(self._verdicts.items())[-_REMEMBERED:])
+            with suppress(OSError):
+                write_atomically(self._store.state.cache / self._name, json.dumps(recent).encode())
+
+    def _is_stale(self, anchor: Anchor) -> bool:
+        if self._commit:
+            return self._locator.locate(anchor).is_stale
+        key = f"{anchor} {anchor.fingerprint}"
+        match self._verdicts.get(key):
+            case [bool(stale), str(path), str(seal)] if seal == self._seal(anchor, path, stale):
+                return stale
+        place = self._locator.locate(anchor)
+        seal = self._seal(anchor, place.path, place.is_stale)
+        self._verdicts[key], self._learned = [place.is_stale, place.path, seal], True
+        return place.is_stale
+
+    def _seal(self, anchor: Anchor, path: str, stale: bool) -> str:
+        read = self._locator.snapshot.read
+        parts = [repr(stale).encode(), read(anchor.path) or b"", read(path) or b""]
+        if stale:
+            # The code may turn up in any file. Adding or committing that one changes the index.
+            with suppress(OSError):
+                parts.append(b"%d" % os.stat(self._store.repo.git_dir / "index").st_mtime_ns)
+        return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
+
+    @property
+    def _name(self) -> str:
+        return f"anchors-1-{self._store.state.worktree_name}.json"
+
+    @cached_property
+    def _verdicts(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self._store.state.cache / self._name).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    @cached_property
+    def _locator(self) -> "Locator":
+        from gitmem.git.snapshot import Snapshot
+        from gitmem.lifecycle.anchors.locating import Locator
+
+        return Locator(Snapshot(self._store.repo, self._commit))

@@ -1,0 +1,166 @@
+"""Checking every learning against the code, following moves, and confirming what still holds."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from typing import Any
+
+from gitmem.git.history import subjects_of
+from gitmem.git.snapshot import Snapshot
+from gitmem.lifecycle.anchors.dead_globs import fate_of, is_dead
+from gitmem.lifecycle.anchors.locating import STALE_HINT, Location, Locator
+from gitmem.lifecycle.anchors.making import make_anchor
+from gitmem.lifecycle.anchors.tracing import trace
+from gitmem.lifecycle.batch_editing import Edit, save_edits
+from gitmem.lifecycle.recording import Destination
+from gitmem.lifecycle.results import CommitOutcome
+from gitmem.model.anchor import Anchor, anchor_fields
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import Finding, GitmemError, InvalidInput, Severity
+from gitmem.model.learning_file import parse_learning
+from gitmem.model.wording import one_line
+from gitmem.search.cache import consult
+from gitmem.search.catalog import Catalog
+from gitmem.store.changes import Saved
+from gitmem.store.store import Store
+
+_FOLLOW, _FILL = "`gitmem verify --fix` follows it.", "`gitmem verify --fix` records one."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification(CommitOutcome):
+    """`checked` counts learnings with anchors or files. `fixed` has the ids that were changed."""
+
+    checked: int
+    findings: tuple[Finding, ...]
+    fixed: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity != "error" for finding in self.findings)
+
+
+def verify(
+    store: Store, references: Sequence[str], *, fix: bool, confirm: bool, commit: bool
+) -> Verification:
+    if confirm and not references:
+        raise GitmemError("usage", "confirming takes an id", "Name the learning that still holds.")
+
+    def question(catalog: Catalog) -> list[MemoryEntry]:
+        attached = {d for _, documents in catalog.facet_values("glob") for d in documents}
+        documents = set(map(catalog.find, references)) or attached & catalog.having(
+            "status", "active"
+        )
+        return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)
+
+    writes = fix or confirm
+    with store.writing() if writes else nullcontext():
+        entries = consult(store, question)
+        examiner = _Examiner(store, confirm)
+        results = [examiner.examine(entry) for entry in store.reporter.track("Verifying", entries)]
+        saved, fixed = Saved(reason="nothing was written"), set[str]()
+        if writes:
+            steps = [[edit] for _, edit in results if edit.fields]
+            saved, fixed = save_edits(store, steps, "anchor", Destination(commit))
+    findings = (f for found, _ in results for f, mended in found if not (mended and f.id in fixed))
+    return Verification(
+        checked=len(entries), findings=tuple(findings), fixed=tuple(sorted(fixed)), **asdict(saved)
+    )
+
+
+class _Examiner:
+    def __init__(self, store: Store, confirm: bool) -> None:
+        self._store, self._confirm = store, confirm
+        self._locator = Locator(Snapshot(store.repo))
+        self._fate = cache(lambda glob: fate_of(store.repo, glob, self._locator.snapshot.paths))
+
+    def examine(self, entry: MemoryEntry) -> tuple[list[tuple[Finding, bool]], Edit]:
+        """Each finding, with whether the edit mends it."""
+        found: list[tuple[Finding, bool]] = []
+        anchors, files = [], []
+        for anchor in entry.anchors:
+            finding, new = self._anchor(entry, anchor)
+            anchors.append(new)
+            found += [(finding, new != anchor)] if finding else []
+        for pattern in entry.files:
+            finding, moved = self._glob(entry, pattern)
+            files.append(moved)
+            found += [(finding, moved != pattern)] if finding else []
+        fields: dict[str, Any] = {}
+        if tuple(anchors) != entry.anchors:
+            fields["anchors"] = list(map(anchor_fields, anchors))
+        if tuple(files) != entry.files:
+            fields["files"] = list(dict.fromkeys(files))
+        note = "It holds for the code as it is now." if self._confirm else "It follows its code."
+        return list(self._placed(entry, found)), Edit(entry, fields, note)
+
+    def _anchor(self, entry: MemoryEntry, anchor: Anchor) -> tuple[Finding | None, Anchor]:
+        place = self._locator.locate(anchor)
+        if place.state == "found":
+            if (moved := _at(anchor, place)) == anchor:
+                return None, anchor
+            message = f"{anchor} is now {moved.path}{f':{moved.lines}' * bool(moved.lines)}"
+            return _finding("moved", "note", "anchors", message, _FOLLOW), moved
+        if not place.is_stale:
+            finding = _finding(
+                "unconfirmed", "warning", "anchors", f"{anchor} has no fingerprint", _FILL
+            )
+            try:
+                return finding, make_anchor(self._locator, anchor)
+            except InvalidInput as error:
+                return replace(finding, message=error.findings[0].message, hint=error.hint), anchor
+        commit, successor = trace(self._locator, anchor)
+        survives = place.state == "changed" or successor.path != place.path
+        what = "has changed" if survives and self._locator.code(successor.path) else "is gone"
+        message = f"{anchor} {what}{self._since(commit, 'in the work tree')}"
+        hint = STALE_HINT.format(entry.id)
+        finding = replace(_finding("stale", "error", "anchors", message, hint), commit=commit)
+        return finding, self._confirmed(entry, successor) if self._confirm else anchor
+
+    def _confirmed(self, entry: MemoryEntry, successor: Anchor) -> Anchor:
+        try:
+            return make_anchor(self._locator, successor)
+        except InvalidInput:
+            message = f"the code of {entry.id} is no longer to be found in {successor.path}"
+            hint = f"Point at it with `gitmem update {entry.id} --anchor PATH:A-B`, or retire it."
+            raise GitmemError("bad_anchor", message, hint) from None
+
+    def _glob(self, entry: MemoryEntry, pattern: str) -> tuple[Finding | None, str]:
+        if not is_dead(pattern, self._locator.snapshot.paths):
+            return None, pattern
+        commit, moved = self._fate(pattern)
+        message = f"{one_line(pattern, 80)} matches no file{self._since(commit, '')}"
+        hint = (
+            f"Its files are now {moved}. {_FOLLOW}"
+            if moved
+            else f"See `gitmem update {entry.id} -f`."
+        )
+        finding = _finding("dead_glob", "warning", "files", message, hint)
+        return replace(finding, commit=commit), moved or pattern
+
+    def _since(self, commit: str | None, otherwise: str) -> str:
+        if commit is None:
+            return f" {otherwise}".rstrip()
+        return (
+            f" since {commit[:7]} ({one_line(subjects_of(self._store.repo, [commit])[commit], 60)})"
+        )
+
+    def _placed(
+        self, entry: MemoryEntry, found: list[tuple[Finding, bool]]
+    ) -> Iterator[tuple[Finding, bool]]:
+        lines = (
+            parse_learning(self._store.read(entry.path) or b"", entry.path).lines if found else {}
+        )
+        for finding, mended in found:
+            line = lines.get(finding.field or "")
+            yield replace(finding, id=entry.id, path=entry.path, line=line), mended
+
+
+def _at(anchor: Anchor, place: Location) -> Anchor:
+    lines = f"{place.span[0]}-{place.span[1]}" if place.span and anchor.lines else anchor.lines
+    return replace(anchor, path=place.path, lines=lines)
+
+
+def _finding(kind: str, severity: Severity, field: str, message: str, hint: str) -> Finding:
+    return Finding(kind=kind, severity=severity, field=field, message=message, hint=hint)

@@ -1,0 +1,65 @@
+"""Other repositories' learnings, read from a private copy of each one's newest commit."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitmem.git.repository import Repository
+from gitmem.store.store import Store
+
+FETCHED = "gitmem-fetched"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """`shared` says that the team's config names it. It is `accepted` once this user agreed to
+    that very URL, and `commit` is what was last fetched."""
+
+    name: str
+    url: str
+    shared: bool
+    accepted: bool
+    commit: str | None = None
+
+
+def setting_of(name: str, part: str) -> str:
+    """In git's config, which no commit can change: the `url` of a local one, or the `accepted`."""
+    return f"gitmem.source.{name}.{part}"
+
+
+def known_sources(project: Store) -> list[Source]:
+    config = project.repo.config
+    local = {
+        key.split(".")[2]: url
+        for key, url in config.items()
+        if key.count(".") == 3 and key == setting_of(key.split(".")[2], "url")
+    }
+    sources = []
+    for name, url in (dict(project.config.sources) | local).items():
+        accepted = name in local or config.get(setting_of(name, "accepted")) == url
+        commit = _fetched(copy_folder(project, url)) if accepted else None
+        shared = name not in local
+        sources.append(Source(name=name, url=url, shared=shared, accepted=accepted, commit=commit))
+    return sources
+
+
+def mounted_sources(project: Store) -> list[Store]:
+    return [
+        project.beside(Repository(copy_folder(project, source.url)), "source", source.name)
+        for source in known_sources(project)
+        if source.commit
+    ]
+
+
+def copy_folder(project: Store, url: str) -> Path:
+    name = hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
+    # A sandbox that cannot write the git directory can still read it.
+    return project.repo.common_dir / "gitmem" / "sources" / name
+
+
+def _fetched(folder: Path) -> str | None:
+    try:
+        return (folder / ".git" / FETCHED).read_text("ascii")
+    except (OSError, ValueError):
+        return None

@@ -1,0 +1,1 @@
+"""What a team does with a store: reviewing, hooks, sharing events, and other repositories."""

@@ -1,0 +1,97 @@
+"""The learnings that differ between two states of a store, and the faults in their files."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from gitmem.lifecycle.results import FieldChange
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import Finding
+from gitmem.model.learning import field_order
+from gitmem.model.learning_file import parse_learning
+from gitmem.search.cache import consult_listing
+from gitmem.search.catalog import Catalog
+from gitmem.store import layout
+from gitmem.store.listing import Listing
+from gitmem.store.store import Store
+from gitmem.store.validation import duplicate_id, unread_files
+
+_UNSAID = ("medium", "auto")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearningChange:
+    """`action` is added, changed, retired or deleted. `entry` is as it is now, or last was."""
+
+    action: str
+    entry: MemoryEntry
+    fields: tuple[FieldChange, ...] = ()
+
+
+def entries_in(
+    store: Store, listing: Listing, paths: Collection[str] | None = None
+) -> list[MemoryEntry]:
+    def question(catalog: Catalog) -> list[MemoryEntry]:
+        named = (document for path in paths or () for document in catalog.having("path", path))
+        return list(map(catalog.entry, catalog.documents if paths is None else named))
+
+    return sorted(consult_listing(store, listing, question, quiet=True), key=lambda e: e.path)
+
+
+def changes_between(
+    store: Store, before: Listing, after: Listing, paths: Collection[str]
+) -> list[LearningChange]:
+    """By id, so a file that was only moved is no change."""
+    old, new = ({e.id: e for e in entries_in(store, side, paths)} for side in (before, after))
+    changes = []
+    for id, entry in new.items():
+        if id not in old:
+            changes.append(LearningChange(action="added", entry=entry, fields=_fields(None, entry)))
+        elif fields := _fields(old[id], entry):
+            retired = old[id].status == "active" != entry.status
+            action = "retired" if retired else "changed"
+            changes.append(LearningChange(action=action, entry=entry, fields=fields))
+    # One that is still there, but cannot be read, has its own finding.
+    gone = (e for id, e in old.items() if id not in new and e.path not in after.signatures)
+    return changes + [LearningChange(action="deleted", entry=entry) for entry in gone]
+
+
+def faults_in(store: Store, listing: Listing, paths: Collection[str]) -> list[Finding]:
+    """Only in these files: a fault that was there before is not this change's."""
+    own = sorted(p for p in paths if layout.is_learning_path(p) and p in listing.signatures)
+    with listing.reader() as read:
+        files = {path: parse_learning(read(path), path, audit=True) for path in own}
+
+    def question(catalog: Catalog) -> list[Finding]:
+        return [
+            duplicate_id(file.id, path, other, file.lines.get("id"))
+            for path, file in files.items()
+            for other in sorted(map(catalog.path, catalog.having("id", file.id)))
+            if other != path and file.values
+        ]
+
+    findings = [finding for file in files.values() for finding in file.findings]
+    findings += consult_listing(store, listing, question, quiet=True) if files else []
+    return findings + [finding for finding in unread_files(listing) if finding.path in paths]
+
+
+def _fields(old: MemoryEntry | None, new: MemoryEntry) -> tuple[FieldChange, ...]:
+    before, after = (_flat(entry) for entry in (old, new))
+    if old is None:
+        after = {name: value for name, value in after.items() if value not in _UNSAID}
+    return tuple(
+        FieldChange(field=name, old=before.get(name), new=after.get(name))
+        for name in after | before
+        if before.get(name) != after.get(name)
+    )
+
+
+def _flat(entry: MemoryEntry | None) -> dict[str, object]:
+    values = entry.to_dict() if entry else {}
+    # A new fingerprint is a claim that the learning holds for other code, so it is shown too.
+    values["anchors"] = [f"{a} ({a.fingerprint})" for a in entry.anchors] if entry else []
+    flat: dict[str, Any] = {}
+    for name in (name for name in field_order() if values.get(name) and name != "id"):
+        inner = values[name] if name == "lesson" else {}
+        flat |= {f"{name}.{key}": value for key, value in inner.items()} or {name: values[name]}
+    return flat

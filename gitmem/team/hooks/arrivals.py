@@ -1,0 +1,50 @@
+"""After a checkout or a merge: doing the next recall's work now, and saying what has come in."""
+
+from gitmem.git.differences import differences
+from gitmem.lifecycle.anchors.listing import list_anchored_paths
+from gitmem.lifecycle.consolidation.clashes import clashes
+from gitmem.lifecycle.usage.ledger import consult_ledger
+from gitmem.model.wording import count, one_line
+from gitmem.search.embedding.choice import embedder_if_working
+from gitmem.search.upkeep import refresh
+from gitmem.store import layout
+from gitmem.store.listing import list_commit
+from gitmem.store.store import Store
+from gitmem.team.changes import changes_between, entries_in
+
+_LISTED = 5
+
+
+def warm(store: Store) -> None:
+    embedder = embedder_if_working(store)
+    # A hook never uses the network.
+    refresh(store, None if embedder and embedder.is_remote else embedder)
+    consult_ledger(store, lambda _: None)
+    list_anchored_paths(store)
+
+
+def report_arrivals(store: Store) -> None:
+    repo = store.repo
+    old, new = repo.resolve("ORIG_HEAD"), repo.head()
+    if not (old and new):
+        return
+    moves = differences(repo, old, new, within=layout.LEARNINGS)
+    before, after = list_commit(repo, old), list_commit(repo, new)
+    changes = changes_between(
+        store, before, after, {path for move in moves for path in move if path}
+    )
+    if not changes:
+        return
+    actions = [change.action for change in changes]
+    tally = ", ".join(f"{actions.count(action):,} {action}" for action in dict.fromkeys(actions))
+    lines = [f"{count(len(changes), 'learning')} came in: {tally}."]
+    for change in changes[:_LISTED]:
+        lines.append(f"  {change.action} {change.entry.id}: {one_line(change.entry.summary, 100)}")
+    lines += ["  `gitmem recent` lists more."] * (len(changes) > _LISTED)
+    added = [c.entry for c in changes if c.action == "added" and c.entry.status == "active"]
+    ids = {entry.id for entry in added}
+    known = [e for e in entries_in(store, after) if e.id not in ids and e.status == "active"]
+    for clash in list(clashes(added, known))[:_LISTED]:
+        verb = "may contradict" if clash.reason else "duplicates"
+        lines.append(f"  {clash.new.id} {verb} {clash.other.id}; see `gitmem consolidate`.")
+    store.reporter.notice("\n".join(lines))

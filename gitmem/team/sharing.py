@@ -1,0 +1,126 @@
+"""Exchanging events with the remote. The user's own branches are never fetched or pushed."""
+
+import random
+import time
+from dataclasses import dataclass, replace
+
+from gitmem.git.event_batches import batches_in, holds_events, newest_epoch, unite
+from gitmem.git.objects import program_reader
+from gitmem.git.refs import EVENTS_REF, main_remote
+from gitmem.git.remotes import Unreachable, fetch_branch, fetch_objects, push_commit
+from gitmem.lifecycle.usage.ledger import keep_pushed_evidence
+from gitmem.model.errors import GitmemError
+from gitmem.model.event import read_events
+from gitmem.model.wording import count
+from gitmem.store import layout
+from gitmem.store.audit import audit
+from gitmem.store.journal import commit_events, read_journal
+from gitmem.store.sources import Source, known_sources
+from gitmem.store.store import Store
+from gitmem.team.mounting import refresh_sources
+
+_ATTEMPTS = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyncResult:
+    """Counts of events. `invalid` lines from the remote are passed over."""
+
+    remote: str | None = None
+    sent: int = 0
+    received: int = 0
+    invalid: int = 0
+    sources: tuple[Source, ...] = ()
+
+
+def sync(store: Store) -> SyncResult:
+    """A source that fails does not hold up the events, nor they a source."""
+    if not store.state.git_dir_is_writable:
+        raise GitmemError(
+            "read_only", "the git directory is read-only", "Sync from outside the sandbox."
+        )
+    failures = refresh_sources(store)
+    remote, sources = main_remote(store.repo), tuple(known_sources(store))
+    if remote is None and not sources:
+        raise GitmemError("no_remote", "this repository has no remote", "See `git remote add`.")
+    result = exchange_events(store, remote) if remote else SyncResult()
+    if failures:
+        message = "\n".join(failure.message for failure in failures)
+        raise GitmemError(
+            failures[0].code, message, "The rest is done, and its last copy still serves."
+        )
+    return replace(result, sources=sources)
+
+
+def exchange_events(store: Store, remote: str) -> SyncResult:
+    repo, branch = store.repo, store.config.events_branch
+    tracking = f"refs/remotes/{remote}/{branch}"
+    default = store.refs().default
+    if (default and default.name == branch) or repo.ask("check-ref-format", tracking) is None:
+        raise _not_for_events(branch)
+    keep_pushed_evidence(store)
+    commit_events(store)
+    own = store.refs().own_events
+    had = batches_in(repo, [own]) if own else set()
+    try:
+        for attempt in range(_ATTEMPTS):
+            if not fetch_branch(repo, remote, branch, tracking):
+                repo.run("update-ref", "-d", tracking)
+            theirs, united = _unite(store, remote)
+            shared = store.refs().shared_events
+            if united is None or united == shared or push_commit(repo, remote, united, branch):
+                break
+            time.sleep(random.uniform(0, 0.1 * (attempt + 1)))
+        else:
+            raise Unreachable(remote, "others kept pushing first [rejected]")
+    except Unreachable as error:
+        hint = f"Nothing is lost: the events count here, and wait for the next sync. {error.hint}"
+        raise GitmemError(error.code, error.message, hint) from None
+    if united:
+        repo.run("update-ref", tracking, united)
+    sent, _ = _tally(store, (batches_in(repo, [united]) if united else set()) - theirs)
+    received, invalid = _tally(store, theirs - had)
+    if invalid:
+        store.reporter.notice(f"Passed over {count(invalid, 'line')} from {remote}: not events.")
+    audit(store, "sync", commit=united)
+    return SyncResult(remote=remote, sent=sent, received=received, invalid=invalid)
+
+
+def unshared_events(store: Store) -> int:
+    """As of the last fetch."""
+    refs = store.refs()
+    shared = batches_in(store.repo, [refs.shared_events] if refs.shared_events else [])
+    committed, _ = _tally(store, batches_in(store.repo, refs.event_tips) - shared)
+    return committed + len(set(read_journal(store)))
+
+
+def _unite(store: Store, remote: str) -> tuple[set[str], str | None]:
+    """The remote's batches, and the commit that has them and ours."""
+    repo = store.repo
+    if shared := store.refs().shared_events:
+        fetch_objects(repo, remote, shared)
+        if not holds_events(repo, shared):
+            raise _not_for_events(store.config.events_branch)
+    with store.writing():
+        refs = store.refs()
+        if refs.own_events and refs.own_events not in newest_epoch(repo, refs.event_tips):
+            store.reporter.notice(
+                f"{remote} has purged its events. This clone's are kept as {EVENTS_REF}-before-*."
+            )
+        theirs = batches_in(repo, [refs.shared_events] if refs.shared_events else [])
+        return theirs, unite(repo, refs)
+
+
+def _tally(store: Store, batches: set[str]) -> tuple[int, int]:
+    """How many events they have, and how many other lines."""
+    events = lines = 0
+    with program_reader(store.repo) as read:
+        for data in map(read, batches):
+            events += sum(1 for _ in read_events(data))
+            lines += sum(1 for line in data.split(b"\n") if line.strip())
+    return events, lines - events
+
+
+def _not_for_events(branch: str) -> GitmemError:
+    hint = f"Set events_branch in {layout.CONFIG} to a branch that has no other use."
+    return GitmemError("bad_branch", f"the branch {branch} cannot hold events", hint)
