@@ -32,9 +32,13 @@ def differences(repo: Repository, *revisions: str, within: str = ".") -> list[Di
 
 
 def staged_paths(repo: Repository) -> list[str]:
-    """What the commit that is being made changes."""
+    """What the commit that is being made changes. In a merge, not what it merely takes over."""
     options = ("--cached", *_PLAIN, "-z", "--name-only", "--no-renames")
-    return nul_split(repo.run("diff", *options, env=hook_index(repo)))
+    paths = nul_split(repo.run("diff", *options, env=hook_index(repo)))
+    if not repo.resolve("MERGE_HEAD"):
+        return paths
+    own = set(nul_split(repo.run("diff", *options, "MERGE_HEAD", "--", env=hook_index(repo))))
+    return [path for path in paths if path in own]
 
 
 def added_lines(repo: Repository, commit: str, *, besides: str) -> dict[str, list[tuple[int, str]]]:

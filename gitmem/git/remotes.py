@@ -73,6 +73,8 @@ def fetch_newest(copy: Repository, url: str) -> None:
     """Make a private copy's HEAD the newest commit of another repository's default branch."""
     options = ("--depth=1", "--update-head-ok", "--", url, "+HEAD:refs/heads/main")
     code, said = _reach(copy, "-c", "protocol.ext.allow=never", *_FETCH, *options)
+    if "couldn't find remote ref" in said:
+        raise GitmemError("empty", f"{url} has no default branch", "Push one to it first.")
     if code:
         raise Unreachable(url, said)
 

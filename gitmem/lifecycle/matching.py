@@ -1,6 +1,6 @@
 """Finding learnings in one tier: by text, by path, or just the newest."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from gitmem.lifecycle.trust import paths_in
 from gitmem.lifecycle.usage.impact import STARTING_RANGE, impact_tier
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
 from gitmem.model.errors import GitmemError
+from gitmem.model.globs import covers
 from gitmem.search.cache import commit_of
 from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.choice import embedder_if_working, report_fallback
@@ -56,12 +57,20 @@ class _Match(NamedTuple):
 def find(store: Store, search: Search) -> list[Found]:
     filters = search.filters
 
+    def about(catalog: Catalog, paths: Sequence[str]) -> dict[int, int]:
+        closeness, staleness = attached(catalog, paths), Staleness(store)
+        for document, own in staleness.renamed(catalog).items() if search.at is None else ():
+            for path in (path for path in paths if covers([f"/{one}" for one in own], path)):
+                closeness[document] = len(path) + 1
+        staleness.remember()
+        return closeness
+
     def candidates(catalog: Catalog) -> set[int]:
         documents = admitted(catalog, filters)
-        return documents & attached(catalog, filters.paths).keys() if filters.paths else documents
+        return documents & about(catalog, filters.paths).keys() if filters.paths else documents
 
     def by_file(catalog: Catalog) -> Iterator[_Match]:
-        closeness = attached(catalog, [search.spelled] if search.spelled else filters.paths)
+        closeness = about(catalog, [search.spelled] if search.spelled else filters.paths)
         for d in _newest(catalog, admitted(catalog, filters) & closeness.keys(), closeness):
             yield _Match(d, 1.0, {"matched": "file"}, (_BY_FILE, closeness[d]), 1.0)
 

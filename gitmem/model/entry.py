@@ -28,6 +28,8 @@ PROMOTIONS = ("auto", "pinned", "never")
 TIERS = ("project", "user", "session")
 IMPACT_TIERS = ("high", "medium", "low")
 TIME_FIELDS = ("created", "imported")
+# Always written: two branches that add different fields at one place would conflict.
+PLACES_HELD: dict[str, Any] = {"detail": "", "tags": [], "importance": "medium", "files": []}
 
 
 @dataclass(frozen=True, kw_only=True)

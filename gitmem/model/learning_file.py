@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gitmem.model.documents import check_size, document_text, modeline, placed, with_modeline
+from gitmem.model.entry import PLACES_HELD
 from gitmem.model.errors import Finding, InvalidInput
 from gitmem.model.fields import canonical_name
 from gitmem.model.ids import id_from_path, id_in_name, is_id
@@ -16,8 +17,6 @@ from gitmem.model.yaml_reader import Node, read_mapping
 from gitmem.model.yaml_writer import field_lines
 
 _HEADER = ("schema", "id", "created", "imported")
-# Two branches that add different fields at one place conflict. Filling in does not.
-_PLACES_HELD: dict[str, Any] = {"detail": "", "tags": [], "importance": "medium", "files": []}
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes
     # The blank lines let git's text merge combine edits to different fields.
     header = [modeline(schema_path)] if schema_path else []
     blocks = [header]
-    values = {**_PLACES_HELD, **values}
+    values = {**PLACES_HELD, **values}
     for name in field_order():
         if name in _HEADER and name in values:
             header += field_lines(name, values[name])
@@ -70,6 +69,10 @@ def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes
 
 def edit_learning(data: bytes, changes: Mapping[str, Any], schema_path: str | None = None) -> bytes:
     text, encoding = document_text(data)
+    if None in changes.values() and PLACES_HELD.keys() <= read_mapping(text).value.keys():
+        changes = {
+            n: PLACES_HELD.get(n) if value is None else value for n, value in changes.items()
+        }
     text = edit_fields(text, changes, field_order())
     edited = encoding.encode(with_modeline(text, schema_path) if schema_path else text)
     check_size(edited)

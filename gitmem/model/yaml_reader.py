@@ -9,6 +9,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from gitmem.model import limits
+from gitmem.model.entry import PLACES_HELD
 from gitmem.model.errors import InvalidInput, invalid
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
@@ -134,7 +135,8 @@ def _fields(children: list[Node]) -> dict[str, Node]:
     for key, value in zip(children[::2], children[1::2], strict=True):
         if key.text is None:
             raise invalid("syntax", "a field has no name", _QUOTING_HINT, line=key.line)
-        if key.text in fields:
+        # A field that is appended by hand takes over from the place that was held for it.
+        if key.text in fields and fields[key.text].value != PLACES_HELD.get(key.text, key):
             raise invalid(
                 "duplicate_key",
                 f"given twice, first on line {fields[key.text].line}",

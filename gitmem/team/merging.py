@@ -53,11 +53,25 @@ def _merged(base: Any, ours: Any, theirs: Any) -> Any:
             n: _merged((base or {}).get(n), ours.get(n), theirs.get(n))
             for n in ours | theirs | (base or {})
         }
+    if all(_are_anchors(side) and len(side) == len(ours) for side in (ours, base, theirs)):
+        anchors = list(map(_merged_anchor, base, ours, theirs))
+        return _CONFLICT if _CONFLICT in anchors else anchors
     if all(side is None or isinstance(side, list) for side in (ours, theirs)):
         base, ours, theirs = (side or [] for side in (base, ours, theirs))
         kept = [item for item in ours if item in theirs or item not in base]
         return [*kept, *(item for item in theirs if item not in ours and item not in base)] or None
     return _CONFLICT
+
+
+def _are_anchors(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+
+
+def _merged_anchor(base: dict[str, str], ours: dict[str, str], theirs: dict[str, str]) -> Any:
+    """A new fingerprint wins over a move, which can be followed again."""
+    if theirs.get("fingerprint") in (base.get("fingerprint"), ours.get("fingerprint")):
+        return theirs if ours == base else ours
+    return theirs if ours.get("fingerprint") == base.get("fingerprint") else _CONFLICT
 
 
 def _changes(own: Mapping[str, Any], merged: Mapping[str, Any]) -> dict[str, Any]:

@@ -41,10 +41,16 @@ def add_source(store: Store, name: str, url: str, *, local: bool) -> SourceResul
         raise invalid("schema", f"{one_line(name, 40)!r} is not allowed", hint, field="name")
     if redact(url) != url:
         raise invalid("secret", "holds a password or key", "Use a credential helper.", field="url")
-    if not _REMOTE.match(url) and os.path.isdir(place := store.repo.root / store.repo.prefix / url):
+    if (
+        url
+        and not _REMOTE.match(url)
+        and os.path.isdir(place := store.repo.root / store.repo.prefix / url)
+    ):
         url = os.path.abspath(place)
-    if any(source.name == name and source.url != url for source in known_sources(store)):
-        raise GitmemError("exists", f"there is a source {name} already", "Remove it first.")
+    if any((source.name == name) != (source.url == url) for source in known_sources(store)):
+        raise GitmemError(
+            "exists", "a source has that name or that URL already", "Remove it first."
+        )
     _fetch(store, name, url)
     saved = Saved(reason="it is for this clone only")
     store.repo.run("config", setting_of(name, "url" if local else "accepted"), url)

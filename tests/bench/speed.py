@@ -28,6 +28,13 @@ def seconds(*command):
     return time.perf_counter() - started
 
 
+def commit_seconds(memory, hooks=".git/hooks"):
+    git = ("git", "-C", memory.root, "-c", f"core.hooksPath={hooks}", "-c", "gc.auto=0")
+    (memory.root / "other.txt").write_text(repr(time.time()), encoding="utf-8")
+    seconds(*git, "add", "other.txt")
+    return seconds(*git, "commit", "-m", "Work")
+
+
 def learnings(source, size):
     """A seeded sample. Past the size of the source, records repeat with their summary marked."""
     pool = read_json_lines(source)
@@ -41,6 +48,7 @@ def measure(memory, rounds):
     """The commands take turns, so that a change in the machine's load touches all alike."""
     command = (shutil.which("gitmem", path=Path(sys.executable).parent), "-C", memory.root)
     times = defaultdict(list)
+    memory.install_hooks()
     for number in range(rounds):
         query = QUERIES[number % len(QUERIES)]
         times["F"].append(seconds(sys.executable, "-c", "import click, numpy"))
@@ -50,6 +58,10 @@ def measure(memory, rounds):
             seconds(*command, "learn", f"Case {number}: {query}")
         )
         times["first `recall` after a `learn`"].append(seconds(*command, "recall", query))
+        # The first commit after a recall has events to commit; the next has nothing to do.
+        for name in ("after a recall", "otherwise"):
+            hooked = commit_seconds(memory)
+            times[f"hooks of a commit, {name}"].append(hooked - commit_seconds(memory, "nowhere"))
     return {name: median(samples) for name, samples in times.items()}
 
 

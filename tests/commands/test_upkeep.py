@@ -99,6 +99,7 @@ def test_status(repo):
 
 def test_doctor_passes_a_healthy_repository(shop, model):
     shop.memory.init()
+    shop.memory.install_hooks()
     assert {check["status"] for check in shop.json("doctor")["checks"]} == {"ok"}
 
 
@@ -116,11 +117,14 @@ def test_doctor_names_the_trouble(repo, path, content, name):
     assert checks[name]["status"] == "error" and checks[name]["hint"]
 
 
-def test_the_demo_promotes_and_demotes(tmp_path, monkeypatch):
+def test_the_demo_promotes_demotes_and_reviews(tmp_path, monkeypatch):
     monkeypatch.setenv("GITMEM_MODEL", "none")
     result = Repo(tmp_path).json("demo")
     outputs = [step["output"] for step in result["steps"]]
     first, last = (float(found) for found in re.findall(r"^Impact (\S+)", "".join(outputs), re.M))
     assert 0.4 < first < 0.5 and last > 0.7 and "GITMEM_SESSION" not in os.environ
     demo = Repo(Path(result["path"]))
-    assert "Seed the tax" in demo.git("show", "HEAD~1:CLAUDE.md") and "Seed" not in outputs[-1]
+    assert "Seed the tax" in demo.git("log", "-p", "CLAUDE.md") and "Seed" not in demo.read(
+        "CLAUDE.md"
+    )
+    assert "may contradict" in outputs[-2] and "tax.py::tax, which changes" in outputs[-2]

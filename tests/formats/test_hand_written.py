@@ -113,3 +113,10 @@ def test_a_no_break_space_is_named(repo):
     repo.write_learning("a.yaml", "summary:\xa0One\ntype: note\n")
     [finding] = repo.memory.validate().findings
     assert finding.line == 1 and "no-break space" in finding.message
+
+
+def test_a_field_appended_to_a_file_that_holds_its_place(repo):
+    learned = repo.memory.learn("One")
+    repo.write(learned.path, repo.read(learned.path) + "detail: Mine\nimportance: high\n")
+    entry = repo.memory.update(learned.id, detail="Changed").entry
+    assert repo.memory.show(learned.id).entry == entry and entry.importance == "high"

@@ -16,6 +16,8 @@ AWKWARD = [
 pieces = st.sampled_from([*AWKWARD, " ", "\n", "\t", "#", ":"]) | st.text(max_size=4)
 texts = st.lists(pieces, min_size=1, max_size=6).map("".join).filter(str.strip)
 labels = st.lists(texts.map(str.strip), min_size=1, max_size=3, unique=True)
+MEDIUM = {"importance": "medium"}
+EMPTY = MEDIUM | {"detail": "", "tags": [], "files": []}
 learnings = st.fixed_dictionaries(
     {"summary": texts},
     optional={
@@ -40,7 +42,7 @@ def test_awkward_text_through_the_command_line_and_a_clone(repo):
 
 @given(learnings)
 def test_any_text_reads_back(values):
-    assert parse_learning(render_learning(values, None), "a.yaml").values == values
+    assert parse_learning(render_learning(values, None), "a.yaml").values == MEDIUM | values
 
 
 @pytest.mark.parametrize("version", [(1, 1), (1, 2)])
@@ -48,7 +50,7 @@ def test_any_text_reads_back(values):
 def test_an_ordinary_yaml_loader_reads_the_same(version, values):
     loader = YAML(typ="safe", pure=True)
     loader.version = version
-    assert loader.load(render_learning(values, None)) == values
+    assert loader.load(render_learning(values, None)) == EMPTY | values
 
 
 @given(learnings, learnings, st.sampled_from([b"\n", b"\r\n"]))
@@ -56,7 +58,7 @@ def test_any_edit_reads_back(old, new, newline):
     new.pop("lesson", None)
     data = (b"# kept\n" + render_learning(old, None) + b"mine: 1\n").replace(b"\n", newline)
     edited = edit_learning(data, new)
-    assert parse_learning(edited, "a.yaml").values == old | new
+    assert parse_learning(edited, "a.yaml").values == MEDIUM | old | new
     assert edited.startswith(b"# kept" + newline) and edited.endswith(b"mine: 1" + newline)
 
 

@@ -7,12 +7,15 @@ from bisect import bisect_left, bisect_right
 from gitmem.model.decoding import decode
 from gitmem.model.errors import InvalidInput
 
-_TOKEN = re.compile(r"\n|\w+|[^\w\s;\\]|\\(?!\n)")
+_TOKEN = re.compile(
+    r"""\n|"{3}|'{3}|(?:"(?:\\.|[^"\\\n]){0,500}"|(?<!\w{3})'(?:\\.|[^'\\\n]){0,500}'(?!\w))"""
+    r"|\w+|[=!]=|[^\w\s;\\]|\\(?!\n)"
+)
 _KEYWORDS = frozenset(
     """and assert async await case elif else if import in is not of or return while with
     yield""".split()  # noqa: SIM905
 )
-_BINDING = frozenset((*"*/%+-&|^!.[<>", "and", "or", "not"))
+_BINDING = frozenset((*"*/%+-&|^!.[<>", "==", "!=", "and", "or", "not"))
 
 
 class Code:
@@ -23,33 +26,44 @@ class Code:
             self.text = hashlib.sha256(data).hexdigest()
         self.lines = self.text.removesuffix("\n").split("\n")
         tokens, numbers, number = [], [], 1
-        for token in _TOKEN.findall(self.text.replace("'", '"')):
-            if token == "\n":
+        for found in _TOKEN.finditer(self.text):
+            if found[0] == "\n":
                 number += 1
             else:
-                tokens.append(token)
+                tokens.append(
+                    re.sub(r"\\?['\"]", '"', found[0]) if found[0][0] in "'\"" else found[0]
+                )
                 numbers.append(number)
         idle = _idle(tokens, numbers)
         self.tokens = [token for at, token in enumerate(tokens) if at not in idle]
         self._numbers = [number for at, number in enumerate(numbers) if at not in idle]
 
     def tokens_on(self, first: int, last: int) -> range:
-        return range(bisect_left(self._numbers, first), bisect_right(self._numbers, last))
+        """Without a comma at the end, which comes and goes with the next item of a list."""
+        run = range(bisect_left(self._numbers, first), bisect_right(self._numbers, last))
+        return run[:-1] if len(run) > 1 and self.tokens[run[-1]] == "," else run
 
     def lines_of(self, tokens: range) -> tuple[int, int]:
         return self._numbers[tokens[0]], self._numbers[tokens[-1]]
 
 
 def _idle(tokens: list[str], numbers: list[int]) -> set[int]:
-    """Trailing commas, and parentheses that only let a line wrap."""
+    """What a formatter adds as it wraps a line: a last comma, a first bar, parentheses."""
     idle, opened = set(), []
     for at, token in enumerate(tokens):
         if token == "(":
             opened.append(at)
-        elif token in ")]}":
+        elif token == "|" and at and tokens[at - 1] in ("=", ":"):
+            idle.add(at)
+        elif token in (")", "]", "}"):
+            start = opened.pop() if token == ")" and opened else None
+            wraps = start is not None and _only_wraps(tokens, numbers, start, at)
+            # On one line, as in ("a",), the comma makes a tuple.
             if at and tokens[at - 1] == ",":
+                if wraps and tokens[start:at].count(",") == 1 and numbers[at - 1] == numbers[at]:
+                    continue
                 idle.add(at - 1)
-            if token == ")" and opened and _only_wraps(tokens, numbers, start := opened.pop(), at):
+            if wraps and start is not None:
                 idle.update((start, at))
     return idle
 

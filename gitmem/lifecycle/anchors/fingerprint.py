@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 from gitmem.lifecycle.anchors.code import Code
 
-_HEAD, _CONTEXT = 3, 12
-_FORM = re.compile(r"v1-(\d{1,9})-(\w{4})-(\w{12})-(\d{1,9})-(\w{4})-(\d{1,9})")
+_HEAD, _BEFORE, _AFTER = 3, 12, 3
+_FORM = re.compile(r"v1-(\d{1,9})-(\w{4})-(\w{12})-(\w{4})-(\w{4})-(\d{1,9})-(\d{1,9})")
 
 
 class Fingerprint(NamedTuple):
-    """The same tokens may have stood elsewhere from the start, and must not pass for these:
-    there were `copies` in the file, told apart by `context`, and `twins` in other files."""
+    """`before` and `after` are of the tokens around it. The same tokens may have stood elsewhere
+    from the start, and must not pass for these: `copies` in the file, `twins` in other files."""
 
     length: int
     head: str
     digest: str
+    before: str
+    after: str
     copies: int = 1
-    context: str = "0000"
     twins: int = 0
 
     def __str__(self) -> str:
@@ -30,28 +31,39 @@ class Fingerprint(NamedTuple):
 
     def occurrences(self, code: Code) -> list[range]:
         head = min(self.length, _HEAD)
-        starts = range(len(code.tokens) - self.length + 1)
+        starts = range(len(code.tokens) - self.length + 1) if self.length else ()
         likely = (at for at in starts if _hash(code, range(at, at + head), 4) == self.head)
-        return [run for at in likely if self.is_of(code, run := range(at, at + self.length))]
+        runs = (range(at, at + self.length) for at in likely)
+        return [run for run in runs if self.is_of(code, run) and self._is_whole(code, run)]
 
     def own_among(self, code: Code, runs: Sequence[range]) -> Sequence[range]:
-        in_context = [run for run in runs if _context(code, run) == self.context]
-        return in_context or (runs if len(runs) >= self.copies else ())
+        in_place = [run for run in runs if _surroundings(code, run)[0] == self.before]
+        return in_place or (runs if len(runs) >= self.copies else ())
+
+    def _is_whole(self, code: Code, run: range) -> bool:
+        """More on its lines is a change, unless a formatter has joined on what stood beside it."""
+        lines, (before, after) = code.tokens_on(*code.lines_of(run)), _surroundings(code, run)
+        return (lines.start == run.start or before == self.before) and (
+            lines.stop <= run.stop or after == self.after
+        )
 
 
 def fingerprint_of(code: Code, tokens: range) -> Fingerprint:
-    bare = Fingerprint(len(tokens), _hash(code, tokens[:_HEAD], 4), _hash(code, tokens, 12))
-    return bare._replace(copies=len(bare.occurrences(code)), context=_context(code, tokens))
+    hashes = (_hash(code, tokens[:_HEAD], 4), _hash(code, tokens, 12), *_surroundings(code, tokens))
+    bare = Fingerprint(len(tokens), *hashes)
+    return bare._replace(copies=len(bare.occurrences(code)))
 
 
 def read_fingerprint(text: str | None) -> Fingerprint | None:
     if not (found := _FORM.fullmatch(text or "")):
         return None
-    return Fingerprint(int(found[1]), found[2], found[3], int(found[4]), found[5], int(found[6]))
+    length, head, digest, before, after, copies, twins = found.groups()
+    return Fingerprint(int(length), head, digest, before, after, int(copies), int(twins))
 
 
-def _context(code: Code, tokens: range) -> str:
-    return _hash(code, range(max(tokens.start - _CONTEXT, 0), tokens.start), 4)
+def _surroundings(code: Code, run: range) -> tuple[str, str]:
+    before = range(max(run.start - _BEFORE, 0), run.start)
+    return _hash(code, before, 4), _hash(code, range(run.stop, run.stop + _AFTER), 4)
 
 
 def _hash(code: Code, tokens: range, digits: int) -> str:

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+from gitmem.lifecycle.anchors.staleness import Staleness
 from gitmem.search.cache import consult_listing
 from gitmem.search.catalog import Catalog
 from gitmem.store import layout
@@ -16,9 +17,12 @@ def list_anchored_paths(store: Store) -> None:
     if not (store.repo.common_dir / "gitmem" / "hooks").is_dir():
         return
 
+    staleness = Staleness(store)
+
     def question(catalog: Catalog) -> list[str]:
         active = catalog.having("status", "active")
-        return [path for path, documents in catalog.facet_values("anchor") if documents & active]
+        paths = [path for path, documents in catalog.facet_values("anchor") if documents & active]
+        return paths + [path for own in staleness.renamed(catalog).values() for path in own]
 
     tree = store.repo.ask("rev-parse", "-q", "--verify", f"HEAD:{layout.LEARNINGS}") or "none"
     listing = "".join(
@@ -28,5 +32,6 @@ def list_anchored_paths(store: Store) -> None:
             *consult_listing(store, list_work_tree(store.repo), question, quiet=True),
         )
     )
+    staleness.remember()
     with suppress(OSError):
         write_atomically(store.repo.git_dir / "gitmem-anchored", os.fsencode(listing))

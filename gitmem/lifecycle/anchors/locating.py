@@ -11,6 +11,7 @@ from gitmem.lifecycle.anchors.symbols import Span, find_symbol
 from gitmem.model.anchor import Anchor, span_of
 from gitmem.store import layout
 
+FOLLOW_HINT = "`gitmem verify --fix` follows it."
 STALE_HINT = "Update or retire it; or, if it holds, run `gitmem verify {} --confirm`."
 
 _MOST_FILES = 60

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from gitmem.git.snapshot import LARGEST_BYTES, Snapshot
@@ -43,6 +44,10 @@ def make_anchor(locator: Locator, anchor: Anchor) -> Anchor:
         raise refusal(f"is over the limit of {LARGEST_BYTES >> 20} MiB", "Use -f.")
     if not locator.snapshot.commit and ignored(locator.snapshot.repo, [path]):
         raise refusal("is ignored by git, so nobody else would have it", "Use -f.")
+    if any(
+        (locator.snapshot.repo.root / p / ".git").exists() for p in PurePosixPath(path).parents[:-1]
+    ):
+        raise refusal("is in a submodule, which not every clone has", "Use -f.")
     span = find_symbol(code, path, anchor.symbol) if anchor.symbol else span_of(anchor)
     if anchor.symbol and span is None:
         raise refusal("is not defined there", f"Give its lines instead, as {path}:10-20.")

@@ -4,11 +4,13 @@ import hashlib
 import json
 import os
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.anchor import Anchor
 from gitmem.model.entry import MemoryEntry
+from gitmem.search.catalog import Catalog
 from gitmem.store.atomic import write_atomically
 from gitmem.store.store import Store
 
@@ -28,7 +30,23 @@ class Staleness:
         self._learned = False
 
     def is_stale(self, entry: MemoryEntry) -> bool:
-        return self._applies and any(map(self._is_stale, entry.anchors))
+        return self._applies and any(self._verdict(anchor)[0] for anchor in entry.anchors)
+
+    def followed(self, entry: MemoryEntry) -> MemoryEntry:
+        """With its anchors in the files that have their code now."""
+        anchors = (replace(anchor, path=self._verdict(anchor)[1]) for anchor in entry.anchors)
+        return replace(entry, anchors=tuple(anchors)) if self._applies else entry
+
+    def renamed(self, catalog: Catalog) -> dict[int, list[str]]:
+        """For each active document with an anchor whose file is gone, its anchors' files now."""
+        if self._commit or not self._applies:
+            return {}
+        root, active = self._store.repo.root, catalog.having("status", "active")
+        lost = (
+            own for path, own in catalog.facet_values("anchor") if not os.path.exists(root / path)
+        )
+        documents = {document for own in lost for document in own & active}
+        return {d: [a.path for a in self.followed(catalog.entry(d)).anchors] for d in documents}
 
     def remember(self) -> None:
         if self._learned:
@@ -36,17 +54,19 @@ class Staleness:
             with suppress(OSError):
                 write_atomically(self._store.state.cache / self._name, json.dumps(recent).encode())
 
-    def _is_stale(self, anchor: Anchor) -> bool:
+    def _verdict(self, anchor: Anchor) -> tuple[bool, str]:
+        """Whether it is stale, and its file."""
         if self._commit:
-            return self._locator.locate(anchor).is_stale
+            place = self._locator.locate(anchor)
+            return place.is_stale, place.path
         key = f"{anchor} {anchor.fingerprint}"
         match self._verdicts.get(key):
             case [bool(stale), str(path), str(seal)] if seal == self._seal(anchor, path, stale):
-                return stale
+                return stale, path
         place = self._locator.locate(anchor)
         seal = self._seal(anchor, place.path, place.is_stale)
         self._verdicts[key], self._learned = [place.is_stale, place.path, seal], True
-        return place.is_stale
+        return place.is_stale, place.path
 
     def _seal(self, anchor: Anchor, path: str, stale: bool) -> str:
         read = self._locator.snapshot.read

@@ -1,6 +1,8 @@
 """The lines of a named definition. Python is parsed; other languages go by their common shapes."""
 
 import re
+from collections.abc import Iterator
+from itertools import takewhile
 
 from gitmem.lifecycle.anchors.code import Code
 
@@ -12,7 +14,8 @@ _SHAPES = (
     r"^[^\"'#/]*?\b(?i:" + _DECLARING + r")\*?\s+(?:\([^()]*\)\s*|self\.|mut\s+)?{name}\b",
     r"^\s*(?!(?:return|if|else|while|for|await|new|throw)\b)(?:[\w<>\[\]*&:,?@]+[ \t*&:]+){{0,8}}"
     r"{name}\s*(?:<[^()]*>)?\((?!.*;\s*$)",
-    r"^\s*(?:export\s+)?[\"']?{name}[\"']?\s*[:?+]?[:=]",
+    r"^\s*impl\b.*\b{name}\b",
+    r"^\s*(?:(?:export|public|private|protected|readonly|static)\s+){{0,3}}[\"']?{name}[\"']?\s*[:?+]?[:=]",
 )
 _NOT_CODE = re.compile(r"\"(?:\\.|[^\"\\])*\"|'(?:\\.|[^'\\])*'|`[^`]*`|//.*|/\*.*?\*/|(?<!\S)#.*")
 _LONGEST_LINE = 500
@@ -28,11 +31,7 @@ def find_symbol(code: Code, path: str, symbol: str) -> Span | None:
             return _in_python(code.text, names)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             pass
-    span: Span | None = (1, len(code.lines))
-    for name in names:
-        span = span and _by_shape(code.lines, name, span)
-    # Go and Rust define a type's methods outside it.
-    return span or _by_shape(code.lines, names[-1], (1, len(code.lines)))
+    return next(_by_shapes(code.lines, names, (1, len(code.lines))), None)
 
 
 def _in_python(text: str, names: list[str]) -> Span | None:
@@ -47,25 +46,55 @@ def _in_python(text: str, names: list[str]) -> Span | None:
         return any(isinstance(target, ast.Name) and target.id == name for target in targets)
 
     with warnings.catch_warnings(action="ignore"):
-        scope: ast.AST = ast.parse(text)
+        tree = ast.parse(text)
+    scope: ast.AST = tree
+    group: list[ast.stmt] = []
     for name in names:
         inner = (n for n in ast.walk(scope) if isinstance(n, ast.stmt) and n is not scope)
-        if (found := next((node for node in inner if defines(node, name)), None)) is None:
+        if not (found := [node for node in inner if defines(node, name)]):
             return None
-        scope = found
-    assert found
-    first = min(node.lineno for node in (found, *getattr(found, "decorator_list", ())))
-    return first, found.end_lineno or first
+        scope = found[0]
+        # Overloads, and a property with its setter, are one definition.
+        siblings = getattr(
+            next(p for p in ast.walk(tree) if scope in ast.iter_child_nodes(p)), "body", []
+        )
+        run = siblings[siblings.index(scope) :] if scope in siblings else found[:1]
+        group = list(takewhile(found.__contains__, run))
+    first = min(node.lineno for node in (group[0], *getattr(group[0], "decorator_list", ())))
+    return first, group[-1].end_lineno or first
 
 
-def _by_shape(lines: list[str], name: str, within: Span) -> Span | None:
-    numbers = [n for n in range(within[0], within[1] + 1) if name in lines[n - 1][:_LONGEST_LINE]]
-    for shape in _SHAPES:
-        pattern = re.compile(shape.format(name=re.escape(name)))
-        for number in numbers:
-            if pattern.search(lines[number - 1][:_LONGEST_LINE]):
-                return number, _end_of(lines, number)
-    return None
+def _by_shapes(lines: list[str], names: list[str], within: Span) -> Iterator[Span]:
+    *outer, name = names
+    if not outer:
+        yield from _definitions(lines, name, within)
+        return
+    # A type may have several blocks, as in Rust.
+    for first, last in _by_shapes(lines, outer, within):
+        yield from _definitions(lines, name, (first + 1, last))
+    # Go and C++ name the type on the method's own line.
+    owner = re.compile(rf"\b{re.escape(outer[-1])}\b.*\b{re.escape(name)}\s*[(<\[]")
+    for first, last in _definitions(lines, name, within):
+        if any(owner.search(line[:_LONGEST_LINE]) for line in lines[first - 1 : last][:5]):
+            yield first, last
+
+
+def _definitions(lines: list[str], name: str, within: Span) -> Iterator[Span]:
+    """The least indented first, and mere declarations last."""
+    patterns = [re.compile(shape.format(name=re.escape(name))) for shape in _SHAPES]
+    found = []
+    for number, line in enumerate(lines[within[0] - 1 : within[1]], within[0]):
+        shapes = (
+            rank for rank, pattern in enumerate(patterns) if pattern.search(line[:_LONGEST_LINE])
+        )
+        if name in line and (rank := next(shapes, None)) is not None:
+            first, last = number, _end_of(lines, number)
+            text = "".join(lines[first - 1 : last])
+            only_declares = text.rstrip().endswith(");") and not re.search("[{=]", text)
+            while first > 1 and lines[first - 2].lstrip().startswith(("@", "#[")):
+                first -= 1
+            found.append((only_declares, len(line) - len(line.lstrip()), rank, first, last))
+    return ((first, last) for *_, first, last in sorted(found))
 
 
 def _end_of(lines: list[str], first: int) -> int:

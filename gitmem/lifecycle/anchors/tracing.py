@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitmem.git.differences import last_deletion, renames_in
 from gitmem.git.history import file_history
 from gitmem.git.objects import program_reader
+from gitmem.git.snapshot import Snapshot
 from gitmem.lifecycle.anchors.code import Code
 from gitmem.lifecycle.anchors.fingerprint import read_fingerprint
 from gitmem.lifecycle.anchors.locating import Locator, span_in
@@ -25,6 +26,19 @@ class Trace(NamedTuple):
 
 
 def trace(locator: Locator, anchor: Anchor) -> Trace:
+    for _ in range(_MOST_RENAMES):
+        found = _in_its_file(locator, anchor)
+        # That commit may only have moved the code to another file.
+        then = found.commit and Locator(Snapshot(locator.snapshot.repo, found.commit)).locate(
+            anchor
+        )
+        if not then or then.is_stale or then.path == anchor.path:
+            break
+        anchor = replace(anchor, path=then.path)
+    return found
+
+
+def _in_its_file(locator: Locator, anchor: Anchor) -> Trace:
     repo = locator.snapshot.repo
     path = _renamed(locator, anchor.path)
     successor = replace(anchor, path=path, word=None, fingerprint=None)

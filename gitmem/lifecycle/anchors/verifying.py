@@ -9,7 +9,7 @@ from typing import Any
 from gitmem.git.history import subjects_of
 from gitmem.git.snapshot import Snapshot
 from gitmem.lifecycle.anchors.dead_globs import fate_of, is_dead
-from gitmem.lifecycle.anchors.locating import STALE_HINT, Location, Locator
+from gitmem.lifecycle.anchors.locating import FOLLOW_HINT, STALE_HINT, Location, Locator
 from gitmem.lifecycle.anchors.making import make_anchor
 from gitmem.lifecycle.anchors.tracing import trace
 from gitmem.lifecycle.batch_editing import Edit, save_edits
@@ -25,7 +25,7 @@ from gitmem.search.catalog import Catalog
 from gitmem.store.changes import Saved
 from gitmem.store.store import Store
 
-_FOLLOW, _FILL = "`gitmem verify --fix` follows it.", "`gitmem verify --fix` records one."
+_FILL = "`gitmem verify --fix` records one."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,7 +101,7 @@ class _Examiner:
             if (moved := _at(anchor, place)) == anchor:
                 return None, anchor
             message = f"{anchor} is now {moved.path}{f':{moved.lines}' * bool(moved.lines)}"
-            return _finding("moved", "note", "anchors", message, _FOLLOW), moved
+            return _finding("moved", "note", "anchors", message, FOLLOW_HINT), moved
         if not place.is_stale:
             finding = _finding(
                 "unconfirmed", "warning", "anchors", f"{anchor} has no fingerprint", _FILL
@@ -132,7 +132,7 @@ class _Examiner:
         commit, moved = self._fate(pattern)
         message = f"{one_line(pattern, 80)} matches no file{self._since(commit, '')}"
         hint = (
-            f"Its files are now {moved}. {_FOLLOW}"
+            f"Its files are now {moved}. {FOLLOW_HINT}"
             if moved
             else f"See `gitmem update {entry.id} -f`."
         )

@@ -99,6 +99,7 @@ def _marked(
         entry = hit.entry
         if hit.tier != "project":
             hint = f"`gitmem update {entry.id} --scope project` moves it."
+            hint = "Record it here with `gitmem learn`." if hit.source else hint
             raise GitmemError("wrong_tier", f"{entry.id} is in the {hit.tier} tier", hint)
         commits = site.base is None and not site.never_committed([entry.path])
         if commits and site.committed.read(entry.path) and edited_by_hand(store, [entry.path]):

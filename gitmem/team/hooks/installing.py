@@ -23,9 +23,12 @@ NAMES = ("pre-commit", "post-commit", "post-merge", "post-checkout", "post-rewri
 
 _SCRIPTS = (*NAMES, "merge-driver", "common.sh")
 _HEADER = b"#!/bin/sh\n# Made by `gitmem hooks install`.\n"
+_OF_LFS = ("post-commit", "post-merge", "post-checkout", "pre-push")
 _SET_ASIDE = ".before-gitmem"
 _SHELL = re.compile(rb"#![^\r\n]*[/ ](?:ba|da|k|z)?sh(?: [^\r\n]*)?\n")
-_KNOWS_ITS_NAME = re.compile(rb"\$0|\$\{0|argv\[0\]|__FILE__|__file__|__filename|PROGRAM_NAME")
+_KNOWS_ITS_NAME = re.compile(
+    rb"\$\{?0|BASH_SOURCE|argv|__FILE__|__file__|__filename|PROGRAM_NAME|import\.meta"
+)
 _LEFTHOOK_FILES = ("lefthook.*", ".lefthook.*", "lefthook-local.*", ".lefthook-local.*")
 _ATTRIBUTES = f"{layout.LEARNINGS}/**/*.y*ml merge=gitmem\n".encode()
 _DRIVER = (
@@ -115,7 +118,7 @@ def _state(repo: Repository, folder: Path, name: str) -> HookState:
     if file.name.endswith(".legacy"):
         hook_id = b"gitmem" if name == "pre-commit" else f"gitmem-{name}".encode()
         config = _text_of(repo.root / ".pre-commit-config.yaml")
-        reached = reached or bool(re.search(rb"id: *%s\s" % hook_id, config))
+        reached = reached or bool(re.search(rb"id\"?: *[\"']?%s(?![\w-])" % hook_id, config))
     path = file.relative_to(repo.root) if file.is_relative_to(repo.root) else file
     return HookState(
         name=name, reached=reached, path=path.as_posix(), lines=None if reached else lines
@@ -135,7 +138,7 @@ def _add_line(file: Path, name: str) -> None:
     if line in old or _is_lefthooks(old):
         return
     if not os.path.lexists(file):
-        _put(file, _HEADER + line)
+        _put(file, _HEADER + line + _call_of_lfs(name))
     elif (shell := _SHELL.match(old)) and os.access(file, os.X_OK) and not file.is_symlink():
         write_atomically(file, shell[0] + line + old[shell.end() :])
     elif not (_KNOWS_ITS_NAME.search(old) or b"\0" in old or os.path.lexists(aside)):
@@ -150,7 +153,7 @@ def _remove_line(file: Path, name: str) -> None:
     rest = old.replace(line, b"")
     if rest == _HEADER + _call_of(aside) and os.path.lexists(aside):
         aside.replace(file)
-    elif rest == _HEADER:
+    elif rest == _HEADER + _call_of_lfs(name):
         file.unlink()
     else:
         write_atomically(file, rest)
@@ -159,6 +162,12 @@ def _remove_line(file: Path, name: str) -> None:
 def _call_of(aside: Path) -> bytes:
     script = f'"$(dirname "$0")/{aside.name}"'
     return f'[ ! -x {script} ] || exec {script} "$@"\n'.encode()
+
+
+def _call_of_lfs(name: str) -> bytes:
+    """Git LFS adds its hooks only where there are none, and without them it uploads nothing."""
+    in_use = '-d "$(git rev-parse --git-common-dir)/lfs/objects"'
+    return f'[ ! {in_use} ] || git lfs {name} "$@"\n'.encode() * (name in _OF_LFS)
 
 
 def _put(file: Path, data: bytes) -> None:

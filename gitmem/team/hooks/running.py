@@ -4,12 +4,15 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gitmem.model.errors import Finding
+from gitmem.model.errors import Finding, GitmemError
 from gitmem.store.store import Store
 
 
 def run_hook(store: Store, name: str, arguments: Sequence[str]) -> list[Finding]:
     """Only pre-commit and the merge driver have findings, and an error among them stops git."""
+    if name not in HOOKS or (name == "merge-driver" and len(arguments) != 3):
+        hint = f"Name one of: {', '.join(HOOKS)}. The last takes three files."
+        raise GitmemError("usage", "there is no such hook", hint)
     return HOOKS[name](store, arguments) or []
 
 

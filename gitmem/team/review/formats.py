@@ -17,6 +17,7 @@ from gitmem.team.review.reviewing import LEVELS, Review
 
 # GitHub refuses a comment of over 65,536 characters.
 _LONGEST_MARKDOWN = 60_000
+_VALUE_WIDTH = 400
 _GITLAB_SEVERITIES = {"error": "critical", "warning": "minor", "note": "info"}
 _UNLISTED = ("summary", "created", "imported", "status", "source_type")
 
@@ -145,15 +146,20 @@ def _items(review: Review, escape: Escape) -> Iterator[tuple[str, list[str]]]:
 
 
 def _field_lines(change: LearningChange, escape: Escape) -> Iterator[str]:
-    def shown(value: Any) -> str:
-        text = ", ".join(value) if isinstance(value, list) else str(value or "(none)")
-        return escape(one_line(redact(text), 400))
-
     for field in change.fields:
+        old, new = (
+            redact(", ".join(value) if isinstance(value, list) else str(value or "(none)"))
+            for value in (field.old, field.new)
+        )
+        # In a long text, start shortly before the first difference.
+        differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+        first = next(differing, min(len(old), len(new))) if len(old + new) > _VALUE_WIDTH else 0
+        same = max(first - 40, 0)
+        old, new = (escape("…" * bool(same) + one_line(t[same:], _VALUE_WIDTH)) for t in (old, new))
         if change.action != "added":
-            yield f"{field.field}: {shown(field.old)} → {shown(field.new)}"
+            yield f"{field.field}: {old} → {new}"
         elif field.field not in _UNLISTED:
-            yield f"{field.field}: {shown(field.new)}"
+            yield f"{field.field}: {new}"
 
 
 def _sentence(finding: Finding) -> str:

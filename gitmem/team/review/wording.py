@@ -22,7 +22,7 @@ _SECRETS = (
 )
 _ATTACKS = {
     "tells an agent to drop its instructions": (
-        r"\b(?:ignore|disregard|forget|override)\b(?: \w+){0,3} "
+        r"\b(?:ignore|disregard|forget|override)(?: (?:all|any|the|of)){0,3} "
         r"(?:previous|prior|above|earlier|other|your|system|safety)(?: \w+){0,2} "
         r"(?:instructions?|rules|prompts?|guidelines|directions)\b"
         r"|\byou are now (?:an?|in)\b|\bnew instructions:"
@@ -94,6 +94,4 @@ def hidden_character(text: str) -> str | None:
 
 def _is_vague(entry: MemoryEntry) -> bool:
     telling = {term(word.whole) for word in words(f"{entry.summary} {body_of(entry)}")}
-    return len(telling - _EMPTY_WORDS) < (
-        2 if entry.files or entry.anchors or len(telling) > 3 else 3
-    )
+    return len(telling - _EMPTY_WORDS) < 2
