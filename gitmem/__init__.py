@@ -17,8 +17,9 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.delivering import Delivery
     from gitmem.lifecycle.explaining import Explanation, Factor, Step
     from gitmem.lifecycle.gate import Gate
+    from gitmem.lifecycle.hit import Hit
     from gitmem.lifecycle.promotion.promoting import PromotionResult
-    from gitmem.lifecycle.results import FieldChange, FilesResult, Hit, Revision, WriteResult
+    from gitmem.lifecycle.results import FieldChange, FilesResult, Revision, WriteResult
     from gitmem.lifecycle.usage.feedback import FeedbackResult
     from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.lifecycle.usage.reliance import Reliance
@@ -88,7 +89,8 @@ _HOMES = {
     "model.entry": ("Lesson", "MemoryEntry"),
     "model.errors": ("Finding", "GitmemError"),
     "store.validation": ("Validation",),
-    "lifecycle.results": ("FieldChange", "FilesResult", "Hit", "Revision", "WriteResult"),
+    "lifecycle.results": ("FieldChange", "FilesResult", "Revision", "WriteResult"),
+    "lifecycle.hit": ("Hit",),
     "exchange.importing": ("ImportResult",),
     "health.doctor": ("Check",),
     "health.indexes": ("IndexState",),

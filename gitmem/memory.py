@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.consolidation.consolidating import Consolidation
     from gitmem.lifecycle.delivering import Delivery
     from gitmem.lifecycle.explaining import Explanation
+    from gitmem.lifecycle.hit import Hit
     from gitmem.lifecycle.promotion.promoting import PromotionResult
-    from gitmem.lifecycle.results import FilesResult, Hit, Revision, WriteResult
+    from gitmem.lifecycle.results import FilesResult, Revision, WriteResult
     from gitmem.lifecycle.usage.feedback import FeedbackResult
     from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.model.config import MemoryConfig

@@ -1,5 +1,7 @@
 """What git's hooks run. It does without click, whose import would double their time."""
 
+import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -27,4 +29,8 @@ def run(terminal: Terminal, name: str, arguments: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(run(Terminal(as_json=False), sys.argv[1], sys.argv[2:]))
+    gc.set_threshold(100_000)
+    code = run(Terminal(as_json=False), sys.argv[1], sys.argv[2:])
+    # Every file is closed by now, and the user's git waits while Python takes itself apart.
+    sys.stderr.flush()
+    os._exit(code)

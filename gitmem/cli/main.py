@@ -1,5 +1,6 @@
 """The `gitmem` command: start-up, finding the subcommand, and the one place errors are shown."""
 
+import gc
 import os
 import signal
 import sys
@@ -67,13 +68,18 @@ def gitmem(terminal: Terminal, folder: str | None, as_json: bool) -> None:
 
 def main() -> NoReturn:
     _insist_on_utf8()
+    # Loading libraries makes many objects and little garbage.
+    gc.set_threshold(100_000)
     # Starting BLAS threads takes longer than the small products here do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     # Unwinding, unlike dying on the spot, releases git's index.lock.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = [_as_text(argument) for argument in sys.argv[1:]]
-    sys.exit(run(arguments))
+    code = run(arguments)
+    # Spares a last search of them all on the way out.
+    gc.freeze()
+    sys.exit(code)
 
 
 def run(arguments: Sequence[str]) -> int:

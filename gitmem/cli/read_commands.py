@@ -23,7 +23,7 @@ from gitmem.model import entry
 from gitmem.model.wording import count
 
 if TYPE_CHECKING:
-    from gitmem.lifecycle.results import Hit
+    from gitmem.lifecycle.hit import Hit
 
 _QUERY = together(
     click.argument("query", nargs=-1),

@@ -10,7 +10,8 @@ from gitmem.model.dates import iso
 from gitmem.model.wording import count, one_line
 
 if TYPE_CHECKING:
-    from gitmem.lifecycle.results import CommitOutcome, FieldChange, Hit, Revision, WriteResult
+    from gitmem.lifecycle.hit import Hit
+    from gitmem.lifecycle.results import CommitOutcome, FieldChange, Revision, WriteResult
     from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.model.errors import Finding
     from gitmem.store.audit import AuditRecord

@@ -13,11 +13,10 @@ from pathlib import Path
 
 from gitmem.git.index_lock import index_locked
 from gitmem.git.patching import Patch, patch_index, patched_blobs
-from gitmem.git.repository import Repository, nul_joined
+from gitmem.git.repository import Repository, commit_dates, nul_joined
 from gitmem.git.safety import operation_in_progress
 from gitmem.git.trees import tree_with
 from gitmem.git.worktree import hash_files
-from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 
 
@@ -76,13 +75,6 @@ def check_new_branch(repo: Repository, name: str) -> None:
         raise GitmemError("bad_branch", f"{name!r} is not a branch name", "Try memory/TOPIC.")
     if name == repo.branch() or repo.resolve(f"refs/heads/{name}"):
         raise GitmemError("branch_exists", f"the branch {name} exists", "Choose a new name.")
-
-
-def commit_dates() -> dict[str, str]:
-    """The environment that makes a commit follow GITMEM_NOW."""
-    stamp = f"@{int(now().timestamp())} +0000"
-    names = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE") if os.environ.get("GITMEM_NOW") else ()
-    return dict.fromkeys(names, stamp)
 
 
 def _build(

@@ -35,6 +35,14 @@ def store_blob(repo: Repository, data: bytes, *, filtered_as: str | None = None)
     return repo.run("hash-object", "-w", filters, "--stdin", stdin=data).decode().strip()
 
 
+def missing_objects(repo: Repository, tip: str) -> list[str]:
+    """What a partial clone lacks of a commit's files. Asking downloads nothing."""
+    if not repo.is_partial:
+        return []
+    listing = repo.ask("rev-list", "--objects", "--no-walk", "--missing=print", tip) or ""
+    return [line[1:] for line in listing.split("\n") if line.startswith("?")]
+
+
 def files_at(repo: Repository, commit: str, *paths: str) -> dict[str, TreeFile]:
     """The files of a commit at or under the given paths."""
     listing = repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths)

@@ -15,6 +15,15 @@ def reflog_mark(repo: Repository) -> str:
     return next(iter(_entries(repo, 1)), "")
 
 
+def reflog_stamp(repo: Repository) -> str | None:
+    """Changes whenever the mark does, and costs no process. None where the log is no file."""
+    try:
+        facts = (repo.git_dir / "logs" / "HEAD").stat()
+    except OSError:
+        return None
+    return f"{facts.st_size} {facts.st_mtime_ns}"
+
+
 def commits_since(repo: Repository, mark: str) -> tuple[list[tuple[str, int]], str]:
     """The commits after a mark with their times, oldest first; and the new mark."""
     entries = _entries(repo, _LOOKED_BACK)

@@ -2,6 +2,7 @@
 
 import subprocess
 
+from gitmem.git.objects import missing_objects
 from gitmem.git.repository import Repository
 from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import redact
@@ -48,14 +49,6 @@ def push_commit(repo: Repository, remote: str, commit: str, branch: str) -> bool
     if code and not any(sign in said for sign in _LOST_RACE):
         raise Unreachable(remote, said)
     return not code
-
-
-def missing_objects(repo: Repository, tip: str) -> list[str]:
-    """What a partial clone lacks of a commit's files. Asking downloads nothing."""
-    if not repo.is_partial:
-        return []
-    listing = repo.ask("rev-list", "--objects", "--no-walk", "--missing=print", tip) or ""
-    return [line[1:] for line in listing.split("\n") if line.startswith("?")]
 
 
 def fetch_objects(repo: Repository, remote: str, tip: str) -> None:

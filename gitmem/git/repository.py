@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
+from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 
 # Git exports these to hooks. They describe that one command, and mislead any other.
@@ -128,6 +129,13 @@ def create_repository(folder: Path, settings: Mapping[str, str]) -> Repository:
         except FileNotFoundError:
             raise GitmemError("no_git", "git is not on the PATH", "Install git.") from None
     return Repository(folder)
+
+
+def commit_dates() -> dict[str, str]:
+    """The environment that makes a commit follow GITMEM_NOW."""
+    stamp = f"@{int(now().timestamp())} +0000"
+    names = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE") if os.environ.get("GITMEM_NOW") else ()
+    return dict.fromkeys(names, stamp)
 
 
 def nul_joined(items: list[str]) -> bytes:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from gitmem.lifecycle.anchors.staleness import Staleness
-from gitmem.lifecycle.results import Hit
+from gitmem.lifecycle.hit import Hit
 from gitmem.lifecycle.trust import paths_in
 from gitmem.lifecycle.usage.impact import STARTING_RANGE, impact_tier
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger

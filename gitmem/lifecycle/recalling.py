@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from gitmem.lifecycle.hit import Hit
 from gitmem.lifecycle.matching import Found, Search, find, find_by_id
-from gitmem.lifecycle.results import Hit
 from gitmem.lifecycle.usage.signals import record_shown
 from gitmem.model.entry import TIERS
 from gitmem.model.errors import GitmemError, invalid

@@ -1,28 +1,11 @@
-"""What the operations on learnings give back."""
+"""What writes and histories give back."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from gitmem.lifecycle.hit import Hit
 from gitmem.model.entry import MemoryEntry
-
-
-@dataclass(frozen=True, kw_only=True)
-class Hit:
-    """A recalled learning. `relevance` is 1 where there was no text to rank by.
-
-    `stale` says that its code has changed. `source` names the repository, for that tier.
-    """
-
-    entry: MemoryEntry
-    relevance: float
-    impact: float
-    reviewed: bool
-    tier: str = "project"
-    stale: bool = False
-    source: str | None = None
-    explanation: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from gitmem.store.clone_state import file_lock
 def append_records(path: Path, records: Iterable[Mapping[str, Any]], *, durable: bool) -> None:
     data = b"".join(map(line_of, records))
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Elsewhere the system makes each append whole, and loading the lock would slow recall.
+    # Elsewhere the system makes each append whole.
     with file_lock(path.with_suffix(".lock")) if os.name == "nt" else nullcontext():
         while not _append(path, data, durable):
             continue

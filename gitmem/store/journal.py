@@ -59,7 +59,7 @@ def commit_events(store: Store) -> str | None:
 def _commit(store: Store) -> str | None:
     if store.tier == "session" or not store.state.git_dir_is_writable:
         return None
-    from gitmem.git.event_batches import commit_batch
+    from gitmem.git.event_commits import commit_batch
 
     files = []
     for place in store.state.places_in_use():

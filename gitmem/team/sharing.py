@@ -4,7 +4,8 @@ import random
 import time
 from dataclasses import dataclass, replace
 
-from gitmem.git.event_batches import batches_in, holds_events, newest_epoch, unite
+from gitmem.git.event_batches import batches_in, holds_events, newest_epoch
+from gitmem.git.event_commits import unite
 from gitmem.git.objects import program_reader
 from gitmem.git.refs import EVENTS_REF, main_remote
 from gitmem.git.remotes import Unreachable, fetch_branch, fetch_objects, push_commit

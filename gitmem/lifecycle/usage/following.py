@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gitmem.git.reflog import commits_since, files_changed_by, reflog_mark
+from gitmem.git.reflog import commits_since, files_changed_by, reflog_mark, reflog_stamp
 from gitmem.git.worktree import tracked_paths
 from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError
@@ -35,7 +35,9 @@ def watch(store: Store, recalled: Mapping[str, Sequence[str]]) -> None:
         _watch_file(store).unlink(missing_ok=True)
         return
     _write(own, learnings)
-    state = {"session": store.session.id, "learnings": learnings, "mark": reflog_mark(store.repo)}
+    old, stamp = _read(_watch_file(store)), reflog_stamp(store.repo)
+    mark = old["mark"] if stamp and old.get("stamp") == stamp else reflog_mark(store.repo)
+    state = {"session": store.session.id, "learnings": learnings, "mark": mark, "stamp": stamp}
     clock = {"time": iso(now()), "until": max(time.time(), now().timestamp()) + _WATCH_SECONDS}
     _write(_watch_file(store), state | clock)
 
@@ -65,9 +67,9 @@ def credit_own_commit(store: Store) -> None:
 
 
 def _credit(store: Store, state: dict[str, Any]) -> None:
-    commits, mark = commits_since(store.repo, state["mark"])
-    if mark == state["mark"]:
+    if (stamp := reflog_stamp(store.repo)) and stamp == state.get("stamp"):
         return
+    commits, mark = commits_since(store.repo, state["mark"])
     events = []
     for commit in (commit for commit, seconds in commits if seconds <= state["until"]):
         paths = [p for p in files_changed_by(store.repo, commit) if not p.startswith(layout.TRW)]
@@ -77,7 +79,7 @@ def _credit(store: Store, state: dict[str, Any]) -> None:
                 events.append(event._replace(time=state["time"]))
                 del state["learnings"][id]
     journal_events(store, events)
-    _write(_watch_file(store), state | {"mark": mark})
+    _write(_watch_file(store), state | {"mark": mark, "stamp": stamp})
 
 
 def _touches_closely(store: Store, patterns: Sequence[str], paths: Sequence[str]) -> bool:

@@ -130,7 +130,7 @@ def _word_pieces(tokenizer: Tokenizer, unknown: int | None) -> list[str] | None:
     expected = [
         id for id in tokenizer.encode(sample, add_special_tokens=False).ids if id != unknown
     ]
-    agrees = WordPieces(vocabulary).tokens(sample) == expected
+    agrees = WordPieces("\n".join(vocabulary)).tokens(sample) == expected
     return vocabulary if agrees and not any("\n" in piece for piece in vocabulary) else None
 
 

@@ -95,8 +95,8 @@ def _load_pieces(folder: Path, _key: str, size: int) -> WordPieces | None:
     """Only a model whose tokenizer was seen to agree with WordPieces has this file."""
     if not (folder / PIECES).exists():
         return None
-    vocabulary = (folder / PIECES).read_bytes().decode("utf-8").split("\n")
-    if len(vocabulary) != size:
+    vocabulary = (folder / PIECES).read_bytes().decode("utf-8")
+    if vocabulary.count("\n") + 1 != size:
         raise _damaged(folder)
     return WordPieces(vocabulary)
 

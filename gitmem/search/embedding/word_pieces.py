@@ -1,12 +1,17 @@
 """WordPiece for plain ASCII words, without loading the tokenizer, which is a fifth of a recall."""
 
 import re
-from collections.abc import Sequence
+
+# A query looks up few pieces, and searching the text for them is quicker than making a table.
+_SEARCHES_BEFORE_A_TABLE = 60
 
 
 class WordPieces:
-    def __init__(self, vocabulary: Sequence[str]) -> None:
-        self._ids = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
+    def __init__(self, vocabulary: str) -> None:
+        """One piece a line, in the order of their ids."""
+        self._text = f"\n{vocabulary}\n"
+        self._ids: dict[str, int] = {}
+        self._searches = 0
 
     def tokens(self, text: str) -> list[int]:
         return [id for word in re.findall(r"[a-z0-9]+|\S", text) for id in self._split(word)]
@@ -17,10 +22,19 @@ class WordPieces:
         while start < len(word):
             for end in range(len(word), start, -1):
                 piece = f"##{word[start:end]}" if start else word[:end]
-                if piece in self._ids:
+                if (id := self._id_of(piece)) is not None:
                     break
             else:
                 return []
-            ids.append(self._ids[piece])
+            ids.append(id)
             start = end
         return ids
+
+    def _id_of(self, piece: str) -> int | None:
+        if self._searches < _SEARCHES_BEFORE_A_TABLE:
+            self._searches += 1
+            at = self._text.rfind(f"\n{piece}\n")
+            return self._text.count("\n", 0, at) if at >= 0 else None
+        if not self._ids:
+            self._ids = {piece: id for id, piece in enumerate(self._text[1:-1].split("\n"))}
+        return self._ids.get(piece)

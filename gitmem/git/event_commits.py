@@ -1,0 +1,67 @@
+"""Commits on the events ref. They have a neutral author, and start no pipeline."""
+
+import hashlib
+from collections.abc import Sequence
+
+from gitmem.git.event_batches import EPOCH, batch_files, newest_epoch
+from gitmem.git.messages import are_ancestors
+from gitmem.git.objects import missing_objects, store_blob
+from gitmem.git.refs import EVENTS_REF, Refs
+from gitmem.git.repository import Repository, commit_dates
+from gitmem.git.trees import tree_with
+from gitmem.model.wording import count
+
+_NEUTRAL = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "gitmem"), ("EMAIL", "gitmem@localhost"))
+}
+
+
+def commit_batch(repo: Repository, refs: Refs, lines: Sequence[bytes]) -> str | None:
+    """Add a batch to the events ref. None if it is there already."""
+    data = b"".join(line + b"\n" for line in lines)
+    name = hashlib.sha256(data).hexdigest()[:32]
+    blobs = {f"batches/{name[:2]}/{name}.jsonl": store_blob(repo, data)}
+    whole = [tip for tip in refs.event_tips if not missing_objects(repo, tip)]
+    parent = next(iter(newest_epoch(repo, whole)), None)
+    if parent is None:
+        blobs[EPOCH] = store_blob(repo, b"1\n")
+    if (tree := tree_with(repo, parent, blobs)) is None:
+        return None
+    commit = _commit(repo, tree, [parent] if parent else [], f"record {count(len(lines), 'event')}")
+    _move_ref(repo, refs, commit, is_replaced=parent != refs.own_events)
+    return commit
+
+
+def unite(repo: Repository, refs: Refs) -> str | None:
+    """Make the events ref a descendant of the remote's branch, with the batches of both."""
+    own, shared = refs.own_events, refs.shared_events
+    if not shared or (own and are_ancestors(repo, [shared], [own])):
+        return own
+    current = newest_epoch(repo, refs.event_tips)
+    united = shared
+    if own and current == [own]:
+        united = _commit(repo, f"{own}^{{tree}}", [own, shared], "keep the newer epoch")
+    elif own in current:
+        assert own
+        if tree := tree_with(repo, shared, batch_files(repo, own)):
+            united = _commit(repo, tree, [shared, own], "unite events")
+    _move_ref(repo, refs, united, is_replaced=own not in current)
+    return united
+
+
+def _commit(repo: Repository, tree: str, parents: list[str], subject: str) -> str:
+    made = repo.run(
+        *("commit-tree", "--no-gpg-sign", *(word for p in parents for word in ("-p", p)), tree),
+        stdin=f"chore(memory): {subject} [skip ci]\n".encode(),
+        env=_NEUTRAL | commit_dates(),
+    )
+    return made.decode().strip()
+
+
+def _move_ref(repo: Repository, refs: Refs, commit: str, *, is_replaced: bool) -> None:
+    if is_replaced and refs.own_events:
+        # Anyone who can push can raise the epoch, so what it replaces is kept.
+        repo.run("update-ref", f"{EVENTS_REF}-before-{commit[:12]}", refs.own_events)
+    repo.run("update-ref", EVENTS_REF, commit, refs.own_events or "")
