@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from gitmem.git.objects import files_at
 from gitmem.git.worktree import changed_paths
+from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.lifecycle.recording import change_of
 from gitmem.lifecycle.results import FilesResult
 from gitmem.model.entry import entry_from
@@ -35,6 +36,7 @@ def commit(store: Store, references: Sequence[str], *, everything: bool) -> File
             raise GitmemError("unsafe_state", f"nothing was committed: {reason}", hint)
         saved = commit_changes(store, list(changes.values()))
         audit_changes(store, list(changes.values()), saved.commit, "commit")
+    list_anchored_paths(store)
     return FilesResult(paths=tuple(changes) if saved.commit else (), **asdict(saved))
 
 

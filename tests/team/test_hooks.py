@@ -214,8 +214,18 @@ def test_it_warns_of_what_the_commit_makes_stale(hooked, tmp_path):
         assert code == 0 and id in said and id not in commit(repo, "a b.py", "x = 3\n")[1]
 
 
-def test_an_ordinary_commit_starts_no_python(hooked):
-    hooked.memory.learn("It greets", anchors="app.py")
+@pytest.mark.parametrize("before", ["learn", "pin", "commit", "git commit", "install"])
+def test_an_ordinary_commit_starts_no_python(hooked, before):
+    learned = hooked.memory.learn("It greets", anchors="app.py", commit=before in ("learn", "pin"))
+    if before == "pin":
+        hooked.memory.promote(learned.id)
+    elif before == "commit":
+        hooked.memory.commit(all=True)
+    elif before != "learn":
+        hooked.cli("hooks", "uninstall" if before == "install" else "install")
+        hooked.commit_file(learned.path, hooked.read(learned.path))
+    if before == "install":
+        hooked.cli("hooks", "install")
     hooked.hook("spy", "touch .git/started")
     hooked.write(".git/gitmem/hooks/python", f"{hooked.root}/.git/hooks/spy\n")
     commit(hooked, "other.py", "x")

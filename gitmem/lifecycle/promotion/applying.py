@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from gitmem.git.commits import commit_paths
 from gitmem.git.patching import Patch
+from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.lifecycle.promotion.files import WorkFiles
 from gitmem.lifecycle.promotion.planning import Plan, Site
 from gitmem.lifecycle.recording import Draft
@@ -54,6 +55,8 @@ def carry_out(
         raise
     forget_pending(store, list(own))
     audit_changes(store, changes, commit)
+    if own:
+        list_anchored_paths(store)
     if commit and (kept := sorted(local.intersection(changed))):
         store.reporter.notice(f"Changed, but not committed, as git does not track it: {kept[0]}")
     if commit:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.git.repository import Repository
+from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.model.bundle import bundled
 from gitmem.store import layout
 from gitmem.store.append_log import read_or_nothing
@@ -63,6 +64,7 @@ def install_hooks(store: Store, *, merge_driver: bool = False) -> list[HookState
             repo.run("config", "merge.gitmem.driver", _DRIVER)
             if _ATTRIBUTES not in (rules := read_or_nothing(_attributes_file(repo))):
                 write_atomically(_attributes_file(repo), _ATTRIBUTES + rules)
+    list_anchored_paths(store)
     audit(store, "install hooks")
     return hook_states(repo)
 

@@ -19,7 +19,10 @@ def run_hook(store: Store, name: str, arguments: Sequence[str]) -> list[Finding]
 def _pre_commit(store: Store, _: Sequence[str]) -> list[Finding]:
     from gitmem.team.hooks.staged import check_staged
 
-    return check_staged(store)
+    findings = check_staged(store)
+    # This commit may outdate the list of anchored files, and the next one should not pay for that.
+    _relist_mark(store).touch()
+    return findings
 
 
 def _post_commit(store: Store, _: Sequence[str]) -> None:
@@ -28,6 +31,15 @@ def _post_commit(store: Store, _: Sequence[str]) -> None:
 
     credit_own_commit(store)
     commit_events_if_free(store)
+    if _relist_mark(store).exists():
+        from gitmem.lifecycle.anchors.listing import list_anchored_paths
+
+        _relist_mark(store).unlink(missing_ok=True)
+        list_anchored_paths(store)
+
+
+def _relist_mark(store: Store) -> Path:
+    return store.state.folder / "relist"
 
 
 def _post_checkout(store: Store, _: Sequence[str]) -> None:

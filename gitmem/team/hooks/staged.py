@@ -2,7 +2,6 @@
 
 from gitmem.git.differences import staged_paths
 from gitmem.git.snapshot import Snapshot
-from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import Finding
 from gitmem.search.cache import consult_listing
@@ -33,5 +32,4 @@ def check_staged(store: Store) -> list[Finding]:
 
         head = repo.head()
         findings += made_stale(entries, Snapshot(repo, head) if head else None, staged, paths)
-    list_anchored_paths(store)
     return findings
