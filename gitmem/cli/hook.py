@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from gitmem.cli.terminal import Terminal
-from gitmem.model.errors import GitmemError
+from gitmem.model.errors import GitmemError, has_errors
 
 # The scripts tell this from a crash or a missing gitmem, which must never stop the user's git.
 REFUSED, FAILED = 3, 4
@@ -25,7 +25,7 @@ def run(terminal: Terminal, name: str, arguments: Sequence[str]) -> int:
         return FAILED if name == "merge-driver" else 0
     for finding in findings:
         say(f"{finding.severity}: {finding}" + f"\n  hint: {finding.hint}" * bool(finding.hint))
-    return REFUSED if any(finding.severity == "error" for finding in findings) else 0
+    return REFUSED if has_errors(findings) else 0
 
 
 if __name__ == "__main__":

@@ -101,6 +101,10 @@ class Repository:
     def is_partial(self) -> bool:
         return any(name.endswith((".promisor", ".partialclone")) for name in self.config)
 
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common_dir / "shallow").exists()
+
     def head(self) -> str | None:
         """The current commit; None before the first."""
         return self.resolve("HEAD")

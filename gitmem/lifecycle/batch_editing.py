@@ -8,8 +8,8 @@ from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.lifecycle.editing import current_content
 from gitmem.lifecycle.recording import Destination, change_of
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import InvalidInput, raise_errors
-from gitmem.model.learning_file import edit_learning, parse_learning
+from gitmem.model.errors import InvalidInput
+from gitmem.model.learning_file import audited_values, edit_learning
 from gitmem.store.changes import Change, Saved
 from gitmem.store.saving import edited_by_hand, propose, save
 from gitmem.store.store import Store
@@ -54,5 +54,5 @@ def save_edits(
 
 def _content(store: Store, edit: Edit, destination: Destination) -> bytes:
     data = edit_learning(current_content(store, edit.entry.path, destination), edit.fields)
-    raise_errors(parse_learning(data, edit.entry.path, audit=True).findings)
+    audited_values(data, edit.entry.path)
     return data

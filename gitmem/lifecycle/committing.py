@@ -71,7 +71,7 @@ def _paths_of(store: Store, references: Sequence[str]) -> list[str]:
     paths = [from_root(store.repo, reference) for reference in references]
     changed = set(changed_learnings(store)) if paths else set()
     ids = [path for path in paths if path not in changed]
-    found = consult(store, lambda c: [c.entry(c.find(one)).path for one in ids]) if ids else []
+    found = consult(store, lambda c: [c.named(one).path for one in ids]) if ids else []
     return [path for path in paths if path in changed] + sorted(uncommitted(store, found))
 
 

@@ -19,7 +19,7 @@ from gitmem.lifecycle.usage.ledger import consult_ledger
 from gitmem.model.entry import LESSON_FIELDS, MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError, invalid, raise_errors
 from gitmem.model.learning import accept_fields, check_fields
-from gitmem.model.learning_file import edit_learning, parse_learning
+from gitmem.model.learning_file import audited_values, edit_learning, parse_learning
 from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog
 from gitmem.search.words import fold
@@ -57,7 +57,7 @@ def update(
         saved = Saved(reason="nothing was written")
         if changes := _differences(old, new):
             edited = Draft(entry, edit_learning(data, changes))
-            raise_errors(parse_learning(edited.data, path, audit=True).findings)
+            audited_values(edited.data, path)
             retiring = entry.status != "active" and "status" in changes
             saved = store_drafts(store, [edited], "retire" if retiring else "update", destination)
     if changes:
@@ -78,10 +78,10 @@ def update(
 
 def _resolve(catalog: Catalog, reference: str, wanted: Mapping[str, Any]) -> tuple[str, str | None]:
     """The learning's path, and the full id of its successor if it is given one."""
-    entry = catalog.entry(catalog.find(reference))
+    entry = catalog.named(reference)
     if not wanted.get("superseded_by"):
         return entry.path, None
-    successor = catalog.entry(catalog.find(str(wanted["superseded_by"])))
+    successor = catalog.named(str(wanted["superseded_by"]))
     link: MemoryEntry | None = successor
     seen = set()
     while link and link.id not in seen:

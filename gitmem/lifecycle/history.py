@@ -5,7 +5,7 @@ from typing import Any
 
 from gitmem.git.history import FileChange, file_history, last_path_of, paths_ever_matching
 from gitmem.git.objects import ObjectReader, files_at, library_reader
-from gitmem.lifecycle.results import FieldChange, Revision
+from gitmem.lifecycle.results import FieldChange, Revision, field_changes
 from gitmem.model.anchor import Anchor
 from gitmem.model.errors import GitmemError
 from gitmem.model.ids import id_in_name, id_prefix
@@ -32,14 +32,14 @@ def history(store: Store, reference: str) -> list[Revision]:
             revisions.append(_revision(change, {} if born else old, new, born))
             if born and change.status != "A":
                 break
-    if (store.repo.common_dir / "shallow").exists():
+    if store.repo.is_shallow:
         store.reporter.notice("This clone is shallow, so the history may start late.")
     return revisions
 
 
 def _path_of(store: Store, reference: str) -> str:
     try:
-        return consult(store, lambda catalog: catalog.entry(catalog.find(reference)).path)
+        return consult(store, lambda catalog: catalog.named(reference).path)
     except GitmemError as error:
         prefix = id_prefix(reference)
         if error.code == "ambiguous_id" or not re.fullmatch(r"L-[0-9a-z]+", prefix):
@@ -93,14 +93,7 @@ def _fields(data: bytes, path: str) -> Fields:
 
 
 def _changes(old: Fields, new: Fields) -> tuple[FieldChange, ...]:
-    if new is None:
-        return ()
-    old = old or {}
-    return tuple(
-        FieldChange(field=name, old=old.get(name), new=new.get(name))
-        for name in new | old
-        if old.get(name) != new.get(name)
-    )
+    return () if new is None else field_changes(old or {}, new)
 
 
 def _differ_in_id(old: Fields, new: Fields) -> bool:

@@ -20,8 +20,8 @@ from gitmem.lifecycle.results import WriteResult
 from gitmem.lifecycle.scoping import check_scope
 from gitmem.lifecycle.usage.ledger import impact_of
 from gitmem.model.entry import TIERS, MemoryEntry, entry_from
-from gitmem.model.errors import GitmemError, raise_errors
-from gitmem.model.learning_file import edit_learning, parse_learning
+from gitmem.model.errors import GitmemError
+from gitmem.model.learning_file import audited_values, edit_learning
 from gitmem.search.cache import consult
 from gitmem.search.duplicates import DuplicateFinder
 from gitmem.store import layout
@@ -63,12 +63,11 @@ def update_anywhere(
 
 def _move(source: Store, target: Store, reference: str, destination: Destination) -> WriteResult:
     """It is written in its new place first, so that a failure leaves two and not none."""
-    old = consult(source, lambda catalog: catalog.entry(catalog.find(reference)))
+    old = consult(source, lambda catalog: catalog.named(reference))
     path = layout.learning_path(old.id, old.summary)
     data = edit_learning(source.read(old.path) or b"", {"id": old.id}, target.schema_link(path))
-    parsed = parse_learning(data, old.path, audit=True)
-    raise_errors(parsed.findings)
-    moved = Draft(entry_from(parsed.values or {}, path), data)
+    values = audited_values(data, old.path)
+    moved = Draft(entry_from(values, path), data)
     with target.writing():
         there = consult(target, lambda catalog: list(map(catalog.entry, catalog.documents)))
         same_id = (entry for entry in there if entry.id == old.id)

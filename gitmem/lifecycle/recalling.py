@@ -87,7 +87,7 @@ def holder_of(project: Store, reference: str) -> Store:
     holders: dict[str, Store] = {}
     for store in stores if len(stores) > 1 else ():
         try:
-            id = consult(store, lambda catalog: catalog.entry(catalog.find(reference)).id)
+            id = consult(store, lambda catalog: catalog.named(reference).id)
         except GitmemError as error:
             if error.code != "not_found":
                 raise

@@ -1,5 +1,6 @@
 """What writes and histories give back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -60,6 +61,14 @@ class FieldChange:
     field: str
     old: Any
     new: Any
+
+
+def field_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[FieldChange, ...]:
+    return tuple(
+        FieldChange(field=name, old=old.get(name), new=new.get(name))
+        for name in {**new, **old}
+        if old.get(name) != new.get(name)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,14 +4,12 @@ from dataclasses import asdict
 
 from gitmem.lifecycle.results import FilesResult
 from gitmem.search.embedding.choice import embedder_if_working
-from gitmem.search.upkeep import refresh
+from gitmem.search.upkeep import refresh_offline
 from gitmem.store.setup import set_up
 from gitmem.store.store import Store
 
 
 def init(store: Store) -> FilesResult:
     written, saved = set_up(store)
-    embedder = embedder_if_working(store, fetch=True)
-    # Sending a whole store to an endpoint is for `embed` to do, on request.
-    refresh(store, None if embedder and embedder.is_remote else embedder)
+    refresh_offline(store, embedder_if_working(store, fetch=True))
     return FilesResult(paths=tuple(written), **asdict(saved))

@@ -7,7 +7,7 @@ from typing import Any
 from gitmem.model.config import SUBJECT_PLACEHOLDERS, MemoryConfig
 from gitmem.model.decoding import Encoding
 from gitmem.model.documents import document_text, placed, with_modeline
-from gitmem.model.errors import Finding, InvalidInput
+from gitmem.model.errors import Finding, InvalidInput, has_errors
 from gitmem.model.fields import canonical_name, conform
 from gitmem.model.schemas import schema, schema_findings
 from gitmem.model.secrets import redact
@@ -50,7 +50,7 @@ def parse_config(data: bytes, path: str) -> tuple[dict[str, Any], list[Finding]]
                 )
             )
     settings.pop("schema", None)
-    if all(finding.severity != "error" for finding in findings):
+    if not has_errors(findings):
         findings += _beyond_the_schema(settings)
     return settings, placed(findings, path, root)
 

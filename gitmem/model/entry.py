@@ -118,6 +118,11 @@ def severity_of(entry: MemoryEntry) -> str | None:
     return Lesson().severity if entry.type == "lesson" else None
 
 
+def severity_rank(entry: MemoryEntry) -> int:
+    """0 for what is no lesson."""
+    return (None, *SEVERITIES).index(severity_of(entry))
+
+
 def body_of(entry: MemoryEntry) -> str:
     """All that a learning says beyond its summary."""
     lesson = entry.lesson or Lesson()

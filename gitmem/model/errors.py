@@ -1,6 +1,6 @@
 """The one error family, and the findings that say where input is wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -52,6 +52,10 @@ def invalid(
     kind: str, message: str, hint: str, *, line: int | None = None, field: str | None = None
 ) -> InvalidInput:
     return InvalidInput([Finding(kind=kind, message=message, hint=hint, line=line, field=field)])
+
+
+def has_errors(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
 
 
 def raise_errors(findings: Sequence[Finding]) -> None:

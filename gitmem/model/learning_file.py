@@ -7,7 +7,7 @@ from typing import Any
 
 from gitmem.model.documents import check_size, document_text, modeline, placed, with_modeline
 from gitmem.model.entry import PLACES_HELD
-from gitmem.model.errors import Finding, InvalidInput
+from gitmem.model.errors import Finding, InvalidInput, has_errors, raise_errors
 from gitmem.model.fields import canonical_name
 from gitmem.model.ids import id_from_path, id_in_name, is_id
 from gitmem.model.learning import check_fields, field_order, secret_finding
@@ -39,7 +39,7 @@ def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile
         values, findings = check_fields(root.value)
     except InvalidInput as error:
         findings = list(error.findings)
-    sound = all(finding.severity != "error" for finding in findings)
+    sound = not has_errors(findings)
     if audit and root:
         findings += _secrets(text, root, values)
         findings += _cut_by_comment(text, root)
@@ -49,6 +49,13 @@ def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile
     findings = [replace(finding, id=own) for finding in placed(findings, path, root)]
     lines = {canonical_name(k): node.line for k, node in ((root and root.fields) or {}).items()}
     return ParsedFile(own, values if sound else None, findings, lines)
+
+
+def audited_values(data: bytes, path: str) -> dict[str, Any]:
+    """The fields of a file that is about to be written. Raises if it is unsound or has a secret."""
+    parsed = parse_learning(data, path, audit=True)
+    raise_errors(parsed.findings)
+    return parsed.values or {}
 
 
 def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes:

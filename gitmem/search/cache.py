@@ -79,7 +79,7 @@ def commit_of(repo: Repository, revision: str) -> str:
     if commit := repo.resolve(revision):
         return commit
     hint = "Give a commit, branch or tag."
-    if (repo.common_dir / "shallow").exists():
+    if repo.is_shallow:
         hint += " This clone is shallow: `git fetch --unshallow` brings the rest."
     raise GitmemError("bad_revision", f"git knows no commit {revision!r}", hint)
 

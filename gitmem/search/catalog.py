@@ -100,6 +100,9 @@ class Catalog:
             "Find it with `gitmem recall WORDS --status all` or `gitmem recent`.",
         )
 
+    def named(self, reference: str) -> MemoryEntry:
+        return self.entry(self.find(reference))
+
     def _record(self, document: int) -> dict[str, Any]:
         if document not in self._records:
             key = os.fsdecode(self.db.need("document", str(document)))

@@ -52,3 +52,8 @@ def refresh(
     store.reporter.progress("Embedding", len(passages), len(passages))
     consult(store, update, at)
     return len(passages)
+
+
+def refresh_offline(store: Store, embedder: Embedder | None) -> None:
+    """Sending a whole store to an endpoint is for `embed` to do, on request."""
+    refresh(store, None if embedder and embedder.is_remote else embedder)

@@ -56,9 +56,18 @@ def _system_lock(path: Path, timeout: float) -> Iterator[None]:
             yield
 
 
+def home_in(repo: Repository) -> Path:
+    return repo.common_dir / "gitmem"
+
+
+def scripts_folder(repo: Repository) -> Path:
+    """Where the hooks' scripts are installed."""
+    return home_in(repo) / "hooks"
+
+
 class CloneState:
     def __init__(self, repo: Repository) -> None:
-        self._home = repo.common_dir / "gitmem"
+        self._home = home_in(repo)
         self.worktree_name = "main" if repo.git_dir == repo.common_dir else f"_{repo.git_dir.name}"
         self._name = hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()[:16]
 

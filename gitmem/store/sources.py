@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.git.repository import Repository
+from gitmem.store.clone_state import home_in
 from gitmem.store.store import Store
 
 FETCHED = "gitmem-fetched"
@@ -55,7 +56,7 @@ def mounted_sources(project: Store) -> list[Store]:
 def copy_folder(project: Store, url: str) -> Path:
     name = hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
     # A sandbox that cannot write the git directory can still read it.
-    return project.repo.common_dir / "gitmem" / "sources" / name
+    return home_in(project.repo) / "sources" / name
 
 
 def _fetched(folder: Path) -> str | None:

@@ -15,7 +15,7 @@ from gitmem.model import limits
 from gitmem.model.config_file import parse_config
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, entry_from
-from gitmem.model.errors import Finding, GitmemError
+from gitmem.model.errors import Finding, GitmemError, has_errors
 from gitmem.model.learning_file import ParsedFile, edit_learning, parse_learning
 from gitmem.store import layout
 from gitmem.store.audit import audit
@@ -33,7 +33,7 @@ class Validation:
 
     @property
     def ok(self) -> bool:
-        return all(finding.severity != "error" for finding in self.findings)
+        return not has_errors(self.findings)
 
 
 def validate(store: Store, paths: Sequence[Path], *, staged: bool, fix: bool) -> Validation:

@@ -1,10 +1,11 @@
 """The learnings that differ between two states of a store, and the faults in their files."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from gitmem.lifecycle.results import FieldChange
+from gitmem.lifecycle.results import FieldChange, field_changes
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import Finding
 from gitmem.model.learning import field_order
@@ -56,6 +57,11 @@ def changes_between(
     return changes + [LearningChange(action="deleted", entry=entry) for entry in gone]
 
 
+def tally_of(changes: Iterable[LearningChange]) -> str:
+    actions = Counter(change.action for change in changes)
+    return ", ".join(f"{number:,} {action}" for action, number in actions.items())
+
+
 def faults_in(store: Store, listing: Listing, paths: Collection[str]) -> list[Finding]:
     """Only in these files: a fault that was there before is not this change's."""
     own = sorted(p for p in paths if layout.is_learning_path(p) and p in listing.signatures)
@@ -79,11 +85,7 @@ def _fields(old: MemoryEntry | None, new: MemoryEntry) -> tuple[FieldChange, ...
     before, after = (_flat(entry) for entry in (old, new))
     if old is None:
         after = {name: value for name, value in after.items() if value not in _UNSAID}
-    return tuple(
-        FieldChange(field=name, old=before.get(name), new=after.get(name))
-        for name in after | before
-        if before.get(name) != after.get(name)
-    )
+    return field_changes(before, after)
 
 
 def _flat(entry: MemoryEntry | None) -> dict[str, object]:

@@ -15,7 +15,7 @@ from gitmem.model.errors import GitmemError, invalid
 from gitmem.model.secrets import redact
 from gitmem.model.wording import one_line
 from gitmem.search.embedding.choice import embedder_if_working
-from gitmem.search.upkeep import refresh
+from gitmem.search.upkeep import refresh_offline
 from gitmem.store import layout
 from gitmem.store.atomic import write_atomically
 from gitmem.store.audit import audit
@@ -114,8 +114,7 @@ def _fetch(store: Store, name: str, url: str) -> None:
     with copy.writing():
         fetch_newest(copy.repo, url)
         write_atomically(marker, (copy.repo.head() or "").encode())
-    embedder = embedder_if_working(copy)
-    refresh(copy, None if embedder and embedder.is_remote else embedder)
+    refresh_offline(copy, embedder_if_working(copy))
 
 
 def _save_list(store: Store, sources: dict[str, str], action: str, name: str) -> Saved:

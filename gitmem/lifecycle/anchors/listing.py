@@ -8,13 +8,14 @@ from gitmem.search.cache import consult_listing
 from gitmem.search.catalog import Catalog
 from gitmem.store import layout
 from gitmem.store.atomic import write_atomically
+from gitmem.store.clone_state import scripts_folder
 from gitmem.store.listing import list_work_tree
 from gitmem.store.store import Store
 
 
 def list_anchored_paths(store: Store) -> None:
     """The first line names the committed learnings that the list is for. See hooks/pre-commit."""
-    if not (store.repo.common_dir / "gitmem" / "hooks").is_dir():
+    if not scripts_folder(store.repo).is_dir():
         return
 
     staleness = Staleness(store)

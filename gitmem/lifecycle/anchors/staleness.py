@@ -1,17 +1,17 @@
 """Whether a learning's code has changed, quickly enough for every recall."""
 
 import hashlib
-import json
 import os
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.anchor import Anchor
 from gitmem.model.entry import MemoryEntry
 from gitmem.search.catalog import Catalog
-from gitmem.store.atomic import write_atomically
+from gitmem.store.state_files import read_state, write_state
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Staleness:
         if self._learned:
             recent = dict(list(self._verdicts.items())[-_REMEMBERED:])
             with suppress(OSError):
-                write_atomically(self._store.state.cache / self._name, json.dumps(recent).encode())
+                write_state(self._file, recent)
 
     def _verdict(self, anchor: Anchor) -> tuple[bool, str]:
         """Whether it is stale, and its file."""
@@ -78,15 +78,12 @@ class Staleness:
         return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
 
     @property
-    def _name(self) -> str:
-        return f"anchors-1-{self._store.state.worktree_name}.json"
+    def _file(self) -> Path:
+        return self._store.state.cache / f"anchors-1-{self._store.state.worktree_name}.json"
 
     @cached_property
     def _verdicts(self) -> dict[str, Any]:
-        try:
-            return dict(json.loads((self._store.state.cache / self._name).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return {}
+        return read_state(self._file)
 
     @cached_property
     def _locator(self) -> "Locator":

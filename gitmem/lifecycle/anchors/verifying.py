@@ -17,7 +17,7 @@ from gitmem.lifecycle.recording import Destination
 from gitmem.lifecycle.results import CommitOutcome
 from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import Finding, GitmemError, InvalidInput, Severity
+from gitmem.model.errors import Finding, GitmemError, InvalidInput, Severity, has_errors
 from gitmem.model.learning_file import parse_learning
 from gitmem.model.wording import one_line
 from gitmem.search.cache import consult
@@ -38,7 +38,7 @@ class Verification(CommitOutcome):
 
     @property
     def ok(self) -> bool:
-        return all(finding.severity != "error" for finding in self.findings)
+        return not has_errors(self.findings)
 
 
 def verify(

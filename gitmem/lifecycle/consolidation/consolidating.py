@@ -18,7 +18,7 @@ from gitmem.lifecycle.recording import Destination
 from gitmem.lifecycle.results import CommitOutcome
 from gitmem.lifecycle.usage.impact import Standing
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
-from gitmem.model.entry import SEVERITIES, MemoryEntry, severity_of
+from gitmem.model.entry import MemoryEntry, severity_of, severity_rank
 from gitmem.search.embedding.choice import embedder_if_working
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.vectors import VectorIndex
@@ -86,7 +86,7 @@ def _survey(ledger: Ledger, embedder: Embedder | None, references: Sequence[str]
 
     def claim_to_stay(document: int) -> tuple[Any, ...]:
         entry = entries[document]
-        severity = (None, *SEVERITIES).index(severity_of(entry))
+        severity = severity_rank(entry)
         standing = standings[entry.id]
         placed = (entry.promotion != "pinned", not standing.promoted, entry.promotion == "never")
         return -severity, *placed, -standing.impact, str(entry.created), entry.id
@@ -98,7 +98,7 @@ def _survey(ledger: Ledger, embedder: Embedder | None, references: Sequence[str]
         _ = vectors.adopt_stored() if embedder.is_remote else vectors.complete()
         if model := vectors.useful_calibration():
             meanings = meanings_of(vectors.rows(documents), model.unrelated)
-    wanted = {catalog.entry(catalog.find(reference)).id for reference in references}
+    wanted = {catalog.named(reference).id for reference in references}
     return _Survey([entries[document] for document in documents], standings, meanings, wanted)
 
 

@@ -18,8 +18,8 @@ from gitmem.lifecycle.recalling import holder_of
 from gitmem.lifecycle.recording import Destination, Draft
 from gitmem.lifecycle.results import CommitOutcome
 from gitmem.model.entry import entry_from
-from gitmem.model.errors import GitmemError, raise_errors
-from gitmem.model.learning_file import edit_learning, parse_learning
+from gitmem.model.errors import GitmemError
+from gitmem.model.learning_file import audited_values, edit_learning
 from gitmem.store import layout
 from gitmem.store.changes import Saved
 from gitmem.store.saving import edited_by_hand, proposal_base
@@ -114,9 +114,8 @@ def _marked(
         data = edit_learning(
             current_content(store, entry.path, destination), {"promotion": promotion}
         )
-        parsed = parse_learning(data, entry.path, audit=True)
-        raise_errors(parsed.findings)
-        drafts[entry.id] = Draft(entry_from(parsed.values or {}, entry.path), data)
+        values = audited_values(data, entry.path)
+        drafts[entry.id] = Draft(entry_from(values, entry.path), data)
     return list(drafts.values())
 
 

@@ -24,7 +24,7 @@ class FeedbackResult:
 
 def feedback(store: Store, reference: str, helpful: bool, task: str | None) -> FeedbackResult:
     def question(ledger: Ledger) -> tuple[MemoryEntry, float]:
-        entry = ledger.catalog.entry(ledger.catalog.find(reference))
+        entry = ledger.catalog.named(reference)
         return entry, ledger.impact(entry)
 
     entry, before = consult_ledger(store, question)

@@ -4,7 +4,6 @@ No hook is needed. A recall leaves a mark in the work tree's reflog, and a later
 the commits made since to the session that recalled last.
 """
 
-import json
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -18,8 +17,8 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.event import new_event
 from gitmem.model.globs import covers, matches
 from gitmem.store import layout
-from gitmem.store.atomic import write_atomically
 from gitmem.store.journal import journal_events
+from gitmem.store.state_files import read_state, write_state
 from gitmem.store.store import Store
 
 _WATCH_SECONDS = 12 * 3600
@@ -30,40 +29,44 @@ _BROAD_SHARE, _BROAD_FROM_FILES, _SAMPLED_FILES = 0.25, 25, 2000
 def watch(store: Store, recalled: Mapping[str, Sequence[str]]) -> None:
     """From now on, commits here are this session's. `recalled` has the globs of each learning."""
     own = _own_list(store)
-    learnings = _read(own) | {id: list(globs) for id, globs in recalled.items() if globs}
+    learnings = read_state(own) | {id: list(globs) for id, globs in recalled.items() if globs}
     if not learnings:
         _watch_file(store).unlink(missing_ok=True)
         return
-    _write(own, learnings)
-    old, stamp = _read(_watch_file(store)), reflog_stamp(store.repo)
+    write_state(own, learnings)
+    old, stamp = read_state(_watch_file(store)), reflog_stamp(store.repo)
     mark = old["mark"] if stamp and old.get("stamp") == stamp else reflog_mark(store.repo)
     state = {"session": store.session.id, "learnings": learnings, "mark": mark, "stamp": stamp}
     clock = {"time": iso(now()), "until": max(time.time(), now().timestamp()) + _WATCH_SECONDS}
-    _write(_watch_file(store), state | clock)
+    write_state(_watch_file(store), state | clock)
 
 
 def stop_watching(store: Store) -> None:
     _own_list(store).unlink(missing_ok=True)
-    if _read(_watch_file(store)).get("session") == store.session.id:
+    if read_state(_watch_file(store)).get("session") == store.session.id:
         _watch_file(store).unlink(missing_ok=True)
 
 
 def credit_commits(store: Store) -> None:
     # This is the least of the evidence, and no reason for a read to fail.
     with suppress(OSError, GitmemError, KeyError, TypeError):
-        if state := _read(_watch_file(store)):
+        if state := read_state(_watch_file(store)):
             _credit(store, state)
 
 
 def credit_own_commit(store: Store) -> None:
     """For the post-commit hook, which knows the session that commits."""
-    state = _read(_watch_file(store))
+    state = read_state(_watch_file(store))
     if not (state and store.session.is_named) or state.get("session") == store.session.id:
         credit_commits(store)
         return
-    own = {"session": store.session.id, "learnings": _read(_own_list(store)), "time": iso(now())}
+    own = {
+        "session": store.session.id,
+        "learnings": read_state(_own_list(store)),
+        "time": iso(now()),
+    }
     _credit(store, state | own)
-    _write(_watch_file(store), state | {"mark": reflog_mark(store.repo)})
+    write_state(_watch_file(store), state | {"mark": reflog_mark(store.repo)})
 
 
 def _credit(store: Store, state: dict[str, Any]) -> None:
@@ -79,7 +82,7 @@ def _credit(store: Store, state: dict[str, Any]) -> None:
                 events.append(event._replace(time=state["time"]))
                 del state["learnings"][id]
     journal_events(store, events)
-    _write(_watch_file(store), state | {"mark": mark, "stamp": stamp})
+    write_state(_watch_file(store), state | {"mark": mark, "stamp": stamp})
 
 
 def _touches_closely(store: Store, patterns: Sequence[str], paths: Sequence[str]) -> bool:
@@ -101,14 +104,3 @@ def _watch_file(store: Store) -> Path:
 def _own_list(store: Store) -> Path:
     """It outlasts the watch, for a session that comes back after another has recalled."""
     return store.session.folder / "attached.json"
-
-
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(file.read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return {}
-
-
-def _write(file: Path, state: Mapping[str, Any]) -> None:
-    write_atomically(file, json.dumps(state).encode())

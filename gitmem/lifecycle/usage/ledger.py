@@ -31,7 +31,7 @@ class Ledger:
         days = fold(catalog.db, store.repo, refs)
         note_days(days, journal)
         self._in_blocks = in_blocks(catalog.db, store.repo, refs, self.config.promote_targets)
-        self._is_shallow = (store.repo.common_dir / "shallow").exists()
+        self._is_shallow = store.repo.is_shallow
         self.days = sorted(day for day, first in days.items() if first <= self.now)
 
     def impact(self, entry: MemoryEntry, recalled_in: str | None = None) -> float:

@@ -30,7 +30,7 @@ def list_events(store: Store, reference: str | None, limit: int) -> list[UsageEv
 
     def question(ledger: Ledger) -> tuple[list[tuple[Event, str]], list[str]]:
         catalog = ledger.catalog
-        ids = {catalog.entry(catalog.find(reference)).id} if reference else None
+        ids = {catalog.named(reference).id} if reference else None
         ids = ids or ledger.learnings_with_events()
         events = (item for one in ids for item in ledger.events(one).items())
         return heapq.nlargest(limit, events), ledger.refs.event_tips

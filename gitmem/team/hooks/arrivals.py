@@ -6,19 +6,17 @@ from gitmem.lifecycle.consolidation.clashes import clashes
 from gitmem.lifecycle.usage.ledger import consult_ledger
 from gitmem.model.wording import count, one_line
 from gitmem.search.embedding.choice import embedder_if_working
-from gitmem.search.upkeep import refresh
+from gitmem.search.upkeep import refresh_offline
 from gitmem.store import layout
 from gitmem.store.listing import list_commit
 from gitmem.store.store import Store
-from gitmem.team.changes import changes_between, entries_in
+from gitmem.team.changes import changes_between, entries_in, tally_of
 
 _LISTED = 5
 
 
 def warm(store: Store) -> None:
-    embedder = embedder_if_working(store)
-    # A hook never uses the network.
-    refresh(store, None if embedder and embedder.is_remote else embedder)
+    refresh_offline(store, embedder_if_working(store))
     consult_ledger(store, lambda _: None)
     list_anchored_paths(store)
 
@@ -35,8 +33,7 @@ def report_arrivals(store: Store) -> None:
     )
     if not changes:
         return
-    actions = [change.action for change in changes]
-    tally = ", ".join(f"{actions.count(action):,} {action}" for action in dict.fromkeys(actions))
+    tally = tally_of(changes)
     lines = [f"{count(len(changes), 'learning')} came in: {tally}."]
     for change in changes[:_LISTED]:
         lines.append(f"  {change.action} {change.entry.id}: {one_line(change.entry.summary, 100)}")

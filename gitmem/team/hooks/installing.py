@@ -18,6 +18,7 @@ from gitmem.store import layout
 from gitmem.store.append_log import read_or_nothing
 from gitmem.store.atomic import write_atomically
 from gitmem.store.audit import audit
+from gitmem.store.clone_state import scripts_folder
 from gitmem.store.store import Store
 
 NAMES = ("pre-commit", "post-commit", "post-merge", "post-checkout", "post-rewrite", "pre-push")
@@ -93,10 +94,6 @@ def uninstall_hooks(store: Store) -> list[HookState]:
 def hook_states(repo: Repository) -> list[HookState]:
     folder = _hooks_folder(repo)
     return [_state(repo, folder, name) for name in NAMES]
-
-
-def scripts_folder(repo: Repository) -> Path:
-    return repo.common_dir / "gitmem" / "hooks"
 
 
 def line_for(name: str, arguments: str = '"$@"') -> str:

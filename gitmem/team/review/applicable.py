@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from gitmem.lifecycle.matching import Search, find
-from gitmem.model.entry import SEVERITIES, MemoryEntry, patterns_of, severity_of
+from gitmem.model.entry import MemoryEntry, patterns_of, severity_rank
 from gitmem.model.errors import Finding
 from gitmem.model.globs import covers
 from gitmem.model.wording import count, one_line
@@ -28,7 +28,7 @@ def applicable(
                 places.setdefault(hit.entry.id, (hit.entry.path, 1))
 
     def urgency(entry: MemoryEntry) -> tuple[int, bool, bool]:
-        severity = (None, *SEVERITIES).index(severity_of(entry))
+        severity = severity_rank(entry)
         return severity, entry.type in _MISHAPS, bool(entry.anchors)
 
     fitting = sorted((entry for entry in entries if entry.id in places), key=urgency, reverse=True)

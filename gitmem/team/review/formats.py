@@ -12,7 +12,7 @@ from gitmem import __version__
 from gitmem.model.errors import Finding
 from gitmem.model.secrets import redact
 from gitmem.model.wording import count, one_line
-from gitmem.team.changes import LearningChange
+from gitmem.team.changes import LearningChange, tally_of
 from gitmem.team.review.reviewing import LEVELS, Review
 
 # GitHub refuses a comment of over 65,536 characters.
@@ -122,9 +122,8 @@ FORMATS: dict[str, Callable[[Review], str]] = {
 
 
 def _headline(review: Review) -> str:
-    actions = [change.action for change in review.changes]
     severities: list[str] = [finding.severity for finding in review.findings]
-    changed = ", ".join(f"{actions.count(action):,} {action}" for action in dict.fromkeys(actions))
+    changed = tally_of(review.changes)
     found = ", ".join(count(severities.count(level), level) for level in LEVELS)
     return f"Learnings since {review.base[:7]}: {changed or 'no change'}. Found {found}."
 

@@ -89,7 +89,7 @@ def _tip_and_base(store: Store, target: str | None) -> tuple[str, str]:
     if tip and (base := repo.ask("merge-base", tip, "HEAD")):
         return tip, base
     fetch = "`git fetch origin main:refs/remotes/origin/main`, for a base named main"
-    if (repo.common_dir / "shallow").exists():
+    if repo.is_shallow:
         raise GitmemError(
             "shallow_clone",
             "this clone is shallow, so it lacks the commit at which the branch began",
