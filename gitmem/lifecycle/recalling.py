@@ -60,9 +60,13 @@ def recall(
 def mark_shown(
     project: Store, hits: Sequence[Hit], kind: str, stores: Sequence[Store] | None = None
 ) -> None:
-    """Browsing the newest is not a use."""
-    used = [hit for hit in hits if hit.explanation.get("matched") != "newest"]
-    note_seen(project, [hit for hit in hits if hit not in used or hit.entry.status != "active"])
+    """Browsing the newest is not a use, nor is meeting a retired learning."""
+    used: list[Hit] = []
+    seen: list[Hit] = []
+    for hit in hits:
+        is_use = hit.explanation.get("matched") != "newest" and hit.entry.status == "active"
+        (used if is_use else seen).append(hit)
+    note_seen(project, seen)
     for store in stores_of(project, _ALL) if stores is None else stores:
         own = [hit.entry for hit in used if (hit.tier, hit.source) == (store.tier, store.source)]
         record_shown(store, own, kind)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from gitmem.git.commits import check_new_branch
 from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.lifecycle.anchors.making import with_made_anchors
+from gitmem.lifecycle.hit import Hit
 from gitmem.lifecycle.matching import neighbours
 from gitmem.lifecycle.recalling import note_seen
 from gitmem.lifecycle.results import WriteResult
@@ -92,8 +93,7 @@ def learn(
     with store.writing():
         destination.prepare(store)
         near = neighbours(store, new.entry.summary, _CANDIDATES)
-        candidates = _same_summary(store, new.entry) + [hit.entry for hit in near]
-        old = None if allow_duplicate else DuplicateFinder(candidates).find(new.entry)
+        old = None if allow_duplicate else _repeated(store, new.entry, near)
         if old is None:
             saved = store_drafts(store, [new], "learn", destination)
     if old:
@@ -194,10 +194,10 @@ def _report_unkept(store: Store, new: MemoryEntry, old: MemoryEntry) -> None:
         )
 
 
-def _same_summary(store: Store, new: MemoryEntry) -> list[MemoryEntry]:
-    """These are found even when the summary has no word to search for."""
+def _repeated(store: Store, new: MemoryEntry, near: Sequence[Hit]) -> MemoryEntry | None:
+    """Those with the same summary are looked up too, as it may have no word to search for."""
 
     def question(catalog: Catalog) -> list[MemoryEntry]:
         return [catalog.entry(d) for d in catalog.having("summary", summary_key(new.summary))]
 
-    return consult(store, question)
+    return DuplicateFinder(consult(store, question) + [hit.entry for hit in near]).find(new)

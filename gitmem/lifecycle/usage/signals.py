@@ -14,15 +14,14 @@ from gitmem.store.store import Store
 def record_shown(store: Store, entries: Sequence[MemoryEntry], kind: str) -> None:
     """A recall's answer is worth more than its record, so this never fails."""
     session, today = store.session, iso(now())[:10]
-    active = [entry for entry in entries if entry.status == "active"]
     try:
         notes = (note for note in session.notes() if (note.day, note.action) == (today, kind))
         known = {id for note in notes for id in note.ids}
-        if new := [entry.id for entry in active if entry.id not in known]:
+        if new := [entry.id for entry in entries if entry.id not in known]:
             record(store, kind, new)
             session.note(kind, new)
-        if kind == "recalled" and store.tier == "project" and active:
-            watch(store, {entry.id: patterns_of(entry) for entry in active})
+        if kind == "recalled" and store.tier == "project" and entries:
+            watch(store, {entry.id: patterns_of(entry) for entry in entries})
     except (OSError, GitmemError) as error:
         store.reporter.notice(f"This use is not recorded: {error}.")
 
