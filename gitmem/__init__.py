@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from gitmem.model.anchor import Anchor
     from gitmem.model.config import MemoryConfig
     from gitmem.model.entry import Lesson, MemoryEntry
-    from gitmem.model.errors import Finding, GitmemError
+    from gitmem.model.errors import GitmemError
+    from gitmem.model.findings import Finding
     from gitmem.store.audit import AuditRecord
     from gitmem.store.sources import Source
     from gitmem.store.validation import Validation
@@ -87,7 +88,8 @@ _HOMES = {
     "memory": ("Memory",),
     "model.config": ("MemoryConfig",),
     "model.entry": ("Lesson", "MemoryEntry"),
-    "model.errors": ("Finding", "GitmemError"),
+    "model.errors": ("GitmemError",),
+    "model.findings": ("Finding",),
     "store.validation": ("Validation",),
     "lifecycle.results": ("FieldChange", "FilesResult", "Revision", "WriteResult"),
     "lifecycle.hit": ("Hit",),

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from gitmem.cli.terminal import Terminal
-from gitmem.model.errors import GitmemError, has_errors
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import has_errors
 
 # The scripts tell this from a crash or a missing gitmem, which must never stop the user's git.
 REFUSED, FAILED = 3, 4

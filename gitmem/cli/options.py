@@ -10,7 +10,8 @@ import click
 
 from gitmem.cli.sentences import TextCommand
 from gitmem.model import entry, limits
-from gitmem.model.errors import GitmemError, InvalidInput
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import InvalidInput
 
 Function = Callable[..., Any]
 Decorator = Callable[[Function], Function]

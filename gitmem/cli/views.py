@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.hit import Hit
     from gitmem.lifecycle.results import CommitOutcome, FieldChange, Revision, WriteResult
     from gitmem.lifecycle.usage.listing import UsageEvent
-    from gitmem.model.errors import Finding
+    from gitmem.model.findings import Finding
     from gitmem.store.audit import AuditRecord
     from gitmem.store.sources import Source
     from gitmem.store.validation import Validation

@@ -11,7 +11,8 @@ from gitmem.exchange.records import as_learning
 from gitmem.lifecycle.recording import Destination, Draft, draft, index_written, store_drafts
 from gitmem.lifecycle.results import CommitOutcome
 from gitmem.model import limits
-from gitmem.model.errors import Finding, GitmemError, InvalidInput, invalid
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding, InvalidInput, invalid
 from gitmem.model.secrets import redact
 from gitmem.model.wording import count, one_line
 from gitmem.search.cache import consult

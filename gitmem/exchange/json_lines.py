@@ -7,7 +7,7 @@ from typing import Any
 
 from gitmem.model import limits
 from gitmem.model.decoding import ENCODING_HINT, detect_encoding
-from gitmem.model.errors import InvalidInput, invalid
+from gitmem.model.findings import InvalidInput, invalid
 
 _SHAPE_HINT = 'Write one learning a line, such as {"summary": "…", "tags": ["…"]}.'
 # An escape such as \u00e9 takes up to six bytes for a character.

@@ -8,8 +8,8 @@ from typing import Any
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import LESSON_FIELDS, TYPES
-from gitmem.model.errors import invalid
 from gitmem.model.fields import canonical_name, split_list
+from gitmem.model.findings import invalid
 from gitmem.model.ids import is_id
 from gitmem.model.learning import field_order
 from gitmem.model.secrets import find_secrets

@@ -8,7 +8,7 @@ from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.lifecycle.editing import current_content
 from gitmem.lifecycle.recording import Destination, change_of
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import InvalidInput
+from gitmem.model.findings import InvalidInput
 from gitmem.model.learning_file import audited_values, edit_learning
 from gitmem.store.changes import Change, Saved
 from gitmem.store.saving import edited_by_hand, propose, save

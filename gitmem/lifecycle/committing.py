@@ -9,7 +9,8 @@ from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.lifecycle.recording import change_of
 from gitmem.lifecycle.results import FilesResult
 from gitmem.model.entry import entry_from
-from gitmem.model.errors import Finding, GitmemError, raise_errors
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding, raise_errors
 from gitmem.model.ids import id_from_path, id_in_name
 from gitmem.model.learning_file import parse_learning
 from gitmem.search.cache import consult

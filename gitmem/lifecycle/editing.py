@@ -17,7 +17,8 @@ from gitmem.lifecycle.recording import (
 from gitmem.lifecycle.results import WriteResult
 from gitmem.lifecycle.usage.ledger import consult_ledger
 from gitmem.model.entry import LESSON_FIELDS, MemoryEntry, entry_from
-from gitmem.model.errors import GitmemError, invalid, raise_errors
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import invalid, raise_errors
 from gitmem.model.learning import accept_fields, check_fields
 from gitmem.model.learning_file import audited_values, edit_learning, parse_learning
 from gitmem.search.cache import consult

@@ -7,7 +7,8 @@ from gitmem.lifecycle.hit import Hit
 from gitmem.lifecycle.matching import Found, Search, find, find_by_id
 from gitmem.lifecycle.usage.signals import record_shown
 from gitmem.model.entry import TIERS
-from gitmem.model.errors import GitmemError, invalid
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import invalid
 from gitmem.search.cache import consult
 from gitmem.search.query import Filters, take_filters
 from gitmem.store.paths import existing_path

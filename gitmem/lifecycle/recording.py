@@ -17,7 +17,8 @@ from gitmem.lifecycle.usage.ledger import consult_ledger, impact_of
 from gitmem.lifecycle.usage.signals import record_rediscovery
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, MemoryEntry, entry_from, severity_of
-from gitmem.model.errors import GitmemError, invalid
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import invalid
 from gitmem.model.ids import new_id
 from gitmem.model.learning import accept_fields
 from gitmem.model.learning_file import render_learning

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitmem.git.worktree import tracked_paths, words_in_files
 from gitmem.model.entry import TIERS, MemoryEntry, body_of
-from gitmem.model.errors import invalid
+from gitmem.model.findings import invalid
 from gitmem.model.wording import one_line
 from gitmem.store import layout
 from gitmem.store.store import Store

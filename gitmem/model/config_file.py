@@ -7,8 +7,8 @@ from typing import Any
 from gitmem.model.config import SUBJECT_PLACEHOLDERS, MemoryConfig
 from gitmem.model.decoding import Encoding
 from gitmem.model.documents import document_text, placed, with_modeline
-from gitmem.model.errors import Finding, InvalidInput, has_errors
 from gitmem.model.fields import canonical_name, conform
+from gitmem.model.findings import Finding, InvalidInput, has_errors
 from gitmem.model.schemas import schema, schema_findings
 from gitmem.model.secrets import redact
 from gitmem.model.yaml_editor import edit_fields

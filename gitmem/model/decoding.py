@@ -4,7 +4,7 @@ import codecs
 import re
 from dataclasses import dataclass
 
-from gitmem.model.errors import invalid
+from gitmem.model.findings import invalid
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from gitmem.model import limits
 from gitmem.model.decoding import Encoding, decode
-from gitmem.model.errors import Finding, invalid
 from gitmem.model.fields import canonical_name
+from gitmem.model.findings import Finding, invalid
 from gitmem.model.yaml_reader import Node
 
 

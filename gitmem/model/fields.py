@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from gitmem.model.anchor import anchor_fields, parse_anchor
-from gitmem.model.errors import Finding
+from gitmem.model.findings import Finding
 from gitmem.model.wording import did_you_mean, one_line
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)

@@ -8,8 +8,8 @@ from typing import Any
 from gitmem.model.anchor import leaves_repository
 from gitmem.model.dates import DATE_HINT, iso, parse_date
 from gitmem.model.entry import TIME_FIELDS, Lesson
-from gitmem.model.errors import Finding, raise_errors
 from gitmem.model.fields import canonical_name, conform
+from gitmem.model.findings import Finding, raise_errors
 from gitmem.model.globs import pattern_fault
 from gitmem.model.ids import id_prefix, is_id
 from gitmem.model.schemas import schema, schema_findings

@@ -7,8 +7,8 @@ from typing import Any
 
 from gitmem.model.documents import check_size, document_text, modeline, placed, with_modeline
 from gitmem.model.entry import PLACES_HELD
-from gitmem.model.errors import Finding, InvalidInput, has_errors, raise_errors
 from gitmem.model.fields import canonical_name
+from gitmem.model.findings import Finding, InvalidInput, has_errors, raise_errors
 from gitmem.model.ids import id_from_path, id_in_name, is_id
 from gitmem.model.learning import check_fields, field_order, secret_finding
 from gitmem.model.secrets import find_secrets

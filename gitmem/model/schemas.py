@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.bundle import bundled
-from gitmem.model.errors import Finding
+from gitmem.model.findings import Finding
 from gitmem.model.wording import did_you_mean, one_line
 
 if TYPE_CHECKING:

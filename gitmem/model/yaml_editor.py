@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gitmem.model.errors import InvalidInput, invalid
 from gitmem.model.fields import canonical_name
+from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.yaml_reader import Node, read_mapping
 from gitmem.model.yaml_writer import field_lines, inline
 

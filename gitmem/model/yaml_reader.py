@@ -10,7 +10,7 @@ from ruamel.yaml.error import YAMLError
 
 from gitmem.model import limits
 from gitmem.model.entry import PLACES_HELD
-from gitmem.model.errors import InvalidInput, invalid
+from gitmem.model.findings import InvalidInput, invalid
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _QUOTING_HINT = (

@@ -17,7 +17,8 @@ from typing import Any
 
 from gitmem.git.objects import blob_id
 from gitmem.model.entry import MemoryEntry, entry_from, patterns_of, severity_of
-from gitmem.model.errors import Finding, GitmemError
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding
 from gitmem.model.ids import id_prefix
 from gitmem.model.reporting import Reporter
 from gitmem.model.wording import one_line

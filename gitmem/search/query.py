@@ -8,7 +8,7 @@ from datetime import datetime
 from gitmem.model import limits
 from gitmem.model.dates import parse_window_edge
 from gitmem.model.entry import IMPACT_TIERS, SEVERITIES, STATUSES, TIERS, TYPES, patterns_of
-from gitmem.model.errors import InvalidInput, invalid
+from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.globs import covers, literal_start, matches
 from gitmem.model.wording import did_you_mean
 from gitmem.search.catalog import Catalog

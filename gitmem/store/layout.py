@@ -9,6 +9,7 @@ from gitmem.model.ids import slug
 TRW = ".trw"
 CONFIG = ".trw/config.yaml"
 LEARNINGS = ".trw/learnings"
+WORKSPACE = ".trw/workspace"
 # Where the clients look for instructions.
 INSTRUCTIONS = (
     *("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".claude/rules", ".cursor/rules"),

@@ -15,7 +15,8 @@ from gitmem.git.repository import Repository
 from gitmem.git.worktree import sparse_files
 from gitmem.model import limits
 from gitmem.model.config import MemoryConfig
-from gitmem.model.errors import GitmemError, raise_errors
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import raise_errors
 from gitmem.model.reporting import Reporter
 from gitmem.store import layout
 from gitmem.store.atomic import write_atomically

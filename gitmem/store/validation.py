@@ -15,7 +15,8 @@ from gitmem.model import limits
 from gitmem.model.config_file import parse_config
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, entry_from
-from gitmem.model.errors import Finding, GitmemError, has_errors
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding, has_errors
 from gitmem.model.learning_file import ParsedFile, edit_learning, parse_learning
 from gitmem.store import layout
 from gitmem.store.audit import audit

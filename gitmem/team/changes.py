@@ -7,7 +7,7 @@ from typing import Any
 
 from gitmem.lifecycle.results import FieldChange, field_changes
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import Finding
+from gitmem.model.findings import Finding
 from gitmem.model.learning import field_order
 from gitmem.model.learning_file import parse_learning
 from gitmem.search.cache import consult_listing

@@ -7,8 +7,8 @@ from typing import Any
 from gitmem.git.repository import Repository
 from gitmem.git.text_merge import merge_text
 from gitmem.model.documents import document_text
-from gitmem.model.errors import InvalidInput
 from gitmem.model.fields import canonical_name
+from gitmem.model.findings import InvalidInput
 from gitmem.model.learning import field_order
 from gitmem.model.learning_file import edit_learning, parse_learning
 from gitmem.model.yaml_reader import read_mapping

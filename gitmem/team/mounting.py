@@ -11,7 +11,8 @@ from gitmem.git.remotes import fetch_newest
 from gitmem.git.repository import Repository, create_repository
 from gitmem.lifecycle.results import CommitOutcome
 from gitmem.model.config_file import with_setting
-from gitmem.model.errors import GitmemError, invalid
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import invalid
 from gitmem.model.secrets import redact
 from gitmem.model.wording import one_line
 from gitmem.search.embedding.choice import embedder_if_working

@@ -6,7 +6,7 @@ from gitmem.git.snapshot import Snapshot
 from gitmem.lifecycle.anchors.locating import FOLLOW_HINT, STALE_HINT, Locator
 from gitmem.model.anchor import Anchor
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import Finding
+from gitmem.model.findings import Finding
 from gitmem.model.wording import one_line
 
 _MOST_READ = 200

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 
 from gitmem.model.decoding import decode
-from gitmem.model.errors import InvalidInput
+from gitmem.model.findings import InvalidInput
 
 _TOKEN = re.compile(
     r"""\n|"{3}|'{3}|(?:"(?:\\.|[^"\\\n]){0,500}"|(?<!\w{3})'(?:\\.|[^'\\\n]){0,500}'(?!\w))"""

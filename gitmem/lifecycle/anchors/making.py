@@ -12,7 +12,7 @@ from gitmem.lifecycle.anchors.fingerprint import fingerprint_of
 from gitmem.lifecycle.anchors.locating import Locator
 from gitmem.lifecycle.anchors.symbols import find_symbol
 from gitmem.model.anchor import Anchor, anchor_fields, leaves_repository, parse_anchor, span_of
-from gitmem.model.errors import InvalidInput, invalid
+from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.secrets import redact
 from gitmem.model.wording import count, one_line
 from gitmem.store.paths import from_root

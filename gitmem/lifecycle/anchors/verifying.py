@@ -17,7 +17,8 @@ from gitmem.lifecycle.recording import Destination
 from gitmem.lifecycle.results import CommitOutcome
 from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import Finding, GitmemError, InvalidInput, Severity, has_errors
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding, InvalidInput, Severity, has_errors
 from gitmem.model.learning_file import parse_learning
 from gitmem.model.wording import one_line
 from gitmem.search.cache import consult

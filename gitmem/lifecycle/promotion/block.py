@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.model.decoding import detect_encoding
-from gitmem.model.errors import Finding, InvalidInput
+from gitmem.model.findings import Finding, InvalidInput
 
 START, END = "<!-- gitmem:start -->", "<!-- gitmem:end -->"
 

@@ -9,7 +9,8 @@ from gitmem.lifecycle.promotion.lines import line_of
 from gitmem.lifecycle.promotion.planning import Site
 from gitmem.lifecycle.promotion.rules import ALL_RULES
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import Finding, GitmemError, InvalidInput
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding, InvalidInput
 from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog
 from gitmem.store.store import Store

@@ -17,7 +17,7 @@ from gitmem.lifecycle.usage.evidence import evidence_in_words
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
 from gitmem.lifecycle.usage.trailers import trailer
 from gitmem.model.entry import MemoryEntry, entry_from
-from gitmem.model.errors import raise_errors
+from gitmem.model.findings import raise_errors
 from gitmem.model.learning_file import parse_learning
 from gitmem.store import layout
 from gitmem.store.changes import Change

@@ -18,7 +18,7 @@ from gitmem.lifecycle.promotion.rules import (
     front_matter_for_always,
 )
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import invalid
+from gitmem.model.findings import invalid
 from gitmem.model.wording import one_line
 from gitmem.store import layout
 from gitmem.store.store import Store

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from gitmem.model.errors import Finding, GitmemError
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding
 from gitmem.store.store import Store
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gitmem.lifecycle.matching import Search, find
 from gitmem.model.entry import MemoryEntry, patterns_of, severity_rank
-from gitmem.model.errors import Finding
+from gitmem.model.findings import Finding
 from gitmem.model.globs import covers
 from gitmem.model.wording import count, one_line
 from gitmem.search.query import Filters

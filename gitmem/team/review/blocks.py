@@ -7,7 +7,7 @@ from gitmem.lifecycle.promotion.block import essence, find_block
 from gitmem.lifecycle.promotion.checking import check_blocks
 from gitmem.lifecycle.promotion.files import CommitFiles, Files
 from gitmem.lifecycle.promotion.planning import Site
-from gitmem.model.errors import Finding, InvalidInput
+from gitmem.model.findings import Finding, InvalidInput
 from gitmem.store.store import Store
 from gitmem.team.review.wording import hidden_character
 

@@ -9,7 +9,7 @@ from gitmem.lifecycle.consolidation.clashes import clashes
 from gitmem.model.config_file import parse_config
 from gitmem.model.documents import document_text
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import Finding
+from gitmem.model.findings import Finding
 from gitmem.model.learning_file import parse_learning
 from gitmem.model.wording import one_line
 from gitmem.store import layout

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from gitmem import __version__
-from gitmem.model.errors import Finding
+from gitmem.model.findings import Finding
 from gitmem.model.secrets import redact
 from gitmem.model.wording import count, one_line
 from gitmem.team.changes import LearningChange, tally_of

@@ -11,7 +11,8 @@ from gitmem.lifecycle.anchors.dead_globs import is_dead
 from gitmem.lifecycle.anchors.staleness import Staleness
 from gitmem.model.config import MemoryConfig
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.errors import Finding, GitmemError, InvalidInput
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding, InvalidInput
 from gitmem.model.wording import one_line
 from gitmem.search.cache import commit_of
 from gitmem.store import layout

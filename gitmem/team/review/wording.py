@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitmem.model.entry import MemoryEntry, body_of
-from gitmem.model.errors import Severity
+from gitmem.model.findings import Severity
 from gitmem.model.wording import one_line
 from gitmem.search.words import term, words
 

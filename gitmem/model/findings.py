@@ -1,0 +1,52 @@
+"""Findings, which say where input is wrong, and the error that carries them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from gitmem.model.errors import GitmemError
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One fault in a file or an argument. `id` is the learning's, and `commit` the cause."""
+
+    kind: str
+    message: str
+    hint: str = ""
+    severity: Severity = "error"
+    path: str | None = None
+    line: int | None = None
+    field: str | None = None
+    id: str | None = None
+    commit: str | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.path, self.line) if part)
+        return ": ".join(part for part in (place, self.field, self.message) if part)
+
+
+class InvalidInput(GitmemError):
+    """Input that cannot be read, with every fault that was found in it."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        first = findings[0]
+        super().__init__(first.kind, "\n".join(map(str, findings[:5])), first.hint)
+        self.findings = tuple(findings)
+
+
+def invalid(
+    kind: str, message: str, hint: str, *, line: int | None = None, field: str | None = None
+) -> InvalidInput:
+    return InvalidInput([Finding(kind=kind, message=message, hint=hint, line=line, field=field)])
+
+
+def has_errors(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
+
+
+def raise_errors(findings: Sequence[Finding]) -> None:
+    if errors := [finding for finding in findings if finding.severity == "error"]:
+        raise InvalidInput(errors)
