@@ -1,0 +1,1 @@
+"""Connecting agent clients to gitmem through their settings files."""
