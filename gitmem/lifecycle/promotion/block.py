@@ -20,10 +20,26 @@ _INTRODUCTION = (
 )
 _SEAL = "<!-- Made by gitmem promote: edit the learnings, not this block. Seal {} -->"
 _SEAL_LINE = re.compile(r"<!-- Made by gitmem promote\b[^>]*Seal (\w+) -->")
-_MARKER = re.compile(r"(?<![^\r\n])[ \t]*<!-- gitmem:(start|end) -->[ \t]*(?![^\r\n])")
 _FENCE = re.compile(r"^[ \t]*(?:(`{3,})[^`\n]*|(~{3,}).*)$", re.MULTILINE)
 _ITEM = re.compile(r"^(?=[-*+] +L-[0-9a-z]{10}\b)", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"---\r?\n.*?\n---\r?\n", re.DOTALL)
+
+
+class BlockKind(NamedTuple):
+    """The lines that set one command's block apart."""
+
+    name: str
+    start: str
+    end: str
+    seal_line: re.Pattern[str]
+
+    @property
+    def marker(self) -> re.Pattern[str]:
+        either = f"{re.escape(self.start)}|{re.escape(self.end)}"
+        return re.compile(rf"(?<![^\r\n])[ \t]*({either})[ \t]*(?![^\r\n])")
+
+
+_PROMOTED = BlockKind("promoted", START, END, _SEAL_LINE)
 
 
 class Block(NamedTuple):
@@ -45,7 +61,7 @@ class Block(NamedTuple):
         preamble = essence(_ITEM.split(self.content)[0])
         if preamble not in ("", essence("\n".join(_INTRODUCTION))):
             return True
-        return bool(self.content.strip()) and self.seal != _seal_of(self.content)
+        return bool(self.content.strip()) and self.seal != seal_of(self.content)
 
 
 class Content(NamedTuple):
@@ -73,18 +89,18 @@ def size_of(line: str) -> int:
 
 
 def find_block(data: bytes | None, path: str) -> Block | None:
-    return _find(_decode(data or b"", path)[0], path)
+    return locate_block(decode_exactly(data or b"", path)[0], path)
 
 
 def front_matter_of(data: bytes, path: str) -> str:
-    found = _FRONT_MATTER.match(_decode(data, path)[0])
+    found = _FRONT_MATTER.match(decode_exactly(data, path)[0])
     return found[0] if found else ""
 
 
 def with_content(data: bytes | None, path: str, content: Content) -> bytes | None:
     """Removing a block undoes just what adding it did, down to the file that it created."""
-    text, mark, codec = _decode(data or b"", path)
-    block = _find(text, path)
+    text, mark, codec = decode_exactly(data or b"", path)
+    block = locate_block(text, path)
     if content.lines is not None:
         new = _with_block(None if data is None else text, block, content)
     elif block is None or not block.content.strip():
@@ -93,21 +109,32 @@ def with_content(data: bytes | None, path: str, content: Content) -> bytes | Non
         new = _without_block(text, block)
         if (block.start == 0 and not new) or _is_own_front_matter(new, content):
             return None
-    return mark + new.encode(codec, _errors(codec))
+    return encode_exactly(new, mark, codec)
+
+
+def with_lines(text: str, block: Block | None, lines: Sequence[str]) -> str:
+    """The lines take the block's place, or go at the end. A formatter's changes to them stay."""
+    newline = _newline_of(text, block)
+    new = newline.join(lines)
+    if block is None:
+        ends_a_line = text.endswith("\n") or not text
+        return text + (newline + new + newline if ends_a_line else newline * 2 + new)
+    if essence(text[block.start : block.end]) == essence(new):
+        return text
+    return text[: block.start] + new + text[block.end :]
+
+
+def _newline_of(text: str, block: Block | None) -> str:
+    sample = text[block.start : block.end] if block else text
+    return "\r\n" if sample.count("\r\n") * 2 > sample.count("\n") else "\n"
 
 
 def _with_block(text: str | None, block: Block | None, content: Content) -> str:
     lines = _block_lines(content)
     if text is None:
         return content.front_matter + "\n".join(lines) + "\n"
-    sample = text[block.start : block.end] if block else text
-    newline = "\r\n" if sample.count("\r\n") * 2 > sample.count("\n") else "\n"
-    new = newline.join(lines)
-    if block is None:
-        ends_a_line = text.endswith("\n") or not text
-        text += newline + new + newline if ends_a_line else newline * 2 + new
-    elif essence(text[block.start : block.end]) != essence(new):
-        text = text[: block.start] + new + text[block.end :]
+    newline = _newline_of(text, block)
+    text = with_lines(text, block, lines)
     if content.scoped:
         old = found[0] if (found := _FRONT_MATTER.match(text)) else ""
         if old.split() != content.front_matter.split():
@@ -134,36 +161,36 @@ def _without_block(text: str, block: Block) -> str:
 def _block_lines(content: Content) -> list[str]:
     body = [*(() if content.scoped else _INTRODUCTION), *(content.lines or ())]
     gap = [""] if content.lines or not body else []
-    return [START, "", *body, *gap, _SEAL.format(_seal_of("\n".join(body))), END]
+    return [START, "", *body, *gap, _SEAL.format(seal_of("\n".join(body))), END]
 
 
-def _seal_of(content: str) -> str:
+def seal_of(content: str) -> str:
     return hashlib.sha256(essence(content).encode("utf-8", "replace")).hexdigest()[:8]
 
 
-def _find(text: str, path: str) -> Block | None:
-    examples = list(_examples(text))
-    markers = [m for m in _MARKER.finditer(text) if not any(m.start() in r for r in examples)]
+def locate_block(text: str, path: str, kind: BlockKind = _PROMOTED) -> Block | None:
+    examples = list(_examples(text, kind.seal_line))
+    markers = [m for m in kind.marker.finditer(text) if not any(m.start() in r for r in examples)]
     if not markers:
         return None
-    kinds = [marker[1] for marker in markers]
+    ends = ["start" if marker[1] == kind.start else "end" for marker in markers]
     line = text.count("\n", 0, markers[0].start()) + 1
-    if kinds != ["start", "end"]:
-        lacking = {"start": END, "end": START}[kinds[0]]
+    if ends != ["start", "end"]:
+        lacking = {"start": kind.end, "end": kind.start}[ends[0]]
         problem, hint = "has its markers twice or out of order", "Keep one pair of them."
-        if len(kinds) == 1:
+        if len(ends) == 1:
             problem, hint = f"lacks its line {lacking}", "Put it back, or delete what is left."
-        message = f"the promoted block {problem}"
+        message = f"the {kind.name} block {problem}"
         raise InvalidInput(
             [Finding(kind="damaged_block", path=path, line=line, message=message, hint=hint)]
         )
     inner = text[markers[0].end() : markers[1].start()]
-    seal = _SEAL_LINE.search(inner)
-    content = _SEAL_LINE.sub("", inner, count=1)
+    seal = kind.seal_line.search(inner)
+    content = kind.seal_line.sub("", inner, count=1)
     return Block(markers[0].start(), markers[1].end(), line, content, seal[1] if seal else None)
 
 
-def _examples(text: str) -> Iterator[range]:
+def _examples(text: str, seal_line: re.Pattern[str]) -> Iterator[range]:
     """Fenced code, where markers are only talked about, unless it holds a block that was made."""
     opening: re.Match[str] | None = None
     for fence in _FENCE.finditer(text):
@@ -172,12 +199,12 @@ def _examples(text: str) -> Iterator[range]:
         elif fence[0].strip() == (fence[1] or fence[2]) and fence[0].strip().startswith(
             opening[1] or opening[2]
         ):
-            if not _SEAL_LINE.search(text, opening.end(), fence.start()):
+            if not seal_line.search(text, opening.end(), fence.start()):
                 yield range(opening.end(), fence.start())
             opening = None
 
 
-def _decode(data: bytes, path: str) -> tuple[str, bytes, str]:
+def decode_exactly(data: bytes, path: str) -> tuple[str, bytes, str]:
     """The text, its byte-order mark and its codec. Stray bytes come back as they were."""
     try:
         encoding = detect_encoding(data)
@@ -187,6 +214,10 @@ def _decode(data: bytes, path: str) -> tuple[str, bytes, str]:
         message, hint = "is not text", "Save it as UTF-8, or leave it out of promote_targets."
         fault = Finding(kind="encoding", path=path, message=message, hint=hint)
         raise InvalidInput([fault]) from None
+
+
+def encode_exactly(text: str, mark: bytes, codec: str) -> bytes:
+    return mark + text.encode(codec, _errors(codec))
 
 
 def _errors(codec: str) -> str:
