@@ -1,0 +1,1 @@
+"""Workspace notes, written from what the repository itself shows."""

@@ -1,0 +1,109 @@
+"""Writing and refreshing the workspace notes, as one commit."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import asdict, dataclass, field
+
+from gitmem.agents.scanning import notes
+from gitmem.agents.scanning.domain import domain_lines
+from gitmem.agents.scanning.note_file import NoteFile
+from gitmem.agents.scanning.project_files import ProjectFiles
+from gitmem.agents.scanning.survey import survey
+from gitmem.lifecycle.promotion.block import decode_exactly
+from gitmem.lifecycle.results import CommitOutcome
+from gitmem.model.errors import GitmemError
+from gitmem.store import layout
+from gitmem.store.changes import Change, Saved
+from gitmem.store.saving import edited_by_hand, save
+from gitmem.store.store import Store
+
+_MOST_LINES = 200
+_TITLES = {
+    f"{layout.WORKSPACE}/AGENT.md": "Overview",
+    f"{layout.WORKSPACE}/architecture.md": "Architecture",
+    f"{layout.WORKSPACE}/conventions.md": "Conventions",
+    f"{layout.WORKSPACE}/domain.md": "Domain",
+    f"{layout.WORKSPACE}/workflows.md": "Workflows",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanResult(CommitOutcome):
+    """`paths` are the notes that changed, or would, and `texts` has the generated part of each.
+
+    `unchanged` are the generated notes that were up to date.
+    """
+
+    paths: tuple[str, ...] = ()
+    unchanged: tuple[str, ...] = ()
+    texts: Mapping[str, str] = field(default_factory=dict, hash=False)
+    warnings: tuple[str, ...] = ()
+
+
+def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanResult:
+    """Warnings are returned and not reported, so that a caller can ask without a sound."""
+    files = ProjectFiles(store.repo)
+    facts = survey(files)
+    warnings = files.warnings
+    contents, texts, unchanged = {}, {}, []
+    with nullcontext() if dry_run else store.writing():
+        for path, title in _TITLES.items():
+            try:
+                note = NoteFile(store, path)
+            except GitmemError as error:
+                warnings.append(f"Left {path} as it is: {error.message}. {error.hint}")
+                continue
+            if title == "Domain":
+                lines = domain_lines(store, files, note.generated)
+            else:
+                lines = notes.WRITERS[title](facts)
+            if (data := note.with_generated(title, lines)) is not None:
+                contents[path], texts[path] = data, "\n".join(lines)
+            elif lines:
+                unchanged.append(path)
+        saved = Saved(reason="this is a dry run") if dry_run else _save(store, contents, commit)
+    warnings += _length_warnings(store, contents)
+    return ScanResult(
+        paths=tuple(contents),
+        unchanged=tuple(unchanged),
+        texts=texts,
+        warnings=tuple(warnings),
+        **asdict(saved),
+    )
+
+
+def _save(store: Store, contents: Mapping[str, bytes], commit: bool) -> Saved:
+    def write(paths: list[str], *, commit: bool) -> Saved:
+        changes = [Change(path=p, action="refresh", summary="the workspace notes") for p in paths]
+        return save(store, changes, {path: contents[path] for path in paths}, commit=commit)
+
+    if not contents:
+        return Saved(reason="no note changed")
+    edited = edited_by_hand(store, list(contents)) if commit else []
+    # One note that somebody is working on must not keep the others out of the commit.
+    if edited and (others := [path for path in contents if path not in edited]):
+        write(edited, commit=False)
+        for path in edited:
+            store.reporter.notice(
+                f"{path} has other changes that are not committed, so committing it is left to you."
+            )
+        return write(others, commit=True)
+    return write(list(contents), commit=commit)
+
+
+def _length_warnings(store: Store, contents: Mapping[str, bytes]) -> Iterator[str]:
+    paths = set(contents)
+    with suppress(GitmemError, OSError):
+        for file in layout.inside(store.repo.root, layout.WORKSPACE).rglob("*"):
+            if file.suffix.lower() == ".md" and file.is_file():
+                paths.add(file.relative_to(store.repo.root.resolve()).as_posix())
+    for path in sorted(paths):
+        try:
+            text = decode_exactly(contents.get(path) or store.read(path) or b"", path)[0]
+        except (GitmemError, OSError):
+            continue
+        if len(text.splitlines()) > _MOST_LINES:
+            yield (
+                f"{path} has more than {_MOST_LINES} lines. "
+                "Shorten it, or move details into learnings."
+            )
