@@ -61,7 +61,8 @@ NODE = {
     "tsconfig.json": '{\n// why\n"compilerOptions": {"strict": true, /* x */ "baseUrl": "//",},\n}',
     "eslint.config.js": "export default []\n",
     ".commitlintrc.yaml": "rules:\n  type-enum: [2, always, [feat, fix]]\n",
-    "README.md": "# Site\n\n[![CI](a.svg)](\nhttp://x.invalid/a/b)\n\n<!-- a hidden remark here -->\n\n"
+    "README.md": "# Site\n\n[![CI](a.svg)](\nhttp://x.invalid/a/b)\n\n"
+    "<!-- a hidden remark here -->\n\n"
     "The **shop's** [web](http://x.invalid) front,\nin React.\n\n## Usage\n",
 }
 RUST = {
