@@ -7,6 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from gitmem.agents.context.answering import Context
+    from gitmem.agents.scanning.scanning import ScanResult
+    from gitmem.agents.setup.connecting import ClientSetup, SetupFile, SetupResult
+    from gitmem.agents.workspace.notes import Note
     from gitmem.exchange.importing import ImportResult
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
@@ -14,7 +18,7 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.anchors.verifying import Verification
     from gitmem.lifecycle.consolidation.consolidating import Consolidation, Faded
     from gitmem.lifecycle.consolidation.grouping import Contradiction, Group
-    from gitmem.lifecycle.delivering import Delivery
+    from gitmem.lifecycle.delivering import Delivery, OutdatedNote
     from gitmem.lifecycle.explaining import Explanation, Factor, Step
     from gitmem.lifecycle.gate import Gate
     from gitmem.lifecycle.hit import Hit
@@ -31,6 +35,7 @@ if TYPE_CHECKING:
     from gitmem.model.findings import Finding
     from gitmem.store.audit import AuditRecord
     from gitmem.store.sources import Source
+    from gitmem.store.tokens import Token
     from gitmem.store.validation import Validation
     from gitmem.team.changes import LearningChange
     from gitmem.team.hooks.installing import HookState
@@ -46,7 +51,9 @@ __all__ = [
     "AuditRecord",
     "BlockChange",
     "Check",
+    "ClientSetup",
     "Consolidation",
+    "Context",
     "Contradiction",
     "Delivery",
     "Explanation",
@@ -68,15 +75,21 @@ __all__ = [
     "Memory",
     "MemoryConfig",
     "MemoryEntry",
+    "Note",
+    "OutdatedNote",
     "PromotionResult",
     "Reliance",
     "Review",
     "Revision",
+    "ScanResult",
+    "SetupFile",
+    "SetupResult",
     "Source",
     "SourceResult",
     "Status",
     "Step",
     "SyncResult",
+    "Token",
     "UsageEvent",
     "Validation",
     "Verification",
@@ -85,6 +98,11 @@ __all__ = [
 
 # Loaded on first use, so that a command pays only for the modules that it needs.
 _HOMES = {
+    "store.tokens": ("Token",),
+    "agents.setup.connecting": ("ClientSetup", "SetupFile", "SetupResult"),
+    "agents.scanning.scanning": ("ScanResult",),
+    "agents.workspace.notes": ("Note",),
+    "agents.context.answering": ("Context",),
     "memory": ("Memory",),
     "model.config": ("MemoryConfig",),
     "model.entry": ("Lesson", "MemoryEntry"),
@@ -109,7 +127,10 @@ _HOMES = {
     "team.sharing": ("SyncResult",),
     "lifecycle.consolidation.consolidating": ("Consolidation", "Faded"),
     "lifecycle.consolidation.grouping": ("Contradiction", "Group"),
-    "lifecycle.delivering": ("Delivery",),
+    "lifecycle.delivering": (
+        "OutdatedNote",
+        "Delivery",
+    ),
     "lifecycle.explaining": ("Explanation", "Factor", "Step"),
     "lifecycle.gate": ("Gate",),
     "lifecycle.promotion.promoting": ("PromotionResult",),

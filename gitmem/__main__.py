@@ -1,3 +1,3 @@
-from gitmem.cli.main import main
+from gitmem.cli.start import main
 
 main()

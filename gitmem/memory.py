@@ -5,16 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from gitmem.access import Caller, Need, admitted, io_errors
 from gitmem.git.repository import Repository
-from gitmem.model.errors import GitmemError
-from gitmem.model.reporting import NoticeHandler, ProgressHandler, Reporter
+from gitmem.model.reporting import NoticeHandler, ProgressHandler
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:
+    from gitmem.agents.context.answering import Context
+    from gitmem.agents.scanning.scanning import ScanResult
+    from gitmem.agents.setup.connecting import SetupResult
+    from gitmem.agents.workspace.notes import Note
     from gitmem.exchange.importing import ImportResult
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
@@ -29,9 +34,10 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.usage.feedback import FeedbackResult
     from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.model.config import MemoryConfig
-    from gitmem.model.errors import Finding
+    from gitmem.model.findings import Finding
     from gitmem.store.audit import AuditRecord
     from gitmem.store.sources import Source
+    from gitmem.store.tokens import Token
     from gitmem.store.validation import Validation
     from gitmem.team.hooks.installing import HookState
     from gitmem.team.mounting import SourceResult
@@ -50,8 +56,7 @@ class Memory:
     """
 
     _repo: Repository
-    _handlers: tuple[NoticeHandler | None, ProgressHandler | None]
-    _interface: str
+    _caller: Caller
 
     def __init__(self) -> None:
         raise TypeError("Use Memory.open(path).")
@@ -64,15 +69,18 @@ class Memory:
         on_notice: NoticeHandler | None = None,
         on_progress: ProgressHandler | None = None,
         interface: str = "api",
+        token: str | None = None,
+        session: str | None = None,
     ) -> Memory:
         """Open the repository that `path` is in. It need not have seen `init`.
 
         `on_notice(message)` gets warnings, which otherwise go to the logger `gitmem`.
         `on_progress(label, done, total)` follows long work. `interface` is for the audit log.
+        With a `token`, every call has that token's rights. `session` names the session.
         """
         memory = cls.__new__(cls)
         memory._repo = Repository(Path(os.path.abspath(path)))
-        memory._handlers, memory._interface = (on_notice, on_progress), interface
+        memory._caller = Caller(interface, token, session, "", on_notice, on_progress)
         return memory
 
     @classmethod
@@ -83,7 +91,7 @@ class Memory:
         """
         from gitmem.store.tiers import create_user_repository
 
-        with _io_errors():
+        with io_errors():
             return cls.open(create_user_repository().root, **options)
 
     def __repr__(self) -> str:
@@ -97,7 +105,7 @@ class Memory:
     @property
     def config(self) -> MemoryConfig:
         """The team's settings as they are now."""
-        with self._operation() as store:
+        with self._operation("config", "read") as store:
             return store.config
 
     def init(self) -> FilesResult:
@@ -107,7 +115,7 @@ class Memory:
         """
         from gitmem.lifecycle.starting import init
 
-        with self._operation() as store:
+        with self._operation("init") as store:
             return init(store)
 
     def learn(
@@ -136,7 +144,7 @@ class Memory:
 
         check_field_names(fields)
         fields |= {"summary": summary, "detail": detail, "tags": tags, "type": type, "files": files}
-        with self._operation() as store:
+        with self._operation("learn", "write") as store:
             return learn(
                 store,
                 fields,
@@ -174,7 +182,7 @@ class Memory:
         from gitmem.lifecycle.moving import update_anywhere
         from gitmem.lifecycle.recording import Destination
 
-        with self._operation() as store:
+        with self._operation("update", "write") as store:
             return update_anywhere(
                 store, id, changes, scope, Destination(commit, branch), allow_secret=allow_secret
             )
@@ -193,6 +201,7 @@ class Memory:
         since: str | date | None = None,
         until: str | date | None = None,
         files: _Texts = (),
+        attached: bool = False,
         min_impact: float = 0,
         impact_tier: _Texts = (),
         tier: _Texts = (),
@@ -210,7 +219,7 @@ class Memory:
         from gitmem.store.paths import path_to_match
 
         filters = Filters(paths=[path_to_match(self._repo, path) for path in _listed(files)])
-        filters.min_impact = min_impact
+        filters.min_impact, filters.attached = min_impact, attached
         given = {"tag": tags, "type": type, "status": status, "category": category, "tier": tier}
         for name, values in (
             given | {"severity": min_severity, "impact_tier": impact_tier}
@@ -220,7 +229,7 @@ class Memory:
         for name, edge in (("since", since), ("until", until)):
             if edge:
                 filters.add(name, edge if isinstance(edge, str) else edge.isoformat())
-        with self._operation() as store:
+        with self._operation("recall", "read") as store:
             return recall(
                 store,
                 query,
@@ -239,7 +248,7 @@ class Memory:
         """
         from gitmem.lifecycle.recalling import mark_shown
 
-        with self._operation() as store:
+        with self._operation("mark_shown", "read") as store:
             mark_shown(store, hits, "surfaced" if automatic else "recalled")
 
     def recent(self, **filters: Any) -> list[Hit]:
@@ -252,46 +261,114 @@ class Memory:
         filters["min_severity"] = filters.get("min_severity") or "low"
         return self.recall(query, **filters)
 
+    def context(
+        self,
+        task: str | None = None,
+        *,
+        files: _Texts = (),
+        command: str | None = None,
+        error: str | None = None,
+        briefing: bool = False,
+        budget: int | None = None,
+        compacted: bool = False,
+        conversation: str = "",
+        record: bool = True,
+    ) -> Context:
+        """What an agent should know now. With nothing to go by, or `briefing`, the briefing.
+
+        A named session, or else a `conversation`, is told nothing twice until it is `compacted`.
+        `budget` is in tokens.
+        """
+        from gitmem.agents.context.answering import context
+        from gitmem.agents.context.composing import Request
+        from gitmem.store.paths import path_to_match
+
+        with self._operation("context", "read") as store:
+            store.session.conversation = conversation
+            paths = [path_to_match(store.repo, path) for path in _listed(files)]
+            briefing = briefing or (not paths and (task, command, error) == (None, None, None))
+            request = Request(task or "", paths, command or "", error or "", briefing)
+            return context(
+                store, request._replace(budget=budget, record=record), compacted=compacted
+            )
+
+    def notes(self) -> list[Note]:
+        """The workspace notes: the user's own, then the project's."""
+        from gitmem.agents.workspace.notes import read_notes
+
+        with self._operation("notes", "read") as store:
+            return read_notes(store)
+
+    def note(self, name: str) -> Note:
+        """One of them. `user:NAME` is the user's own."""
+        from gitmem.agents.workspace.notes import find_note
+
+        with self._operation("note", "read") as store:
+            return find_note(store, name)
+
+    def search_notes(self, query: str) -> list[Note]:
+        """The sections of the notes that fit a query."""
+        from gitmem.agents.workspace.notes import read_notes
+        from gitmem.agents.workspace.searching import search_notes
+
+        with self._operation("search_notes", "read") as store:
+            return search_notes(store, read_notes(store), query, store.config.recall_min_score)
+
+    def write_note(
+        self,
+        name: str,
+        text: str,
+        *,
+        section: str | None = None,
+        replace: bool = False,
+        scope: str = "project",
+    ) -> FilesResult:
+        """Add to a note or start one. `section` replaces what is under that heading instead."""
+        from gitmem.agents.workspace.writing import write_note
+
+        with self._operation("write_note", "write") as store:
+            return write_note(store, name, text, section=section, replace=replace, scope=scope)
+
     def show(self, id: str, *, at: str | None = None) -> Hit:
         """One learning, by its id, a unique start of its id, or its path."""
         from gitmem.lifecycle.recalling import look_up
 
-        with self._operation() as store:
+        with self._operation("show", "read") as store:
             return look_up(store, os.fspath(id), at)
 
     def log(self, id: str) -> list[Revision]:
         """A learning's git history, field by field, newest first."""
         from gitmem.lifecycle.history import history
 
-        with self._operation(holding=id) as store:
+        with self._operation("log", "read", holding=id) as store:
             return history(store, id)
 
     def events(self, id: str | None = None, *, limit: int = 50) -> list[UsageEvent]:
         """The project's usage events, or one learning's, newest first."""
         from gitmem.lifecycle.usage.listing import list_events
 
-        with self._operation(holding=id) as store:
+        with self._operation("events", "read", holding=id) as store:
             return list_events(store, id, limit)
 
     def audit_log(self, id: str | None = None, *, limit: int = 50) -> list[AuditRecord]:
         """The changes made in this clone, or those to one learning, newest first."""
         from gitmem.store.audit import read_audit
 
-        with self._operation(holding=id) as store:
+        with self._operation("audit_log", holding=id) as store:
             return read_audit(store, id)[:limit]
 
     def feedback(self, id: str, helpful: bool, *, task: str | None = None) -> FeedbackResult:
         """Say whether a learning helped. The latest answer for a task, or else session, counts."""
         from gitmem.lifecycle.usage.feedback import feedback
 
-        with self._operation(holding=id) as store:
+        with self._operation("feedback", "write", holding=id) as store:
             return feedback(store, id, helpful, task)
 
     def why(self, id: str) -> Explanation:
         """A learning's impact by factor, its course, and what it lacks for promotion."""
         from gitmem.lifecycle.explaining import explain
 
-        with self._operation(holding=id) as store:
+        with self._operation("why", "read", holding=id) as store:
             return explain(store, id)
 
     def promote(
@@ -303,7 +380,7 @@ class Memory:
         """
         from gitmem.lifecycle.promotion.promoting import promote
 
-        with self._operation() as store:
+        with self._operation("promote", "curate") as store:
             return promote(store, ids, "pinned", dry_run=dry_run, branch=branch, force=force)
 
     def demote(
@@ -312,14 +389,14 @@ class Memory:
         """As `promote`, but `ids` are kept out of the instruction files."""
         from gitmem.lifecycle.promotion.promoting import promote
 
-        with self._operation() as store:
+        with self._operation("demote", "curate") as store:
             return promote(store, ids, "never", dry_run=dry_run, branch=branch, force=force)
 
     def check_promoted(self) -> Validation:
         """Find blocks that are damaged or edited, or hold a retired or changed learning."""
         from gitmem.lifecycle.promotion.checking import check_blocks
 
-        with self._operation() as store:
+        with self._operation("check_promoted", "curate") as store:
             return check_blocks(store)
 
     def consolidate(
@@ -331,15 +408,18 @@ class Memory:
         """
         from gitmem.lifecycle.consolidation.consolidating import consolidate
 
-        with self._operation() as store:
+        with self._operation("consolidate", "curate") as store:
             return consolidate(store, ids, apply=apply, related=related, branch=branch)
 
     def deliver(self, *, check: str | None = None, applied: _Texts = ()) -> Delivery:
         """End a piece of work. `check` is run by the shell; if it passes, `applied` get credit."""
+        from gitmem.agents.workspace.outdating import outdated_notes
         from gitmem.lifecycle.delivering import deliver
 
-        with self._operation() as store:
-            return deliver(store, check, _listed(applied))
+        # A token must not become a way to run commands.
+        with self._operation("deliver", "own" if check else "curate") as store:
+            result = deliver(store, check, _listed(applied))
+            return replace(result, outdated_notes=outdated_notes(store))
 
     def verify(
         self, *ids: str, fix: bool = False, confirm: bool = False, commit: bool = True
@@ -347,78 +427,134 @@ class Memory:
         """Check anchors and globs against the code. `fix` follows moves; `confirm` re-anchors."""
         from gitmem.lifecycle.anchors.verifying import verify
 
-        with self._operation() as store:
+        with self._operation("verify") as store:
             return verify(store, ids, fix=fix, confirm=confirm, commit=commit)
 
     def review(self, base: str | None = None) -> Review:
         """Review the work tree against its merge base with `base`, or with the default branch."""
         from gitmem.team.review.reviewing import review
 
-        with self._operation() as store:
+        with self._operation("review") as store:
             return review(store, base)
 
     def sync(self) -> SyncResult:
         """Exchange events with the remote, and refresh the accepted sources."""
         from gitmem.team.sharing import sync
 
-        with self._operation() as store:
+        with self._operation("sync") as store:
             return sync(store)
 
     def sources(self) -> list[Source]:
         """The other repositories whose learnings recall finds, or would once they are accepted."""
         from gitmem.store.sources import known_sources
 
-        with self._operation() as store:
+        with self._operation("sources") as store:
             return known_sources(store)
 
     def add_source(self, name: str, url: str, *, local: bool = False) -> SourceResult:
         """Fetch a repository's learnings and, unless `local`, name it in the team's config."""
         from gitmem.team.mounting import add_source
 
-        with self._operation() as store:
+        with self._operation("add_source") as store:
             return add_source(store, name, url, local=local)
 
     def accept_source(self, name: str) -> SourceResult:
         """Trust the URL that the team's config has for a source, and fetch it."""
         from gitmem.team.mounting import accept_source
 
-        with self._operation() as store:
+        with self._operation("accept_source") as store:
             return accept_source(store, name)
 
     def remove_source(self, name: str) -> SourceResult:
         """Take a source out of the config that names it, and delete its copy."""
         from gitmem.team.mounting import remove_source
 
-        with self._operation() as store:
+        with self._operation("remove_source") as store:
             return remove_source(store, name)
 
     def install_hooks(self, *, merge_driver: bool = False) -> list[HookState]:
         """Add gitmem to the git hooks. Where that is not safe, the result has the lines to add."""
         from gitmem.team.hooks.installing import install_hooks
 
-        with self._operation() as store:
+        with self._operation("install_hooks") as store:
             return install_hooks(store, merge_driver=merge_driver)
 
     def uninstall_hooks(self) -> list[HookState]:
         """Put the git hooks back as they were, and remove the merge driver."""
         from gitmem.team.hooks.installing import uninstall_hooks
 
-        with self._operation() as store:
+        with self._operation("uninstall_hooks") as store:
             return uninstall_hooks(store)
 
     def run_hook(self, name: str, *arguments: str) -> list[Finding]:
         """Do a git hook's work. An error among the findings should stop git."""
         from gitmem.team.hooks.running import run_hook
 
-        with self._operation() as store:
+        with self._operation("run_hook") as store:
             return run_hook(store, name, arguments)
+
+    def scan(self, *, dry_run: bool = False, commit: bool = True) -> ScanResult:
+        """Write or refresh the workspace notes from the repository. What people wrote stays."""
+        from gitmem.agents.scanning.scanning import scan
+
+        with self._operation("scan") as store:
+            return scan(store, dry_run=dry_run, commit=commit)
+
+    def setup(
+        self,
+        *clients: str,
+        dry_run: bool = False,
+        remove: bool = False,
+        guard: bool | None = None,
+        program: str = "gitmem",
+    ) -> SetupResult:
+        """Add the MCP server and the hooks to agent clients' settings, or `remove` them.
+
+        With no client named, it takes those that it detects. `guard=None` leaves that as it is.
+        """
+        from gitmem.agents.setup.connecting import connect
+
+        with self._operation("setup") as store:
+            return connect(
+                store, clients, dry_run=dry_run, remove=remove, guard=guard, program=program
+            )
+
+    def create_token(
+        self,
+        name: str,
+        *,
+        write: bool = False,
+        tiers: _Texts = (),
+        partitions: _Texts = (),
+        expires: str | None = None,
+    ) -> Token:
+        """By default it reads all partitions of the project tier. `expires` is a span or a date."""
+        from gitmem.store.tokens import create_token
+
+        limits = {"tiers": _listed(tiers), "partitions": _listed(partitions)}
+        with self._operation("create_token") as store:
+            return create_token(store, name, write=write, expires=expires, **limits)
+
+    def tokens(self) -> list[Token]:
+        """This clone's tokens, without their secrets."""
+        from gitmem.store.tokens import list_tokens
+
+        with self._operation("tokens") as store:
+            return list_tokens(store.repo)
+
+    def revoke_token(self, name: str) -> Token:
+        """It stops working at once, also in servers that are running."""
+        from gitmem.store.tokens import revoke_token
+
+        with self._operation("revoke_token") as store:
+            return revoke_token(store, name)
 
     def commit(self, *ids: str, all: bool = False) -> FilesResult:
         """Commit what is pending, or the named learnings, or with `all` every changed one."""
         from gitmem.lifecycle.committing import commit
         from gitmem.store.journal import commit_events
 
-        with self._operation() as store:
+        with self._operation("commit") as store:
             commit_events(store)
             return commit(store, ids, everything=all)
 
@@ -434,7 +570,7 @@ class Memory:
         from gitmem.exchange.importing import import_files
         from gitmem.lifecycle.recording import Destination
 
-        with self._operation() as store:
+        with self._operation("import_files") as store:
             return import_files(
                 store,
                 sources,
@@ -448,67 +584,56 @@ class Memory:
         from gitmem.store.validation import validate
 
         here = self.root / self._repo.prefix
-        with self._operation() as store:
+        with self._operation("validate") as store:
             return validate(store, [here / path for path in paths], staged=staged, fix=fix)
 
     def index(self, *, rebuild: bool = False, at: str | None = None) -> IndexState:
         """Update the indexes now. Every read does so by itself."""
         from gitmem.health.indexes import index
 
-        with self._operation() as store:
+        with self._operation("index") as store:
             return index(store, rebuild=rebuild, at=at)
 
     def embed(self, *, all: bool = False, embedder: str | None = None) -> IndexState:
         """Fetch the model if need be, and compute the missing vectors, or `all` of them."""
         from gitmem.health.indexes import embed
 
-        with self._operation() as store:
+        with self._operation("embed") as store:
             return embed(store, embedder, everything=all)
 
     def embed_status(self, *, embedder: str | None = None) -> IndexState:
         """Which model is in use and how many learnings have a vector from it."""
         from gitmem.health.indexes import index_state
 
-        with self._operation() as store:
+        with self._operation("embed_status") as store:
             return index_state(store, embedder)
 
     def status(self) -> Status:
         """What the store holds, what is not committed, and how search works."""
         from gitmem.health.status import status
 
-        with self._operation() as store:
+        with self._operation("status") as store:
             return status(store)
 
     def doctor(self) -> list[Check]:
         """Check everything that gitmem depends on."""
         from gitmem.health.doctor import examine
 
-        with self._operation() as store:
+        with self._operation("doctor") as store:
             return examine(store)
 
     @contextmanager
-    def _operation(self, holding: str | None = None) -> Iterator[Store]:
+    def _operation(
+        self, name: str, need: Need = "own", *, holding: str | None = None
+    ) -> Iterator[Store]:
         """The project's store, or that of the tier which holds a learning."""
-        with _io_errors():
-            store = Store(self._repo.afresh(), Reporter(*self._handlers), self._interface)
-            store.recover()
+        with admitted(self._repo.afresh(), self._caller, need, name) as store:
             if holding:
                 from gitmem.lifecycle.recalling import holder_of
 
-                store = holder_of(store, holding)
-            yield store
-
-
-@contextmanager
-def _io_errors() -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        hint = "Check the free space on the disk, and the permissions there."
-        raise GitmemError("io_error", f"{place}{error.strerror or error}", hint) from error
+                yield holder_of(store, holding)
+            else:
+                yield store
 
 
 def _listed(values: _Texts | None) -> list[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitmem import shapes
 from gitmem.cli import views
 from gitmem.cli.options import command, complete_id, flag, together
 from gitmem.cli.terminal import Terminal
@@ -78,7 +79,7 @@ def consolidate(terminal: Terminal, ids: tuple[str, ...], full: bool, **options:
         name: [_plan_item_json(item) for item in getattr(result, name)]
         for name in ("duplicates", "related", "contradictions", "faded")
     }
-    data |= {"merged": result.merged, "pruned": result.pruned} | views.outcome_json(result)
+    data |= {"merged": result.merged, "pruned": result.pruned} | shapes.outcome_json(result)
     lines = list(_plan_lines(result, options["related"], None if full else _LISTED))
     if result.merged or result.pruned:
         done = f"Merged {count(len(result.merged), 'learning')} and pruned {len(result.pruned):,}."
@@ -113,7 +114,7 @@ def _show_promotion(terminal: Terminal, result: "PromotionResult", options: dict
         else:
             yield "Nothing is ready for promotion. `gitmem why ID` says what a learning lacks."
 
-    data = asdict(result) | views.outcome_json(result)
+    data = asdict(result) | shapes.outcome_json(result)
     terminal.show(data | {"diff": result.diff if options["dry_run"] else None}, lines())
 
 

@@ -1,4 +1,4 @@
-"""The `gitmem` command: start-up, finding the subcommand, and the one place errors are shown."""
+"""The `gitmem` command: finding the subcommand, and the one place errors are shown."""
 
 import gc
 import os
@@ -22,6 +22,11 @@ _COMMANDS = {
     "curation_commands": ("promote", "demote", "consolidate"),
     "team_commands": ("review", "verify", "sync", "source", "hooks"),
     "upkeep_commands": ("init", "status", "doctor", "validate", "index", "embed", "completion"),
+    "agent_commands": ("context", "notes", "mcp", "hook"),
+    "setup_command": ("setup",),
+    "scan_command": ("scan",),
+    "serve_command": ("serve",),
+    "token_commands": ("token",),
     "demo": ("demo",),
 }
 
@@ -66,13 +71,7 @@ def gitmem(terminal: Terminal, folder: str | None, as_json: bool) -> None:
         os.chdir(folder)
 
 
-def main() -> NoReturn:
-    _insist_on_utf8()
-    # Loading libraries makes many objects and little garbage.
-    gc.set_threshold(100_000)
-    # Starting BLAS threads takes longer than the small products here do.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+def run_program() -> NoReturn:
     # Unwinding, unlike dying on the spot, releases git's index.lock.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = [_as_text(argument) for argument in sys.argv[1:]]
@@ -115,18 +114,6 @@ def run(arguments: Sequence[str]) -> int:
         hint = "This is a fault in gitmem. Set GITMEM_DEBUG=1 to see where it happens."
         terminal.fail(GitmemError("internal", f"{type(error).__name__}: {error}", hint))
         return 1
-
-
-def _insist_on_utf8() -> None:
-    """Arguments, file names and output are UTF-8 whatever the locale says."""
-    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode and os.name == "posix":
-        # -P keeps a folder named gitmem in the user's repository from being imported.
-        os.execv(
-            sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "gitmem", *sys.argv[1:]]
-        )
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _as_text(argument: str) -> str:

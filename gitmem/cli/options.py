@@ -126,6 +126,13 @@ FIELDS = together(
     click.option("--task-id", "--task", metavar="ID", help="The task it was learned in."),
     click.option("--partition", metavar="NAME", help="The part of the store it belongs to."),
 )
+TOOLSETS = click.option(
+    "--toolset",
+    "toolsets",
+    type=choice(("tx", "session")),
+    multiple=True,
+    help="Add MCP tools for prompts that were written for other tools. Repeatable.",
+)
 ALLOW_DUPLICATE = flag("--allow-duplicate", help="Store it even if the store says it already.")
 DESTINATION = together(
     flag("--no-commit", help="Write the file, but do not commit it."),

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitmem import shapes
 from gitmem.cli import views
-from gitmem.cli.budget import how_many_fit
 from gitmem.cli.options import (
     AT,
     ID,
@@ -20,6 +20,7 @@ from gitmem.cli.options import (
 )
 from gitmem.cli.terminal import Terminal
 from gitmem.model import entry
+from gitmem.model.budget import how_many_fit
 from gitmem.model.wording import count
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ def recent(terminal: Terminal, **options: Any) -> None:
 def show(terminal: Terminal, id: str, at: str | None) -> None:
     """Show one learning. Any unique start of its ID will do."""
     hit = terminal.open_memory().show(id, at=at)
-    data = views.hit_json(hit, full=True)
+    data = shapes.hit_json(hit, full=True)
     del data["relevance"]
     terminal.show(data, views.entry_lines(hit))
 
@@ -142,7 +143,7 @@ def log(terminal: Terminal, id: str | None, events: bool, audit: bool, limit: in
     else:
         name, records = "history", memory.log(id or "")[:limit]
         lines = [line for step in records for line in views.revision_lines(step)]
-    terminal.show({name: list(map(views.timed_json, records))}, lines)
+    terminal.show({name: list(map(shapes.timed_json, records))}, lines)
     if not records and not terminal.as_json:
         terminal.warn("Nothing is recorded yet.")
 
@@ -157,10 +158,17 @@ def _list(terminal: Terminal, method: str, options: dict[str, Any]) -> None:
     # What the budget leaves out was never shown.
     hits: list[Hit] = getattr(memory, method)(**given(options), record=record and not budget)
 
+    is_plain = method == "recall" and not given(options).keys() - {"query", "limit", "min_score"}
+    notes = memory.search_notes(options["query"]) if is_plain and not budget else []
+
     def render(shown: int) -> str:
-        results = [views.hit_json(hit, **style) for hit in hits[:shown]]
+        results = [shapes.hit_json(hit, **style) for hit in hits[:shown]]
         lines = (line for hit in hits[:shown] for line in views.hit_lines(hit, **style))
-        return terminal.render({"results": results, "omitted": len(hits) - shown}, lines)
+        data = {"results": results, "omitted": len(hits) - shown}
+        data |= {"notes": list(map(shapes.note_json, notes))} if notes else {}
+        return terminal.render(
+            data, (*lines, *(x for note in notes for x in views.note_lines(note)))
+        )
 
     shown = how_many_fit(len(hits), budget, render) if budget else len(hits)
     terminal.write(render(shown))
@@ -170,5 +178,5 @@ def _list(terminal: Terminal, method: str, options: dict[str, Any]) -> None:
         return
     if shown < len(hits):
         terminal.warn(f"{count(len(hits) - shown, 'more result')} did not fit the budget.")
-    elif not hits:
+    elif not (hits or notes):
         terminal.warn("No learning matches.")

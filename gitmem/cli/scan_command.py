@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from gitmem import shapes
 from gitmem.cli import views
 from gitmem.cli.options import command, flag
 from gitmem.cli.terminal import Terminal
@@ -27,7 +28,7 @@ def scan(terminal: Terminal, dry_run: bool, no_commit: bool) -> None:
     result = terminal.open_memory().scan(dry_run=dry_run, commit=not no_commit)
     for warning in result.warnings:
         terminal.warn(warning)
-    terminal.show(asdict(result) | views.outcome_json(result), _lines(result, dry_run))
+    terminal.show(asdict(result) | shapes.outcome_json(result), _lines(result, dry_run))
 
 
 def _lines(result: "ScanResult", dry_run: bool) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gitmem import shapes
 from gitmem.cli import views
 from gitmem.cli.options import choice, command, complete_id, flag
 from gitmem.cli.terminal import Terminal
@@ -76,7 +77,7 @@ def verify(
     if result.fixed:
         lines += [f"Anchored {', '.join(result.fixed)} afresh.", views.outcome_line(result)]
     lines.append(f"Checked {count(result.checked, 'learning')} against the code: {stale:,} stale.")
-    terminal.show({"ok": result.ok} | asdict(result) | views.outcome_json(result), lines)
+    terminal.show({"ok": result.ok} | asdict(result) | shapes.outcome_json(result), lines)
     return int(not result.ok)
 
 
@@ -168,4 +169,4 @@ source = click.Group(
 def _show_source(terminal: Terminal, result: "SourceResult", verb: str) -> None:
     lines = [f"{verb} the source {result.source.name} ({result.source.url})."]
     lines += [views.outcome_line(result)] * (result.source.shared and verb != "Accepted")
-    terminal.show({"source": asdict(result.source)} | views.outcome_json(result), lines)
+    terminal.show({"source": asdict(result.source)} | shapes.outcome_json(result), lines)

@@ -52,11 +52,12 @@ class Terminal:
         sys.stderr.write(_escaped(message) + "\n")
 
     def fail(self, error: GitmemError) -> None:
-        from gitmem.model.secrets import redact
+        from gitmem.shapes import error_json
 
-        message = redact(error.message)
+        data = error_json(error)
+        message = data["error"]["message"]
         if self.as_json:
-            self.show({"error": {"code": error.code, "message": message, "hint": error.hint}}, ())
+            self.show(data, ())
         else:
             self.warn(
                 "".join(f"error: {line}\n" for line in message.split("\n")) + f"hint: {error.hint}"

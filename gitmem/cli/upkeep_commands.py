@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitmem import shapes
 from gitmem.cli import views
 from gitmem.cli.options import AT, choice, command, flag
 from gitmem.cli.terminal import Terminal
@@ -52,7 +53,7 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
         lines.append('Next: gitmem learn "something worth remembering"' + " --scope user" * user)
     data: dict[str, Any] = {"root": str(memory.root), "paths": list(result.paths)}
     data["hooks"] = list(map(asdict, hooks))
-    data |= views.outcome_json(result) | _index_json(state)
+    data |= shapes.outcome_json(result) | _index_json(state)
     terminal.show(data, lines)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem.cli import views
+from gitmem import shapes
 from gitmem.cli.options import ID, command, flag, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.dates import iso
@@ -49,7 +49,7 @@ def why(terminal: Terminal, id: str, full: bool) -> None:
     names = ("tier", "impact", "impact_tier", "start", "evidence", "promoted", "missing")
     data = result.entry.to_dict() | {name: getattr(result, name) for name in names}
     data["factors"] = {factor.name: asdict(factor) for factor in result.factors}
-    data["course"] = [views.timed_json(s.event) | {"impact": s.impact} for s in result.course]
+    data["course"] = [shapes.timed_json(s.event) | {"impact": s.impact} for s in result.course]
     data["relied_on_by"] = list(map(asdict, result.relied_on_by))
     terminal.show(data, _explanation_lines(result, full))
 
@@ -119,6 +119,8 @@ def _delivery_lines(result: "Delivery") -> Iterator[str]:
         "Committed as": tuple(commit[:7] for commit in result.commits),
     }
     yield from (f"{label}: {', '.join(items)}" for label, items in lists.items() if items)
+    for note in result.outdated_notes:
+        yield f"May be outdated: {note.path}, as {note.reason}."
     if result.discarded:
         yield f"Discarded {count(result.discarded, 'learning')} of this session's own."
     if result.ok:

@@ -1,17 +1,17 @@
-"""Learnings and the results of writes, as JSON and as lines of text."""
+"""Learnings and the results of writes, as lines of text."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.dates import iso
-from gitmem.model.wording import count, one_line
+from gitmem.model.wording import beyond_summary, count, one_line
 
 if TYPE_CHECKING:
+    from gitmem.agents.workspace.notes import Note
     from gitmem.lifecycle.hit import Hit
-    from gitmem.lifecycle.results import CommitOutcome, FieldChange, Revision, WriteResult
+    from gitmem.lifecycle.results import CommitOutcome, FieldChange, Revision
     from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.model.findings import Finding
     from gitmem.store.audit import AuditRecord
@@ -20,23 +20,6 @@ if TYPE_CHECKING:
     from gitmem.team.hooks.installing import HookState
 
 _EXCERPT = 120
-_ALWAYS_LISTED = ("id", "summary", "tags", "type", "status", "path", "created", "source_ref")
-
-
-def hit_json(hit: Hit, *, full: bool = False, explain: bool = False) -> dict[str, Any]:
-    fields = hit.entry.to_dict()
-    if not full:
-        extras = [
-            name
-            for name in ("category", "files", "anchors", "lesson", "superseded_by")
-            if fields[name]
-        ]
-        fields = {name: fields[name] for name in (*_ALWAYS_LISTED, *extras)}
-    scores = {
-        name: getattr(hit, name) for name in ("relevance", "impact", "tier", "reviewed", "stale")
-    }
-    scores |= {"source": hit.source} if hit.source else {}
-    return fields | scores | ({"explanation": dict(hit.explanation)} if explain else {})
 
 
 def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterator[str]:
@@ -59,12 +42,17 @@ def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterato
         yield from (f"    {name}: {one_line(text, width)}" for name, text in parts.items() if text)
     if full:
         yield from _indented(entry.detail)
-    elif not entry.lesson and (more := _beyond_summary(entry.summary, entry.detail)):
+    elif not entry.lesson and (more := beyond_summary(entry.summary, entry.detail)):
         yield f"    {one_line(more, _EXCERPT)}"
     if explain:
         nudge = hit.explanation["impact_nudge"]
         moved = f", which counts {nudge:+.3f} in the order" if nudge else ""
         yield f"    why: {_explained(hit)}; impact {hit.impact:.2f}{moved}"
+
+
+def note_lines(note: Note) -> Iterator[str]:
+    yield f"note {note.title}  {note.relevance:.2f}" + " (unreviewed)" * (not note.reviewed)
+    yield f"    {one_line(note.text, 4 * _EXCERPT)}"
 
 
 def entry_lines(hit: Hit) -> Iterator[str]:
@@ -86,11 +74,6 @@ def entry_lines(hit: Hit) -> Iterator[str]:
         yield from _indented(detail, "  ")
 
 
-def outcome_json(outcome: CommitOutcome) -> dict[str, Any]:
-    names = ("committed", "commit", "branch", "pending", "reason")
-    return {name: getattr(outcome, name) for name in names}
-
-
 def outcome_line(outcome: CommitOutcome) -> str:
     if outcome.commit:
         return f"Committed as {outcome.commit[:7]} on {outcome.branch}."
@@ -102,16 +85,6 @@ def outcome_line(outcome: CommitOutcome) -> str:
         else "a later write or `gitmem commit`"
     )
     return f"Not committed yet: {outcome.reason}. It waits for {later}."
-
-
-def write_json(result: WriteResult) -> dict[str, Any]:
-    return {
-        **{name: getattr(result, name) for name in ("id", "path", "status", "tier", "impact")},
-        **outcome_json(result),
-        "tier_reason": result.tier_reason,
-        "entry_status": result.entry.status,
-        "similar": [hit_json(hit) for hit in result.similar],
-    }
 
 
 def finding_lines(finding: Finding) -> Iterator[str]:
@@ -147,11 +120,6 @@ def source_line(source: Source) -> str:
     return f"Source {source.name} ({one_line(source.url)}): {state}"
 
 
-def timed_json(record: Any) -> dict[str, Any]:
-    """A dataclass that has a `time`."""
-    return asdict(record) | {"time": record.time and iso(record.time)}
-
-
 def event_line(event: UsageEvent) -> str:
     evidence = f" by {event.commit[:7]}" if event.commit else ""
     place = (event.recorded_in or "journal")[:7]
@@ -159,8 +127,8 @@ def event_line(event: UsageEvent) -> str:
 
 
 def audit_line(record: AuditRecord) -> str:
-    what = one_line(", ".join((*record.ids, *record.paths)), _EXCERPT)
-    who = f"{record.who} via {record.interface}"
+    what = one_line(", ".join((*record.ids, *record.paths)) or record.note or "", _EXCERPT)
+    who = f"{f'token {record.token}' if record.token else record.who} via {record.interface}"
     commit = f"  ({record.commit[:7]})" if record.commit else ""
     return f"{iso(record.time)}  {who}  {record.action} {what}".rstrip() + commit
 
@@ -211,11 +179,6 @@ def _explained(hit: Hit) -> str:
         f"keywords {parts['keywords']:.2f} + meaning {meaning}, against {parts['luck']:.2f} "
         f"by luck; has {parts['coverage']:.0%} of the query's words"
     ) + ("; close enough in meaning alone" if parts["paraphrase"] == 1 else "")
-
-
-def _beyond_summary(summary: str, detail: str) -> str:
-    """Imported details often start by repeating the summary."""
-    return one_line(detail[: len(summary) + 4 * _EXCERPT]).removeprefix(one_line(summary)).strip()
 
 
 def _indented(text: str, indent: str = "    ") -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gitmem import shapes
 from gitmem.cli import options as shared
 from gitmem.cli import views
 from gitmem.cli.options import choice, command, complete_id, flag, given, word_list
@@ -109,7 +110,7 @@ def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) 
     result = terminal.open_memory().update(id, **arguments)
     # As with `show`, status is the learning's own here.
     data = (
-        views.write_json(result) | result.entry.to_dict() | {"changed": result.status == "updated"}
+        shapes.write_json(result) | result.entry.to_dict() | {"changed": result.status == "updated"}
     )
     for name in ("similar", "entry_status"):
         del data[name]
@@ -144,7 +145,7 @@ def import_files(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> 
         if rest := result.findings[_LISTED_FAILURES:]:
             numbers = ", ".join(dict.fromkeys(str(finding.line) for finding in rest))
             terminal.warn(f"Also failed, with causes under --json: lines {one_line(numbers, 2000)}")
-    terminal.show(counts | views.outcome_json(result) | {"findings": findings}, lines)
+    terminal.show(counts | shapes.outcome_json(result) | {"findings": findings}, lines)
     return int(result.failed > 0)
 
 
@@ -167,11 +168,11 @@ def commit(terminal: Terminal, ids: tuple[str, ...], all: bool) -> None:
         lines = ["Nothing to commit."]
         if not ids and (others := memory.status().uncommitted):
             lines = [f"Nothing is pending. --all commits {count(len(others), 'changed learning')}."]
-    terminal.show({"paths": list(result.paths)} | views.outcome_json(result), lines)
+    terminal.show({"paths": list(result.paths)} | shapes.outcome_json(result), lines)
 
 
 def _show_write(terminal: Terminal, result: "WriteResult") -> None:
-    terminal.show(views.write_json(result), _write_lines(result))
+    terminal.show(shapes.write_json(result), _write_lines(result))
 
 
 def _write_lines(result: "WriteResult") -> Iterator[str]:

@@ -88,15 +88,25 @@ def _map_type(fields: dict[str, Any]) -> None:
         fields["tags"] = [*(split_list(tags) if isinstance(tags, str) else tags), given]
 
 
+def split_summary(text: str) -> tuple[str, str]:
+    """A summary and a detail for a text that comes as one piece. The detail has the whole of it."""
+    first = text.strip().partition("\n")[0].strip()
+    summary = _start_of(first) if len(first) > limits.SUMMARY_CHARACTERS else first
+    return summary, "" if summary == text.strip() else text.strip()
+
+
 def _move_long_summary(fields: dict[str, Any]) -> None:
     """The summary keeps its start, and the detail gets the whole of it."""
     summary, detail = fields.get("summary"), fields.get("detail", "")
-    longest = limits.SUMMARY_CHARACTERS
-    if not (isinstance(summary, str) and isinstance(detail, str)) or len(summary) <= longest:
-        return
+    is_text = isinstance(summary, str) and isinstance(detail, str)
+    if is_text and len(fields["summary"]) > limits.SUMMARY_CHARACTERS:
+        fields["summary"] = _start_of(fields["summary"])
+        fields["detail"] = "\n\n".join(filter(None, (summary, detail)))
+
+
+def _start_of(text: str) -> str:
     # Half a secret is still one, and would no longer be recognised.
-    cut = min([longest - 1, *(secret.start for secret in find_secrets(summary))])
-    start = summary[:cut]
+    cut = min([limits.SUMMARY_CHARACTERS - 1, *(secret.start for secret in find_secrets(text))])
+    start = text[:cut]
     sentences = re.match(r".{40,}[.!?](?=\s)", start, re.DOTALL)
-    fields["summary"] = sentences[0] if sentences else (start.rpartition(" ")[0] or start) + "…"
-    fields["detail"] = "\n\n".join(filter(None, (summary, detail)))
+    return sentences[0] if sentences else (start.rpartition(" ")[0] or start) + "…"

@@ -41,6 +41,13 @@ def last_path_of(repo: Repository, path: str, folder: str) -> str:
     return path
 
 
+def paths_changed_since(repo: Repository, seconds: float) -> list[str]:
+    """By the commits that HEAD has gained since then."""
+    options = ("-z", "--format=", "--name-only", "--no-renames", "--no-show-signature")
+    listing = repo.ask("log", *options, f"--max-age={int(seconds)}", "HEAD", "--") or ""
+    return [path.strip("\n") for path in listing.split("\0") if path.strip("\n")]
+
+
 def subjects_of(repo: Repository, commits: Sequence[str]) -> dict[str, str]:
     """Of those that this clone has."""
     options = (

@@ -21,6 +21,14 @@ from gitmem.store.tiers import existing_tier
 
 
 @dataclass(frozen=True, kw_only=True)
+class OutdatedNote:
+    """A workspace note that the session's changes may have made untrue."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Delivery:
     """`new` and `updated` count this session's learnings since it last delivered.
 
@@ -41,6 +49,7 @@ class Delivery:
     closed: bool
     discarded: int
     seconds: float
+    outdated_notes: tuple[OutdatedNote, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -129,6 +138,8 @@ def _tally(project: Store) -> tuple[int, int]:
 
 def _close(project: Store) -> int:
     """Returns how many of the session's own learnings go with it."""
+    if "session" not in project.rights.tiers:
+        return 0
     own = existing_tier(project, "session")
     discarded = consult(own, lambda catalog: len(catalog.documents)) if own else 0
     stop_watching(project)

@@ -29,12 +29,22 @@ def history(store: Store, reference: str) -> list[Revision]:
             old = _fields(read(change.old), change.old_path) if change.old else {}
             # Short learnings look alike to git, which takes a new one for a copy of another.
             born = change.status in "AC" or (change.status == "R" and _differ_in_id(old, new))
-            revisions.append(_revision(change, {} if born else old, new, born))
-            if born and change.status != "A":
+            if not _is_in_reach(store, new):
+                break
+            # For this caller, it began when it came into reach.
+            came = not _is_in_reach(store, old) and change.status != "A"
+            revisions.append(_revision(change, {} if born or came else old, new, born or came))
+            if came or (born and change.status != "A"):
                 break
     if store.repo.is_shallow:
         store.reporter.notice("This clone is shallow, so the history may start late.")
     return revisions
+
+
+def _is_in_reach(store: Store, fields: Fields) -> bool:
+    if fields is None:
+        return not store.rights.partitions
+    return not fields or store.rights.reaches(store.tier, fields.get("partition"))
 
 
 def _path_of(store: Store, reference: str) -> str:
@@ -42,7 +52,8 @@ def _path_of(store: Store, reference: str) -> str:
         return consult(store, lambda catalog: catalog.named(reference).path)
     except GitmemError as error:
         prefix = id_prefix(reference)
-        if error.code == "ambiguous_id" or not re.fullmatch(r"L-[0-9a-z]+", prefix):
+        is_limited = store.rights.partitions_in(store.tier) is not None
+        if is_limited or error.code == "ambiguous_id" or not re.fullmatch(r"L-[0-9a-z]+", prefix):
             raise
         # A learning that was deleted or is broken still has a past.
         paths = paths_ever_matching(store.repo, f"{layout.LEARNINGS}/**/{prefix}*")
@@ -57,6 +68,7 @@ def _uncommitted_revision(store: Store, path: str, read: ObjectReader) -> list[R
     head = store.repo.head()
     file = files_at(store.repo, head, path).get(path) if head else None
     old = _fields(read(file.oid), path) if file else {}
+    old = old if _is_in_reach(store, old) else {}
     new = _fields(store.read(path) or b"", path)
     action = "unreadable" if new is None else "changed" if file else "created"
     return [Revision(action=action, path=path, changes=_changes(old, new))]

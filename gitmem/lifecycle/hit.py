@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from gitmem.model.entry import MemoryEntry
@@ -12,6 +13,7 @@ class Hit:
     """A recalled learning. `relevance` is 1 where there was no text to rank by.
 
     `stale` says that its code has changed. `source` names the repository, for that tier.
+    `uses` counts the sessions that it was shown to or helped.
     """
 
     entry: MemoryEntry
@@ -21,4 +23,6 @@ class Hit:
     tier: str = "project"
     stale: bool = False
     source: str | None = None
+    uses: int = 0
+    last_used: datetime | None = None
     explanation: Mapping[str, Any] = field(default_factory=dict, hash=False)

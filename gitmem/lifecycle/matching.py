@@ -1,7 +1,9 @@
 """Finding learnings in one tier: by text, by path, or just the newest."""
 
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,6 +13,7 @@ from gitmem.lifecycle.trust import paths_in
 from gitmem.lifecycle.usage.impact import STARTING_RANGE, impact_tier
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
 from gitmem.model.errors import GitmemError
+from gitmem.model.event import AGAINST, PLACED
 from gitmem.model.globs import covers
 from gitmem.search.cache import commit_of
 from gitmem.search.catalog import Catalog
@@ -35,6 +38,7 @@ class Search(NamedTuple):
     spelled: str | None = None
     at: str | None = None
     is_recorded: bool = False
+    is_offline: bool = False
 
 
 class Found(NamedTuple):
@@ -96,6 +100,20 @@ def find_by_id(store: Store, reference: str, at: str | None = None) -> Hit:
     return _gather(store, Search("", Filters(), 1, at=at), by_id)[0].hit
 
 
+def hits_of(
+    store: Store, choose: Callable[[Catalog], set[int]] | None = None, ids: Collection[str] = ()
+) -> list[Hit]:
+    """The active ones among the chosen documents, or those with these ids, newest first."""
+
+    def chosen(catalog: Catalog) -> Iterator[_Match]:
+        documents = choose(catalog) if choose else {d for i in ids for d in catalog.having("id", i)}
+        for document in _newest(catalog, documents & catalog.having("status", "active"), {}):
+            yield _Match(document, 1.0, {"matched": "id"})
+
+    filters = Filters(reviewed=store.project.config.recall_reviewed_only)
+    return [found.hit for found in _gather(store, Search("", filters, sys.maxsize), chosen)]
+
+
 def neighbours(store: Store, text: str, limit: int) -> list[Hit]:
     """The closest learnings, retired ones too. No word of the text is taken for a filter."""
     found = _by_text(store, Search(text, Filters(), limit), lambda catalog: catalog.documents)
@@ -117,6 +135,8 @@ def _by_text(
                 yield _Match(document, relevance, {"matched": "text", **parts}, level, relevance)
 
     embedder = embedder_if_working(store)
+    if embedder and embedder.is_remote and search.is_offline:
+        embedder = None
     try:
         vector = embedder.embed_query(search.text, {}) if embedder and embedder.is_remote else None
         return _gather(store, search, ranked)
@@ -180,11 +200,12 @@ def _judged(
 ) -> Found | None:
     filters, entry = search.filters, ledger.catalog.entry(match.document)
     is_use = search.is_recorded and match.score is not None
-    impact = ledger.impact(entry, store.session.id if is_use else None)
-    tiers = filters.impact_tiers
+    standing = ledger.standing(entry, recalled_in=store.session.id if is_use else None)
+    impact, tiers = standing.impact, filters.impact_tiers
     if impact < filters.min_impact or (tiers and impact_tier(impact, ledger.config) not in tiers):
         return None
     nudge = 0.0 if match.score is None else _nudge(impact)
+    uses = [event for event, _ in standing.course if event.kind not in (*PLACED, *AGAINST)]
     hit = Hit(
         entry=entry,
         relevance=match.relevance,
@@ -193,6 +214,8 @@ def _judged(
         tier=store.tier,
         stale=staleness.is_stale(entry),
         source=store.source,
+        uses=len({event.session for event in uses}),
+        last_used=datetime.fromisoformat(uses[-1].time) if uses else None,
         explanation={**match.explanation, "impact_nudge": nudge},
     )
     level = (match.level[0], -1) if hit.stale and match.level[0] == _BY_FILE else match.level

@@ -5,18 +5,17 @@ from contextlib import suppress
 
 from gitmem.lifecycle.hit import Hit
 from gitmem.lifecycle.matching import Found, Search, find, find_by_id
+from gitmem.lifecycle.usage.following import watch
 from gitmem.lifecycle.usage.signals import record_shown
-from gitmem.model.entry import TIERS
+from gitmem.model.entry import patterns_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
 from gitmem.search.cache import consult
 from gitmem.search.query import Filters, take_filters
 from gitmem.store.paths import existing_path
-from gitmem.store.sources import mounted_sources
+from gitmem.store.rights import ALL_TIERS
 from gitmem.store.store import Store
-from gitmem.store.tiers import existing_tier
-
-_ALL = (*TIERS, "source")
+from gitmem.store.tiers import stores_of
 
 
 def recall(
@@ -39,10 +38,18 @@ def recall(
         if not 0 <= value <= 1:
             raise invalid("bad_filter", "must be from 0 to 1", "0 keeps all.", field=name)
     filters.reviewed = config.recall_reviewed_only if reviewed is None else reviewed
+    for tier in filters.tiers:
+        project.rights.require_tier(tier)
     text = take_filters(query, filters)
     spelled = None if filters.paths else existing_path(project.repo, text)
     search = Search(text, filters, most, floor, spelled, at, is_recorded=record and at is None)
-    tiers = [tier for tier in _ALL[: 1 if at else None] if tier in (filters.tiers or _ALL)]
+    return search_tiers(project, search)
+
+
+def search_tiers(project: Store, search: Search) -> list[Hit]:
+    config, most = project.config, search.limit
+    wanted = search.filters.tiers or project.rights.tiers
+    tiers = [tier for tier in ALL_TIERS[: 1 if search.at else None] if tier in wanted]
     caps = {"user": config.recall_user_tier_cap, "source": config.recall_source_cap}
     found: list[Found] = []
     stores = stores_of(project, tiers)
@@ -68,9 +75,12 @@ def mark_shown(
         is_use = hit.explanation.get("matched") != "newest" and hit.entry.status == "active"
         (used if is_use else seen).append(hit)
     note_seen(project, seen)
-    for store in stores_of(project, _ALL) if stores is None else stores:
+    for store in stores_of(project) if stores is None else stores:
         own = [hit.entry for hit in used if (hit.tier, hit.source) == (store.tier, store.source)]
-        record_shown(store, own, kind)
+        record_shown(store, [entry.id for entry in own], kind)
+        if kind == "recalled" and store.tier == "project" and own:
+            with suppress(OSError, GitmemError):
+                watch(store, {entry.id: patterns_of(entry) for entry in own})
 
 
 def note_seen(project: Store, hits: Sequence[Hit]) -> None:
@@ -88,7 +98,7 @@ def look_up(project: Store, reference: str, at: str | None) -> Hit:
 
 def holder_of(project: Store, reference: str) -> Store:
     """The tier that has this learning. If none has, the project, whose error says so."""
-    stores = stores_of(project, _ALL)
+    stores = stores_of(project)
     holders: dict[str, Store] = {}
     for store in stores if len(stores) > 1 else ():
         try:
@@ -102,11 +112,6 @@ def holder_of(project: Store, reference: str) -> Store:
         names = ", ".join(f"{id} ({store.tier})" for id, store in holders.items())
         raise GitmemError("ambiguous_id", f"{reference} could be {names}", "Give more of the id.")
     return next(iter(holders.values()), project)
-
-
-def stores_of(project: Store, tiers: Sequence[str]) -> list[Store]:
-    own = [store for tier in tiers if tier in TIERS and (store := existing_tier(project, tier))]
-    return own + (mounted_sources(project) if "source" in tiers else [])
 
 
 def _in_order(found: Iterable[Found]) -> list[Found]:

@@ -16,7 +16,7 @@ from gitmem.lifecycle.usage.impact import assess
 from gitmem.lifecycle.usage.ledger import consult_ledger, impact_of
 from gitmem.lifecycle.usage.signals import record_rediscovery
 from gitmem.model.dates import iso, now
-from gitmem.model.entry import FORMAT_VERSION, MemoryEntry, entry_from, severity_of
+from gitmem.model.entry import FORMAT_VERSION, TIERS, MemoryEntry, entry_from, severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
 from gitmem.model.ids import new_id
@@ -32,6 +32,7 @@ from gitmem.search.upkeep import refresh
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
 from gitmem.store.paths import from_root
+from gitmem.store.rights import Rights
 from gitmem.store.saving import propose, restore_undone, save
 from gitmem.store.store import Store
 
@@ -83,6 +84,8 @@ def learn(
     allow_secret: bool,
 ) -> WriteResult:
     check_scope(scope)
+    if project.rights.token:
+        fields, scope = _within_rights(project.rights, fields, scope)
     fields = with_made_anchors(project, with_rooted_files(project, fields))
     new = draft(project, fields, allow_secret=allow_secret)
     proposing = scope == "auto" and destination.branch is not None
@@ -140,6 +143,8 @@ def draft(store: Store, fields: Mapping[str, Any], *, allow_secret: bool) -> Dra
 def store_drafts(
     store: Store, drafts: Sequence[Draft], action: str, destination: Destination
 ) -> Saved:
+    for entry, _ in drafts:
+        store.rights.require(store.tier, entry.partition)
     changes = [change_of(entry, action) for entry, _ in drafts]
     contents = {entry.path: data for entry, data in drafts}
     if destination.branch is not None:
@@ -169,6 +174,18 @@ def with_rooted_files(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]
         return dict(fields)
     patterns = [files] if isinstance(files, str) else files
     return {**fields, "files": [from_root(store.repo, str(pattern)) for pattern in patterns]}
+
+
+def _within_rights(
+    rights: Rights, fields: Mapping[str, Any], scope: str
+) -> tuple[Mapping[str, Any], str]:
+    """What a token leaves open falls to the first tier and partition that it has."""
+    if scope == "auto" and "project" not in rights.tiers:
+        scope = next((tier for tier in rights.tiers if tier in TIERS), "project")
+    if not fields.get("partition") and rights.partitions and not rights.reaches(rights.tiers[0]):
+        fields = {**fields, "partition": rights.partitions[0]}
+    rights.require("project" if scope == "auto" else scope, str(fields.get("partition") or ""))
+    return fields, scope
 
 
 def _already_known(store: Store, old: MemoryEntry, why: str | None) -> WriteResult:

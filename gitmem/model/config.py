@@ -1,11 +1,11 @@
 """The team's settings."""
 
-from dataclasses import dataclass, fields
+from typing import Any, NoReturn
 
 SUBJECT_PLACEHOLDERS = ("action", "summary", "id", "type")
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+# Not a dataclass: importing those would take a sixth of the time of an agent's hook.
 class MemoryConfig:
     """The settings under `gitmem:` in .trw/config.yaml."""
 
@@ -31,9 +31,28 @@ class MemoryConfig:
     events_branch: str = "gitmem-events"
     share_events: str = "manual"
     sources: tuple[tuple[str, str], ...] = ()
+    context_budget: int = 600
+    context_min_score: float = 0.33
+    briefing_budget: int = 2400
+    workspace_notes: str = "on_change"
     fsync_on_append: bool = False
 
+    def __init__(self, **settings: Any) -> None:
+        defaults = {name: getattr(MemoryConfig, name) for name in MemoryConfig.__annotations__}
+        if unknown := settings.keys() - defaults.keys():
+            raise TypeError(f"There is no setting {min(unknown)}.")
+        vars(self).update(defaults | settings)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("Settings are changed in .trw/config.yaml.")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MemoryConfig) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
     def __repr__(self) -> str:
-        changed = (f for f in fields(self)[1:] if getattr(self, f.name) != f.default)
-        shown = ["commit", *(field.name for field in changed)]
+        changed = (name for name, value in vars(self).items() if value != getattr(type(self), name))
+        shown = dict.fromkeys(["commit", *changed])
         return f"MemoryConfig({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"

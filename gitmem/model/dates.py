@@ -8,7 +8,7 @@ from gitmem.model.errors import GitmemError
 
 DATE_HINT = "Write it as 2026-03-14 or 2026-03-14T09:30:00Z."
 
-_UNIT_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "mo": 24 * 30, "y": 24 * 365}
+_UNIT_HOURS = {"s": 1 / 3600, "mi": 1 / 60, "h": 1, "d": 24, "w": 168, "mo": 720, "y": 8760}
 # Only names with one common meaning: IST and CST each have several.
 _ZONE_HOURS = {
     "UTC": 0,
@@ -55,11 +55,17 @@ def parse_date(text: str) -> datetime:
         raise ValueError("is out of range") from None
 
 
+def parse_span(text: str) -> timedelta | None:
+    """A length of time such as 30m, 12h or 7d."""
+    span = re.fullmatch(r"(\d{1,3})\s*(?:(h|d|w|mo|y|s|mi)[a-z]*|m)", text.strip().lower())
+    return span and timedelta(hours=int(span[1]) * _UNIT_HOURS[span[2] or "mi"])
+
+
 def parse_window_edge(value: str, *, end: bool) -> datetime:
     """One end of a time window: a date, or an age such as 7d. A day as the end includes it."""
     text = value.strip().lower()
-    if age := re.fullmatch(r"(\d{1,3})\s*(h|d|w|mo|y)[a-z]*(?: ago)?", text):
-        return now() - timedelta(hours=int(age[1]) * _UNIT_HOURS[age[2]])
+    if (age := parse_span(text.removesuffix(" ago"))) is not None:
+        return now() - age
     if text in ("today", "yesterday"):
         moment = now().replace(hour=0, minute=0, second=0) - timedelta(days=text == "yesterday")
     else:

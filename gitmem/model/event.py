@@ -14,7 +14,7 @@ from gitmem.model.dates import iso, now
 EVENT_VERSION = 1
 
 SHOWN = ("recalled", "surfaced")
-WEAK = ("followed", "rediscovered")
+WEAK = ("followed", "rediscovered", "unblocked")
 FEEDBACK = ("helpful", "unhelpful")
 COMMITTED = ("applied", "reverted")
 PLACED = ("promoted", "demoted")

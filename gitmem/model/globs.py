@@ -1,14 +1,14 @@
 """Which paths a learning's `files` cover."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from unicodedata import normalize
 
 # Matching time grows as a power of the number of stars.
 _STARS_IN_A_NAME = 4
 _STARS_IN_ALL = 8
+_TRANSLATIONS: dict[str, list[str]] = {}
 _WILDCARD = re.compile(r"\[[^/]*\]|\{[^{}]*\}|[*?\\]")
 
 
@@ -43,11 +43,39 @@ def matches(pattern: str, path: str) -> bool:
     # Most patterns fail on their plain parts, which spares compiling them.
     if any(part not in path for chunk in _WILDCARD.split(pattern) for part in chunk.split("/")):
         return False
-    return any(spec.match_file(path) for spec in _compile(pattern))
+    return any(re.search(regex, path.removeprefix("/")) for regex in _translate(pattern))
 
 
-@lru_cache(maxsize=1024)
-def _compile(pattern: str) -> list[Any]:
+def closeness(pattern: str, path: str) -> int:
+    """Of a pattern that matches: the more of the path it spells, the more it is about that."""
+    if not matches(pattern, path):
+        return 0
+    return len(path) + 1 if pattern.lstrip("/") == path else len(literal_start(pattern))
+
+
+def longest_literal(pattern: str) -> str:
+    """A part that is in every file's path which the pattern matches."""
+    chunks = _WILDCARD.split(pattern.removeprefix("./"))
+    return max((part for chunk in chunks for part in chunk.split("/")), key=len)
+
+
+def translations_of(patterns: Iterable[str]) -> dict[str, list[str]]:
+    """For `use_translations` in a later process, which then need not load the library."""
+    own = {p for pattern in patterns for p in (pattern, pattern.removeprefix("!"))}
+    return {key: _translate(key) for key in (normalize("NFC", p).removeprefix("./") for p in own)}
+
+
+def use_translations(translations: Mapping[str, list[str]]) -> None:
+    _TRANSLATIONS.update(translations)
+
+
+def _translate(pattern: str) -> list[str]:
+    if pattern not in _TRANSLATIONS:
+        _TRANSLATIONS[pattern] = _regexes_for(pattern)
+    return _TRANSLATIONS[pattern]
+
+
+def _regexes_for(pattern: str) -> list[str]:
     from pathspec import PathSpec
 
     spellings = [pattern]
@@ -56,9 +84,10 @@ def _compile(pattern: str) -> list[Any]:
         spellings += [before + choice + after for choice in braces[1].split(",")]
     try:
         lines = [re.sub(r"\*{3,}", "*", re.sub(r"^[#!]", r"\\\g<0>", s)) for s in spellings]
-        return [PathSpec.from_lines("gitignore", lines, backend="simple")]
+        rules: list[Any] = list(PathSpec.from_lines("gitignore", lines, backend="simple").patterns)
     except (ValueError, re.error):
         return []
+    return [rule.regex.pattern for rule in rules if rule.include]
 
 
 def as_globs_from_root(pattern: str) -> list[str]:

@@ -30,6 +30,7 @@ _PATTERNS = {
     "an Azure storage key": [r"AccountKey=[A-Za-z0-9+/]{60,}"],
     "a Hugging Face token": [r"hf_~[A-Za-z0-9]{34,}"],
     "a package registry token": [r"npm_~[A-Za-z0-9]{36}", r"pypi-~AgE[\w-]{50,}"],
+    "a gitmem token": [r"gmt_~[0-9a-f]{48}"],
     "a SendGrid key": [r"SG\.[\w-]{22}\.[\w-]{43}"],
     "a DigitalOcean token": [r"do~[opr]_v1_[a-f0-9]{64}"],
     "a Groq or xAI key": [r"gsk_~[A-Za-z0-9]{48,}", r"xai-~[A-Za-z0-9]{60,}"],

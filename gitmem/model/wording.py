@@ -17,3 +17,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
     close = get_close_matches(word.lower()[:50], list(choices), n=1, cutoff=0.7)
     return f"Did you mean {close[0]}? " if close and len(word) > 2 else ""
+
+
+def beyond_summary(summary: str, detail: str) -> str:
+    """The start of a detail, as a line. Imported ones often begin by repeating the summary."""
+    return one_line(detail[: len(summary) + 1000]).removeprefix(one_line(summary)).strip()

@@ -28,6 +28,9 @@ def consult(store: Store, question: Callable[[Catalog], T], at: str | None = Non
 
     The question may be asked more than once, so it must change nothing but the cache.
     """
+    if at is not None:
+        # A learning may have been in another partition then.
+        store.rights.require_whole_project()
     repo, at = store.repo, "HEAD" if store.source else at
     listing = list_work_tree(repo) if at is None else list_commit(repo, commit_of(repo, at))
     return consult_listing(store, listing, question)
@@ -37,11 +40,12 @@ def consult_listing(
     store: Store, listing: Listing, question: Callable[[Catalog], T], *, quiet: bool = False
 ) -> T:
     """`quiet` is for a caller that reports broken files itself."""
+    partitions = store.rights.partitions_in(store.tier)
 
     def answer(db: Database) -> T:
-        catalog = Catalog(db, listing, store.reporter)
+        catalog = Catalog(db, listing, store.reporter, partitions)
         result = question(catalog)
-        if not quiet:
+        if not quiet and partitions is None:
             _report_skipped(store, catalog, listing)
         return result
 

@@ -10,8 +10,7 @@ import os
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +23,8 @@ from gitmem.model.reporting import Reporter
 from gitmem.model.wording import one_line
 from gitmem.search.database import Database
 from gitmem.search.words import fold
-from gitmem.store.listing import UNSETTLED, Listing
+from gitmem.store.listing import UNSETTLED, Listing, digest_of_signatures
+from gitmem.store.rights import partition_key
 
 # What is costly to make again and does not depend on document numbers.
 REUSABLE = ("parsed", "vector", "calibration")
@@ -33,17 +33,26 @@ _SPARE_DOCUMENTS = 1000
 
 
 class Catalog:
-    def __init__(self, db: Database, listing: Listing, reporter: Reporter) -> None:
+    def __init__(
+        self,
+        db: Database,
+        listing: Listing,
+        reporter: Reporter,
+        partitions: Sequence[str] | None = None,
+    ) -> None:
+        """With `partitions`, it is as if no other learnings were there."""
         self.db = db
         self.listing = listing
         self.reporter = reporter
         self._records: dict[int, dict[str, Any]] = {}
         view = db.get("view", listing.name) or b""
-        if view[:20] == _digest(listing.signatures) and not self._has_unsettled():
+        if view[:20] == digest_of_signatures(listing.signatures) and listing.is_settled:
             present = array("i", view[20:])
         else:
             present = self._catch_up()
         everything = set(present)
+        if partitions is not None:
+            everything &= set().union(*(self._facet_anywhere("partition", p) for p in partitions))
         self.broken = self._facet_anywhere("broken", "") & everything
         self.documents = everything - self.broken
 
@@ -113,9 +122,6 @@ class Catalog:
     def _facet_anywhere(self, facet: str, value: str) -> set[int]:
         return set(array("i", self.db.get("facet", f"{facet}:{value}") or b""))
 
-    def _has_unsettled(self) -> bool:
-        return UNSETTLED in self.listing.signatures.values()
-
     def _catch_up(self) -> "array[int]":
         self.db.require_write()
         self._drop_old_versions()
@@ -139,7 +145,7 @@ class Catalog:
         present = array("i", (document for _, document in files.values()))
         self.db.put("created", "", self.created.tobytes())
         self.db.put("files", self.listing.name, json.dumps(files).encode())
-        self.db.put("view", self.listing.name, _digest(signatures) + present.tobytes())
+        self.db.put("view", self.listing.name, digest_of_signatures(signatures) + present.tobytes())
         largest = max(len(present), int(self.db.get("largest") or 0))
         self.db.put("largest", "", b"%d" % largest)
         return present
@@ -157,7 +163,7 @@ class Catalog:
         if saved := self.db.get("parsed", key):
             record = _unpack(saved)
         else:
-            record = _parse(read(path) if data is None else data, path)
+            record = self.listing.parse(read(path) if data is None else data, path)
             self.db.put("parsed", key, zlib.compress(json.dumps(record).encode(), 1))
         document = len(self.created)
         self._records[document] = record
@@ -185,16 +191,6 @@ class Catalog:
         del self.created[:]
 
 
-def _parse(data: bytes, path: str) -> dict[str, Any]:
-    from gitmem.model.learning_file import parse_learning
-
-    parsed = parse_learning(data, path)
-    if parsed.values is not None:
-        return {"path": path, "values": parsed.values}
-    fault = next(finding for finding in parsed.findings if finding.severity == "error")
-    return {"path": path, "fault": asdict(fault)}
-
-
 def _facets(entry: MemoryEntry) -> Iterable[str]:
     single = {
         "id": entry.id,
@@ -203,6 +199,9 @@ def _facets(entry: MemoryEntry) -> Iterable[str]:
         "status": entry.status,
         "category": fold(entry.category or ""),
         "severity": severity_of(entry),
+        "importance": entry.importance,
+        "partition": partition_key(entry.partition),
+        "commands": "some" * bool(entry.commands),
         "summary": summary_key(entry.summary),
     }
     return {
@@ -221,11 +220,6 @@ def summary_key(summary: str) -> str:
 def _unpack(saved: bytes) -> dict[str, Any]:
     record: dict[str, Any] = json.loads(zlib.decompress(saved))
     return record
-
-
-def _digest(signatures: dict[str, str]) -> bytes:
-    text = "\0".join([*signatures, *signatures.values()])
-    return hashlib.sha1(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).digest()
 
 
 def _modified(file: os.PathLike[str]) -> int:

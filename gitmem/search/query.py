@@ -9,7 +9,7 @@ from gitmem.model import limits
 from gitmem.model.dates import parse_window_edge
 from gitmem.model.entry import IMPACT_TIERS, SEVERITIES, STATUSES, TIERS, TYPES, patterns_of
 from gitmem.model.findings import InvalidInput, invalid
-from gitmem.model.globs import covers, literal_start, matches
+from gitmem.model.globs import closeness, covers, matches
 from gitmem.model.wording import did_you_mean
 from gitmem.search.catalog import Catalog
 from gitmem.search.words import fold
@@ -40,6 +40,7 @@ class Filters:
     impact_tiers: list[str] = field(default_factory=list)
     min_impact: float = 0
     reviewed: bool = False
+    attached: bool = False
     category: str | None = None
     min_severity: str | None = None
     since: datetime | None = None
@@ -95,6 +96,8 @@ def admitted(catalog: Catalog, filters: Filters) -> set[int]:
         documents &= catalog.having("tag", tag)
     if filters.types:
         documents &= any_of("type", filters.types)
+    if filters.attached:
+        documents &= set().union(*(own for _, own in catalog.facet_values("glob")))
     if filters.category:
         documents &= catalog.having("category", filters.category)
     if filters.min_severity:
@@ -108,14 +111,14 @@ def admitted(catalog: Catalog, filters: Filters) -> set[int]:
 
 def attached(catalog: Catalog, paths: Sequence[str]) -> dict[int, int]:
     """The documents whose globs cover any of the paths, each with how closely it does."""
-    closeness: dict[int, int] = {}
+    closest: dict[int, int] = {}
     for pattern, documents in catalog.facet_values("glob"):
         for path in (path for path in paths if matches(pattern, path)):
-            score = len(path) + 1 if pattern.lstrip("/") == path else len(literal_start(pattern))
+            score = closeness(pattern, path)
             for document in documents:
                 if covers(patterns_of(catalog.entry(document)), path):
-                    closeness[document] = max(closeness.get(document, 0), score)
-    return closeness
+                    closest[document] = max(closest.get(document, 0), score)
+    return closest
 
 
 def _are_valid(name: str, values: list[str]) -> bool:

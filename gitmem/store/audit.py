@@ -14,7 +14,10 @@ _FILE = "audit.jsonl"
 
 @dataclass(frozen=True, kw_only=True)
 class AuditRecord:
-    """`ids` are learnings, and `paths` the other files. `session` is a hash."""
+    """`ids` are learnings, and `paths` the other files. `session` is a hash.
+
+    `token` names the one that was used. `note` says what was denied, or names a token.
+    """
 
     time: datetime
     who: str
@@ -24,6 +27,8 @@ class AuditRecord:
     ids: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
     commit: str | None = None
+    token: str | None = None
+    note: str | None = None
 
 
 def audit(
@@ -33,6 +38,7 @@ def audit(
     ids: Sequence[str] = (),
     paths: Sequence[str] = (),
     commit: str | None = None,
+    note: str | None = None,
 ) -> None:
     """The change is made by now, so a log that cannot be written must not report it as failed."""
     record = AuditRecord(
@@ -44,6 +50,8 @@ def audit(
         ids=tuple(ids),
         paths=tuple(paths),
         commit=commit,
+        token=store.rights.token,
+        note=note,
     )
     line = {name: v for name, v in asdict(record).items() if v} | {"time": iso(record.time)}
     try:

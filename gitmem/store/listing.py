@@ -1,10 +1,11 @@
 """The learning files of a work tree or a commit, each with a signature that changes with it."""
 
+import hashlib
 import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from typing import Any
 
 from gitmem.git.objects import ObjectReader, TreeFile, files_at, library_reader
 from gitmem.git.repository import Repository
@@ -18,16 +19,31 @@ _CLOCK_TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
 
-@dataclass
 class Listing:
     """`blobs` has the files that are read from git, not from disk."""
 
-    repo: Repository
-    name: str
-    signatures: dict[str, str] = field(default_factory=dict)
-    blobs: dict[str, str] = field(default_factory=dict)
-    links: list[str] = field(default_factory=list)
-    strays: list[str] = field(default_factory=list)
+    def __init__(self, repo: Repository, name: str) -> None:
+        self.repo, self.name = repo, name
+        self.signatures: dict[str, str] = {}
+        self.blobs: dict[str, str] = {}
+        self.links: list[str] = []
+        self.strays: list[str] = []
+
+    @property
+    def is_settled(self) -> bool:
+        return UNSETTLED not in self.signatures.values()
+
+    def parse(self, data: bytes, path: str) -> dict[str, Any]:
+        """A listed file's `values`, or its `fault`."""
+        from dataclasses import asdict
+
+        from gitmem.model.learning_file import parse_learning
+
+        parsed = parse_learning(data, path)
+        if parsed.values is not None:
+            return {"path": path, "values": parsed.values}
+        fault = next(finding for finding in parsed.findings if finding.severity == "error")
+        return {"path": path, "fault": asdict(fault)}
 
     @contextmanager
     def reader(self) -> Iterator[Callable[[str], bytes]]:
@@ -44,6 +60,11 @@ class Listing:
                     return file.read(limits.FILE_BYTES + 1)
 
             yield read
+
+
+def digest_of_signatures(signatures: dict[str, str]) -> bytes:
+    text = "\0".join([*signatures, *signatures.values()])
+    return hashlib.sha1(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).digest()
 
 
 def list_work_tree(repo: Repository) -> Listing:

@@ -16,11 +16,11 @@ from gitmem.git.worktree import sparse_files
 from gitmem.model import limits
 from gitmem.model.config import MemoryConfig
 from gitmem.model.errors import GitmemError
-from gitmem.model.findings import raise_errors
 from gitmem.model.reporting import Reporter
 from gitmem.store import layout
 from gitmem.store.atomic import write_atomically
 from gitmem.store.clone_state import PATIENCE_SECONDS, CloneState, file_lock
+from gitmem.store.rights import Rights
 from gitmem.store.session import Session
 
 
@@ -29,6 +29,7 @@ class Store:
         self.repo = repo
         self.reporter = reporter
         self.interface = interface
+        self.rights = Rights()
         self.tier, self.project = "project", self
         # The name of a source, which is read from its HEAD and has no work tree.
         self.source: str | None = None
@@ -39,6 +40,7 @@ class Store:
         """Another tier's store, within the same operation and session."""
         other = Store(repo, self.reporter, self.interface)
         other.tier, other.source, other.session, other.project = tier, source, self.session, self
+        other.rights = self.rights
         return other
 
     def refs(self) -> Refs:
@@ -92,10 +94,11 @@ class Store:
 
     def _settings(self, data: bytes) -> dict[str, Any]:
         """Parsed once per content, which keeps the YAML and schema libraries off the read path."""
-        memo = self.state.cache / "config-2"
+        memo = self.state.cache / "config-3"
         settings = _recall_memo(memo, data)
         if settings is None:
             from gitmem.model.config_file import parse_config
+            from gitmem.model.findings import raise_errors
 
             settings, findings = parse_config(data, layout.CONFIG)
             raise_errors(findings)

@@ -1,13 +1,14 @@
 """The three places that a learning can be in. Each is a git repository with the same layout."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from gitmem.git.repository import Repository, create_repository
-from gitmem.git.safety import has_identity
 from gitmem.model.errors import GitmemError
 from gitmem.store.atomic import write_atomically
 from gitmem.store.clone_state import file_lock
+from gitmem.store.rights import ALL_TIERS
 from gitmem.store.store import Store
 
 _SWITCH = "gitmem.usertier"
@@ -23,6 +24,8 @@ def user_folder() -> Path:
 
 
 def create_user_repository() -> Repository:
+    from gitmem.git.safety import has_identity
+
     folder = user_folder()
     if not _is_repository(folder):
         folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -34,10 +37,24 @@ def create_user_repository() -> Repository:
     return Repository(folder)
 
 
+def uses_user_tier(project: Store) -> bool:
+    return _SWITCH not in project.repo.config or project.repo.enabled(_SWITCH)
+
+
+def stores_of(project: Store, tiers: Sequence[str] = ALL_TIERS) -> list[Store]:
+    own = [store for tier in tiers if tier != "source" and (store := existing_tier(project, tier))]
+    accepted = (name.startswith("gitmem.source.") for name in project.repo.config)
+    if "source" in tiers and "source" in project.rights.tiers and any(accepted):
+        from gitmem.store.sources import mounted_sources
+
+        own += mounted_sources(project)
+    return own
+
+
 def existing_tier(project: Store, tier: str) -> Store | None:
     if tier == "project":
         return project
-    if tier == "user" and _SWITCH in project.repo.config and not project.repo.enabled(_SWITCH):
+    if tier not in project.rights.tiers or (tier == "user" and not uses_user_tier(project)):
         return None
     folder = user_folder() if tier == "user" else project.session.store_folder
     if not _is_repository(folder) or folder.samefile(project.repo.root):
@@ -52,6 +69,7 @@ def existing_tier(project: Store, tier: str) -> Store | None:
 
 
 def tier_to_write(project: Store, tier: str) -> Store:
+    project.rights.require_tier(tier)
     if tier == "session":
         folder = project.session.store_folder
         project.session.note("open")

@@ -1,7 +1,7 @@
 """The schemas are sound, help in an editor, and agree with the code."""
 
 import json
-from dataclasses import asdict, fields
+from dataclasses import fields
 
 import pytest
 from jsonschema import Draft7Validator
@@ -46,7 +46,7 @@ def test_the_code_has_the_schemas_choices_and_defaults():
         assert rules.get(field.name, {}).get("default", field.default) == field.default
     settings = CONFIG["properties"]["gitmem"]["properties"]
     defaults = {name: rule.get("default") for name, rule in settings.items() if name != "schema"}
-    assert defaults == json.loads(json.dumps(asdict(MemoryConfig())))
+    assert defaults == json.loads(json.dumps(vars(MemoryConfig())))
 
 
 def test_an_editor_finds_the_schema_and_the_file_passes_it(repo):

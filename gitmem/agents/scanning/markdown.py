@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from gitmem.lifecycle.promotion.lines import _inert
+from gitmem.lifecycle.promotion.lines import inert
 from gitmem.model.secrets import redact
 from gitmem.model.wording import one_line
 
@@ -16,7 +16,7 @@ _PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*")
 
 def prose(text: str, width: int = 80) -> str:
     """Not for the start of a line, where it could open a heading or a fence."""
-    return _inert(shortened(text, width))
+    return inert(shortened(text, width))
 
 
 def code(text: str, width: int = CODE_WIDTH) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from gitmem.lifecycle.anchors.staleness import Staleness
 from gitmem.search.cache import consult_listing
@@ -16,6 +17,10 @@ from gitmem.store.store import Store
 def list_anchored_paths(store: Store) -> None:
     """The first line names the committed learnings that the list is for. See hooks/pre-commit."""
     if not scripts_folder(store.repo).is_dir():
+        return
+    if store.rights.partitions:
+        # It would leave out the others' files. Without a list, the hook looks for itself.
+        _file(store).unlink(missing_ok=True)
         return
 
     staleness = Staleness(store)
@@ -35,4 +40,8 @@ def list_anchored_paths(store: Store) -> None:
     )
     staleness.remember()
     with suppress(OSError):
-        write_atomically(store.repo.git_dir / "gitmem-anchored", os.fsencode(listing))
+        write_atomically(_file(store), os.fsencode(listing))
+
+
+def _file(store: Store) -> Path:
+    return store.repo.git_dir / "gitmem-anchored"

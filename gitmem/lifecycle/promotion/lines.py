@@ -17,15 +17,15 @@ def line_of(entry: MemoryEntry, *, with_files: bool = True) -> str:
     if entry.lesson:
         labelled = {"When": entry.lesson.trigger, "Prevention": entry.lesson.prevention}
         parts += (f"{k}: {one_line(redact(v), _LESSON_PART)}" for k, v in labelled.items() if v)
-    *first, last = (_inert(part) for part in parts)
+    *first, last = (inert(part) for part in parts)
     text = " ".join([*(part if part[-1:] in ".!?…" else f"{part}." for part in first), last])
     if with_files and (globs := [glob for glob in entry.files if not glob.startswith("!")]):
-        listed = [_inert(f"`{one_line(g, 80).replace('`', '')}`") for g in globs[:_LISTED_GLOBS]]
+        listed = [inert(f"`{one_line(g, 80).replace('`', '')}`") for g in globs[:_LISTED_GLOBS]]
         text += f" (in {', '.join(listed)}{', …' * (len(globs) > _LISTED_GLOBS)})"
     return f"- {entry.id}{' (pinned)' * (entry.promotion == 'pinned')}: {text}"
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     visible = "".join(letter for letter in one_line(redact(text)) if letter.isprintable())
     pieces = _CODE_SPAN.split(visible)
     text = "".join(f"`{p}`" if number % 2 else _prose(p) for number, p in enumerate(pieces))

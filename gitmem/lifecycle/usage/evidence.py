@@ -10,6 +10,7 @@ _PHRASES = {
     "delivered": ("delivered with a passing build in", "session"),
     "followed": ("followed by a commit to its files in", "session"),
     "rediscovered": ("learned again in", "session"),
+    "unblocked": ("shown before a failing command passed in", "session"),
     "unhelpful": ("called unhelpful in", "session"),
     "reverted": ("reverted with", "commit"),
     "recalled": ("recalled in", "session"),

@@ -22,7 +22,7 @@ STARTING_RANGE = (0.40, 0.55)
 _FIRST_VALUE = {"low": 0.334, "medium": 0.39, "high": 0.444, "critical": 0.444}
 _LEARNING_RATE, _RATE_AGAINST = 0.21, 0.35
 _CONVINCING_RATE, _LEAST_REWARD = 0.2, 0.7
-_WEAK_RATES = {"followed": 0.07, "rediscovered": 0.14}
+_WEAK_RATES = {"followed": 0.07, "unblocked": 0.07, "rediscovered": 0.14}
 # The share of what is forgotten that an event brings back: of recency, and of the rest.
 _REFRESH = {"recalled": (0.1, 0.12), "surfaced": (0.05, 0.06), "weak": (0.4, 0.4), "use": (1, 1)}
 _LOST_BY_A_FAILURE = (0.3, 0.1)

@@ -34,16 +34,20 @@ class Ledger:
         self._is_shallow = store.repo.is_shallow
         self.days = sorted(day for day, first in days.items() if first <= self.now)
 
-    def impact(self, entry: MemoryEntry, recalled_in: str | None = None) -> float:
-        """With a session, as it is once that has recalled it: asking twice gives one answer."""
-        events = self.evidence(entry)
+    def impact(self, entry: MemoryEntry) -> float:
+        return self.standing(entry).impact
+
+    def standing(
+        self, entry: MemoryEntry, *, in_block: bool = False, recalled_in: str | None = None
+    ) -> Standing:
+        """`in_block` is for a promotion that has not reached the default branch.
+
+        With a session, as it is once that has recalled it: asking twice gives one answer.
+        """
+        events = self.evidence(entry, in_block=in_block)
         if recalled_in and entry.status == "active":
             events.append(Event(self.now, "z", "recalled", entry.id, recalled_in))
-        return assess(entry, events, self.days, self.config).impact
-
-    def standing(self, entry: MemoryEntry, *, in_block: bool = False) -> Standing:
-        """`in_block` is for a promotion that has not reached the default branch."""
-        return assess(entry, self.evidence(entry, in_block=in_block), self.days, self.config)
+        return assess(entry, events, self.days, self.config)
 
     def evidence(self, entry: MemoryEntry, *, in_block: bool = False) -> list[Event]:
         """Its events up to now, with those of the learnings that were merged into it."""

@@ -32,6 +32,8 @@ def list_events(store: Store, reference: str | None, limit: int) -> list[UsageEv
         catalog = ledger.catalog
         ids = {catalog.named(reference).id} if reference else None
         ids = ids or ledger.learnings_with_events()
+        if store.rights.token:
+            ids = {id for id in ids if catalog.having("id", id)}
         events = (item for one in ids for item in ledger.events(one).items())
         return heapq.nlargest(limit, events), ledger.refs.event_tips
 

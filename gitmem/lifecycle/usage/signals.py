@@ -1,32 +1,32 @@
 """Turning what a session does into events."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from gitmem.lifecycle.usage.following import watch
 from gitmem.model.dates import iso, now
-from gitmem.model.entry import MemoryEntry, patterns_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed, new_event
 from gitmem.store.journal import journal_events
 from gitmem.store.store import Store
 
+if TYPE_CHECKING:
+    from gitmem.model.entry import MemoryEntry
 
-def record_shown(store: Store, entries: Sequence[MemoryEntry], kind: str) -> None:
+
+def record_shown(store: Store, ids: Sequence[str], kind: str) -> None:
     """A recall's answer is worth more than its record, so this never fails."""
     session, today = store.session, iso(now())[:10]
     try:
         notes = (note for note in session.notes() if (note.day, note.action) == (today, kind))
         known = {id for note in notes for id in note.ids}
-        if new := [entry.id for entry in entries if entry.id not in known]:
+        if new := [id for id in ids if id not in known]:
             record(store, kind, new)
             session.note(kind, new)
-        if kind == "recalled" and store.tier == "project" and entries:
-            watch(store, {entry.id: patterns_of(entry) for entry in entries})
     except (OSError, GitmemError) as error:
         store.reporter.notice(f"This use is not recorded: {error}.")
 
 
-def record_rediscovery(store: Store, entry: MemoryEntry, *, promoted: bool) -> bool:
+def record_rediscovery(store: Store, entry: "MemoryEntry", *, promoted: bool) -> bool:
     """Learning again what one has just been shown, or wrote oneself, says nothing of it."""
     shown = promoted or any(entry.id in note.ids for note in store.session.notes())
     if shown or entry.status != "active":

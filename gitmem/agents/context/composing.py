@@ -1,0 +1,161 @@
+"""Deciding what to tell. Each kind of cue loads its own code, as most hooks have only one."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitmem.agents.context.cards import Card, card_of
+from gitmem.agents.context.cues import Cued, find_cued
+from gitmem.agents.context.handout import Handout
+from gitmem.agents.context.told import read_told, telling
+from gitmem.store.store import Store
+
+if TYPE_CHECKING:
+    from gitmem.agents.context.briefing import Briefing
+    from gitmem.agents.workspace.notes import Note
+    from gitmem.lifecycle.hit import Hit
+
+_FOR_FILES, _FOR_A_COMMAND = 5, 3
+_STOP_TOKENS = 2000
+# A warning is given at its command even if the agent has read it before.
+_AT_A_COMMAND = "command "
+
+
+class Request(NamedTuple):
+    """`is_turn` brings the notes that have changed. `ceiling` is the client's limit in tokens."""
+
+    task: str = ""
+    paths: Sequence[str] = ()
+    command: str = ""
+    error: str = ""
+    briefing: bool = False
+    is_turn: bool = False
+    budget: int | None = None
+    ceiling: int | None = None
+    record: bool = True
+
+
+class _Found(NamedTuple):
+    cued: Cued
+    briefing: "Briefing | None" = None
+    notes: "Sequence[Note] | None" = None
+    for_error: "Sequence[Hit]" = ()
+    for_task: "Sequence[Hit]" = ()
+    sections: "Sequence[Note]" = ()
+
+
+def compose(project: Store, request: Request) -> Handout:
+    found = _find(project, request)
+    if found == _Found(Cued([], [])):
+        return Handout(0, {})
+    config = project.config
+    budget = request.budget or config.context_budget
+    wide = config.briefing_budget if found.briefing or found.notes is not None else 0
+    total = request.budget or (wide if found.briefing else wide + budget)
+    with telling(project) if request.record else nullcontext(read_told(project)) as told:
+        handout = Handout(min(total, request.ceiling or total), told)
+        # What is set aside for the notes must not be spent on more learnings.
+        _add_cued(handout, found, keep_free=max(handout.room - budget, 0) if wide else 0)
+        asked = handout.cards
+        if found.briefing:
+            _add_briefing(handout, found.briefing, has_notes=bool(found.notes))
+        if found.notes is not None or found.sections:
+            from gitmem.agents.context.note_telling import add_notes, add_sections
+
+            again = request.is_turn and config.workspace_notes == "every_turn"
+            if found.notes is not None:
+                add_notes(handout, found.notes, again=again)
+            add_sections(handout, found.sections)
+    if request.record and handout.cards:
+        _record(project, handout, asked)
+    return handout
+
+
+def warn_of(project: Store, cards: Sequence[Card]) -> str:
+    """The whole of these lessons, even if they were told before."""
+    handout = Handout(_STOP_TOKENS, {})
+    handout.add_cards("Critical lessons about this command:", cards, [], moment=_AT_A_COMMAND)
+    with telling(project) as told:
+        told.update(handout.told)
+    _record(project, handout, cards)
+    return handout.text
+
+
+def _find(project: Store, request: Request) -> _Found:
+    told = read_told(project)
+    found, paths = _Found(Cued([], [])), list(request.paths)
+    if request.briefing or (request.is_turn and told.get("briefing is due")):
+        from gitmem.agents.context.briefing import brief
+
+        found = found._replace(briefing=brief(project))
+    if request.task or request.is_turn or found.briefing:
+        from gitmem.agents.context.searching import for_topic, paths_named, topic_of
+        from gitmem.agents.workspace.notes import read_notes
+        from gitmem.agents.workspace.searching import search_notes
+
+        notes = read_notes(project)
+        if found.briefing or request.is_turn or (request.task and told.get("briefed")):
+            found = found._replace(notes=notes)
+        if topic := topic_of(request.task):
+            sections = search_notes(project, notes, topic, project.config.context_min_score)
+            found = found._replace(for_task=for_topic(project, topic), sections=sections)
+            paths += paths_named(project, request.task)
+    if request.error:
+        from gitmem.agents.context.searching import for_error
+
+        found = found._replace(for_error=for_error(project, request.error))
+    if paths or request.command:
+
+        def is_new(card: Card) -> bool:
+            is_warning = request.command and card.severity
+            return card.key not in told or bool(is_warning and _AT_A_COMMAND + card.key not in told)
+
+        found = found._replace(cued=find_cued(project, paths, request.command, is_new))
+    return found
+
+
+def _add_cued(handout: Handout, found: _Found, keep_free: int) -> None:
+    def add(heading: str, cards: Sequence[Card], most: int | None = None) -> None:
+        handout.add_cards(heading, cards, handout.results, most=most, keep_free=keep_free)
+
+    by_file, by_command = found.cued
+    warnings = [card for card in by_command if card.severity]
+    handout.add_cards(
+        "Warnings for this command:", warnings, handout.warnings, moment=_AT_A_COMMAND
+    )
+    add("Recorded for an error like this:", _cards(handout, found.for_error))
+    add("About this command:", [card for card in by_command if not card.severity], _FOR_A_COMMAND)
+    add("Related to this task:", _cards(handout, found.for_task))
+    add("About the files concerned:", by_file, _FOR_FILES)
+
+
+def _add_briefing(handout: Handout, briefing: "Briefing", *, has_notes: bool) -> None:
+    handout.told.pop("briefing is due", None)
+    if not handout.told.get("briefed") and handout.add(briefing.overview, place=5):
+        handout.index = briefing.overview
+    handout.note_told(["briefed"])
+    free = handout.room // 2 if has_notes else 0
+    before = len(handout.cards)
+    critical = _cards(handout, briefing.critical)
+    handout.add_cards("Critical lessons:", critical, handout.warnings, keep_free=free)
+    # Their details come when a task or a file calls for them.
+    useful = [card.brief() for card in _cards(handout, briefing.useful)]
+    handout.add_cards("Most useful so far:", useful, handout.results, keep_free=free)
+    handout.omitted += briefing.untold if handout.index or len(handout.cards) > before else 0
+
+
+def _cards(handout: Handout, hits: "Sequence[Hit]") -> list[Card]:
+    handout.hits = {hit.entry.id: hit for hit in hits} | handout.hits
+    return list(map(card_of, hits))
+
+
+def _record(project: Store, handout: Handout, asked: Sequence[Card]) -> None:
+    """A briefing leaves no event: what it shows for being useful would stay on top for ever."""
+    from gitmem.lifecycle.usage.signals import record_shown
+    from gitmem.store.tiers import stores_of
+
+    if briefed := [card.id for card in handout.cards if card not in asked]:
+        project.session.note("seen", briefed)
+    for store in stores_of(project, list({card.tier for card in asked})):
+        own = (card for card in asked if (card.tier, card.source) == (store.tier, store.source))
+        record_shown(store, [card.id for card in own], "surfaced")

@@ -1,0 +1,50 @@
+"""The part of a program's output that says what went wrong, and is the same every time."""
+
+import re
+
+_READ = 32 * 1024
+_MOST_LINES = 3
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+_STATUS = re.compile(
+    r"^\W*(?:(?:process |command )?(?:exit(?:ed|s)?|failed)(?: with)?(?: exit)? (?:code|status)"
+    r"|npm (?:ERR!|error) (?:code|errno|path|command|a complete log)|make(?:\[\d+\])?: \*{3}"
+    r"|\d+ (?:failed|errors?|passed)|during handling of|the above exception|traceback \(most"
+    r"|note: run with|wall time|process group|short test summary|for more information)",
+    re.I,
+)
+_FRAME = re.compile(r'^\s*(?:at \S|File "|raise |throw |goroutine \d|#\d+ |\d+: +(?:0x|\w+::))')
+_NAMED_ERROR = re.compile(r"\w(?:Error|Exception)\b|\bE[A-Z]{4,}\b|^\W*(?i:error|fatal|panic)\b")
+_TROUBLE = re.compile(
+    r"\b(?:errors?|fail(?:ed|ure|s)?|fatal|panic\w*|cannot|can't|could ?n[o']t|unable|denied"
+    r"|refused|not found|no such|invalid|unexpected|undefined|missing|timed? ?out|segmentation"
+    r"|abort\w*)\b",
+    re.I,
+)
+# What differs from one run to the next: addresses, paths, times, ids and numbers.
+_PARTICULARS = re.compile(
+    r"""\w+://\S+|(?<![^\s'"(=\[])(?:[A-Za-z]:)?[\w.~-]*[/\\][^\s'":,)]+(?:::\S+)?"""
+    r"|(?<![\w.-])[\w.-]+\.\w+(?::\d+|\(\d+,|::)\S*|\bline \d+|\b0x[0-9a-fA-F]+"
+    r"|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}|\b\d{4}-\d\d-\d\d[T ][\d:.,]+Z?"
+    r"|\b(?=(?:[A-Za-z_-]*+\d){3})(?![A-Z]{1,5}-?\d+\b)[\w-]{7,}|(?<![\w-])\d[\d.:]*(?:ms|s)?\b"
+)
+
+
+def telling_lines(output: str) -> list[str]:
+    """The likeliest first."""
+    if len(output) > 2 * _READ:
+        output = f"{output[:_READ]}\n{output[-_READ:]}"
+    rows = [row[:400] for row in _ESCAPES.sub("", output).splitlines()]
+    rows = [row for row in rows if row.strip() and not (_STATUS.match(row) or _FRAME.match(row))]
+    for test in (_NAMED_ERROR.search, _TROUBLE.search, str.strip):
+        lines = (" ".join(_PARTICULARS.sub(" ", row).split()) for row in rows if test(row))
+        if distinct := list(dict.fromkeys(filter(None, lines))):
+            # Python ends with the cause. Compilers start with it.
+            return list(dict.fromkeys([distinct[-1], *distinct]))[:_MOST_LINES]
+    return []
+
+
+def reads_as_failure(output: str) -> bool:
+    """For a client that does not pass on the exit code."""
+    start = r"\w*(?:Error|Exception):|error\b[:\[ ]|fatal:|panic:|FAIL(?:ED)?\b|npm (?:ERR!|error)"
+    anywhere = r"Traceback \(most|: command not found|\b[1-9]\d* failed\b|\*{3} .*Error \d"
+    return bool(re.search(rf"(?m)^(?:[\w.]{{1,80}}\.)?(?:{start})|{anywhere}", output[-_READ:]))

@@ -1,0 +1,139 @@
+"""Whether a learning is about a command: by its patterns if it has any, else by its words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitmem.agents.context.shell import Command, acting_commands, simple_commands
+from gitmem.search.words import spellings, term, words
+
+if TYPE_CHECKING:
+    from gitmem.model.entry import MemoryEntry
+
+# Used for so much that the name alone says nothing.
+_EVERYDAY = frozenset(
+    """git gh npm pnpm yarn bun node python python3 pip pip3 uv go cargo make just sh bash zsh
+    ruby java mvn gradle dotnet""".split()  # noqa: SIM905
+)
+_TOOLS = _EVERYDAY | {"docker", "kubectl", "helm", "terraform", "aws", "gcloud", "az", "prisma"}
+_ACTIONS = """push pull commit merge rebase reset checkout clean tag stash publish install update
+    upgrade build test deploy apply destroy delete prune down migrate rollout release"""
+# They mean a command only beside their tool's name.
+_VAGUE = frozenset(
+    ("run", "add", "set", "use", "new", "start", "exec", "init", "check", "py", "sh")
+)
+_TAKE_FILES = frozenset(("rm", "mv", "cp", "mkdir", "touch", "chmod", "chown", "ln", "curl", "tar"))
+_TAKE_SQL = frozenset(("psql", "mysql", "sqlite3"))
+_ALSO_MEANS = {"pytest": "test", "jest": "test", "vitest": "test", "alembic": "migrate"}
+_MOMENT = re.compile(r"\b(?:before|when|whenever|while|after|during|prior to)\b(.+)", re.I | re.S)
+_OMISSION = re.compile(r"\b(?:without|because|unless|instead of|so that)\b.*", re.I | re.S)
+
+
+class Trigger(NamedTuple):
+    """`pairs` are a tool and an action that the text names together. `flags` must be given."""
+
+    patterns: Sequence[str] = ()
+    stems: Sequence[str] = ()
+    pairs: Sequence[Sequence[str]] = ()
+    flags: Sequence[str] = ()
+
+
+def trigger_of(entry: "MemoryEntry") -> Trigger:
+    if entry.commands:
+        return Trigger(patterns=[" ".join(pattern.split()) for pattern in entry.commands])
+    # "Run the tests before pushing" is about pushing, and not about running tests.
+    sentences = (entry.summary, entry.lesson.trigger if entry.lesson else "")
+    moments = [found[1] if (found := _MOMENT.search(text)) else text for text in sentences]
+    moment = "\n".join(_OMISSION.sub("", text) for text in moments).lower()
+    actions = set(_stems(_ACTIONS))
+    pairs = [
+        (tool, term(action))
+        for tool, action in re.findall(r"\b(?=(\w+) (\w+))", "\n".join([moment, *entry.keywords]))
+        if tool in _TOOLS and term(action) in actions
+    ]
+    flags = re.findall(r"(?<!\S)--(\w[\w-]*)|\b(force)[ -]push", moment)
+    stems = sorted(set(_stems("\n".join([moment, *entry.keywords]))))
+    return Trigger((), stems, pairs, sorted({one or other for one, other in flags}))
+
+
+class CommandLine:
+    def __init__(self, line: str) -> None:
+        self._line = line
+
+    def fires(self, trigger: Trigger) -> bool:
+        if trigger.patterns:
+            return any(self._matches(pattern) for pattern in trigger.patterns)
+        return any(_is_meant(trigger, *command) for command in self._meanings)
+
+    def _matches(self, pattern: str) -> bool:
+        """As a whole, or as the start of a command whose other arguments come in any order."""
+        pattern = pattern.replace("[", "[[]")
+        if re.search(r"[|;&>]", pattern):
+            return fnmatchcase(" ".join(self._line[:4096].split()), f"*{pattern}*")
+        wanted = pattern.split()
+        for command in self._commands if wanted else ():
+            is_start = len(command) >= len(wanted) and all(map(_is_like, command, wanted[:2]))
+            if is_start and all(any(_is_like(w, part) for w in command) for part in wanted[2:]):
+                return True
+            if pattern[0] == "*" or _is_like(command[0], wanted[0]):
+                # A message in quotes is one argument, whatever words it has.
+                plain = (word for word in command if " " not in word or command[0] in _TAKE_SQL)
+                if _is_like(" ".join(plain), pattern):
+                    return True
+        return False
+
+    @cached_property
+    def _commands(self) -> list[Command]:
+        return list(simple_commands(self._line))
+
+    @cached_property
+    def _meanings(self) -> list[tuple[Command, set[str], set[str]]]:
+        return [
+            (command, set(_stems(command[0])) - _VAGUE, set(_stems(" ".join(_actions(command)))))
+            for command in acting_commands(self._line)
+        ]
+
+
+def _is_like(text: str, pattern: str) -> bool:
+    if "*" in pattern or "?" in pattern or "[" in pattern:
+        return text.startswith(re.split(r"[*?[]", pattern)[0]) and fnmatchcase(text, pattern)
+    return text == pattern
+
+
+def _is_meant(trigger: Trigger, command: Command, names: set[str], actions: set[str]) -> bool:
+    if trigger.flags and not any(_has_flag(command, flag) for flag in trigger.flags):
+        return False
+    tool = command[0]
+    own = {action for named, action in trigger.pairs if named == tool}
+    if own:
+        return bool(own & actions)
+    is_named = bool(names.intersection(trigger.stems))
+    # `docker push` in the text does not mean `git push`.
+    shared = actions.intersection(trigger.stems) - {action for _, action in trigger.pairs}
+    return bool(shared - _VAGUE) or (is_named and (tool not in _EVERYDAY or bool(shared)))
+
+
+def _has_flag(command: Command, flag: str) -> bool:
+    short = (word for word in command if re.fullmatch(r"-[a-zA-Z]+", word))
+    given = any(word.startswith(f"--{flag}") for word in command)
+    return given or (flag == "force" and any("f" in word for word in short))
+
+
+def _actions(command: Command) -> Iterator[str]:
+    """The words that say what a command does, and not what it does it to."""
+    tool, arguments = command[0], [word for word in command[1:] if not word.startswith("-")]
+    yield _ALSO_MEANS.get(tool, "")
+    if tool in _TAKE_SQL:
+        yield from (" ".join(word.split()[:2]) for word in arguments if " " in word)
+    elif tool not in _TAKE_FILES:
+        for number, word in enumerate(arguments[: 1 if tool == "git" else 2]):
+            if " " not in word and (number == 0 or "/" not in word):
+                yield word.rpartition("/")[2]
+            if word in ("install", "add", "remove", "uninstall"):
+                return
+
+
+def _stems(text: str) -> Iterator[str]:
+    return map(term, spellings(words(text)))

@@ -1,0 +1,148 @@
+"""What each client sends to a hook, and the one shape of reply that it takes."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+CLIENTS = ("claude", "codex", "cursor", "gemini", "copilot")
+_KINDS = {
+    "start": "sessionstart",
+    "prompt": "userpromptsubmit userpromptsubmitted beforesubmitprompt beforeagent",
+    "before": "pretooluse beforetool",
+    "after": "posttooluse aftertool",
+    "failure": "posttoolusefailure",
+    "compaction": "precompact precompress",
+    "end": "sessionend",
+}
+# Copilot does not name the event. The first of these fields that it sends tells which it is.
+_COPILOTS_EVENTS = {
+    "toolResult": "postToolUse",
+    "error": "postToolUseFailure",
+    "toolName": "preToolUse",
+    "source": "sessionStart",
+    "trigger": "preCompact",
+    "reason": "sessionEnd",
+}
+_SHELL_TOOLS = ("bash", "shell", "run_shell_command", "powershell")
+_PATH_FIELDS = ("file_path", "notebook_path", "absolute_path", "filePath", "target_file", "path")
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.M)
+_EXIT_CODE = re.compile(r"(?im)^\W*(?:process |command )?(?:exited with )?(?:exit )?code:? (-?\d+)")
+_ENDED_WITH = re.compile(r"exit code (-?\d+)>\s*\Z")
+_OUTPUT_FIELDS = ("llmContent", "textResultForLlm", "text_result_for_llm", "output", "stdout")
+# Their context reaches the model from before a tool. The others' does only from after it.
+HEAR_BEFORE_A_TOOL = ("claude", "codex")
+
+
+class Moment(NamedTuple):
+    """`event` is the client's name for it. `failed` is None where the client does not say."""
+
+    kind: str
+    event: str
+    session: str
+    agent: str
+    folder: str
+    source: str = ""
+    prompt: str = ""
+    command: str = ""
+    paths: tuple[str, ...] = ()
+    output: str = ""
+    failed: bool | None = None
+
+
+def read_moment(client: str, payload: Mapping[str, Any]) -> Moment | None:
+    """None for what needs no answer."""
+    event = _text(payload, "hook_event_name")
+    if client == "copilot" and not event:
+        event = next((name for field, name in _COPILOTS_EVENTS.items() if field in payload), "")
+    kind = next((kind for kind, names in _KINDS.items() if event.lower() in names.split()), None)
+    if kind is None or payload.get("is_interrupt") or _is_borrowed(client, payload):
+        return None
+    roots = payload.get("workspace_roots")
+    root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else "."
+    moment = Moment(
+        kind,
+        event,
+        session=_text(payload, "conversation_id", "session_id", "sessionId"),
+        agent=_text(payload, "agent_id"),
+        folder=_text(payload, "cwd") or root,
+        source=_text(payload, "source"),
+        prompt=_text(payload, "prompt"),
+    )
+    return _with_tool(client, moment, payload) if kind in ("before", "after", "failure") else moment
+
+
+def context_reply(client: str, moment: Moment, text: str) -> dict[str, Any]:
+    if client == "cursor":
+        return {"additional_context": text} | (
+            {"continue": True} if moment.kind == "prompt" else {}
+        )
+    if client == "copilot":
+        return {"additionalContext": text}
+    return {"hookSpecificOutput": {"hookEventName": moment.event, "additionalContext": text}}
+
+
+def stop_reply(client: str, moment: Moment, reason: str) -> dict[str, Any]:
+    if client == "gemini":
+        return {"decision": "deny", "reason": reason}
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    nested = {"hookSpecificOutput": {"hookEventName": moment.event, **denial}}
+    return denial if client == "copilot" else nested
+
+
+def _is_borrowed(client: str, payload: Mapping[str, Any]) -> bool:
+    """Cursor and Copilot run Claude Code's hooks too, and read their replies in another way."""
+    is_copilot = "timestamp" in payload and "transcript_path" not in payload
+    return client == "claude" and ("cursor_version" in payload or is_copilot)
+
+
+def _with_tool(client: str, moment: Moment, payload: Mapping[str, Any]) -> Moment:
+    tool = _text(payload, "tool_name", "toolName").lower()
+    given = _fields(payload.get("tool_input", payload.get("toolArgs")), "command")
+    command = given.get("command", "")
+    command = " ".join(map(str, command)) if isinstance(command, list) else _text(given, "command")
+    paths = _PATCHED.findall(command or _text(given, "input", "patch"))
+    paths += [_text(given, *_PATH_FIELDS)] * (tool not in ("grep", "glob"))
+    moment = moment._replace(
+        command=command if tool in _SHELL_TOOLS else "", paths=tuple(filter(None, paths))
+    )
+    if moment.kind == "failure":
+        if payload.get("failure_type") == "permission_denied":
+            return moment
+        return moment._replace(output=_text(payload, "error", "error_message"), failed=True)
+    if moment.kind == "after":
+        names = ("tool_response", "tool_output", "toolResult", "tool_result")
+        result = _fields(next((payload[name] for name in names if name in payload), None), "output")
+        error = _text(_fields(result.get("error"), "message"), "message")
+        parts = (_text(result, *_OUTPUT_FIELDS), _text(result, "stderr"), error)
+        output = "\n".join(filter(None, parts))
+        failed = _has_failed(client, result, output) if moment.command else False
+        return moment._replace(output=output, failed=bool(error) or failed)
+    return moment
+
+
+def _has_failed(client: str, result: Mapping[str, Any], output: str) -> bool | None:
+    if client == "claude":
+        return False
+    if isinstance(code := result.get("exitCode", result.get("exit_code")), int):
+        return code != 0
+    if found := _ENDED_WITH.search(output[-200:]) or _EXIT_CODE.search(output):
+        return found[1] != "0"
+    return None if client == "codex" else False
+
+
+def _fields(value: Any, name: str) -> Mapping[str, Any]:
+    """An object, which some clients send as JSON in a string. Any other text gets `name`."""
+    if isinstance(value, str):
+        try:
+            parsed = json.loads(value)
+        except (ValueError, RecursionError):
+            parsed = None
+        known = isinstance(parsed, dict) and {name, *_PATH_FIELDS, "stdout", "exitCode"} & {*parsed}
+        return dict(parsed) if known else {name: value}
+    return value if isinstance(value, dict) else {}
+
+
+def _text(fields: Mapping[str, Any], *names: str) -> str:
+    text = next((v for name in names if isinstance(v := fields.get(name), str) and v), "")
+    return text.encode("utf-8", "replace").decode().replace("\0", "")

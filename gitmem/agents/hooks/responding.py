@@ -1,0 +1,110 @@
+"""What gitmem does at each moment of an agent's session."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from gitmem.agents.context.composing import Request, compose
+from gitmem.agents.context.told import forget_told
+from gitmem.agents.hooks.protocols import HEAR_BEFORE_A_TOOL, Moment, context_reply, stop_reply
+from gitmem.store import layout
+from gitmem.store.store import Store
+
+# Codex cuts context at about 2,500 tokens, and Claude Code at 10,000 characters.
+_CEILING_TOKENS = 2400
+_VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
+_MOST_PATHS = 20
+
+
+def respond(store: Store, client: str, moment: Moment, *, guard: bool) -> dict[str, Any] | None:
+    if moment.kind == "end":
+        _end(store)
+        return None
+    if moment.session:
+        store.session.mark_live()
+    if moment.kind == "compaction":
+        # These two say when it is over, by starting the session again.
+        if client not in HEAR_BEFORE_A_TOOL:
+            forget_told(store, briefing_is_due=True)
+        return None
+    if moment.kind == "before" and guard and moment.command and client != "cursor":
+        from gitmem.agents.hooks.guard import reason_to_stop
+
+        if reason := reason_to_stop(store, moment.command):
+            return stop_reply(client, moment, reason)
+    if moment.kind == "start":
+        parts = _at_start(store, moment)
+    elif moment.kind == "prompt":
+        parts = _at_prompt(store, moment)
+    else:
+        parts = _at_tool(store, client, moment)
+    text = "\n".join(filter(None, parts))
+    return context_reply(client, moment, text) if text else None
+
+
+def _at_start(store: Store, moment: Moment) -> Iterator[str]:
+    if moment.source in ("compact", "clear"):
+        forget_told(store)
+    handout = compose(store, Request(briefing=True, ceiling=_CEILING_TOKENS))
+    # A hook in the user's own settings also runs in repositories that have no use for it.
+    if handout.cards or handout.notes or os.path.isdir(store.repo.root / layout.TRW):
+        yield handout.text
+
+
+def _at_prompt(store: Store, moment: Moment) -> Iterator[str]:
+    from gitmem.agents.hooks.corrections import suggestion_for
+
+    yield compose(store, Request(moment.prompt, is_turn=True, ceiling=_CEILING_TOKENS)).text
+    yield suggestion_for(store, moment.prompt)
+
+
+def _at_tool(store: Store, client: str, moment: Moment) -> Iterator[str]:
+    request, failed = Request(ceiling=_CEILING_TOKENS), moment.failed
+    if (moment.kind == "before") == (client in HEAR_BEFORE_A_TOOL):
+        request = request._replace(paths=_paths(store, moment), command=moment.command)
+    if moment.kind == "after" and failed is None:
+        from gitmem.agents.context.error_text import reads_as_failure
+
+        failed = reads_as_failure(moment.output)
+    if moment.kind != "before" and moment.command:
+        from gitmem.agents.context.shell import acting_commands
+
+        # A search that finds nothing has failed too, and its output is the repository's text.
+        failed = failed if acting_commands(moment.command) else None
+    handout = compose(store, request._replace(error=moment.output if failed else ""))
+    yield handout.text
+    if moment.command and (failed is not None or handout.cards):
+        from gitmem.agents.hooks import retries
+
+        if failed:
+            shown = [card.id for card in handout.cards] + handout.repeated
+            retries.note_failure(store, moment.command, [i for i in shown if i in handout.hits])
+        elif failed is None:
+            retries.note_warned(store, moment.command, handout.warnings)
+        else:
+            yield retries.note_pass(store, moment.command)
+
+
+def _paths(store: Store, moment: Moment) -> list[str]:
+    given = list(moment.paths)
+    if any(viewer in moment.command for viewer in _VIEWERS):
+        from gitmem.agents.context.shell import simple_commands
+
+        viewed = (w for c in simple_commands(moment.command) if c[0] in _VIEWERS for w in c[1:])
+        given += (word for word in viewed if os.path.isfile(os.path.join(moment.folder, word)))
+    paths = []
+    root = os.path.join(os.path.realpath(store.repo.root), "")
+    for path in given[:_MOST_PATHS]:
+        folder, name = os.path.split(os.path.join(moment.folder, path))
+        if (whole := os.path.join(os.path.realpath(folder), name)).startswith(root):
+            paths.append(whole.removeprefix(root).replace(os.sep, "/"))
+    return [path for path in paths if path and not path.startswith(f"{layout.TRW}/")]
+
+
+def _end(store: Store) -> None:
+    from gitmem.store.journal import commit_events_if_free
+    from gitmem.store.tiers import stores_of
+
+    store.session.mark_ended()
+    for own in stores_of(store, ("project", "user")):
+        commit_events_if_free(own)

@@ -1,0 +1,1 @@
+"""Workspace notes: plain Markdown that people and agents keep, and every session gets."""

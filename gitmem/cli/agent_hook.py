@@ -1,0 +1,41 @@
+"""`gitmem hook CLIENT`. Whatever goes wrong, it prints no reply and the agent goes on."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem.access import Caller, admitted
+from gitmem.agents.hooks.protocols import CLIENTS, read_moment
+from gitmem.agents.hooks.responding import respond
+from gitmem.git.repository import Repository
+
+
+def answer(arguments: Sequence[str]) -> None:
+    """Options that this version does not know are a newer one's, and are passed over."""
+    try:
+        client = next((argument for argument in arguments if argument in CLIENTS), None)
+        if client is None:
+            raise ValueError(f"name one of the clients: {', '.join(CLIENTS)}")
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        if not (moment := read_moment(client, payload)):
+            return
+        token = os.environ.get("GITMEM_TOKEN") or None
+        caller = Caller("hook", token, moment.session or None, moment.agent, _debug)
+        with admitted(Repository(Path(moment.folder).absolute()), caller, "read", "hook") as store:
+            reply = respond(store, client, moment, guard="--guard" in arguments)
+        if reply:
+            sys.stdout.write(json.dumps(reply) + "\n")
+            sys.stdout.flush()
+    except Exception as error:
+        _debug(f"{type(error).__name__}: {error}")
+
+
+def _debug(message: str) -> None:
+    """Silent by default: with nothing on stdout, Gemini CLI takes stderr for the reply."""
+    with suppress(OSError):
+        if os.environ.get("GITMEM_DEBUG") or sys.stderr.isatty():
+            sys.stderr.write(f"gitmem: {message}\n")
+            sys.stderr.flush()

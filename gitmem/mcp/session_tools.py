@@ -1,0 +1,73 @@
+"""Tools for prompts that were written for session_init, context_smart and session."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gitmem import Lesson
+from gitmem.exchange.records import split_summary
+from gitmem.mcp import replies
+from gitmem.mcp.tool import COUNT, TEXT, TEXTS, Call, Reply, meaning, one_of, tool
+from gitmem.mcp.trw_tools import trw_context, trw_session_start
+from gitmem.model import entry
+from gitmem.model.findings import invalid
+
+
+@tool("Call first. Gives this repository's notes, critical lessons and best learnings.", "reads")
+def session_init(call: Call) -> Reply:
+    return trw_session_start.run(call)
+
+
+@tool("What is known about a request. Empty if nothing fits.", "reads", "query", query=TEXT)
+def context_smart(call: Call, query: str) -> Reply:
+    return trw_context.run(call, task=query)
+
+
+@tool(
+    "capture: event_type, title, content, importance. capture_lesson: title, severity, category, "
+    "trigger, impact, prevention, keywords. recall: query. get_lessons: query, category, severity, "
+    "limit.",
+    "adds",
+    "action",
+    action=one_of(("capture", "capture_lesson", "recall", "get_lessons")),
+    event_type=meaning(TEXT, "decision, preference, insight, note, bug, correction…"),
+    title=TEXT,
+    content=TEXT,
+    importance=one_of((*entry.IMPORTANCES, "critical")),
+    severity=meaning(one_of(entry.SEVERITIES), "For get_lessons, the least"),
+    min_severity=one_of(entry.SEVERITIES),
+    category=TEXT,
+    trigger=TEXT,
+    impact=TEXT,
+    prevention=TEXT,
+    keywords=TEXTS,
+    query=TEXT,
+    limit=COUNT,
+)
+def session(call: Call, action: str, **given: Any) -> Reply:
+    if action in ("capture", "capture_lesson"):
+        return replies.written(call.memory.learn(**_learning(action, given)))
+    options: dict[str, Any] = {name: given[name] for name in ("category", "limit") if name in given}
+    if action == "get_lessons":
+        options["min_severity"] = given.get("min_severity") or given.get("severity") or "low"
+    hits = call.memory.recall(given.get("query", ""), record=False, **options)
+    return Reply(replies.recalled(call, hits))
+
+
+def _learning(action: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    title, content = given.get("title", "").strip(), given.get("content", "")
+    if not (title or content.strip()):
+        raise invalid("usage", "is missing", f"{action} needs one.", field="title")
+    summary, detail = (title, content) if title else split_summary(content)
+    fields = {name: given[name] for name in ("category", "keywords") if given.get(name)}
+    if importance := given.get("importance"):
+        fields["importance"] = "high" if importance == "critical" else importance
+    lesson = {name: given[name] for name in entry.LESSON_FIELDS if given.get(name)}
+    kind = given.get("event_type", "").strip().lower()
+    if lesson or action == "capture_lesson":
+        fields |= {"type": "lesson", "lesson": Lesson(**lesson)}
+    elif kind:
+        fields |= {"type": kind} if kind in entry.TYPES else {"type": "note", "tags": [kind]}
+    return {"summary": summary, "detail": detail, **fields}
+
+
+TOOLS = (session_init, context_smart, session)

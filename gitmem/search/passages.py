@@ -1,0 +1,51 @@
+"""Searching texts that are not learnings, with the same indexes and on the same scale."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from gitmem.git.repository import Repository
+from gitmem.model.event import hashed
+from gitmem.search.cache import transact
+from gitmem.search.catalog import Catalog
+from gitmem.search.database import Database
+from gitmem.search.embedding.choice import embedder_if_working
+from gitmem.search.embedding.embedder import Passage
+from gitmem.store.listing import Listing
+from gitmem.store.store import Store
+
+
+class _Passages(Listing):
+    def __init__(self, repo: Repository, name: str, passages: Mapping[str, Passage]) -> None:
+        super().__init__(repo, f"{name} of {repo.root}")
+        self._passages = passages
+        self.signatures = {key: hashed("passage", "\0".join(p)) for key, p in passages.items()}
+
+    @contextmanager
+    def reader(self) -> Iterator[Callable[[str], bytes]]:
+        yield lambda key: json.dumps(self._passages[key]).encode()
+
+    def parse(self, data: bytes, path: str) -> dict[str, Any]:
+        summary, detail = json.loads(data)
+        return {"path": path, "values": {"summary": summary, "detail": detail}}
+
+
+def search_passages(
+    store: Store, name: str, passages: Mapping[str, Passage], text: str, floor: float, limit: int
+) -> list[tuple[str, float]]:
+    """The keys of the best, each with its relevance. None is ever sent to an endpoint."""
+    if not passages:
+        return []
+    from gitmem.search.ranking import rank
+
+    listing, embedder = _Passages(store.repo, name, passages), embedder_if_working(store)
+    local = None if embedder is None or embedder.is_remote else embedder
+
+    def answer(db: Database) -> list[tuple[str, float]]:
+        catalog = Catalog(db, listing, store.reporter)
+        ranked = rank(catalog, text, catalog.documents, local, None, floor=floor)
+        return [(catalog.path(one.document), one.relevance) for one in islice(ranked, limit)]
+
+    return transact(store, answer)

@@ -1,0 +1,90 @@
+"""The operations of tx, another tool, in its own shapes. Only the ids differ: these are text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gitmem import Hit, Memory
+from gitmem.exchange.records import split_summary
+from gitmem.model.dates import iso
+from gitmem.model.entry import MemoryEntry
+
+_MOST_FILE_LEARNINGS = 1000
+Json = dict[str, Any]
+
+
+def add(
+    memory: Memory,
+    content: str,
+    category: str | None = None,
+    source_ref: str | None = None,
+    source_type: str | None = None,
+    keywords: Sequence[str] = (),
+) -> Json:
+    fields = {"category": category, "source_ref": source_ref, "keywords": list(keywords)}
+    given: Json = {name: value for name, value in fields.items() if value}
+    result = memory.learn(*split_summary(content), source_type=source_type or "manual", **given)
+    return get(memory, result.id) | {"status": result.status, "committed": result.committed}
+
+
+def search(memory: Memory, query: str, limit: int, min_score: float, category: str | None) -> Json:
+    hits = memory.recall(query, limit=limit, min_score=min_score, category=category)
+    return {"learnings": [_learning(hit) | {"relevanceScore": hit.relevance} for hit in hits]}
+
+
+def get(memory: Memory, id: str) -> Json:
+    return _learning(memory.show(id))
+
+
+def helpful(memory: Memory, id: str, helped: bool, task: str | None) -> Json:
+    result = memory.feedback(id, helped, task=task)
+    return {"success": True, "id": result.entry.id, "score": result.impact}
+
+
+def add_for_files(memory: Memory, pattern: str, note: str, task: str | None) -> Json:
+    more: Json = {"task_id": task} if task else {}
+    result = memory.learn(*split_summary(note), files=[pattern], scope="project", **more)
+    if not result.entry.files:
+        result = memory.update(result.id, add_files=[pattern])
+    return _file_learning(result.entry) | {"committed": result.committed}
+
+
+def list_for_files(memory: Memory, path: str | None) -> Json:
+    hits = memory.recall(files=path or (), attached=True, limit=_MOST_FILE_LEARNINGS)
+    return {"learnings": [_file_learning(hit.entry) | _trust(hit) for hit in hits]}
+
+
+def _learning(hit: Hit) -> Json:
+    entry = hit.entry
+    return {
+        "id": entry.id,
+        "content": _content(entry),
+        "sourceType": entry.source_type or "manual",
+        "sourceRef": entry.source_ref,
+        "createdAt": entry.created and iso(entry.created),
+        "keywords": list(entry.keywords),
+        "category": entry.category,
+        "usageCount": hit.uses,
+        "lastUsedAt": hit.last_used and iso(hit.last_used),
+        "outcomeScore": hit.impact,
+        **_trust(hit),
+    }
+
+
+def _file_learning(entry: MemoryEntry) -> Json:
+    return {
+        "id": entry.id,
+        "filePattern": ", ".join([*entry.files, *(anchor.path for anchor in entry.anchors)]),
+        "note": _content(entry),
+        "taskId": entry.task_id,
+        "createdAt": entry.created and iso(entry.created),
+    }
+
+
+def _content(entry: MemoryEntry) -> str:
+    if entry.detail.startswith(entry.summary.removesuffix("…")):
+        return entry.detail
+    return "\n".join(filter(None, (entry.summary, entry.detail)))
+
+
+def _trust(hit: Hit) -> Json:
+    return {"reviewed": hit.reviewed, "stale": hit.stale}
