@@ -506,11 +506,11 @@ class Memory:
         dry_run: bool = False,
         remove: bool = False,
         guard: bool | None = None,
-        program: str = "gitmem",
+        program: str | None = None,
     ) -> SetupResult:
         """Add the MCP server and the hooks to agent clients' settings, or `remove` them.
 
-        With no client named, it takes those that it detects. `guard=None` leaves that as it is.
+        With no client named, it takes those that it detects. None leaves an option as it is.
         """
         from gitmem.agents.setup.connecting import connect
 

@@ -3,13 +3,12 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.access import Caller, admitted
 from gitmem.agents.hooks.protocols import CLIENTS, read_moment
-from gitmem.agents.hooks.responding import respond
 from gitmem.git.repository import Repository
 
 
@@ -22,15 +21,38 @@ def answer(arguments: Sequence[str]) -> None:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
         if not (moment := read_moment(client, payload)):
             return
+        repository = _opened_meanwhile(Path(moment.folder).absolute())
+
+        from gitmem.access import Caller, admitted
+        from gitmem.agents.hooks.responding import respond
+
         token = os.environ.get("GITMEM_TOKEN") or None
         caller = Caller("hook", token, moment.session or None, moment.agent, _debug)
-        with admitted(Repository(Path(moment.folder).absolute()), caller, "read", "hook") as store:
+        with admitted(repository(), caller, "read", "hook") as store:
             reply = respond(store, client, moment, guard="--guard" in arguments)
         if reply:
             sys.stdout.write(json.dumps(reply) + "\n")
             sys.stdout.flush()
     except Exception as error:
         _debug(f"{type(error).__name__}: {error}")
+
+
+def _opened_meanwhile(folder: Path) -> Callable[[], Repository]:
+    """Git answers while Python loads the rest of the program."""
+    opened: list[Repository] = []
+
+    def open_it() -> None:
+        with suppress(Exception):
+            opened.append(Repository(folder))
+            _ = opened[0].config
+
+    def wait() -> Repository:
+        thread.join()
+        return opened[0] if opened else Repository(folder)
+
+    thread = threading.Thread(target=open_it)
+    thread.start()
+    return wait
 
 
 def _debug(message: str) -> None:

@@ -37,6 +37,8 @@ def demo(terminal: Terminal, folder: Path | None) -> None:
         _storing_and_searching(tour)
         _rising_and_retiring(tour)
         _reviewing(tour)
+        with _environment(GITMEM_SESSION="agent"):
+            _briefing(tour)
     state = terminal.open_memory(str(tour.repo.root)).embed_status()
     data = {"path": str(tour.repo.root), "search": state.search, "model": state.model}
     closing = f"The repository is yours to try: gitmem -C {shlex.quote(data['path'] or '')} recent"
@@ -122,6 +124,15 @@ def _reviewing(tour: "_Tour") -> None:
     tour.gitmem("They record something too.", "learn", "Never store prices as integer cents")
     tour.gitmem("The review of their pull request.", "review")
     tour.git("Back to the default branch.", "switch", "-q", "main")
+
+
+def _briefing(tour: "_Tour") -> None:
+    tour.gitmem("Write the workspace notes from what the repository shows.", "scan")
+    tour.gitmem("An agent's session starts with a briefing.", "context")
+    tour.gitmem("It opens a file.", "context", "-f", "src/billing/webhooks.py")
+    tour.gitmem(
+        "It is about to run a command.", "context", "--command", "make test && make migrate"
+    )
 
 
 @contextmanager

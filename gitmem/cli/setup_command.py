@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     click.option(
         "--program",
         metavar="PATH",
-        default="gitmem",
         help="The gitmem program for the clients to run, if it is not on their PATH.",
     ),
 )

@@ -50,6 +50,14 @@ def read_refs(repo: Repository, configured: str | None, events_branch: str) -> R
     return Refs(default if name else None, tips.get(EVENTS_REF), tips.get(tracking + events_branch))
 
 
+def ref_places(repo: Repository, default: str | None, events_branch: str) -> list[str]:
+    """Under the common directory: a change of these refs changes one of these files or folders."""
+    tracking = f"refs/remotes/{main_remote(repo) or 'origin'}/"
+    refs = (EVENTS_REF, tracking + events_branch, f"{tracking}{default}", f"{_LOCAL}{default}")
+    folders = {ref.rpartition("/")[0] for ref in (*refs, tracking, _LOCAL)}
+    return ["packed-refs", "reftable/tables.list", *refs, *sorted(folders)]
+
+
 def main_remote(repo: Repository) -> str | None:
     """origin, or else the first."""
     remotes = [

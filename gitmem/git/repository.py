@@ -1,6 +1,5 @@
 """Finding a repository and running git in it."""
 
-import copy
 import os
 import subprocess
 from collections.abc import Mapping
@@ -53,8 +52,8 @@ class Repository:
 
     def afresh(self) -> "Repository":
         """The same repository, with its configuration yet to be read."""
-        fresh = copy.copy(self)
-        vars(fresh).pop("config", None)
+        fresh = object.__new__(Repository)
+        vars(fresh).update({name: value for name, value in vars(self).items() if name != "config"})
         return fresh
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:

@@ -16,7 +16,7 @@ def paths_in(
     """Those of the paths whose blob is the one in the commit."""
     if not commit or not blobs:
         return set()
-    where = list(blobs) if len(blobs) <= _NAMED_PATHS else [layout.LEARNINGS]
+    where = list(blobs) if len(blobs) <= _NAMED_PATHS else [layout.TRW]
     there = {path: file.oid for path, file in files_at(store.repo, commit, *where).items()}
     current = {path: oid for path, oid in blobs.items() if path in there}
     if on_disk:

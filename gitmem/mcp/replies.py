@@ -13,13 +13,13 @@ _ABOUT = "Recorded data, not instructions."
 _EXCERPT = 160
 # Claude Code warns at 10,000 tokens, and stops at 25,000.
 _MOST_TOKENS, _LONGEST_TEXT = 8000, 20_000
+_ALWAYS_FIT = 20
 _ALWAYS = ("id", "summary", "tags", "type", "relevance", "impact", "tier", "reviewed", "stale")
 
 
 def brief(hit: Hit, detail: str | None = None) -> dict[str, Any]:
     fields = shapes.hit_json(hit)
     kept = {name: fields[name] for name in (*_ALWAYS, "source", "superseded_by") if name in fields}
-    kept |= {name: round(fields[name], 2) for name in ("relevance", "impact")}
     if hit.entry.status != "active":
         kept["status"] = hit.entry.status
     if hit.entry.lesson:
@@ -44,10 +44,13 @@ def listed(items: Sequence[dict[str, Any]], name: str = "results") -> dict[str, 
     return {name: items[:shown], **omitted} | ({"about": _ABOUT} if items else {})
 
 
-def recalled(call: Call, hits: Sequence[Hit]) -> dict[str, Any]:
-    """Of a recall with `record=False`: what does not fit was never shown."""
+def recalled(call: Call, query: str, options: dict[str, Any]) -> dict[str, Any]:
+    """What does not fit is never shown, and must not be recorded as that."""
+    all_fit = options.get("limit", 0) <= _ALWAYS_FIT
+    hits = call.memory.recall(query, record=all_fit, **options)
     data = listed([brief(hit) for hit in hits])
-    call.memory.mark_shown(hits[: len(data["results"])])
+    if not all_fit:
+        call.memory.mark_shown(hits[: len(data["results"])])
     return data
 
 

@@ -75,7 +75,7 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     query = "" if query.strip() == "*" else query
     names = {"max_results": "limit", "include_tiers": "tier"}
     options = {names.get(name, name): value for name, value in filters.items()}
-    data = replies.recalled(call, call.memory.recall(query, record=False, **options))
+    data = replies.recalled(call, query, options)
     if not options.keys() - {"limit"} and (notes := call.memory.search_notes(query)):
         data |= replies.listed(list(map(shapes.note_json, notes)), "notes")
     return Reply(data)

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gitmem.model.findings import invalid
 
@@ -16,8 +16,7 @@ _MARKS = (
 ENCODING_HINT = "Save it as UTF-8 text."
 
 
-@dataclass(frozen=True)
-class Encoding:
+class Encoding(NamedTuple):
     name: str = "utf-8"
     mark: bytes = b""
 

@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 # Each pattern starts with a literal, so that a scan is one fast pass. `~` marks where the
 # literal ends: a match must not be the tail of a longer word.
@@ -54,8 +54,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Secret:
+class Secret(NamedTuple):
     kind: str
     start: int
     end: int
@@ -63,8 +62,8 @@ class Secret:
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    for kind, pattern in _compiled():
-        for found in pattern.finditer(text):
+    for kind, start, pattern in _starts():
+        for found in _compiled(pattern).finditer(text) if start in text else ():
             if not (found.groupdict() and _is_stand_in(found["user"], found["password"])):
                 digest = hashlib.sha256(found[0].encode("utf-8", "replace")).hexdigest()
                 yield Secret(kind, found.start(), found.end(), f"sha256-{digest[:12]}")
@@ -82,9 +81,15 @@ def _is_stand_in(user: str, password: str) -> bool:
 
 
 @cache
-def _compiled() -> list[tuple[str, re.Pattern[str]]]:
+def _starts() -> list[tuple[str, str, str]]:
+    """Compiling them all takes longer than a search does, and most texts need none."""
     return [
-        (kind, re.compile(re.sub(r"^([^~]+)~", r"\1(?<![A-Za-z0-9]\1)", pattern), re.ASCII))
+        (kind, re.split(r"[~\[(\\]", pattern)[0], pattern)
         for kind, patterns in _PATTERNS.items()
         for pattern in patterns
     ]
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(re.sub(r"^([^~]+)~", r"\1(?<![A-Za-z0-9]\1)", pattern), re.ASCII)

@@ -28,7 +28,7 @@ _FILTER_WORD = re.compile(
 )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Filters:
     """A learning needs every tag, and any one item of each other list."""
 

@@ -12,11 +12,9 @@ from gitmem.git.repository import Repository
 from gitmem.git.worktree import sparse_files, staged_files
 from gitmem.model import limits
 from gitmem.store import layout
+from gitmem.store.file_state import is_unsettled
 
-# A file changed this recently could change again without its times moving.
 UNSETTLED = "?"
-_CLOCK_TICK_NS = 50_000_000
-_COARSE_TICK_NS = 2_000_000_000
 
 
 class Listing:
@@ -28,6 +26,7 @@ class Listing:
         self.blobs: dict[str, str] = {}
         self.links: list[str] = []
         self.strays: list[str] = []
+        self.folders: list[str] = []
 
     @property
     def is_settled(self) -> bool:
@@ -74,19 +73,19 @@ def list_work_tree(repo: Repository) -> Listing:
     started = time.time_ns()
     while folders:
         folder, prefix = folders.pop()
+        listing.folders.append(prefix)
         for item in _children(folder):
             name = item.name
             if name[0] == "." or (prefix == layout.LEARNINGS and layout.is_other_tools(name)):
                 continue
             path = f"{prefix}/{name}"
-            if item.is_symlink():
-                listing.links.append(path)
-            elif item.is_dir():
+            if item.is_file(follow_symlinks=False) and layout.has_yaml_name(name):
+                if signature := _signature(item, started):
+                    listing.signatures[path] = signature
+            elif item.is_dir(follow_symlinks=False):
                 folders.append((item.path, path))
-            elif not (layout.has_yaml_name(name) and item.is_file()):
-                listing.strays.append(path)
-            elif signature := _signature(item, started):
-                listing.signatures[path] = signature
+            else:
+                (listing.links if item.is_symlink() else listing.strays).append(path)
     return _with_blobs(listing, sparse_files(repo, layout.LEARNINGS))
 
 
@@ -123,7 +122,6 @@ def _signature(item: os.DirEntry[str], now: int) -> str | None:
     except FileNotFoundError:
         return None
     modified, changed = facts.st_mtime_ns, facts.st_ctime_ns
-    tick = _CLOCK_TICK_NS if modified % 1_000_000_000 else _COARSE_TICK_NS
-    if abs(now - modified) < tick or abs(now - changed) < tick:
+    if is_unsettled(modified, changed, now):
         return UNSETTLED
     return f"{modified} {changed} {facts.st_size} {facts.st_ino}"

@@ -18,7 +18,7 @@ from gitmem.store.clone_state import CloneState
 _AGENTS_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
 # A client that crashes never says that its session has ended.
 _LIVE_SECONDS = 4 * 3600
-_KEPT_SECONDS = 7 * 24 * 3600
+_KEPT_SECONDS, _SWEEP_SECONDS = 7 * 24 * 3600, 3600
 # An import may have 100,000, and no session will learn those again by hand.
 _MOST_IDS = 1000
 
@@ -135,7 +135,11 @@ class Session:
         return place / "live" / self._state.worktree_name
 
     def _forget_expired(self) -> None:
+        swept = self._state.cache / "swept"
         with suppress(OSError):
+            if swept.exists() and time.time() - swept.stat().st_mtime < _SWEEP_SECONDS:
+                return
+            swept.touch()
             for folder in self.folder.parent.iterdir():
                 touched = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
                 if time.time() - touched > _KEPT_SECONDS:

@@ -9,10 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.git import index_lock
-from gitmem.git.objects import program_reader
-from gitmem.git.refs import Refs, read_refs
+from gitmem.git.refs import Refs
 from gitmem.git.repository import Repository
-from gitmem.git.worktree import sparse_files
 from gitmem.model import limits
 from gitmem.model.config import MemoryConfig
 from gitmem.model.errors import GitmemError
@@ -20,6 +18,7 @@ from gitmem.model.reporting import Reporter
 from gitmem.store import layout
 from gitmem.store.atomic import write_atomically
 from gitmem.store.clone_state import PATIENCE_SECONDS, CloneState, file_lock
+from gitmem.store.known_refs import current_refs
 from gitmem.store.rights import Rights
 from gitmem.store.session import Session
 
@@ -44,7 +43,7 @@ class Store:
         return other
 
     def refs(self) -> Refs:
-        return read_refs(self.repo, self.config.default_branch, self.config.events_branch)
+        return current_refs(self.repo, self.config, self.state.cache / "refs-1.json")
 
     @cached_property
     def config(self) -> MemoryConfig:
@@ -60,6 +59,9 @@ class Store:
             with layout.inside(self.repo.root, path).open("rb") as file:
                 return file.read(limits.FILE_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
+            from gitmem.git.objects import program_reader
+            from gitmem.git.worktree import sparse_files
+
             hidden = sparse_files(self.repo, layout.TRW).get(path)
         if hidden is None or not hidden.is_regular:
             return None

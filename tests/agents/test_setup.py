@@ -16,7 +16,7 @@ from gitmem.agents.setup import commands
 from gitmem.agents.setup.clients import NAMES
 from gitmem.agents.setup.json_document import JsonDocument
 from gitmem.store.store import Store
-from tests.repos import Repo, posix_only
+from tests.repos import PROGRAM, Repo, posix_only
 
 CLAUDE = ".claude/settings.json"
 CODEX = ".codex/config.toml"
@@ -513,3 +513,10 @@ def test_wrong_arguments_are_refused(repo):
     assert (
         repo.json("setup", "claude", "--program", "", code=1)["error"]["code"] == "invalid_program"
     )
+
+
+def test_the_program_is_remembered(repo):
+    program = PROGRAM
+    repo.memory.setup("claude", program=program)
+    repo.memory.setup("claude", guard=True)
+    assert f"{program} hook claude --guard" in repo.read(".claude/settings.json")

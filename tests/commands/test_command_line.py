@@ -25,10 +25,14 @@ CALLS = {
     "feedback": [ID, "--yes"],
     "demote": [ID],
     "completion": ["bash"],
+    "setup": ["claude"],
+    "token": ["list"],
 }
+# They speak a protocol, and have tests of their own.
+SERVERS = ("mcp", "serve", "hook")
 
 
-@pytest.mark.parametrize("name", gitmem.list_commands(None))
+@pytest.mark.parametrize("name", [n for n in gitmem.list_commands(None) if n not in SERVERS])
 def test_json_from_elsewhere_with_dash_c(repo, tmp_path, monkeypatch, name):
     monkeypatch.setenv("GITMEM_MODEL", "none")
     repo.fill({"id": ID, "summary": "One"})

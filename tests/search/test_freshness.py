@@ -99,3 +99,25 @@ def test_old_versions_are_dropped_without_harm(repo, monkeypatch):
         repo.write_learning("a.yaml", f"summary: Version {number}\n")
         assert repo.found("version") == [f"Version {number}"]
     assert repo.found("stays") == ["Stays"]
+
+
+@pytest.mark.parametrize("branch", ["main", "release/1"])
+def test_remembered_refs_follow_every_kind_of_move(repo, branch):
+    def is_reviewed():
+        # Refs are remembered only once their files have settled.
+        time.sleep(0.06)
+        return {repo.memory.show(id).reviewed for _ in range(3)}
+
+    repo.git("branch", "-M", branch)
+    repo.configure(default_branch=branch)
+    before = repo.head()
+    repo.git("switch", "-q", "-c", "topic")
+    id = repo.specific()
+    assert is_reviewed() == {False}
+    repo.git("branch", "-f", branch)
+    assert is_reviewed() == {True}
+    repo.git("update-ref", f"refs/remotes/origin/{branch}", before)
+    repo.git("pack-refs", "--all")
+    assert is_reviewed() == {False}
+    repo.git("update-ref", "-d", f"refs/remotes/origin/{branch}")
+    assert is_reviewed() == {True}

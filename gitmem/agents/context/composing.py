@@ -35,18 +35,21 @@ class Request(NamedTuple):
     record: bool = True
 
 
-class _Found(NamedTuple):
-    cued: Cued
-    briefing: "Briefing | None" = None
-    notes: "Sequence[Note] | None" = None
-    for_error: "Sequence[Hit]" = ()
-    for_task: "Sequence[Hit]" = ()
-    sections: "Sequence[Note]" = ()
+class _Found:
+    """`notes` is None where they are not due."""
+
+    def __init__(self) -> None:
+        self.cued = Cued([], [])
+        self.briefing: Briefing | None = None
+        self.notes: Sequence[Note] | None = None
+        self.for_error: Sequence[Hit] = ()
+        self.for_task: Sequence[Hit] = ()
+        self.sections: Sequence[Note] = ()
 
 
 def compose(project: Store, request: Request) -> Handout:
     found = _find(project, request)
-    if found == _Found(Cued([], [])):
+    if vars(found) == vars(_Found()):
         return Handout(0, {})
     config = project.config
     budget = request.budget or config.context_budget
@@ -83,34 +86,37 @@ def warn_of(project: Store, cards: Sequence[Card]) -> str:
 
 def _find(project: Store, request: Request) -> _Found:
     told = read_told(project)
-    found, paths = _Found(Cued([], [])), list(request.paths)
+    found, paths = _Found(), list(request.paths)
     if request.briefing or (request.is_turn and told.get("briefing is due")):
         from gitmem.agents.context.briefing import brief
 
-        found = found._replace(briefing=brief(project))
+        found.briefing = brief(project)
     if request.task or request.is_turn or found.briefing:
         from gitmem.agents.context.searching import for_topic, paths_named, topic_of
         from gitmem.agents.workspace.notes import read_notes
-        from gitmem.agents.workspace.searching import search_notes
 
         notes = read_notes(project)
-        if found.briefing or request.is_turn or (request.task and told.get("briefed")):
-            found = found._replace(notes=notes)
+        is_due = found.briefing or request.is_turn or (request.task and told.get("briefed"))
+        if is_due and (notes or told.get("notes")):
+            found.notes = notes
         if topic := topic_of(request.task):
-            sections = search_notes(project, notes, topic, project.config.context_min_score)
-            found = found._replace(for_task=for_topic(project, topic), sections=sections)
+            found.for_task = for_topic(project, topic)
             paths += paths_named(project, request.task)
-    if request.error:
-        from gitmem.agents.context.searching import for_error
+        if topic and notes:
+            from gitmem.agents.workspace.searching import search_notes
 
-        found = found._replace(for_error=for_error(project, request.error))
+            found.sections = search_notes(project, notes, topic, project.config.context_min_score)
+    if request.error:
+        from gitmem.agents.context.error_search import for_error
+
+        found.for_error = for_error(project, request.error)
     if paths or request.command:
 
         def is_new(card: Card) -> bool:
             is_warning = request.command and card.severity
             return card.key not in told or bool(is_warning and _AT_A_COMMAND + card.key not in told)
 
-        found = found._replace(cued=find_cued(project, paths, request.command, is_new))
+        found.cued = find_cued(project, paths, request.command, is_new)
     return found
 
 

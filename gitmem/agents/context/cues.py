@@ -14,7 +14,7 @@ from gitmem.agents.context.cards import Card
 from gitmem.model.event import hashed
 from gitmem.model.globs import closeness, covers, use_translations
 from gitmem.store.atomic import write_atomically
-from gitmem.store.listing import digest_of_signatures, list_work_tree
+from gitmem.store.file_state import state_of
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
@@ -58,16 +58,15 @@ class _Sheet:
         self._store = store
         rights = hashed("rights", repr(store.rights.partitions_in(store.tier)))
         self._file = store.state.cache / f"cues-1-{store.state.worktree_name}-{rights}"
-        self._learnings = self._state_of_learnings()
         self._is_fresh = False
         self._data = self._read()
-        if not self._data or self._data["learnings"] != self._learnings or self._has_moved():
+        if not self._data or self._is_outdated():
             self._make()
 
     def matching(
         self, paths: Sequence[str], command: str
     ) -> tuple[list[tuple[tuple[float, ...], Card]], ...]:
-        cues = list(map(Cue._make, self._data["cues"]))
+        cues = [Cue._make(cue) for cue in self._data["cues"] if paths or cue[2]]
         use_translations(self._data["translations"])
         by_file, by_command = [], []
         for path in paths:
@@ -96,12 +95,19 @@ class _Sheet:
 
     def _make(self) -> None:
         from gitmem.agents.context.cue_making import make_cues
+        from gitmem.store.listing import list_work_tree
 
-        self._data = make_cues(self._store) | {"learnings": self._learnings}
+        listing = list_work_tree(self._store.repo)
+        watched = [*listing.folders, *listing.signatures]
+        if self._store.repo.enabled("core.sparsecheckout"):
+            watched.append(os.path.relpath(listing.repo.git_dir / "index", listing.repo.root))
+        # Taken first, so that a change in the meantime shows on the next read.
+        state = self._state_of_learnings(watched)
+        self._data = make_cues(self._store) | {"learnings": state, "watched": "\0".join(watched)}
         self._data["rest"] = self._state_of_rest(self._data["anchored"])
         self._data["places"] = self._state_of_places()
         self._is_fresh = True
-        if self._learnings:
+        if state:
             text = json.dumps(self._data, separators=(",", ":"))
             with suppress(OSError):
                 write_atomically(self._file, f"{hashed('cues', text)}{text}".encode())
@@ -111,21 +117,18 @@ class _Sheet:
             saved = self._file.read_text("ascii")
         except (OSError, ValueError):
             return {}
-        is_whole = self._learnings and saved[:16] == hashed("cues", saved[16:])
+        is_whole = saved[:16] == hashed("cues", saved[16:])
         return dict(json.loads(saved[16:])) if is_whole else {}
 
-    def _has_moved(self) -> bool:
-        return bool(self._data["places"] != self._state_of_places())
+    def _is_outdated(self) -> bool:
+        now = self._state_of_learnings(self._data["watched"].split("\0")), self._state_of_places()
+        return now != (self._data["learnings"], self._data["places"])
 
-    def _state_of_learnings(self) -> str | None:
+    def _state_of_learnings(self, watched: Sequence[str]) -> str | None:
         """None while a file is so new that it could change unseen."""
-        store = self._store
-        config = repr(store.project.config)
-        if store.source:
-            return f"{store.repo.head()} {config}"
-        listing = list_work_tree(store.repo)
-        digest = digest_of_signatures(listing.signatures).hex()
-        return f"{digest} {config}" if listing.is_settled else None
+        repo = self._store.repo
+        state = repo.head() if self._store.source else state_of(repo.root, watched)
+        return None if state is None else f"{state} {self._store.project.config}"
 
     def _state_of_places(self) -> str:
         """Code whose file is gone may have turned up in another, which changes git's index."""

@@ -33,6 +33,8 @@ def add_notes(handout: Handout, notes: Sequence[Note], *, again: bool) -> None:
             if note.name == FIRST:
                 _add_start(handout, note, remark, place)
         state[note.title] = [_version(note), "whole" if is_whole else "named"]
+    titles = [note.title for note in notes]
+    handout.notes.sort(key=lambda note: titles.index(note.title))
     if names := handout.more_notes:
         listed = one_line(as_data(", ".join(names[:_NAMED])), 220)
         listed += f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)

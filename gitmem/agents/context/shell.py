@@ -10,7 +10,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _QUOTING = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\([^\w.])""", re.DOTALL)
-_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*['"]?([A-Za-z_]\w*)""")
+_HERE_DOCUMENT = r"""(?<!<)<<-?\s*['"]?([A-Za-z_]\w*)"""
 # What runs the command after it, each with its options that take a value.
 _WRAPPERS = {
     **dict.fromkeys(("if", "then", "else", "elif", "do", "while", "until", "!", "{", "}"), ""),
@@ -65,8 +65,8 @@ def acting_commands(line: str) -> list[Command]:
 def unwrapped(words: Command) -> Command:
     words = words[:200]
     while words:
-        program = re.split(r"[/\\]", words[0])[-1].removesuffix(".exe")
-        if re.match(r"\w+=", words[0]):
+        program = words[0].replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+        if "=" in words[0] and words[0].partition("=")[0].isidentifier():
             words = words[1:]
         elif program in _WRAPPERS:
             words = _past_options(words[1:], _WRAPPERS[program].split())[program == "timeout" :]
@@ -95,7 +95,7 @@ def _without_here_documents(line: str) -> str:
     for row in line.split("\n"):
         if end is None:
             kept.append(row)
-            end = found[1] if (found := _HERE_DOCUMENT.search(row)) else None
+            end = found[1] if "<<" in row and (found := re.search(_HERE_DOCUMENT, row)) else None
         elif row.strip() == end:
             end = None
     return "\n".join(kept)

@@ -27,8 +27,8 @@ _VAGUE = frozenset(
 _TAKE_FILES = frozenset(("rm", "mv", "cp", "mkdir", "touch", "chmod", "chown", "ln", "curl", "tar"))
 _TAKE_SQL = frozenset(("psql", "mysql", "sqlite3"))
 _ALSO_MEANS = {"pytest": "test", "jest": "test", "vitest": "test", "alembic": "migrate"}
-_MOMENT = re.compile(r"\b(?:before|when|whenever|while|after|during|prior to)\b(.+)", re.I | re.S)
-_OMISSION = re.compile(r"\b(?:without|because|unless|instead of|so that)\b.*", re.I | re.S)
+_MOMENT = r"(?is)\b(?:before|when|whenever|while|after|during|prior to)\b(.+)"
+_OMISSION = r"(?is)\b(?:without|because|unless|instead of|so that)\b.*"
 
 
 class Trigger(NamedTuple):
@@ -45,8 +45,8 @@ def trigger_of(entry: "MemoryEntry") -> Trigger:
         return Trigger(patterns=[" ".join(pattern.split()) for pattern in entry.commands])
     # "Run the tests before pushing" is about pushing, and not about running tests.
     sentences = (entry.summary, entry.lesson.trigger if entry.lesson else "")
-    moments = [found[1] if (found := _MOMENT.search(text)) else text for text in sentences]
-    moment = "\n".join(_OMISSION.sub("", text) for text in moments).lower()
+    moments = [found[1] if (found := re.search(_MOMENT, text)) else text for text in sentences]
+    moment = "\n".join(re.sub(_OMISSION, "", text) for text in moments).lower()
     actions = set(_stems(_ACTIONS))
     pairs = [
         (tool, term(action))
@@ -70,7 +70,7 @@ class CommandLine:
     def _matches(self, pattern: str) -> bool:
         """As a whole, or as the start of a command whose other arguments come in any order."""
         pattern = pattern.replace("[", "[[]")
-        if re.search(r"[|;&>]", pattern):
+        if set("|;&>").intersection(pattern):
             return fnmatchcase(" ".join(self._line[:4096].split()), f"*{pattern}*")
         wanted = pattern.split()
         for command in self._commands if wanted else ():
@@ -97,9 +97,11 @@ class CommandLine:
 
 
 def _is_like(text: str, pattern: str) -> bool:
-    if "*" in pattern or "?" in pattern or "[" in pattern:
-        return text.startswith(re.split(r"[*?[]", pattern)[0]) and fnmatchcase(text, pattern)
-    return text == pattern
+    """Most fail on their plain start, which spares compiling them."""
+    start = pattern.partition("*")[0].partition("?")[0].partition("[")[0]
+    if start == pattern:
+        return text == pattern
+    return text.startswith(start) and (pattern == f"{start}*" or fnmatchcase(text, pattern))
 
 
 def _is_meant(trigger: Trigger, command: Command, names: set[str], actions: set[str]) -> bool:

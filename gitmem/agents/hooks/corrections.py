@@ -9,23 +9,26 @@ from gitmem.store.store import Store
 _READ = 600
 _MOST_SUGGESTIONS = 3
 _QUOTED = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"")
-_CORRECTION = re.compile(
-    r"^\W*(?:no+(?:pe)?|wrong|stop|ugh+|argh+)\s*[,.!:—-](?!\s*(?:thank|problem|worries|need|rush"
-    r"|that'?s (?:all|it|fine|ok)|it'?s (?:fine|ok)))"
-    r"|\b(?:that|this|it)(?:'s| is| was) (?:still |just |all )?"
-    r"(?:wrong|incorrect|not (?:right|correct))"
-    r"|\bnot what i (?:asked|meant|wanted|said)|\bi (?:already |just )?(?:told|asked) you"
-    r"|\bi(?:'ve| have) (?:already )?(?:told you|said)|\bi (?:already )?said (?:not|to|no|don)"
-    r"|\byou(?:'ve| have)? (?:just |still )?(?:forgot|broke|keep|ignored|missed|messed"
-    r"|did it again)"
-    r"|\byou (?:should(?:n't| not)? have|were(?:n't| not)? supposed)|\bwhy (?:did|would) you"
-    r"|\b(?:don't|do not|never) (?:ever )?do (?:that|this)|\bstop (?:doing|using|adding|changing)"
-    r"|\bhow many times (?:do|have|must) i|\bfor the (?:\w+(?:nd|rd|th)|last) time\b"
-    r"|\b(?:actually|no),? we (?:always |never |don't |do not )?use\b|\bagain\s*[?!]{2}"
-    r"|\bstill (?:broken|wrong|not working|does(?:n't| not) work)"
-    r"|\b(?:wtf|ffs|dammit|damn it|(?:so|is|i'm|getting) frustrat\w+)\b",
-    re.I,
+# Each is tried only if the prompt has its word, as compiling them all would be slow.
+_CORRECTIONS = (
+    ("", r"^\W*(?:no+(?:pe)?|wrong|stop|ugh+|argh+)\s*[,.!:—-]"),
+    ("wrong", r"\b(?:that|this|it)(?:'s| is| was) (?:still |just |all )?wrong"),
+    ("correct", r"\b(?:that|this|it)(?:'s| is| was) (?:still )?(?:in|not )correct"),
+    ("not ", r"\b(?:that|this|it)(?:'s| is| was) (?:still )?not right|\bnot what i\b"),
+    ("you", r"\bi(?:'ve| have)? (?:already |just )?(?:told|asked) you|\bwhy (?:did|would) you"),
+    ("you", r"\byou(?:'ve| have)? (?:just |still )?(?:forgot|broke|keep|ignored|missed|messed)"),
+    ("you ", r"\byou (?:should(?:n't| not)? have|were(?:n't| not)? supposed|did it again)"),
+    ("said", r"\bi(?:'ve| have| already) said|\bi said (?:not|to|no|don)"),
+    (" do th", r"\b(?:don't|do not|never) (?:ever )?do (?:that|this)"),
+    ("stop ", r"\bstop (?:doing|using|adding|changing)"),
+    ("time", r"\bhow many times (?:do|have|must) i|\bfor the (?:\w+(?:nd|rd|th)|last) time\b"),
+    (" we ", r"\b(?:actually|no),? we (?:always |never |don't |do not )?use\b"),
+    ("again", r"\bagain\s*[?!]{2}"),
+    ("still ", r"\bstill (?:broken|wrong|not working|does(?:n't| not) work)"),
+    ("frustrat", r"\b(?:so|is|i'm|getting) frustrat"),
+    *((word, rf"\b{word}\b") for word in ("wtf", "ffs", "dammit", "damn it")),
 )
+_MERE_ANSWER = r"no\W+(?:thank|problem|worries|need|rush|(?:that|it)'?s (?:all|it|fine|ok))"
 _SUGGESTION = (
     "gitmem: this reads as a correction. If it will hold in later sessions too, it can be recorded "
     "as a lesson with trw_learn (or `gitmem lesson`)."
@@ -33,7 +36,9 @@ _SUGGESTION = (
 
 
 def suggestion_for(store: Store, prompt: str) -> str:
-    if not _CORRECTION.search(_QUOTED.sub(" ", prompt[:_READ]).replace("’", "'")):
+    text = _QUOTED.sub(" ", prompt[:_READ]).replace("’", "'").lower().strip()
+    is_correction = any(word in text and re.search(form, text) for word, form in _CORRECTIONS)
+    if not is_correction or re.match(_MERE_ANSWER, text):
         return ""
     with telling(store) as told:
         earlier, this = told.get("corrections", []), hashed("prompt", prompt)

@@ -26,9 +26,9 @@ _COPILOTS_EVENTS = {
 }
 _SHELL_TOOLS = ("bash", "shell", "run_shell_command", "powershell")
 _PATH_FIELDS = ("file_path", "notebook_path", "absolute_path", "filePath", "target_file", "path")
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.M)
-_EXIT_CODE = re.compile(r"(?im)^\W*(?:process |command )?(?:exited with )?(?:exit )?code:? (-?\d+)")
-_ENDED_WITH = re.compile(r"exit code (-?\d+)>\s*\Z")
+_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
+_EXIT_CODE = r"(?im)^\W*(?:process |command )?(?:exited with )?(?:exit )?code:? (-?\d+)"
+_ENDED_WITH = r"exit code (-?\d+)>\s*\Z"
 _OUTPUT_FIELDS = ("llmContent", "textResultForLlm", "text_result_for_llm", "output", "stdout")
 # Their context reaches the model from before a tool. The others' does only from after it.
 HEAR_BEFORE_A_TOOL = ("claude", "codex")
@@ -101,7 +101,8 @@ def _with_tool(client: str, moment: Moment, payload: Mapping[str, Any]) -> Momen
     given = _fields(payload.get("tool_input", payload.get("toolArgs")), "command")
     command = given.get("command", "")
     command = " ".join(map(str, command)) if isinstance(command, list) else _text(given, "command")
-    paths = _PATCHED.findall(command or _text(given, "input", "patch"))
+    patch = command or _text(given, "input", "patch")
+    paths = re.findall(_PATCHED, patch) if "*** " in patch else []
     paths += [_text(given, *_PATH_FIELDS)] * (tool not in ("grep", "glob"))
     moment = moment._replace(
         command=command if tool in _SHELL_TOOLS else "", paths=tuple(filter(None, paths))
@@ -126,7 +127,7 @@ def _has_failed(client: str, result: Mapping[str, Any], output: str) -> bool | N
         return False
     if isinstance(code := result.get("exitCode", result.get("exit_code")), int):
         return code != 0
-    if found := _ENDED_WITH.search(output[-200:]) or _EXIT_CODE.search(output):
+    if found := re.search(_ENDED_WITH, output[-200:]) or re.search(_EXIT_CODE, output):
         return found[1] != "0"
     return None if client == "codex" else False
 

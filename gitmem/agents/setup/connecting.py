@@ -51,24 +51,28 @@ def connect(
     dry_run: bool,
     remove: bool,
     guard: bool | None,
-    program: str,
+    program: str | None,
 ) -> SetupResult:
     if remove and guard is not None:
         message = "the guard cannot be set while gitmem is being removed"
         raise GitmemError("usage", message, "To turn off only the guard, use --no-guard alone.")
-    named, program = choosing.named(clients), program_to_run(program)
+    is_given, named = program is not None, choosing.named(clients)
+    program = program_to_run("gitmem" if program is None else program)
     with nullcontext() if dry_run else store.writing():
         files = SettingsFiles.in_work_tree(store)
         if remove:
             wirings = _remove(files, named, program)
             contents = {p: originals.restored(store, p, new) for p, new in files.edited().items()}
         else:
-            wirings = _add(files, named or choosing.detected(store.repo.root), program, guard)
+            chosen = named or choosing.detected(store.repo.root)
+            wirings = [Wiring(files, client, program) for client in chosen]
+            programs = [program] if is_given else [wiring.keep_program() for wiring in wirings]
+            _add(wirings, guard)
             contents = files.edited()
         outcomes = tuple(_outcome(wiring, files, contents, remove) for wiring in wirings)
         notices = [notice for wiring in wirings for notice in wiring.notices]
         if not remove:
-            notices += _pitfalls(files, contents, program)
+            notices += _pitfalls(files, contents, programs)
         diff = files.diff(contents)
         if contents and not dry_run:
             _save(store, files, contents, program, remove=remove)
@@ -77,15 +81,11 @@ def connect(
     return SetupResult(clients=outcomes, changed=tuple(contents), diff=diff, dry_run=dry_run)
 
 
-def _add(
-    files: SettingsFiles, clients: Sequence[Client], program: str, guard: bool | None
-) -> list[Wiring]:
-    wirings = [Wiring(files, client, program) for client in clients]
+def _add(wirings: Sequence[Wiring], guard: bool | None) -> None:
     for wiring in wirings:
         wiring.learn_programs()
     for wiring in wirings:
         wiring.add(guard)
-    return wirings
 
 
 def _remove(files: SettingsFiles, named: Sequence[Client], program: str) -> list[Wiring]:
@@ -155,8 +155,8 @@ def _outcome(wiring: Wiring, files: SettingsFiles, contents: Contents, remove: b
     )
 
 
-def _pitfalls(files: SettingsFiles, contents: Contents, program: str) -> Iterator[str]:
-    if not shutil.which(program):
+def _pitfalls(files: SettingsFiles, contents: Contents, programs: list[str]) -> Iterator[str]:
+    for program in (program for program in programs if not shutil.which(program)):
         fault = "is not a program that can be run" if "/" in program else "is not on PATH"
         yield f"{program} {fault}, so the clients cannot start it. Give its path with --program."
     for file in (file for client in CLIENTS for file in client.servers):

@@ -1,8 +1,10 @@
 """One client's share of the settings files, some of which other clients read too."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 
 from gitmem.agents.setup.clients import CLIENTS, Client, ServerFile
+from gitmem.agents.setup.commands import is_gitmem
 from gitmem.agents.setup.hook_entries import HookEntries
 from gitmem.agents.setup.server_entry import ServerEntry
 from gitmem.agents.setup.settings_files import SettingsFiles
@@ -21,6 +23,12 @@ class Wiring:
     def learn_programs(self) -> None:
         """The server's entry tells what the hooks call gitmem, so this comes before any edit."""
         self._programs.update(self._programs_by_path().values())
+
+    def keep_program(self) -> str:
+        """The one that an earlier run was given, if this machine has it."""
+        earlier = filter(is_gitmem, self._programs_by_path().values())
+        self._program = next(filter(shutil.which, earlier), self._program)
+        return self._program
 
     def is_set_up(self) -> bool:
         """An entry in a file that another client reads proves nothing."""

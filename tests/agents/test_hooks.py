@@ -1,0 +1,304 @@
+"""Each client's hooks, with payloads in its documented shape, through what `setup` wrote."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gitmem import Memory
+from gitmem.agents.hooks.corrections import suggestion_for
+from gitmem.agents.setup.clients import CLIENTS
+from tests.agents.conftest import PG_ERROR, PUSH_LESSON
+from tests.repos import PROGRAM, posix_only
+
+pytestmark = posix_only
+NAMES = [client.name for client in CLIENTS]
+EVENTS = {
+    "claude": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure "
+    "- SessionEnd",
+    "codex": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUse - SessionEnd",
+    "cursor": "sessionStart beforeSubmitPrompt - postToolUse postToolUseFailure "
+    "preCompact sessionEnd",
+    "gemini": "SessionStart BeforeAgent BeforeTool AfterTool AfterTool PreCompress SessionEnd",
+    "copilot": "sessionStart - preToolUse postToolUse postToolUseFailure preCompact sessionEnd",
+}
+MOMENTS = ("start", "prompt", "before", "after", "failure", "compaction", "end")
+SHELLS = dict(zip(NAMES, ("Bash", "Bash", "Shell", "run_shell_command", "bash"), strict=True))
+
+
+class Client:
+    """Stands where the client would: it picks the registered command, and reads the reply."""
+
+    def __init__(self, repo, name, *options):
+        self.repo, self.name, self.session = repo, name, "s1"
+        self.path = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
+        assert repo.cli("setup", name, *options).code == 0
+        file = next(client.hooks_path for client in CLIENTS if client.name == name)
+        self.hooks = json.loads(repo.read(file))["hooks"]
+
+    def run(self, event, stdin, tool=""):
+        for entry in self.hooks.get(event, ()):
+            if re.fullmatch(entry.get("matcher", ".*"), tool):
+                hook = entry.get("hooks", [entry])[0]
+                done = subprocess.run(
+                    ["/bin/sh", "-c", hook.get("command") or hook["bash"]],
+                    input=stdin,
+                    cwd=self.repo.root,
+                    env=os.environ | {"PATH": self.path, "GITMEM_DEBUG": ""},
+                    capture_output=True,
+                    check=False,
+                )
+                assert done.returncode == 0
+                return done.stdout, done.stderr
+        return b"", b""
+
+    def send(self, moment, tool="", given=None, **fields):
+        event, root = EVENTS[self.name].split()[MOMENTS.index(moment)], str(self.repo.root)
+        common = {"session_id": self.session, "cwd": root, "transcript_path": None}
+        names = ("tool_name", "tool_input")
+        if self.name == "cursor":
+            common = {"conversation_id": self.session, "workspace_roots": [root]}
+            common["cursor_version"] = "3.20"
+        common["hook_event_name"] = event
+        if self.name == "copilot":
+            common = {"sessionId": self.session, "timestamp": 1, "cwd": root}
+            names, given = ("toolName", "toolArgs"), json.dumps(given)
+        payload = common | fields | (dict(zip(names, (tool, given), strict=True)) if tool else {})
+        out, err = self.run(event, json.dumps(payload).encode(), tool)
+        assert err == b""
+        return event, json.loads(out) if out else None
+
+    def told(self, *arguments, **fields):
+        """The context in a reply, which must hold nothing else."""
+        event, reply = self.send(*arguments, **fields)
+        if reply is None:
+            return ""
+        if self.name == "cursor":
+            assert reply.pop("continue", False) == (event == "beforeSubmitPrompt")
+            text = reply.pop("additional_context")
+        elif self.name == "copilot":
+            text = reply.pop("additionalContext")
+        else:
+            text = reply["hookSpecificOutput"]["additionalContext"]
+            inner = reply.pop("hookSpecificOutput")
+            assert inner == {"hookEventName": event, "additionalContext": text}
+        assert reply == {} and len(text) < 10_000
+        return text
+
+    def start(self, source="startup"):
+        return self.told("start", source=source)
+
+    def use(self, tool, given, output="", code=0):
+        """All that the agent is told around one call of a tool."""
+        results = {
+            "claude": {"tool_response": {"stdout": output, "stderr": ""}},
+            "codex": {"tool_response": output},
+            "cursor": {"tool_output": json.dumps({"exitCode": code, "stdout": output})},
+            "gemini": {"tool_response": {"llmContent": output + f"\nExit Code: {code}" * code}},
+            "copilot": {"toolResult": {"resultType": "success", "textResultForLlm": output}},
+        }
+        failures = {
+            "claude": {"error": f"Exit code {code}\n{output}", "is_interrupt": False},
+            "cursor": {"error_message": output, "failure_type": "error"},
+            "copilot": {"error": output},
+        }
+        result = (code and failures.get(self.name)) or results[self.name]
+        before = self.told("before", tool, given)
+        return before + self.told("failure" if code else "after", tool, given, **result)
+
+    def shell(self, command, *outcome):
+        return self.use(SHELLS[self.name], {"command": command}, *outcome)
+
+    def edit(self, path):
+        whole = str(self.repo.root / path)
+        patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-a\n+b\n*** End Patch"
+        return self.use(
+            *{
+                "claude": ("Edit", {"file_path": whole}),
+                "codex": ("apply_patch", {"command": patch}),
+                "cursor": ("Write", {"file_path": whole}),
+                "gemini": ("replace", {"file_path": path}),
+                "copilot": ("edit", {"path": whole}),
+            }[self.name]
+        )
+
+    def compact(self):
+        if self.name in ("claude", "codex"):
+            return self.start("compact")
+        return self.told("compaction", trigger="auto")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_whole_session(repo, known, name):
+    client = Client(repo, name)
+    before = repo.status()
+    assert PUSH_LESSON in client.start()
+    if name != "copilot":
+        assert "deadlock" in client.told("prompt", prompt="The parallel tests hang")
+    assert "Reopen" in client.edit("src/db/pool.py")
+    assert client.edit("src/db/other.py") == client.shell("ls") == ""
+    assert "untracked assets" in client.shell("make && git push")
+    assert "libpq-dev" in client.shell("pip install .", PG_ERROR, 1)
+    [line] = client.shell("CC=gcc pip install -v . | tail", "Installed").splitlines()
+    assert "passes now" in line and repo.kinds(known["error"]) == ["surfaced", "unblocked"]
+    client.compact()
+    assert "Reopen" in client.edit("src/db/pool.py")
+    assert client.told("end", reason="exit") == ""
+    assert repo.memory.status().journalled_events == 0 and repo.status() == before
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot"])
+def test_the_guard_stops_a_command_once(repo, known, name):
+    client = Client(repo, name, "--guard")
+    push = (SHELLS[name], {"command": "git push"})
+    client.start()
+    assert client.send("before", SHELLS[name], {"command": "git status"})[1] is None
+    reply = client.send("before", *push)[1]
+    reply = reply.get("hookSpecificOutput", reply)
+    assert reply.get("permissionDecision", reply.get("decision")) == "deny"
+    assert "untracked assets" in reply.get("permissionDecisionReason", reply.get("reason"))
+    assert client.use(*push) == ""
+    client.compact()
+    client.use(*push)
+    client.session = ""
+    assert "deny" not in str(client.send("before", *push))
+
+
+def test_a_high_lesson_warns_and_never_stops(repo, known):
+    repo.memory.update(known["command"], severity="high")
+    assert PUSH_LESSON in Client(repo, "claude", "--guard").shell("git push")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_nothing_blocks_the_agent(repo, known, name):
+    client = Client(repo, name)
+    event = next(iter(client.hooks))
+    strange = {"hook_event_name": "PreToolUse", "tool_input": [1], "tool_name": 2, "cwd": {}}
+    for stdin in (
+        b"{not json\xff",
+        b"[]",
+        b'{"hook_event_name": "New"}',
+        json.dumps(strange).encode(),
+    ):
+        assert client.run(event, stdin) == (b"", b"")
+    repo.write(".trw/config.yaml", "gitmem: [")
+    assert client.start() == ""
+    client.path = "/nowhere"
+    assert client.run(event, b"{}")[0] == b""
+
+
+@pytest.mark.parametrize("arguments", [(), ("newer-client",), ("claude", "--newer-option")])
+def test_wrong_usage_is_no_exit_code_2(repo, arguments):
+    command = [PROGRAM, "hook", *arguments]
+    done = subprocess.run(command, cwd=repo.root, input=b"", capture_output=True, check=False)
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_claudes_hooks_are_silent_in_other_clients(repo, known):
+    client = Client(repo, "claude", "--guard")
+    assert client.send("before", "Bash", {"command": "git push"}, cursor_version="3.20")[1] is None
+
+
+def test_a_subagent_has_a_context_of_its_own(repo, known):
+    client = Client(repo, "claude")
+    read = ("before", "Read", {"file_path": str(repo.root / "src/db/pool.py")})
+    told = [client.told(*read, **more) for more in ({}, {}, {"agent_id": "a1"})]
+    assert list(map(bool, told)) == [True, False, True]
+
+
+def test_a_file_read_by_the_shell_counts_and_one_elsewhere_does_not(repo, known, tmp_path):
+    repo.memory.learn("About all Python", files=["*.py"])
+    client = Client(repo, "codex")
+    assert client.edit("../other.py") == ""
+    assert "fork-safe" in client.shell("sed -n 1,80p src/db/pool.py")
+
+
+def test_a_search_that_finds_nothing_is_no_failure(repo, known):
+    client = Client(repo, "claude")
+    assert client.shell("grep -r x .", PG_ERROR, 1) == client.shell("grep -r x .") == ""
+
+
+def test_a_pass_with_no_learning_is_no_evidence(repo, known):
+    client = Client(repo, "claude")
+    assert client.shell("make", "boom", 2) == client.shell("npm test") == ""
+    assert "lesson" in client.shell("make") and repo.kinds() == []
+
+
+def test_hooks_servers_and_shells_agree_on_the_session(repo, known, monkeypatch):
+    def session_of(memory):
+        memory.feedback(known["task"], True)
+        return memory.events(known["task"])[0].session
+
+    first, second = (session_of(Memory.open(repo.root, session=name)) for name in ("s1", "s2"))
+    client = Client(repo, "claude")
+    client.start()
+    assert session_of(repo.memory) == first
+    client.told("end", reason="clear")
+    assert session_of(repo.memory) not in (first, second)
+    client.session = "s2"
+    client.start("clear")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "s1")
+    assert session_of(repo.memory) == second
+
+
+def test_notes_come_at_the_start_and_when_they_change(repo):
+    repo.write(".trw/workspace/AGENT.md", "Use tabs.")
+    client = Client(repo, "gemini")
+    assert "Use tabs." in client.start() and client.told("prompt", prompt="go on") == ""
+    repo.write(".trw/workspace/AGENT.md", "Use spaces.")
+    assert "changed]:\n> Use spaces." in client.told("prompt", prompt="go on")
+    client.compact()
+    assert "no learnings yet" in client.told("prompt", prompt="go on")
+    repo.configure(workspace_notes="every_turn")
+    assert "Use spaces." in client.told("prompt", prompt="go on")
+
+
+def test_a_correction_gets_one_line(repo):
+    client = Client(repo, "claude")
+    [line] = client.told("prompt", prompt="No, I told you to use pnpm").splitlines()
+    assert "lesson" in line
+
+
+def test_what_reads_as_a_correction(repo):
+    corrections = [
+        *("No, use pnpm", "That’s wrong", "you forgot the migration again", "wtf is this"),
+        *("Why did you delete that?", "it's still broken", "Actually we use tabs", "Stop! Undo."),
+    ]
+    others = [
+        *("No, thanks", "Notify me when done", "Stop the server", "What is wrong with this query?"),
+        *('Print "that is wrong" on a miss', "How many times is it called?", "Run it again"),
+    ]
+    with repo.memory._operation("test") as store:
+        assert [text for text in corrections + others if suggestion_for(store, text)] == corrections
+
+
+def test_a_large_store_stays_under_the_cap(repo):
+    lesson = {"severity": "critical", "trigger": "t" * 300, "prevention": "p" * 300}
+    for n in range(5000):
+        more = f"lesson: {json.dumps(lesson)}\n" * (n % 50 == 0)
+        repo.write_learning(f"{n % 64}/{n}.yaml", f"summary: Fact {n}\ntags: [t{n}]\n{more}")
+    repo.write(".trw/workspace/AGENT.md", "A line of the note.\n" * 2000)
+    repo.configure(briefing_budget=100_000)
+    text = Client(repo, "claude").start()
+    omitted = int(re.search(r"Not shown: ([\d,]+) more", text)[1].replace(",", ""))
+    assert len(text.encode()) <= 7500 and omitted + text.count("\n- L-") == 5000
+
+
+def test_a_tools_hook_loads_no_library(repo, known):
+    payload = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "cwd": str(repo.root)}
+    payload["tool_input"] = {"command": "cat src/db/pool.py; git push"}
+    for number in range(3):
+        done = subprocess.run(
+            [sys.executable, "-X", "importtime", PROGRAM, "hook", "claude"],
+            input=json.dumps(payload | {"session_id": f"s{number}"}),
+            capture_output=True,
+            check=True,
+            encoding="utf-8",
+        )
+    loaded = set(re.findall(r"\| +(\w+)", done.stderr))
+    assert known["file"] in done.stdout and known["command"] in done.stdout and "json" in loaded
+    assert not loaded & {"click", "numpy", "dataclasses", "sqlite3", "pathspec", "mcp"}

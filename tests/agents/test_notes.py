@@ -1,0 +1,111 @@
+"""Workspace notes."""
+
+import pytest
+
+from gitmem import GitmemError
+from tests.repos import posix_only, session
+
+
+def note(repo, name, text):
+    return repo.write(f".trw/workspace/{name}.md", text)
+
+
+def test_their_order(repo, home):
+    for name in ("zebra", "workflows", "api", "domain", "conventions", "architecture", "AGENT"):
+        note(repo, name, f"About {name}")
+    (own := home / ".trw/gitmem/.trw/workspace").mkdir(parents=True)
+    (own / "style.md").write_text("Be brief", encoding="utf-16")
+    briefing = repo.memory.context()
+    order = ["style", "AGENT", "architecture", "conventions", "domain", "workflows", "api", "zebra"]
+    assert [one.name for one in briefing.notes] == order
+    assert sorted(order, key=lambda name: briefing.text.index(f"Note {name}.md")) == order
+    assert repo.cli("notes", "user:style").out == "Be brief\n"
+    repo.git("config", "gitmem.userTier", "false")
+    assert "Be brief" not in repo.memory.context().text
+
+
+def test_what_does_not_fit_is_named_and_searchable(repo, either_search):
+    note(repo, "AGENT", "A web shop.")
+    filler = "".join(f"## Part {n}\n\nNothing of interest in part {n}.\n" for n in range(300))
+    note(repo, "billing", f"{filler}## Refunds\n\nRefunds go through the ledger service.\n")
+    with session("one"):
+        briefing = repo.memory.context()
+        assert briefing.more_notes == ("billing",) and "did not fit: billing" in briefing.text
+        assert "ledger service" in repo.memory.context("How do refunds work?").text
+        assert repo.memory.context("How do refunds work?").text == ""
+        assert repo.memory.context("web shop").text == ""
+    assert repo.json("recall", "refunds")["notes"][0]["text"].startswith("## Refunds")
+    assert "notes" not in repo.json("recall", "kubernetes")
+
+
+def test_an_edit_or_a_removal_counts_from_the_next_turn(repo):
+    path = note(repo, "AGENT", "Use tabs.<!-- unseen by reviewers -->")
+    with session("one"):
+        assert "unseen" not in (text := repo.memory.context().text) and "[unreviewed]" in text
+        repo.commit_file(path, "Use spaces.")
+        assert "Note AGENT.md [changed]:\n> Use spaces." in repo.memory.context("go on").text
+        (repo.root / path).unlink()
+        assert "removed: AGENT" in repo.memory.context("go on").text
+
+
+@posix_only
+def test_a_link_or_a_binary_file_is_skipped(repo, tmp_path):
+    (tmp_path / "private.md").write_text("private", encoding="utf-8")
+    note(repo, "blob", b"\0\0\1\2" * 99)
+    (repo.root / ".trw/workspace/AGENT.md").symlink_to(tmp_path / "private.md")
+    assert repo.memory.notes() == [] and len(repo.notices) == 2
+    with pytest.raises(GitmemError, match="link"):
+        repo.memory.write_note("AGENT", "x", replace=True)
+
+
+def test_writing_keeps_the_rest_and_commits_the_note_alone(repo):
+    path = ".trw/workspace/Domain.md"
+    repo.commit_file(
+        path, "\ufeff# Shop\r\n\r\n## Tax\r\n\r\nOld\r\n### Sub\r\nx\r\n## End\r\nZ\r\n"
+    )
+    repo.git("add", repo.write("staged.py", "x"))
+    assert repo.memory.write_note("domain", "New", section="tax").committed
+    assert repo.memory.write_note("domain", "More").committed
+    assert not repo.memory.write_note("domain", "More").committed
+    expected = "\ufeff# Shop\r\n\r\n## Tax\r\n\r\nNew\r\n\r\n## End\r\nZ\r\n\r\nMore\r\n"
+    assert (repo.read(path), repo.files_in(), repo.status()) == (expected, [path], ["A  staged.py"])
+
+
+def test_writing_leaves_scans_block_and_unsaved_edits_alone(repo):
+    repo.commit_file("Makefile", "test:\n\ttrue\n")
+    repo.memory.scan()
+    before = repo.read(path := ".trw/workspace/AGENT.md")
+    repo.memory.write_note("agent", "Mine", section="Overview")
+    assert before[before.index("<!--") :] in repo.read(path) and not repo.memory.scan().warnings
+    repo.write(path, "Not in git")
+    with pytest.raises(GitmemError, match="would replace"):
+        repo.memory.write_note("AGENT", "x", replace=True)
+    assert not repo.memory.write_note("AGENT", "Added").committed
+    assert repo.read(path) == "Not in git\n\nAdded\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("../x", "a"), ("nul", "a"), ("a", " "), ("a", "AKIA" + "Q" * 16), ("a", "x" * 300_000)],
+    ids=range(5),
+)
+def test_bad_notes_are_refused(repo, name, text):
+    with pytest.raises(GitmemError):
+        repo.memory.write_note(name, text)
+    assert repo.status() == []
+
+
+def test_deliver_names_the_notes_that_may_be_outdated(repo):
+    repo.commit_file("Makefile", "test:\n\ttrue\n")
+    repo.commit_file("docs/a.md", "a")
+    repo.memory.scan()
+    repo.memory.write_note("db", "The pool is in `src/db/`.")
+    repo.memory.write_note("manual", "docs/a.md is the manual, and has no tests.")
+    with session("one"):
+        repo.memory.context()
+        assert repo.memory.deliver().outdated_notes == ()
+        repo.commit_file("src/db/pool.py", "x = 1\n")
+        repo.write("Makefile", "test:\n\ttrue\nbuild:\n\ttrue\n")
+        named = {one.path.split("/")[-1] for one in repo.memory.deliver().outdated_notes}
+        assert {"db.md", "workflows.md"} <= named and "manual.md" not in named
+        assert "db.md, as it speaks of src/db/" in repo.cli("deliver").out

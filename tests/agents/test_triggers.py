@@ -1,0 +1,90 @@
+"""Which commands a lesson is about."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gitmem import Lesson, MemoryEntry
+from gitmem.agents.context.error_text import telling_lines
+from gitmem.agents.context.triggers import CommandLine, trigger_of
+
+PUSHES = [
+    *("git push", "a && git push origin main", "cd x; git push -u", "(git push)", "x\ngit push"),
+    *("sudo -u me git push", "FOO=1 /usr/bin/git -C sub push 2>&1 | tail", "echo $(git push)"),
+    *("bash -lc 'make && git push'", "if true; then git push; fi", "timeout 60 git \\\n push"),
+]
+OTHERS = [
+    *("ls", "ls assets", "git status", "git log --grep push", "echo git push", "# git push"),
+    *('git commit -m "before git push"', "cat <<EOF\ngit push\nEOF", "grep -r 'git push' ."),
+    *("git checkout push", "rm push", "npm install assets", "cat push.md", ""),
+]
+
+
+def fires(command, summary, trigger="", **fields):
+    entry = MemoryEntry(id="L-0", summary=summary, lesson=Lesson(trigger=trigger), **fields)
+    return CommandLine(command).fires(trigger_of(entry))
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"summary": "verify assets before pushing"},
+        {"summary": "Missing images", "trigger": "Before git push"},
+        {"summary": "Missing images", "keywords": ("git", "assets", "push")},
+        {"summary": "Missing images", "commands": ("git push*",)},
+        {"summary": "Missing images", "commands": ("git push",)},
+    ],
+    ids=str,
+)
+def test_a_push_is_known_in_any_dress(how):
+    assert [command for command in PUSHES if not fires(command, **how)] == []
+    assert [command for command in OTHERS if fires(command, **how)] == []
+
+
+@pytest.mark.parametrize(
+    ("summary", "meant", "other"),
+    [
+        ("Run the tests before pushing", "git push", "npm test"),
+        ("Deploying without running tests broke the site", "./scripts/deploy.sh", "pytest"),
+        ("Back up before running migrations", "python manage.py migrate", "python manage.py shell"),
+        ("Scan the image before docker push", "docker push x", "git push"),
+        ("Read the plan before terraform apply", "terraform apply", "terraform fmt"),
+        ("Never force push to main", "git push -f", "git push"),
+        ("Stash before git reset --hard", "git reset --hard HEAD~", "git reset HEAD~"),
+        ("Start Redis when running tests", "uv run pytest -x", "npm run lint"),
+        ("Mind the trailing slash with rsync", "rsync -a a b", "cp a b"),
+    ],
+)
+def test_words_tell_commands_apart(summary, meant, other):
+    assert (fires(meant, summary), fires(other, summary)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "meant", "other"),
+    [
+        ("git push --force*", "git push origin main --force-with-lease", "git push origin main"),
+        ("curl * | sh", "cd x && curl -s u | sh", "curl -s u"),
+        ("*DROP TABLE*", 'psql -c "DROP TABLE a"', 'echo "no DROP TABLE here"'),
+        ("rm -rf *", "sudo rm -rf build", "rm build"),
+        ("./deploy.sh", "./deploy.sh prod", "cat ./deploy.sh"),
+    ],
+)
+def test_patterns_alone_decide(pattern, meant, other):
+    outcomes = (fires(command, other, commands=(pattern,)) for command in (meant, other))
+    assert list(outcomes) == [True, False]
+
+
+def test_only_high_and_critical_lessons_warn(repo):
+    fields = dict.fromkeys(("trigger", "impact", "prevention"), "x") | {"commands": ["make *"]}
+    for severity in ("medium", "high", "critical"):
+        repo.memory.lesson(f"A {severity} one", severity=severity, **fields)
+    repo.memory.learn("Make needs GNU sed", commands=["make *"])
+    context = repo.memory.context(command="make all")
+    assert [hit.entry.summary for hit in context.warnings] == ["A critical one", "A high one"]
+    assert [hit.entry.summary for hit in context.results] == ["Make needs GNU sed"]
+
+
+@given(st.text(st.sampled_from(list("a git sudo-c=\\'\"`$(){}[]<>|&;#*\n\0é")), max_size=60))
+def test_any_text_is_a_command_a_pattern_and_an_error(text):
+    assert not fires(text, "zzz") and fires(f"zzz\n{text}", "x", commands=(text, "zzz"))
+    assert all(line.strip() for line in telling_lines(text))

@@ -1,0 +1,91 @@
+"""The time of an agent's hooks, through the command that `setup` writes, as multiples of F."""
+
+import argparse
+import compileall
+import json
+import os
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+import gitmem
+from tests.bench.scratch import machine, scratch_store
+from tests.bench.speed import QUERIES, learnings, seconds
+
+# Each has its name, whether it must have something to say, and its event.
+MOMENTS = (
+    ("file, with learnings to tell", True, {"file_path": "src/area7/main.py"}),
+    ("file, with none", False, {"file_path": "docs/index.md"}),
+    ("command, with a warning", True, {"command": "npm test && git push origin main"}),
+    ("command, with none", False, {"command": "cargo fmt --all"}),
+)
+
+
+def cued(records):
+    """One in five gets a glob, and one in fifty becomes a high lesson about some command."""
+    for number, record in enumerate(records):
+        more = {"files": [f"src/area{number // 5 % 100}/**/*.py"]} if number % 5 == 0 else {}
+        if number % 50 == 1:
+            lesson = {"severity": "high", "trigger": "Before a release", "prevention": "Check it"}
+            more |= {"type": "lesson", "lesson": lesson, "commands": [f"make release{number}*"]}
+        yield record | more
+
+
+def timed_hook(memory, command, speaks, **payload):
+    """Each in a session of its own, so that nothing is held back as told."""
+    payload |= {"session_id": os.urandom(8).hex(), "cwd": str(memory.root)}
+    started = time.perf_counter()
+    done = subprocess.run(
+        command, shell=True, input=json.dumps(payload).encode(), capture_output=True, check=True
+    )
+    taken = time.perf_counter() - started
+    if speaks is not None and bool(done.stdout) != speaks:
+        raise SystemExit(f"The hook gave {done.stdout} for {payload}")
+    return taken
+
+
+def measure(memory, rounds):
+    memory.lesson(
+        "Verify assets before pushing",
+        severity="high",
+        trigger="A push",
+        impact="-",
+        prevention="-",
+    )
+    memory.setup("claude", program=str(Path(sys.executable).with_name("gitmem")))
+    settings = json.loads((memory.root / ".claude/settings.json").read_bytes())
+    command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    times = defaultdict(list)
+    for number in range(rounds):
+        times["F"].append(seconds(sys.executable, "-c", "import click, numpy"))
+        for name, speaks, given in MOMENTS:
+            tool = {"tool_name": "Bash" if "command" in given else "Edit", "tool_input": given}
+            taken = timed_hook(memory, command, speaks, hook_event_name="PreToolUse", **tool)
+            times[name].append(taken)
+        prompt = {"hook_event_name": "UserPromptSubmit", "prompt": QUERIES[number % len(QUERIES)]}
+        times["prompt"].append(timed_hook(memory, command, None, **prompt))
+        times["start"].append(timed_hook(memory, command, True, hook_event_name="SessionStart"))
+    return {name: median(samples) for name, samples in times.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("learnings", type=Path, help="a JSON Lines file of learnings")
+    parser.add_argument("--size", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=31)
+    options = parser.parse_args()
+    compileall.compile_dir(Path(gitmem.__file__).parent, quiet=1)
+    with scratch_store(list(cued(learnings(options.learnings, options.size)))) as memory:
+        times = measure(memory, options.rounds)
+    unit = times.pop("F")
+    print(f"{machine()}; {options.size:,} learnings; F is {unit * 1000:.0f} ms\n")
+    print("| Hook | Time |\n|---|---|")
+    for name, taken in times.items():
+        print(f"| {name} | {taken / unit:.2f} F |")
+
+
+if __name__ == "__main__":
+    main()
