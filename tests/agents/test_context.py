@@ -42,9 +42,14 @@ def test_nothing_is_said_of_what_does_not_fit(repo, known, either_search, task):
         ("Collecting x\n" * 9000 + "  Error: pg_config executable not found (job 8f3a9c21)", True),
         ("Error: mysql_config executable not found.", False),
         ("File \"/home/a/venv/setup.py\", line 12\nKeyError: 'user'", False),
-        ("Exit code 1\nAssertionError", False),
+        ("Exit code 1\nAssertionError: assert 1 == 2", False),
+        ("=== ERRORS ===\n__ ERROR collecting __\nE   Error: pg_config executable not found", True),
+        (
+            "uv: sync stopped: wheel of a pinned package: Error: pg_config executable not found",
+            True,
+        ),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_an_error_is_known_by_its_message(repo, known, either_search, error, is_known):
     assert ids(repo.memory.context(error=error).results) == [known["error"]] * is_known
@@ -55,6 +60,14 @@ def test_ids_and_addresses_in_an_error_do_not_matter(repo, known):
     id = repo.memory.learn("Raise the visibility setting of the queue", old).id
     new = "at f (C:\\w.js:9)\nTimeoutError: lease 99999999-1111-4abc-8def-123456789abc expired"
     assert ids(repo.memory.context(error=f"{new} on 10.9.9.9:7000 at 0x55e1").results) == [id]
+
+
+def test_commonplace_prompts_bring_little(repo, known):
+    repo.fill("Amend a commit with an editor", "Undo a change in the editor", "Clear the screen")
+    for prompt in ("commit this", "undo that", "/clear", "update the docs"):
+        assert repo.memory.context(prompt).text == ""
+    id = repo.memory.learn("Run the tests with REDIS_URL set").id
+    assert ids(repo.memory.context("run the tests").results) == [id]
 
 
 def test_the_briefing(repo, known):

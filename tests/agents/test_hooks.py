@@ -24,7 +24,8 @@ EVENTS = {
     "cursor": "sessionStart beforeSubmitPrompt - postToolUse postToolUseFailure "
     "preCompact sessionEnd",
     "gemini": "SessionStart BeforeAgent BeforeTool AfterTool AfterTool PreCompress SessionEnd",
-    "copilot": "sessionStart - preToolUse postToolUse postToolUseFailure preCompact sessionEnd",
+    "copilot": "sessionStart userPromptSubmitted preToolUse postToolUse postToolUseFailure "
+    "preCompact sessionEnd",
 }
 MOMENTS = ("start", "prompt", "before", "after", "failure", "compaction", "end")
 SHELLS = dict(zip(NAMES, ("Bash", "Bash", "Shell", "run_shell_command", "bash"), strict=True))
@@ -129,7 +130,7 @@ class Client:
     def compact(self):
         if self.name in ("claude", "codex"):
             return self.start("compact")
-        return self.told("compaction", trigger="auto")
+        return self.told("compaction", trigger="manual")
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -137,8 +138,7 @@ def test_a_whole_session(repo, known, name):
     client = Client(repo, name)
     before = repo.status()
     assert PUSH_LESSON in client.start()
-    if name != "copilot":
-        assert "deadlock" in client.told("prompt", prompt="The parallel tests hang")
+    assert "deadlock" in client.told("prompt", prompt="The parallel tests hang")
     assert "Reopen" in client.edit("src/db/pool.py")
     assert client.edit("src/db/other.py") == client.shell("ls") == ""
     assert "untracked assets" in client.shell("make && git push")
@@ -228,6 +228,46 @@ def test_a_pass_with_no_learning_is_no_evidence(repo, known):
     assert "lesson" in client.shell("make") and repo.kinds() == []
 
 
+def test_a_pass_must_be_one(repo, known):
+    client = Client(repo, "claude")
+    assert "libpq-dev" in client.shell("pip install . 2>&1 | tail", PG_ERROR)
+    assert client.use("Bash", {"command": "pip install .", "run_in_background": True}) == ""
+    assert (
+        client.shell("pip install . || true", PG_ERROR) == client.shell("pip install --help") == ""
+    )
+    assert repo.kinds() == ["surfaced"]
+
+
+def test_codex_has_the_exit_code_in_its_transcript(repo, known, tmp_path):
+    def after(output, code):
+        item = {"type": "CommandExecution", "id": "call_1", "exit_code": code}
+        transcript = tmp_path / "transcript.jsonl"
+        transcript.write_text(json.dumps({"payload": {"item": item}}) + "\n{torn", encoding="utf-8")
+        more = {"tool_use_id": "call_1", "transcript_path": str(transcript)}
+        return client.told("after", "Bash", {"command": "make"}, tool_response=output, **more)
+
+    client = Client(repo, "codex")
+    assert "libpq-dev" in after("pg_config executable not found", 1)
+    assert after("Building", 3) == "" and "passes now" in after("", 0)
+
+
+def test_what_gemini_really_sends(repo, known):
+    client = Client(repo, "gemini")
+    prompt = f"<hook_context>{client.start()}</hook_context>\n\nThe parallel tests hang"
+    assert "Reopen" not in (told := client.told("prompt", prompt=prompt)) and "deadlock" in told
+    client.told("compaction", trigger="auto")
+    assert client.told("prompt", prompt="The parallel tests hang") == ""
+
+
+def test_what_copilot_really_sends(repo, known):
+    client = Client(repo, "copilot")
+    result = {"textResultForLlm": f"{PG_ERROR}\n<shellId: s1 completed with exit code 3>"}
+    subagent = {"sessionId": "a1", "agentId": "a1", "parentAgentId": "s1", "toolResult": result}
+    assert "libpq-dev" in client.told("after", "read_bash", {"shellId": "s1"}, **subagent)
+    client.told("end", reason="complete")
+    assert not any((repo.root / ".git/gitmem/live/main").iterdir())
+
+
 def test_hooks_servers_and_shells_agree_on_the_session(repo, known, monkeypatch):
     def session_of(memory):
         memory.feedback(known["task"], True)
@@ -267,10 +307,13 @@ def test_what_reads_as_a_correction(repo):
     corrections = [
         *("No, use pnpm", "That’s wrong", "you forgot the migration again", "wtf is this"),
         *("Why did you delete that?", "it's still broken", "Actually we use tabs", "Stop! Undo."),
+        *("don't use npm, use pnpm instead", "That didn't work"),
     ]
     others = [
         *("No, thanks", "Notify me when done", "Stop the server", "What is wrong with this query?"),
         *('Print "that is wrong" on a miss', "How many times is it called?", "Run it again"),
+        *("can you keep the old name?", "Why did you choose sqlite?", "If it is wrong, tell me"),
+        *("you should have access now", "No, go ahead"),
     ]
     with repo.memory._operation("test") as store:
         assert [text for text in corrections + others if suggestion_for(store, text)] == corrections

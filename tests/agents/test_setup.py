@@ -142,6 +142,7 @@ def test_each_client_gets_its_server_and_hooks(repo):
             for event, n in (seconds | {"beforeSubmitPrompt": 60}).items()
         },
     }
+    seconds["userPromptSubmitted"] = 60
     lines = {"bash": "gitmem hook copilot || exit 0", "powershell": "gitmem hook copilot; exit 0"}
     assert json.loads(repo.read(COPILOT)) == {
         "version": 1,

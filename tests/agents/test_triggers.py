@@ -52,6 +52,15 @@ def test_a_push_is_known_in_any_dress(how):
         ("Never force push to main", "git push -f", "git push"),
         ("Stash before git reset --hard", "git reset --hard HEAD~", "git reset HEAD~"),
         ("Start Redis when running tests", "uv run pytest -x", "npm run lint"),
+        ("Start Redis when running tests", "cargo test", "mypy tests"),
+        ("verify assets before pushing", "git push", "docker push image"),
+        (
+            "Back up before migrations",
+            "docker compose exec web ./manage.py migrate",
+            "vim migrations",
+        ),
+        ("Back up before migrations", "prisma migrate deploy", "prisma migrate status"),
+        ("Freeze the clock in tests before a deploy", "fly deploy", "cargo test"),
         ("Mind the trailing slash with rsync", "rsync -a a b", "cp a b"),
     ],
 )
@@ -66,6 +75,8 @@ def test_words_tell_commands_apart(summary, meant, other):
         ("curl * | sh", "cd x && curl -s u | sh", "curl -s u"),
         ("*DROP TABLE*", 'psql -c "DROP TABLE a"', 'echo "no DROP TABLE here"'),
         ("rm -rf *", "sudo rm -rf build", "rm build"),
+        ("rm -rf data*", "rm -f -r ./data", "rm -f data"),
+        ("terraform destroy", "terraform -chdir=infra destroy", "terraform plan -destroy"),
         ("./deploy.sh", "./deploy.sh prod", "cat ./deploy.sh"),
     ],
 )

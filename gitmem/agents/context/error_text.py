@@ -4,16 +4,21 @@ import re
 
 _READ = 32 * 1024
 _MOST_LINES = 3
+# A line says nothing with fewer than two words besides these.
+_ANY_ERROR = r"(?i)\b(?:e|err|errors?|fail\w*|exception|assert\w*|expected|received|collecting)\b"
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 _STATUS = re.compile(
     r"^\W*(?:(?:process |command )?(?:exit(?:ed|s)?|failed)(?: with)?(?: exit)? (?:code|status)"
     r"|npm (?:ERR!|error) (?:code|errno|path|command|a complete log)|make(?:\[\d+\])?: \*{3}"
     r"|\d+ (?:failed|errors?|passed)|during handling of|the above exception|traceback \(most"
-    r"|note: run with|wall time|process group|short test summary|for more information)",
+    r"|note: run with|wall time|process group|short test summary|for more information"
+    r"|ImportError while importing test)",
     re.I,
 )
 _FRAME = re.compile(r'^\s*(?:at \S|File "|raise |throw |goroutine \d|#\d+ |\d+: +(?:0x|\w+::))')
-_NAMED_ERROR = re.compile(r"\w(?:Error|Exception)\b|\bE[A-Z]{4,}\b|^\W*(?i:error|fatal|panic)\b")
+_NAMED_ERROR = re.compile(
+    r"\w(?:Error|Exception)\b|\bE(?!RRORS?\b)[A-Z]{4,}\b|^\W*(?i:error|fatal|panic)\b"
+)
 _TROUBLE = re.compile(
     r"\b(?:errors?|fail(?:ed|ure|s)?|fatal|panic\w*|cannot|can't|could ?n[o']t|unable|denied"
     r"|refused|not found|no such|invalid|unexpected|undefined|missing|timed? ?out|segmentation"
@@ -37,14 +42,22 @@ def telling_lines(output: str) -> list[str]:
     rows = [row for row in rows if row.strip() and not (_STATUS.match(row) or _FRAME.match(row))]
     for test in (_NAMED_ERROR.search, _TROUBLE.search, str.strip):
         lines = (" ".join(_PARTICULARS.sub(" ", row).split()) for row in rows if test(row))
-        if distinct := list(dict.fromkeys(filter(None, lines))):
+        if distinct := list(dict.fromkeys(filter(_says_something, lines))):
             # Python ends with the cause. Compilers start with it.
-            return list(dict.fromkeys([distinct[-1], *distinct]))[:_MOST_LINES]
+            best = list(dict.fromkeys([distinct[-1], *distinct]))[:_MOST_LINES]
+            # Go and its tools wrap a cause in what each caller was doing.
+            causes = (": ".join(line.split(": ")[-2:]) for line in best if line.count(": ") > 2)
+            return list(dict.fromkeys([*best, *filter(_says_something, causes)]))
     return []
+
+
+def _says_something(line: str) -> bool:
+    return len(re.findall(r"[^\W\d_]\w+|[^\x00-\u2e7f]", re.sub(_ANY_ERROR, "", line))) >= 2
 
 
 def reads_as_failure(output: str) -> bool:
     """For a client that does not pass on the exit code."""
-    start = r"\w*(?:Error|Exception):|error\b[:\[ ]|fatal:|panic:|FAIL(?:ED)?\b|npm (?:ERR!|error)"
+    start = r"\w*(?:Error|Exception):|(?:error|ERROR)\b[:\[ ]|fatal:|panic:|FAIL(?:ED)?\b"
     anywhere = r"Traceback \(most|: command not found|\b[1-9]\d* failed\b|\*{3} .*Error \d"
+    start += r"|npm (?:ERR!|error)|\S+\.go:\d+:\d+: |E {3}"
     return bool(re.search(rf"(?m)^(?:[\w.]{{1,80}}\.)?(?:{start})|{anywhere}", output[-_READ:]))

@@ -6,7 +6,7 @@ from gitmem.lifecycle.hit import Hit
 from gitmem.lifecycle.matching import Search
 from gitmem.lifecycle.recalling import search_tiers
 from gitmem.search.query import Filters
-from gitmem.search.words import words
+from gitmem.search.words import term, words
 from gitmem.store.paths import existing_path
 from gitmem.store.store import Store
 
@@ -14,7 +14,7 @@ _LONGEST_TASK = 8000
 _LEANING_SLOPE, _MOST_LEANING = 0.4, 0.04
 _FOR_A_TASK = 4
 # Beside a much better one, a hit is noise.
-_SHARE_OF_THE_BEST = 0.75
+_SHARE_OF_THE_BEST = 0.65
 # They make a request of a topic, and would count as rare words that no learning has.
 _COURTESIES = re.compile(
     r"(?<![\w/.-])(?:please|thanks?|thx|hi|hey|hello|ok(?:ay)?|yes|yeah|yep|sure|great|good|now"
@@ -24,21 +24,36 @@ _COURTESIES = re.compile(
 )
 _PATH = re.compile(r"[\w./\[\]-]+")
 _EXTENSION = re.compile(r"(/[\w-]+)\.\w{1,4}\b")
+# They are in requests on any subject.
+_COMMONPLACE = """run test fix bug error issue problem commit push update doc docs change code file
+    function method class undo redo revert explain refactor review check clean up add remove delete
+    write make show work time need use try stop start finish do done next step task one thing"""
+_FEW = 2
 _MOST_PATHS = 10
 
 
 def topic_of(task: str) -> str:
     """Empty if the task names none, as with "yes, go ahead"."""
     text = _EXTENSION.sub(r"\1", _COURTESIES.sub(" ", task[:_LONGEST_TASK]))
-    return text.strip() if words(text) else ""
+    text = re.sub(r"\A\s*/[\w:-]+(?!\S)", "", text)
+    own = words(text)
+    return text.strip() if len(own) > 1 or (own and not _is_commonplace(text)) else ""
 
 
 def for_topic(project: Store, topic: str) -> list[Hit]:
     floor = project.config.context_min_score
     hits = search_unasked(project, topic, _FOR_A_TASK, max(floor - _MOST_LEANING, 0))
     hits = [hit for hit in hits if hit.relevance + _leaning(hit) >= floor]
+    if _is_commonplace(topic):
+        # "Run the tests" calls for the one learning on running tests, and not for four of forty.
+        whole = [hit for hit in hits if hit.explanation["coverage"] == 1]
+        hits = whole if len(hits) <= _FEW and "test" in topic.lower() else []
     best = max((hit.relevance for hit in hits), default=0)
     return [hit for hit in hits if hit.relevance >= _SHARE_OF_THE_BEST * best]
+
+
+def _is_commonplace(topic: str) -> bool:
+    return {term(word.whole) for word in words(topic)} <= set(map(term, _COMMONPLACE.split()))
 
 
 def _leaning(hit: Hit) -> float:

@@ -35,7 +35,7 @@ _ONLY_LOOK = frozenset(
 )
 _LOOKING_ACTIONS = frozenset(
     """status log logs diff show ps ls list get describe inspect view blame grep help version
-    rev-parse ls-files""".split()  # noqa: SIM905
+    history current rev-parse ls-files""".split()  # noqa: SIM905
 )
 
 Command = list[str]
@@ -53,6 +53,8 @@ def simple_commands(line: str, depth: int = 0) -> Iterator[Command]:
                 yield bare
             if len(bare) > 2 and bare[0] in _SHELLS and bare[-2].startswith("-") and depth < 3:
                 yield from simple_commands(bare[-1], depth + 1)
+            elif inner := unwrapped(_in_a_container(bare)):
+                yield inner
             words = []
 
 
@@ -79,9 +81,19 @@ def unwrapped(words: Command) -> Command:
     return []
 
 
+def _in_a_container(words: Command) -> Command:
+    start = next((n for n, word in enumerate(words[:4]) if word in ("exec", "run")), None)
+    if start is None or words[0] not in ("docker", "docker-compose", "podman", "kubectl"):
+        return []
+    if "--" in words:
+        return words[words.index("--") + 1 :]
+    return _past_options(words[start + 1 :], ["-e", "-u", "-v", "-w", "-p", "--name"])[1:]
+
+
 def _only_looks(words: Command) -> bool:
-    asks = {"--help", "--version", "--dry-run"}.intersection(words)
-    return words[0] in _ONLY_LOOK or bool(asks or _LOOKING_ACTIONS.intersection(words[1:2]))
+    asks = {"--help", "--version", "--dry-run", "--collect-only"}.intersection(words)
+    actions = words[1 : 2 if words[0] == "git" else 3]
+    return words[0] in _ONLY_LOOK or bool(asks or _LOOKING_ACTIONS.intersection(actions))
 
 
 def _past_options(words: Command, valued: list[str]) -> Command:

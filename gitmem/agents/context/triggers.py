@@ -17,18 +17,32 @@ _EVERYDAY = frozenset(
     """git gh npm pnpm yarn bun node python python3 pip pip3 uv go cargo make just sh bash zsh
     ruby java mvn gradle dotnet""".split()  # noqa: SIM905
 )
-_TOOLS = _EVERYDAY | {"docker", "kubectl", "helm", "terraform", "aws", "gcloud", "az", "prisma"}
+_TOOLS = _EVERYDAY | {
+    "docker",
+    "kubectl",
+    "helm",
+    "terraform",
+    "aws",
+    "gcloud",
+    "az",
+    "prisma",
+    "rails",
+    "rake",
+    "php",
+}
 _ACTIONS = """push pull commit merge rebase reset checkout clean tag stash publish install update
     upgrade build test deploy apply destroy delete prune down migrate rollout release"""
 # They mean a command only beside their tool's name.
 _VAGUE = frozenset(
-    ("run", "add", "set", "use", "new", "start", "exec", "init", "check", "py", "sh")
+    ("run", "add", "set", "use", "new", "start", "exec", "init", "check", "api", "py", "sh")
 )
 _TAKE_FILES = frozenset(("rm", "mv", "cp", "mkdir", "touch", "chmod", "chown", "ln", "curl", "tar"))
 _TAKE_SQL = frozenset(("psql", "mysql", "sqlite3"))
 _ALSO_MEANS = {"pytest": "test", "jest": "test", "vitest": "test", "alembic": "migrate"}
 _MOMENT = r"(?is)\b(?:before|when|whenever|while|after|during|prior to)\b(.+)"
 _OMISSION = r"(?is)\b(?:without|because|unless|instead of|so that)\b.*"
+_PLACE = r"(?i)\b(?:in|of|through|from|into|inside) (?:the |an? )?\w+"
+_GITS_ACTIONS = frozenset(("push", "pull", "commit", "merg", "tag"))
 
 
 class Trigger(NamedTuple):
@@ -46,7 +60,7 @@ def trigger_of(entry: "MemoryEntry") -> Trigger:
     # "Run the tests before pushing" is about pushing, and not about running tests.
     sentences = (entry.summary, entry.lesson.trigger if entry.lesson else "")
     moments = [found[1] if (found := re.search(_MOMENT, text)) else text for text in sentences]
-    moment = "\n".join(re.sub(_OMISSION, "", text) for text in moments).lower()
+    moment = "\n".join(re.sub(_PLACE, "", re.sub(_OMISSION, "", text)) for text in moments).lower()
     actions = set(_stems(_ACTIONS))
     pairs = [
         (tool, term(action))
@@ -74,8 +88,7 @@ class CommandLine:
             return fnmatchcase(" ".join(self._line[:4096].split()), f"*{pattern}*")
         wanted = pattern.split()
         for command in self._commands if wanted else ():
-            is_start = len(command) >= len(wanted) and all(map(_is_like, command, wanted[:2]))
-            if is_start and all(any(_is_like(w, part) for w in command) for part in wanted[2:]):
+            if _is_like(command[0], wanted[0]) and _has_arguments(command, wanted[1:]):
                 return True
             if pattern[0] == "*" or _is_like(command[0], wanted[0]):
                 # A message in quotes is one argument, whatever words it has.
@@ -96,6 +109,26 @@ class CommandLine:
         ]
 
 
+def _has_arguments(command: Command, wanted: Sequence[str]) -> bool:
+    """In any order, but for the first that is no option: that is the subcommand."""
+    plain = [word.removeprefix("./") for word in command[1:] if not word.startswith("-")]
+    letters = "".join(word[1:] for word in command if word[:1] == "-" and word[1:].isalpha())
+
+    def is_given(part: str) -> bool:
+        is_cluster = part[:1] == "-" and part[1:].isalpha()
+        spellings = (*command[1:], *plain)
+        return (
+            set(part[1:]) <= set(letters)
+            if is_cluster
+            else any(_is_like(w, part) for w in spellings)
+        )
+
+    has_subcommand = wanted and wanted[0][0] != "-" and command[0] not in _TAKE_FILES
+    if has_subcommand and not (plain and _is_like(plain[0], wanted[0].removeprefix("./"))):
+        return False
+    return all(map(is_given, wanted))
+
+
 def _is_like(text: str, pattern: str) -> bool:
     """Most fail on their plain start, which spares compiling them."""
     start = pattern.partition("*")[0].partition("?")[0].partition("[")[0]
@@ -114,6 +147,8 @@ def _is_meant(trigger: Trigger, command: Command, names: set[str], actions: set[
     is_named = bool(names.intersection(trigger.stems))
     # `docker push` in the text does not mean `git push`.
     shared = actions.intersection(trigger.stems) - {action for _, action in trigger.pairs}
+    if tool not in ("git", "gh") and not is_named:
+        shared -= _GITS_ACTIONS
     return bool(shared - _VAGUE) or (is_named and (tool not in _EVERYDAY or bool(shared)))
 
 
@@ -129,7 +164,12 @@ def _actions(command: Command) -> Iterator[str]:
     yield _ALSO_MEANS.get(tool, "")
     if tool in _TAKE_SQL:
         yield from (" ".join(word.split()[:2]) for word in arguments if " " in word)
-    elif tool not in _TAKE_FILES:
+    elif tool not in _TOOLS:
+        # Most programs take files, and a folder may well be called tests.
+        yield from (
+            set(_ACTIONS.split()).intersection(arguments[:1]) if tool not in _TAKE_FILES else ()
+        )
+    else:
         for number, word in enumerate(arguments[: 1 if tool == "git" else 2]):
             if " " not in word and (number == 0 or "/" not in word):
                 yield word.rpartition("/")[2]

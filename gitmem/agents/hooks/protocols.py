@@ -1,8 +1,10 @@
 """What each client sends to a hook, and the one shape of reply that it takes."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 CLIENTS = ("claude", "codex", "cursor", "gemini", "copilot")
@@ -20,6 +22,7 @@ _COPILOTS_EVENTS = {
     "toolResult": "postToolUse",
     "error": "postToolUseFailure",
     "toolName": "preToolUse",
+    "prompt": "userPromptSubmitted",
     "source": "sessionStart",
     "trigger": "preCompact",
     "reason": "sessionEnd",
@@ -30,12 +33,17 @@ _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _EXIT_CODE = r"(?im)^\W*(?:process |command )?(?:exited with )?(?:exit )?code:? (-?\d+)"
 _ENDED_WITH = r"exit code (-?\d+)>\s*\Z"
 _OUTPUT_FIELDS = ("llmContent", "textResultForLlm", "text_result_for_llm", "output", "stdout")
+_BACKGROUND_FIELDS = ("run_in_background", "backgroundTaskId", "is_background")
+_TRANSCRIPT_READ = 512 * 1024
 # Their context reaches the model from before a tool. The others' does only from after it.
 HEAR_BEFORE_A_TOOL = ("claude", "codex")
 
 
 class Moment(NamedTuple):
-    """`event` is the client's name for it. `failed` is None where the client does not say."""
+    """`event` is the client's name for it.
+
+    `outcome` is passed, failed, unsaid by the client, or empty while the tool has not ended.
+    """
 
     kind: str
     event: str
@@ -47,7 +55,7 @@ class Moment(NamedTuple):
     command: str = ""
     paths: tuple[str, ...] = ()
     output: str = ""
-    failed: bool | None = None
+    outcome: str = ""
 
 
 def read_moment(client: str, payload: Mapping[str, Any]) -> Moment | None:
@@ -58,16 +66,22 @@ def read_moment(client: str, payload: Mapping[str, Any]) -> Moment | None:
     kind = next((kind for kind, names in _KINDS.items() if event.lower() in names.split()), None)
     if kind is None or payload.get("is_interrupt") or _is_borrowed(client, payload):
         return None
+    # Gemini CLI sends this before every request, whether or not it then compresses.
+    if (client, kind) == ("gemini", "compaction") and payload.get("trigger") != "manual":
+        return None
+    prompt = _text(payload, "prompt")
+    if prompt.startswith("<hook_context>"):
+        prompt = prompt.rpartition("</hook_context>")[2].strip()
     roots = payload.get("workspace_roots")
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else "."
     moment = Moment(
         kind,
         event,
-        session=_text(payload, "conversation_id", "session_id", "sessionId"),
-        agent=_text(payload, "agent_id"),
+        session=_text(payload, "parentAgentId", "conversation_id", "session_id", "sessionId"),
+        agent=_text(payload, "agent_id", "agentId" * ("parentAgentId" in payload)),
         folder=_text(payload, "cwd") or root,
         source=_text(payload, "source"),
-        prompt=_text(payload, "prompt"),
+        prompt=prompt,
     )
     return _with_tool(client, moment, payload) if kind in ("before", "after", "failure") else moment
 
@@ -110,26 +124,51 @@ def _with_tool(client: str, moment: Moment, payload: Mapping[str, Any]) -> Momen
     if moment.kind == "failure":
         if payload.get("failure_type") == "permission_denied":
             return moment
-        return moment._replace(output=_text(payload, "error", "error_message"), failed=True)
+        return moment._replace(output=_text(payload, "error", "error_message"), outcome="failed")
     if moment.kind == "after":
         names = ("tool_response", "tool_output", "toolResult", "tool_result")
         result = _fields(next((payload[name] for name in names if name in payload), None), "output")
         error = _text(_fields(result.get("error"), "message"), "message")
         parts = (_text(result, *_OUTPUT_FIELDS), _text(result, "stderr"), error)
         output = "\n".join(filter(None, parts))
-        failed = _has_failed(client, result, output) if moment.command else False
-        return moment._replace(output=output, failed=bool(error) or failed)
+        is_running = given.get("mode") == "async" or any(
+            {**given, **result}.get(name) for name in _BACKGROUND_FIELDS
+        )
+        if error or (not is_running and (moment.command or tool == "read_bash")):
+            outcome = "failed" if error else _outcome(client, payload, result, output)
+            return moment._replace(output=output, outcome=outcome)
     return moment
 
 
-def _has_failed(client: str, result: Mapping[str, Any], output: str) -> bool | None:
-    if client == "claude":
-        return False
-    if isinstance(code := result.get("exitCode", result.get("exit_code")), int):
-        return code != 0
-    if found := re.search(_ENDED_WITH, output[-200:]) or re.search(_EXIT_CODE, output):
-        return found[1] != "0"
-    return None if client == "codex" else False
+def _outcome(
+    client: str, payload: Mapping[str, Any], result: Mapping[str, Any], output: str
+) -> str:
+    code = result.get("exitCode", result.get("exit_code", 0 if client == "claude" else None))
+    if code is None and client == "codex":
+        code = _code_in_transcript(_text(payload, "transcript_path"), _text(payload, "tool_use_id"))
+    if code is None and (
+        found := re.search(_ENDED_WITH, output[-200:]) or re.search(_EXIT_CODE, output)
+    ):
+        code = int(found[1])
+    if isinstance(code, int):
+        return "failed" if code else "passed"
+    if client == "copilot" and re.search(r"<[^<>]*shellId[^<>]*>\s*\Z", output[-300:]):
+        return ""
+    return "unsaid" if client == "codex" else "passed"
+
+
+def _code_in_transcript(path: str, call: str) -> Any:
+    """Codex gives a hook only the output. Its transcript, in a form of its own, has the code."""
+    if not (call and os.path.isfile(path)):
+        return None
+    with suppress(OSError), open(path, "rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _TRANSCRIPT_READ, 0))
+        for line in reversed(file.read().split(b"\n")):
+            with suppress(ValueError, KeyError, TypeError):
+                item = json.loads(line)["payload"]["item"] if call.encode() in line else {}
+                if item["id"] == call:
+                    return item["exit_code"]
+    return None
 
 
 def _fields(value: Any, name: str) -> Mapping[str, Any]:

@@ -59,30 +59,41 @@ def _at_prompt(store: Store, moment: Moment) -> Iterator[str]:
 
 
 def _at_tool(store: Store, client: str, moment: Moment) -> Iterator[str]:
-    request, failed = Request(ceiling=_CEILING_TOKENS), moment.failed
+    request, outcome = Request(ceiling=_CEILING_TOKENS), _outcome_of(moment)
     if (moment.kind == "before") == (client in HEAR_BEFORE_A_TOOL):
         request = request._replace(paths=_paths(store, moment), command=moment.command)
-    if moment.kind == "after" and failed is None:
-        from gitmem.agents.context.error_text import reads_as_failure
-
-        failed = reads_as_failure(moment.output)
-    if moment.kind != "before" and moment.command:
-        from gitmem.agents.context.shell import acting_commands
-
-        # A search that finds nothing has failed too, and its output is the repository's text.
-        failed = failed if acting_commands(moment.command) else None
-    handout = compose(store, request._replace(error=moment.output if failed else ""))
+    handout = compose(store, request._replace(error=moment.output * (outcome == "failed")))
     yield handout.text
-    if moment.command and (failed is not None or handout.cards):
+    if moment.command and (outcome or handout.warnings):
         from gitmem.agents.hooks import retries
 
-        if failed:
+        if outcome == "failed":
             shown = [card.id for card in handout.cards] + handout.repeated
             retries.note_failure(store, moment.command, [i for i in shown if i in handout.hits])
-        elif failed is None:
-            retries.note_warned(store, moment.command, handout.warnings)
-        else:
+        elif outcome == "passed":
             yield retries.note_pass(store, moment.command)
+        else:
+            retries.note_warned(store, moment.command, handout.warnings)
+
+
+def _outcome_of(moment: Moment) -> str:
+    """passed, failed, or empty where neither is known."""
+    if not (moment.outcome and moment.command):
+        return moment.outcome
+    from gitmem.agents.context.shell import acting_commands
+
+    # A search that finds nothing has failed too, and its output is the repository's text.
+    if not acting_commands(moment.command):
+        return ""
+    # In `make | tail`, the exit code is tail's.
+    is_masked = moment.outcome == "passed" and set("|;\n").intersection(moment.command.strip())
+    if moment.outcome == "unsaid" or is_masked:
+        from gitmem.agents.context.error_text import reads_as_failure
+
+        if reads_as_failure(moment.output):
+            return "failed"
+        return "passed" if moment.output.strip() else ""
+    return moment.outcome
 
 
 def _paths(store: Store, moment: Moment) -> list[str]:

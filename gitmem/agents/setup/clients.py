@@ -142,6 +142,7 @@ CLIENTS = (
         grouped=False,
         events=(
             Event("sessionStart", _START_SECONDS),
+            Event("userPromptSubmitted", _START_SECONDS),
             Event("preToolUse", matcher="bash|powershell", guard="only"),
             Event("postToolUse"),
             Event("postToolUseFailure"),
