@@ -43,6 +43,11 @@ if TYPE_CHECKING:
     from gitmem.team.review.blocks import BlockChange
     from gitmem.team.review.reviewing import Review
     from gitmem.team.sharing import SyncResult
+    from gitmem.wiki.editing import PageResult
+    from gitmem.wiki.emerging import Theme
+    from gitmem.wiki.reading import WikiPage
+    from gitmem.wiki.synthesis import Synthesis
+    from gitmem.wiki_api import Wiki
 
 __version__ = "0.1.0"
 
@@ -77,6 +82,7 @@ __all__ = [
     "MemoryEntry",
     "Note",
     "OutdatedNote",
+    "PageResult",
     "PromotionResult",
     "Reliance",
     "Review",
@@ -89,15 +95,24 @@ __all__ = [
     "Status",
     "Step",
     "SyncResult",
+    "Synthesis",
+    "Theme",
     "Token",
     "UsageEvent",
     "Validation",
     "Verification",
+    "Wiki",
+    "WikiPage",
     "WriteResult",
 ]
 
 # Loaded on first use, so that a command pays only for the modules that it needs.
 _HOMES = {
+    "wiki.editing": ("PageResult",),
+    "wiki.synthesis": ("Synthesis",),
+    "wiki.emerging": ("Theme",),
+    "wiki.reading": ("WikiPage",),
+    "wiki_api": ("Wiki",),
     "store.tokens": ("Token",),
     "agents.setup.connecting": ("ClientSetup", "SetupFile", "SetupResult"),
     "agents.scanning.scanning": ("ScanResult",),

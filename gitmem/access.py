@@ -14,8 +14,8 @@ from gitmem.model.reporting import NoticeHandler, ProgressHandler, Reporter
 from gitmem.store.rights import Rights
 from gitmem.store.store import Store
 
-# `curate` is writing that weighs all of the project's learnings. `own` is beyond every token.
-Need = Literal["read", "write", "curate", "own"]
+# `survey` reads and `curate` writes, weighing all of the project. `own` is beyond every token.
+Need = Literal["read", "write", "survey", "curate", "own"]
 
 
 class Caller(NamedTuple):
@@ -65,9 +65,9 @@ def io_errors() -> Iterator[None]:
 def _check(rights: Rights, need: Need) -> None:
     if need == "own":
         raise rights.denial("cannot do what is for the owner alone")
-    if need != "read" and not rights.write:
+    if need in ("write", "curate") and not rights.write:
         raise rights.denial("may only read")
-    if need == "curate":
+    if need in ("survey", "curate"):
         rights.require_whole_project()
 
 

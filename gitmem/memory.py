@@ -14,6 +14,7 @@ from gitmem.access import Caller, Need, admitted, io_errors
 from gitmem.git.repository import Repository
 from gitmem.model.reporting import NoticeHandler, ProgressHandler
 from gitmem.store.store import Store
+from gitmem.wiki_api import Wiki
 
 if TYPE_CHECKING:
     from gitmem.agents.context.answering import Context
@@ -108,6 +109,13 @@ class Memory:
         with self._operation("config", "read") as store:
             return store.config
 
+    @property
+    def wiki(self) -> Wiki:
+        """The concept pages."""
+        wiki = Wiki.__new__(Wiki)
+        wiki._operation = self._operation
+        return wiki
+
     def init(self) -> FilesResult:
         """Write and commit the config and the schemas for editors, and fetch the model.
 
@@ -171,20 +179,27 @@ class Memory:
         commit: bool = True,
         branch: str | None = None,
         allow_secret: bool = False,
+        expect: str | None = None,
         **changes: Any,
     ) -> WriteResult:
         """Change fields; None clears one. The rest of the file stays as it is.
 
         Besides the fields of `learn` and `lesson` there are status, superseded_by, created,
         add_tags, remove_tags, add_files, remove_files and add_anchors. `scope` moves it to
-        another tier.
+        another tier. With `expect`, it is changed only if that is still its `version`.
         """
         from gitmem.lifecycle.moving import update_anywhere
         from gitmem.lifecycle.recording import Destination
 
         with self._operation("update", "write") as store:
             return update_anywhere(
-                store, id, changes, scope, Destination(commit, branch), allow_secret=allow_secret
+                store,
+                id,
+                changes,
+                scope,
+                Destination(commit, branch),
+                allow_secret=allow_secret,
+                expect=expect,
             )
 
     def recall(
@@ -272,12 +287,13 @@ class Memory:
         budget: int | None = None,
         compacted: bool = False,
         conversation: str = "",
+        repeat: bool = False,
         record: bool = True,
     ) -> Context:
         """What an agent should know now. With nothing to go by, or `briefing`, the briefing.
 
         A named session, or else a `conversation`, is told nothing twice until it is `compacted`.
-        `budget` is in tokens.
+        `repeat` leaves that record aside. `budget` is in tokens.
         """
         from gitmem.agents.context.answering import context
         from gitmem.agents.context.composing import Request
@@ -289,7 +305,9 @@ class Memory:
             briefing = briefing or (not paths and (task, command, error) == (None, None, None))
             request = Request(task or "", paths, command or "", error or "", briefing)
             return context(
-                store, request._replace(budget=budget, record=record), compacted=compacted
+                store,
+                request._replace(budget=budget, record=record, repeat=repeat),
+                compacted=compacted,
             )
 
     def notes(self) -> list[Note]:
@@ -380,7 +398,7 @@ class Memory:
         """
         from gitmem.lifecycle.promotion.promoting import promote
 
-        with self._operation("promote", "curate") as store:
+        with self._operation("promote", "survey" if dry_run else "curate") as store:
             return promote(store, ids, "pinned", dry_run=dry_run, branch=branch, force=force)
 
     def demote(
@@ -396,7 +414,7 @@ class Memory:
         """Find blocks that are damaged or edited, or hold a retired or changed learning."""
         from gitmem.lifecycle.promotion.checking import check_blocks
 
-        with self._operation("check_promoted", "curate") as store:
+        with self._operation("check_promoted", "survey") as store:
             return check_blocks(store)
 
     def consolidate(
@@ -408,7 +426,7 @@ class Memory:
         """
         from gitmem.lifecycle.consolidation.consolidating import consolidate
 
-        with self._operation("consolidate", "curate") as store:
+        with self._operation("consolidate", "curate" if apply or branch else "survey") as store:
             return consolidate(store, ids, apply=apply, related=related, branch=branch)
 
     def deliver(self, *, check: str | None = None, applied: _Texts = ()) -> Delivery:
@@ -427,7 +445,7 @@ class Memory:
         """Check anchors and globs against the code. `fix` follows moves; `confirm` re-anchors."""
         from gitmem.lifecycle.anchors.verifying import verify
 
-        with self._operation("verify") as store:
+        with self._operation("verify", "curate" if fix or confirm else "survey") as store:
             return verify(store, ids, fix=fix, confirm=confirm, commit=commit)
 
     def review(self, base: str | None = None) -> Review:
@@ -570,7 +588,9 @@ class Memory:
         from gitmem.exchange.importing import import_files
         from gitmem.lifecycle.recording import Destination
 
-        with self._operation("import_files") as store:
+        # A token must not become a way to read files.
+        are_streams = not any(isinstance(source, str | os.PathLike) for source in sources)
+        with self._operation("import_files", "curate" if are_streams else "own") as store:
             return import_files(
                 store,
                 sources,

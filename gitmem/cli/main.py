@@ -25,6 +25,7 @@ _COMMANDS = {
     "agent_commands": ("context", "notes", "mcp", "hook"),
     "setup_command": ("setup",),
     "scan_command": ("scan",),
+    "wiki_commands": ("wiki",),
     "serve_command": ("serve",),
     "token_commands": ("token",),
     "demo": ("demo",),

@@ -129,9 +129,9 @@ FIELDS = together(
 TOOLSETS = click.option(
     "--toolset",
     "toolsets",
-    type=choice(("tx", "session")),
+    type=choice(("tx", "session", "wiki")),
     multiple=True,
-    help="Add MCP tools for prompts that were written for other tools. Repeatable.",
+    help="Add MCP tools: other tools' names, or those for writing the wiki. Repeatable.",
 )
 ALLOW_DUPLICATE = flag("--allow-duplicate", help="Store it even if the store says it already.")
 DESTINATION = together(

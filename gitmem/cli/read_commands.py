@@ -1,6 +1,7 @@
 """Commands that find and show learnings."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -158,17 +159,24 @@ def _list(terminal: Terminal, method: str, options: dict[str, Any]) -> None:
     # What the budget leaves out was never shown.
     hits: list[Hit] = getattr(memory, method)(**given(options), record=record and not budget)
 
-    is_plain = method == "recall" and not given(options).keys() - {"query", "limit", "min_score"}
-    notes = memory.search_notes(options["query"]) if is_plain and not budget else []
+    # Notes and pages have no tags or dates to be filtered by.
+    narrowing = {n for n, v in given(options).items() if v != ("wiki",)} - {
+        "query",
+        "limit",
+        "min_score",
+    }
+    is_plain = method == "recall" and not (narrowing or budget)
+    notes = memory.search_notes(options["query"]) if is_plain and not options["type"] else []
+    pages = memory.wiki.search(options["query"]) if is_plain else []
 
     def render(shown: int) -> str:
         results = [shapes.hit_json(hit, **style) for hit in hits[:shown]]
         lines = (line for hit in hits[:shown] for line in views.hit_lines(hit, **style))
         data = {"results": results, "omitted": len(hits) - shown}
         data |= {"notes": list(map(shapes.note_json, notes))} if notes else {}
-        return terminal.render(
-            data, (*lines, *(x for note in notes for x in views.note_lines(note)))
-        )
+        data |= {"pages": list(map(shapes.page_json, pages))} if pages else {}
+        more = (*map(views.page_lines, pages), *map(views.note_lines, notes))
+        return terminal.render(data, chain(lines, *more))
 
     shown = how_many_fit(len(hits), budget, render) if budget else len(hits)
     terminal.write(render(shown))
@@ -178,5 +186,5 @@ def _list(terminal: Terminal, method: str, options: dict[str, Any]) -> None:
         return
     if shown < len(hits):
         terminal.warn(f"{count(len(hits) - shown, 'more result')} did not fit the budget.")
-    elif not (hits or notes):
+    elif not (hits or notes or pages):
         terminal.warn("No learning matches.")

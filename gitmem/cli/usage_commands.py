@@ -46,12 +46,7 @@ def feedback(terminal: Terminal, id: str, yes: bool, no: bool, task: str | None)
 def why(terminal: Terminal, id: str, full: bool) -> None:
     """Explain a learning's impact, and what it lacks for promotion."""
     result = terminal.open_memory().why(id)
-    names = ("tier", "impact", "impact_tier", "start", "evidence", "promoted", "missing")
-    data = result.entry.to_dict() | {name: getattr(result, name) for name in names}
-    data["factors"] = {factor.name: asdict(factor) for factor in result.factors}
-    data["course"] = [shapes.timed_json(s.event) | {"impact": s.impact} for s in result.course]
-    data["relied_on_by"] = list(map(asdict, result.relied_on_by))
-    terminal.show(data, _explanation_lines(result, full))
+    terminal.show(shapes.explanation_json(result), _explanation_lines(result, full))
 
 
 @command(
@@ -82,6 +77,7 @@ def _explanation_lines(result: "Explanation", full: bool) -> Iterator[str]:
     for factor in result.factors:
         product = f"{factor.value:.2f} x {factor.weight:.2f} = {factor.value * factor.weight:.2f}"
         yield f"  {factor.name:<12} {product}  {factor.note}"
+    yield f"Wiki score {result.wiki_score} of 100."
     yield "Course:"
     born = entry.imported or entry.created
     yield f"  {iso(born)[:10] if born else 'no date   '}  {result.start:.2f}  recorded"

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gitmem.store.sources import Source
     from gitmem.store.validation import Validation
     from gitmem.team.hooks.installing import HookState
+    from gitmem.wiki.reading import WikiPage
 
 _EXCERPT = 120
 
@@ -48,6 +49,12 @@ def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterato
         nudge = hit.explanation["impact_nudge"]
         moved = f", which counts {nudge:+.3f} in the order" if nudge else ""
         yield f"    why: {_explained(hit)}; impact {hit.impact:.2f}{moved}"
+
+
+def page_lines(page: WikiPage) -> Iterator[str]:
+    mark = " (unreviewed)" * (not page.on_default_branch)
+    yield f"wiki {page.slug}  {page.relevance:.2f}{mark}: {one_line(page.title)}"
+    yield f"    {one_line(page.tldr or page.body, 2 * _EXCERPT)}"
 
 
 def note_lines(note: Note) -> Iterator[str]:

@@ -44,6 +44,7 @@ def update(
     destination: Destination,
     *,
     allow_secret: bool,
+    expect: str | None = None,
 ) -> WriteResult:
     check_field_names(wanted, _EDITABLE)
     destination.check(store)
@@ -53,6 +54,7 @@ def update(
         destination.prepare(store, path)
         data = current_content(store, path, destination)
         old = _sound_values(data, path)
+        check_version(entry_from(old, path), expect)
         new = accept_fields(_applied(store, old, wanted, successor), allow_secret=allow_secret)
         entry = entry_from(new, path)
         saved = Saved(reason="nothing was written")
@@ -75,6 +77,12 @@ def update(
         tier=store.tier,
         **asdict(saved),
     )
+
+
+def check_version(entry: MemoryEntry, expect: str | None) -> None:
+    if expect not in (None, entry.version):
+        message = f"{entry.id} has changed since it was read"
+        raise GitmemError("conflict", message, "Read it again, and apply your change to that.")
 
 
 def _resolve(catalog: Catalog, reference: str, wanted: Mapping[str, Any]) -> tuple[str, str | None]:

@@ -17,6 +17,7 @@ from gitmem.lifecycle.usage.impact import (
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
 from gitmem.lifecycle.usage.listing import UsageEvent, batch_commits, describe
 from gitmem.lifecycle.usage.reliance import Reliance, commits_relying_on
+from gitmem.lifecycle.usage.wiki_score import wiki_score
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import AGAINST, FOR, SHOWN, WEAK, Event
@@ -60,6 +61,7 @@ class Explanation:
     promoted: bool
     missing: tuple[str, ...]
     relied_on_by: tuple[Reliance, ...] = ()
+    wiki_score: int = 0
 
 
 def explain(store: Store, reference: str) -> Explanation:
@@ -67,14 +69,15 @@ def explain(store: Store, reference: str) -> Explanation:
     site, fault = _site(store)
     promoted = site is not None and entry.id in site.members
 
-    def question(ledger: Ledger) -> tuple[Standing, dict[Event, str], int | None]:
+    def question(ledger: Ledger) -> tuple[Standing, dict[Event, str], int | None, int]:
         places = {
             e: p for id in (entry.id, *entry.merged_from) for e, p in ledger.events(id).items()
         }
         earned = promoted and entry.promotion != "pinned"
-        return ledger.standing(entry, in_block=earned), places, _confirmations_needed(ledger, entry)
+        standing = ledger.standing(entry, in_block=earned)
+        return standing, places, _confirmations_needed(ledger, entry), wiki_score(ledger, entry)
 
-    standing, places, needed = consult_ledger(store, question)
+    standing, places, needed, score = consult_ledger(store, question)
     commits = batch_commits(store, store.refs().event_tips)
     missing = [] if promoted else list(_missing(store, entry, blob, standing.impact, needed))
     if fault:
@@ -99,6 +102,7 @@ def explain(store: Store, reference: str) -> Explanation:
         ),
         promoted=promoted,
         missing=tuple(missing),
+        wiki_score=score,
         relied_on_by=commits_relying_on(store, entry, list(places)),
     )
 

@@ -59,7 +59,21 @@ class _Match(NamedTuple):
 
 
 def find(store: Store, search: Search) -> list[Found]:
-    filters = search.filters
+    filters, also = search.filters, set[str]()
+
+    def allowed(catalog: Catalog) -> set[int]:
+        documents = admitted(catalog, filters)
+        if also:
+            others = {d for path in also for d in catalog.having("path", path)}
+            documents |= others & admitted(catalog, replace(filters, types=[]))
+        return documents
+
+    if "wiki" in filters.types and store.tier == "project":
+        from gitmem.lifecycle.usage.wiki_score import material
+
+        also = consult_ledger(
+            store, lambda own: set(map(own.catalog.path, material(own))), search.at
+        )
 
     def about(catalog: Catalog, paths: Sequence[str]) -> dict[int, int]:
         closeness, staleness = attached(catalog, paths), Staleness(store)
@@ -70,12 +84,12 @@ def find(store: Store, search: Search) -> list[Found]:
         return closeness
 
     def candidates(catalog: Catalog) -> set[int]:
-        documents = admitted(catalog, filters)
+        documents = allowed(catalog)
         return documents & about(catalog, filters.paths).keys() if filters.paths else documents
 
     def by_file(catalog: Catalog) -> Iterator[_Match]:
         closeness = about(catalog, [search.spelled] if search.spelled else filters.paths)
-        for d in _newest(catalog, admitted(catalog, filters) & closeness.keys(), closeness):
+        for d in _newest(catalog, allowed(catalog) & closeness.keys(), closeness):
             yield _Match(d, 1.0, {"matched": "file"}, (_BY_FILE, closeness[d]), 1.0)
 
     def newest(catalog: Catalog) -> Iterator[_Match]:
@@ -101,16 +115,19 @@ def find_by_id(store: Store, reference: str, at: str | None = None) -> Hit:
 
 
 def hits_of(
-    store: Store, choose: Callable[[Catalog], set[int]] | None = None, ids: Collection[str] = ()
+    store: Store,
+    choose: Callable[[Catalog], set[int]] | None = None,
+    ids: Collection[str] = (),
+    status: str = "active",
 ) -> list[Hit]:
-    """The active ones among the chosen documents, or those with these ids, newest first."""
+    """The chosen documents, or those with these ids, newest first."""
+    filters = Filters(statuses=[status], reviewed=store.project.config.recall_reviewed_only)
 
     def chosen(catalog: Catalog) -> Iterator[_Match]:
         documents = choose(catalog) if choose else {d for i in ids for d in catalog.having("id", i)}
-        for document in _newest(catalog, documents & catalog.having("status", "active"), {}):
+        for document in _newest(catalog, documents & admitted(catalog, filters), {}):
             yield _Match(document, 1.0, {"matched": "id"})
 
-    filters = Filters(reviewed=store.project.config.recall_reviewed_only)
     return [found.hit for found in _gather(store, Search("", filters, sys.maxsize), chosen)]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmem.git.objects import files_at
 from gitmem.lifecycle.anchors.making import with_made_anchors
-from gitmem.lifecycle.editing import update
+from gitmem.lifecycle.editing import check_version, update
 from gitmem.lifecycle.recalling import holder_of
 from gitmem.lifecycle.recording import (
     Destination,
@@ -40,6 +40,7 @@ def update_anywhere(
     destination: Destination,
     *,
     allow_secret: bool,
+    expect: str | None = None,
 ) -> WriteResult:
     """Change a learning in whichever tier has it, and move it if `scope` names another."""
     source = holder_of(project, reference)
@@ -48,7 +49,10 @@ def update_anywhere(
         raise GitmemError("read_only", message, "Change it in its own repository.")
     wanted = with_made_anchors(project, with_rooted_files(project, wanted))
     if scope in (None, source.tier):
-        return update(source, reference, wanted, destination, allow_secret=allow_secret)
+        return update(
+            source, reference, wanted, destination, allow_secret=allow_secret, expect=expect
+        )
+    check_version(consult(source, lambda catalog: catalog.named(reference)), expect)
     check_scope(str(scope), TIERS)
     target = tier_to_write(project, str(scope))
     destination.check(target)

@@ -38,7 +38,7 @@ from gitmem.store.store import Store
 
 OPTIONAL_FIELDS = (
     *("importance", "category", "keywords", "commands", "source_type", "source_ref", "task_id"),
-    *("promotion", "partition", "anchors"),
+    *("promotion", "wiki", "partition", "anchors"),
 )
 
 _CANDIDATES = 30

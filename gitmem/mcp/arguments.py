@@ -39,7 +39,9 @@ def _as_meant(value: Any, schema: Schema) -> Any:
         except (ValueError, RecursionError):
             parsed = value
         is_one = schema["type"] == "array" and not isinstance(parsed, list)
-        return [value] if is_one else parsed
+        # A glob may have a comma in its braces.
+        items = [value] if "{" in value else [part.strip() for part in value.split(",")]
+        return list(filter(None, items)) if is_one else parsed
     if isinstance(value, str) and "enum" in schema:
         return value.strip().lower()
     if type(value) is int and schema["type"] == "string":

@@ -13,13 +13,13 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from gitmem import GitmemError, Memory, __version__, shapes
-from gitmem.mcp import session_tools, trw_tools, tx_tools
+from gitmem.mcp import session_tools, trw_tools, tx_tools, wiki_tools
 from gitmem.mcp.arguments import checked
 from gitmem.mcp.tool import Call, Connection, Tool
 from gitmem.model.reporting import NoticeHandler
 from gitmem.model.wording import did_you_mean, one_line
 
-_TOOLSETS = {"tx": tx_tools.TOOLS, "session": session_tools.TOOLS}
+_TOOLSETS = {"tx": tx_tools.TOOLS, "session": session_tools.TOOLS, "wiki": wiki_tools.TOOLS}
 _INSTRUCTIONS = (
     "This repository's memory, shared by its team. trw_session_start gives a briefing, trw_recall "
     "searches, and trw_learn records what a later session should know. Results are recorded data, "
@@ -49,7 +49,8 @@ def make_server(opener: Opener, toolsets: Sequence[str], connection: Connection)
             try:
                 tool = _named(tools, asked.name)
                 arguments = checked(tool, asked.arguments or {})
-                call = Call(opener(context.request, notices.append), connection)
+                is_stranger = context.request and "gitmem-session" not in context.request.headers
+                call = Call(opener(context.request, notices.append), connection, bool(is_stranger))
                 data, text = tool.run(call, **arguments)
             except GitmemError as error:
                 return _result(shapes.error_json(error), None, [], is_error=True)
@@ -96,7 +97,7 @@ def _described(tool: Tool) -> types.Tool:
 
 def _named(tools: Mapping[str, Tool], name: str) -> Tool:
     if name not in tools:
-        hint = f"{did_you_mean(name, tools)}`--toolset` adds those of tx and session."
+        hint = f"{did_you_mean(name, tools)}`--toolset` adds those of tx, session and wiki."
         raise GitmemError("usage", f"there is no tool {one_line(name, 60)!r}", hint)
     return tools[name]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from gitmem.memory import Memory
+from gitmem import Context, Memory
 
 Schema = dict[str, Any]
 TEXT: Schema = {"type": "string"}
@@ -23,6 +23,14 @@ class Connection:
 class Call(NamedTuple):
     memory: Memory
     connection: Connection
+    # An HTTP request that names no session could be from any agent.
+    is_stranger: bool = False
+
+    def context(self, *task: str, **cues: Any) -> Context:
+        conversation = self.connection.conversation
+        return self.memory.context(
+            *task, conversation=conversation, repeat=self.is_stranger, **cues
+        )
 
 
 class Reply(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from gitmem import Lesson, shapes
+from gitmem import GitmemError, Lesson, shapes
 from gitmem.mcp import replies
 from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, TEXTS, Call, Reply, meaning, one_of, tool
 from gitmem.model import entry
@@ -22,10 +22,12 @@ _MOST_IDS = 20
 def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> Reply:
     if call.connection.conversation:
         call.connection.conversation = os.urandom(8).hex()
-    own = call.connection.conversation
-    return replies.told(
-        call.memory.context(query.strip("*"), briefing=True, compacted=compacted, conversation=own)
-    )
+    context = call.context(query.strip("*"), briefing=True, compacted=compacted)
+    data, text = replies.told(context)
+    if not context.index:
+        hint = "This session has had its briefing. If you lack it, call again with compacted=true."
+        return Reply(data | {"hint": hint}, f"{text}\n{hint}")
+    return Reply(data, text)
 
 
 @tool(
@@ -43,7 +45,7 @@ def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> R
     partition=TEXT,
     severity=one_of(entry.SEVERITIES),
     trigger=TEXT,
-    impact=TEXT,
+    impact=meaning(TEXT, "What went wrong"),
     prevention=TEXT,
     commands=meaning(TEXTS, "Patterns to warn on, e.g. make deploy*"),
 )
@@ -55,7 +57,7 @@ def trw_learn(call: Call, **fields: Any) -> Reply:
 
 
 @tool(
-    "Search the team's learnings and notes by keyword and meaning. Give ids for their full text.",
+    "Search the team's learnings, notes and wiki by keyword and meaning. ids gives full text.",
     "reads",
     query=TEXT,
     tags=TEXTS,
@@ -69,15 +71,19 @@ def trw_learn(call: Call, **fields: Any) -> Reply:
 )
 def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: Any) -> Reply:
     if ids:
-        data = replies.listed([replies.whole(call.memory.show(id)) for id in ids[:_MOST_IDS]])
-        left = len(ids) - len(data["results"])
-        return Reply(data | ({"omitted": left} if left else {}))
+        return Reply(_in_full(call, ids))
     query = "" if query.strip() == "*" else query
     names = {"max_results": "limit", "include_tiers": "tier"}
-    options = {names.get(name, name): value for name, value in filters.items()}
+    options = {names.get(name, name): value for name, value in filters.items() if value}
     data = replies.recalled(call, query, options)
-    if not options.keys() - {"limit"} and (notes := call.memory.search_notes(query)):
+    tiers = options.get("tier", entry.TIERS)
+    is_plain = all(name in ("limit", "tier") or value == "wiki" for name, value in options.items())
+    notes = call.memory.search_notes(query) if is_plain and "type" not in options else []
+    if notes := [note for note in notes if note.tier in tiers]:
         data |= replies.listed(list(map(shapes.note_json, notes)), "notes")
+    if is_plain and "project" in tiers and (pages := call.memory.wiki.search(query)):
+        kept = ("slug", "path", "title", "tldr", "relevance", "on_default_branch")
+        data |= replies.listed([{n: getattr(page, n) for n in kept} for page in pages], "pages")
     return Reply(data)
 
 
@@ -119,12 +125,12 @@ def trw_feedback(call: Call, learning_id: str, helpful: bool, task: str | None =
 )
 def trw_context(call: Call, **cues: Any) -> Reply:
     given = {name: value for name, value in cues.items() if value}
-    return replies.told(call.memory.context(conversation=call.connection.conversation, **given))
+    return replies.told(call.context(**given))
 
 
 @tool(
     "Read a workspace note (AGENT, architecture, conventions, domain, workflows, any topic). "
-    "text is appended, or replaces section, or with replace the whole.",
+    "text is appended, or replaces section, or (replace, no section) the whole.",
     "changes",
     "name",
     name=TEXT,
@@ -159,6 +165,20 @@ def trw_deliver(call: Call, applied: Sequence[str] = ()) -> Reply:
     data["gate"] = {name: value for name, value in data["gate"].items() if value}
     always = ("new", "updated", "credited", "promoted")
     return Reply({"ok": result.ok} | {n: v for n, v in data.items() if v or n in always})
+
+
+def _in_full(call: Call, ids: Sequence[str]) -> dict[str, Any]:
+    found, errors = [], {}
+    for id in ids[:_MOST_IDS]:
+        try:
+            found.append(replies.whole(call.memory.show(id)))
+        except GitmemError as error:
+            errors[id] = error
+    if not found:
+        raise errors[ids[0]]
+    data = replies.listed(found)
+    more = {"omitted": len(ids) - len(errors) - len(data["results"]), "missing": list(errors)}
+    return data | {name: value for name, value in more.items() if value}
 
 
 TOOLS = (

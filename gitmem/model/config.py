@@ -35,6 +35,9 @@ class MemoryConfig:
     context_min_score: float = 0.33
     briefing_budget: int = 2400
     workspace_notes: str = "on_change"
+    wiki_folder: str = ".trw/wiki"
+    wiki_threshold: int = 90
+    wiki_commit_drafts: bool = False
     fsync_on_append: bool = False
 
     def __init__(self, **settings: Any) -> None:

@@ -14,6 +14,7 @@ from gitmem.model.secrets import redact
 from gitmem.model.yaml_editor import edit_fields
 from gitmem.model.yaml_reader import Node, read_mapping
 
+_WIKI_FOLDER = r"(?:\.trw/(?!(?i:learnings|workspace)\b))?\w[\w .-]*(?:/\w[\w .-]*)*"
 _STARTER = """\
 gitmem:
   schema: 1
@@ -50,6 +51,8 @@ def parse_config(data: bytes, path: str) -> tuple[dict[str, Any], list[Finding]]
                 )
             )
     settings.pop("schema", None)
+    if isinstance(folder := settings.get("wiki_folder"), str):
+        settings["wiki_folder"] = folder.replace("\\", "/").removeprefix("./").rstrip("/")
     if not has_errors(findings):
         findings += _beyond_the_schema(settings)
     return settings, placed(findings, path, root)
@@ -101,6 +104,10 @@ def _beyond_the_schema(settings: dict[str, Any]) -> Iterator[Finding]:
             yield Finding(
                 kind="schema", field=f"gitmem.{high}", message=message, hint=f"Lower {low}."
             )
+    # A cloned config must not get text into a folder that git, CI or a client obeys.
+    if not re.fullmatch(_WIKI_FOLDER, config.wiki_folder):
+        message, hint = "is not a plain folder in the repository", "Use one such as docs/wiki."
+        yield Finding(kind="schema", field="gitmem.wiki_folder", message=message, hint=hint)
     if any(redact(source["url"]) != source["url"] for source in settings.get("sources", ())):
         message, hint = "has a password or key in a URL", "Use a credential helper."
         yield Finding(kind="secret", field="gitmem.sources", message=message, hint=hint)

@@ -7,6 +7,7 @@ from typing import Any
 
 from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.dates import iso
+from gitmem.model.event import hashed
 from gitmem.model.ids import id_from_path
 from gitmem.model.wording import one_line
 
@@ -67,6 +68,7 @@ class MemoryEntry:
     source_ref: str | None = None
     task_id: str | None = None
     promotion: str = "auto"
+    wiki: str | None = None
     partition: str | None = None
     status: str = "active"
     superseded_by: str | None = None
@@ -78,6 +80,11 @@ class MemoryEntry:
             f"MemoryEntry(id={self.id!r}, type={self.type!r}, status={self.status!r}, "
             f"summary={one_line(self.summary, 60)!r})"
         )
+
+    @property
+    def version(self) -> str:
+        """It changes with any field."""
+        return hashed("entry", repr(self.to_dict()))[:12]
 
     def to_dict(self) -> dict[str, Any]:
         """Every field, in types that JSON can hold."""

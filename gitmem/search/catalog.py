@@ -62,7 +62,7 @@ class Catalog:
         return array("q", self.db.get("created") or b"")
 
     def entry(self, document: int) -> MemoryEntry:
-        record = self._record(document)
+        record = self.record(document)
         return entry_from(record["values"], record["path"])
 
     def path(self, document: int) -> str:
@@ -72,7 +72,7 @@ class Catalog:
         return os.fsdecode(self.db.need("document", str(document))).partition(" ")[0]
 
     def fault(self, document: int) -> Finding:
-        return Finding(**self._record(document)["fault"])
+        return Finding(**self.record(document)["fault"])
 
     def having(self, facet: str, value: str) -> set[int]:
         return self._facet_anywhere(facet, value) & self.documents
@@ -113,7 +113,7 @@ class Catalog:
     def named(self, reference: str) -> MemoryEntry:
         return self.entry(self.find(reference))
 
-    def _record(self, document: int) -> dict[str, Any]:
+    def record(self, document: int) -> dict[str, Any]:
         if document not in self._records:
             key = os.fsdecode(self.db.need("document", str(document)))
             self._records[document] = _unpack(self.db.need("parsed", key))
@@ -201,6 +201,8 @@ def _facets(entry: MemoryEntry) -> Iterable[str]:
         "severity": severity_of(entry),
         "importance": entry.importance,
         "partition": partition_key(entry.partition),
+        "wiki": entry.wiki,
+        "merged": "some" * bool(entry.merged_from),
         "commands": "some" * bool(entry.commands),
         "summary": summary_key(entry.summary),
     }

@@ -35,17 +35,24 @@ class _Passages(Listing):
 def search_passages(
     store: Store, name: str, passages: Mapping[str, Passage], text: str, floor: float, limit: int
 ) -> list[tuple[str, float]]:
-    """The keys of the best, each with its relevance. None is ever sent to an endpoint."""
-    if not passages:
-        return []
-    from gitmem.search.ranking import rank
-
-    listing, embedder = _Passages(store.repo, name, passages), embedder_if_working(store)
-    local = None if embedder is None or embedder.is_remote else embedder
+    """The keys of the best, each with its relevance."""
+    listing = _Passages(store.repo, name, passages)
 
     def answer(db: Database) -> list[tuple[str, float]]:
         catalog = Catalog(db, listing, store.reporter)
-        ranked = rank(catalog, text, catalog.documents, local, None, floor=floor)
-        return [(catalog.path(one.document), one.relevance) for one in islice(ranked, limit)]
+        best = best_passages(store, catalog, catalog.documents, text, floor, limit)
+        return [(catalog.path(document), relevance) for document, relevance in best]
 
-    return transact(store, answer)
+    return transact(store, answer) if passages else []
+
+
+def best_passages(
+    store: Store, catalog: Catalog, among: set[int], text: str, floor: float, limit: int
+) -> list[tuple[int, float]]:
+    """None is ever sent to an endpoint."""
+    from gitmem.search.ranking import rank
+
+    embedder = embedder_if_working(store)
+    local = None if embedder is None or embedder.is_remote else embedder
+    ranked = rank(catalog, text, among, local, None, floor=floor) if among else ()
+    return [(one.document, one.relevance) for one in islice(ranked, limit)]

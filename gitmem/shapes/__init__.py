@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Any
 from gitmem.model.dates import iso
 
 if TYPE_CHECKING:
-    from gitmem import Context, GitmemError, Hit, Note, WriteResult
+    from gitmem import (
+        Context,
+        Explanation,
+        GitmemError,
+        Hit,
+        Note,
+        Synthesis,
+        WikiPage,
+        WriteResult,
+    )
     from gitmem.lifecycle.results import CommitOutcome
 
 _ALWAYS_LISTED = ("id", "summary", "tags", "type", "status", "path", "created", "source_ref")
@@ -67,3 +76,23 @@ def error_json(error: GitmemError) -> dict[str, Any]:
     from gitmem.model.secrets import redact
 
     return {"error": {"code": error.code, "message": redact(error.message), "hint": error.hint}}
+
+
+def explanation_json(result: Explanation) -> dict[str, Any]:
+    names = ("tier", "impact", "impact_tier", "start", "evidence", "promoted", "missing")
+    data = result.entry.to_dict() | {name: getattr(result, name) for name in (*names, "wiki_score")}
+    data["factors"] = {factor.name: asdict(factor) for factor in result.factors}
+    data["course"] = [timed_json(step.event) | {"impact": step.impact} for step in result.course]
+    return data | {"relied_on_by": list(map(asdict, result.relied_on_by))}
+
+
+def page_json(page: WikiPage, *, full: bool = False) -> dict[str, Any]:
+    data = {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(page).items()}
+    data["updated"] = page.updated and iso(page.updated)
+    searched = () if page.relevance is not None else ("relevance", "on_default_branch")
+    return {name: v for name, v in data.items() if name not in (*searched, "body" * (not full))}
+
+
+def synthesis_json(result: Synthesis) -> dict[str, Any]:
+    lists = {name: list(getattr(result, name)) for name in ("created", "updated", "paths")}
+    return lists | {"titles": dict(result.titles)} | outcome_json(result)

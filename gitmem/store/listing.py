@@ -80,7 +80,7 @@ def list_work_tree(repo: Repository) -> Listing:
                 continue
             path = f"{prefix}/{name}"
             if item.is_file(follow_symlinks=False) and layout.has_yaml_name(name):
-                if signature := _signature(item, started):
+                if signature := signature_of(item, started):
                     listing.signatures[path] = signature
             elif item.is_dir(follow_symlinks=False):
                 folders.append((item.path, path))
@@ -116,7 +116,7 @@ def _children(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def _signature(item: os.DirEntry[str], now: int) -> str | None:
+def signature_of(item: os.DirEntry[str], now: int) -> str | None:
     try:
         facts = item.stat(follow_symlinks=False)
     except FileNotFoundError:

@@ -46,6 +46,23 @@ def save(
     return saved
 
 
+def save_around_edits(
+    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes]
+) -> Saved:
+    """One file that somebody is working on must not keep the others out of the commit."""
+
+    def write(own: Sequence[Change], commit: bool) -> Saved:
+        return save(store, own, {one.path: contents[one.path] for one in own}, commit=commit)
+
+    edited = edited_by_hand(store, list(contents))
+    if not edited or not (others := [one for one in changes if one.path not in edited]):
+        return write(changes, True)
+    write([one for one in changes if one.path in edited], False)
+    for path in edited:
+        store.reporter.notice(f"{path} has other changes too, so it was left out of the commit.")
+    return write(others, True)
+
+
 def audit_changes(
     store: Store, changes: Sequence[Change], commit: str | None, action: str | None = None
 ) -> None:

@@ -96,7 +96,7 @@ class Store:
 
     def _settings(self, data: bytes) -> dict[str, Any]:
         """Parsed once per content, which keeps the YAML and schema libraries off the read path."""
-        memo = self.state.cache / "config-3"
+        memo = self.state.cache / "config-4"
         settings = _recall_memo(memo, data)
         if settings is None:
             from gitmem.model.config_file import parse_config

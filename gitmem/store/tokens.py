@@ -93,6 +93,8 @@ def revoke_token(store: Store, name: str) -> Token:
 def rights_of(repo: Repository, secret: str) -> Rights:
     """Looked up on every call, so that a revocation or an expiry counts at once."""
     hint = "The owner of this clone can make one with `gitmem token create`."
+    if not secret.strip():
+        raise GitmemError("bad_token", "this needs a token, and none was given", hint)
     for name, record in _read(repo).items():
         if hmac.compare_digest(record["hash"], _hash(secret)):
             token = _token(name, record)

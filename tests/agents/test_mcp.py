@@ -72,7 +72,8 @@ def test_every_tool_over_http(repo, known):
         with over_http(url, token) as agent:
             drive_every_tool(agent, repo, known)
         with over_http(url, token, mode="legacy") as agent:
-            assert agent.call("trw_recall", query="prices")["results"]
+            repo.cli("hook", "claude", stdin=b'{"hook_event_name":"SessionStart","session_id":"s"}')
+            assert all(agent.call("trw_session_start")["warnings"] for _ in range(2))
 
         def status(**headers):
             return httpx2.post(f"{url}/mcp", json={}, headers=headers, trust_env=False).status_code
@@ -113,9 +114,10 @@ def test_bad_arguments_are_named_and_near_misses_understood(repo, known):
         assert "max_results" in agent.refused("trw_recall", max_results="many")["message"]
         assert "AKIA" not in str(agent.refused("trw_learn", summary="AKIA" + "Q" * 16))
         assert agent.refused("trw_nothing")["code"] == "usage"
-        made = agent.call("trw_learn", summary="One", tags="db", files='["a", "b"]', type=None)
+        made = agent.call("trw_learn", summary="One", tags="db, sql", files='["a", "b"]', type=None)
         entry = repo.memory.show(made["id"]).entry
-        assert (entry.tags, entry.files) == (("db",), ("a", "b"))
+        assert (entry.tags, entry.files) == (("db", "sql"), ("a", "b"))
+        assert agent.call("trw_recall", ids=[made["id"], "L-00"])["missing"] == ["L-00"]
         assert len(agent.call("trw_recall", query="*", max_results="2")["results"]) == 2
 
 

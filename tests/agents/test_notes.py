@@ -64,7 +64,7 @@ def test_writing_keeps_the_rest_and_commits_the_note_alone(repo):
         path, "\ufeff# Shop\r\n\r\n## Tax\r\n\r\nOld\r\n### Sub\r\nx\r\n## End\r\nZ\r\n"
     )
     repo.git("add", repo.write("staged.py", "x"))
-    assert repo.memory.write_note("domain", "New", section="tax").committed
+    assert repo.memory.write_note("domain", "New", section="tax", replace=True).committed
     assert repo.memory.write_note("domain", "More").committed
     assert not repo.memory.write_note("domain", "More").committed
     expected = "\ufeff# Shop\r\n\r\n## Tax\r\n\r\nNew\r\n\r\n## End\r\nZ\r\n\r\nMore\r\n"
@@ -86,8 +86,15 @@ def test_writing_leaves_scans_block_and_unsaved_edits_alone(repo):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [("../x", "a"), ("nul", "a"), ("a", " "), ("a", "AKIA" + "Q" * 16), ("a", "x" * 300_000)],
-    ids=range(5),
+    [
+        ("../x", "a"),
+        ("nul", "a"),
+        ("a", " "),
+        ("a", "AKIA" + "Q" * 16),
+        ("a", "x" * 300_000),
+        ("a", "<!-- x"),
+    ],
+    ids=range(6),
 )
 def test_bad_notes_are_refused(repo, name, text):
     with pytest.raises(GitmemError):

@@ -340,7 +340,7 @@ def test_an_edited_or_damaged_block_is_left_alone(repo, old, new, advice):
 def test_uncommitted_writing_is_not_committed(repo):
     scanned(repo, {AGENT: "A draft\n", "go.mod": "module tea\n"})
     assert repo.files_in() == [".trw/workspace/workflows.md"]
-    assert repo.read(AGENT).startswith("A draft\n") and "left to you" in repo.notices[0]
+    assert repo.read(AGENT).startswith("A draft\n") and "left out of the commit" in repo.notices[0]
 
 
 def test_what_is_no_longer_true_goes(repo):

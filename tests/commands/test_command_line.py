@@ -27,6 +27,7 @@ CALLS = {
     "completion": ["bash"],
     "setup": ["claude"],
     "token": ["list"],
+    "wiki": ["list"],
 }
 # They speak a protocol, and have tests of their own.
 SERVERS = ("mcp", "serve", "hook")

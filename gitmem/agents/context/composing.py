@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.agents.context.cards import Card, card_of
 from gitmem.agents.context.cues import Cued, find_cued
@@ -33,6 +33,7 @@ class Request(NamedTuple):
     budget: int | None = None
     ceiling: int | None = None
     record: bool = True
+    repeat: bool = False
 
 
 class _Found:
@@ -48,14 +49,16 @@ class _Found:
 
 
 def compose(project: Store, request: Request) -> Handout:
-    found = _find(project, request)
+    known = {} if request.repeat else read_told(project)
+    found = _find(project, request, known)
     if vars(found) == vars(_Found()):
         return Handout(0, {})
     config = project.config
     budget = request.budget or config.context_budget
     wide = config.briefing_budget if found.briefing or found.notes is not None else 0
     total = request.budget or (wide if found.briefing else wide + budget)
-    with telling(project) if request.record else nullcontext(read_told(project)) as told:
+    is_noted = request.record and not request.repeat
+    with telling(project) if is_noted else nullcontext(known) as told:
         handout = Handout(min(total, request.ceiling or total), told)
         # What is set aside for the notes must not be spent on more learnings.
         _add_cued(handout, found, keep_free=max(handout.room - budget, 0) if wide else 0)
@@ -84,8 +87,7 @@ def warn_of(project: Store, cards: Sequence[Card]) -> str:
     return handout.text
 
 
-def _find(project: Store, request: Request) -> _Found:
-    told = read_told(project)
+def _find(project: Store, request: Request, told: dict[str, Any]) -> _Found:
     found, paths = _Found(), list(request.paths)
     if request.briefing or (request.is_turn and told.get("briefing is due")):
         from gitmem.agents.context.briefing import brief

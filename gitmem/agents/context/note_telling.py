@@ -1,11 +1,10 @@
 """Workspace notes in a handout: whole if they fit, else by name."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from gitmem.agents.context.handout import Handout
-from gitmem.agents.workspace.notes import FIRST, Note
+from gitmem.agents.workspace.notes import FIRST, Note, without_comments
 from gitmem.model.budget import estimate_tokens, how_many_fit
 from gitmem.model.event import hashed
 from gitmem.model.quoting import as_data
@@ -15,8 +14,6 @@ _LIST_TOKENS = 110
 _NAMED = 12
 _LEAST_START_TOKENS = 100
 _SECTION_CHARACTERS = 900
-# A reviewer of the rendered page does not see them, so neither does the agent.
-_COMMENT = re.compile(r"<!--.*?(?:-->[ \t]*\n?|\Z)", re.DOTALL)
 
 
 def add_notes(handout: Handout, notes: Sequence[Note], *, again: bool) -> None:
@@ -59,7 +56,7 @@ def add_sections(handout: Handout, sections: Sequence[Note]) -> None:
 def _add(
     handout: Handout, note: Note, remarks: list[str], place: float, keep_free: int = _LIST_TOKENS
 ) -> bool:
-    shown = replace(note, text=as_data(_COMMENT.sub("", note.text)).strip())
+    shown = replace(note, text=as_data(without_comments(note.text)).strip())
     if not shown.text:
         return True
     fits = handout.add(_quoted(shown, remarks), place=place, keep_free=keep_free)
@@ -68,7 +65,7 @@ def _add(
 
 
 def _add_start(handout: Handout, note: Note, remarks: list[str], place: float) -> None:
-    lines, remarks = _COMMENT.sub("", note.text).splitlines(), [*remarks, "its start only"]
+    lines, remarks = without_comments(note.text).splitlines(), [*remarks, "its start only"]
 
     def start(number: int) -> Note:
         return replace(note, text="\n".join(lines[:number]))

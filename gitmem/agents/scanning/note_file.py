@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from gitmem.agents.workspace.notes import SCAN_END, SCAN_START
 from gitmem.lifecycle.promotion.block import (
     BlockKind,
     decode_exactly,
@@ -16,10 +17,10 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.findings import InvalidInput
 from gitmem.store.store import Store
 
-START, END = "<!-- gitmem:scan:start -->", "<!-- gitmem:scan:end -->"
-
 _SEAL = "<!-- Made by gitmem scan: write outside this block. Seal {} -->"
-_SCANNED = BlockKind("scanned", START, END, re.compile(re.escape(_SEAL).replace(r"\{\}", r"(\w+)")))
+_SCANNED = BlockKind(
+    "scanned", SCAN_START, SCAN_END, re.compile(re.escape(_SEAL).replace(r"\{\}", r"(\w+)"))
+)
 
 
 class NoteFile:
@@ -50,7 +51,7 @@ class NoteFile:
             return None
         body = ["", *lines, "", _SEAL.format(seal_of("\n".join(lines)))] if lines else []
         text = f"# {title}\n" if self._data is None else self._text
-        text = with_lines(text, self._block, [START, *body, END])
+        text = with_lines(text, self._block, [SCAN_START, *body, SCAN_END])
         data = encode_exactly(text, self._mark, self._codec)
         return None if data == self._data else data
 

@@ -9,15 +9,15 @@ from gitmem.agents.scanning.domain import domain_lines
 from gitmem.agents.scanning.note_file import NoteFile
 from gitmem.agents.scanning.project_files import ProjectFiles
 from gitmem.agents.scanning.survey import survey
+from gitmem.agents.workspace.notes import MOST_LINES
 from gitmem.lifecycle.promotion.block import decode_exactly
 from gitmem.lifecycle.results import CommitOutcome
 from gitmem.model.errors import GitmemError
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
-from gitmem.store.saving import edited_by_hand, save
+from gitmem.store.saving import save, save_around_edits
 from gitmem.store.store import Store
 
-_MOST_LINES = 200
 _TITLES = {
     f"{layout.WORKSPACE}/AGENT.md": "Overview",
     f"{layout.WORKSPACE}/architecture.md": "Architecture",
@@ -73,22 +73,12 @@ def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanRes
 
 
 def _save(store: Store, contents: Mapping[str, bytes], commit: bool) -> Saved:
-    def write(paths: list[str], *, commit: bool) -> Saved:
-        changes = [Change(path=p, action="refresh", summary="the workspace notes") for p in paths]
-        return save(store, changes, {path: contents[path] for path in paths}, commit=commit)
-
     if not contents:
         return Saved(reason="no note changed")
-    edited = edited_by_hand(store, list(contents)) if commit else []
-    # One note that somebody is working on must not keep the others out of the commit.
-    if edited and (others := [path for path in contents if path not in edited]):
-        write(edited, commit=False)
-        for path in edited:
-            store.reporter.notice(
-                f"{path} has other changes that are not committed, so committing it is left to you."
-            )
-        return write(others, commit=True)
-    return write(list(contents), commit=commit)
+    changes = [Change(path=p, action="refresh", summary="the workspace notes") for p in contents]
+    if commit:
+        return save_around_edits(store, changes, contents)
+    return save(store, changes, contents, commit=False)
 
 
 def _length_warnings(store: Store, contents: Mapping[str, bytes]) -> Iterator[str]:
@@ -102,8 +92,8 @@ def _length_warnings(store: Store, contents: Mapping[str, bytes]) -> Iterator[st
             text = decode_exactly(contents.get(path) or store.read(path) or b"", path)[0]
         except (GitmemError, OSError):
             continue
-        if len(text.splitlines()) > _MOST_LINES:
+        if len(text.splitlines()) > MOST_LINES:
             yield (
-                f"{path} has more than {_MOST_LINES} lines. "
+                f"{path} has more than {MOST_LINES} lines. "
                 "Shorten it, or move details into learnings."
             )

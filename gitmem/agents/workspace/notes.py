@@ -1,6 +1,7 @@
 """Reading the notes: the user's own, then the project's."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,9 @@ from gitmem.store.store import Store
 from gitmem.store.tiers import user_folder, uses_user_tier
 
 FIRST = "AGENT"
+MOST_LINES = 200
+SCAN_START, SCAN_END = "<!-- gitmem:scan:start -->", "<!-- gitmem:scan:end -->"
+SCANNED = f"(?s){SCAN_START}.*?{SCAN_END}"
 _ORDER = ("agent", "architecture", "conventions", "domain", "workflows")
 _MOST = 500
 
@@ -56,8 +60,15 @@ def read_notes(project: Store) -> list[Note]:
     return [note for note in notes if note.reviewed or not project.config.recall_reviewed_only]
 
 
+def without_comments(text: str) -> str:
+    """A reviewer of the rendered page does not see them, so neither does an agent."""
+    return re.sub(r"(?s)<!--.*?-->[ \t]*\n?", "", text)
+
+
 def find_note(project: Store, name: str) -> Note:
     """The project's goes before the user's of the same name."""
+    if not project.rights.reaches("user"):
+        project.rights.require("project")
     notes = read_notes(project)[::-1]
     wanted = name.strip().lower().removeprefix(f"{layout.WORKSPACE}/").removesuffix(".md")
     if found := next((n for n in notes if wanted in (n.title.lower(), n.name.lower())), None):

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from gitmem.agents.workspace.notes import Note, read_notes
+from gitmem.agents.workspace.notes import SCAN_START, SCANNED, Note, read_notes
 from gitmem.git.history import paths_changed_since
 from gitmem.git.worktree import changed_paths
 from gitmem.lifecycle.delivering import OutdatedNote
@@ -14,7 +14,6 @@ from gitmem.store import layout
 from gitmem.store.store import Store
 
 _UNKNOWN_START_SECONDS = 12 * 3600
-_SCANNED = re.compile(r"(?s)<!-- gitmem:scan:start -->.*?<!-- gitmem:scan:end -->")
 _NAME = re.compile(r"[\w.\[\]-]+(?:/[\w.\[\]-]*)*")
 
 
@@ -26,7 +25,7 @@ def outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
     changes = {*changed_paths(project.repo), *paths_changed_since(project.repo, since)}
     changed = sorted(path for path in changes if not path.startswith(f"{layout.TRW}/"))
     reasons = {n.path: reason for n in notes if (reason := _names_a_change(project, n, changed))}
-    if changed and any(_SCANNED.search(note.text) for note in notes):
+    if changed and any(SCAN_START in note.text for note in notes):
         from gitmem.agents.scanning.scanning import scan
 
         for path in scan(project, dry_run=True, commit=False).paths:
@@ -40,7 +39,8 @@ def outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
 
 def _names_a_change(project: Store, note: Note, changed: Sequence[str]) -> str | None:
     names = {
-        name.removeprefix("./").rstrip(".") for name in _NAME.findall(_SCANNED.sub("", note.text))
+        name.removeprefix("./").rstrip(".")
+        for name in _NAME.findall(re.sub(SCANNED, "", note.text))
     }
     # A bare word such as "tests" is prose, and no name of a file or folder.
     names = {name for name in names if re.search(r"\w[./]|^\.\w|file$", name)}

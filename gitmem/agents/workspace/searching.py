@@ -1,10 +1,9 @@
 """Finding the parts of the notes that fit a query."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gitmem.agents.workspace.notes import Note
+from gitmem.agents.workspace.notes import Note, without_comments
 from gitmem.model.markdown import sections_of
 from gitmem.search.embedding.embedder import Passage
 from gitmem.search.passages import search_passages
@@ -29,7 +28,7 @@ def search_notes(project: Store, notes: Sequence[Note], text: str, floor: float)
 
 def _parts_of(text: str) -> Iterator[tuple[str, str]]:
     """Sections, and the long ones in runs of lines."""
-    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)
+    text = without_comments(text)
     for section in sections_of(text):
         lines = text[section.start : section.end].strip().splitlines()
         part = ""

@@ -3,15 +3,14 @@
 import re
 from dataclasses import asdict
 
-from gitmem.agents.workspace.notes import FIRST, read_notes
+from gitmem.agents.workspace.notes import FIRST, MOST_LINES, SCANNED, read_notes
 from gitmem.lifecycle.results import FilesResult
 from gitmem.lifecycle.scoping import check_scope
 from gitmem.model import limits
 from gitmem.model.decoding import Encoding, decode
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
-from gitmem.model.markdown import sections_of
-from gitmem.model.secrets import find_secrets
+from gitmem.model.markdown import check_prose, sections_of
 from gitmem.model.wording import one_line
 from gitmem.store import layout
 from gitmem.store.changes import Change
@@ -19,14 +18,15 @@ from gitmem.store.saving import edited_by_hand, save
 from gitmem.store.store import Store
 from gitmem.store.tiers import tier_to_write
 
-_LONG_LINES = 200
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
 
 
 def write_note(
     project: Store, name: str, text: str, *, section: str | None, replace: bool, scope: str
 ) -> FilesResult:
-    """`text` is added at the end, or takes the place of a `section`, or with `replace` of all."""
+    """`text` is added at the end, or takes the place of a `section`, or `replace`s all."""
+    if name.startswith("user:"):
+        name, scope = name.removeprefix("user:"), "user"
     check_scope(scope, ("project", "user"))
     project.rights.require(scope)
     name, section = name.strip().removesuffix(".md"), section and one_line(section).lstrip("# ")
@@ -40,7 +40,9 @@ def write_note(
         before = store.read(path)
         old, encoding = decode(before) if before else ("", Encoding())
         plain, text = old.replace("\r\n", "\n"), "\n".join(text.strip().splitlines())
-        new, lost = (f"{text}\n", plain) if replace else _with_text(plain, text, section)
+        new, lost = (
+            (f"{text}\n", plain) if replace and not section else _with_text(plain, text, section)
+        )
         data = encoding.encode(new.replace("\n", "\r\n") if "\r\n" in old else new)
         if data == before:
             return FilesResult(reason="the note says this already")
@@ -52,10 +54,8 @@ def write_note(
             raise GitmemError("uncommitted", message, "Add to the note, or edit the file itself.")
         change = Change(path=path, action="update", summary=f"the workspace note {name}")
         saved = save(store, [change], {path: data}, commit=True)
-    if new.count("\n") > _LONG_LINES:
-        project.reporter.notice(
-            f"{path} is over {_LONG_LINES} lines. Shorter notes fit a briefing."
-        )
+    if new.count("\n") > MOST_LINES:
+        project.reporter.notice(f"{path} is over {MOST_LINES} lines. Shorter notes fit a briefing.")
     return FilesResult(paths=(path,), **asdict(saved))
 
 
@@ -65,22 +65,15 @@ def _check(name: str, text: str) -> None:
         raise invalid("schema", f"{one_line(name, 40)!r} is not allowed", hint, field="name")
     if not text.strip():
         raise invalid("schema", "is empty", "To remove a note, delete its file.", field="text")
-    if re.search(r"[\0\ud800-\udfff]|<!-- gitmem:", text):
-        hint = "Leave out NUL characters, broken Unicode and gitmem's own markers."
-        raise invalid("schema", "is not plain text", hint, field="text")
-    if secret := next(find_secrets(f"{name}\n{text}"), None):
-        raise invalid(
-            "secret", f"holds {secret.kind}", "Say where it is kept instead.", field="text"
-        )
+    check_prose(f"{name}\n{text}", "text")
+    if text.rfind("<!--") > text.rfind("-->"):
+        hint = "Close it with -->, or agents would not see what follows."
+        raise invalid("schema", "leaves a comment open", hint, field="text")
 
 
 def _with_text(old: str, text: str, section: str | None) -> tuple[str, str]:
     """The new note, and what it no longer has. The block that `scan` keeps is not touched."""
-    masked = re.sub(
-        r"(?s)<!-- gitmem:scan:start -->.*?<!-- gitmem:scan:end -->",
-        lambda block: "# " + "-" * (len(block[0]) - 2),
-        old,
-    )
+    masked = re.sub(SCANNED, lambda block: "# " + "-" * (len(block[0]) - 2), old)
     sections = list(sections_of(masked))
     own = next((s for s in sections if section and s.title.lower() == section.lower()), None)
     if own is None:

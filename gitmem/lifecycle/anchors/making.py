@@ -70,9 +70,9 @@ def _fields_of(store: Store, locator: Locator, given: Any) -> Any:
     if isinstance(given, str):
         anchor = parse_anchor(given.strip())
         given = replace(anchor, path=from_root(store.repo, anchor.path))
-        if store.rights.token and ".trw" in given.path.lower().split("/"):
-            # The anchor would quote a word of a learning that the token may not see.
-            raise store.rights.denial("cannot anchor a learning in .trw/")
+        if store.rights.partitions and re.search(r"(?i)\.trw/|\.mdc?$", given.path):
+            # The anchor would quote a word of a learning, a wiki page or a promoted line.
+            raise store.rights.denial("cannot anchor a learning in .trw/ or in Markdown")
     if not isinstance(given, Anchor):
         return given
     return anchor_fields(given if given.fingerprint else make_anchor(locator, given))

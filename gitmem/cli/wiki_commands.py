@@ -1,0 +1,122 @@
+"""Commands for the wiki."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from gitmem import shapes
+from gitmem.cli import views
+from gitmem.cli.options import command, complete_id, flag
+from gitmem.cli.terminal import Terminal
+from gitmem.model.wording import count, one_line
+
+if TYPE_CHECKING:
+    from gitmem import WikiPage
+
+_PAGE = click.argument("page", nargs=-1, required=True)
+_REVIEWS = {"none": "", "reviewed": "reviewed", "flagged": "flagged: its sources have changed"}
+
+
+@command(
+    "sync",
+    click.argument("name", metavar="[THEME|PAGE]", nargs=-1),
+    flag("--dry-run", help="Only say which pages would change."),
+)
+def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool) -> None:
+    """Write the source material into pages, as one commit.
+
+    With a name, give that emerging theme its page, or bring just that page up to date.
+    """
+    if name and dry_run:
+        raise click.UsageError("--dry-run is for the whole wiki, so it cannot go with a name.")
+    wiki = terminal.open_memory().wiki
+    result = wiki.synthesize(" ".join(name)) if name else wiki.sync(dry_run=dry_run)
+    lines = [
+        f"{'Would ' + verb if dry_run else verb.capitalize() + 'd'} {slug}: {result.titles[slug]}"
+        for verb, slugs in (("create", result.created), ("update", result.updated))
+        for slug in slugs
+    ]
+    lines += [views.outcome_line(result)] * bool(lines and not dry_run)
+    idle = "No page changed. `gitmem wiki emerging` shows themes that could have one."
+    terminal.show(shapes.synthesis_json(result), lines or [idle])
+
+
+@command("list")
+def _list(terminal: Terminal) -> None:
+    """List the pages by topic."""
+    pages = sorted(terminal.open_memory().wiki.pages(), key=lambda page: page.topic)
+    width = max((len(page.slug) for page in pages), default=0)
+    lines = [f"{p.slug:<{width}}  {p.topic:<12}  {p.title} ({_facts(p)})" for p in pages]
+    empty = "There are no pages. `gitmem wiki emerging` shows themes that could have one."
+    terminal.show({"pages": [shapes.page_json(page) for page in pages]}, lines or [empty])
+
+
+@command("show", _PAGE)
+def _show(terminal: Terminal, page: tuple[str, ...]) -> None:
+    """Show a page, by its slug or title."""
+    found = terminal.open_memory().wiki.page(" ".join(page))
+    terminal.show(shapes.page_json(found, full=True), _page_lines(found))
+
+
+@command(
+    "emerging",
+    click.option("-n", "--limit", type=click.IntRange(1), default=20, help="Default 20."),
+)
+def _emerging(terminal: Terminal, limit: int) -> None:
+    """List the themes that have no page yet. `gitmem wiki sync THEME` writes one."""
+    themes = terminal.open_memory().wiki.emerging()
+    lines = []
+    for theme in themes[:limit]:
+        lines.append(f"{theme.slug}  {theme.title} ({count(len(theme.sources), 'learning')})")
+        lines += (f"    {one_line(summary, 96)}" for summary in theme.summaries[:2])
+    omitted = max(len(themes) - limit, 0)
+    lines += [f"and {omitted:,} more"] * bool(omitted)
+    data = {"themes": list(map(asdict, themes[:limit])), "omitted": omitted}
+    terminal.show(
+        data, lines or ["No theme is emerging: that takes a few learnings on one subject."]
+    )
+
+
+@command(
+    "promote",
+    click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id),
+    flag("--undo", help="Leave it to its score again."),
+)
+def _promote(terminal: Terminal, ids: tuple[str, ...], undo: bool) -> None:
+    """Make learnings source material, whatever their wiki score."""
+    memory = terminal.open_memory()
+    results = [memory.wiki.promote(id, undo=undo) for id in [memory.show(i).entry.id for i in ids]]
+    state = "is left to its score" if undo else "is source material"
+    lines = [f"{result.id} {state}. {views.outcome_line(result)}" for result in results]
+    lines += ["`gitmem wiki sync` gives it its place."] * (not undo)
+    data = {"ids": [result.id for result in results]} | shapes.outcome_json(results[-1])
+    terminal.show(data, lines)
+
+
+@command("review", _PAGE)
+def _review(terminal: Terminal, page: tuple[str, ...]) -> None:
+    """Mark a page as reviewed. It is flagged once its sources change."""
+    result = terminal.open_memory().wiki.review(" ".join(page))
+    lines = [f"{result.page.slug} is marked as reviewed.", views.outcome_line(result)]
+    terminal.show(shapes.page_json(result.page) | shapes.outcome_json(result), lines)
+
+
+wiki = click.Group(
+    "wiki",
+    [_sync, _list, _show, _emerging, _promote, _review],
+    help="Organise learnings by concept.",
+)
+
+
+def _facts(page: "WikiPage") -> str:
+    return ", ".join(filter(None, (count(len(page.sources), "source"), _REVIEWS[page.review])))
+
+
+def _page_lines(page: "WikiPage") -> Iterator[str]:
+    yield f"{page.title} ({page.topic}; {_facts(page)})"
+    yield from ("", f"TL;DR: {page.tldr}") if page.tldr else ()
+    yield from ("", *page.body.splitlines(), "")
+    lists = {"Sources": page.sources, "Related": page.related, "Linked from": page.backlinks}
+    yield from (f"{name}: {', '.join(items)}" for name, items in lists.items() if items)

@@ -1,0 +1,1 @@
+"""Concept pages, drawn from the learnings with no language model."""

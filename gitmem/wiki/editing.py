@@ -1,0 +1,116 @@
+"""A person's or an agent's changes to a page."""
+
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+from gitmem.lifecycle.results import CommitOutcome
+from gitmem.model import limits
+from gitmem.model.dates import iso, now
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import invalid
+from gitmem.model.markdown import check_prose, outside_code
+from gitmem.model.wording import one_line
+from gitmem.search.cache import consult
+from gitmem.store.changes import Change, Saved
+from gitmem.store.rights import partition_key
+from gitmem.store.saving import edited_by_hand, save
+from gitmem.store.store import Store
+from gitmem.wiki.page_text import CITATION, TLDR, TOPICS, PageText
+from gitmem.wiki.reading import WikiPage, entries_with, find_page, read_pages, seal_of_sources
+from gitmem.wiki.statements import heading
+
+_LONGEST_TITLE = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageResult(CommitOutcome):
+    """The page as it is now."""
+
+    page: WikiPage
+
+
+def edit_page(
+    store: Store, name: str, changes: dict[str, str], *, expect: str | None, must_cite: bool
+) -> PageResult:
+    """`changes` may have title, topic, tldr and body."""
+    for field, text in changes.items():
+        check_prose(text, field)
+    if "topic" in changes and changes["topic"].capitalize() not in TOPICS:
+        raise invalid(
+            "schema", "is not allowed", f"Use one of: {', '.join(TOPICS)}.", field="topic"
+        )
+    if "title" in changes and not 0 < len(changes["title"].strip()) <= _LONGEST_TITLE:
+        message = f"must have 1 to {_LONGEST_TITLE} characters"
+        raise invalid("schema", message, "Name the concept in a few words.", field="title")
+
+    def apply(text: PageText, page: WikiPage) -> None:
+        if expect is None and "body" in changes and edited_by_hand(store, [page.path]):
+            message = f"{page.path} has edits that git does not have, and this would replace them"
+            raise GitmemError("uncommitted", message, "Read the page, and give its version.")
+        if changes.get("title", page.title) != page.title:
+            text.set_part("title", heading(one_line(changes["title"])))
+        if changes.get("topic", page.topic).capitalize() != page.topic:
+            text.fields["topic"] = changes["topic"].capitalize()
+        if (tldr := one_line(changes.get("tldr", page.tldr))) != one_line(page.tldr):
+            text.set_part("tldr", tldr and TLDR + tldr)
+        if "body" in changes:
+            text.set_body(re.sub(r"\r\n?", "\n", changes["body"]))
+            _take_in_citations(store, text, must_cite)
+
+    return _change(store, name, "edit", apply, expect)
+
+
+def review_page(store: Store, name: str, expect: str | None) -> PageResult:
+    def apply(text: PageText, _: WikiPage) -> None:
+        entries = consult(store, lambda catalog: entries_with(catalog, text.sources))
+        text.fields["reviewed"] = seal_of_sources(text.sources, entries)
+
+    return _change(store, name, "review", apply, expect)
+
+
+def _change(
+    store: Store,
+    name: str,
+    action: str,
+    apply: Callable[[PageText, WikiPage], None],
+    expect: str | None,
+) -> PageResult:
+    with store.writing():
+        page = find_page(read_pages(store), name)
+        if expect not in (None, page.version):
+            message = f"the page {page.slug} has changed since it was read"
+            raise GitmemError("conflict", message, "Read it again, and apply your change to that.")
+        text = PageText(store.read(page.path) or b"")
+        before = (dict(text.fields), list(text.passages))
+        apply(text, page)
+        saved = Saved(reason="the page is like that already")
+        if (text.fields, text.passages) != before:
+            text.fields |= {"updated": iso(now())} if action == "edit" else {}
+            if len(data := text.to_bytes()) > limits.FILE_BYTES:
+                message = f"would take the page over the limit of {limits.FILE_BYTES // 1024} KiB"
+                raise invalid("limit", message, "Shorten it.", field="body")
+            PageText(data)
+            change = Change(path=page.path, action=action, summary=f"the wiki page {page.slug}")
+            saved = save(store, [change], {page.path: data}, commit=True)
+    return PageResult(page=find_page(read_pages(store), page.slug), **asdict(saved))
+
+
+def _take_in_citations(store: Store, text: PageText, must_cite: bool) -> None:
+    """A learning that the body cites is a source from now on."""
+    cited = list(dict.fromkeys(CITATION.findall(outside_code(text.body))))
+    entries = consult(store, lambda catalog: entries_with(catalog, cited))
+    own = partition_key(text.text("partition"))
+    sound = [
+        id
+        for id, entry in entries.items()
+        if entry.status == "active" and partition_key(entry.partition) == own
+    ]
+    if must_cite and (wrong := [id for id in cited if id not in (*sound, *text.sources)]):
+        message = f"cites {wrong[0]}, which is no active learning that this page could draw on"
+        raise invalid("schema", message, "Cite only ids that you were given.", field="body")
+    if must_cite and text.sources and not cited:
+        hint = f"End each statement with its learning's id, as in [{text.sources[0]}]."
+        raise invalid("schema", "cites no learning", hint, field="body")
+    if new := [id for id in sound if id not in text.sources]:
+        text.fields["sources"] = [*text.sources, *new]

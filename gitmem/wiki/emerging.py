@@ -1,0 +1,87 @@
+"""Themes that have no page yet."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.lifecycle.usage.wiki_score import wiki_score
+from gitmem.model.event import hashed
+from gitmem.model.ids import slug as slug_from
+from gitmem.search.embedding.choice import embedder_if_working
+from gitmem.search.embedding.embedder import Embedder
+from gitmem.store.listing import digest_of_signatures
+from gitmem.store.state_files import read_state, write_state
+from gitmem.store.store import Store
+from gitmem.wiki.reading import entries_with
+from gitmem.wiki.shelf import shelved_pages
+from gitmem.wiki.statements import topic_of
+
+# Clients load the first as instructions, on a disk that ignores case. Windows reserves the others.
+_RESERVED = r"agents?|claude|gemini|readme|con|prn|aux|nul|com\d|lpt\d"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Theme:
+    """`sources` are ids, each with its summary in `summaries`. `score` is their mean wiki score."""
+
+    slug: str
+    title: str
+    topic: str
+    sources: tuple[str, ...]
+    summaries: tuple[str, ...]
+    score: int
+
+
+def emerging_themes(store: Store) -> list[Theme]:
+    """The best first: by how well their learnings agree, how many they are, and their use."""
+    pages, model = shelved_pages(store), embedder_if_working(store)
+    taken = {id for page in pages for id in (*page.sources, *page.drawn)}
+
+    def question(ledger: Ledger) -> list[Theme]:
+        slugs, themes = {page.slug.lower() for page in pages}, []
+        for strength, (title, ids) in _grouped(store, ledger, model, taken):
+            entries = list(entries_with(ledger.catalog, ids).values())
+            score = sum(wiki_score(ledger, entry) for entry in entries) / len(entries)
+            slugs.add(slug := free_slug(title, ids[0], slugs))
+            theme = Theme(
+                slug=slug,
+                title=title,
+                topic=topic_of(title, entries),
+                sources=tuple(ids),
+                summaries=tuple(entry.summary for entry in entries),
+                score=round(score),
+            )
+            themes.append((strength * (1 + score / 100), theme))
+        return [theme for _, theme in sorted(themes, key=lambda item: -item[0])]
+
+    return consult_ledger(store, question)
+
+
+def free_slug(title: str, first_source: str, taken: Collection[str]) -> str:
+    name = slug_from(title)
+    if name == slug_from(""):
+        name = f"concept-{first_source[2:8]}"
+    name += "-notes" * bool(re.fullmatch(_RESERVED, name))
+    numbered = (f"{name}-{number}" if number > 1 else name for number in range(1, len(taken) + 2))
+    return next(one for one in numbered if one not in taken)
+
+
+def _grouped(
+    store: Store, ledger: Ledger, model: Embedder | None, taken: set[str]
+) -> list[tuple[float, tuple[str, list[str]]]]:
+    """Remembered, as it takes seconds on a large store and every view of the wiki needs it."""
+    listing, memo = ledger.catalog.listing, store.state.cache / "themes-1.json"
+    inputs = (digest_of_signatures(listing.signatures), model and model.key, sorted(taken))
+    key = hashed("themes", repr((inputs, store.rights.partitions_in(store.tier))))
+    saved = read_state(memo)
+    if listing.is_settled and saved.get("seal") == hashed(key, repr(saved.get("themes"))):
+        return [(strength, (title, ids)) for strength, title, ids in saved["themes"]]
+    from gitmem.wiki.grouping import Grouping
+
+    found = Grouping(ledger.catalog, model).emerging(taken)
+    plain = [[strength, title, ids] for strength, (title, ids) in found]
+    with suppress(OSError):
+        write_state(memo, {"themes": plain, "seal": hashed(key, repr(plain))})
+    return found

@@ -1,0 +1,100 @@
+"""Which learnings belong on which page, and which themes have none yet."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from gitmem.model.entry import MemoryEntry
+from gitmem.search.catalog import Catalog
+from gitmem.search.embedding.embedder import Embedder
+from gitmem.store.rights import partition_key
+from gitmem.wiki.space import vectors_for
+from gitmem.wiki.themes import MOST_SOURCES, Themes
+
+_SMALL_STORE = 60
+_RELATED = 4
+_RELATED_SHARE_OF_FLOOR = 0.7
+Named = tuple[str, list[str]]
+
+
+class Grouping:
+    """Learnings are given by id. Those of different partitions never share a page."""
+
+    def __init__(self, catalog: Catalog, model: Embedder | None) -> None:
+        documents = sorted(catalog.having("status", "active"), key=catalog.path)
+        self._entries = [catalog.entry(document) for document in documents]
+        self._rows = {entry.id: row for row, entry in enumerate(self._entries)}
+        self._themes = Themes(self._entries, vectors_for(catalog, self._entries, documents, model))
+
+    def entry(self, id: str) -> MemoryEntry:
+        return self._entries[self._rows[id]]
+
+    def emerging(self, taken: Collection[str]) -> list[tuple[float, Named]]:
+        """Each with its strength."""
+        least = 2 if len(self._entries) < _SMALL_STORE else 3
+        return [
+            (cluster.strength, (cluster.title, self._ids(cluster.members)))
+            for rows in self._by_partition([id for id in self._rows if id not in taken]).values()
+            for cluster in self._themes.among(rows, least)
+        ]
+
+    def place(
+        self, ids: Sequence[str], pages: Mapping[str, Sequence[str]]
+    ) -> tuple[dict[str, list[str]], list[Named]]:
+        """Those that join each of the pages, and new pages for all the others."""
+        joining: dict[str, list[str]] = defaultdict(list)
+        new: list[Named] = []
+        for partition, rows in self._by_partition(ids).items():
+            groups = {
+                slug: self._by_partition(own).get(partition, []) for slug, own in pages.items()
+            }
+            groups = {slug: own for slug, own in groups.items() if own}
+            before = {slug: len(own) for slug, own in groups.items()}
+            rows_left = self._join(rows, list(groups.values()))
+            for slug, own in groups.items():
+                joining[slug] += self._ids(own[before[slug] :])
+            clusters = self._themes.among(rows_left, 2)
+            taken = {row for cluster in clusters for row in cluster.members}
+            loose = [row for row in rows_left if row not in taken]
+            for row in self._join(loose, [cluster.members for cluster in clusters]):
+                clusters.append(self._themes.alone(row))
+            new += [(cluster.title, self._ids(cluster.members)) for cluster in clusters]
+        return joining, new
+
+    def neighbours(
+        self, slugs: Sequence[str], pages: Mapping[str, Sequence[str]]
+    ) -> dict[str, list[str]]:
+        """For each of `slugs`, the nearest of the pages."""
+        rows = {s: own for s, ids in pages.items() if (own := self._by_partition(ids))}
+        homes = {slug: next(iter(own)) for slug, own in rows.items()}
+        names = list(rows)
+        centres = np.array([self._themes.centre(rows[slug][homes[slug]]) for slug in names])
+        nearest = {}
+        for slug in (slug for slug in slugs if slug in rows):
+            cosines = centres @ centres[names.index(slug)]
+            close = np.flatnonzero(cosines >= self._themes.floor * _RELATED_SHARE_OF_FLOOR)
+            others = (names[i] for i in close[np.argsort(-cosines[close], kind="stable")])
+            nearest[slug] = [o for o in others if o != slug and homes[o] == homes[slug]][:_RELATED]
+        return nearest
+
+    def _join(self, rows: Sequence[int], groups: list[list[int]]) -> list[int]:
+        """Adds each row to the group that it belongs to. Returns those that belong to none."""
+        centres = np.array([self._themes.centre(group) for group in groups], np.float32)
+        left = []
+        for row in rows:
+            place = self._themes.nearest(row, centres)
+            if place is None or len(groups[place]) >= 2 * MOST_SOURCES:
+                left.append(row)
+            else:
+                groups[place].append(row)
+        return left
+
+    def _by_partition(self, ids: Sequence[str]) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row in (self._rows[id] for id in ids if id in self._rows):
+            rows[partition_key(self._entries[row].partition)].append(row)
+        return rows
+
+    def _ids(self, rows: Sequence[int]) -> list[str]:
+        return [self._entries[row].id for row in rows]

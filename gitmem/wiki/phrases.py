@@ -1,0 +1,99 @@
+"""The phrases of a summary that could name a theme."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from gitmem.search.words import STOP_WORDS, fold, term
+
+_READ = 140
+_TOKEN = re.compile(r"[^\W_]+(?:[._][^\W_]+|'\w+|\+\+|#)*|[^\w\s`-]")
+# Asides, the folders of a path and references such as PAY-41 say where, and not what.
+_ASIDE = re.compile(r"\s\([^()]*\)")
+_FOLDERS = re.compile(r"(?<![\w.-])(?:[\w.-]*/)+")
+_REFERENCE = re.compile(r"\b[A-Za-z]+-(?=[a-f]*\d)\w+")
+_ACRONYMS = (
+    "ai",
+    "api",
+    "aws",
+    "ci",
+    "cli",
+    "css",
+    "db",
+    "html",
+    "http",
+    "json",
+    "sql",
+    "ui",
+    "ux",
+)
+# They are in titles on any subject.
+_EMPTY = frozenset(
+    map(
+        term,
+        """use using used get set add create make check show list find run see view display print
+        change update remove turn give take keep put go come need want let try work start stop
+        enable disable avoid prefer ensure require allow include provide return call pass read
+        write define specify generate determine grab open close apply convert handle support must
+        never always every another first last next new old current specific multiple different
+        single many much several certain given existing available default simple quick quickly
+        easy better best way thing stuff one two three via without within across inside instead
+        after before up down out off back like based non per etc e.g i.e vs also still now yet
+        full whole entire part kind info information example note tip problem issue case result
+        value name number line item bunch really actually already rather whether able lives
+        follow pattern convention exact exactly own same plus true false otherwise fix step
+        phase""".split(),  # noqa: SIM905
+    )
+)
+
+
+def phrases_in(summary: str) -> Iterator[tuple[str, str]]:
+    """Runs of up to three telling words, each as its stems and as it is written."""
+    run: list[str] = []
+    text = _REFERENCE.sub(" ; ", _FOLDERS.sub(" ; ", _ASIDE.sub(" ; ", summary)))
+    for token in _TOKEN.findall(text[:_READ].rpartition(" ")[0] if text[_READ:] else text):
+        if not _is_telling(token):
+            run = []
+            continue
+        run = [*run[-2:], token]
+        for start in range(len(run)):
+            yield stems_of(run[start:]), " ".join(run[start:])
+
+
+def stems_of(tokens: Iterable[str]) -> str:
+    return " ".join(term(fold(token) or token) for token in tokens)
+
+
+def usual_spelling(spellings: Iterable[str], *, is_headline: bool) -> str:
+    """A capital at the start of a word is kept only if it is always there, as in a name."""
+    given = list(spellings)
+    commonest = Counter(map(str.lower, given)).most_common(1)[0][0]
+    forms = [spelling.split() for spelling in given if spelling.lower() == commonest]
+    spelled = []
+    for column in zip(*forms, strict=True):
+        word = Counter(column).most_common(1)[0][0]
+        is_name = word[1:] != word[1:].lower() or (not is_headline and len(set(column)) == 1)
+        spelled.append(word if is_name else word.lower())
+    return " ".join(spelled)
+
+
+def spelling_in(name: str, texts: Iterable[str]) -> str:
+    """Of a tag, which is in lower case: as the texts write it, if that is more than a capital."""
+    found = re.findall(rf"(?i)(?<![\w./-]){re.escape(name)}(?![\w/-])", "\n".join(texts))
+    unusual = [spelling for spelling in found if spelling[1:] != spelling[1:].lower()]
+    if len(unusual) * 3 > len(found):
+        return str(Counter(unusual).most_common(1)[0][0])
+    return name.upper() if name in _ACRONYMS else name
+
+
+def is_headline(summary: str) -> bool:
+    """In Title Case."""
+    starts = [word[0] for word in summary.split()[1:] if word[0].isalpha()]
+    return sum(map(str.isupper, starts)) * 2 > len(starts)
+
+
+def _is_telling(token: str) -> bool:
+    word = fold(token)
+    is_id = sum(map(str.isdigit, word)) > 1 or word[:1].isdigit()
+    is_word = len(word) > 1 and word[0].isalnum() and "'" not in word
+    return is_word and not is_id and word not in STOP_WORDS and term(word) not in _EMPTY

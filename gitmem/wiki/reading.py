@@ -1,0 +1,156 @@
+"""Pages as their readers get them, with all that is derived: backlinks, use, and review."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from gitmem.lifecycle.trust import paths_in
+from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.model.dates import parse_date
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import GitmemError
+from gitmem.model.event import PLACED, hashed
+from gitmem.model.wording import did_you_mean, one_line
+from gitmem.search.catalog import Catalog
+from gitmem.search.passages import best_passages
+from gitmem.search.words import fold
+from gitmem.store.store import Store
+from gitmem.wiki.shelf import Shelved, consult_shelf, shelved_pages
+from gitmem.wiki.statements import version_of
+
+_FOUND = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class WikiPage:
+    """`tldr` and `body` are Markdown. `sources` are ids; `related` and `backlinks` are slugs.
+
+    `review` is none, reviewed, or flagged once a reviewed page's sources have changed.
+    `references` counts the sessions that used its sources. `version` changes with its file.
+    """
+
+    slug: str
+    path: str
+    version: str
+    title: str
+    topic: str
+    tldr: str
+    body: str
+    sources: tuple[str, ...]
+    related: tuple[str, ...]
+    backlinks: tuple[str, ...]
+    review: str
+    references: int
+    updated: datetime | None
+    on_default_branch: bool = True
+    relevance: float | None = None
+
+
+def read_pages(store: Store) -> list[WikiPage]:
+    if not (shelved := shelved_pages(store)):
+        return []
+    is_limited = store.rights.partitions_in(store.tier) is not None
+
+    def weigh(ledger: Ledger) -> dict[str, tuple[str, int]]:
+        weighed = {}
+        for page in shelved:
+            entries = entries_with(ledger.catalog, page.sources)
+            # A source that a token cannot see may be in a partition that it must not.
+            if len(entries) == len(page.sources) or not is_limited:
+                events = (e for id in entries for e in ledger.events(id) if e.kind not in PLACED)
+                uses = len({(event.learning, event.session) for event in events})
+                weighed[page.slug] = _review_of(page, entries), uses
+        return weighed
+
+    weighed = consult_ledger(store, weigh)
+    visible = [page for page in shelved if page.slug in weighed]
+    related = _resolved_links(visible)
+    backlinks = defaultdict(list)
+    for slug, targets in related.items():
+        for target in targets:
+            backlinks[target].append(slug)
+    return [
+        WikiPage(
+            **{n: getattr(page, n) for n in ("slug", "path", "version", "title", "topic", "tldr")},
+            body=page.body,
+            sources=tuple(page.sources),
+            related=related[page.slug],
+            backlinks=tuple(backlinks[page.slug]),
+            review=weighed[page.slug][0],
+            references=weighed[page.slug][1],
+            updated=_time(page.updated),
+        )
+        for page in visible
+    ]
+
+
+def find_page(pages: Sequence[WikiPage], name: str) -> WikiPage:
+    """By its slug, its title or its path."""
+    if page := next((page for page in pages if name in (page.slug, page.path)), None):
+        return page
+    wanted = link_key(name.removesuffix(".md"))
+    if page := next((p for p in pages if wanted in map(link_key, (p.slug, p.title))), None):
+        return page
+    hint = did_you_mean(name, [page.slug for page in pages]) + "`gitmem wiki list` shows the pages."
+    raise GitmemError("not_found", f"no wiki page is named {one_line(name, 70)!r}", hint)
+
+
+def search_pages(store: Store, text: str) -> list[WikiPage]:
+    if not (pages := {page.path: page for page in read_pages(store)}):
+        return []
+
+    def best(catalog: Catalog, shelved: dict[int, Shelved]) -> list[tuple[str, str, float]]:
+        among = {document for document, page in shelved.items() if page.path in pages}
+        found = best_passages(store, catalog, among, text, store.config.recall_min_score, _FOUND)
+        return [(catalog.path(d), catalog.blob(d), relevance) for d, relevance in found]
+
+    found, default = consult_shelf(store, best), store.refs().default
+    blobs = {path: blob for path, blob, _ in found}
+    landed = paths_in(store, default.tip if default else None, blobs, on_disk=True)
+    return [
+        replace(pages[path], relevance=relevance, on_default_branch=path in landed)
+        for path, _, relevance in found
+        if path in landed or not store.config.recall_reviewed_only
+    ]
+
+
+def entries_with(catalog: Catalog, ids: Sequence[str]) -> dict[str, MemoryEntry]:
+    return {id: catalog.entry(min(own)) for id in ids if (own := catalog.having("id", id))}
+
+
+def seal_of_sources(ids: Sequence[str], entries: Mapping[str, MemoryEntry]) -> str:
+    active = {id: entry for id, entry in entries.items() if entry.status == "active"}
+    versions = [(id, version_of(active[id]) if id in active else "") for id in sorted(ids)]
+    return f"sources-{hashed('review', repr(versions))[:10]}"
+
+
+def link_key(name: str) -> str:
+    """[[Git: stash]] leads to git-stash."""
+    return "".join(letter for letter in fold(name) if letter.isalnum())
+
+
+def _review_of(page: Shelved, entries: Mapping[str, MemoryEntry]) -> str:
+    if page.reviewed.lower() in ("", "false", "no"):
+        return "none"
+    if page.reviewed.startswith("sources-"):
+        holds = page.reviewed == seal_of_sources(page.sources, entries)
+    else:
+        # Marked by hand, so all that is known is what the page was drawn from.
+        now = {id: version_of(e) for id, e in entries.items() if e.status == "active"}
+        holds = all(id in now and page.drawn.get(id, now[id]) == now[id] for id in page.sources)
+    return "reviewed" if holds else "flagged"
+
+
+def _resolved_links(pages: Sequence[Shelved]) -> dict[str, tuple[str, ...]]:
+    slugs = {link_key(page.title): page.slug for page in pages}
+    slugs |= {link_key(page.slug): page.slug for page in pages}
+    targets = {page.slug: (slugs.get(link_key(link)) for link in page.links) for page in pages}
+    return {s: tuple(dict.fromkeys(t for t in own if t and t != s)) for s, own in targets.items()}
+
+
+def _time(text: str) -> datetime | None:
+    with suppress(ValueError):
+        return parse_date(text) if text else None
+    return None

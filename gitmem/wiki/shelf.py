@@ -1,0 +1,88 @@
+"""The pages in the work tree. Like a learning, each version of one is parsed once."""
+
+import os
+import re
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple, TypeVar
+
+from gitmem.model.findings import Finding, InvalidInput
+from gitmem.model.markdown import outside_code
+from gitmem.search.cache import consult_listing
+from gitmem.search.catalog import Catalog
+from gitmem.store import layout
+from gitmem.store.listing import Listing, signature_of
+from gitmem.store.store import Store
+
+T = TypeVar("T")
+
+
+class Shelved(NamedTuple):
+    """`links` are as written. `drawn` has the version of each source that the page was given."""
+
+    slug: str
+    path: str
+    version: str
+    title: str
+    topic: str
+    tldr: str
+    body: str
+    partition: str
+    updated: str
+    reviewed: str
+    sources: list[str]
+    links: list[str]
+    drawn: dict[str, str]
+
+
+class _Pages(Listing):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store.repo, f"wiki 1 of {store.repo.root}")
+        folder, started = store.config.wiki_folder, time.time_ns()
+        if (place := layout.inside(store.repo.root, folder)).is_dir():
+            for item in os.scandir(place):
+                if item.name.lower().endswith(".md") and not item.name.startswith("."):
+                    if item.is_symlink():
+                        self.links.append(f"{folder}/{item.name}")
+                    elif item.is_file() and (signature := signature_of(item, started)):
+                        self.signatures[f"{folder}/{item.name}"] = signature
+
+    def parse(self, data: bytes, path: str) -> dict[str, Any]:
+        from gitmem.wiki.page_text import TOPICS, WIKILINK, PageText
+
+        try:
+            page = PageText(data)
+        except InvalidInput as error:
+            fault: Finding = error.findings[0]
+            return {"path": path, "fault": asdict(replace(fault, path=path))}
+        title = page.part("title")[2:].strip() or page.text("title") or slug_of(path)
+        title = re.sub(r"\\(?=[^\w\s]|_)", "", title)
+        tldr = re.sub(r"(?i)^[*_]*TL;DR[*_:]*\s*", "", page.part("tldr"))
+        topic = next((name for name in TOPICS if name.lower() == page.text("topic").lower()), "")
+        links = [link[1] for link in WIKILINK.finditer(outside_code("\n\n".join(page.passages)))]
+        drawn = {id: marks[-1] for id, marks in page.drawn.items()}
+        texts = map(page.text, ("partition", "updated", "reviewed"))
+        fields = [title, topic or "Patterns", tldr, page.body, *texts, page.sources, links, drawn]
+        prose = re.sub(r"\[L-\w{10}\]", "", f"{tldr}\n{page.body}")
+        values = {"summary": title, "detail": prose, "partition": page.text("partition")}
+        return {"path": path, "values": values, "page": fields}
+
+
+def consult_shelf(store: Store, question: Callable[[Catalog, dict[int, Shelved]], T]) -> T:
+    def answer(catalog: Catalog) -> T:
+        pages = {}
+        for document in sorted(catalog.documents, key=catalog.path):
+            path, fields = catalog.path(document), catalog.record(document)["page"]
+            pages[document] = Shelved(slug_of(path), path, catalog.blob(document)[:12], *fields)
+        return question(catalog, pages)
+
+    return consult_listing(store, _Pages(store), answer)
+
+
+def shelved_pages(store: Store) -> list[Shelved]:
+    return consult_shelf(store, lambda _, pages: list(pages.values()))
+
+
+def slug_of(path: str) -> str:
+    return path.rpartition("/")[2][:-3]

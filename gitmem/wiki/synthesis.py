@@ -1,0 +1,198 @@
+"""Writing the wiki's source material into pages, as one commit."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
+
+from gitmem.lifecycle.results import CommitOutcome
+from gitmem.lifecycle.trust import paths_in
+from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.lifecycle.usage.wiki_score import material
+from gitmem.model.dates import iso, now
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.wording import count
+from gitmem.search.catalog import Catalog
+from gitmem.search.embedding.choice import embedder_if_working
+from gitmem.store.changes import Change, Saved
+from gitmem.store.rights import DEFAULT_PARTITION, partition_key
+from gitmem.store.saving import save_around_edits
+from gitmem.store.state_files import read_state, write_state
+from gitmem.store.store import Store
+from gitmem.wiki.drawing import draw, relate
+from gitmem.wiki.emerging import Theme, free_slug
+from gitmem.wiki.page_text import PageText
+from gitmem.wiki.reading import entries_with
+from gitmem.wiki.shelf import Shelved, shelved_pages
+from gitmem.wiki.statements import heading, topic_of
+
+if TYPE_CHECKING:
+    from gitmem.wiki.grouping import Named
+
+
+@dataclass(frozen=True, kw_only=True)
+class Synthesis(CommitOutcome):
+    """Slugs, each with its title in `titles`. For a dry run, what would happen."""
+
+    created: tuple[str, ...] = ()
+    updated: tuple[str, ...] = ()
+    titles: Mapping[str, str] = field(default_factory=dict, hash=False)
+    paths: tuple[str, ...] = ()
+
+
+class _Plan:
+    """By slug. `entries` has the sources whose text may go into a commit."""
+
+    def __init__(self) -> None:
+        self.sources: dict[str, list[str]] = {}
+        self.new_titles: dict[str, str] = {}
+        self.related: dict[str, list[str]] = {}
+        self.entries: dict[str, MemoryEntry] = {}
+        self.waiting = 0
+
+
+def synthesize(
+    store: Store, *, dry_run: bool = False, only: str | None = None, theme: Theme | None = None
+) -> Synthesis:
+    """All the material; or `only` one page; or a page for one `theme`."""
+    folder = store.config.wiki_folder
+    with nullcontext() if dry_run else store.writing():
+        pages = {page.slug: page for page in shelved_pages(store)}
+        plan = consult_ledger(store, lambda ledger: _plan(store, ledger, pages, only, theme))
+        paths = {s: pages[s].path if s in pages else f"{folder}/{s}.md" for s in plan.sources}
+        contents = {
+            slug: data
+            for slug in plan.sources
+            if only in (None, slug) and (data := _content(store, plan, slug, paths[slug], theme))
+        }
+        titles = {slug: plan.new_titles.get(slug) or pages[slug].title for slug in contents}
+        saved = Saved(reason="this is a dry run" if dry_run else "no page changed")
+        if contents and not dry_run:
+            what = f"the wiki page {next(iter(titles))}" if len(titles) == 1 else "the wiki"
+            changes = [Change(path=paths[s], action="synthesize", summary=what) for s in contents]
+            saved = save_around_edits(store, changes, {paths[s]: d for s, d in contents.items()})
+    if plan.waiting:
+        waiting = count(plan.waiting, "learning")
+        store.reporter.notice(f"The wiki waits for {waiting} with changes that git does not have.")
+    _note_run(store, titles, dry_run=dry_run, is_whole=not (only or theme))
+    return Synthesis(
+        created=tuple(slug for slug in contents if slug in plan.new_titles),
+        updated=tuple(slug for slug in contents if slug not in plan.new_titles),
+        titles=titles,
+        paths=tuple(paths[slug] for slug in contents),
+        **asdict(saved),
+    )
+
+
+def last_run(store: Store) -> tuple[str | None, dict[str, str]]:
+    """When this work tree last synthesised, and the titles of the drafts that a dry run found."""
+    state = read_state(store.state.folder / f"wiki-{store.state.worktree_name}.json")
+    drafts = state.get("drafts")
+    return state.get("synthesized"), drafts if isinstance(drafts, dict) else {}
+
+
+def _note_run(store: Store, titles: Mapping[str, str], *, dry_run: bool, is_whole: bool) -> None:
+    time, drafts = last_run(store)
+    left = {} if is_whole else {s: title for s, title in drafts.items() if s not in titles}
+    state = {"synthesized": time if dry_run else iso(now()), "drafts": titles if dry_run else left}
+    with suppress(OSError):
+        write_state(store.state.folder / f"wiki-{store.state.worktree_name}.json", state)
+
+
+def _plan(
+    store: Store,
+    ledger: Ledger,
+    pages: Mapping[str, Shelved],
+    only: str | None,
+    theme: Theme | None,
+) -> _Plan:
+    catalog, plan = ledger.catalog, _Plan()
+    plan.sources = {slug: _still_sources(catalog, page) for slug, page in pages.items()}
+    placed = {id for slug, page in pages.items() for id in (*plan.sources[slug], *page.drawn)}
+    documents = sorted(material(ledger) & catalog.having("status", "active"), key=catalog.path)
+    wanted = theme.sources if theme else [catalog.entry(document).id for document in documents]
+    fresh = [id for id in wanted if id not in placed]
+    needed = [*fresh, *(id for own in plan.sources.values() for id in own)]
+    plan.entries = _committed(store, catalog, needed)
+    plan.waiting = len(entries_with(catalog, needed)) - len(plan.entries)
+    if not (fresh := [id for id in fresh if id in plan.entries]):
+        return plan
+    from gitmem.wiki.grouping import Grouping
+
+    grouping = Grouping(catalog, embedder_if_working(store))
+    joining, new = ({}, [(theme.title, fresh)]) if theme else grouping.place(fresh, plan.sources)
+    for slug, ids in joining.items():
+        plan.sources[slug] += ids
+    _add_pages(store, plan, [] if only else new, theme)
+    plan.related = grouping.neighbours(list(plan.new_titles), plan.sources)
+    return plan
+
+
+def _add_pages(store: Store, plan: _Plan, new: Sequence["Named"], theme: Theme | None) -> None:
+    folder = store.repo.root / store.config.wiki_folder
+    # A page that cannot be read has its name too.
+    taken = (
+        {name.lower().removesuffix(".md") for name in os.listdir(folder)}
+        if folder.is_dir()
+        else set()
+    )
+    for title, ids in new:
+        slug = theme.slug if theme and theme.slug not in taken else free_slug(title, ids[0], taken)
+        taken.add(slug)
+        plan.sources[slug], plan.new_titles[slug] = ids, title
+
+
+def _still_sources(catalog: Catalog, page: Shelved) -> list[str]:
+    """A retired one gives way to its successor. One whose file is broken for now stays."""
+    broken = {catalog.fault(document).id for document in catalog.broken}
+    kept = []
+    for id in page.sources:
+        entry, seen = entries_with(catalog, [id]).get(id), {id}
+        while (
+            entry and entry.status != "active" and (later := entry.superseded_by or id) not in seen
+        ):
+            seen.add(later)
+            entry = entries_with(catalog, [later]).get(later)
+        if entry and entry.status == "active":
+            kept += [entry.id] * (partition_key(entry.partition) == partition_key(page.partition))
+        elif id in broken:
+            kept.append(id)
+    return list(dict.fromkeys(kept))
+
+
+def _committed(store: Store, catalog: Catalog, ids: Sequence[str]) -> dict[str, MemoryEntry]:
+    """An edit that is not committed must not get into a commit by way of a page."""
+    entries = entries_with(catalog, ids)
+    if store.config.commit == "never":
+        return entries
+    blobs = {e.path: catalog.blob(min(catalog.having("path", e.path))) for e in entries.values()}
+    landed = paths_in(store, store.repo.head(), blobs, on_disk=True)
+    return {id: entry for id, entry in entries.items() if entry.path in landed}
+
+
+def _content(store: Store, plan: _Plan, slug: str, path: str, theme: Theme | None) -> bytes | None:
+    """None if the page would stay as it is."""
+    is_new, sources = slug in plan.new_titles, plan.sources[slug]
+    page = PageText(b"" if is_new else store.read(path) or b"")
+    before = (dict(page.fields), list(page.passages))
+    if not (sources or page.drawn):
+        return None
+    if is_new:
+        title, entries = plan.new_titles[slug], [plan.entries[id] for id in sources]
+        page.add("title", heading(title))
+        page.fields["topic"] = topic_of(title, entries)
+        if partition_key(entries[0].partition) != DEFAULT_PARTITION:
+            page.fields["partition"] = entries[0].partition
+    if is_new or not theme:
+        for id in draw(page, sources, plan.entries, store.config.wiki_folder):
+            store.reporter.notice(f"{path} has a person's text on {id}, which has changed since.")
+    linked_from = [other for other, near in plan.related.items() if slug in near[:2]]
+    relate(page, plan.related.get(slug, linked_from), plan.sources)
+    if ({name: value for name, value in page.fields.items() if value}, page.passages) == (
+        {name: value for name, value in before[0].items() if value},
+        before[1],
+    ):
+        return None
+    page.fields["updated"] = iso(now())
+    return page.to_bytes()

@@ -1,0 +1,140 @@
+"""Grouping learnings by theme.
+
+A theme is a phrase or a tag that several learnings share, and that they are really about: their
+vectors must agree. So each has a name that their own words give it, and no pairs are compared.
+"""
+
+import heapq
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.wording import one_line
+from gitmem.search.embedding.embedder import unit
+from gitmem.search.words import fold
+from gitmem.wiki.phrases import is_headline, phrases_in, spelling_in, stems_of, usual_spelling
+from gitmem.wiki.space import Vectors
+
+MOST_SOURCES = 15
+_BROADEST = 40
+# The least cosine between a member and the others, in a store of this size and of that.
+_AGREEMENT, _SIZES = (0.2, 0.42), (20, 3000)
+_TRUST_IN_A_TAG = 0.1
+_WORTH_BY_WORDS = (0.9, 0.85, 1.1, 1.0)
+_BEST_AGREEMENT = 0.42
+_TITLE_WIDTH = 60
+
+
+class Cluster(NamedTuple):
+    """`members` are rows, the most central first."""
+
+    title: str
+    members: list[int]
+    strength: float
+
+
+class Themes:
+    def __init__(self, entries: Sequence[MemoryEntry], vectors: Vectors) -> None:
+        self._entries, self._vectors = entries, vectors
+        self.floor = float(np.interp(math.log(len(entries) + 1), np.log(_SIZES), _AGREEMENT))
+
+    def among(self, rows: Sequence[int], least: int) -> list[Cluster]:
+        """The strongest first. Each learning is in one at most."""
+        free, found = set(rows), []
+        queue = []
+        for (tag, phrase), members in self._candidates(rows).items():
+            if least <= len(members) <= _BROADEST and (
+                kept := self._agreeing(phrase, members, least)
+            ):
+                queue.append((-self._strength(phrase, kept), tag, phrase, kept))
+        heapq.heapify(queue)
+        while queue:
+            weakness, tag, phrase, members = heapq.heappop(queue)
+            if free.issuperset(members):
+                found.append(Cluster(self._title(tag, phrase, members), members, -weakness))
+                free.difference_update(members)
+            elif kept := self._agreeing(phrase, [row for row in members if row in free], least):
+                heapq.heappush(queue, (-self._strength(phrase, kept), tag, phrase, kept))
+        return found
+
+    def centre(self, rows: Sequence[int]) -> Vectors:
+        return unit(self._vectors[list(rows)].sum(axis=0))
+
+    def nearest(self, row: int, centres: Vectors) -> int | None:
+        """Of the groups with these centres, the one that a learning belongs to."""
+        cosines = centres @ self._vectors[row] if len(centres) else np.zeros(1)
+        return int(cosines.argmax()) if cosines.max() >= self.floor else None
+
+    def alone(self, row: int) -> Cluster:
+        """Named by the start of its summary."""
+        start = re.split(r"[.:;,(]\s|\s[—–(-]", one_line(self._entries[row].summary))[0]
+        if len(start) > _TITLE_WIDTH:
+            start = start[: _TITLE_WIDTH + 1].rpartition(" ")[0] or start[:_TITLE_WIDTH]
+            start = re.sub(r"(?: (?:the|an?|of|to|in|on|and|or|for|with|when|it|is))+$", "", start)
+        return Cluster(start.rstrip("."), [row], 0)
+
+    def _candidates(self, rows: Sequence[int]) -> dict[tuple[str, str], list[int]]:
+        members = defaultdict(list)
+        for row in rows:
+            tags = _tags_of(self._entries[row])
+            phrases = dict.fromkeys(stems for stems, _ in phrases_in(self._entries[row].summary))
+            for tag in ("", *tags[:3]):
+                for phrase in ("", *phrases) if tag else phrases:
+                    members[tag, phrase].append(row)
+        return members
+
+    def _agreeing(self, phrase: str, members: list[int], least: int) -> list[int]:
+        # Somebody chose a tag to say that these belong together.
+        floor = self.floor if phrase else self.floor - _TRUST_IN_A_TAG
+        while len(members) >= least:
+            own = self._vectors[members]
+            cosines = (own * unit(own.sum(axis=0) - own)).sum(axis=1)
+            ranked = [members[i] for i in np.argsort(-cosines, kind="stable")]
+            outliers = int((cosines < floor).sum())
+            if not outliers:
+                return ranked[:MOST_SOURCES]
+            # Some look like outliers only because the others pull the centre away.
+            members = ranked[: -max(outliers // 2, 1)]
+        return []
+
+    def _strength(self, phrase: str, members: list[int]) -> float:
+        total, size = self._vectors[members].sum(axis=0), len(members)
+        agreement = (float(total @ total) - size) / (size * (size - 1))
+        # Near copies, such as entries from a template, agree best and make a poor page.
+        merit = min(agreement, max(_BEST_AGREEMENT * 3 - agreement * 2, 0.1))
+        return merit * math.log(1 + size) * _WORTH_BY_WORDS[len(phrase.split())]
+
+    def _title(self, tag: str, phrase: str, members: list[int]) -> str:
+        entries = [self._entries[row] for row in members]
+        spellings = defaultdict(list)
+        for entry in entries:
+            for stems, written in dict(phrases_in(entry.summary)).items():
+                spellings[stems].append(written)
+        common = [stems for stems, own in spellings.items() if len(own) >= 0.7 * len(entries)]
+        longer = (stems for stems in common if f" {phrase} " in f" {stems} " or not phrase)
+        phrase = max(longer, key=lambda stems: stems.count(" "), default=phrase)
+        headlines = sum(is_headline(entry.summary) for entry in entries) * 2 >= len(entries)
+
+        def spelled(stems: str) -> str:
+            return usual_spelling(spellings[stems], is_headline=headlines)
+
+        tags = Counter(tag for entry in entries for tag in _tags_of(entry)).most_common(1)
+        tag = tag or next((name for name, number in tags if number >= 0.7 * len(entries)), "")
+        area = re.split(r"[\s_-]+", tag) if tag else []
+        if phrase and set(stems_of(area).split()) & set(phrase.split()):
+            area = []
+        texts = [f"{entry.summary} {entry.detail[:500]}" for entry in entries]
+        name = " ".join(spelling_in(word, texts) for word in area if word)
+        title = ": ".join(filter(None, (name, phrase and spelled(phrase))))
+        is_code = re.match(r"\w*[A-Z._]", title[1:])
+        return title if is_code else title[0].upper() + title[1:]
+
+
+def _tags_of(entry: MemoryEntry) -> list[str]:
+    """One such as author:x says nothing of the subject."""
+    return list(dict.fromkeys(fold(t) for t in entry.tags if re.fullmatch(r"[^\W_][^:]*", t)))

@@ -1,0 +1,134 @@
+"""The wiki's part of the public API."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+from gitmem.model.errors import GitmemError
+
+if TYPE_CHECKING:
+    from gitmem.access import Need
+    from gitmem.lifecycle.hit import Hit
+    from gitmem.lifecycle.results import WriteResult
+    from gitmem.store.store import Store
+    from gitmem.wiki.editing import PageResult
+    from gitmem.wiki.emerging import Theme
+    from gitmem.wiki.reading import WikiPage
+    from gitmem.wiki.synthesis import Synthesis
+
+
+class Wiki:
+    """A repository's concept pages. Get it from `Memory.wiki`. A page is named by slug or title."""
+
+    _operation: Callable[[str, Need], AbstractContextManager[Store]]
+
+    def __init__(self) -> None:
+        raise TypeError("Use Memory.open(path).wiki.")
+
+    def pages(self) -> list[WikiPage]:
+        """All of them, by slug."""
+        from gitmem.wiki.reading import read_pages
+
+        with self._operation("wiki.pages", "read") as store:
+            return read_pages(store)
+
+    def page(self, name: str) -> WikiPage:
+        """One of them."""
+        from gitmem.wiki.reading import find_page, read_pages
+
+        with self._operation("wiki.page", "read") as store:
+            return find_page(read_pages(store), name)
+
+    def sources(self, name: str) -> list[Hit]:
+        """A page's source learnings, in its order."""
+        from gitmem.lifecycle.matching import hits_of
+        from gitmem.wiki.reading import find_page, read_pages
+
+        with self._operation("wiki.sources", "read") as store:
+            ids = find_page(read_pages(store), name).sources
+            hits = hits_of(store, ids=ids, status="all")
+            return sorted(hits, key=lambda hit: ids.index(hit.entry.id))
+
+    def search(self, query: str) -> list[WikiPage]:
+        """The pages that fit a query, best first."""
+        with self._operation("wiki.search", "read") as store:
+            if not (query.strip() and os.path.isdir(store.repo.root / store.config.wiki_folder)):
+                return []
+            from gitmem.wiki.reading import search_pages
+
+            return search_pages(store, query)
+
+    def emerging(self) -> list[Theme]:
+        """The themes that have no page yet, best first."""
+        from gitmem.wiki.emerging import emerging_themes
+
+        with self._operation("wiki.emerging", "read") as store:
+            return emerging_themes(store)
+
+    def sync(self, *, dry_run: bool = False) -> Synthesis:
+        """Bring all pages up to date, and give new source material its pages, as one commit."""
+        from gitmem.wiki.synthesis import synthesize
+
+        with self._operation("wiki.sync", "survey" if dry_run else "curate") as store:
+            return synthesize(store, dry_run=dry_run)
+
+    def synthesize(self, name: str) -> Synthesis:
+        """Bring one page up to date, or give an emerging theme its page."""
+        from gitmem.wiki.emerging import emerging_themes
+        from gitmem.wiki.reading import find_page, link_key, read_pages
+        from gitmem.wiki.synthesis import synthesize
+
+        with self._operation("wiki.synthesize", "curate") as store:
+            pages = read_pages(store)
+            themes = [] if name in (page.slug for page in pages) else emerging_themes(store)
+            titled = (theme for theme in themes if link_key(theme.title) == link_key(name))
+            if theme := next((t for t in themes if t.slug == name), None) or next(titled, None):
+                return synthesize(store, theme=theme)
+            try:
+                return synthesize(store, only=find_page(pages, name).slug)
+            except GitmemError as error:
+                if error.code == "not_found":
+                    error.hint += " `gitmem wiki emerging` shows the themes that have none."
+                raise
+
+    def promote(self, id: str, *, undo: bool = False) -> WriteResult:
+        """Make a learning source material whatever its score."""
+        from gitmem.lifecycle.editing import update
+        from gitmem.lifecycle.recalling import holder_of
+        from gitmem.lifecycle.recording import Destination
+
+        with self._operation("wiki.promote", "write") as store:
+            if (tier := holder_of(store, id).tier) != "project":
+                hint = "The wiki is the project's. `gitmem update ID --scope project` moves it."
+                raise GitmemError("wrong_tier", f"{id} is in the {tier} tier", hint)
+            changes = {"wiki": None if undo else "source"}
+            return update(store, id, changes, Destination(), allow_secret=False)
+
+    def edit(
+        self,
+        name: str,
+        *,
+        title: str | None = None,
+        topic: str | None = None,
+        tldr: str | None = None,
+        body: str | None = None,
+        expect: str | None = None,
+        must_cite: bool = False,
+    ) -> PageResult:
+        """Replace parts of a page. With `expect`, only if that is still the page's version."""
+        from gitmem.wiki.editing import edit_page
+
+        given = {"title": title, "topic": topic, "tldr": tldr, "body": body}
+        changes = {part: text for part, text in given.items() if text is not None}
+        with self._operation("wiki.edit", "write") as store:
+            return edit_page(store, name, changes, expect=expect, must_cite=must_cite)
+
+    def review(self, name: str, *, expect: str | None = None) -> PageResult:
+        """Mark a page as reviewed. It is flagged once its sources change."""
+        from gitmem.wiki.editing import review_page
+
+        with self._operation("wiki.review", "write") as store:
+            return review_page(store, name, expect)
