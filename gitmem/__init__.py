@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from gitmem.exchange.importing import ImportResult
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
+    from gitmem.health.overview import Overview
+    from gitmem.health.report import HealthReport
     from gitmem.health.status import Status
     from gitmem.lifecycle.anchors.verifying import Verification
     from gitmem.lifecycle.consolidation.consolidating import Consolidation, Faded
@@ -71,6 +73,7 @@ __all__ = [
     "Gate",
     "GitmemError",
     "Group",
+    "HealthReport",
     "Hit",
     "HookState",
     "ImportResult",
@@ -82,6 +85,7 @@ __all__ = [
     "MemoryEntry",
     "Note",
     "OutdatedNote",
+    "Overview",
     "PageResult",
     "PromotionResult",
     "Reliance",
@@ -108,6 +112,8 @@ __all__ = [
 
 # Loaded on first use, so that a command pays only for the modules that it needs.
 _HOMES = {
+    "health.report": ("HealthReport",),
+    "health.overview": ("Overview",),
     "wiki.editing": ("PageResult",),
     "wiki.synthesis": ("Synthesis",),
     "wiki.emerging": ("Theme",),

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from gitmem.exchange.importing import ImportResult
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
+    from gitmem.health.overview import Overview
+    from gitmem.health.report import HealthReport
     from gitmem.health.status import Status
     from gitmem.lifecycle.anchors.verifying import Verification
     from gitmem.lifecycle.consolidation.consolidating import Consolidation
@@ -584,7 +586,7 @@ class Memory:
         allow_duplicate: bool = False,
         allow_secret: bool = False,
     ) -> ImportResult:
-        """Import JSON Lines as one commit. Bad lines are reported; the others land."""
+        """Import JSON Lines, JSON, Markdown or text as one commit. Bad records are reported."""
         from gitmem.exchange.importing import import_files
         from gitmem.lifecycle.recording import Destination
 
@@ -634,6 +636,20 @@ class Memory:
 
         with self._operation("status") as store:
             return status(store)
+
+    def overview(self) -> Overview:
+        """Counts, the streak of active days, and the state of the index and the wiki."""
+        from gitmem.health.overview import overview
+
+        with self._operation("overview", "read") as store:
+            return overview(store)
+
+    def health(self) -> HealthReport:
+        """What needs attention: candidates for promotion, and what is stale, fading or doubled."""
+        from gitmem.health.report import health_report
+
+        with self._operation("health", "survey") as store:
+            return health_report(store)
 
     def doctor(self) -> list[Check]:
         """Check everything that gitmem depends on."""

@@ -1,16 +1,17 @@
 """A tour that runs real commands in a scratch repository."""
 
 import io
-import os
 import shlex
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager, redirect_stdout
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import click
 
-from gitmem.cli.options import command
+from gitmem.cli.demo_filling import environment, fill
+from gitmem.cli.options import command, flag
+from gitmem.cli.serve_command import PORT, serve_folders
 from gitmem.cli.terminal import Terminal
 from gitmem.git.repository import create_repository
 from gitmem.model.errors import GitmemError
@@ -26,19 +27,30 @@ _GIT_SETTINGS = {
 }
 
 
-@command("demo", click.argument("folder", required=False, type=click.Path(path_type=Path)))
-def demo(terminal: Terminal, folder: Path | None) -> None:
+@command(
+    "demo",
+    click.argument("folder", required=False, type=click.Path(path_type=Path)),
+    flag("--serve", help="Fill the store with some weeks of work instead, and open its web pages."),
+    PORT,
+)
+def demo(terminal: Terminal, folder: Path | None, serve: bool, port: int | None) -> None:
     """Take a tour in a scratch repository.
 
     It is made in FOLDER, which must be new or empty, or else in a temporary folder.
     """
-    tour = _Tour(terminal, _empty_folder(folder))
-    with chdir(tour.repo.root), _environment(GITMEM_SESSION="first"):
+    if serve:
+        terminal.warn("Filling a scratch repository…")
+    tour = _Tour(Terminal(as_json=True) if serve else terminal, _empty_folder(folder))
+    with chdir(tour.repo.root), environment(GITMEM_SESSION="first"):
         _storing_and_searching(tour)
         _rising_and_retiring(tour)
         _reviewing(tour)
-        with _environment(GITMEM_SESSION="agent"):
+        with environment(GITMEM_SESSION="agent"):
             _briefing(tour)
+    if serve:
+        fill(tour.repo.root)
+        serve_folders(terminal, [str(tour.repo.root)], port=port, browse=not terminal.as_json)
+        return
     state = terminal.open_memory(str(tour.repo.root)).embed_status()
     data = {"path": str(tour.repo.root), "search": state.search, "model": state.model}
     closing = f"The repository is yours to try: gitmem -C {shlex.quote(data['path'] or '')} recent"
@@ -87,14 +99,14 @@ def _rising_and_retiring(tour: "_Tour") -> None:
     )
     id = tour.terminal.open_memory().recent(limit=1)[0].entry.id
     tour.gitmem("See what it lacks for promotion.", "why", id)
-    with _environment(GITMEM_SESSION="second"):
+    with environment(GITMEM_SESSION="second"):
         tour.gitmem("Another session recalls it.", "recall", "checkout totals are 0")
         tour.gitmem("It says that it helped.", "feedback", id, "--yes")
     tour.git(
         "Someone's commit names it.",
         *("commit", "-q", "-m", "Fix the checkout total", "-m", f"Learning-Applied: {id}"),
     )
-    with _environment(GITMEM_SESSION="third"):
+    with environment(GITMEM_SESSION="third"):
         tour.gitmem(
             "A third use passes a build gate, and takes it past 0.7.",
             *("deliver", "--applied", id, "--check", "git diff --check"),
@@ -128,23 +140,12 @@ def _reviewing(tour: "_Tour") -> None:
 
 def _briefing(tour: "_Tour") -> None:
     tour.gitmem("Write the workspace notes from what the repository shows.", "scan")
+    tour.gitmem("Themes emerge, and each can become a wiki page.", "wiki", "emerging")
     tour.gitmem("An agent's session starts with a briefing.", "context")
     tour.gitmem("It opens a file.", "context", "-f", "src/billing/webhooks.py")
     tour.gitmem(
         "It is about to run a command.", "context", "--command", "make test && make migrate"
     )
-
-
-@contextmanager
-def _environment(**values: str) -> Iterator[None]:
-    before = dict(os.environ)
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
 
 
 class _Tour:
@@ -158,7 +159,8 @@ class _Tour:
     def gitmem(self, title: str, *arguments: str) -> None:
         self._announce(title, "gitmem", *arguments)
         root = click.get_current_context().find_root().command
-        with redirect_stdout(io.StringIO()) as output:
+        notices = io.StringIO() if self.terminal.as_json else sys.stderr
+        with redirect_stdout(io.StringIO()) as output, redirect_stderr(notices):
             root.main(arguments, "gitmem", standalone_mode=False, obj=Terminal(as_json=False))
         self._finish(output.getvalue())
 
@@ -180,7 +182,7 @@ class _Tour:
 def _empty_folder(folder: Path | None) -> Path:
     try:
         if folder is None:
-            return Path(tempfile.mkdtemp(prefix="gitmem-demo-"))
+            folder = Path(tempfile.mkdtemp(prefix="gitmem-demo-"), "web-shop")
         folder.mkdir(parents=True, exist_ok=True)
         if not any(folder.iterdir()):
             return folder.resolve()

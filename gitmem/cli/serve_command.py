@@ -1,40 +1,79 @@
 """The command that serves the memory over HTTP."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import click
 
 from gitmem.cli.options import TOOLSETS, command, flag, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.errors import GitmemError
 
+PORT = click.option(
+    "--port", type=click.IntRange(0, 65535), help="Default 7420, or else a free one, as 0 gives."
+)
+
 
 @command(
     "serve",
-    click.option("--port", type=click.IntRange(0, 65535), default=7420, help="0 takes a free one."),
+    click.argument("folders", metavar="[REPOSITORY]...", nargs=-1, type=click.Path()),
+    PORT,
     click.option("--host", default="127.0.0.1", help="The address to listen on. Default loopback."),
     word_list("--allow-host", "hosts", metavar="NAME", help="A further name that it answers to."),
     flag("--no-auth", help="Give your rights to every caller. On loopback only."),
+    flag("--open", "browse", help="Open the pages in a browser."),
+    click.option(
+        "--refresh-minutes",
+        type=click.FloatRange(0.01, 525_600),
+        default=30,
+        metavar="N",
+        help="How often the wiki's drafts are refreshed. Default 30.",
+    ),
     TOOLSETS,
 )
-def serve(
+def serve(terminal: Terminal, **options: Any) -> None:
+    """Serve the web pages, the REST API and MCP, for this repository or those named.
+
+    The link that it prints signs you in. Programs send a token from `gitmem token create`.
+    """
+    serve_folders(terminal, **options)
+
+
+def serve_folders(
     terminal: Terminal,
-    port: int,
-    host: str,
-    hosts: list[str] | None,
-    no_auth: bool,
-    toolsets: tuple[str, ...],
+    folders: Sequence[str],
+    *,
+    port: int | None,
+    browse: bool,
+    host: str = "127.0.0.1",
+    hosts: Sequence[str] | None = None,
+    no_auth: bool = False,
+    refresh_minutes: float = 30,
+    toolsets: Sequence[str] = (),
 ) -> None:
-    """Serve MCP over HTTP, at /mcp. Callers need a bearer token from `gitmem token create`."""
     from gitmem.web.app import make_app
-    from gitmem.web.door import Settings, is_loopback
-    from gitmem.web.running import listen, run
+    from gitmem.web.door import is_loopback
+    from gitmem.web.running import listen, open_browser, run
+    from gitmem.web.site import Site, named_projects
 
     if no_auth and (hosts or not is_loopback(host)):
         hint = "Leave out --no-auth, and make a token with `gitmem token create`."
         raise GitmemError("not_loopback", "--no-auth is allowed on loopback only", hint)
-    root = terminal.open_memory().root
-    names = tuple(name.lower() for name in (host, *(hosts or ())))
-    app = make_app(Settings({root.name: root}, not no_auth, names), toolsets)
-    listener = listen(host, port)
+    site = Site(
+        projects=named_projects([terminal.open_memory(one).root for one in folders or ["."]]),
+        needs_token=not no_auth,
+        hosts=[name.lower() for name in (host, *(hosts or ()))],
+        toolsets=toolsets,
+        refresh_seconds=refresh_minutes * 60,
+    )
+    app, listener = make_app(site), listen(host, port)
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    terminal.show({"url": url, "mcp": f"{url}/mcp"}, [f"MCP: {url}/mcp"])
+    link = f"{url}/memory" if no_auth else f"{url}/signin?key={site.key}"
+    data = {"url": url, "sign_in": link, "mcp": f"{url}/mcp", "projects": list(site.projects)}
+    lines = [f"Serving {', '.join(site.projects)}. Open this link; Ctrl+C stops.", f"  {link}"]
+    terminal.show(data, [*lines, f"REST: {url}/openapi.json   MCP: {url}/mcp"])
+    if not is_loopback(host):
+        terminal.warn("This is plain HTTP: anyone on the network can read the tokens that pass.")
+    if browse:
+        open_browser(link)
     run(app, listener)

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import BinaryIO
 
-from gitmem.exchange.json_lines import numbered_lines, parse_line
+from gitmem.exchange.formats import Records, records_in
 from gitmem.exchange.records import as_learning
 from gitmem.lifecycle.recording import Destination, Draft, draft, index_written, store_drafts
 from gitmem.lifecycle.results import CommitOutcome
@@ -67,7 +67,7 @@ def import_files(
     )
 
 
-def _read(source: Source) -> tuple[str, list[tuple[int, str]]]:
+def _read(source: Source) -> tuple[str, Records]:
     is_path = isinstance(source, str | os.PathLike)
     name = str(source) if is_path else str(getattr(source, "name", "<input>"))
     try:
@@ -79,10 +79,12 @@ def _read(source: Source) -> tuple[str, list[tuple[int, str]]]:
             data = getattr(source, "buffer", source).read(limits.IMPORT_BYTES + 1)
             data = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
         _check_size(len(data))
-        return name, numbered_lines(data)
+        return name, records_in(name, data)
     except OSError as error:
         message = f"{name} cannot be read: {error.strerror}"
-        raise GitmemError("unreadable", message, "Name a JSON Lines file.") from None
+        raise GitmemError(
+            "unreadable", message, "Name a JSON Lines, JSON, Markdown or text file."
+        ) from None
     except InvalidInput as error:
         raise InvalidInput([replace(finding, path=name) for finding in error.findings]) from None
 
@@ -95,16 +97,16 @@ def _check_size(size: int) -> None:
 
 def _drafts(
     store: Store,
-    files: list[tuple[str, list[tuple[int, str]]]],
+    files: list[tuple[str, Records]],
     named: dict[str, Draft],
     allow_secret: bool,
 ) -> Iterator[Draft | list[Finding]]:
     """`named` collects the records that bring their own id."""
     left_out: Counter[str] = Counter()
-    for name, lines in files:
-        for number, line in store.reporter.track("Checking", lines):
+    for name, records in files:
+        for number, read in store.reporter.track("Checking", records):
             try:
-                fields, unknown = as_learning(parse_line(line))
+                fields, unknown = as_learning(read())
                 new = draft(store, fields, allow_secret=allow_secret)
                 first = named.setdefault(new.entry.id, new) if "id" in fields else new
                 if not repeats(new.entry, first.entry):

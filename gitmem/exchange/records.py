@@ -15,6 +15,7 @@ from gitmem.model.learning import field_order
 from gitmem.model.secrets import find_secrets
 
 _OTHER_NAMES = {"source": "source_ref", "date": "created", "created_at": "created"}
+_OTHER_NAMES |= {"title": "summary"}
 _NEAREST_TYPE = {
     "bug": "failure error issue fix bugfix defect incident flake flaky regression crash problem",
     "convention": "practice rule standard style guideline policy",
@@ -43,6 +44,10 @@ def as_learning(record: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     for other, name in _OTHER_NAMES.items():
         if other in fields and name not in fields:
             fields[name] = fields.pop(other)
+    if isinstance(fields.get("content"), str) and "detail" not in fields:
+        content = fields.pop("content")
+        parts = (fields["summary"], content) if "summary" in fields else split_summary(content)
+        fields["summary"], fields["detail"] = parts
     _map_type(fields)
     if fields.keys() & {"severity", "trigger", "prevention"} and _is_lesson(fields):
         fields["lesson"] = {name: fields.pop(name) for name in LESSON_FIELDS if name in fields}

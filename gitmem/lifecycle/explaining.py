@@ -165,7 +165,7 @@ def _factors(store: Store, entry: MemoryEntry, standing: Standing) -> tuple[Fact
         "utility": f"{outcomes(FOR)} for, {outcomes(AGAINST)} against, "
         f"{count(outcomes(WEAK), 'weak sign')}",
         "recency": f"{count(standing.idle_days, 'active day')} since {since}; "
-        f"halves in {standing.half_life:.0f}",
+        f"halves in {standing.half_life:,.0f} days",
         "frequency": f"used in {count(standing.sessions(*FOR, *WEAK), 'session')}, "
         f"shown in {standing.sessions(*SHOWN)}",
         "specificity": f"short of {', '.join(lacking)}"

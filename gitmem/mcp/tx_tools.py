@@ -5,6 +5,7 @@ from typing import Any
 from gitmem.mcp import replies
 from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, Call, Reply, one_of, tool
 from gitmem.model.entry import SOURCE_TYPES
+from gitmem.model.fields import canonical_name
 from gitmem.shapes import tx
 
 
@@ -18,8 +19,8 @@ from gitmem.shapes import tx
     sourceType=one_of(SOURCE_TYPES),
 )
 def tx_learning_add(call: Call, content: str, **given: Any) -> Reply:
-    category, source, kind = map(given.get, ("category", "sourceRef", "sourceType"))
-    return Reply(replies.inert(tx.add(call.memory, content, category, source, kind)))
+    fields = {canonical_name(name): value for name, value in given.items()}
+    return Reply(replies.inert(tx.add(call.memory, content, **fields)))
 
 
 @tool(

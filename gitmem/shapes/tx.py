@@ -1,38 +1,33 @@
 """The operations of tx, another tool, in its own shapes. Only the ids differ: these are text."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from gitmem import Hit, Memory
+from gitmem import Hit, Memory, WriteResult
 from gitmem.exchange.records import split_summary
 from gitmem.model.dates import iso
 from gitmem.model.entry import MemoryEntry
 
-_MOST_FILE_LEARNINGS = 1000
 Json = dict[str, Any]
 
 
-def add(
-    memory: Memory,
-    content: str,
-    category: str | None = None,
-    source_ref: str | None = None,
-    source_type: str | None = None,
-    keywords: Sequence[str] = (),
-) -> Json:
-    fields = {"category": category, "source_ref": source_ref, "keywords": list(keywords)}
-    given: Json = {name: value for name, value in fields.items() if value}
-    result = memory.learn(*split_summary(content), source_type=source_type or "manual", **given)
+def record(memory: Memory, content: str, detail: str = "", **fields: Any) -> WriteResult:
+    summary, rest = split_summary(content)
+    given: Json = {"source_type": "manual"} | {name: v for name, v in fields.items() if v}
+    return memory.learn(summary, "\n\n".join(filter(None, (rest, detail))), **given)
+
+
+def add(memory: Memory, content: str, **fields: Any) -> Json:
+    result = record(memory, content, **fields)
     return get(memory, result.id) | {"status": result.status, "committed": result.committed}
 
 
 def search(memory: Memory, query: str, limit: int, min_score: float, category: str | None) -> Json:
     hits = memory.recall(query, limit=limit, min_score=min_score, category=category)
-    return {"learnings": [_learning(hit) | {"relevanceScore": hit.relevance} for hit in hits]}
+    return {"learnings": [learning(hit) | {"relevanceScore": hit.relevance} for hit in hits]}
 
 
 def get(memory: Memory, id: str) -> Json:
-    return _learning(memory.show(id))
+    return learning(memory.show(id))
 
 
 def helpful(memory: Memory, id: str, helped: bool, task: str | None) -> Json:
@@ -48,12 +43,12 @@ def add_for_files(memory: Memory, pattern: str, note: str, task: str | None) -> 
     return _file_learning(result.entry) | {"committed": result.committed}
 
 
-def list_for_files(memory: Memory, path: str | None) -> Json:
-    hits = memory.recall(files=path or (), attached=True, limit=_MOST_FILE_LEARNINGS)
+def list_for_files(memory: Memory, path: str | None, limit: int = 1000) -> Json:
+    hits = memory.recall(files=path or (), attached=True, limit=limit)
     return {"learnings": [_file_learning(hit.entry) | _trust(hit) for hit in hits]}
 
 
-def _learning(hit: Hit) -> Json:
+def learning(hit: Hit) -> Json:
     entry = hit.entry
     return {
         "id": entry.id,

@@ -1,87 +1,118 @@
-"""What every request must pass before a route sees it: its Host, its Origin and its token."""
+"""What every request must pass before a route sees it: its Host, Origin, token and size."""
 
+import hmac
 import ipaddress
-from collections.abc import Mapping
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from anyio import to_thread
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gitmem import GitmemError, Memory, shapes
-from gitmem.model.reporting import NoticeHandler
+from gitmem import GitmemError
+from gitmem.model import limits
+from gitmem.model.dates import iso, now
+from gitmem.web.site import Site, Visitor
 
-_STATUS = {"bad_token": 401, "denied": 403, "foreign": 403, "not_found": 404}
-
-
-class Settings(NamedTuple):
-    """`projects` are the repositories by name, the default first. `hosts` are besides loopback."""
-
-    projects: Mapping[str, Path]
-    needs_token: bool = True
-    hosts: tuple[str, ...] = ()
-
-
-class Visitor(NamedTuple):
-    """Without a `token`, the owner."""
-
-    root: Path
-    token: str | None
-    session: str | None
-
-    def memory(self, interface: str, on_notice: NoticeHandler | None = None) -> Memory:
-        root, token, session = self
-        return Memory.open(
-            root, on_notice=on_notice, interface=interface, token=token, session=session
-        )
+# They hold nothing of any repository.
+_PUBLIC = ("/static/", "/openapi.json")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+Refuse = Callable[[Request, GitmemError], Response]
 
 
 class Door:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._settings = app, settings
+    def __init__(self, app: ASGIApp, site: Site, refuse: Refuse) -> None:
+        self._app, self._site, self._refuse = app, site, refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            request = Request(scope)
-            try:
-                self._check_origin(request)
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        request, app = Request(scope, receive), self._app
+        is_public = scope["path"].startswith(_PUBLIC)
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                caching = {"Cache-Control": "no-cache" if is_public else "no-store"}
+                MutableHeaders(scope=message).update(_HEADERS | caching)
+            await send(message)
+
+        try:
+            self._check_origin(request)
+            if scope["path"] == "/signin":
+                app = self._sign_in(request)
+            elif not is_public:
                 request.state.visitor = await to_thread.run_sync(self._identify, request)
-            except GitmemError as error:
-                await refusal(error)(scope, receive, send)
-                return
-        await self._app(scope, receive, send)
+                receive = await _with_whole_body(request, receive)
+        except GitmemError as error:
+            app = self._refuse(request, error)
+        except ClientDisconnect:
+            return
+        await app(scope, receive, send_guarded)
 
     def _check_origin(self, request: Request) -> None:
         """Any web page can reach a local port, and by a name of its own if it rebinds that."""
-        host, origin = request.headers.get("host", ""), request.headers.get("origin")
-        name = _name_in(host)
-        if not (is_loopback(name) or name in self._settings.hosts):
+        headers = request.headers
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not (is_loopback(name := _name_in(host)) or (name and name in self._site.hosts)):
             hint = "`gitmem serve --allow-host NAME` adds a name."
             raise GitmemError("foreign", "the request is for another host", hint)
-        if origin is not None and origin.partition("://")[2].lower() != host.lower():
+        # An image's request has no Origin, and a search by it would count as a use.
+        is_embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and (
+            headers.get("sec-fetch-dest") != "document" or is_api(request)
+        )
+        if is_embedded or (
+            origin is not None and origin.partition("://")[2].lower() != host.lower()
+        ):
             hint = "Pages of other sites may not use this server."
             raise GitmemError("foreign", "the request is from another origin", hint)
 
+    def _sign_in(self, request: Request) -> Response:
+        if not _is_same(request.query_params.get("key", ""), self._site.key):
+            hint = "Use the link that `gitmem serve` printed. It is new at every start."
+            raise GitmemError("bad_token", "this sign-in link is not valid", hint)
+        response = RedirectResponse("/memory", 303)
+        response.set_cookie(_cookie_name(request), self._site.cookie, httponly=True, samesite="lax")
+        return response
+
     def _identify(self, request: Request) -> Visitor:
-        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        site, headers = self._site, request.headers
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
         token = secret.strip() if scheme.lower() == "bearer" else None
-        if token is None and self._settings.needs_token:
+        has_cookie = _is_same(request.cookies.get(_cookie_name(request), ""), site.cookie)
+        if token is None and site.needs_token and not has_cookie:
             token = ""
-        root = next(iter(self._settings.projects.values()))
-        visitor = Visitor(root, token, request.headers.get("gitmem-session") or None)
+        default = next(iter(site.projects))
+        wanted = request.query_params.get("project") or default
+        in_browser = not is_api(request) or "gitmem-page" in headers
+        # Someone who browses is no part of the session of an agent that works meanwhile.
+        browsing = f"web {site.cookie} {iso(now())[:10]}" if in_browser else None
+        visitor = Visitor(
+            site=site,
+            project=wanted if wanted in site.projects else default,
+            token=token,
+            session=headers.get("gitmem-session") or browsing,
+            interface="web" if in_browser else "mcp" if request.scope["path"] == "/mcp" else "rest",
+        )
         if token is not None:
             # Any operation passes the gate, which refuses and audits a token that it does not know.
-            _ = visitor.memory("http").config
+            _ = visitor.memory().config
+        if wanted not in site.projects:
+            hint = f"There are: {', '.join(visitor.projects)}."
+            raise GitmemError("not_found", "project: none has that name", hint)
         return visitor
 
 
-def refusal(error: GitmemError) -> Response:
-    status = _STATUS.get(error.code, 400)
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    return JSONResponse(shapes.error_json(error), status, headers)
+def is_api(request: Request) -> bool:
+    return bool(request.scope["path"].startswith(("/api/", "/mcp")))
 
 
 def is_loopback(name: str) -> bool:
@@ -89,6 +120,36 @@ def is_loopback(name: str) -> bool:
         return name == "localhost" or ipaddress.ip_address(name).is_loopback
     except ValueError:
         return False
+
+
+async def _with_whole_body(request: Request, receive: Receive) -> Receive:
+    """A length need not be declared, nor be true."""
+    declared, body = request.headers.get("content-length", ""), bytearray()
+    _check_size(int(declared) if declared.isdecimal() else 0)
+    async for chunk in request.stream():
+        body += chunk
+        _check_size(len(body))
+    waiting: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+    async def replay() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    return replay
+
+
+def _check_size(size: int) -> None:
+    if size > limits.HTTP_BODY_BYTES:
+        message = f"body: is over the limit of {limits.HTTP_BODY_BYTES >> 20} MiB"
+        raise GitmemError("too_large", message, "`gitmem import` takes larger files.")
+
+
+def _cookie_name(request: Request) -> str:
+    """A browser shares its cookies between all ports of a host."""
+    return f"gitmem-{request.scope['server'][1]}"
+
+
+def _is_same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode("utf-8", "replace"), secret.encode())
 
 
 def _name_in(host: str) -> str:

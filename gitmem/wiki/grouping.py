@@ -2,19 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.embedder import Embedder
+from gitmem.search.words import fold, spellings, term, words
 from gitmem.store.rights import partition_key
 from gitmem.wiki.space import vectors_for
 from gitmem.wiki.themes import MOST_SOURCES, Themes
 
 _SMALL_STORE = 60
 _RELATED = 4
-_RELATED_SHARE_OF_FLOOR = 0.7
+_WORTH_OF_A_TIE = 0.32
 Named = tuple[str, list[str]]
 
 
@@ -66,17 +68,37 @@ class Grouping:
         self, slugs: Sequence[str], pages: Mapping[str, Sequence[str]]
     ) -> dict[str, list[str]]:
         """For each of `slugs`, the nearest of the pages."""
-        rows = {s: own for s, ids in pages.items() if (own := self._by_partition(ids))}
-        homes = {slug: next(iter(own)) for slug, own in rows.items()}
-        names = list(rows)
-        centres = np.array([self._themes.centre(rows[slug][homes[slug]]) for slug in names])
+        homes = {s: next(iter(own.items())) for s in pages if (own := self._by_partition(pages[s]))}
+        names, floor = list(homes), self._themes.floor
+        centres = np.array([self._themes.centre(rows) for _, rows in homes.values()])
+        said = {slug: self._words_of(rows) for slug, (_, rows) in homes.items()}
+        named = {slug: set(map(term, spellings(words(slug.replace("-", " "))))) for slug in homes}
+
+        def are_tied(one: str, other: str) -> bool:
+            """They share a tag, or one speaks of the other."""
+            has_tag = any(word[0] == "#" for word in said[one] & said[other])
+            return has_tag or any(
+                named[a] and named[a] <= said[b] for a, b in ((one, other), (other, one))
+            )
+
         nearest = {}
-        for slug in (slug for slug in slugs if slug in rows):
+        for slug in (slug for slug in slugs if slug in homes):
             cosines = centres @ centres[names.index(slug)]
-            close = np.flatnonzero(cosines >= self._themes.floor * _RELATED_SHARE_OF_FLOOR)
-            others = (names[i] for i in close[np.argsort(-cosines[close], kind="stable")])
-            nearest[slug] = [o for o in others if o != slug and homes[o] == homes[slug]][:_RELATED]
+            others = (
+                names[row]
+                for row in np.argsort(-cosines, kind="stable").tolist()
+                if names[row] != slug and homes[names[row]][0] == homes[slug][0]
+                if cosines[row] >= floor
+                or (cosines[row] >= floor - _WORTH_OF_A_TIE and are_tied(slug, names[row]))
+            )
+            nearest[slug] = list(islice(others, _RELATED))
         return nearest
+
+    def _words_of(self, rows: Sequence[int]) -> set[str]:
+        entries = [self._entries[row] for row in rows]
+        text = " ".join(f"{entry.summary} {body_of(entry)[:500]}" for entry in entries)
+        tags = {f"#{fold(tag)}" for entry in entries for tag in entry.tags}
+        return tags.union(map(term, spellings(words(text))))
 
     def _join(self, rows: Sequence[int], groups: list[list[int]]) -> list[int]:
         """Adds each row to the group that it belongs to. Returns those that belong to none."""

@@ -126,7 +126,9 @@ class Themes:
         tags = Counter(tag for entry in entries for tag in _tags_of(entry)).most_common(1)
         tag = tag or next((name for name, number in tags if number >= 0.7 * len(entries)), "")
         area = re.split(r"[\s_-]+", tag) if tag else []
-        if phrase and set(stems_of(area).split()) & set(phrase.split()):
+        if phrase == stems_of(area):
+            phrase = ""
+        elif set(stems_of(area).split()) & set(phrase.split()):
             area = []
         texts = [f"{entry.summary} {entry.detail[:500]}" for entry in entries]
         name = " ".join(spelling_in(word, texts) for word in area if word)

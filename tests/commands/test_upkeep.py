@@ -127,5 +127,5 @@ def test_the_demo_promotes_demotes_and_reviews(tmp_path, monkeypatch):
     assert "Seed the tax" in demo.git("log", "-p", "CLAUDE.md") and "Seed" not in demo.read(
         "CLAUDE.md"
     )
-    assert "may contradict" in outputs[-6] and "tax.py::tax, which changes" in outputs[-6]
+    assert "may contradict" in outputs[-7] and "tax.py::tax, which changes" in outputs[-7]
     assert "Note domain.md" in outputs[-3] and "Warnings for this command" in outputs[-1]

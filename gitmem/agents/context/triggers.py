@@ -41,7 +41,7 @@ _TAKE_SQL = frozenset(("psql", "mysql", "sqlite3"))
 _ALSO_MEANS = {"pytest": "test", "jest": "test", "vitest": "test", "alembic": "migrate"}
 _MOMENT = r"(?is)\b(?:before|when|whenever|while|after|during|prior to)\b(.+)"
 _OMISSION = r"(?is)\b(?:without|because|unless|instead of|so that)\b.*"
-_PLACE = r"(?i)\b(?:in|of|through|from|into|inside) (?:the |an? )?\w+"
+_PLACE = r"(?i)\b(?:in|of|through|from|into|inside) (?:the |an? )?(?:test|build)s?\b"
 _GITS_ACTIONS = frozenset(("push", "pull", "commit", "merg", "tag"))
 
 

@@ -1,0 +1,68 @@
+"""Some weeks of a team's work, made up, so that the demo's pages have something to show."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+from gitmem import Memory
+from gitmem.model.dates import iso, now
+
+_WEEKS, _DAYS = 5, 28
+# What the team asks, how many days apart, and whether the first answer then helps.
+_HABITS = (
+    ("refunds through the ledger", 4, True),
+    ("webhook signature does not match", 5, True),
+    ("create an index in a migration", 9, True),
+    ("queue consumers run twice", 1, None),
+    ("cache key and currency", 13, True),
+    ("checkout form errors", 6, None),
+    ("deploy to a canary", 7, None),
+    ("restart the image resizer", 6, False),
+)
+_UNWRITTEN_THEMES = 4
+
+
+def fill(root: Path) -> None:
+    memory = Memory.open(root, on_notice=lambda _: None, interface="cli")
+    lines = Path(__file__).with_name("demo_more_learnings.jsonl").read_bytes().splitlines(True)
+    for week in range(_WEEKS):
+        with _days_ago(_DAYS + 1 + 2 * (_WEEKS - week)):
+            memory.import_files(io.BytesIO(b"".join(lines[week::_WEEKS])), allow_duplicate=True)
+    for day in range(_DAYS, 0, -1):
+        with _days_ago(day):
+            for question, every, helps in _HABITS:
+                hits = memory.recall(question, limit=2) if (day - 1) % every == 0 else []
+                if hits and helps is not None:
+                    memory.feedback(hits[0].entry.id, helps)
+            if day == 8:
+                memory.promote()
+    themes = memory.wiki.emerging()[:-_UNWRITTEN_THEMES]
+    for number, theme in reversed(list(enumerate(themes))):
+        with _days_ago(number):
+            memory.wiki.synthesize(theme.slug)
+    memory.wiki.sync()
+    for page in memory.wiki.pages()[:2]:
+        memory.wiki.review(page.slug)
+    # As after the merge of the tour's branch, whose change makes a learning stale.
+    (root / "src/billing/tax.py").write_text(
+        "def tax(price):\n    return round(price * 0.19, 2)\n", encoding="utf-8"
+    )
+
+
+@contextmanager
+def environment(**values: str) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def _days_ago(days: int) -> AbstractContextManager[None]:
+    return environment(GITMEM_NOW=iso(now() - timedelta(days=days)), GITMEM_SESSION=f"day {days}")

@@ -1,0 +1,77 @@
+"""A store at a glance, as far as the caller may see it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+from gitmem.git.refs import main_remote
+from gitmem.health.indexes import IndexState, index_state
+from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.lifecycle.usage.wiki_score import material
+from gitmem.model.dates import now, parse_date
+from gitmem.store.store import Store
+from gitmem.store.tiers import stores_of
+from gitmem.team.sharing import unshared_events
+from gitmem.wiki.synthesis import last_run
+
+_DAY_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    """Counts are of active learnings; the wiki's source material counts as that type too.
+
+    `streak` is the days in a row, up to today or yesterday, with a use or a new learning.
+    `drafts` has the title of each page that the last dry run of the wiki would have changed.
+    """
+
+    by_type: Mapping[str, int]
+    by_tier: Mapping[str, int]
+    streak: int
+    index: IndexState
+    remote: str | None
+    unshared_events: int | None
+    synthesized: datetime | None
+    drafts: Mapping[str, str]
+
+
+def overview(project: Store) -> Overview:
+    sees_all = project.rights.partitions_in("project") is None
+    by_type, by_tier, days = Counter[str](), Counter[str](), set[date]()
+
+    def tally(ledger: Ledger) -> tuple[Counter[str], set[int], set[date]]:
+        catalog = ledger.catalog
+        active = catalog.having("status", "active")
+        types = Counter({name: len(own & active) for name, own in catalog.facet_values("type")})
+        born = {max(catalog.created[document], 0) // _DAY_SECONDS for document in catalog.documents}
+        own = {date(1970, 1, 1) + timedelta(days=day) for day in born}
+        own |= set(map(date.fromisoformat, ledger.days if sees_all else ()))
+        return types, material(ledger) & active, own
+
+    for store in stores_of(project):
+        types, for_wiki, active_days = consult_ledger(store, tally)
+        by_tier[store.tier] += types.total()
+        if store is project:
+            types["wiki"] = len(for_wiki)
+        by_type += types
+        days |= set() if store.source else active_days
+    synthesized, drafts = last_run(project) if sees_all else (None, {})
+    return Overview(
+        by_type=dict(by_type.most_common()),
+        by_tier=dict(by_tier),
+        streak=_streak(days),
+        index=index_state(project),
+        remote=main_remote(project.repo),
+        unshared_events=unshared_events(project) if sees_all else None,
+        synthesized=parse_date(synthesized) if synthesized else None,
+        drafts=drafts,
+    )
+
+
+def _streak(days: set[date]) -> int:
+    today = now().astimezone(UTC).date()
+    last, length = today if today in days else today - timedelta(days=1), 0
+    while last - timedelta(days=length) in days:
+        length += 1
+    return length

@@ -1,0 +1,98 @@
+"""What in a store needs somebody's attention."""
+
+import heapq
+from dataclasses import dataclass
+
+from gitmem.lifecycle.anchors.verifying import verify
+from gitmem.lifecycle.consolidation.consolidating import Faded, consolidate
+from gitmem.lifecycle.consolidation.grouping import Contradiction, Group
+from gitmem.lifecycle.hit import Hit
+from gitmem.lifecycle.matching import hits_of
+from gitmem.lifecycle.promotion.block import room_for_lines, size_of
+from gitmem.lifecycle.promotion.planning import Site, plan
+from gitmem.lifecycle.usage.impact import STARTING_RANGE
+from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.model.entry import severity_of
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding
+from gitmem.store.store import Store
+
+_RISING = 10
+_FADING_WITHIN = 0.15
+
+
+@dataclass(frozen=True, kw_only=True)
+class HealthReport:
+    """A promotion now would add `ready` and drop `leaving`; `waiting` would not fit.
+
+    `rising` are short of the threshold. The budget is in bytes. `fading` are near the pruning
+    threshold or under it, the lowest first. `block_fault` says why nothing can be promoted.
+    """
+
+    budget: int
+    budget_used: int = 0
+    promoted: tuple[Hit, ...] = ()
+    ready: tuple[Hit, ...] = ()
+    waiting: tuple[Hit, ...] = ()
+    leaving: tuple[Hit, ...] = ()
+    rising: tuple[Hit, ...] = ()
+    block_fault: str | None = None
+    stale: tuple[tuple[Hit, Finding], ...]
+    fading: tuple[Faded, ...]
+    duplicates: tuple[Group, ...]
+    contradictions: tuple[Contradiction, ...]
+
+
+def health_report(store: Store) -> HealthReport:
+    budget, fault = store.config.promote_budget, None
+    members: dict[str, str] = {}
+    chosen, omitted = [], []
+    try:
+        site = Site(store)
+        members, selection = site.members, plan(site, {}).selection
+        chosen, omitted = ([one.entry.id for one in group] for group in selection)
+    except GitmemError as error:
+        fault = f"{error.message}. {error.hint}"
+    rising, fading = consult_ledger(store, lambda ledger: _on_the_move(ledger, {*chosen, *omitted}))
+    findings = verify(store, (), fix=False, confirm=False, commit=False).findings
+    stale = {finding.id: finding for finding in findings if finding.kind == "stale" and finding.id}
+    named = {*members, *chosen, *omitted, *rising, *stale}
+    hits = {hit.entry.id: hit for hit in hits_of(store, ids=named, status="all")}
+    tidying = consolidate(store, (), apply=False, related=False, branch=None)
+
+    def of(ids: list[str]) -> tuple[Hit, ...]:
+        return tuple(hits[id] for id in ids if id in hits)
+
+    lines = sum(map(size_of, members.values()))
+    return HealthReport(
+        budget=budget,
+        budget_used=lines and lines + budget - room_for_lines(budget),
+        promoted=of([id for id in members if id in chosen]),
+        ready=of([id for id in chosen if id not in members]),
+        waiting=of([id for id in omitted if id not in members]),
+        leaving=of([id for id in members if id not in chosen]),
+        rising=of(rising),
+        block_fault=fault,
+        stale=tuple((hits[id], finding) for id, finding in stale.items() if id in hits),
+        fading=fading,
+        duplicates=tidying.duplicates,
+        contradictions=tidying.contradictions,
+    )
+
+
+def _on_the_move(ledger: Ledger, placed: set[str]) -> tuple[list[str], tuple[Faded, ...]]:
+    catalog = ledger.catalog
+    entries = (catalog.entry(document) for document in catalog.having("status", "active"))
+    scored = [Faded(entry=e, impact=ledger.impact(e)) for e in entries if e.id not in placed]
+    scored.sort(key=lambda one: (one.impact, one.entry.id))
+    risen = (one for one in scored if one.impact > STARTING_RANGE[1])
+    rising = heapq.nlargest(
+        _RISING, (one for one in risen if one.entry.promotion != "never"), key=lambda o: o.impact
+    )
+    fading = (
+        one
+        for one in scored
+        if one.impact < ledger.config.prune_below + _FADING_WITHIN
+        if severity_of(one.entry) not in ("high", "critical")
+    )
+    return [one.entry.id for one in rising], tuple(fading)

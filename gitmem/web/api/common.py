@@ -1,0 +1,79 @@
+"""What the routes share: the visitor, paging, and the shapes that OpenAPI shows."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
+
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from gitmem.web.site import Visitor
+
+Data = dict[str, Any]
+_BEARER = HTTPBearer(auto_error=False, description="From `gitmem token create`.")
+_DEEPEST_OFFSET = 1_000_000
+
+
+class Body(BaseModel):
+    """A misspelt field is refused: passing over it would lose what was sent."""
+
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid")
+
+
+class Fault(BaseModel):
+    code: str
+    message: str
+    hint: str
+    field: str | None = None
+
+
+class Refusal(BaseModel):
+    error: Fault
+
+
+class Window(NamedTuple):
+    offset: int
+    limit: int
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.limit
+
+    def of(self, name: str, items: Sequence[Any], *, is_whole: bool = True) -> Data:
+        """Unless it `is_whole`, `items` was cut at the window's end, and there may be more."""
+        has_more = len(items) > self.end if is_whole else len(items) == self.end
+        more = {"nextOffset": self.end if has_more else None}
+        return {name: list(items[self.offset : self.end]), **more}
+
+
+def window_of(default: int) -> Any:
+    def window(
+        limit: Annotated[int, Query(ge=1, le=1000)] = default,
+        offset: Annotated[int, Query(ge=0, le=_DEEPEST_OFFSET)] = 0,
+    ) -> Window:
+        return Window(offset, limit)
+
+    return Depends(window)
+
+
+def _visitor(
+    request: Request,
+    project: Annotated[str | None, Query(description="One of /api/projects.")] = None,
+) -> Visitor:
+    visitor: Visitor = request.state.visitor
+    return visitor
+
+
+Asking = Annotated[Visitor, Depends(_visitor)]
+Paged = Annotated[Window, window_of(100)]
+
+
+def api_router(tag: str) -> APIRouter:
+    """The door has checked the token by now. It is named here for OpenAPI."""
+    refusals: dict[int | str, Data] = {"4XX": {"model": Refusal, "description": "A refusal"}}
+    return APIRouter(prefix="/api", tags=[tag], dependencies=[Depends(_BEARER)], responses=refusals)
+
+
+def noted(visitor: Visitor, data: Data) -> Data:
+    return data | ({"notices": visitor.notices} if visitor.notices else {})

@@ -1,0 +1,54 @@
+"""The server's own work: the wiki's drafts, and fetching the model."""
+
+import logging
+import threading
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+
+from gitmem import GitmemError, Memory
+from gitmem.web.site import Site
+
+_log = logging.getLogger("gitmem")
+
+
+async def refresh_drafts_regularly(site: Site) -> None:
+    """A draft is only a note of what would change, so the work tree stays clean."""
+    may_commit = False
+    while True:
+        for root in site.projects.values():
+            try:
+                await to_thread.run_sync(_refresh, root, may_commit)
+            except Exception as error:
+                _log.warning("The wiki's drafts in %s were not refreshed: %s", root, error)
+        # Merely starting a server makes no commit.
+        may_commit = True
+        await anyio.sleep(site.refresh_seconds)
+
+
+def install_model(site: Site, memory: Memory) -> None:
+    def work() -> None:
+        try:
+            memory.embed()
+        except GitmemError as error:
+            site.install_fault = f"{error.message}. {error.hint}"
+        finally:
+            site.is_installing = False
+
+    # Refuses anyone but the owner, before a download starts.
+    memory.embed_status()
+    if not site.is_installing:
+        site.is_installing, site.install_fault = True, None
+        threading.Thread(target=work, daemon=True).start()
+
+
+def model_state(site: Site, embedder: str, model: str | None) -> str:
+    if site.is_installing:
+        return "installing"
+    return "installed" if model else "turned off" if embedder == "noop" else "not installed"
+
+
+def _refresh(root: Path, may_commit: bool) -> None:
+    memory = Memory.open(root, on_notice=lambda _: None, interface="serve")
+    memory.wiki.sync(dry_run=not (may_commit and memory.config.wiki_commit_drafts))

@@ -1,0 +1,97 @@
+// Buttons and forms that name a route in data-call, dialogs, and the keys of every page.
+
+import { call, refresh, report, toast } from "./server.js";
+
+async function run(source, button, fields = {}) {
+  const [method, url] = source.dataset.call.split(" ");
+  if (button.ariaBusy) return;
+  button.ariaBusy = "true";
+  try {
+    const reply = await call(method, url, { ...JSON.parse(source.dataset.body ?? "{}"), ...fields });
+    if (source.matches("form")) {
+      source.closest("dialog").close();
+      source.reset();
+    }
+    document.dispatchEvent(new CustomEvent("saved", { detail: reply }));
+    await refresh();
+    const isKnown = reply.write?.status === "duplicate";
+    report(isKnown ? "This is known already." : source.dataset.done, reply);
+    followInstallation();
+  } catch (error) {
+    showFault(source, error);
+  } finally {
+    button.ariaBusy = null;
+  }
+}
+
+function showFault(source, error) {
+  const place = source.querySelector(".fault");
+  if (!place) return toast(error.message, true);
+  place.textContent =
+    error.code === "conflict"
+      ? "Someone has changed this since you opened it, so nothing was saved. Copy your text, then cancel to see theirs."
+      : error.message;
+  source.elements[error.field]?.focus();
+}
+
+// Only what was changed is sent, so that a form never rewrites a field by merely showing it.
+function changedFields(form) {
+  const fields = {};
+  for (const input of form.querySelectorAll("[name]")) {
+    const isSame = input.options ? input.selectedOptions[0].defaultSelected : input.value === input.defaultValue;
+    if (isSame) continue;
+    // A glob may have a comma in its braces.
+    const items = input.value.match(/(?:\{[^{}]*\}|[^,])+/g) ?? [];
+    const value = "list" in input.dataset ? items.map((item) => item.trim()).filter(Boolean) : input.value;
+    const [name, inner] = input.name.split(".");
+    fields[name] = inner ? { ...fields[name], [inner]: value } : value;
+  }
+  return fields;
+}
+
+function followInstallation() {
+  if (document.getElementById("status")?.dataset.model !== "installing") return;
+  setTimeout(() => refresh().then(followInstallation), 2000);
+}
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button?.dataset.call) run(button, button);
+  if (button?.dataset.open) document.getElementById(button.dataset.open).showModal();
+  if (button && "close" in button.dataset) button.closest("dialog").close();
+});
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.call) return;
+  event.preventDefault();
+  run(event.target, event.target.querySelector(".primary"), changedFields(event.target));
+});
+
+document.addEventListener(
+  "close",
+  ({ target }) => {
+    const fault = target.querySelector(".fault");
+    if (fault.textContent) refresh();
+    fault.textContent = "";
+  },
+  true,
+);
+
+document.addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+  if (key === "Enter" && hasModifier) target.form?.requestSubmit();
+  if (hasModifier || target.closest("dialog, select, textarea, input:not([type=checkbox])")) return;
+  const keyed = [...document.querySelectorAll("[aria-keyshortcuts]")];
+  const element = keyed.find((one) => one.ariaKeyShortcuts === key && one.checkVisibility());
+  if (!element) return;
+  event.preventDefault();
+  element.focus();
+  element.click();
+});
+
+document.getElementById("project")?.addEventListener("change", ({ target }) => {
+  location = `${target.dataset.section}?${new URLSearchParams({ project: target.value })}`;
+});
+
+followInstallation();

@@ -1,0 +1,70 @@
+// Panning and zooming the graph. The server has placed its nodes, and each is a link.
+
+const DRAG_FROM = 4;
+const ZOOM_RANGE = [0.05, 4];
+const graph = () => document.getElementById("graph");
+const pointAt = ({ clientX, clientY }) => new DOMPoint(clientX, clientY).matrixTransform(graph().getScreenCTM().inverse());
+
+function show(x, y, width, height) {
+  graph().setAttribute("viewBox", `${x} ${y} ${width} ${height}`);
+}
+
+function pan(right, down) {
+  const { x, y, width, height } = graph().viewBox.baseVal;
+  show(x + right, y + down, width, height);
+}
+
+// The point stays where it is on the screen. A factor of 0 shows the whole graph again.
+function zoom(factor, point) {
+  const whole = graph().dataset.view.split(" ");
+  const { x, y, width, height } = graph().viewBox.baseVal;
+  const share = (width * factor) / whole[2];
+  if (!factor) return show(...whole);
+  if (share < ZOOM_RANGE[0] || share > ZOOM_RANGE[1]) return;
+  const at = point ?? { x: x + width / 2, y: y + height / 2 };
+  show(at.x - (at.x - x) * factor, at.y - (at.y - y) * factor, width * factor, height * factor);
+}
+
+let grip = null;
+
+document.addEventListener("pointerdown", (event) => {
+  grip = event.target.closest("#graph") && { point: pointAt(event), start: event, moved: false };
+});
+
+document.addEventListener("pointermove", (event) => {
+  if (!grip || !event.buttons) return;
+  grip.moved ||= Math.hypot(event.clientX - grip.start.clientX, event.clientY - grip.start.clientY) > DRAG_FROM;
+  const point = pointAt(event);
+  if (grip.moved) pan(grip.point.x - point.x, grip.point.y - point.y);
+});
+
+document.addEventListener("dragstart", (event) => grip && event.preventDefault());
+
+document.addEventListener("click", (event) => {
+  // A drag that ends on a node does not open it.
+  if (grip?.moved) event.preventDefault();
+  grip = null;
+  const button = event.target.closest("[data-zoom]");
+  if (button) zoom(Number(button.dataset.zoom));
+});
+
+document.addEventListener(
+  "wheel",
+  (event) => {
+    if (!event.target.closest("#graph")) return;
+    event.preventDefault();
+    zoom(Math.exp(Math.max(-0.3, Math.min(event.deltaY / 400, 0.3))), pointAt(event));
+  },
+  { passive: false },
+);
+
+document.addEventListener("keydown", (event) => {
+  if (!event.target.closest("#graph") || event.ctrlKey || event.metaKey) return;
+  const stride = graph().viewBox.baseVal.width / 12;
+  const steps = { ArrowLeft: [-stride, 0], ArrowRight: [stride, 0], ArrowUp: [0, -stride], ArrowDown: [0, stride] };
+  const factors = { "+": 0.75, "=": 0.75, "-": 1.333, 0: 0 };
+  if (event.key in steps) pan(...steps[event.key]);
+  else if (event.key in factors) zoom(factors[event.key]);
+  else return;
+  event.preventDefault();
+});
