@@ -2,9 +2,12 @@
 
 import json
 import os
+import threading
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import httpx2
+import uvicorn
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
@@ -12,6 +15,9 @@ from mcp.client.streamable_http import streamable_http_client
 from gitmem import Memory
 from gitmem.mcp.server import make_server
 from gitmem.mcp.tool import Connection
+from gitmem.web.app import make_app
+from gitmem.web.running import listen
+from gitmem.web.site import Site, named_projects
 from tests.repos import PROGRAM
 
 ALL_TOOLSETS = ("--toolset", "tx", "--toolset", "session")
@@ -70,7 +76,9 @@ def in_process(repo, token=None):
     def opener(_, on_notice):
         return Memory.open(repo.root, on_notice=on_notice, interface="mcp", token=token)
 
-    return connected(make_server(opener, ("tx", "session"), Connection(os.urandom(4).hex())))
+    return connected(
+        make_server(opener, ("tx", "session", "wiki"), Connection(os.urandom(4).hex()))
+    )
 
 
 @contextmanager
@@ -85,3 +93,35 @@ def serving(repo, *arguments):
         process.terminate()
         errors = process.communicate(timeout=30)[1].decode()
     assert "Traceback" not in errors, errors
+
+
+class Server(NamedTuple):
+    url: str
+    site: Site
+
+    @property
+    def sign_in(self):
+        return f"{self.url}/signin?key={self.site.key}"
+
+    def client(self, token=None):
+        """With a token, or else signed in as the owner."""
+        headers = {"Authorization": f"Bearer {token}"} if token is not None else {}
+        client = httpx2.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+        if token is None:
+            assert client.get(self.sign_in).status_code == 303
+        return client
+
+
+@contextmanager
+def site_of(*repos, **settings):
+    """The same server on a real port, in a thread: a process takes two seconds to start."""
+    site = Site(projects=named_projects([repo.root for repo in repos]), **settings)
+    listener = listen("127.0.0.1", 0)
+    server = uvicorn.Server(uvicorn.Config(make_app(site), log_level="warning", ws="none"))
+    thread = threading.Thread(target=server.run, args=[[listener]])
+    thread.start()
+    try:
+        yield Server(f"http://127.0.0.1:{listener.getsockname()[1]}", site)
+    finally:
+        server.should_exit = True
+        thread.join()

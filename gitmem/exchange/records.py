@@ -27,6 +27,7 @@ _NEAREST_TYPE = {
     "insight": "tip til learning discovery",
     "observation": "evaluation finding fact experience gap",
     "task": "todo chore",
+    "note": "reference guide",
 }
 _TYPE_BY_WORD = {word: kind for kind, words in _NEAREST_TYPE.items() for word in words.split()}
 _TYPE_BY_WORD |= {kind: kind for kind in TYPES}

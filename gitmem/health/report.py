@@ -54,8 +54,7 @@ def health_report(store: Store) -> HealthReport:
     except GitmemError as error:
         fault = f"{error.message}. {error.hint}"
     rising, fading = consult_ledger(store, lambda ledger: _on_the_move(ledger, {*chosen, *omitted}))
-    findings = verify(store, (), fix=False, confirm=False, commit=False).findings
-    stale = {finding.id: finding for finding in findings if finding.kind == "stale" and finding.id}
+    stale = _stale(store)
     named = {*members, *chosen, *omitted, *rising, *stale}
     hits = {hit.entry.id: hit for hit in hits_of(store, ids=named, status="all")}
     tidying = consolidate(store, (), apply=False, related=False, branch=None)
@@ -78,6 +77,15 @@ def health_report(store: Store) -> HealthReport:
         duplicates=tidying.duplicates,
         contradictions=tidying.contradictions,
     )
+
+
+def _stale(store: Store) -> dict[str, Finding]:
+    """Only these are verified, as tracing every glob that matches nothing takes long."""
+    anchored = hits_of(store, lambda c: set().union(*(own for _, own in c.facet_values("anchor"))))
+    if not (paths := [hit.entry.path for hit in anchored if hit.stale]):
+        return {}
+    findings = verify(store, paths, fix=False, confirm=False, commit=False).findings
+    return {finding.id: finding for finding in findings if finding.kind == "stale" and finding.id}
 
 
 def _on_the_move(ledger: Ledger, placed: set[str]) -> tuple[list[str], tuple[Faded, ...]]:

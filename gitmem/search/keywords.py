@@ -5,9 +5,11 @@ time, from the documents that are present, so an updated index scores like a reb
 """
 
 import math
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ from numpy.typing import NDArray
 
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.search.catalog import Catalog
-from gitmem.search.words import Word, spellings, term, words
+from gitmem.search.words import Word, fold, spellings, term, words
 
 K1, B = 2.0, 0.75
 
@@ -24,6 +26,7 @@ _SUMMARY_WEIGHT, _LABEL_WEIGHT = 4, 2
 _PARTS_WORTH = 0.8
 _LARGEST_DELTA = 2000
 _LARGEST_ADDITION = 200
+_MOST_COMPLETIONS = 200
 _POSTING = np.dtype([("document", "<i4"), ("value", "<f4")])
 
 Floats = NDArray[np.float32]
@@ -83,6 +86,20 @@ class KeywordIndex:
             coverage[documents] += weight * found
             total += weight
         return KeywordScores(strength / (total or 1), coverage / (total or 1), rarity)
+
+    def completed(self, text: str) -> str:
+        """With its last word spelled out, if that ends in `*`: as the commonest that starts so."""
+        last = re.search(r"(?<!\w)(\w{2,40})\*\Z", text)
+        if last is None or len(self._postings(start := fold(last[1]), {})[0]):
+            return text
+        longer = (name for kind in ("postings", "delta") for name, _ in self._db.scan(kind, start))
+        # A stem can be shorter than what was typed: migrat, for migrati.
+        shorter = [start[:-cut] for cut in (1, 2, 3) if len(start) - cut > 3]
+        for names in (sorted(islice(longer, _MOST_COMPLETIONS)), shorter):
+            sizes = {name: len(self._postings(name, {})[0]) for name in names}
+            if any(sizes.values()):
+                return text[: last.start()] + max(sizes, key=sizes.__getitem__)
+        return text
 
     def _score_parts(
         self, parts: Sequence[str], rarity: dict[str, float]

@@ -52,7 +52,9 @@ def rank(
     floor: float,
 ) -> Iterator[Scored]:
     """The documents, best first. An endpoint's `query_vector` is fetched beforehand."""
-    keywords = KeywordIndex(catalog).score(words(text))
+    index = KeywordIndex(catalog)
+    text = index.completed(text)
+    keywords = index.score(words(text))
     meaning = _Meaning(np.full_like(keywords.strength, np.nan))
     if embedder:
         query_vector = query_vector or embedder.embed_query(text, keywords.rarity)

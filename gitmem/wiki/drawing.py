@@ -71,4 +71,4 @@ def _replace(page: PageText, mark: str, text: str) -> bool:
 
 def _keep(page: PageText, drawn: Mapping[str, list[str]]) -> None:
     if drawn or "drawn" in page.fields:
-        page.fields["drawn"] = {name: " ".join(marks) for name, marks in drawn.items()}
+        page.fields["drawn"] = [" ".join([name, *marks]) for name, marks in drawn.items()]

@@ -9,9 +9,9 @@ from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
 from gitmem.lifecycle.usage.wiki_score import wiki_score
 from gitmem.model.event import hashed
 from gitmem.model.ids import slug as slug_from
+from gitmem.search.cache import consult_listing
 from gitmem.search.embedding.choice import embedder_if_working
-from gitmem.search.embedding.embedder import Embedder
-from gitmem.store.listing import digest_of_signatures
+from gitmem.store.listing import digest_of_signatures, list_work_tree
 from gitmem.store.state_files import read_state, write_state
 from gitmem.store.store import Store
 from gitmem.wiki.reading import entries_with
@@ -36,13 +36,14 @@ class Theme:
 
 def emerging_themes(store: Store) -> list[Theme]:
     """The best first: by how well their learnings agree, how many they are, and their use."""
-    pages, model = shelved_pages(store), embedder_if_working(store)
-    taken = {id for page in pages for id in (*page.sources, *page.drawn)}
+    pages = shelved_pages(store)
+    grouped = _grouped(store, {id for page in pages for id in (*page.sources, *page.drawn)})
 
     def question(ledger: Ledger) -> list[Theme]:
         slugs, themes = {page.slug.lower() for page in pages}, []
-        for strength, (title, ids) in _grouped(store, ledger, model, taken):
-            entries = list(entries_with(ledger.catalog, ids).values())
+        for strength, (title, ids) in grouped:
+            if not (entries := list(entries_with(ledger.catalog, ids).values())):
+                continue
             score = sum(wiki_score(ledger, entry) for entry in entries) / len(entries)
             slugs.add(slug := free_slug(title, ids[0], slugs))
             theme = Theme(
@@ -68,20 +69,25 @@ def free_slug(title: str, first_source: str, taken: Collection[str]) -> str:
     return next(one for one in numbered if one not in taken)
 
 
-def _grouped(
-    store: Store, ledger: Ledger, model: Embedder | None, taken: set[str]
-) -> list[tuple[float, tuple[str, list[str]]]]:
+def _grouped(store: Store, taken: set[str]) -> list[tuple[float, tuple[str, list[str]]]]:
     """Remembered, as it takes seconds on a large store and every view of the wiki needs it."""
-    listing, memo = ledger.catalog.listing, store.state.cache / "themes-1.json"
-    inputs = (digest_of_signatures(listing.signatures), model and model.key, sorted(taken))
+    listing, model = list_work_tree(store.repo), embedder_if_working(store)
+    memo = store.state.cache / f"themes-1-{store.state.worktree_name}.json"
+    inputs = (digest_of_signatures(listing.signatures), model and model.key)
     key = hashed("themes", repr((inputs, store.rights.partitions_in(store.tier))))
     saved = read_state(memo)
-    if listing.is_settled and saved.get("seal") == hashed(key, repr(saved.get("themes"))):
-        return [(strength, (title, ids)) for strength, title, ids in saved["themes"]]
+    if listing.is_settled and saved.get("seal") == hashed(key, repr(saved.get("found"))):
+        before, themes = saved["found"]
+        left = [(s, (title, ids)) for s, title, ids in themes if not taken.issuperset(ids)]
+        # A theme that gets its page leaves the others as they were.
+        if taken.issuperset(before) and all(taken.isdisjoint(ids) for _, (_, ids) in left):
+            return left
     from gitmem.wiki.grouping import Grouping
 
-    found = Grouping(ledger.catalog, model).emerging(taken)
-    plain = [[strength, title, ids] for strength, (title, ids) in found]
+    found = consult_listing(store, listing, lambda catalog: Grouping(catalog, model)).emerging(
+        taken
+    )
+    plain = [sorted(taken), [[strength, title, ids] for strength, (title, ids) in found]]
     with suppress(OSError):
-        write_state(memo, {"themes": plain, "seal": hashed(key, repr(plain))})
+        write_state(memo, {"found": plain, "seal": hashed(key, repr(plain))})
     return found

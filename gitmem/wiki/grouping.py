@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from gitmem.model.entry import MemoryEntry, body_of
+from gitmem.model.entry import body_of
 from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.words import fold, spellings, term, words
 from gitmem.store.rights import partition_key
-from gitmem.wiki.space import vectors_for
+from gitmem.wiki.space import meanings_of, vectors_for
 from gitmem.wiki.themes import MOST_SOURCES, Themes
 
 _SMALL_STORE = 60
@@ -27,10 +28,12 @@ class Grouping:
         documents = sorted(catalog.having("status", "active"), key=catalog.path)
         self._entries = [catalog.entry(document) for document in documents]
         self._rows = {entry.id: row for row, entry in enumerate(self._entries)}
-        self._themes = Themes(self._entries, vectors_for(catalog, self._entries, documents, model))
+        self._meanings = meanings_of(catalog, documents, model)
 
-    def entry(self, id: str) -> MemoryEntry:
-        return self._entries[self._rows[id]]
+    @cached_property
+    def _themes(self) -> Themes:
+        """The slow part waits until the catalog is closed, so that it keeps no writer waiting."""
+        return Themes(self._entries, vectors_for(self._entries, self._meanings))
 
     def emerging(self, taken: Collection[str]) -> list[tuple[float, Named]]:
         """Each with its strength."""
@@ -105,7 +108,7 @@ class Grouping:
         centres = np.array([self._themes.centre(group) for group in groups], np.float32)
         left = []
         for row in rows:
-            place = self._themes.nearest(row, centres)
+            place = self._themes.nearest(row, groups, centres)
             if place is None or len(groups[place]) >= 2 * MOST_SOURCES:
                 left.append(row)
             else:

@@ -60,9 +60,8 @@ class PageText:
     def drawn(self) -> dict[str, list[str]]:
         """By passage, its mark; and for a source's, then the version that it was drawn from."""
         given = self.fields.get("drawn")
-        return (
-            {k: str(v).split() or [""] for k, v in given.items()} if isinstance(given, dict) else {}
-        )
+        rows = (str(row).split() for row in given) if isinstance(given, list) else ()
+        return {row[0]: row[1:] for row in rows if len(row) > 1}
 
     @property
     def body(self) -> str:
@@ -135,10 +134,6 @@ def mark_of(passage: str) -> str:
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    changes = {}
-    for name in {**old, **new}:
-        before, after = old.get(name), new.get(name)
-        if before != after:
-            nested = isinstance(before, dict) and isinstance(after, dict) and after
-            changes[name] = _changes(old[name], new[name]) if nested else after or None
-    return changes
+    return {
+        name: new.get(name) or None for name in {**old, **new} if old.get(name) != new.get(name)
+    }

@@ -15,12 +15,13 @@ from gitmem.model.event import PLACED, hashed
 from gitmem.model.wording import did_you_mean, one_line
 from gitmem.search.catalog import Catalog
 from gitmem.search.passages import best_passages
-from gitmem.search.words import fold
+from gitmem.search.words import fold, spellings, term, words
 from gitmem.store.store import Store
 from gitmem.wiki.shelf import Shelved, consult_shelf, shelved_pages
 from gitmem.wiki.statements import version_of
 
-_FOUND = 3
+_FOUND, _TRIED = 3, 10
+_SURE_FROM, _SHARE_OF_WORDS = 0.6, 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +104,9 @@ def search_pages(store: Store, text: str) -> list[WikiPage]:
 
     def best(catalog: Catalog, shelved: dict[int, Shelved]) -> list[tuple[str, str, float]]:
         among = {document for document, page in shelved.items() if page.path in pages}
-        found = best_passages(store, catalog, among, text, store.config.recall_min_score, _FOUND)
+        found = best_passages(store, catalog, among, text, store.config.recall_min_score, _TRIED)
+        close = ((d, r) for d, r in found if r >= _SURE_FROM or _says_it(shelved[d], text))
+        found = list(close)[:_FOUND]
         return [(catalog.path(d), catalog.blob(d), relevance) for d, relevance in found]
 
     found, default = consult_shelf(store, best), store.refs().default
@@ -129,6 +132,17 @@ def seal_of_sources(ids: Sequence[str], entries: Mapping[str, MemoryEntry]) -> s
 def link_key(name: str) -> str:
     """[[Git: stash]] leads to git-stash."""
     return "".join(letter for letter in fold(name) if letter.isalnum())
+
+
+def _says_it(page: Shelved, query: str) -> bool:
+    """A long page has most words somewhere, so they must meet in one paragraph."""
+
+    def terms(text: str) -> set[str]:
+        return set(map(term, spellings(words(text))))
+
+    wanted, title = terms(query), terms(page.title)
+    paragraphs = (title | terms(part) for part in (page.tldr, *page.body.split("\n\n")))
+    return any(len(wanted & own) >= _SHARE_OF_WORDS * len(wanted) for own in paragraphs)
 
 
 def _review_of(page: Shelved, entries: Mapping[str, MemoryEntry]) -> str:

@@ -38,7 +38,7 @@ class Shelved(NamedTuple):
 
 class _Pages(Listing):
     def __init__(self, store: Store) -> None:
-        super().__init__(store.repo, f"wiki 1 of {store.repo.root}")
+        super().__init__(store.repo, f"wiki of {store.repo.root}")
         folder, started = store.config.wiki_folder, time.time_ns()
         if (place := layout.inside(store.repo.root, folder)).is_dir():
             for item in os.scandir(place):

@@ -22,22 +22,21 @@ _SUMMARY_WEIGHT, _TAG_WEIGHT = 2, 3
 _FEW = 10
 
 
-def vectors_for(
-    catalog: Catalog,
-    entries: Sequence[MemoryEntry],
-    documents: Sequence[int],
-    model: Embedder | None,
-) -> Vectors:
-    by_words = _by_words(entries)
+def meanings_of(
+    catalog: Catalog, documents: Sequence[int], model: Embedder | None
+) -> Vectors | None:
     if model is None:
-        return by_words
+        return None
     index = VectorIndex(catalog, model)
     _ = index.adopt_stored() if model.is_remote else index.complete()
-    if not index.useful_calibration():
-        return by_words
-    rows = index.rows(documents)
-    centred = unit(rows - rows.sum(axis=0) / (len(rows) + _FEW)) * rows.any(axis=1, keepdims=True)
-    return unit(np.hstack([by_words, centred]))
+    return index.rows(documents) if index.useful_calibration() else None
+
+
+def vectors_for(entries: Sequence[MemoryEntry], meanings: Vectors | None) -> Vectors:
+    if meanings is None:
+        return _by_words(entries)
+    centred = unit(meanings - meanings.sum(axis=0) / (len(meanings) + _FEW))
+    return unit(np.hstack([_by_words(entries), centred * meanings.any(axis=1, keepdims=True)]))
 
 
 def _by_words(entries: Sequence[MemoryEntry]) -> Vectors:

@@ -13,6 +13,7 @@ from gitmem.lifecycle.usage.wiki_score import material
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.wording import count
+from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.choice import embedder_if_working
 from gitmem.store.changes import Change, Saved
@@ -49,6 +50,7 @@ class _Plan:
         self.new_titles: dict[str, str] = {}
         self.related: dict[str, list[str]] = {}
         self.entries: dict[str, MemoryEntry] = {}
+        self.fresh: list[str] = []
         self.waiting = 0
 
 
@@ -59,7 +61,9 @@ def synthesize(
     folder = store.config.wiki_folder
     with nullcontext() if dry_run else store.writing():
         pages = {page.slug: page for page in shelved_pages(store)}
-        plan = consult_ledger(store, lambda ledger: _plan(store, ledger, pages, only, theme))
+        plan = consult_ledger(store, lambda ledger: _plan(store, ledger, pages, theme))
+        if plan.fresh:
+            _place(store, plan, only, theme)
         paths = {s: pages[s].path if s in pages else f"{folder}/{s}.md" for s in plan.sources}
         contents = {
             slug: data
@@ -104,7 +108,6 @@ def _plan(
     store: Store,
     ledger: Ledger,
     pages: Mapping[str, Shelved],
-    only: str | None,
     theme: Theme | None,
 ) -> _Plan:
     catalog, plan = ledger.catalog, _Plan()
@@ -116,17 +119,20 @@ def _plan(
     needed = [*fresh, *(id for own in plan.sources.values() for id in own)]
     plan.entries = _committed(store, catalog, needed)
     plan.waiting = len(entries_with(catalog, needed)) - len(plan.entries)
-    if not (fresh := [id for id in fresh if id in plan.entries]):
-        return plan
+    plan.fresh = [id for id in fresh if id in plan.entries]
+    return plan
+
+
+def _place(store: Store, plan: _Plan, only: str | None, theme: Theme | None) -> None:
     from gitmem.wiki.grouping import Grouping
 
-    grouping = Grouping(catalog, embedder_if_working(store))
+    model, fresh = embedder_if_working(store), plan.fresh
+    grouping = consult(store, lambda catalog: Grouping(catalog, model))
     joining, new = ({}, [(theme.title, fresh)]) if theme else grouping.place(fresh, plan.sources)
     for slug, ids in joining.items():
         plan.sources[slug] += ids
     _add_pages(store, plan, [] if only else new, theme)
     plan.related = grouping.neighbours(list(plan.new_titles), plan.sources)
-    return plan
 
 
 def _add_pages(store: Store, plan: _Plan, new: Sequence["Named"], theme: Theme | None) -> None:

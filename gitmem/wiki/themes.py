@@ -41,6 +41,7 @@ class Cluster(NamedTuple):
 class Themes:
     def __init__(self, entries: Sequence[MemoryEntry], vectors: Vectors) -> None:
         self._entries, self._vectors = entries, vectors
+        self._tag_sizes = Counter(tag for entry in entries for tag in _tags_of(entry))
         self.floor = float(np.interp(math.log(len(entries) + 1), np.log(_SIZES), _AGREEMENT))
 
     def among(self, rows: Sequence[int], least: int) -> list[Cluster]:
@@ -65,10 +66,16 @@ class Themes:
     def centre(self, rows: Sequence[int]) -> Vectors:
         return unit(self._vectors[list(rows)].sum(axis=0))
 
-    def nearest(self, row: int, centres: Vectors) -> int | None:
+    def nearest(self, row: int, groups: Sequence[Sequence[int]], centres: Vectors) -> int | None:
         """Of the groups with these centres, the one that a learning belongs to."""
-        cosines = centres @ self._vectors[row] if len(centres) else np.zeros(1)
-        return int(cosines.argmax()) if cosines.max() >= self.floor else None
+        if not groups:
+            return None
+        best = int((cosines := centres @ self._vectors[row]).argmax())
+        theirs = {tag for member in groups[best] for tag in _tags_of(self._entries[member])}
+        shared = [self._tag_sizes[tag] for tag in theirs.intersection(_tags_of(self._entries[row]))]
+        # A page's sources have no phrase in common that could vouch for a newcomer.
+        lean = _TRUST_IN_A_TAG if not shared else -_TRUST_IN_A_TAG * (min(shared) <= _BROADEST)
+        return best if cosines[best] >= self.floor + lean else None
 
     def alone(self, row: int) -> Cluster:
         """Named by the start of its summary."""
@@ -126,7 +133,7 @@ class Themes:
         tags = Counter(tag for entry in entries for tag in _tags_of(entry)).most_common(1)
         tag = tag or next((name for name, number in tags if number >= 0.7 * len(entries)), "")
         area = re.split(r"[\s_-]+", tag) if tag else []
-        if phrase == stems_of(area):
+        if phrase == stems_of(area) and len(area) == 1:
             phrase = ""
         elif set(stems_of(area).split()) & set(phrase.split()):
             area = []

@@ -6,7 +6,7 @@ import pytest
 
 from gitmem import GitmemError, shapes
 from tests.agents.conftest import PG_ERROR
-from tests.servers import in_process
+from tests.servers import in_process, site_of
 
 
 class Refused(Exception):
@@ -115,9 +115,46 @@ class Mcp:
         return self._ask("trw_instructions_sync")["promoted"]
 
 
-@pytest.fixture(params=["api", "cli", "mcp"])
+class Rest:
+    def __init__(self, client):
+        self.client = client
+
+    def _ask(self, method, path, **options):
+        data = self.client.request(method, f"/api/{path}", **options).json()
+        if "error" in data:
+            raise Refused(data["error"]["code"])
+        return data
+
+    def learn(self, summary, **fields):
+        return self._ask("POST", "learnings", json={"content": summary, **fields})["write"]
+
+    def recall(self, **options):
+        names = {"tags": "tag", "files": "file", "min_impact": "minImpact"}
+        query = {names.get(name, name): value for name, value in options.items()}
+        return self._ask("GET", "learnings", params=query)["learnings"]
+
+    def show(self, id):
+        return self._ask("GET", f"learnings/{id}")
+
+    def update(self, id, **changes):
+        self._ask("PATCH", f"learnings/{id}", json=changes)
+
+    def feedback(self, id):
+        return self._ask("POST", f"learnings/{id}/helpful", json={"helpful": True})["score"]
+
+    def context(self, **cues):
+        return self._ask("POST", "context", json=cues)
+
+    def promote(self):
+        return self._ask("POST", "promotion")["promoted"]
+
+
+@pytest.fixture(params=["api", "cli", "mcp", "rest"])
 def front(request, repo):
-    if request.param == "mcp":
+    if request.param == "rest":
+        with site_of(repo) as server:
+            yield Rest(server.client(repo.memory.create_token("t", write=True).secret))
+    elif request.param == "mcp":
         with in_process(repo) as agent:
             yield Mcp(agent)
     else:

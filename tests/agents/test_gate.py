@@ -76,7 +76,16 @@ def test_every_method_is_denied_to_a_reader_unless_it_only_reads(repo):
             allowed.add(name)
     assert allowed == {
         *("recall", "recent", "lessons", "show", "log", "events", "why", "mark_shown", "context"),
-        *("notes", "note", "search_notes", "check_promoted", "consolidate", "verify"),
+        *(
+            "notes",
+            "note",
+            "search_notes",
+            "check_promoted",
+            "consolidate",
+            "verify",
+            "overview",
+            "health",
+        ),
     }
     assert (repo.head(), repo.status()) == (head, [])
 

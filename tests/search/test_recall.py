@@ -149,3 +149,9 @@ def test_reviewed_means_on_the_remotes_default_branch(repo):
     ]
     clone.git("remote", "remove", "origin")
     assert clone.memory.show(local.id).reviewed
+
+
+@pytest.mark.parametrize("typed", ["postg*", "slow migrati*", "Postgres*", "migr*"])
+def test_a_star_completes_the_last_word(repo, typed):
+    repo.fill("Postgres migrations lock the table", "Use the post queue")
+    assert repo.found(typed) == ["Postgres migrations lock the table"]

@@ -59,7 +59,7 @@ def _settled(size: int, links: Sequence[tuple[int, int]]) -> np.ndarray:
         apart = places[:, None] - places
         distance = np.hypot(apart[..., 0], apart[..., 1]).clip(0.05)
         strength = 0.5 / distance**3 + 0.1 / distance**2 - 0.5 * linked * (1 - 0.8 / distance)
-        force = (apart * strength[..., None]).sum(axis=1) - places * (0.16 / _ASPECT, 0.16)
+        force = (apart * strength[..., None]).sum(axis=1) - places * (0.3 / _ASPECT, 0.3)
         length = np.hypot(force[:, 0], force[:, 1]).clip(1e-9)[:, None]
         places += force / length * np.minimum(length, 0.6 * (1 - step / _STEPS))
     return places

@@ -1,5 +1,6 @@
 """The pages. Looking at them records no use."""
 
+import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
@@ -104,14 +105,11 @@ def _overview(visitor: Visitor, memory: Memory) -> dict[str, Any]:
 
 def _found(memory: Memory, filters: dict[str, Any], shown: int) -> dict[str, Any]:
     query, given = filters["q"], {name: v for name, v in filters.items() if v and name != "q"}
+    # The last word may be half typed.
+    is_open = re.search(r"(?<!\S)\w+\Z", query) is not None
+    query += "*" * is_open
     try:
         hits, fault = memory.recall(query, limit=shown + 1, record=False, **given), None
-        # While a word is being typed, the results for the words before it stay.
-        if not hits and " " in query.strip() and query[-1].isalnum():
-            before = query.rpartition(" ")[0]
-            found = memory.recall(before, limit=shown + 1, record=False, **given)
-            start = query.rpartition(" ")[2].lower()
-            hits = [h for h in found if start in f"{h.entry.summary} {h.entry.detail}".lower()]
     except GitmemError as error:
         hits, fault = [], shapes.error_json(error)["error"]
     pages = memory.wiki.search(query) if not fault and set(filters["type"]) <= {"wiki"} else []

@@ -7,8 +7,8 @@ export async function call(method, url, body) {
   });
   const reply = await response.json().catch(() => ({}));
   if (response.ok) return reply;
-  const { message, hint } = reply.error ?? { message: response.statusText, hint: "" };
-  throw Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}. ${hint}`), reply.error);
+  const { message, hint, code, field } = reply.error ?? { message: response.statusText, hint: "" };
+  throw Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}. ${hint}`), { code, field });
 }
 
 const pending = new Map();
