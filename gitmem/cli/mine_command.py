@@ -1,0 +1,139 @@
+"""The command that proposes learnings from the repository's history."""
+
+import re
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitmem import shapes
+from gitmem.cli import views
+from gitmem.cli.options import command, flag, given, word_list
+from gitmem.cli.terminal import Terminal
+from gitmem.model.anchor import anchor_fields
+from gitmem.model.errors import GitmemError
+from gitmem.model.wording import count, one_line
+
+if TYPE_CHECKING:
+    from gitmem.exchange.mining.proposing import Proposal
+    from gitmem.memory import Memory
+
+_ANSWERS = ("y", "n", "q")
+
+
+@command(
+    "mine",
+    click.option("--since", metavar="WHEN|REV", help="A date, an age such as 6mo, or a revision."),
+    click.option(
+        "-n", "--limit", type=click.IntRange(1), default=20, help="The most to list. Default 20."
+    ),
+    word_list(
+        "--accept", "keys", metavar="KEY", help="Store this one, or `all` listed. Repeatable."
+    ),
+    flag("--interactive", help="Ask for each one whether to store it."),
+    click.option(
+        "--branch", metavar="NAME", help="Commit to this new branch; alone, it takes all listed."
+    ),
+    flag("--no-commit", help="Write the files, but do not commit them."),
+)
+def mine(
+    terminal: Terminal,
+    since: str | None,
+    limit: int,
+    keys: list[str] | None,
+    interactive: bool,
+    **options: Any,
+) -> None:
+    """Propose learnings from the history and the code's comments, best first.
+
+    It reads reverts, fixes that explain a cause, `Learning:` lines and warning comments. Nothing
+    is stored until you accept it.
+    """
+    destination = given(options)
+    if interactive and keys is not None:
+        raise click.UsageError("Give --accept or --interactive, not both.")
+    if interactive and (terminal.as_json or not sys.stdin.isatty()):
+        raise click.UsageError("--interactive needs a terminal and no --json. Use --accept KEY.")
+    memory = terminal.open_memory()
+    listed = memory.mine(since=since, limit=limit)
+    if interactive:
+        chosen = list(_asked(terminal, listed))
+    elif keys is not None:
+        chosen = _named(memory, [key.lower() for key in keys], listed, since, limit)
+    elif "branch" in destination:
+        chosen = listed
+    else:
+        terminal.show({"proposals": list(map(_json, listed))}, _listing(listed))
+        return
+    result = memory.accept(*chosen, **destination)
+    counts = {name: getattr(result, name) for name in ("imported", "duplicates", "failed")}
+    lines = [] if interactive else [line for one in chosen for line in _lines(one)]
+    repeated = f"; {count(result.duplicates, 'duplicate')}" if result.duplicates else ""
+    lines.append(f"Accepted {count(result.imported, 'learning')}{repeated}.")
+    if result.imported:
+        lines.append(views.outcome_line(result))
+    data = {"proposals": list(map(_json, chosen))} | counts | shapes.outcome_json(result)
+    terminal.show(data, lines)
+
+
+def _named(
+    memory: "Memory", keys: list[str], listed: list["Proposal"], since: str | None, limit: int
+) -> list["Proposal"]:
+    starts = [key for key in keys if key != "all"]
+    pool = listed
+
+    def matching(start: str) -> list["Proposal"]:
+        return [proposal for proposal in pool if proposal.key.startswith(start)]
+
+    # The key may be from a longer list than this run's.
+    if all(re.fullmatch(r"[0-9a-f]{1,8}", start) for start in starts):
+        while len(pool) == limit and not all(map(matching, starts)):
+            limit *= 5
+            pool = memory.mine(since=since, limit=limit)
+    chosen = {proposal.key: proposal for proposal in listed if "all" in keys}
+    for start in starts:
+        found = matching(start)
+        if not found:
+            hint = "`gitmem mine` lists the keys. One that is stored already has none."
+            raise GitmemError("not_found", f"no proposal has the key {one_line(start, 20)}", hint)
+        if len(found) > 1:
+            message = f"{start} starts {len(found)} keys: {', '.join(p.key for p in found[:5])}"
+            raise GitmemError("ambiguous_id", message, "Give more of the key.")
+        chosen[found[0].key] = found[0]
+    return list(chosen.values())
+
+
+def _asked(terminal: Terminal, proposals: list["Proposal"]) -> Iterator["Proposal"]:
+    for proposal in proposals:
+        detail = [f"    {line}".rstrip() for line in proposal.detail.splitlines()]
+        terminal.show({}, [*_lines(proposal), *detail])
+        answer = click.prompt("Store it?", "n", type=click.Choice(_ANSWERS, case_sensitive=False))
+        if answer == "q":
+            return
+        if answer == "y":
+            yield proposal
+
+
+def _listing(proposals: list["Proposal"]) -> Iterator[str]:
+    for proposal in proposals:
+        yield from _lines(proposal)
+    if proposals:
+        yield ""
+        yield "Nothing was stored. Use --accept KEY, --interactive or --branch NAME."
+    else:
+        yield "Found nothing to propose."
+
+
+def _lines(proposal: "Proposal") -> Iterator[str]:
+    places = ", ".join(map(str, proposal.anchors or proposal.files))
+    yield f"{proposal.key}  {proposal.kind:<8}  {proposal.summary}"
+    yield f"{'':20}commit {proposal.commit[:7]}  {places}".rstrip()
+
+
+def _json(proposal: "Proposal") -> dict[str, Any]:
+    names = ("key", "kind", "summary", "detail", "type", "commit", "score")
+    return {name: getattr(proposal, name) for name in names} | {
+        "anchors": list(map(anchor_fields, proposal.anchors)),
+        "files": list(proposal.files),
+    }

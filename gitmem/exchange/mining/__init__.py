@@ -1,0 +1,1 @@
+"""Proposing learnings from the history and the comments, with no language model."""

@@ -1,0 +1,31 @@
+"""Storing proposals as one commit."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from gitmem.exchange.importing import ImportResult
+from gitmem.exchange.mining.known import Known
+from gitmem.exchange.mining.proposing import Proposal, fields_of
+from gitmem.lifecycle.recording import Destination, draft, index_written, store_drafts
+from gitmem.store.changes import Saved
+from gitmem.store.store import Store
+
+
+def accept(store: Store, proposals: Sequence[Proposal], destination: Destination) -> ImportResult:
+    destination.check(store)
+    drafts = [draft(store, fields_of(proposal), allow_secret=False) for proposal in proposals]
+    new, saved = [], Saved(reason="nothing was written")
+    with store.writing():
+        destination.prepare(store)
+        known = Known(store)
+        for item in drafts:
+            if not known.says(item.entry.summary):
+                known.add(item.entry.summary)
+                new.append(item)
+        if new:
+            saved = store_drafts(store, new, "import", destination)
+    if new:
+        index_written(store, new, destination)
+    return ImportResult(
+        imported=len(new), duplicates=len(drafts) - len(new), failed=0, findings=(), **asdict(saved)
+    )
