@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from gitmem.agents.setup.connecting import SetupResult
     from gitmem.agents.workspace.notes import Note
     from gitmem.exchange.importing import ImportResult
+    from gitmem.exchange.mining.proposing import Proposal
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
     from gitmem.health.overview import Overview
@@ -581,12 +582,14 @@ class Memory:
     def import_files(
         self,
         *sources: _Place | BinaryIO,
+        format: str | None = None,
+        dry_run: bool = False,
         commit: bool = True,
         branch: str | None = None,
         allow_duplicate: bool = False,
         allow_secret: bool = False,
     ) -> ImportResult:
-        """Import JSON Lines, JSON, Markdown or text as one commit. Bad records are reported."""
+        """Import files or folders as one commit. Bad records are reported, and the rest land."""
         from gitmem.exchange.importing import import_files
         from gitmem.lifecycle.recording import Destination
 
@@ -597,9 +600,48 @@ class Memory:
                 store,
                 sources,
                 Destination(commit, branch),
+                format=format,
+                dry_run=dry_run,
                 allow_duplicate=allow_duplicate,
                 allow_secret=allow_secret,
             )
+
+    def importable(self) -> list[str]:
+        """The files and folders of this repository that `import_files` can make use of."""
+        from gitmem.exchange.importing import importable
+
+        with self._operation("importable") as store:
+            return importable(store)
+
+    def export(
+        self, query: str = "", *, format: str = "jsonl", events: bool = False, **filters: Any
+    ) -> str:
+        """The project's learnings as jsonl, markdown or csv. `filters` is as for `recall`."""
+        from gitmem.exchange.exporting import export, widened
+
+        hits = self.recall(query, **widened(query, filters))
+        with self._operation("export") as store:
+            return export(store, hits, format, events=events)
+
+    def mine(self, *, since: str | None = None, limit: int = 20) -> list[Proposal]:
+        """Learnings that the history and the code's comments suggest, best first. None is stored.
+
+        `since` is a date, an age such as 6mo, or a revision.
+        """
+        from gitmem.exchange.mining.proposing import propose_learnings
+
+        with self._operation("mine") as store:
+            return propose_learnings(store, since=since, limit=limit)
+
+    def accept(
+        self, *proposals: Proposal, commit: bool = True, branch: str | None = None
+    ) -> ImportResult:
+        """Store proposals from `mine`, as one commit."""
+        from gitmem.exchange.mining.accepting import accept
+        from gitmem.lifecycle.recording import Destination
+
+        with self._operation("accept") as store:
+            return accept(store, proposals, Destination(commit, branch))
 
     def validate(self, *paths: _Place, staged: bool = False, fix: bool = False) -> Validation:
         """Check the store or the named files. `fix` completes files written by hand."""

@@ -16,7 +16,7 @@ from gitmem.model.errors import GitmemError
 
 # Loaded on demand, so that one command does not pay for the others.
 _COMMANDS = {
-    "write_commands": ("learn", "lesson", "update", "import", "commit"),
+    "write_commands": ("learn", "lesson", "update", "commit"),
     "read_commands": ("recall", "lessons", "recent", "show", "log"),
     "usage_commands": ("feedback", "why", "deliver"),
     "curation_commands": ("promote", "demote", "consolidate"),
@@ -25,6 +25,8 @@ _COMMANDS = {
     "agent_commands": ("context", "notes", "mcp", "hook"),
     "setup_command": ("setup",),
     "scan_command": ("scan",),
+    "exchange_commands": ("import", "export"),
+    "mine_command": ("mine",),
     "wiki_commands": ("wiki",),
     "serve_command": ("serve",),
     "token_commands": ("token",),

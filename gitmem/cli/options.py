@@ -141,6 +141,46 @@ DESTINATION = together(
     ),
     flag("--allow-secret", help="Accept text that only looks like a secret."),
 )
+TYPE_FILTER = click.option(
+    "--type", type=choice(entry.TYPES), multiple=True, metavar="TYPE", help="Only these types."
+)
+FILTERS = together(
+    click.option(
+        "-f", "--file", "files", metavar="PATH", multiple=True, help="Only those about this path."
+    ),
+    word_list(
+        "-t", "--tag", "tags", metavar="TAG", help="Only those with every one of these tags."
+    ),
+    click.option("--category", help="Only this category."),
+    click.option(
+        "--min-severity",
+        "--severity",
+        type=choice(entry.SEVERITIES),
+        help="Only lessons at least this severe.",
+    ),
+    click.option(
+        "--status",
+        type=choice((*entry.STATUSES, "retired", "all")),
+        multiple=True,
+        help="Only these. Default active; all in an export.",
+    ),
+    click.option("--since", metavar="WHEN", help="Created from then: 2026-03-14, 12h, 7d, 2w."),
+    click.option("--until", metavar="WHEN", help="Created up to then."),
+    click.option("--min-impact", type=click.FloatRange(0, 1), help="Leave out lower impact."),
+    click.option(
+        "--impact-tier",
+        type=choice(entry.IMPACT_TIERS),
+        multiple=True,
+        help="Only these: high from 0.7, medium from 0.4.",
+    ),
+    click.option(
+        "--tier", type=choice((*entry.TIERS, "source")), multiple=True, help="Only these."
+    ),
+    click.option(
+        "--reviewed/--no-reviewed", default=None, help="Only what is on the default branch, or all."
+    ),
+    AT,
+)
 
 
 def lesson_fields(*, required: bool) -> Decorator:

@@ -10,17 +10,16 @@ from gitmem import shapes
 from gitmem.cli import views
 from gitmem.cli.options import (
     AT,
+    FILTERS,
     ID,
-    choice,
+    TYPE_FILTER,
     command,
     complete_id,
     flag,
     given,
     together,
-    word_list,
 )
 from gitmem.cli.terminal import Terminal
-from gitmem.model import entry
 from gitmem.model.budget import how_many_fit
 from gitmem.model.wording import count
 
@@ -35,46 +34,9 @@ _QUERY = together(
     flag("--explain", help="Show the parts of each score."),
     flag("--no-record", help="Do not count this as a use."),
 )
-_TYPE = click.option(
-    "--type", type=choice(entry.TYPES), multiple=True, metavar="TYPE", help="Only these types."
-)
 _FILTERS = together(
     click.option("-n", "--limit", type=click.IntRange(1), help="The most to give. Default 10."),
-    click.option(
-        "-f", "--file", "files", metavar="PATH", multiple=True, help="Only those about this path."
-    ),
-    word_list(
-        "-t", "--tag", "tags", metavar="TAG", help="Only those with every one of these tags."
-    ),
-    click.option("--category", help="Only this category."),
-    click.option(
-        "--min-severity",
-        "--severity",
-        type=choice(entry.SEVERITIES),
-        help="Only lessons at least this severe.",
-    ),
-    click.option(
-        "--status",
-        type=choice((*entry.STATUSES, "retired", "all")),
-        multiple=True,
-        help="Only these. Default active.",
-    ),
-    click.option("--since", metavar="WHEN", help="Created from then: 2026-03-14, 12h, 7d, 2w."),
-    click.option("--until", metavar="WHEN", help="Created up to then."),
-    click.option("--min-impact", type=click.FloatRange(0, 1), help="Leave out lower impact."),
-    click.option(
-        "--impact-tier",
-        type=choice(entry.IMPACT_TIERS),
-        multiple=True,
-        help="Only these: high from 0.7, medium from 0.4.",
-    ),
-    click.option(
-        "--tier", type=choice((*entry.TIERS, "source")), multiple=True, help="Only these."
-    ),
-    click.option(
-        "--reviewed/--no-reviewed", default=None, help="Only what is on the default branch, or all."
-    ),
-    AT,
+    FILTERS,
     flag("--full", help="Give each learning's whole text."),
     click.option(
         "--budget", type=click.IntRange(1), metavar="TOKENS", help="Keep the output within this."
@@ -82,7 +44,7 @@ _FILTERS = together(
 )
 
 
-@command("recall", _QUERY, _TYPE, _FILTERS)
+@command("recall", _QUERY, TYPE_FILTER, _FILTERS)
 def recall(terminal: Terminal, **options: Any) -> None:
     """Find learnings by keyword and meaning.
 
@@ -105,7 +67,7 @@ def lessons(terminal: Terminal, **options: Any) -> None:
     _list(terminal, "lessons", options)
 
 
-@command("recent", _TYPE, _FILTERS)
+@command("recent", TYPE_FILTER, _FILTERS)
 def recent(terminal: Terminal, **options: Any) -> None:
     """List the newest learnings."""
     _list(terminal, "recent", options)

@@ -1,5 +1,6 @@
 """Output: data to stdout, notices and progress to stderr."""
 
+import io
 import json
 import re
 import sys
@@ -46,6 +47,15 @@ class Terminal:
         self._end_progress()
         sys.stdout.write(text)
         sys.stdout.flush()
+
+    def write_exactly(self, text: str) -> None:
+        """Data for a pipe is left as it is. Only a screen is guarded from it."""
+        if sys.stdout.isatty():
+            self.write(_escaped(text.replace("\r\n", "\n")))
+            return
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        self.write(text)
 
     def warn(self, message: str) -> None:
         self._end_progress()

@@ -49,10 +49,15 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
         )
     if user:
         lines.insert(0, f"Your own tier is in {memory.root}")
+    importable = [] if user else memory.importable()
+    if importable:
+        lines.append(
+            f"Can be imported: {', '.join(importable)}. Preview: gitmem import . --dry-run"
+        )
     if not state.learnings:
         lines.append('Next: gitmem learn "something worth remembering"' + " --scope user" * user)
     data: dict[str, Any] = {"root": str(memory.root), "paths": list(result.paths)}
-    data["hooks"] = list(map(asdict, hooks))
+    data |= {"hooks": list(map(asdict, hooks)), "importable": importable}
     data |= shapes.outcome_json(result) | _index_json(state)
     terminal.show(data, lines)
 

@@ -1,8 +1,6 @@
 """Commands that add or change learnings."""
 
-import sys
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,7 +16,6 @@ from gitmem.model.wording import count, one_line
 if TYPE_CHECKING:
     from gitmem.lifecycle.results import WriteResult
 
-_LISTED_FAILURES = 50
 _TYPE = click.option("--type", type=choice(entry.TYPES), metavar="TYPE", help=shared.TYPE_HELP)
 _CATEGORY = click.option("--category", help="A free label to filter by.")
 _SCOPE = click.option(
@@ -115,38 +112,6 @@ def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) 
     for name in ("similar", "entry_status"):
         del data[name]
     terminal.show(data, _write_lines(result))
-
-
-@command(
-    "import",
-    click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path()),
-    shared.ALLOW_DUPLICATE,
-    shared.DESTINATION,
-)
-def import_files(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> int:
-    """Import JSON Lines, as one commit.
-
-    Each line is a learning, with the field names of the YAML files. - reads stdin. Bad lines
-    are listed and make the exit code 1; the good ones land all the same.
-    """
-    sources = (sys.stdin.buffer if path == "-" else path for path in paths)
-    result = terminal.open_memory().import_files(*sources, **given(options))
-    counts = {name: getattr(result, name) for name in ("imported", "duplicates", "failed")}
-    findings = [asdict(finding) for finding in result.findings]
-    lines = [
-        f"Imported {count(result.imported, 'learning')}; "
-        f"{count(result.duplicates, 'duplicate')}, {result.failed:,} failed."
-    ]
-    if result.imported:
-        lines.append(views.outcome_line(result))
-    if not terminal.as_json:
-        for finding in result.findings[:_LISTED_FAILURES]:
-            terminal.warn("\n".join(views.finding_lines(finding)))
-        if rest := result.findings[_LISTED_FAILURES:]:
-            numbers = ", ".join(dict.fromkeys(str(finding.line) for finding in rest))
-            terminal.warn(f"Also failed, with causes under --json: lines {one_line(numbers, 2000)}")
-    terminal.show(counts | shapes.outcome_json(result) | {"findings": findings}, lines)
-    return int(result.failed > 0)
 
 
 @command(

@@ -1,36 +1,40 @@
 """Importing files of learnings as one commit."""
 
-import os
-from collections import Counter
-from collections.abc import Container, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import BinaryIO
+from collections.abc import Container, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
-from gitmem.exchange.formats import Records, records_in
-from gitmem.exchange.records import as_learning
-from gitmem.lifecycle.recording import Destination, Draft, draft, index_written, store_drafts
+from gitmem.exchange.intake import ImportedFile, Intake
+from gitmem.exchange.pages import place_pages
+from gitmem.exchange.reading.formats import contents_of
+from gitmem.exchange.reading.record import NothingToImport
+from gitmem.exchange.sources import Source, files_behind, usual_places_in
+from gitmem.lifecycle.recording import Destination, Draft, index_written, store_drafts
 from gitmem.lifecycle.results import CommitOutcome
-from gitmem.model import limits
+from gitmem.model.entry import IMPORT_FORMATS, MemoryEntry
 from gitmem.model.errors import GitmemError
-from gitmem.model.findings import Finding, InvalidInput, invalid
-from gitmem.model.secrets import redact
-from gitmem.model.wording import count, one_line
+from gitmem.model.findings import Finding, invalid
 from gitmem.search.cache import consult
-from gitmem.search.duplicates import DuplicateFinder, repeats
+from gitmem.search.duplicates import DuplicateFinder
 from gitmem.store.changes import Saved
+from gitmem.store.journal import journal_events
 from gitmem.store.store import Store
-
-Source = str | os.PathLike[str] | BinaryIO
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImportResult(CommitOutcome):
-    """Counts of records. `findings` has the place and cause of each that failed."""
+    """Counts of records. `findings` has the place and cause of each that failed.
+
+    `entries` and the paths in `pages` are what was added, or in a dry run would be.
+    """
 
     imported: int
     duplicates: int
     failed: int
     findings: tuple[Finding, ...]
+    files: tuple[ImportedFile, ...] = ()
+    entries: tuple[MemoryEntry, ...] = ()
+    pages: tuple[str, ...] = ()
 
 
 def import_files(
@@ -38,90 +42,56 @@ def import_files(
     sources: Sequence[Source],
     destination: Destination,
     *,
+    format: str | None,
+    dry_run: bool,
     allow_duplicate: bool,
     allow_secret: bool,
 ) -> ImportResult:
     destination.check(store)
-    files = [_read(source) for source in sources]
-    drafts, findings, failed = [], [], 0
-    named: dict[str, Draft] = {}
-    for outcome in _drafts(store, files, named, allow_secret):
-        if isinstance(outcome, Draft):
-            drafts.append(outcome)
-        else:
-            findings += outcome
-            failed += 1
+    if format not in (None, *IMPORT_FORMATS):
+        raise invalid(
+            "schema", "is not known", f"Use: {', '.join(IMPORT_FORMATS)}.", field="format"
+        )
+    intake = Intake(store, format, allow_secret=allow_secret)
+    intake.take(list(files_behind(sources)))
+    saved = Saved(reason="this is a dry run" if dry_run else "nothing was written")
     with store.writing():
-        destination.prepare(store)
-        new = _not_yet_known(store, drafts, named, allow_duplicate)
-        saved = Saved(reason="nothing was written")
-        if new:
-            saved = store_drafts(store, new, "import", destination)
-    index_written(store, new, destination)
+        if not dry_run:
+            destination.prepare(store)
+        new = _not_yet_known(store, intake.drafts, intake.named, allow_duplicate)
+        pages = place_pages(store, intake.pages)
+        if (new or pages) and not dry_run:
+            beside = {change: page.data for change, page in pages.items()}
+            saved = store_drafts(store, new, "import", destination, beside)
+            journal_events(store, [e for one in new for e in intake.events.get(one.entry.id, ())])
+    if not dry_run:
+        index_written(store, new, destination)
     return ImportResult(
-        imported=len(new),
-        duplicates=len(drafts) - len(new),
-        failed=failed,
-        findings=tuple(findings),
+        imported=len(new) + len(pages),
+        duplicates=len(intake.drafts) + len(intake.pages) - len(new) - len(pages),
+        failed=intake.failed,
+        findings=tuple(intake.findings),
+        files=tuple(intake.files),
+        entries=tuple(one.entry for one in new),
+        pages=tuple(change.path for change in pages),
         **asdict(saved),
     )
 
 
-def _read(source: Source) -> tuple[str, Records]:
-    is_path = isinstance(source, str | os.PathLike)
-    name = str(source) if is_path else str(getattr(source, "name", "<input>"))
-    try:
-        if isinstance(source, str | os.PathLike):
-            _check_size(os.path.getsize(source))
-            with open(source, "rb") as file:
-                data = file.read(limits.IMPORT_BYTES + 1)
-        else:
-            data = getattr(source, "buffer", source).read(limits.IMPORT_BYTES + 1)
-            data = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
-        _check_size(len(data))
-        return name, records_in(name, data)
-    except OSError as error:
-        message = f"{name} cannot be read: {error.strerror}"
-        raise GitmemError(
-            "unreadable", message, "Name a JSON Lines, JSON, Markdown or text file."
-        ) from None
-    except InvalidInput as error:
-        raise InvalidInput([replace(finding, path=name) for finding in error.findings]) from None
+def importable(store: Store) -> list[str]:
+    """The usual places of this repository that hold something to import."""
+    root = store.repo.root
+    return [place for place in usual_places_in(root) if _holds_something(root / place)]
 
 
-def _check_size(size: int) -> None:
-    if size > limits.IMPORT_BYTES:
-        message = f"the file is over the limit of {limits.IMPORT_BYTES >> 20} MiB"
-        raise invalid("limit", message, "Split it into several files.")
-
-
-def _drafts(
-    store: Store,
-    files: list[tuple[str, Records]],
-    named: dict[str, Draft],
-    allow_secret: bool,
-) -> Iterator[Draft | list[Finding]]:
-    """`named` collects the records that bring their own id."""
-    left_out: Counter[str] = Counter()
-    for name, records in files:
-        for number, read in store.reporter.track("Checking", records):
-            try:
-                fields, unknown = as_learning(read())
-                new = draft(store, fields, allow_secret=allow_secret)
-                first = named.setdefault(new.entry.id, new) if "id" in fields else new
-                if not repeats(new.entry, first.entry):
-                    message = f"{new.entry.id} is the id of another learning on an earlier line"
-                    raise invalid("duplicate_id", message, "Remove the id.", field="id")
-                yield new
-                left_out.update(unknown)
-            except InvalidInput as error:
-                yield [replace(finding, path=name, line=number) for finding in error.findings]
-    if left_out:
-        names = ", ".join(
-            f"{one_line(redact(name), 40)} ({count(lines, 'line')})"
-            for name, lines in left_out.most_common(10)
-        )
-        store.reporter.notice(f"Fields that a learning has no place for were left out: {names}.")
+def _holds_something(path: Path) -> bool:
+    for file in files_behind([path]):
+        try:
+            if not file.reason and contents_of(file.place, file.read(), None):
+                return True
+        except (NothingToImport, GitmemError):
+            continue
+    return False
 
 
 def _not_yet_known(

@@ -1,21 +1,22 @@
 """An imported record, in the terms of a learning."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
+from gitmem.exchange.field_names import OTHER_NAMES, TEXT_NAMES
+from gitmem.exchange.summaries import split_summary, start_of
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
-from gitmem.model.entry import LESSON_FIELDS, TYPES
+from gitmem.model.entry import IMPORTANCES, LESSON_FIELDS, SOURCE_TYPES, TYPES
 from gitmem.model.fields import canonical_name, split_list
 from gitmem.model.findings import invalid
 from gitmem.model.ids import is_id
 from gitmem.model.learning import field_order
-from gitmem.model.secrets import find_secrets
 
-_OTHER_NAMES = {"source": "source_ref", "date": "created", "created_at": "created"}
-_OTHER_NAMES |= {"title": "summary"}
+_IMPORTANCE_BY_WORD = {"critical": "high", "urgent": "high", "normal": "medium", "minor": "low"}
 _NEAREST_TYPE = {
     "bug": "failure error issue fix bugfix defect incident flake flaky regression crash problem",
     "convention": "practice rule standard style guideline policy",
@@ -33,7 +34,7 @@ _TYPE_BY_WORD = {word: kind for kind, words in _NEAREST_TYPE.items() for word in
 _TYPE_BY_WORD |= {kind: kind for kind in TYPES}
 
 
-def as_learning(record: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+def as_learning(record: Mapping[str, Any], source: str) -> tuple[dict[str, Any], list[str]]:
     """A learning's fields, and the names of those that a learning has no place for."""
     fields: dict[str, Any] = {}
     for key, value in record.items():
@@ -42,9 +43,8 @@ def as_learning(record: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
             raise invalid("duplicate_key", message, hint, field=canonical_name(key)[:40])
         if value not in (None, "", []):
             fields[canonical_name(key)] = value
-    for other, name in _OTHER_NAMES.items():
-        if other in fields and name not in fields:
-            fields[name] = fields.pop(other)
+    is_foreign = not is_id(str(fields.get("id")).strip().capitalize())
+    _rename(fields)
     if isinstance(fields.get("content"), str) and "detail" not in fields:
         content = fields.pop("content")
         parts = (fields["summary"], content) if "summary" in fields else split_summary(content)
@@ -54,7 +54,12 @@ def as_learning(record: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
         fields["lesson"] = {name: fields.pop(name) for name in LESSON_FIELDS if name in fields}
     _keep_foreign_id(fields)
     _move_long_summary(fields)
-    fields.setdefault("source_type", "import")
+    if is_foreign:
+        if isinstance(fields.get("summary"), str):
+            fields["summary"] = fields["summary"].strip()
+        if canonical_name(str(fields.get("source_type")).lower()) not in SOURCE_TYPES:
+            fields["source_type"] = "import"
+        fields.setdefault("source_ref", source)
     if "created" in fields:
         fields["imported"] = iso(now())
     known = field_order()
@@ -73,6 +78,27 @@ def nearest_type(name: str) -> str:
     return "note"
 
 
+def _rename(fields: dict[str, Any]) -> None:
+    for name, others in OTHER_NAMES.items():
+        has_place = name not in fields and not (name == "content" and "detail" in fields)
+        other = next((one for one in others if isinstance(fields.get(one), str | list)), None)
+        if has_place and other and (name != "importance" or _importance(fields[other])):
+            fields[name] = fields.pop(other)
+    if level := _importance(fields.get("importance")):
+        fields["importance"] = level
+    # No text is left out for having a second name.
+    more = [name for name in TEXT_NAMES[1:] if isinstance(fields.get(name), str)]
+    holder = "detail" if "detail" in fields else "content"
+    if isinstance(fields.get(holder), str):
+        texts = [fields[holder], *(fields.pop(name) for name in more if name != holder)]
+        fields[holder] = "\n\n".join(dict.fromkeys(texts))
+
+
+def _importance(given: Any) -> str | None:
+    word = str(given).strip().lower()
+    return word if word in IMPORTANCES else _IMPORTANCE_BY_WORD.get(word)
+
+
 def _is_lesson(fields: Mapping[str, Any]) -> bool:
     return "lesson" not in fields and str(fields.get("type", "")).strip().lower() == "lesson"
 
@@ -86,19 +112,16 @@ def _keep_foreign_id(fields: dict[str, Any]) -> None:
 
 def _map_type(fields: dict[str, Any]) -> None:
     given = fields.get("type")
-    if not isinstance(given, str) or given.strip().lower() in (*TYPES, ""):
+    if not isinstance(given, str):
         return
-    fields["type"] = nearest_type(canonical_name(given))
+    plain = unicodedata.normalize("NFKC", given).strip(" .\t\n")
+    if plain.lower() in (*TYPES, ""):
+        fields["type"] = plain
+        return
+    fields["type"] = nearest_type(canonical_name(plain))
     tags = fields.get("tags", [])
     if isinstance(tags, str | list):
         fields["tags"] = [*(split_list(tags) if isinstance(tags, str) else tags), given]
-
-
-def split_summary(text: str) -> tuple[str, str]:
-    """A summary and a detail for a text that comes as one piece. The detail has the whole of it."""
-    first = text.strip().partition("\n")[0].strip()
-    summary = _start_of(first) if len(first) > limits.SUMMARY_CHARACTERS else first
-    return summary, "" if summary == text.strip() else text.strip()
 
 
 def _move_long_summary(fields: dict[str, Any]) -> None:
@@ -106,13 +129,5 @@ def _move_long_summary(fields: dict[str, Any]) -> None:
     summary, detail = fields.get("summary"), fields.get("detail", "")
     is_text = isinstance(summary, str) and isinstance(detail, str)
     if is_text and len(fields["summary"]) > limits.SUMMARY_CHARACTERS:
-        fields["summary"] = _start_of(fields["summary"])
+        fields["summary"] = start_of(fields["summary"])
         fields["detail"] = "\n\n".join(filter(None, (summary, detail)))
-
-
-def _start_of(text: str) -> str:
-    # Half a secret is still one, and would no longer be recognised.
-    cut = min([limits.SUMMARY_CHARACTERS - 1, *(secret.start for secret in find_secrets(text))])
-    start = text[:cut]
-    sentences = re.match(r".{40,}[.!?](?=\s)", start, re.DOTALL)
-    return sentences[0] if sentences else (start.rpartition(" ")[0] or start) + "…"

@@ -48,6 +48,13 @@ def paths_changed_since(repo: Repository, seconds: float) -> list[str]:
     return [path.strip("\n") for path in listing.split("\0") if path.strip("\n")]
 
 
+def last_change_of(repo: Repository, path: str) -> int | None:
+    """When the last commit that changed a file was written, in seconds."""
+    options = ("-1", "--format=%at", "--no-show-signature")
+    answer = (repo.ask("log", *options, "HEAD", "--", f":(literal){path}") or "").strip()
+    return int(answer) if answer.isdigit() else None
+
+
 def subjects_of(repo: Repository, commits: Sequence[str]) -> dict[str, str]:
     """Of those that this clone has."""
     options = (

@@ -141,12 +141,20 @@ def draft(store: Store, fields: Mapping[str, Any], *, allow_secret: bool) -> Dra
 
 
 def store_drafts(
-    store: Store, drafts: Sequence[Draft], action: str, destination: Destination
+    store: Store,
+    drafts: Sequence[Draft],
+    action: str,
+    destination: Destination,
+    beside: Mapping[Change, bytes] | None = None,
 ) -> Saved:
+    """`beside` are other files for the same commit."""
     for entry, _ in drafts:
         store.rights.require(store.tier, entry.partition)
     changes = [change_of(entry, action) for entry, _ in drafts]
     contents = {entry.path: data for entry, data in drafts}
+    for change, data in (beside or {}).items():
+        changes.append(change)
+        contents[change.path] = data
     if destination.branch is not None:
         return propose(store, destination.branch, changes, contents)
     return save(store, changes, contents, commit=destination.commit)

@@ -24,6 +24,11 @@ SEVERITIES = ("low", "medium", "high", "critical")
 LESSON_CATEGORIES = (
     *("workflow", "code_quality", "verification", "communication", "project_specific"),
 )
+IMPORT_FORMATS = (
+    *("markdown", "note", "rules", "claude-memory", "adr", "solution", "ciri", "wiki"),
+    *("trw", "mulch", "tx", "json", "jsonl", "yaml", "csv"),
+)
+EXPORT_FORMATS = ("jsonl", "markdown", "csv")
 SOURCE_TYPES = ("manual", "compaction", "run", "claude_md", "import", "commit")
 PROMOTIONS = ("auto", "pinned", "never")
 TIERS = ("project", "user", "session")

@@ -20,15 +20,30 @@ class Section(NamedTuple):
     end: int
 
 
+def heading_in(line: str) -> tuple[int, str] | None:
+    """Its level and its title."""
+    found = _HEADING.match(line)
+    return found and (len(found[1]), re.sub(r"(?:^|\s)#+$", "", found[2].strip()).strip())
+
+
+def fence_after(line: str, fence: str) -> str:
+    """The fence that is open after this line, given the one that was open before it."""
+    if not (mark := _FENCE.match(line)):
+        return fence
+    rest = line[mark.end() :]
+    if not fence:
+        return "" if mark[1][0] == "`" and "`" in rest else mark[1]
+    return "" if mark[1].startswith(fence) and not rest.strip() else fence
+
+
 def sections_of(text: str) -> Iterator[Section]:
     current, offset, fence = Section(0, "", 0, 0), 0, ""
     for line in text.splitlines(keepends=True):
-        if mark := _FENCE.match(line):
-            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
-        elif not fence and (heading := _HEADING.match(line)):
+        if not fence and (heading := heading_in(line)):
             if offset:
                 yield current._replace(end=offset)
-            current = Section(len(heading[1]), heading[2].strip().rstrip("#").strip(), offset, 0)
+            current = Section(*heading, offset, 0)
+        fence = fence_after(line, fence)
         offset += len(line)
     yield current._replace(end=offset)
 
@@ -37,10 +52,8 @@ def outside_code(text: str) -> str:
     """With its code left out, and its lines where they were."""
     kept, fence = [], ""
     for line in text.split("\n"):
-        mark = _FENCE.match(line)
-        kept.append("" if fence or mark else re.sub(r"`[^`]*`", "", line))
-        if mark:
-            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
+        before, fence = fence, fence_after(line, fence)
+        kept.append("" if before or fence else re.sub(r"`[^`]*`", "", line))
     return "\n".join(kept)
 
 

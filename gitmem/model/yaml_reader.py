@@ -66,6 +66,17 @@ def read_mapping(text: str, *, exact_spans: bool = False) -> Node:
     return root
 
 
+def read_documents(text: str) -> list[Node]:
+    """Every document of a file, whatever its top level is."""
+    for pure in (False, True):
+        try:
+            stream = YAML(typ="safe", pure=pure).parse(text)
+            return [_node(one, stream, 1) for one in stream if isinstance(one, events.NodeEvent)]
+        except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+            fault = error
+    raise _syntax_error(fault, text)
+
+
 def _parse(text: str, exact_spans: bool) -> Node | None:
     # The C parser is several times faster, but rejects some valid YAML and explains less.
     if not exact_spans:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         WikiPage,
         WriteResult,
     )
+    from gitmem.exchange.importing import ImportResult
     from gitmem.lifecycle.results import CommitOutcome
 
 _ALWAYS_LISTED = ("id", "summary", "tags", "type", "status", "path", "created", "source_ref")
@@ -37,6 +38,16 @@ def hit_json(hit: Hit, *, full: bool = False, explain: bool = False) -> dict[str
     }
     scores |= {"source": hit.source} if hit.source else {}
     return fields | scores | ({"explanation": dict(hit.explanation)} if explain else {})
+
+
+def import_json(result: ImportResult) -> dict[str, Any]:
+    return {
+        **{name: getattr(result, name) for name in ("imported", "duplicates", "failed")},
+        **outcome_json(result),
+        "findings": list(map(asdict, result.findings)),
+        "files": list(map(asdict, result.files)),
+        "pages": list(result.pages),
+    }
 
 
 def outcome_json(outcome: CommitOutcome) -> dict[str, Any]:

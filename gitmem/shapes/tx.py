@@ -3,7 +3,7 @@
 from typing import Any
 
 from gitmem import Hit, Memory, WriteResult
-from gitmem.exchange.records import split_summary
+from gitmem.exchange.summaries import split_summary
 from gitmem.model.dates import iso
 from gitmem.model.entry import MemoryEntry
 

@@ -9,6 +9,7 @@ from gitmem.git.worktree import ignored
 from gitmem.lifecycle.anchors.staleness import Staleness
 from gitmem.lifecycle.promotion.block import Block, Content, find_block
 from gitmem.lifecycle.promotion.files import CommitFiles, Files, WorkFiles
+from gitmem.lifecycle.promotion.origins import says_already
 from gitmem.lifecycle.promotion.selection import Candidate, Selection, objection, select
 from gitmem.lifecycle.promotion.targets import contents_for, find_targets, possible_holders
 from gitmem.lifecycle.recording import change_of
@@ -46,6 +47,11 @@ class Site:
         blocks = [path for path in paths if not layout.is_learning_path(path)]
         learnings = list(filter(layout.is_learning_path, paths))
         return {*self.files.private(blocks), *ignored(self.store.repo, learnings), *relinked}
+
+    def all_say(self, entry: MemoryEntry) -> bool:
+        """Whether every target has it as a rule of its own."""
+        said = [says_already(self.files, *target, entry) for target in self.targets]
+        return any(said) and all(said)
 
     def blocks(self, files: Files) -> dict[str, Block]:
         found = {path: find_block(files.read(path), path) for path in self.holders}
@@ -93,9 +99,9 @@ def _candidates(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candi
         # One that is no longer pinned has to earn its place like a newcomer.
         holds_place = _had_earned(site, entry.id) or entry.promotion == "pinned"
         one = Candidate(entry, standing, in_block=holds_place and entry.id in members)
-        return (
-            one if objection(one, store.config) else one._replace(stale=staleness.is_stale(entry))
-        )
+        if objection(one, store.config):
+            return one
+        return one._replace(stale=staleness.is_stale(entry), said_already=site.all_say(entry))
 
     def question(ledger: Ledger) -> tuple[dict[str, Candidate], dict[str, str], list[str]]:
         catalog = ledger.catalog

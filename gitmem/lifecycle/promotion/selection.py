@@ -18,6 +18,7 @@ class Candidate(NamedTuple):
     standing: Standing
     in_block: bool
     stale: bool = False
+    said_already: bool = False
 
     @property
     def is_pinned(self) -> bool:
@@ -39,6 +40,8 @@ def objection(candidate: Candidate, config: MemoryConfig) -> str | None:
         return "its promotion is set to never"
     if candidate.stale:
         return "the code that it is about has changed"
+    if candidate.said_already:
+        return f"it stands in {entry.source_ref} already"
     bar = config.demote_below if candidate.in_block else config.promote_at
     if impact < bar and not candidate.is_pinned:
         return f"its impact, {impact:.2f}, is under {bar}"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gitmem.lifecycle.promotion.block import Content
 from gitmem.lifecycle.promotion.files import Files
 from gitmem.lifecycle.promotion.lines import line_of
+from gitmem.lifecycle.promotion.origins import says_already
 from gitmem.lifecycle.promotion.rules import (
     ALL_RULES,
     CLAUDE,
@@ -77,6 +78,8 @@ def contents_for(
     for path, rules in targets:
         inline = []
         for entry in entries:
+            if says_already(files, path, rules, entry):
+                continue
             if rules and (front := rules.front_matter(entry.files)):
                 scoped = Content([line_of(entry, with_files=False)], front, scoped=True)
                 contents[f"{rules.folder}/{rules.name_for(entry.id)}"] = scoped

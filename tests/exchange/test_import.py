@@ -92,7 +92,7 @@ def test_progress_is_reported(repo):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [('[\n{"summary": "a"}\n]', "not JSON Lines"), (b"\0\0\0\1" * 9, "binary"), (None, "256 MiB")],
+    [(b"\0\0\0\1" * 9, "binary"), (None, "256 MiB")],
 )
 def test_a_file_of_the_wrong_kind_is_refused(repo, content, cause):
     repo.write("in.jsonl", content or "")

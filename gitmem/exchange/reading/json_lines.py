@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from gitmem.exchange.reading.record import Record
 from gitmem.model import limits
 from gitmem.model.decoding import ENCODING_HINT, detect_encoding
 from gitmem.model.findings import InvalidInput, invalid
@@ -14,7 +16,7 @@ _SHAPE_HINT = 'Write one learning a line, such as {"summary": "â€¦", "tags": ["â
 _LONGEST_LINE = 6 * limits.FILE_BYTES
 
 
-def numbered_lines(data: bytes) -> list[tuple[int, str]]:
+def line_records(data: bytes) -> list[Record]:
     """The lines that are not blank. Bytes that cannot be decoded stay, as lone surrogates."""
     encoding = detect_encoding(data)
     errors = "surrogateescape" if encoding.name == "utf-8" else "surrogatepass"
@@ -22,15 +24,7 @@ def numbered_lines(data: bytes) -> list[tuple[int, str]]:
         text = data[len(encoding.mark) :].decode(encoding.name, errors)
     except UnicodeDecodeError:
         raise invalid("encoding", f"not valid {encoding.name.upper()}", ENCODING_HINT) from None
-    lines = list(_split(text))
-    if lines and (lines[0][1] in ("[", "{") or lines[0][1].startswith("[{")) and _is_json(text):
-        raise invalid(
-            "format",
-            "this is one JSON document, not JSON Lines",
-            "Put each learning on a line of its own, for instance with `jq -c '.[]'`.",
-            line=lines[0][0],
-        )
-    return lines
+    return [Record(number, partial(parse_line, line)) for number, line in _split(text)]
 
 
 def parse_line(line: str) -> dict[str, Any]:
@@ -65,14 +59,6 @@ def _split(text: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(re.split(r"\r*\n|\r", text), 1):
         if stripped := line.strip(" \t\ufeff\x1a\x1e\xa0"):
             yield number, stripped
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _unique_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,0 +1,56 @@
+"""Learnings as one Markdown file, written and read.
+
+Each is a heading, its detail as a quotation, and its other fields as a block of YAML.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+
+from gitmem.exchange.reading.record import Fields, Record
+from gitmem.model.wording import one_line
+from gitmem.model.yaml_reader import read_mapping
+from gitmem.model.yaml_writer import field_lines
+
+FIRST_LINE = "<!-- Exported by gitmem. `gitmem import` reads it back. -->"
+_CODE_OR_TAG = re.compile(r"(?<![`\\])(`[^`]+`)(?!`)|<")
+
+
+def as_markdown(learnings: Iterable[Fields]) -> str:
+    return "\n\n".join([FIRST_LINE, "# Learnings", *map(_section, learnings)]) + "\n"
+
+
+def digest_records(text: str) -> list[Record]:
+    before, *sections = re.split(r"(?m)^(?=## )", text)
+    records, line = [], before.count("\n") + 1
+    for section in sections:
+        records.append(Record(line, partial(_fields, section)))
+        line += section.count("\n")
+    return records
+
+
+def _section(learning: Fields) -> str:
+    heading = _CODE_OR_TAG.sub(
+        lambda found: found[1] or "&lt;", _printable(one_line(learning["summary"]))
+    )
+    lines = [_printable(line).rstrip() for line in learning.get("detail", "").splitlines()]
+    quoted = "\n".join(f"> {line}".rstrip() for line in lines).replace("<!--", "&lt;!--")
+    shown = f"## {heading}\n\n{quoted}".strip()
+    # What the prose cannot give back exactly stands among the fields as well.
+    rest = {name: value for name, value in learning.items() if _fields(shown).get(name) != value}
+    fields = "\n".join(line for name, value in rest.items() for line in field_lines(name, value))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", fields))])
+    return f"{shown}\n\n{fence}yaml\n{fields}\n{fence}"
+
+
+def _fields(section: str) -> Fields:
+    heading, _, rest = section.partition("\n")
+    block = re.search(r"(?ms)^(`{3,})yaml *\n(.*?)^\1 *$", rest)
+    prose = rest[: block.start()] + rest[block.end() :] if block else rest
+    detail = re.sub(r"(?m)^> ?", "", prose.strip())
+    shown = {"summary": heading[3:].strip(), "detail": detail}
+    return shown | (read_mapping(block[2]).value if block else {})
+
+
+def _printable(line: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", line)

@@ -1,0 +1,24 @@
+"""What other tools and people call a learning's fields."""
+
+from gitmem.model.entry import LESSON_FIELDS
+from gitmem.model.learning import field_order
+
+OTHER_NAMES = {
+    "summary": ("title", "subject", "headline"),
+    "content": (
+        *("note", "text", "body", "description", "details", "learning", "rule", "memory"),
+        *("notes", "insight", "rationale"),
+    ),
+    "type": ("event_type", "kind"),
+    "created": ("date", "created_at", "recorded_at", "timestamp", "created_date", "created_on"),
+    "tags": ("labels", "tag", "topics"),
+    "files": ("file_pattern", "globs", "paths", "file"),
+    "source_ref": ("source", "url"),
+    "importance": ("priority",),
+}
+TEXT_NAMES = ("summary", "content", *OTHER_NAMES["summary"], *OTHER_NAMES["content"])
+
+
+def is_known(name: str) -> bool:
+    others = (other for names in OTHER_NAMES.values() for other in names)
+    return name in (*field_order(), "content", *LESSON_FIELDS, *others)

@@ -1,0 +1,75 @@
+"""Another tool's wiki pages, as gitmem's."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitmem.exchange.reading.record import Fields
+from gitmem.model.dates import iso, parse_date
+from gitmem.model.documents import check_size
+from gitmem.model.errors import GitmemError
+from gitmem.model.event import hashed
+from gitmem.model.markdown import check_prose
+from gitmem.store.changes import Change
+from gitmem.store.store import Store
+from gitmem.wiki.emerging import free_slug
+from gitmem.wiki.page_text import TLDR, TOPICS, PageText, passages_of
+from gitmem.wiki.statements import heading
+
+_OWN_FIELDS = ("schema", "partition", "reviewed", "sources", "drawn", "title", "topic")
+
+
+class NewPage(NamedTuple):
+    """`name` is its old file's, by which other pages link to it."""
+
+    name: str
+    title: str
+    source: str
+    data: bytes
+
+
+def new_page(front: Fields, body: str, source: str, changed: str | None) -> NewPage:
+    name = posixpath.splitext(posixpath.basename(source))[0]
+    page = PageText()
+    page.passages = list(passages_of(body))
+    if not page.part("title"):
+        page.add("title", heading(str(front.get("title") or name or "Imported page")))
+    if isinstance(front.get("summary"), str) and not page.part("tldr"):
+        page.add("tldr", TLDR + front["summary"])
+    page.fields = {key: value for key, value in front.items() if value and key not in _OWN_FIELDS}
+    page.fields |= {"imported_from": source, "updated": changed}
+    with suppress(ValueError):
+        dates = (front[key] for key in ("updated", "date", "created") if front.get(key))
+        page.fields["updated"] = iso(parse_date(str(next(dates, ""))))
+    if (topic := str(front.get("topic")).capitalize()) in TOPICS:
+        page.fields["topic"] = topic
+    check_prose(body, "body")
+    check_size(data := page.to_bytes())
+    check_prose(data.decode(), "front matter")
+    PageText(data)
+    return NewPage(name, page.part("title")[2:], source, data)
+
+
+def place_pages(store: Store, pages: Sequence[NewPage]) -> dict[Change, NewPage]:
+    """Those that are not there yet, each under a name that is free."""
+    if not pages:
+        return {}
+    store.rights.require(store.tier, None)
+    folder = store.config.wiki_folder
+    names = os.listdir(store.repo.root / folder) if (store.repo.root / folder).is_dir() else []
+    taken = {name.lower().removesuffix(".md") for name in names}
+    known = set()
+    for name in names:
+        with suppress(GitmemError):
+            known.add(PageText(store.read(f"{folder}/{name}") or b"").text("imported_from"))
+    placed = {}
+    for page in pages:
+        if page.source not in known - {""}:
+            slug = free_slug(page.name or page.title, hashed("page", page.title), taken)
+            taken.add(slug)
+            known.add(page.source)
+            summary = f"the wiki page {slug}"
+            placed[Change(path=f"{folder}/{slug}.md", action="import", summary=summary)] = page
+    return placed

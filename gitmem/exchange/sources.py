@@ -1,0 +1,132 @@
+"""The files behind the paths that are to be imported, and those that a repository offers."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from gitmem.exchange.reading.formats import syntax_of
+from gitmem.git.history import last_change_of
+from gitmem.git.repository import Repository
+from gitmem.model import limits
+from gitmem.model.dates import iso, now
+from gitmem.model.decoding import detect_encoding
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import invalid
+
+Source = str | os.PathLike[str] | BinaryIO
+
+_USUAL_PLACES = (
+    *("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".claude/CLAUDE.md", ".claude/rules", ".cursorrules"),
+    *(".cursor/rules", ".windsurfrules", ".clinerules", ".github/copilot-instructions.md"),
+    *(".github/instructions", "docs/adr", "docs/adrs", "doc/adr", "adr", "docs/decisions"),
+    *("docs/architecture/decisions", "docs/solutions", ".ciri/memory", ".ijfw/wiki"),
+    *(".trw/learnings/entries", ".mulch/expertise", ".tx/learnings", "docs/learnings"),
+)
+_NOT_ENTERED = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__"))
+_NO_KNOWLEDGE = {
+    "it is a licence": r"(?:^|/)(?:licen[cs]es?|copying)(?:[/.-]|$)",
+    "it is a template": r"(?:^|[/_-])template\.\w+$",
+    "it describes its folder": r"(?:^|/)(?:readme|index)\.\w+$",
+    "it is a list of changes": r"(?:^|/)(?:changelog|log)\.\w+$",
+}
+
+
+class SourceFile(NamedTuple):
+    """`name` is for messages. `reason` says why a file in a folder is not opened."""
+
+    name: str
+    content: Path | BinaryIO
+    is_named: bool = True
+    reason: str | None = None
+
+    @property
+    def place(self) -> str:
+        if isinstance(self.content, Path):
+            return self.content.absolute().as_posix()
+        return "" if self.name.startswith("<") else self.name.replace("\\", "/")
+
+    def reference(self, repo: Repository) -> str:
+        """For the store, where a path into somebody's home has no business."""
+        return self._path_in(repo) or self.place.rpartition("/")[2]
+
+    def last_changed(self, repo: Repository) -> str | None:
+        if not isinstance(self.content, Path):
+            return None
+        seconds = (path := self._path_in(repo)) and last_change_of(repo, path)
+        return iso(min(datetime.fromtimestamp(seconds or self.content.stat().st_mtime, UTC), now()))
+
+    def read(self) -> bytes:
+        if not isinstance(self.content, Path):
+            data = getattr(self.content, "buffer", self.content).read(limits.IMPORT_BYTES + 1)
+            return _checked(
+                data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
+            )
+        try:
+            _check_size(self.content.stat().st_size)
+            with self.content.open("rb") as file:
+                detect_encoding(start := file.read(4096))
+                return _checked(start + file.read(limits.IMPORT_BYTES))
+        except OSError as error:
+            message, hint = f"cannot be read: {error.strerror}", "Name a file or a folder."
+            if self.is_named:
+                raise GitmemError("unreadable", f"{self.name} {message}", hint) from None
+            raise invalid("unreadable", message, "Check its permissions.") from None
+
+    def _path_in(self, repo: Repository) -> str | None:
+        real = self.content.resolve() if isinstance(self.content, Path) else None
+        root = repo.root.resolve()
+        return real.relative_to(root).as_posix() if real and real.is_relative_to(root) else None
+
+
+def files_behind(sources: Sequence[Source]) -> Iterator[SourceFile]:
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            yield SourceFile(str(getattr(source, "name", "<input>")), source)
+        elif not os.path.isdir(path := Path(source)):
+            yield SourceFile(str(source), path)
+        elif (path / ".git").exists():
+            # All the Markdown, JSON and YAML of a project is not what anybody means.
+            for place in usual_places_in(path):
+                yield from _files_in(path / place)
+        else:
+            yield from _files_in(path)
+
+
+def usual_places_in(root: Path) -> list[str]:
+    """A link is left out: it leads to one of the others, or out of the repository."""
+    real = root.resolve()
+    return [
+        p for p in _USUAL_PLACES if os.path.exists(real / p) and (real / p).resolve() == real / p
+    ]
+
+
+def _files_in(top: Path) -> Iterator[SourceFile]:
+    if not top.is_dir():
+        yield SourceFile(str(top), top, is_named=False)
+    for folder, folders, names in os.walk(top):
+        folders[:] = sorted(set(folders) - _NOT_ENTERED)
+        for path in (Path(folder, name) for name in sorted(names)):
+            yield SourceFile(str(path), path, False, _reason_to_leave(path, top))
+
+
+def _reason_to_leave(path: Path, top: Path) -> str | None:
+    if path.is_symlink() or not path.is_file():
+        return "it is a link" if path.is_symlink() else "it is not a file"
+    within = path.relative_to(top).as_posix().lower()
+    if reason := next((why for why, p in _NO_KNOWLEDGE.items() if re.search(p, within)), None):
+        return reason
+    return None if syntax_of(within) else "its name shows no format that can be read"
+
+
+def _checked(data: bytes) -> bytes:
+    _check_size(len(data))
+    return data
+
+
+def _check_size(size: int) -> None:
+    if size > limits.IMPORT_BYTES:
+        message = f"the file is over the limit of {limits.IMPORT_BYTES >> 20} MiB"
+        raise invalid("limit", message, "Split it into several files.")
