@@ -10,7 +10,7 @@ from pathlib import Path
 from gitmem import Memory
 from gitmem.model.dates import iso, now
 
-_WEEKS, _DAYS = 5, 28
+_WEEKS, _DAYS, _NEWEST_DAYS = 5, 28, 3
 # What the team asks, how many days apart, and whether the first answer then helps.
 _HABITS = (
     ("refunds through the ledger", 4, True),
@@ -27,6 +27,7 @@ _UNWRITTEN_THEMES = 4
 
 def fill(root: Path) -> None:
     memory = Memory.open(root, on_notice=lambda _: None, interface="cli")
+    newest = _spread_over_the_weeks(memory)
     lines = Path(__file__).with_name("demo_more_learnings.jsonl").read_bytes().splitlines(True)
     for week in range(_WEEKS):
         with _days_ago(_DAYS + 1 + 2 * (_WEEKS - week)):
@@ -37,6 +38,8 @@ def fill(root: Path) -> None:
                 hits = memory.recall(question, limit=2) if (day - 1) % every == 0 else []
                 if hits and helps is not None:
                     memory.feedback(hits[0].entry.id, helps)
+            if day <= _NEWEST_DAYS:
+                memory.feedback(newest, True)
             if day == 8:
                 memory.promote()
     themes = memory.wiki.emerging()[:-_UNWRITTEN_THEMES]
@@ -50,6 +53,17 @@ def fill(root: Path) -> None:
     (root / "src/billing/tax.py").write_text(
         "def tax(price):\n    return round(price * 0.19, 2)\n", encoding="utf-8"
     )
+
+
+def _spread_over_the_weeks(memory: Memory) -> str:
+    """The tour has recorded all of its learnings just now. Gives the one that is to lead them."""
+    newest = memory.recall("Enable WAL in parallel tests", limit=1, record=False)[0].entry.id
+    others = [hit.entry.id for hit in memory.recent(limit=100) if hit.entry.id != newest]
+    for number, id in enumerate([newest, *others]):
+        days = _NEWEST_DAYS + number * (_DAYS - _NEWEST_DAYS) / len(others)
+        memory.update(id, created=iso(now() - timedelta(days=days, hours=1)), commit=False)
+    memory.commit(all=True)
+    return newest
 
 
 @contextmanager

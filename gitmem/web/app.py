@@ -1,8 +1,9 @@
 """The application that `gitmem serve` runs."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 import anyio
 from fastapi import FastAPI
@@ -21,6 +22,8 @@ from gitmem.model import limits
 from gitmem.model.findings import InvalidInput
 from gitmem.model.reporting import NoticeHandler
 from gitmem.web.api import curation, learnings, wiki
+from gitmem.web.api.common import NOT_BLANK
+from gitmem.web.api.naming import in_callers_terms
 from gitmem.web.background import refresh_drafts_regularly
 from gitmem.web.door import Door, is_api
 from gitmem.web.pages import routes
@@ -71,24 +74,28 @@ def make_app(site: Site) -> FastAPI:
 def _refuse(request: Request, error: Exception) -> Response:
     status = None
     if isinstance(error, RequestValidationError):
-        hint = "/openapi.json describes what each route takes."
-        faults = [
-            Finding(kind="usage", field=_field(fault["loc"]), message=fault["msg"], hint=hint)
-            for fault in error.errors()
-        ]
-        error, status = InvalidInput(faults), 422
+        error, status = InvalidInput(list(map(_finding, error.errors()))), 422
     elif isinstance(error, HTTPException):
         code = "not_found" if error.status_code == 404 else "usage"
         hint = "/openapi.json lists the routes." if is_api(request) else "Check the address."
         response = _refuse_with(request, GitmemError(code, error.detail, hint), error.status_code)
         response.headers.update(error.headers or {})
         return response
+    elif isinstance(error, GitmemError) and is_api(request):
+        error = in_callers_terms(error, request)
     assert isinstance(error, GitmemError)
     return _refuse_with(request, error, status or status_of(error))
 
 
 def _refuse_with(request: Request, error: GitmemError, status: int) -> Response:
     return refusal(error, status) if is_api(request) else error_page(request, error, status)
+
+
+def _finding(fault: Mapping[str, Any]) -> Finding:
+    message, hint = fault["msg"], "/openapi.json describes what each route takes."
+    if fault.get("ctx", {}).get("pattern") == NOT_BLANK:
+        message, hint = "is empty", "Write some text."
+    return Finding(kind="usage", field=_field(fault["loc"]), message=message, hint=hint)
 
 
 def _field(place: tuple[str | int, ...]) -> str:

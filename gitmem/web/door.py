@@ -129,7 +129,9 @@ async def _with_whole_body(request: Request, receive: Receive) -> Receive:
     async for chunk in request.stream():
         body += chunk
         _check_size(len(body))
-    waiting: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+    # A refusal looks there for the field that it is about.
+    request.state.body = bytes(body)
+    waiting: list[Message] = [{"type": "http.request", "body": request.state.body}]
 
     async def replay() -> Message:
         return waiting.pop() if waiting else await receive()

@@ -51,7 +51,10 @@ def done(page, text):
 def test_add_and_drop(repo, page):
     expect(page.locator("#list")).to_contain_text("Nothing has been learned here yet")
     page.keyboard.press("n")
-    page.keyboard.type("Use WAL")
+    page.keyboard.type("  ")
+    press(page, "Add", "#add")
+    expect(page.locator("#add .fault")).to_have_text("Summary: is empty. Write some text.")
+    page.get_by_label("Summary").fill("Use WAL")
     page.get_by_label("Tags").fill("sqlite, db")
     page.get_by_label("Detail").fill("AKIA" + "Q" * 16)
     press(page, "Add", "#add")
@@ -62,7 +65,7 @@ def test_add_and_drop(repo, page):
     expect(page.locator("#inspector h2").first).to_have_text("Use WAL")
     assert repo.memory.recent()[0].entry.tags == ("sqlite", "db")
 
-    page.evaluate(DROP, [["a.md", "- One\n- Two"], ["b.txt", "Three"], ["c.json", '["Four"]']])
+    page.evaluate(DROP, [["a.md", "One"], ["b.txt", "Two"], ["c.json", '["Three", "Four"]']])
     done(page, "Imported 4")
     expect(page.locator("#list .row")).to_have_count(5)
     expect(page.locator("#counts")).to_contain_text("insight 5")
@@ -70,6 +73,9 @@ def test_add_and_drop(repo, page):
     expect(page.locator("#streak")).to_have_text("1-day streak")
     page.evaluate(DROP, [["photo.png", "x"]])
     done(page, "Nothing was imported")
+    files = {"a.csv": "summary,type\nFive,bug", "b.yaml": "- summary: Six", "c.mdc": "- Seven"}
+    page.evaluate(DROP, [*map(list, files.items()), ["d.jsonl", '{"summary": "8"}'], ["e.md", ""]])
+    done(page, "Imported 4; 0 known already, 0 failed. e.md was passed over: it is empty.")
 
 
 def test_search_and_filters_record_no_use(shop, page):
@@ -127,6 +133,11 @@ def test_inspect_and_act(repo, page):
 def test_edit_and_a_conflict(repo, page):
     id = repo.memory.learn("Use WAL", "\nKept\r\nexactly ", tags=["a, b"]).id
     page.goto(f"/memory?id={id}")
+    for leave in (lambda: press(page, "Cancel", "#edit"), lambda: page.keyboard.press("Escape")):
+        press(page, "Edit")
+        page.locator("#edit [name=summary]").fill("Abandoned")
+        leave()
+        expect(page.locator("#edit [name=summary]")).to_have_value("Use WAL")
     page.keyboard.press("e")
     page.locator("#edit [name=summary]").fill("Use WAL always")
     press(page, "Save")
@@ -211,6 +222,52 @@ def test_health_and_its_actions(repo, page):
         press(page, button, f"#{section}")
         expect(page.locator(".tiles b").nth(number)).to_have_text("0")
     assert ready in repo.read("AGENTS.md") and len(repo.found()) == 4
+
+
+def test_a_second_enter_retires_nothing_and_the_first_can_be_undone(repo, page):
+    for summary in ("Restart the resizer", "Clear the cache by hand"):
+        repo.confirm(repo.memory.learn(summary).id, sessions=4, helpful=False)
+    page.goto("/health")
+    page.get_by_role("button", name="Retire").first.press("Enter")
+    done(page, "Retired")
+    expect(page.locator("#fading")).to_be_focused()
+    page.keyboard.press("Enter")
+    assert len(repo.found()) == 1
+    page.keyboard.press("u")
+    done(page, "Undone")
+    assert len(repo.found()) == 2
+
+
+def test_keep_out_says_all_that_happened(repo, page):
+    inside = repo.confirm(repo.specific())
+    repo.memory.promote()
+    unwanted = repo.confirm(repo.specific("Vacuum after a large delete"), sessions=4)
+    ready = repo.confirm(repo.specific("Give writers a busy timeout"), sessions=4)
+    page.goto("/health")
+    press(page, "Keep out", f".finding:has([href$={unwanted}])")
+    done(page, "Kept out. Committed")
+    assert repo.memory.show(unwanted).entry.promotion == "never"
+    assert ready not in repo.read("AGENTS.md")
+    press(page, "Keep out", f"#promotion .finding:has([href$={inside}])")
+    done(page, "Promoted: “Give writers a busy timeout”. Taken out: “Enable WAL")
+
+
+def test_the_keyboard_scrolls_a_page_that_has_just_loaded(paged, page):
+    page.set_viewport_size({"width": 800, "height": 300})
+    for path in ("/wiki", "/wiki/sqlite", "/health"):
+        page.goto(path)
+        page.keyboard.press("PageDown")
+        expect(page.locator("h1")).not_to_be_in_viewport()
+        expect(page.locator(".masthead")).to_be_in_viewport()
+
+
+def test_the_graph_is_readable_on_a_phone(paged, page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto("/wiki")
+    page.locator("#graph").scroll_into_view_if_needed()
+    label = page.locator("#graph text").first
+    expect(label).to_be_in_viewport()
+    assert label.evaluate("text => 15 * text.getScreenCTM().a") == pytest.approx(12, abs=0.1)
 
 
 def test_text_stays_text(repo, page):

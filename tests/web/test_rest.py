@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import subprocess
 import sys
 import time
@@ -103,6 +104,21 @@ def test_the_wiki(repo, ids, owner):
         ("POST learnings", {"content": "a", "detail": "\ud800"}, "detail"),
         ("POST learnings/x/helpful", {"score": 2}, "score"),
         ("POST import", {"files": [{"name": "a.md", "base64": "!"}]}, "files.base64"),
+        ("POST learnings", {"content": "a", "files": ["b"], "anchors": ["../x:1"]}, "anchors"),
+        ("POST learnings", {"content": "a", "files": ["../x"], "anchors": ["app.py"]}, "files"),
+        ("POST learnings", {"content": "word " * 60_000, "detail": "b"}, "content"),
+        ("POST learnings", {"content": "a", "scope": "user"}, "scope"),
+        ("POST learnings", {"content": "a", "sourceType": "x y"}, "sourceType"),
+        ("POST learnings", {"content": "a", "source_type": "x y"}, "source_type"),
+        ("POST learnings", {"content": "AKIA" + "Q" * 16}, "content"),
+        ("POST learnings", {"content": "a\nAKIA" + "Q" * 16, "detail": "b"}, "content"),
+        ("POST file-learnings", {"filePattern": "../x", "note": "a"}, "filePattern"),
+        ("POST file-learnings", {"filePattern": "x", "note": "AKIA" + "Q" * 16}, "note"),
+        ("POST context", {"files": ["../x"]}, "files"),
+        ("GET learnings?file=../x", None, "file"),
+        ("GET learnings?file=../" + "x" * 90, None, "file"),
+        ("GET file-learnings?path=../x", None, "path"),
+        ("GET learnings?query=type:zz", None, "query"),
         ("GET learnings?limit=0", None, "limit"),
         ("GET learnings?since=someday", None, "since"),
     ],
@@ -112,7 +128,49 @@ def test_a_bad_request_names_its_field(repo, owner, request_, body, field):
     kind = {"Content-Type": "application/json"}
     reply = owner.request(method, f"/api/{path}", content=json.dumps(body), headers=kind)
     assert reply.status_code in (400, 422) and reply.json()["error"]["field"] == field
-    assert "AKIA" not in reply.text and repo.found() == []
+    assert reply.json()["error"]["message"].startswith(f"{field}: ")
+    assert "AKIA" not in reply.text and "--allow" not in reply.text and repo.found() == []
+
+
+def test_a_bad_id_names_its_field(repo, owner):
+    id = repo.specific()
+    for successor, status in (("L-zzzz", 404), (id, 400)):
+        reply = owner.patch(f"/api/learnings/{id}", json={"supersededBy": successor})
+        assert (reply.status_code, reply.json()["error"]["field"]) == (status, "supersededBy")
+    reply = owner.patch("/api/learnings/L-zzzz", json={"supersededBy": id})
+    assert reply.status_code == 404 and "field" not in reply.json()["error"]
+
+
+def test_a_refused_promotion_writes_nothing(repo, owner):
+    pinned, other = repo.specific(), repo.memory.learn("Deploy to a canary first").id
+    retired = repo.memory.learn("Restart the resizer").id
+    repo.memory.update(retired, status="obsolete")
+    repo.memory.promote(pinned)
+    head = repo.head()
+    for body, status, field in (
+        ({"demote": [other], "pin": ["L-zzzz"]}, 404, "pin"),
+        ({"demote": [other], "pin": [retired]}, 400, "pin"),
+        ({"unpin": [pinned, "L-zzzz"]}, 404, "unpin"),
+        ({"unpin": [pinned], "demote": ["L-zzzz"]}, 404, "demote"),
+    ):
+        reply = owner.post("/api/promotion", json=body)
+        assert (reply.status_code, reply.json()["error"]["field"]) == (status, field)
+        assert (repo.head(), repo.status()) == (head, [])
+    block = repo.read("AGENTS.md")
+    repo.write("AGENTS.md", block.replace("Enable WAL", "Mine"))
+    reply = owner.post("/api/promotion", json={"unpin": [pinned]})
+    assert (reply.json()["error"]["code"], repo.head()) == ("edited_block", head)
+    repo.write("AGENTS.md", block)
+    moved = owner.post("/api/promotion", json={"demote": [pinned], "pin": [other]}).json()
+    assert (moved["demoted"], moved["promoted"], moved["current"]) == ([pinned], [other], [other])
+
+
+def test_a_mistyped_filter_among_words_is_text(repo, owner):
+    repo.memory.learn("The gateway answers status:500 when it restarts")
+    for query, number in (("status:500", 1), ("zebra type:zz", 0)):
+        reply = owner.get("/api/learnings", params={"query": query}).json()
+        assert len(reply["learnings"]) == number and "as text" in reply["notices"][0]
+    assert "notices" not in owner.get("/api/learnings?query=type:bug").json()
 
 
 def test_import_takes_what_people_drop(repo, owner):
@@ -124,9 +182,13 @@ def test_import_takes_what_people_drop(repo, owner):
     }
     sent = [{"name": n, "base64": base64.b64encode(data).decode()} for n, data in files.items()]
     result = owner.post("/api/import", json={"files": sent}).json()
-    assert (result["imported"], result["findings"][0]["path"]) == (6, "list.json")
-    wanted = {"Use tabs", "Wrap lines at 100", "Locking", "Café opens at nine", "One", "Two"}
-    assert set(repo.found()) == wanted
+    assert (result["imported"], result["findings"][0]["path"]) == (5, "list.json")
+    prose = {
+        "Rules: Use tabs; Wrap lines at 100",
+        "Locking: Use WAL.",
+        "Café opens at nine Or ten.",
+    }
+    assert set(repo.found()) == prose | {"One", "Two"}
 
 
 def test_the_door(repo, server, owner):
@@ -265,7 +327,9 @@ def test_the_demo_serves_a_filled_store(repo, tmp_path):
     try:
         with httpx2.Client(trust_env=False, follow_redirects=True, timeout=60) as client:
             started = json.loads(process.stdout.readline())
-            assert "Refunds go through" in client.get(started["sign_in"]).text
+            listed = client.get(started["sign_in"]).text
+            assert "Refunds go through" in listed
+            assert re.search(r">([^>]*)</time>", listed)[1] == "3 days ago"
             totals = client.get(f"{started['url']}/api/health").json()["totals"]
             assert client.get(f"{started['url']}/api/wiki/pages").json()["pages"]
     finally:

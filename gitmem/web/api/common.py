@@ -11,6 +11,7 @@ from pydantic.alias_generators import to_camel
 from gitmem.web.site import Visitor
 
 Data = dict[str, Any]
+NOT_BLANK = r"\S"
 _BEARER = HTTPBearer(auto_error=False, description="From `gitmem token create`.")
 _DEEPEST_OFFSET = 1_000_000
 

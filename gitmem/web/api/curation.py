@@ -1,10 +1,10 @@
 """Routes for looking after a store."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from pydantic import Field
 
-from gitmem import MemoryEntry, PromotionResult, shapes
+from gitmem import GitmemError, Memory, MemoryEntry, PromotionResult, shapes
 from gitmem.model.dates import iso
 from gitmem.web.api.common import Asking, Body, Data, Paged, api_router, noted
 from gitmem.web.background import install_model, model_state
@@ -32,13 +32,16 @@ def plan_promotion(visitor: Asking) -> Data:
 def promote(visitor: Asking, body: Promotion | None = None) -> Data:
     """Bring the instruction files up to date."""
     body, memory = body or Promotion(), visitor.memory()
-    if body.unpin:
-        # Refuses a token that may not promote, before anything is changed.
-        memory.check_promoted()
+    if body.unpin or (body.demote and body.pin):
+        _rehearse(visitor.memory(lambda _: None), body)
+    result = memory.demote(*body.demote) if body.demote else memory.promote(*body.pin)
+    if body.demote and body.pin:
+        result = _together(result, memory.promote(*body.pin))
+    # Last, because only a real promotion refuses an edited block or a merge in progress.
     for id in body.unpin:
         memory.update(id, promotion=None)
-    demoted = memory.demote(*body.demote) if body.demote else None
-    result = memory.promote(*body.pin) if body.pin or not demoted else demoted
+    if body.unpin:
+        result = _together(result, memory.promote())
     return noted(visitor, _promotion(result))
 
 
@@ -96,6 +99,35 @@ def fetch_model(visitor: Asking) -> Data:
 def projects(visitor: Asking) -> Data:
     """The names that `project` takes. The first is the default."""
     return {"projects": visitor.projects}
+
+
+def _rehearse(memory: Memory, body: Promotion) -> None:
+    """The request takes several writes, so every id is checked before the first."""
+    memory.demote(*body.unpin, *body.demote, dry_run=True)
+    try:
+        memory.promote(*body.pin, dry_run=True)
+    except GitmemError as error:
+        if error.code != "over_budget":
+            raise
+        hint = "Make room first, with `demote` or `unpin` in a request of its own."
+        raise GitmemError(error.code, error.message, hint) from None
+
+
+def _together(first: PromotionResult, second: PromotionResult) -> PromotionResult:
+    """The moves of both, without those that the second undid."""
+    return replace(
+        second if second.paths else first,
+        current=second.current,
+        omitted=second.omitted,
+        promoted=tuple(id for id in first.promoted if id not in second.demoted)
+        + tuple(id for id in second.promoted if id not in first.demoted),
+        demoted=tuple(id for id in first.demoted if id not in second.promoted)
+        + tuple(id for id in second.demoted if id not in first.promoted),
+        summaries={**first.summaries, **second.summaries},
+        reasons={**first.reasons, **second.reasons},
+        paths=tuple(dict.fromkeys(first.paths + second.paths)),
+        diff=first.diff + second.diff,
+    )
 
 
 def _promotion(result: PromotionResult) -> Data:

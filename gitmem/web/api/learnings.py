@@ -3,7 +3,6 @@
 import base64
 import binascii
 import io
-from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Response
@@ -12,7 +11,19 @@ from pydantic import BaseModel, ConfigDict, Field
 from gitmem import Hit, Lesson, shapes
 from gitmem.model.findings import invalid
 from gitmem.shapes import tx
-from gitmem.web.api.common import Asking, Body, Data, Paged, Window, api_router, noted, window_of
+from gitmem.web.api.common import (
+    NOT_BLANK,
+    Asking,
+    Body,
+    Data,
+    Paged,
+    Window,
+    api_router,
+    noted,
+    window_of,
+)
+from gitmem.web.api.naming import without_options
+from gitmem.web.filter_words import has_only_filters, mistyped
 
 router = api_router("learnings")
 Texts = Annotated[list[str] | None, Query()]
@@ -44,7 +55,7 @@ class Fields(Body):
 
 
 class NewLearning(Fields):
-    content: str = Field(pattern=r"\S", description="Its first line becomes the summary.")
+    content: str = Field(pattern=NOT_BLANK, description="Its first line becomes the summary.")
 
 
 class Changes(Fields):
@@ -64,8 +75,8 @@ class Feedback(Body):
 
 
 class NewFileLearning(Body):
-    file_pattern: str = Field(pattern=r"\S")
-    note: str = Field(pattern=r"\S")
+    file_pattern: str = Field(pattern=NOT_BLANK)
+    note: str = Field(pattern=NOT_BLANK)
     task_id: str | None = None
 
 
@@ -109,6 +120,7 @@ class Learning(BaseModel):
 class Learnings(BaseModel):
     learnings: list[Learning]
     nextOffset: int | None
+    notices: list[str] = []
 
 
 @router.post("/learnings", status_code=201, response_model=Learning)
@@ -123,7 +135,7 @@ def add_learning(visitor: Asking, body: NewLearning, response: Response) -> Data
     return noted(visitor, _learning(memory.show(result.id)) | {"write": shapes.write_json(result)})
 
 
-@router.get("/learnings", response_model=Learnings)
+@router.get("/learnings", response_model=Learnings, response_model_exclude_unset=True)
 def find_learnings(
     visitor: Asking,
     window: Annotated[Window, window_of(10)],
@@ -148,11 +160,16 @@ def find_learnings(
     hits = memory.recall(
         query, limit=window.end, min_score=min_score, record=record and is_first, **filters
     )
+    # A pasted error may hold status:500, so among other words that is no reason to refuse.
+    if fault := mistyped(query):
+        if not hits and has_only_filters(query):
+            raise invalid(fault.kind, str(fault), fault.hint, field="query")
+        visitor.notices.append(f"{fault}, so it was searched for as text. {fault.hint}")
     data = window.of("learnings", hits, is_whole=False)
     if record and not is_first:
         memory.mark_shown(data["learnings"])
     found = (_learning(hit) | {"relevanceScore": hit.relevance} for hit in data["learnings"])
-    return data | {"learnings": list(found)}
+    return noted(visitor, data | {"learnings": list(found)})
 
 
 @router.get("/learnings/{id}", response_model=Learning)
@@ -213,7 +230,10 @@ def get_context(visitor: Asking, body: Cues) -> Data:
 @router.post("/import")
 def import_files(visitor: Asking, body: Uploads) -> Data:
     result = visitor.memory().import_files(*map(_opened, body.files))
-    return noted(visitor, asdict(result) | shapes.outcome_json(result))
+    data = shapes.import_json(result)
+    for finding in data["findings"]:
+        finding["hint"] = without_options(finding["hint"])
+    return noted(visitor, data)
 
 
 def _learning(hit: Hit) -> Data:

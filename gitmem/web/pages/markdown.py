@@ -6,12 +6,15 @@ from collections.abc import Callable, Sequence
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 from markupsafe import Markup
 
 from gitmem.wiki.page_text import CITATION, WIKILINK
 
 # Given "learning" or "page" and its name: the address and the text of a link, if there is one.
 Resolver = Callable[[str, str], tuple[str, str] | None]
+_LEAVES = re.compile(r"(?i)https?://|mailto:")
+_SCHEME = re.compile(r"(?i)[a-z][a-z0-9+-]*:")
 
 
 def to_html(text: str, resolve: Resolver, *, inline: bool = False) -> Markup:
@@ -52,15 +55,25 @@ def _fit_the_page(state: StateCore) -> None:
         token.attrs.pop("style", None)
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
-        for part in token.children or ():
-            if part.type == "link_open":
-                part.attrs["rel"] = "noopener noreferrer nofollow"
+        _keep_links_that_leave(token.children or ())
+
+
+def _keep_links_that_leave(parts: Sequence[Token]) -> None:
+    """A relative one could ask this server for something, so only its text is shown."""
+    tag = "a"
+    for part in parts:
+        if part.type == "link_open":
+            target = str(part.attrs["href"])
+            tag = "a" if _LEAVES.match(target) else "span"
+            outward = part.attrs | {"rel": "noopener noreferrer nofollow"}
+            part.attrs = outward if tag == "a" else {"title": target}
+        if part.type in ("link_open", "link_close"):
+            part.tag = tag
 
 
 def _make_parser(disabled: Sequence[str]) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    # Only links that leave: a relative one could ask this server for something.
-    parser.validateLink = lambda url: bool(re.match(r"(?i)https?://|mailto:", url))  # type: ignore[method-assign]
+    parser.validateLink = lambda url: bool(_LEAVES.match(url) or not _SCHEME.match(url))  # type: ignore[method-assign]
     parser.inline.ruler.before("link", "own_links", _own_links)
     parser.core.ruler.push("fit_the_page", _fit_the_page)
     return parser.disable(disabled)

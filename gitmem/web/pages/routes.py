@@ -1,17 +1,18 @@
 """The pages. Looking at them records no use."""
 
-import re
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from gitmem import GitmemError, Memory, shapes
+from gitmem import GitmemError, Hit, Memory, shapes
 from gitmem.model.dates import now
 from gitmem.model.entry import TYPES
+from gitmem.model.findings import InvalidInput
 from gitmem.web.api.common import Asking
 from gitmem.web.background import model_state
+from gitmem.web.filter_words import Label, completed, mistyped
 from gitmem.web.pages.chart import chart_of
 from gitmem.web.pages.graph import graph_of
 from gitmem.web.pages.rendering import address, render
@@ -77,7 +78,9 @@ def concept_page(visitor: Asking, slug: str) -> HTMLResponse:
     memory = visitor.memory()
     page, sources = memory.wiki.page(slug), memory.wiki.sources(slug)
     others = {other.slug: other for other in memory.wiki.pages()}
-    named = {link_key(name): p for p in others.values() for name in (p.title, p.slug)}
+    # A slug wins over another page's title, as it does in `related` and `backlinks`.
+    named = {link_key(other.title): other for other in others.values()}
+    named |= {link_key(other.slug): other for other in others.values()}
     numbers = {hit.entry.id: str(number) for number, hit in enumerate(sources, 1)}
 
     def resolve(kind: str, name: str) -> tuple[str, str] | None:
@@ -104,17 +107,30 @@ def _overview(visitor: Visitor, memory: Memory) -> dict[str, Any]:
 
 
 def _found(memory: Memory, filters: dict[str, Any], shown: int) -> dict[str, Any]:
-    query, given = filters["q"], {name: v for name, v in filters.items() if v and name != "q"}
-    # The last word may be half typed.
-    is_open = re.search(r"(?<!\S)\w+\Z", query) is not None
-    query += "*" * is_open
+    given = {name: v for name, v in filters.items() if v and name != "q"}
     try:
+        query, label = completed(filters["q"])
         hits, fault = memory.recall(query, limit=shown + 1, record=False, **given), None
+        if label and not hits:
+            hits = _labelled(memory, label, given, shown + 1)
+        if not hits and (finding := mistyped(query)):
+            raise InvalidInput([finding])
     except GitmemError as error:
         hits, fault = [], shapes.error_json(error)["error"]
     pages = memory.wiki.search(query) if not fault and set(filters["type"]) <= {"wiki"} else []
     more = shown + _ROWS if len(hits) > shown else None
     return {"hits": hits[:shown], "more": more, "fault": fault, "found_pages": pages}
+
+
+def _labelled(memory: Memory, label: Label, given: dict[str, Any], wanted: int) -> list[Hit]:
+    """Recall filters by whole labels only, so this sifts ever more of what the rest finds."""
+    limit = wanted
+    while True:
+        limit *= 10
+        hits = memory.recall(label.rest, limit=limit, record=False, **given)
+        fitting = [hit for hit in hits if label.fits(hit.entry)]
+        if len(fitting) >= wanted or len(hits) < limit:
+            return fitting
 
 
 def _inspected(memory: Memory, id: str) -> dict[str, Any]:

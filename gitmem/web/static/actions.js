@@ -15,7 +15,7 @@ async function run(source, button, fields = {}) {
     document.dispatchEvent(new CustomEvent("saved", { detail: reply }));
     await refresh();
     const isKnown = reply.write?.status === "duplicate";
-    report(isKnown ? "This is known already." : source.dataset.done, reply);
+    report(isKnown ? "This is known already." : source.dataset.done, reply, false, undoButton(source, reply));
     followInstallation();
   } catch (error) {
     showFault(source, error);
@@ -24,14 +24,25 @@ async function run(source, button, fields = {}) {
   }
 }
 
+function undoButton({ dataset }, { version }) {
+  if (!dataset.undo) return null;
+  const button = Object.assign(document.createElement("button"), { textContent: "Undo", ariaKeyShortcuts: "u" });
+  const body = JSON.stringify({ ...JSON.parse(dataset.undo), version });
+  Object.assign(button.dataset, { call: dataset.call, body, done: "Undone." });
+  return button;
+}
+
 function showFault(source, error) {
   const place = source.querySelector(".fault");
   if (!place) return toast(error.message, true);
+  const input = source.elements[error.field];
+  // The reader knows the field by its label, and not by its name in the API.
+  const label = input?.labels[0].firstChild.textContent;
   place.textContent =
     error.code === "conflict"
       ? "Someone has changed this since you opened it, so nothing was saved. Copy your text, then cancel to see theirs."
-      : error.message;
-  source.elements[error.field]?.focus();
+      : error.message.replace(/^[\w.]+(?=:)/, (name) => label ?? name);
+  input?.focus();
 }
 
 // Only what was changed is sent, so that a form never rewrites a field by merely showing it.
@@ -54,11 +65,15 @@ function followInstallation() {
   setTimeout(() => refresh().then(followInstallation), 2000);
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target, detail: clicks }) => {
   const button = target.closest("button");
-  if (button?.dataset.call) run(button, button);
+  // The second half of a double click may land on the next row's button.
+  if (button?.dataset.call && clicks < 2) run(button, button);
   if (button?.dataset.open) document.getElementById(button.dataset.open).showModal();
-  if (button && "close" in button.dataset) button.closest("dialog").close();
+  if (button && "close" in button.dataset) {
+    button.form.reset();
+    button.closest("dialog").close();
+  }
 });
 
 document.addEventListener("submit", (event) => {
@@ -70,6 +85,8 @@ document.addEventListener("submit", (event) => {
 document.addEventListener(
   "close",
   ({ target }) => {
+    // After Esc, a new learning's draft stays. An edit must open with what is stored.
+    if (target.id === "edit") target.querySelector("form").reset();
     const fault = target.querySelector(".fault");
     if (fault.textContent) refresh();
     fault.textContent = "";

@@ -2,6 +2,9 @@
 
 const DRAG_FROM = 4;
 const ZOOM_RANGE = [0.05, 4];
+const NARROW = 700;
+// Labels are 15 units high, so they get 12 pixels.
+const READABLE_SCALE = 0.8;
 const graph = () => document.getElementById("graph");
 const pointAt = ({ clientX, clientY }) => new DOMPoint(clientX, clientY).matrixTransform(graph().getScreenCTM().inverse());
 
@@ -14,16 +17,33 @@ function pan(right, down) {
   show(x + right, y + down, width, height);
 }
 
-// The point stays where it is on the screen. A factor of 0 shows the whole graph again.
+// The whole graph; or where its labels would be too small for that, the most linked part.
+function reset() {
+  if (!graph()) return;
+  const [left, top, wide, high] = graph().dataset.view.split(" ").map(Number);
+  const box = graph().getBoundingClientRect();
+  if (box.width >= NARROW) return show(left, top, wide, high);
+  const [width, height] = [box.width / READABLE_SCALE, box.height / READABLE_SCALE];
+  const { cx, cy } = graph().querySelector("circle");
+  const start = (middle, size, from, length) =>
+    size >= length ? from + (length - size) / 2 : Math.min(Math.max(middle - size / 2, from), from + length - size);
+  show(start(cx.baseVal.value, width, left, wide), start(cy.baseVal.value, height, top, high), width, height);
+}
+
+// The point stays where it is on the screen. A factor of 0 resets the view.
 function zoom(factor, point) {
   const whole = graph().dataset.view.split(" ");
   const { x, y, width, height } = graph().viewBox.baseVal;
   const share = (width * factor) / whole[2];
-  if (!factor) return show(...whole);
+  if (!factor) return reset();
   if (share < ZOOM_RANGE[0] || share > ZOOM_RANGE[1]) return;
   const at = point ?? { x: x + width / 2, y: y + height / 2 };
   show(at.x - (at.x - x) * factor, at.y - (at.y - y) * factor, width * factor, height * factor);
 }
+
+reset();
+document.addEventListener("refreshed", reset);
+matchMedia("(orientation: portrait)").addEventListener("change", reset);
 
 let grip = null;
 

@@ -1,6 +1,6 @@
 // The memory page: search as you type, the inspector, and import. Its state is in the address.
 
-import { call, refresh, report, toast } from "./server.js";
+import { call, firstFew, refresh, report, toast } from "./server.js";
 
 const TYPING_PAUSE = 120;
 const LARGEST_UPLOAD = 7 * 2 ** 20;
@@ -55,17 +55,22 @@ function encoded(file) {
 
 async function importFiles(files) {
   try {
-    const other = files.find((file) => !/\.(md|markdown|txt|jsonl?)$/i.test(file.name));
-    if (other) throw new Error(`${other.name} is not a .md, .txt or .json file. Nothing was imported.`);
+    const endings = picker.accept.split(",");
+    const other = files.find((file) => !endings.some((ending) => file.name.toLowerCase().endsWith(ending)));
+    if (other) throw new Error(`${other.name} is not Markdown, text, JSON, YAML or CSV. Nothing was imported.`);
     if (files.reduce((sum, file) => sum + file.size, 0) > LARGEST_UPLOAD) {
       throw new Error("That is more than 7 MiB. gitmem import takes larger files.");
     }
     toast("Importing…");
     const reply = await call("POST", main.dataset.import, { files: await Promise.all(files.map(encoded)) });
     await refresh();
-    const faults = reply.findings.slice(0, 3).map((f) => `${f.path}:${f.line}: ${f.field ?? ""} ${f.message}.`);
+    const place = (finding) => [finding.path, finding.line].filter(Boolean).join(":");
+    const faults = reply.findings.map((f) => [place(f), f.field, f.message].filter(Boolean).join(": "));
+    const left = reply.files.filter((f) => f.passed_over).map((f) => `${f.path} was passed over: ${f.passed_over}`);
+    const pages = reply.pages.map((path) => `Wrote the wiki page ${path}`);
     const counts = `Imported ${reply.imported}; ${reply.duplicates} known already, ${reply.failed} failed.`;
-    report([counts, ...faults].join(" "), reply, reply.failed > 0);
+    const details = [left, faults, pages].filter((list) => list.length).map((list) => `${firstFew(list)}.`);
+    report([counts, ...details].join(" "), reply, reply.failed > 0 || left.length > 0);
   } catch (error) {
     toast(error.message, true);
   }

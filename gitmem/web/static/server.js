@@ -24,6 +24,7 @@ export async function refresh(part = "") {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (!response.ok) throw new Error(page.querySelector(".empty").textContent);
     page.querySelectorAll("[data-region]").forEach(replace);
+    document.dispatchEvent(new Event("refreshed"));
   } catch (error) {
     if (!signal.aborted) toast(error.message, true);
   }
@@ -33,28 +34,54 @@ function replace(fresh) {
   const old = document.getElementById(fresh.id);
   // What someone is typing must not be lost.
   if (!old || old.querySelector("dialog[open]")) return;
-  const stops = (region) => [...region.querySelectorAll("a, button, input")];
-  const focused = stops(old).indexOf(document.activeElement);
+  const heir = old.contains(document.activeElement) ? heirOfFocus(old, fresh) : null;
   const { scrollTop } = old;
   old.replaceWith(fresh);
   fresh.scrollTop = scrollTop;
-  stops(fresh)[focused]?.focus({ preventScroll: true });
+  heir?.focus({ preventScroll: true });
+}
+
+// Never another action that has moved up into the place: a second Enter would run it unread.
+function heirOfFocus(old, fresh) {
+  const focused = document.activeElement;
+  const stops = (region) => [...region.querySelectorAll("a, button, input")];
+  const nameOf = (stop) => [stop.dataset.call, stop.dataset.body, stop.href, stop.value || stop.textContent].join();
+  const sectionOf = (stop) => stop.closest("section[id]")?.id;
+  const same = stops(fresh).find((stop) => nameOf(stop) === nameOf(focused) && sectionOf(stop) === sectionOf(focused));
+  const inPlace = stops(fresh)[stops(old).indexOf(focused)];
+  if (same) return same;
+  if (focused.matches("a") && inPlace?.matches("a")) return inPlace;
+  const around = fresh.querySelector(`#${sectionOf(focused) ?? fresh.id}`) ?? fresh;
+  around.tabIndex = -1;
+  return around;
 }
 
 let timer;
 
-export function toast(text, isFault = false) {
+export function toast(text, isFault = false, button = null) {
   const box = document.getElementById("toast");
   box.textContent = text;
+  if (button) box.append(button);
   box.classList.toggle("fault", isFault);
   clearTimeout(timer);
-  timer = setTimeout(() => (box.textContent = ""), isFault ? 15000 : 6000);
+  timer = setTimeout(() => (box.textContent = ""), isFault || button || text.length > 120 ? 15000 : 6000);
+}
+
+export function firstFew(items) {
+  return [...items.slice(0, 3), ...(items.length > 3 ? [`and ${items.length - 3} more`] : [])].join("; ");
+}
+
+// A promotion brings the files up to date as a whole, so it may move more than was asked for.
+function moves({ promoted, demoted, summaries }) {
+  if (!summaries) return [];
+  const told = (what, ids) => ids.length && `${what}: ${firstFew(ids.map((id) => `“${summaries[id] || id}”`))}.`;
+  return [told("Promoted", promoted), told("Taken out", demoted)];
 }
 
 // The message, and always whether a commit was made.
-export function report(done, reply, isFault = false) {
+export function report(done, reply, isFault = false, button = null) {
   const { commit, reason, pending: isPending } = reply.write ?? reply;
   const saved = commit ? `Committed as ${commit.slice(0, 7)}.` : "";
   const unsaved = !commit && reason ? `${isPending ? "Not committed yet" : "No commit"}: ${reason}.` : "";
-  toast([done, saved, unsaved, ...(reply.notices ?? [])].filter(Boolean).join(" "), isFault);
+  toast([done, ...moves(reply), saved, unsaved, ...(reply.notices ?? [])].filter(Boolean).join(" "), isFault, button);
 }

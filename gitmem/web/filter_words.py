@@ -1,0 +1,61 @@
+"""A query's `name:value` words that are half typed or mistyped. Recall takes those as text."""
+
+import re
+from typing import NamedTuple
+
+from gitmem import Finding, MemoryEntry
+from gitmem.model.entry import SEVERITIES, TYPES
+from gitmem.model.findings import InvalidInput
+from gitmem.search.query import STATUS_FILTERS, Filters, take_filters
+from gitmem.search.words import fold
+
+_CHOICES = {"type": TYPES, "status": STATUS_FILTERS, "severity": SEVERITIES}
+_CHECKED = re.compile(r"(?i)(?<!\S)(type|status|severity|since|until):(\S+)")
+_LAST = re.compile(
+    r'(?i)(?<!\S)(type|tag|category|severity|status|since|until):(?:"([^"\n]*)|([^\s"]*))\Z'
+)
+
+
+class Label(NamedTuple):
+    """The start of a tag or a category, and the query without it."""
+
+    name: str
+    start: str
+    rest: str
+
+    def fits(self, entry: MemoryEntry) -> bool:
+        labels = entry.tags if self.name == "tag" else (entry.category or "",)
+        return any(fold(label).startswith(self.start) for label in labels)
+
+
+def completed(query: str) -> tuple[str, Label | None]:
+    """What a query that is still being typed may become."""
+    if not (last := _LAST.search(query)):
+        return query + "*" * bool(re.search(r"(?<!\S)\w+\Z", query)), None
+    name, before = last[1].lower(), query[: last.start()]
+    value = fold(last[2] or last[3] or "")
+    *whole, start = value.split(",") if name in ("type", "tag", "status") else (value,)
+    rest = f"{before}{name}:{','.join(whole)}" if whole else before
+    if not start:
+        return rest, None
+    if name in ("tag", "category"):
+        return query + '"' * bool(last[2]), Label(name, start, rest)
+    if name not in _CHOICES:
+        return before if mistyped(last[0]) else query, None
+    fitting = [choice for choice in _CHOICES[name] if choice.startswith(start)] or [start]
+    return f"{before}{name}:{','.join([*whole, *fitting])}", None
+
+
+def mistyped(query: str) -> Finding | None:
+    """What is wrong with the first word that looks like a filter and is none."""
+    for name, values in _CHECKED.findall(take_filters(query, Filters())):
+        try:
+            for value in filter(None, values.split(",")):
+                Filters().add(name.lower(), value)
+        except InvalidInput as error:
+            return error.findings[0]
+    return None
+
+
+def has_only_filters(query: str) -> bool:
+    return not _CHECKED.sub("", take_filters(query, Filters())).strip()
