@@ -37,18 +37,18 @@ class Wiki:
 
     def page(self, name: str) -> WikiPage:
         """One of them."""
-        from gitmem.wiki.reading import find_page, read_pages
+        from gitmem.wiki.reading import find_page
 
         with self._operation("wiki.page", "read") as store:
-            return find_page(read_pages(store), name)
+            return find_page(store, name)
 
     def sources(self, name: str) -> list[Hit]:
         """A page's source learnings, in its order."""
         from gitmem.lifecycle.matching import hits_of
-        from gitmem.wiki.reading import find_page, read_pages
+        from gitmem.wiki.reading import find_page
 
         with self._operation("wiki.sources", "read") as store:
-            ids = find_page(read_pages(store), name).sources
+            ids = find_page(store, name).sources
             hits = hits_of(store, ids=ids, status="all")
             return sorted(hits, key=lambda hit: ids.index(hit.entry.id))
 
@@ -77,22 +77,25 @@ class Wiki:
 
     def synthesize(self, name: str) -> Synthesis:
         """Bring one page up to date, or give an emerging theme its page."""
-        from gitmem.wiki.emerging import emerging_themes
-        from gitmem.wiki.reading import find_page, link_key, read_pages
+        from gitmem.wiki.emerging import emerging_themes, theme_of_page
+        from gitmem.wiki.reading import find_page, link_key
         from gitmem.wiki.synthesis import synthesize
 
         with self._operation("wiki.synthesize", "curate") as store:
-            pages = read_pages(store)
-            themes = [] if name in (page.slug for page in pages) else emerging_themes(store)
+            try:
+                slug = find_page(store, name).slug
+            except GitmemError as error:
+                if error.code != "not_found":
+                    raise
+                error.hint += " `gitmem wiki emerging` shows the themes that have none."
+                slug, missing = None, error
+            themes = [] if name == slug else emerging_themes(store)
             titled = (theme for theme in themes if link_key(theme.title) == link_key(name))
             if theme := next((t for t in themes if t.slug == name), None) or next(titled, None):
                 return synthesize(store, theme=theme)
-            try:
-                return synthesize(store, only=find_page(pages, name).slug)
-            except GitmemError as error:
-                if error.code == "not_found":
-                    error.hint += " `gitmem wiki emerging` shows the themes that have none."
-                raise
+            if slug is None:
+                raise missing
+            return synthesize(store, only=slug, theme=theme_of_page(store, slug))
 
     def promote(self, id: str, *, undo: bool = False) -> WriteResult:
         """Make a learning source material whatever its score."""
@@ -118,7 +121,10 @@ class Wiki:
         expect: str | None = None,
         must_cite: bool = False,
     ) -> PageResult:
-        """Replace parts of a page. With `expect`, only if that is still the page's version."""
+        """Replace parts of a page. With `expect`, only if that is still the page's version.
+
+        `must_cite` is for an agent's text: its citations are checked, and it ends a review.
+        """
         from gitmem.wiki.editing import edit_page
 
         given = {"title": title, "topic": topic, "tldr": tldr, "body": body}

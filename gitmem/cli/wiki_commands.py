@@ -111,7 +111,9 @@ wiki = click.Group(
 
 
 def _facts(page: "WikiPage") -> str:
-    return ", ".join(filter(None, (count(len(page.sources), "source"), _REVIEWS[page.review])))
+    retired = page.retired and f"flagged: cites retired {', '.join(page.retired)}"
+    state = retired or _REVIEWS[page.review]
+    return ", ".join(filter(None, (count(len(page.sources), "source"), state)))
 
 
 def _page_lines(page: "WikiPage") -> Iterator[str]:

@@ -39,7 +39,7 @@ def trw_wiki_sync(call: Call, slug: str = "") -> Reply:
 @tool(
     "Replace a page's text with a better one. Say only what its sources say.",
     "changes",
-    "slug body",
+    "slug body version",
     slug=TEXT,
     body=meaning(TEXT, "Markdown. End each statement with its source, as [L-…]. [[slug]] links."),
     tldr=TEXT,
@@ -47,7 +47,7 @@ def trw_wiki_sync(call: Call, slug: str = "") -> Reply:
     topic=meaning(one_of([topic.lower() for topic in TOPICS]), "Only to change it"),
     version=meaning(TEXT, "From trw_wiki_read, so that no newer edit is lost"),
 )
-def trw_wiki_write(call: Call, slug: str, version: str | None = None, **parts: Any) -> Reply:
+def trw_wiki_write(call: Call, slug: str, version: str, **parts: Any) -> Reply:
     result = call.memory.wiki.edit(slug, expect=version, must_cite=True, **parts)
     return Reply({"slug": slug, "version": result.page.version} | shapes.outcome_json(result))
 

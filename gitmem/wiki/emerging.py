@@ -1,7 +1,7 @@
 """Themes that have no page yet."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,10 +12,11 @@ from gitmem.model.ids import slug as slug_from
 from gitmem.search.cache import consult_listing
 from gitmem.search.embedding.choice import embedder_if_working
 from gitmem.store.listing import digest_of_signatures, list_work_tree
+from gitmem.store.rights import partition_key
 from gitmem.store.state_files import read_state, write_state
 from gitmem.store.store import Store
-from gitmem.wiki.reading import entries_with
-from gitmem.wiki.shelf import shelved_pages
+from gitmem.wiki.reading import entries_with, link_key
+from gitmem.wiki.shelf import Shelved, shelved_pages, unreadable_pages
 from gitmem.wiki.statements import topic_of
 
 # Clients load the first as instructions, on a disk that ignores case. Windows reserves the others.
@@ -36,16 +37,35 @@ class Theme:
 
 def emerging_themes(store: Store) -> list[Theme]:
     """The best first: by how well their learnings agree, how many they are, and their use."""
-    pages = shelved_pages(store)
-    grouped = _grouped(store, {id for page in pages for id in (*page.sources, *page.drawn)})
+    return [theme for theme, has_page in _themes(store) if not has_page]
 
-    def question(ledger: Ledger) -> list[Theme]:
-        slugs, themes = {page.slug.lower() for page in pages}, []
+
+def theme_of_page(store: Store, slug: str) -> Theme | None:
+    """Learnings on no page whose theme has this page's name."""
+    return next((t for t, has_page in _themes(store) if has_page and t.slug == slug), None)
+
+
+def namesake(pages: Iterable[Shelved], title: str, partition: str | None) -> str | None:
+    """The slug of the page that a theme joins, so that no concept has two."""
+    key, own = link_key(title), partition_key(partition)
+    named = (page for page in pages if key and key in map(link_key, (page.slug, page.title)))
+    return next((page.slug for page in named if partition_key(page.partition) == own), None)
+
+
+def _themes(store: Store) -> list[tuple[Theme, bool]]:
+    pages, unreadable = shelved_pages(store), unreadable_pages(store)
+    taken = {id for page in pages for id in (*page.sources, *page.drawn)}
+    grouped = _grouped(store, taken.union(*(page.ids for page in unreadable)))
+
+    def question(ledger: Ledger) -> list[tuple[Theme, bool]]:
+        slugs = {page.slug.lower() for page in pages} | {page.slug.lower() for page in unreadable}
+        themes = []
         for strength, (title, ids) in grouped:
             if not (entries := list(entries_with(ledger.catalog, ids).values())):
                 continue
             score = sum(wiki_score(ledger, entry) for entry in entries) / len(entries)
-            slugs.add(slug := free_slug(title, ids[0], slugs))
+            home = namesake(pages, title, entries[0].partition)
+            slugs.add(slug := home or free_slug(title, ids[0], slugs))
             theme = Theme(
                 slug=slug,
                 title=title,
@@ -54,7 +74,7 @@ def emerging_themes(store: Store) -> list[Theme]:
                 summaries=tuple(entry.summary for entry in entries),
                 score=round(score),
             )
-            themes.append((strength * (1 + score / 100), theme))
+            themes.append((strength * (1 + score / 100), (theme, bool(home))))
         return [theme for _, theme in sorted(themes, key=lambda item: -item[0])]
 
     return consult_ledger(store, question)

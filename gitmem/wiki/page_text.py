@@ -6,6 +6,7 @@ is synthesis' to replace, and all others are a person's.
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import Any
 
 from gitmem.model.decoding import Encoding
@@ -13,21 +14,27 @@ from gitmem.model.documents import document_text
 from gitmem.model.event import hashed
 from gitmem.model.findings import invalid
 from gitmem.model.ids import is_id
-from gitmem.model.markdown import outside_code
+from gitmem.model.markdown import fence_after, heading_in, outside_code
 from gitmem.model.yaml_editor import edit_fields
 from gitmem.model.yaml_reader import read_mapping
 
 TOPICS = ("Architecture", "Design", "Decisions", "Process", "Patterns", "Brand")
 TLDR, RELATED = "**TL;DR:** ", "Related: "
+# In `drawn`, in place of a mark: a source that a person took off, and one that may come back.
+TAKEN_OFF, RETIRED = "-", "retired"
 _VERSION = 1
 _ORDER = ("schema", "topic", "partition", "updated", "reviewed", "sources", "drawn")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+_TITLE = re.compile(r" {0,3}#[ \t]+[^\n]*| {0,3}[^\s#>`~][^\n]*\n {0,3}=+[ \t]*(?=\n|\Z)")
+_CODE_SPAN = re.compile(r"(?<![\\`])(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]+)\]:[ \t]+\S")
+# Formatters put labels in lower case.
+LEARNING_LINK = re.compile(r"\[[Ll]-(\w{10})\]: ((?:[^\s:]*/)?learnings/\S+\.ya?ml)")
 _KINDS = {
-    "title": r"# [^\n]*\Z",
+    "title": rf"(?:{_TITLE.pattern})\Z",
     "tldr": r"(?i)[*_]*TL;DR",
-    "related": r"Related: \\?\[",
-    "links": r"(?i)(?:\[L-\w{10}\]: \S+\n?)+\Z",
+    "related": r"Related:(?:[\s,]+(?:\\?\[){2}[^\[\]]+(?:\]\\?\]))+\Z",
+    "links": rf"(?:{LEARNING_LINK.pattern}(?:\n|\Z))+\Z",
 }
 WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,100})(?:#[^\[\]|\n]*)?(?:\|([^\[\]\n]{1,200}))?\]\]")
 CITATION = re.compile(r"\[(L-[0-9a-z]{10})\]")
@@ -48,13 +55,18 @@ class PageText:
         self._as_read = dict(self.fields)
         if str(self.fields.get("schema", _VERSION)) != str(_VERSION):
             raise invalid("newer_format", "the page is in a newer format", "Upgrade gitmem.")
-        self.passages = list(passages_of(text[front.end() :] if front else text))
+        passages = passages_of(text[front.end() :] if front else text)
+        self.passages = [piece for passage in passages for piece in _links_apart(passage)]
+
+    @property
+    def listed(self) -> list[Any]:
+        """Under `sources`, whether or not they are ids."""
+        given = self.fields.get("sources")
+        return given if isinstance(given, list) else [given] * bool(given)
 
     @property
     def sources(self) -> list[str]:
-        given = self.fields.get("sources")
-        listed = given if isinstance(given, list) else []
-        return list(dict.fromkeys(id for id in listed if isinstance(id, str) and is_id(id)))
+        return list(dict.fromkeys(id for id in self.listed if isinstance(id, str) and is_id(id)))
 
     @property
     def drawn(self) -> dict[str, list[str]]:
@@ -72,15 +84,32 @@ class PageText:
         value = self.fields.get(name)
         return value.strip() if isinstance(value, str) else ""
 
+    @property
+    def title(self) -> str:
+        return title_in(self.part("title")) or self.text("title")
+
     def part(self, kind: str) -> str:
-        return "" if (place := self.place_of(kind)) is None else self.passages[place]
+        """A title comes as `# Title`, even if it is underlined in the file."""
+        if (place := self.place_of(kind)) is None:
+            return ""
+        text = self.passages[place]
+        if kind != "title":
+            return text
+        return "# " + (found[1] if (found := heading_in(text)) else text.split("\n")[0].strip())
 
     def place_of(self, kind: str) -> int | None:
-        passages = self.passages[:1] if kind == "title" else self.passages
-        return next((n for n, text in enumerate(passages) if re.match(_KINDS[kind], text)), None)
+        places = range(len(self.passages))
+        order = {"title": places[:1], "related": places[::-1]}.get(kind, places)
+        return next((n for n in order if re.match(_KINDS[kind], self.passages[n])), None)
 
-    def place_marked(self, mark: str) -> int | None:
-        return next((n for n, text in enumerate(self.passages) if mark_of(text) == mark), None)
+    def place_marked(self, mark: str, statement: str = "") -> int | None:
+        """A mark of the wording alone cannot vouch for code, so that must be as in `statement`."""
+        for place, text in enumerate(self.passages):
+            if mark == mark_of(text) or (
+                mark == _mark(text, []) and _code_of(text) == _code_of(statement)
+            ):
+                return place
+        return None
 
     def add(self, kind: str, passage: str) -> None:
         """In its usual place. What is of no known kind goes at the end of the body."""
@@ -96,9 +125,10 @@ class PageText:
             self.add(kind, passage)
 
     def set_body(self, body: str) -> None:
-        self.passages = [part for kind in _KINDS if (part := self.part(kind))]
-        for passage in passages_of(body):
-            self.add("body", passage)
+        def parts(*kinds: str) -> list[str]:
+            return [self.passages[n] for kind in kinds if (n := self.place_of(kind)) is not None]
+
+        self.passages = [*parts("title", "tldr"), *passages_of(body), *parts("related", "links")]
 
     def to_bytes(self) -> bytes:
         """Comments in the front matter, and fields that gitmem does not know, stay."""
@@ -110,17 +140,19 @@ class PageText:
 
 
 def passages_of(text: str) -> Iterator[str]:
-    """Paragraphs, each with the code that follows it."""
+    """Paragraphs, each with the code that follows it. A title is one by itself."""
+    text = re.sub(r"\A\s*\n", "", text)
+    if title := _TITLE.match(text):
+        yield title[0].rstrip()
+        text = text[title.end() :]
     lines: list[str] = []
     fence = ""
     for line in text.split("\n"):
-        mark = _FENCE.match(line)
-        is_new = lines and not lines[-1].strip() and line.strip() and not (fence or mark)
+        before, fence = fence, fence_after(line, fence)
+        is_new = lines and not lines[-1].strip() and line.strip() and not (before or fence)
         if is_new and not line.startswith(("    ", "\t")):
             yield "\n".join(lines).rstrip()
             lines = []
-        if mark:
-            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
         if lines or line.strip():
             lines.append(line)
     if lines:
@@ -128,9 +160,47 @@ def passages_of(text: str) -> Iterator[str]:
         yield "\n".join([*lines, fence]).rstrip()
 
 
+def title_in(heading: str) -> str:
+    return re.sub(r"\\(?=[^\w\s]|_)", "", heading[2:].strip())
+
+
+def cited_in(text: str) -> list[str]:
+    """The label of a link's definition is no citation."""
+    return list(dict.fromkeys(CITATION.findall(DEFINITION.sub("", outside_code(text)))))
+
+
 def mark_of(passage: str) -> str:
-    """A formatter's wrapping and escaping leave it the same."""
-    return hashed("passage", " ".join(passage.replace("\\", "").replace("*", "_").split()))[:8]
+    """A formatter's wrapping and escaping leave it the same. In code, they are edits."""
+    return _mark(passage, _code_of(passage))
+
+
+def _mark(passage: str, code: list[str]) -> str:
+    wording = " ".join(passage.replace("\\", "").replace("*", "_").split())
+    return hashed("passage", "\n".join([wording, *code]))[:8]
+
+
+def _code_of(passage: str) -> list[str]:
+    """Its fenced lines, and those of its code spans whose wording does not tell them apart."""
+    code: list[str] = []
+    prose: list[str] = []
+    fence = ""
+    for line in passage.split("\n"):
+        before, fence = fence, fence_after(line, fence)
+        if bool(before) == bool(fence):
+            (code if fence else prose).append(line.rstrip())
+    spans = (found[2] for found in _CODE_SPAN.finditer(" ".join(" ".join(prose).split())))
+    return code + [span for span in spans if re.search(r"[\\*]", span)]
+
+
+def _links_apart(passage: str) -> list[str]:
+    """What a person wrote among the links to learnings, or under them, belongs to the body."""
+    lines = passage.split("\n")
+    definitions = list(takewhile(DEFINITION.match, lines))
+    if not (ours := [line for line in definitions if LEARNING_LINK.fullmatch(line)]):
+        return [passage]
+    theirs = [line for line in definitions if line not in ours] + lines[len(definitions) :]
+    pieces = ["\n".join(ours), "\n".join(theirs).strip("\n")]
+    return list(filter(None, pieces if lines[0] in ours else pieces[::-1]))
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from gitmem.search.catalog import Catalog
 from gitmem.search.passages import best_passages
 from gitmem.search.words import fold, spellings, term, words
 from gitmem.store.store import Store
-from gitmem.wiki.shelf import Shelved, consult_shelf, shelved_pages
+from gitmem.wiki.page_text import RETIRED, cited_in
+from gitmem.wiki.shelf import Shelved, consult_shelf, shelved_pages, unreadable_pages
 from gitmem.wiki.statements import version_of
 
 _FOUND, _TRIED = 3, 10
@@ -29,6 +30,7 @@ class WikiPage:
     """`tldr` and `body` are Markdown. `sources` are ids; `related` and `backlinks` are slugs.
 
     `review` is none, reviewed, or flagged once a reviewed page's sources have changed.
+    `retired` are retired learnings that its text still cites. They flag it until it is reviewed.
     `references` counts the sessions that used its sources. `version` changes with its file.
     """
 
@@ -45,6 +47,7 @@ class WikiPage:
     review: str
     references: int
     updated: datetime | None
+    retired: tuple[str, ...] = ()
     on_default_branch: bool = True
     relevance: float | None = None
 
@@ -54,7 +57,7 @@ def read_pages(store: Store) -> list[WikiPage]:
         return []
     is_limited = store.rights.partitions_in(store.tier) is not None
 
-    def weigh(ledger: Ledger) -> dict[str, tuple[str, int]]:
+    def weigh(ledger: Ledger) -> dict[str, tuple[str, int, tuple[str, ...]]]:
         weighed = {}
         for page in shelved:
             entries = entries_with(ledger.catalog, page.sources)
@@ -62,7 +65,9 @@ def read_pages(store: Store) -> list[WikiPage]:
             if len(entries) == len(page.sources) or not is_limited:
                 events = (e for id in entries for e in ledger.events(id) if e.kind not in PLACED)
                 uses = len({(event.learning, event.session) for event in events})
-                weighed[page.slug] = _review_of(page, entries), uses
+                retired = retired_in(ledger.catalog, page)
+                review = _review_of(page, entries, retired)
+                weighed[page.slug] = review, uses, () if review == "reviewed" else retired
         return weighed
 
     weighed = consult_ledger(store, weigh)
@@ -81,18 +86,26 @@ def read_pages(store: Store) -> list[WikiPage]:
             backlinks=tuple(backlinks[page.slug]),
             review=weighed[page.slug][0],
             references=weighed[page.slug][1],
+            retired=weighed[page.slug][2],
             updated=_time(page.updated),
         )
         for page in visible
     ]
 
 
-def find_page(pages: Sequence[WikiPage], name: str) -> WikiPage:
+def find_page(store: Store, name: str) -> WikiPage:
     """By its slug, its title or its path."""
+    pages = read_pages(store)
     if page := next((page for page in pages if name in (page.slug, page.path)), None):
         return page
     wanted = link_key(name.removesuffix(".md"))
-    if page := next((p for p in pages if wanted in map(link_key, (p.slug, p.title))), None):
+    page = next((p for p in pages if wanted in map(link_key, (p.slug, p.title))), None)
+    for slug, title, fault, _ in unreadable_pages(store):
+        if name in (slug, fault.path) or (not page and wanted in map(link_key, (slug, title))):
+            raise GitmemError(
+                fault.kind, f"the wiki page {slug} is unreadable: {fault}", fault.hint
+            )
+    if page:
         return page
     hint = did_you_mean(name, [page.slug for page in pages]) + "`gitmem wiki list` shows the pages."
     raise GitmemError("not_found", f"no wiki page is named {one_line(name, 70)!r}", hint)
@@ -123,6 +136,17 @@ def entries_with(catalog: Catalog, ids: Sequence[str]) -> dict[str, MemoryEntry]
     return {id: catalog.entry(min(own)) for id in ids if (own := catalog.having("id", id))}
 
 
+def retired_in(catalog: Catalog, page: Shelved) -> tuple[str, ...]:
+    """Cited in text that synthesis may not remove. While one is a source, a sync is due first."""
+    cited = [id for id in cited_in(f"{page.tldr}\n\n{page.body}") if id not in page.sources]
+    entries = entries_with(catalog, cited)
+    return tuple(
+        id
+        for id in cited
+        if (entries[id].status != "active" if id in entries else page.drawn.get(id) == RETIRED)
+    )
+
+
 def seal_of_sources(ids: Sequence[str], entries: Mapping[str, MemoryEntry]) -> str:
     active = {id: entry for id, entry in entries.items() if entry.status == "active"}
     versions = [(id, version_of(active[id]) if id in active else "") for id in sorted(ids)]
@@ -145,11 +169,13 @@ def _says_it(page: Shelved, query: str) -> bool:
     return any(len(wanted & own) >= _SHARE_OF_WORDS * len(wanted) for own in paragraphs)
 
 
-def _review_of(page: Shelved, entries: Mapping[str, MemoryEntry]) -> str:
-    if page.reviewed.lower() in ("", "false", "no"):
-        return "none"
+def _review_of(page: Shelved, entries: Mapping[str, MemoryEntry], retired: Sequence[str]) -> str:
     if page.reviewed.startswith("sources-"):
-        holds = page.reviewed == seal_of_sources(page.sources, entries)
+        holds = page.reviewed == seal_of_sources([*page.sources, *retired], entries)
+    elif retired:
+        holds = False
+    elif page.reviewed.lower() in ("", "false", "no"):
+        return "none"
     else:
         # Marked by hand, so all that is known is what the page was drawn from.
         now = {id: version_of(e) for id, e in entries.items() if e.status == "active"}

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -36,6 +37,15 @@ class Shelved(NamedTuple):
     drawn: dict[str, str]
 
 
+class Unreadable(NamedTuple):
+    """`ids` are all that its file mentions, as there is no telling which are its sources."""
+
+    slug: str
+    title: str
+    fault: Finding
+    ids: list[str]
+
+
 class _Pages(Listing):
     def __init__(self, store: Store) -> None:
         super().__init__(store.repo, f"wiki of {store.repo.root}")
@@ -56,11 +66,12 @@ class _Pages(Listing):
         except InvalidInput as error:
             fault: Finding = error.findings[0]
             return {"path": path, "fault": asdict(replace(fault, path=path))}
-        title = page.part("title")[2:].strip() or page.text("title") or slug_of(path)
-        title = re.sub(r"\\(?=[^\w\s]|_)", "", title)
+        title = page.title or slug_of(path)
         tldr = re.sub(r"(?i)^[*_]*TL;DR[*_:]*\s*", "", page.part("tldr"))
         topic = next((name for name in TOPICS if name.lower() == page.text("topic").lower()), "")
-        links = [link[1] for link in WIKILINK.finditer(outside_code("\n\n".join(page.passages)))]
+        # Formatters escape the brackets of the Related line.
+        linking = "\n\n".join([*page.passages, page.part("related").replace("\\", "")])
+        links = list(dict.fromkeys(link[1] for link in WIKILINK.finditer(outside_code(linking))))
         drawn = {id: marks[-1] for id, marks in page.drawn.items()}
         texts = map(page.text, ("partition", "updated", "reviewed"))
         fields = [title, topic or "Patterns", tldr, page.body, *texts, page.sources, links, drawn]
@@ -82,6 +93,26 @@ def consult_shelf(store: Store, question: Callable[[Catalog, dict[int, Shelved]]
 
 def shelved_pages(store: Store) -> list[Shelved]:
     return consult_shelf(store, lambda _, pages: list(pages.values()))
+
+
+def unreadable_pages(store: Store) -> list[Unreadable]:
+    def answer(catalog: Catalog) -> list[Unreadable]:
+        pages = []
+        with catalog.listing.reader() as read:
+            for document in sorted(catalog.broken, key=catalog.path):
+                path, text = catalog.path(document), ""
+                with suppress(OSError):
+                    # Without its NULs, UTF-16 shows its ids too.
+                    text = read(path).replace(b"\0", b"").decode(errors="replace")
+                title = re.search(r"(?m)^# (.+)", text)
+                ids = list(dict.fromkeys(re.findall(r"\bL-[0-9a-z]{10}\b", text)))
+                slug = slug_of(path)
+                pages.append(
+                    Unreadable(slug, title[1] if title else slug, catalog.fault(document), ids)
+                )
+        return pages
+
+    return consult_listing(store, _Pages(store), answer, quiet=True)
 
 
 def slug_of(path: str) -> str:

@@ -66,10 +66,9 @@ def tldr_of(entries: Sequence[MemoryEntry]) -> str:
     return TLDR + " ".join(sentences)
 
 
-def links_to(entries: Sequence[MemoryEntry], folder: str) -> str:
-    """With these, a citation is a link in any viewer of Markdown."""
-    places = (posixpath.relpath(f"/{entry.path}", f"/{folder}") for entry in entries)
-    return "\n".join(f"[{e.id}]: {quote(p)}" for e, p in zip(entries, places, strict=True))
+def link_to(entry: MemoryEntry, folder: str) -> str:
+    """With this, a citation is a link in any viewer of Markdown."""
+    return f"[{entry.id}]: {quote(posixpath.relpath(f'/{entry.path}', f'/{folder}'))}"
 
 
 def heading(title: str) -> str:

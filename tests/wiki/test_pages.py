@@ -52,7 +52,7 @@ def test_a_page_follows_its_sources_under_the_same_slug(repo, paged):
     assert repo.memory.overview().drafts == {"sqlite": "SQLite"}
     assert repo.memory.wiki.sync().paths == (PATH,) and repo.memory.overview().drafts == {}
     assert set(repo.memory.wiki.page("sqlite").sources) == {wal, better, new}
-    text = repo.read(PATH)
+    text = repo.read(PATH).partition("\n---\n")[2]
     assert "default now" in text and not re.search(f"deadlock|PRAGMA|{timeout}|{vacuum}", text)
 
 
@@ -153,7 +153,10 @@ def test_an_agent_writes_a_better_body(repo, ids):
         page = agent.call("trw_wiki_read", slug="sqlite")
         assert [one["id"] for one in page["learnings"]] == page["sources"]
         for body in ("No citation.", "Made up. [L-0000000000]", f"AKIA{'Q' * 16} [{wal}]"):
-            assert "body" in agent.refused("trw_wiki_write", slug="sqlite", body=body)["message"]
+            change = {"slug": "sqlite", "body": body, "version": page["version"]}
+            assert agent.refused("trw_wiki_write", **change)["message"].startswith("body: ")
+        unversioned = agent.refused("trw_wiki_write", slug="sqlite", body=f"Use WAL. [{wal}]")
+        assert "version" in unversioned["message"]
         body = f"## Locking\n\nUse WAL. [{wal}]\n\nTry it on a canary. [{other}]"
         change = {"slug": "sqlite", "body": body, "version": page["version"]}
         assert agent.call("trw_wiki_write", **change)["committed"]
