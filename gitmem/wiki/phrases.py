@@ -86,6 +86,11 @@ def spelling_in(name: str, texts: Iterable[str]) -> str:
     return name.upper() if name in _ACRONYMS else name
 
 
+def is_written(word: str, texts: Iterable[str]) -> bool:
+    """In more than one of them."""
+    return sum(bool(re.search(rf"(?i)\b{re.escape(word)}\b", text)) for text in texts) > 1
+
+
 def is_headline(summary: str) -> bool:
     """In Title Case."""
     starts = [word[0] for word in summary.split()[1:] if word[0].isalpha()]

@@ -9,6 +9,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,14 @@ from gitmem.model.entry import MemoryEntry
 from gitmem.model.wording import one_line
 from gitmem.search.embedding.embedder import unit
 from gitmem.search.words import fold
-from gitmem.wiki.phrases import is_headline, phrases_in, spelling_in, stems_of, usual_spelling
+from gitmem.wiki.phrases import (
+    is_headline,
+    is_written,
+    phrases_in,
+    spelling_in,
+    stems_of,
+    usual_spelling,
+)
 from gitmem.wiki.space import Vectors
 
 MOST_SOURCES = 15
@@ -42,6 +50,7 @@ class Themes:
     def __init__(self, entries: Sequence[MemoryEntry], vectors: Vectors) -> None:
         self._entries, self._vectors = entries, vectors
         self._tag_sizes = Counter(tag for entry in entries for tag in _tags_of(entry))
+        self._tag_names: dict[str, str] = {}
         self.floor = float(np.interp(math.log(len(entries) + 1), np.log(_SIZES), _AGREEMENT))
 
     def among(self, rows: Sequence[int], least: int) -> list[Cluster]:
@@ -139,9 +148,32 @@ class Themes:
             area = []
         texts = [f"{entry.summary} {entry.detail[:500]}" for entry in entries]
         name = " ".join(spelling_in(word, texts) for word in area if word)
-        title = ": ".join(filter(None, (name, phrase and spelled(phrase))))
+        name = self._tag_name(name) if name == tag and name else name
+        subject = phrase and spelled(phrase)
+        title = ": ".join(filter(None, (name, subject)))
+        if subject.isalpha() and subject.islower() and subject not in self._tag_sizes:
+            # One common word says little without its field.
+            if name and is_written(plural := subject.removesuffix("s") + "s", texts):
+                title = f"{name} {plural}"
+            elif not name and (fields := [f for f in self._fields_of(entries) if subject not in f]):
+                title = f"{subject} in {' and '.join(map(self._tag_name, fields))}"
         is_code = re.match(r"\w*[A-Z._]", title[1:])
         return title if is_code else title[0].upper() + title[1:]
+
+    def _fields_of(self, entries: Sequence[MemoryEntry]) -> list[str]:
+        """The two tags that most of them have one of."""
+        sizes = Counter(tag for entry in entries for tag in _tags_of(entry)[:1]).most_common(2)
+        is_most = sum(size for _, size in sizes) * 2 > len(entries)
+        return sorted(tag for tag, size in sizes if size > 1) if is_most else []
+
+    def _tag_name(self, tag: str) -> str:
+        """A few learnings may never spell their tag, so all that have it are asked."""
+        if tag not in self._tag_names:
+            tagged = (entry for entry in self._entries if tag in _tags_of(entry))
+            texts = [f"{entry.summary} {entry.detail[:500]}" for entry in islice(tagged, 200)]
+            name = spelling_in(tag, texts)
+            self._tag_names[tag] = name if name != tag else tag.capitalize()
+        return self._tag_names[tag]
 
 
 def _tags_of(entry: MemoryEntry) -> list[str]:

@@ -87,3 +87,20 @@ def test_the_themes_of_real_learnings_have_names(repo, real_learnings, model):
     repo.fill(*(one for one in real_learnings if one["tags"][0] in ("git", "vim")), commit=False)
     titles = [theme.title for theme in repo.memory.wiki.emerging()]
     assert "Git: stash" in titles and all(len(title) < 50 for title in titles)
+
+
+@pytest.mark.parametrize(
+    ("summary", "tags", "title"),
+    [
+        ("Check the {} of the types", ["typescript"] * 4, "TypeScript types"),
+        ("Always count the {}", ["postgres", "rails"] * 2, "Count in Postgres and Rails"),
+    ],
+)
+def test_one_common_word_is_no_title(repo, summary, tags, title):
+    repo.fill(
+        *(
+            {"summary": summary.format(word), "detail": "As in TypeScript.", "tags": [tag]}
+            for word, tag in zip(("first", "last", "new", "old"), tags, strict=True)
+        )
+    )
+    assert [theme.title for theme in repo.memory.wiki.emerging()] == [title]
