@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gitmem.exchange.mining.proposing import Proposal
     from gitmem.agents.context.answering import Context
     from gitmem.agents.scanning.scanning import ScanResult
     from gitmem.agents.setup.connecting import ClientSetup, SetupFile, SetupResult
     from gitmem.agents.workspace.notes import Note
     from gitmem.exchange.importing import ImportResult
     from gitmem.exchange.intake import ImportedFile
+    from gitmem.exchange.mining.proposing import Proposal
     from gitmem.health.doctor import Check
     from gitmem.health.indexes import IndexState
     from gitmem.health.overview import Overview
@@ -55,11 +55,68 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-__all__ = ["Anchor","AuditRecord","BlockChange","Check","ClientSetup","Consolidation","Context","Contradiction","Delivery","Explanation","Factor","Faded","FeedbackResult","FieldChange","FilesResult","Finding","Gate","GitmemError","Group","HealthReport","Hit","HookState","ImportResult","ImportedFile","IndexState","LearningChange","Lesson","Memory","MemoryConfig","MemoryEntry","Note","OutdatedNote","Overview","PageResult","PromotionResult","Proposal","Reliance","Review","Revision","ScanResult","SetupFile","SetupResult","Source","SourceResult","Status","Step","SyncResult","Synthesis","Theme","Token","UsageEvent","Validation","Verification","Wiki","WikiPage","WriteResult",]
+__all__ = [
+    "Anchor",
+    "AuditRecord",
+    "BlockChange",
+    "Check",
+    "ClientSetup",
+    "Consolidation",
+    "Context",
+    "Contradiction",
+    "Delivery",
+    "Explanation",
+    "Factor",
+    "Faded",
+    "FeedbackResult",
+    "FieldChange",
+    "FilesResult",
+    "Finding",
+    "Gate",
+    "GitmemError",
+    "Group",
+    "HealthReport",
+    "Hit",
+    "HookState",
+    "ImportResult",
+    "ImportedFile",
+    "IndexState",
+    "LearningChange",
+    "Lesson",
+    "Memory",
+    "MemoryConfig",
+    "MemoryEntry",
+    "Note",
+    "OutdatedNote",
+    "Overview",
+    "PageResult",
+    "PromotionResult",
+    "Proposal",
+    "Reliance",
+    "Review",
+    "Revision",
+    "ScanResult",
+    "SetupFile",
+    "SetupResult",
+    "Source",
+    "SourceResult",
+    "Status",
+    "Step",
+    "SyncResult",
+    "Synthesis",
+    "Theme",
+    "Token",
+    "UsageEvent",
+    "Validation",
+    "Verification",
+    "Wiki",
+    "WikiPage",
+    "WriteResult",
+]
 
 # Loaded on first use, so that a command pays only for the modules that it needs.
 _HOMES = {
-    "exchange.mining.proposing": ('Proposal',),
+    "exchange.mining.proposing": ("Proposal",),
     "exchange.intake": ("ImportedFile",),
     "health.report": ("HealthReport",),
     "health.overview": ("Overview",),

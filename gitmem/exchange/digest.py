@@ -37,7 +37,8 @@ def _section(learning: Fields) -> str:
     quoted = "\n".join(f"> {line}".rstrip() for line in lines).replace("<!--", "&lt;!--")
     shown = f"## {heading}\n\n{quoted}".strip()
     # What the prose cannot give back exactly stands among the fields as well.
-    rest = {name: value for name, value in learning.items() if _fields(shown).get(name) != value}
+    said = _fields(shown)
+    rest = {name: value for name, value in learning.items() if said.get(name) != value}
     fields = "\n".join(line for name, value in rest.items() for line in field_lines(name, value))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", fields))])
     return f"{shown}\n\n{fence}yaml\n{fields}\n{fence}"

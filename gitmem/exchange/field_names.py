@@ -1,7 +1,10 @@
 """What other tools and people call a learning's fields."""
 
+from functools import lru_cache
+
 from gitmem.model.entry import LESSON_FIELDS
 from gitmem.model.learning import field_order
+from gitmem.model.secrets import redact
 
 OTHER_NAMES = {
     "summary": ("title", "subject", "headline"),
@@ -22,3 +25,9 @@ TEXT_NAMES = ("summary", "content", *OTHER_NAMES["summary"], *OTHER_NAMES["conte
 def is_known(name: str) -> bool:
     others = (other for names in OTHER_NAMES.values() for other in names)
     return name in (*field_order(), "content", *LESSON_FIELDS, *others)
+
+
+@lru_cache(maxsize=1024)
+def without_secret(name: str) -> str:
+    """Before a name is respelled, after which a secret in it would not be recognised."""
+    return redact(name)

@@ -14,6 +14,7 @@ from gitmem.lifecycle.results import CommitOutcome
 from gitmem.model.entry import IMPORT_FORMATS, MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding, invalid
+from gitmem.model.wording import one_line
 from gitmem.search.cache import consult
 from gitmem.search.duplicates import DuplicateFinder
 from gitmem.store.changes import Saved
@@ -112,4 +113,16 @@ def _not_yet_known(
         ids.add(item.entry.id)
         if not allow_duplicate:
             earlier.add(item.entry)
+    _report_changed(store, new, existing)
     return new
+
+
+def _report_changed(store: Store, new: list[Draft], existing: list[MemoryEntry]) -> None:
+    """A source that has changed since its import gives a second learning."""
+    known = {(old.source_ref, old.summary): old for old in existing if old.status == "active"}
+    olds = (known.get((one.entry.source_ref, one.entry.summary)) for one in new)
+    if ids := list(dict.fromkeys(old.id for old in olds if old and old.source_ref)):
+        store.reporter.notice(
+            f"An earlier version is in the store too: {one_line(', '.join(ids), 200)}. "
+            "`gitmem update ID --status obsolete` retires one."
+        )

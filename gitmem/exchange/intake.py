@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gitmem.exchange.field_names import TEXT_NAMES
+from gitmem.exchange.field_names import TEXT_NAMES, without_secret
 from gitmem.exchange.pages import NewPage, new_page
 from gitmem.exchange.reading.formats import Contents, contents_of
 from gitmem.exchange.reading.other_tools import ADAPTERS, adapted, maker_of
@@ -79,7 +79,7 @@ class Intake:
         format = contents.format
         for line, read in self._store.reporter.track("Checking", contents.records):
             try:
-                record = read()
+                record = {without_secret(name): value for name, value in read().items()}
                 own_maker = maker or maker_of(record)
                 record, format = adapted(record, own_maker, source), own_maker or format
                 if changed and not record.get("created"):

@@ -17,6 +17,11 @@ from gitmem.model.ids import is_id
 from gitmem.model.learning import field_order
 
 _IMPORTANCE_BY_WORD = {"critical": "high", "urgent": "high", "normal": "medium", "minor": "low"}
+_STATUS_BY_WORD = {
+    **dict.fromkeys(("open", "accepted", "current"), "active"),
+    **dict.fromkeys(("done", "closed", "fixed"), "resolved"),
+    **dict.fromkeys(("archived", "deprecated", "superseded", "rejected"), "obsolete"),
+}
 _NEAREST_TYPE = {
     "bug": "failure error issue fix bugfix defect incident flake flaky regression crash problem",
     "convention": "practice rule standard style guideline policy",
@@ -84,6 +89,8 @@ def _rename(fields: dict[str, Any]) -> None:
         other = next((one for one in others if isinstance(fields.get(one), str | list)), None)
         if has_place and other and (name != "importance" or _importance(fields[other])):
             fields[name] = fields.pop(other)
+    if status := _STATUS_BY_WORD.get(str(fields.get("status")).strip().lower()):
+        fields["status"] = status
     if level := _importance(fields.get("importance")):
         fields["importance"] = level
     # No text is left out for having a second name.

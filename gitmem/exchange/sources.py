@@ -28,9 +28,9 @@ _USUAL_PLACES = (
 _NOT_ENTERED = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__"))
 _NO_KNOWLEDGE = {
     "it is a licence": r"(?:^|/)(?:licen[cs]es?|copying)(?:[/.-]|$)",
-    "it is a template": r"(?:^|[/_-])template\.\w+$",
+    "it is a template": r"(?:^|/)(?:(?:adr|\d+|n+|x+)?[_-])?template\.\w+$",
     "it describes its folder": r"(?:^|/)(?:readme|index)\.\w+$",
-    "it is a list of changes": r"(?:^|/)(?:changelog|log)\.\w+$",
+    "it is a list of changes": r"(?:^|/)changelog\.\w+$",
 }
 
 
@@ -116,6 +116,9 @@ def _reason_to_leave(path: Path, top: Path) -> str | None:
     if path.is_symlink() or not path.is_file():
         return "it is a link" if path.is_symlink() else "it is not a file"
     within = path.relative_to(top).as_posix().lower()
+    is_rule = any(re.search("rules$|^instructions$", folder) for folder in path.parts[-3:-1])
+    if is_rule and syntax_of(within) == "markdown" and not within.endswith("readme.md"):
+        return None
     if reason := next((why for why, p in _NO_KNOWLEDGE.items() if re.search(p, within)), None):
         return reason
     return None if syntax_of(within) else "its name shows no format that can be read"

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from gitmem.exchange.field_names import OTHER_NAMES, TEXT_NAMES, is_known
+from gitmem.exchange.field_names import OTHER_NAMES, TEXT_NAMES, is_known, without_secret
 from gitmem.exchange.reading.record import Fields, Record
 from gitmem.model import limits
 from gitmem.model.entry import LESSON_FIELDS
@@ -57,7 +57,7 @@ def csv_records(text: str) -> list[Record]:
     return [
         Record(line, partial(_fields, names, cells))
         for line, cells in _rows(text, separator)
-        if line > -above and not (isinstance(cells, list) and _names(cells) == names)
+        if line > -above and not (isinstance(cells, list) and _is_header(cells, names))
     ]
 
 
@@ -70,21 +70,29 @@ def _cell(name: str, value: Any) -> str:
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    lines, done = io.StringIO(text, newline=""), 0
     while True:
-        line = reader.line_num + 1
+        start = lines.tell()
+        reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
         try:
             if "".join(cells := next(reader)).strip():
-                yield line, cells
+                yield done + 1, cells
+            done += reader.line_num
         except csv.Error as error:
-            yield line, error
+            # A quotation mark that is left open must not swallow the rows after it.
+            lines.seek(start)
+            lines.readline()
+            yield (done := done + 1), error
         except StopIteration:
             return
 
 
+def _is_header(cells: Sequence[str], names: Sequence[str]) -> bool:
+    return max(map(len, cells)) < 100 and _names(cells) == names
+
+
 def _names(cells: Sequence[str]) -> list[str]:
-    names = [cell.strip("\ufeff\xa0 *:#") for cell in cells]
+    names = [without_secret(cell.strip("\ufeff\xa0 *:#")) for cell in cells]
     return [canonical_name(name.lower() if is_known(name.lower()) else name) for name in names]
 
 

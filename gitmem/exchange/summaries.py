@@ -13,6 +13,9 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][)\"'
 def split_summary(text: str) -> tuple[str, str]:
     """A summary and a detail for a text that comes as one piece. The detail has the whole of it."""
     first = text.strip().partition("\n")[0].strip()
+    if first.endswith(":") or first.startswith(("```", "# ", "## ", "### ")):
+        bare = re.sub(r"(?m)^(?:`{3,}\w*|#{1,6} |[-*] )", "", text.strip()[:4096])
+        first = opening_of(" ".join(bare.split())) or first
     summary = start_of(first) if len(first) > limits.SUMMARY_CHARACTERS else first
     return summary, "" if summary == text.strip() else text.strip()
 

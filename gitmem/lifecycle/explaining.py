@@ -142,7 +142,7 @@ def _missing(
     if entry.promotion == "never":
         yield f"Permission: it is kept out. `gitmem update {entry.id} --promotion auto` allows it."
     if Staleness(store).is_stale(entry):
-        yield f"Its code: that has changed. `gitmem verify {entry.id}` says how."
+        yield f"Matching code: its anchor is stale. `gitmem verify {entry.id}` says how."
     if needed != 0 and entry.promotion != "pinned":
         gap = f"Impact: {max(store.config.promote_at - impact, 0.01):.2f} more"
         how = f". Confirmed use in {count(needed, 'more session')} would do it" if needed else ""

@@ -42,7 +42,7 @@ def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile
     sound = not has_errors(findings)
     if audit and root:
         findings += _secrets(text, root, values)
-        findings += _cut_by_comment(text, root)
+        findings += cut_by_comment(text, root)
     own = values.get("id")
     if not (isinstance(own, str) and is_id(own)):
         own = (None if sound else id_in_name(path)) or id_from_path(path)
@@ -113,7 +113,7 @@ def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Findi
                 yield replace(secret_finding(secret, field, hint), line=line)
 
 
-def _cut_by_comment(text: str, root: Node) -> Iterator[Finding]:
+def cut_by_comment(text: str, root: Node) -> Iterator[Finding]:
     for field, node in _scalars(root, None):
         if not node.style and node.text and re.match(r" #\S", text[node.end : node.end + 3]):
             yield Finding(

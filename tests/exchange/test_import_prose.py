@@ -79,6 +79,60 @@ def test_rules_are_split_and_each_stands_alone(repo, content):
     }
 
 
+@pytest.mark.parametrize(
+    ("text", "summaries"),
+    [
+        ("- Use tabs\n- No globals\n", ["Use tabs", "No globals"]),
+        ("## Stack\n- Node\n- Redis\n", ["Stack: Node; Redis"]),
+        ("## Rules\n1. Use tabs\n2. No globals\n", ["Rules: Use tabs", "Rules: No globals"]),
+        ("## Setup\n1. Clone it\n2. Build it\n", ["Setup: Clone it; Build it"]),
+    ],
+)
+def test_a_list_is_split_unless_it_is_one_thing(repo, text, summaries):
+    assert [entry.summary for entry in entries(repo, "a.md", text)] == summaries
+
+
+PUSH = "Force push to the shared main branch from your own laptop"
+
+
+@pytest.mark.parametrize(
+    ("text", "summaries"),
+    [
+        (f"# What you must never do\n\n- {PUSH}\n", [f"What you must never do: {PUSH}"]),
+        (
+            f"Never do any of the following.\n\n- {PUSH}\n",
+            [f"Never do any of the following. {PUSH}"],
+        ),
+        (f"## Never\n### Git\n#### Branches\n- {PUSH}\n", [f"Never / Git / Branches: {PUSH}"]),
+        (f"---\ndescription: Anti-patterns\n---\n- {PUSH}\n", [f"Anti-patterns: {PUSH}"]),
+        (f"<!--\n- {PUSH}\n-->\n<RULES>\n- Use tabs\n</RULES>\n", ["Use tabs"]),
+        ("---\ndescription: Never edit dist\n---\n", ["Never edit dist"]),
+        ("## A\n- Run all of the tests\n## Use pnpm\n", ["A: Run all of the tests", "Use pnpm"]),
+        ("Use TypeScript\nNever use any\n", ["Use TypeScript", "Never use any"]),
+        (
+            "Add the Apache License Version 2.0 header.",
+            ["Add the Apache License Version 2.0 header."],
+        ),
+        (
+            "This file provides guidance to all. Use tabs.",
+            ["This file provides guidance to all. Use tabs."],
+        ),
+    ],
+)
+def test_a_rule_keeps_its_sense(repo, text, summaries):
+    assert [entry.summary for entry in entries(repo, "a.mdc", text)] == summaries
+
+
+def test_a_changed_note_names_its_earlier_version(repo):
+    head = "# 3-tier design of the API\n\n## Status\n\nAccepted\n\n"
+    [old] = entries(repo, "a.md", f"{head}## Decision\n\n### A (rejected)\n\nOne process.\n")
+    [new] = entries(
+        repo, "a.md", repo.read("a.md").replace("Accepted", "Accepted\n\nSuperseded by 2")
+    )
+    assert (old.summary, new.status) == ("3-tier design of the API", "obsolete")
+    assert old.id in repo.notices[-1]
+
+
 def test_a_dry_run_stores_nothing_and_a_second_run_adds_nothing(repo):
     repo.commit_file("CLAUDE.md", RULES)
     head = repo.head()
@@ -128,7 +182,7 @@ def test_a_rule_is_promoted_only_where_it_does_not_stand(repo):
     assert repo.memory.promote().committed and not repo.memory.promote().committed
     assert id in repo.read("AGENTS.md") and id not in repo.read("CLAUDE.md")
     [file] = repo.memory.import_files(repo.root / "AGENTS.md").files
-    assert file.passed_over == "it has headings, but no rule"
+    assert file.passed_over == "it has no rule"
     repo.commit_file("CLAUDE.md", "# Web shop\n")
     repo.memory.promote()
     assert id in repo.read("CLAUDE.md")

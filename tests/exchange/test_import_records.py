@@ -61,6 +61,8 @@ def test_every_spelling_gives_the_same_learning(repo, name):
         ("a.csv", 'summary,date\n"Good\none",\nBad,01/02/2026\n', 4, "ambiguous"),
         ("a.csv", "summary,tags\nGood,a\nBad,a,b\n", 3, "has 3 cells"),
         ("a.csv", 'summary,tags\nGood,a\n"Bad,a\n', 3, "quotation marks"),
+        ("a.csv", 'summary,tags\n"Bad,a\nGood,a\n', 2, "quotation marks"),
+        ("a.yaml", "- Good\n- See issue #12 first\n", 2, "starts a YAML comment"),
         ("a.json", '[\n  "Good",\n\n  {"tags": ["a"]}\n]', 4, "is missing"),
         ("a.yaml", "- Good\n- summary: Bad\n  date: soon\n", 2, "not a date"),
     ],
@@ -84,6 +86,28 @@ def test_a_bad_record_is_reported_with_its_line(repo, name, content, line, cause
 def test_a_file_that_cannot_be_read_names_the_cause(repo, name, content, cause):
     repo.write(name, content)
     assert cause in repo.json("import", name, code=1)["error"]["message"]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.yaml"])
+def test_every_list_of_a_document_is_read(repo, name):
+    lists = '{"rules": ["Use tabs"], "gotchas": ["Do not:\\n- push"]}'
+    result = imported(repo, name, lists if name == "a.json" else lists[1:-1].replace("], ", "]\n"))
+    assert [entry.summary for entry in result.entries] == ["Use tabs", "Do not: push"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '{"title":"a","K":1,"K":2}'),
+        ("a.csv", "title,K\na,b"),
+        ("a.md", "---\nK: x\n---\na"),
+    ],
+)
+def test_a_secret_as_a_fields_name_is_neither_shown_nor_stored(repo, name, content):
+    secret = "ghp_" + "a1b2c3d4e5f6g7h8i9j0k1l2m3n4o5p6q7r8"
+    repo.write(name, content.replace("K", secret))
+    output = repo.cli("import", name, "--dry-run", "--json")
+    assert "imported" in output.out and secret[4:20] not in output.out + output.err
 
 
 def test_trw_entries_keep_their_status_and_need_only_a_summary(repo):

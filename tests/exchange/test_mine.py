@@ -217,3 +217,32 @@ def test_the_shortlist_keeps_only_the_best():
     for score in (3, 9, 9, 1, 5, 4):
         shortlist.offer(Candidate("fix", str(score), "", "", score))
     assert [candidate.score for candidate in shortlist.best_first()] == [9, 5]
+
+
+@pytest.mark.parametrize(
+    ("body", "summaries"),
+    [
+        (f"Learnings:\n- {STATED}\n- {CAUSE}", [STATED, CAUSE]),
+        (
+            "Learning: run this before a schema change:\n\n    make check",
+            ["run this before a schema change: make check"],
+        ),
+        (f"Root-cause: {CAUSE}", [f"Fix a crash in lint: Root-cause: {CAUSE}"]),
+        (
+            f"At first I thought it was caused by DNS_CACHE failing in resolve().\n\n{CAUSE}",
+            [f"Fix a crash in lint: {CAUSE}"],
+        ),
+    ],
+)
+def test_lists_commands_and_true_causes_are_kept(body, summaries):
+    assert from_message(f"Fix a crash in lint\n\n{body}") == summaries
+
+
+def test_what_was_reverted_teaches_only_through_its_revert(repo):
+    commit(repo, f"Cache the totals\n\nLearning: {STATED}", {"app.py": "print(cached)\n"})
+    revert(repo, REASON)
+    assert [proposal.kind for proposal in repo.memory.mine()] == ["revert"]
+    assert (
+        from_message("Revert button asks first\n\nEditors get a modal dialog with two choices.")
+        == []
+    )

@@ -23,7 +23,7 @@ _LABEL = re.compile(
 )
 _ASIDE = re.compile(r"^(?:note|nb|n\.b\.|xxx):\s*", re.IGNORECASE)
 _ORDER = re.compile(
-    r"(?:^|[,;:] |\bso |\bplease )(?:do not|don't|never|be careful|careful|beware)\b"
+    r"(?:^|[,;:] |\bso |\bplease )(?:do not|don't|never(?! mind)|be careful|careful|beware)\b"
     r"|\bin sync with\b|\border matters\b"
     r"|\bmust (?:not |never |always )?(?:stay|remain|come|run|match|precede|happen|hold"
     r"|be (?:called|kept|set|held|done|run|first|last|imported|loaded|closed|updated))\b",

@@ -26,7 +26,7 @@ _ROUTINE = re.compile(
     re.IGNORECASE,
 )
 _TRAILER = re.compile(
-    r"^(?:[A-Za-z]+(?:-[A-Za-z]+)+|cc|link|refs?|see|ticket|pr): .*"
+    r"^(?!root-cause)(?:[A-Za-z]+(?:-[A-Za-z]+)+|cc|link|refs?|see|ticket|pr): .*"
     r"|^(?:fix(?:es|ed)?|close[sd]?|resolve[sd]?|reverts|bug|issue):? "
     r"(?:\S*[#/]\S+|[A-Z]+-\d+|\d+|[0-9a-f]{7,} \(.*)\W*$"
     r"|^\(cherry picked from .*|^.{0,4}Generated with .*",
@@ -38,6 +38,13 @@ _LEARNING = re.compile(
     r"(.*(?:\n(?![ \t]*(?:[-*] |[\w-]+: |lesson learn|$)).*)*)",
     re.IGNORECASE | re.MULTILINE,
 )
+_LIST_OF_LEARNINGS = re.compile(
+    r"^(?:learnings?|lessons?(?: learn(?:ed|t))?):[ \t]*\n+((?:[-* \t].*\n?)+)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_INDENTED = re.compile(r"\n+((?:[ \t]+\S.*\n?|[-*] .*\n?)+)")
+_SEVERE = re.compile(r"\b(?:crash|hang|deadlock|leak|segfault|corrupt)", re.IGNORECASE)
+_GUESS = re.compile(r"\b(?:at first|thought|suspected|wrongly blamed)\b", re.IGNORECASE)
 _REVERT = re.compile(r'(?:revert(?:s|ed|ing)?|back(?:ed)? out|roll ?back(?= "))\b[: ]*', re.I)
 _REAPPLY = re.compile(r'reapply "|reland\b', re.IGNORECASE)
 _REVERTED_COMMIT = re.compile(
@@ -73,7 +80,7 @@ def candidates_in(commits: Iterable[Commit]) -> Iterator[Candidate]:
             undone.update(_undone_by(subject, body))
         if _BOT.search(commit.author) or _OWN.match(body):
             continue
-        stated = list(_stated(commit, message))
+        stated = [] if was_undone else list(_stated(commit, message))
         yield from stated
         # Where the author has said what was learned, a guess would only repeat it.
         if stated or was_undone:
@@ -92,11 +99,16 @@ def _undone_by(subject: str, body: str) -> list[str]:
 
 def _stated(commit: Commit, message: str) -> Iterator[Candidate]:
     subject = message.partition("\n")[0]
+    message = _LIST_OF_LEARNINGS.sub(
+        lambda m: re.sub(r"(?m)^[ \t]?[-*] ", "Learning: ", m[1]), message
+    )
     for found in _LEARNING.finditer(message):
         # In a subject, "learning:" in lower case names a part of the project.
         if found.start() == 0 and message[0].islower():
             continue
         text = _TRAILER.sub("", f" {found[1]}")
+        if text.rstrip().endswith(":") and (more := _INDENTED.match(message, found.end())):
+            text += f"\n\n{more[1]}"
         if len(text.split()) < 3 or prose.substance(text) < 2 or redact(text) != text:
             continue
         summary = prose.as_summary(text)
@@ -132,6 +144,9 @@ def _revert(commit: Commit, subject: str, body: str) -> Candidate | None:
     explains = prose.CAUSE.search(passage) or prose.HARM.search(passage)
     if prose.substance(passage) < (2 if explains and prose.substance(what) else 5):
         return None
+    # "Revert button now asks first" undoes nothing.
+    if not (explains or '"' in subject or _REVERTED_COMMIT.search(commit.message)):
+        return None
     lead = f'Reverted "{one_line(what, 140)}"' if layers else one_line(what, 140)
     joint = " " if re.match("because |due to |since ", passage) else ": "
     summary = prose.as_summary(f"{lead}{joint}{passage}" if what else passage)
@@ -141,7 +156,8 @@ def _revert(commit: Commit, subject: str, body: str) -> Candidate | None:
 
 def _fix(commit: Commit, subject: str, body: str) -> Candidate | None:
     title = _DECORATION.sub("", subject)
-    if not (body.strip() or prose.CAUSE.search(title)) or _ROUTINE.search(subject):
+    is_routine = _ROUTINE.search(subject) and not _SEVERE.search(subject)
+    if is_routine or not (body.strip() or prose.CAUSE.search(title)):
         return None
     says_fix = bool(_FIX.search(subject) or prose.HARM.search(subject))
     if _FEATURE.match(subject) and not _FIX.search(subject):
@@ -167,6 +183,8 @@ def _fix(commit: Commit, subject: str, body: str) -> Candidate | None:
 
 def _explains(sentence: str, says_fix: bool) -> bool:
     """Under a subject that names no fix, the sentence has to give both a cause and a harm."""
+    if _GUESS.search(sentence):
+        return False
     if prose.CAUSE.search(sentence):
         return bool(says_fix or prose.HARM.search(sentence)) and prose.substance(sentence) >= 3
     shows_how = says_fix and prose.HARM.search(sentence) and _MECHANISM.search(sentence)

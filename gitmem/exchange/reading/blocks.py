@@ -7,10 +7,16 @@ from typing import Literal
 
 from gitmem.model.markdown import fence_after, heading_in
 
-BULLET = re.compile(r"[ \t]*(?:[-*+•]|(\d{1,3})[.)])[ \t]+")
+BULLET = re.compile(r"^[ \t]*(?:[-*+•]|(\d{1,3})[.)])[ \t]+")
+IMPORTS = r"@\S+(?:\s+@\S+)*"
 _RULE = re.compile(r" {0,3}([-*_=])(?: *\1){2,} *")
-_MARKER = re.compile(r"\s*<!--\s*(?:\S+\s+){0,4}?\S*\s*-->\s*")
+FORBIDS = re.compile(
+    r"(?i)\b(?:never|not|no|avoid\w*|anti-?patterns?|forbidden|prohibited|banned|bad|wrong"
+    r"|mistakes?|deprecated|disallowed)\b|n['’]ts?\b|❌|禁止|不要"
+)
+_TAG = re.compile(r"\s*</?[A-Za-z][\w-]*>\s*")
 _OWN_BLOCK = re.compile(r"\s*<!-- gitmem:(?:scan:)?(start|end) -->\s*")
+_ORDER = re.compile(r"(?i)(?:never|always|use|prefer|avoid|do not|don't) \S+ \S")
 _TITLE_WORDS = 7
 
 Kind = Literal["heading", "paragraph", "item", "table", "code"]
@@ -33,16 +39,24 @@ class Block:
 
 
 def without_markers(text: str) -> str:
-    """What gitmem wrote, and other tools' marker comments, become blank lines."""
-    lines, fence, opened = text.split("\n"), "", None
+    """What gitmem wrote, comments and bare tags become blank lines."""
+    lines, fence = text.split("\n"), ""
+    own_start = comment_start = None
     for number, line in enumerate(lines):
-        if not fence and (own := _OWN_BLOCK.fullmatch(line)):
-            if own[1] == "end" and opened is not None:
-                lines[opened:number] = [""] * (number - opened)
-            opened = number if own[1] == "start" else None
-        if not fence and len(line) < 200 and _MARKER.fullmatch(line):
+        if comment_start is None and (fence := fence_after(line, fence)):
+            continue
+        if own := _OWN_BLOCK.fullmatch(line):
+            if own[1] == "end" and own_start is not None:
+                lines[own_start:number] = [""] * (number - own_start)
+            own_start = number if own[1] == "start" else None
+        if comment_start is None and line.lstrip().startswith("<!--"):
+            comment_start = number
+        if comment_start is not None and "-->" in line:
+            rest = line.partition("-->")[2].strip()
+            lines[comment_start : number + 1] = [*[""] * (number - comment_start), rest]
+            comment_start = None
+        elif _TAG.fullmatch(line) and not FORBIDS.search(line.replace("_", " ")):
             lines[number] = ""
-        fence = fence_after(line, fence)
     return "\n".join(lines)
 
 
@@ -106,7 +120,8 @@ def _mark_plain_headings(blocks: list[Block]) -> None:
     for block, following in pairwise(blocks):
         title = block.text.removeprefix("//").strip()
         fits = word_count(title) <= _TITLE_WORDS and re.fullmatch(r"\w[^\n:=]*[\w)]", title)
-        is_set_apart = following.kind == "item" or block.text.startswith("//")
+        is_over_list = following.kind == "item" and not _ORDER.match(title)
+        is_set_apart = is_over_list or block.text.startswith("//")
         if block.kind == "paragraph" and fits and is_set_apart:
             block.kind, block.level, block.lines = "heading", 2, [title]
     if [block.kind for block in blocks[:2]] == ["heading", "heading"]:

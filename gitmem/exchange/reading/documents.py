@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from gitmem.exchange.field_names import TEXT_NAMES, is_known
 from gitmem.exchange.reading.json_lines import parse_line
 from gitmem.exchange.reading.record import Fields, Record
 from gitmem.model.fields import canonical_name
 from gitmem.model.findings import invalid
+from gitmem.model.learning_file import cut_by_comment
 from gitmem.model.yaml_reader import Node, read_documents
 
 _LISTS = (
@@ -23,6 +25,8 @@ _LISTS = (
     "results",
     "data",
 )
+# These may describe the whole file.
+_ABOUT = {"title", "description"}
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 
@@ -42,10 +46,14 @@ def json_records(text: str) -> list[Record] | None:
     spans = [(start, end)]
     if isinstance(whole, list):
         spans = list(_members(text, start))
-    elif isinstance(whole, dict) and (name := _list_in(whole)):
+    elif isinstance(whole, dict) and (names := _lists_in(whole)):
         members = list(_members(text, start))
-        keys = [json.loads(text[a:b], strict=False) for a, b in members[::2]]
-        spans = list(_members(text, members[keys.index(name) * 2 + 1][0]))
+        spans = [
+            span
+            for key, value in zip(members[::2], members[1::2], strict=True)
+            if _DECODER.decode(text[slice(*key)]) in names
+            for span in _members(text, value[0])
+        ]
     records, line, counted = [], 1, 0
     for first, last in spans:
         line, counted = line + text.count("\n", counted, first), first
@@ -59,24 +67,31 @@ def json_records(text: str) -> list[Record] | None:
 def yaml_records(text: str) -> list[Record]:
     nodes: list[Node] = []
     for root in read_documents(text):
-        name = _list_in(root.value) if root.fields else None
-        listing = root.fields[name] if root.fields and name else root
-        nodes += [listing] if listing.items is None else listing.items
-    return [Record(node.line, partial(_yaml_fields, node)) for node in nodes if node.value]
+        fields = root.fields or {}
+        for listing in [fields[name] for name in _lists_in(fields and root.value)] or [root]:
+            nodes += [listing] if listing.items is None else listing.items
+    return [Record(node.line, partial(_yaml_fields, text, node)) for node in nodes if node.value]
 
 
-def _yaml_fields(node: Node) -> Fields:
+def _yaml_fields(text: str, node: Node) -> Fields:
     if node.items is not None:
         raise invalid("syntax", "a list, not a learning", "Write `summary: …` for each.")
+    if cut := next(cut_by_comment(text, node), None):
+        raise invalid(cut.kind, f"the text {cut.message}", cut.hint)
     return node.value if node.fields is not None else {"content": node.text}
 
 
-def _list_in(whole: Fields) -> str | None:
-    """The field that holds the records, unless this is a record itself."""
-    names = {canonical_name(name): name for name, value in whole.items() if isinstance(value, list)}
-    if {"summary", "content"} & set(map(canonical_name, whole)):
-        return None
-    return next((names[name] for name in _LISTS if name in names), None)
+def _lists_in(whole: Fields) -> list[str]:
+    """The fields that hold the records, unless this is a record itself."""
+    if (
+        set(TEXT_NAMES)
+        & {canonical_name(k) for k, v in whole.items() if isinstance(v, str)} - _ABOUT
+    ):
+        return []
+    lists = [name for name, value in whole.items() if isinstance(value, list)]
+    if not any(canonical_name(name) in _LISTS for name in lists):
+        return []
+    return [name for name in lists if not is_known(canonical_name(name)) or name == "notes"]
 
 
 def _members(text: str, start: int) -> Iterator[tuple[int, int]]:

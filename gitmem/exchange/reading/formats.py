@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitmem.exchange.digest import FIRST_LINE, digest_records
 from gitmem.exchange.reading import notes
-from gitmem.exchange.reading.blocks import Block, blocks_of, without_markers
+from gitmem.exchange.reading.blocks import IMPORTS, Block, blocks_of, without_markers
 from gitmem.exchange.reading.documents import json_records, yaml_records
 from gitmem.exchange.reading.front_matter import split_front_matter
 from gitmem.exchange.reading.json_lines import line_records
@@ -18,6 +18,7 @@ from gitmem.exchange.spreadsheet import csv_records
 from gitmem.model import limits
 from gitmem.model.decoding import ENCODING_HINT, decode, detect_encoding
 from gitmem.model.findings import InvalidInput, invalid
+from gitmem.model.secrets import find_secrets
 
 _SYNTAX_BY_SUFFIX = {
     **dict.fromkeys((".md", ".markdown", ".mdx", ".mdc", ".txt"), "markdown"),
@@ -50,8 +51,9 @@ _PART_OF_A_NOTE = re.compile(
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19]")
 _INDEX_SHARE = 0.75
 _LICENCE = re.compile(
-    r"(?i)permission is hereby granted|apache license\s+version|creative commons legal code"
-    r"|general public license\s+version|redistribution and use in source"
+    r"(?im)^\W*(?:permission is hereby granted, free|apache license\n\s*version"
+    r"|creative commons legal code|gnu \w* ?general public license$"
+    r"|redistribution and use in source)"
 )
 
 
@@ -112,8 +114,10 @@ def _syntax(place: str, start: str, format: str | None) -> str:
     if format:
         return {"trw": "yaml", "mulch": "jsonl"}.get(format, "markdown")
     named = syntax_of(place)
-    if named in (None, "markdown") and re.match(r'\[?\s*\{\s*"', start):
+    if named in (None, "markdown", "yaml") and re.match(r'\[?\s*\{\s*"', start):
         return "jsonl"
+    if not (named or place or _has_json_lines(start)) and re.match(r"#|---|[-*] |<!--", start):
+        return "markdown"
     if named or _has_json_lines(start) or not place:
         return named or "jsonl"
     hint = "Say which it is with --format: markdown, json, jsonl, yaml, csv…"
@@ -147,18 +151,20 @@ def _from_prose(place: str, text: str, format: str | None) -> Contents:
         return Contents(format, page=(front, body))
     if format in _NOTES:
         fields = _NOTES[format](front, body)
-        return Contents(format, [Record(1, fields.copy)], is_prose=True)
+        secret = next(find_secrets(text), None)
+        line = text.count("\n", 0, secret.start if secret else 0) + 1
+        return Contents(format, [Record(line, fields.copy)], is_prose=True)
     kind = {"type": "insight" if format == "ciri" else "convention"}
     kind |= {"source_type": "claude_md"} if _INSTRUCTIONS.search(place) else {}
     records = [Record(line, (read() | kind).copy) for line, read in rule_records(blocks, front)]
     if not records:
-        raise NothingToImport("it has headings, but no rule")
+        raise NothingToImport("it has no rule")
     return Contents(format, records, is_prose=True)
 
 
 def _no_knowledge(body: str, blocks: Sequence[Block]) -> str | None:
     texts = [block.text.strip() for block in blocks if block.kind != "heading"]
-    if texts and all(re.fullmatch(r"(?:@\S+\s*)+|[\w./-]+\.md", text) for text in texts):
+    if texts and all(re.fullmatch(rf"{IMPORTS}|[\w./-]+\.md", text) for text in texts):
         return "it only points to another file"
     links = sum(bool(re.match(r"[-*] \[[^\]]+\]\([^):]+\.md\)", text)) for text in texts)
     if links > len(texts) * _INDEX_SHARE:

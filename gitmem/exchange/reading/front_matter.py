@@ -2,6 +2,7 @@
 
 import re
 
+from gitmem.exchange.field_names import without_secret
 from gitmem.exchange.reading.record import Fields
 from gitmem.model.fields import canonical_name
 from gitmem.model.findings import InvalidInput
@@ -19,7 +20,11 @@ def split_front_matter(text: str) -> tuple[Fields, str]:
     before, *pieces = _FIELD.split(front[1] or "")
     if re.search(r"(?m)^[ \t]*[^#\s]", before) or (before.strip() and not pieces):
         return {}, text
-    fields = {canonical_name(name): value for one in pieces for name, value in _field(one).items()}
+    fields = {
+        canonical_name(without_secret(name)): value
+        for one in pieces
+        for name, value in _field(one).items()
+    }
     return fields, "\n" * front[0].count("\n") + text[front.end() :]
 
 

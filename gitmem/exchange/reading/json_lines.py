@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from gitmem.exchange.field_names import without_secret
 from gitmem.exchange.reading.record import Record
 from gitmem.model import limits
 from gitmem.model.decoding import ENCODING_HINT, detect_encoding
@@ -65,7 +66,12 @@ def _unique_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in pairs:
         if name in fields:
-            raise invalid("duplicate_key", "given twice", "Keep one of the two.", field=name[:40])
+            raise invalid(
+                "duplicate_key",
+                "given twice",
+                "Keep one of the two.",
+                field=without_secret(name)[:40],
+            )
         fields[name] = value
     return fields
 

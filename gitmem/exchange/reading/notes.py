@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from gitmem.exchange.reading.blocks import Block, blocks_of, word_count
 from gitmem.exchange.reading.record import Fields
 from gitmem.exchange.summaries import opening_of
-from gitmem.model.dates import iso, parse_date
+from gitmem.model.dates import parse_date
+from gitmem.model.entry import STATUSES
 from gitmem.model.fields import canonical_name, split_list
 from gitmem.model.markdown import sections_of
 from gitmem.model.yaml_writer import field_lines
@@ -20,6 +20,10 @@ MEMORY_TYPES = {
 }
 _DATES = ("created", "created_at", "created_date", "date", "last_updated", "updated", "modified")
 _SHORT_TITLE_WORDS = 4
+_GIVEN_UP = re.compile(
+    r"^\W*(?:superse[dc]ed|deprecated|rejected|declined|withdrawn|abandoned|obsolete|replaced)"
+    r"|(?<!partially )(?<!partly )\bsuperse[dc]ed by"
+)
 
 
 def note(front: Fields, body: str) -> Fields:
@@ -35,7 +39,9 @@ def note(front: Fields, body: str) -> Fields:
     elif word_count(title) < _SHORT_TITLE_WORDS and lead:
         title = opening_of(f"{title}: {lead}", after=len(title))
     fields: Fields = {"summary": title}
-    if dated := next((name for name in _DATES if front.get(name)), None):
+    if str(front.get("status")).lower() in STATUSES:
+        fields["status"] = front.pop("status")
+    if dated := next((name for name in _DATES if _is_date(str(front.get(name)))), None):
         fields["created"] = front.pop(dated)
     for name in ("tags", "keywords", "category", "type", "files", "file_pattern", "source_type"):
         if name in front:
@@ -49,21 +55,21 @@ def decision(front: Fields, body: str) -> Fields:
     front = dict(front)
     title, rest = _titled(body)
     title = str(front.pop("title", None) or title)
-    name = re.sub(r"(?i)^(?:ADR[- ]?\d+\s*[.:–—-]?|\d+\s*[.:–—-])\s*", "", title)
+    name = re.sub(r"(?i)^(?:ADR[- ]?\d+\s*[.:–—-]?|\d+\s*[.:–—-]\s)\s*", "", title)
     outcome = str(front.pop("summary", None) or _first_paragraph(_section(rest, "decision")))
     summary = opening_of(f"{name}: {outcome}", after=len(name)) if name and outcome else name
     fields = note(front | {"title": summary}, body)
     if outcome not in summary and outcome not in " ".join(body.split()):
         fields["detail"] = f"{outcome}\n\n{fields['detail']}"
     status = str(front.get("status") or _stated(rest, "status")).lower()
-    if re.match(r"\W*(?:superse[dc]ed|deprecated|rejected|withdrawn|obsolete|replaced)", status):
+    if _GIVEN_UP.search(re.sub("~~.*?~~", "", status)):
         fields["status"] = "obsolete"
     elif re.match(r"\W*(?:proposed|draft)", status):
         fields["summary"] = f"Proposed: {fields['summary']}"
-    if "created" not in fields and (stated := _stated(rest, "date") or status):
-        with suppress(ValueError):
-            day = re.search(r"\d{4}-\d\d-\d\d", stated)
-            fields["created"] = iso(parse_date(day[0] if day else stated))
+    stated = _stated(rest, "date") or status
+    day = re.search(r"\d{4}-\d\d-\d\d|\Z", stated)
+    if _is_date(stated := (day and day[0]) or stated):
+        fields.setdefault("created", stated)
     return fields | {"type": "decision"}
 
 
@@ -136,7 +142,7 @@ def _first_paragraph(blocks: Sequence[Block]) -> str:
 def _section(text: str, name: str) -> list[Block]:
     for section in sections_of(text):
         if re.fullmatch(rf"(?i)[\W\d]*(?:the )?(?:{name})(?:s| outcome)?\W*", section.title):
-            return blocks_of(text[section.start :])[1:]
+            return blocks_of(text[section.start : section.end])[1:]
     return []
 
 
@@ -144,7 +150,16 @@ def _stated(text: str, name: str) -> str:
     """The value of a `Name: value` line, or the start of the section of that name."""
     if line := re.search(rf"(?im)^[-*_| ]{{0,6}}{name}[*_ ]*[:|][*_ ]*(\S[^|\n]*)", text[:2000]):
         return line[1].strip()
-    return next((block.text for block in _section(text, name)), "")
+    return " ".join(block.text for block in _section(text, name))
+
+
+def _is_date(text: str) -> bool:
+    """One that is ambiguous counts, so that it is reported. "TBD" does not."""
+    try:
+        parse_date(text)
+    except ValueError as cause:
+        return "ambiguous" in str(cause)
+    return True
 
 
 def _is_text(front: Fields, name: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from statistics import median
 
-from gitmem.exchange.reading.blocks import BULLET, Block, word_count
+from gitmem.exchange.reading.blocks import BULLET, FORBIDS, IMPORTS, Block, word_count
 from gitmem.exchange.reading.record import Fields, Record
 from gitmem.exchange.summaries import opening_of
 from gitmem.model.fields import split_list
@@ -14,12 +14,16 @@ from gitmem.model.fields import split_list
 GLOB_FIELDS = ("globs", "paths", "apply_to")
 _EVERYTHING = ("*", "**", "**/*", "**/*.*")
 _FEWEST_WORDS = 5
+_WORDS_OF_A_PARAGRAPH = 25
+_WRAPPED_FROM = 65
+_NAMES_RULES = re.compile(r"(?i)\b(?:rules|principles|conventions|guidelines|gotchas|pitfalls)$")
 _LEANS_BACK = re.compile(
     r"(?i)[\s>*_(✅❌]*(?:this|these|those|that|it|its|they|then|otherwise|instead|but|however|so"
     r"|also|and|or|both|here|there|for example|e\.g|examples?|why|reason|rationale|good|bad|wrong"
     r"|correct|not|note|see|where|which|because|how to apply)\b"
 )
-_ABOUT_THE_FILE = re.compile(r"(?:@\S+\s*)+|This file provides guidance to [^\n]{0,150}")
+_ABOUT_THE_FILE = re.compile(rf"{IMPORTS}|This file provides guidance to (?:[^.\n]|\.\w)*\.")
+_ANNOUNCES = re.compile(r"(?i)(?:[:：]|\b(?:following|below|of these)\b[^.]{0,40}\.?)[*_ ]*$")
 _FILE_NAME = re.compile(r"\S+\.\w{2,11}")
 
 Unit = list[Block]
@@ -28,12 +32,17 @@ Unit = list[Block]
 def rule_records(blocks: Sequence[Block], front: Fields) -> list[Record]:
     shared: Fields = {"files": _globs(front), "tags": front.get("tags")}
     shared["created"] = front.get("created") or front.get("date")
+    if not blocks:
+        stated = front.get("description") or front.get("title") or front.get("summary")
+        blocks, front = [Block("paragraph", 1, [str(stated or "")])], {}
     records = []
     for title, headings, body in _sections(blocks):
-        about = [title, *headings[:-2], front.get("description")]
-        shared["keywords"] = [one for one in about if isinstance(one, str) and one]
-        place = " / ".join(headings[-2:])
-        for unit in _units(body):
+        above = [front.get("description"), title, *headings[:-2]]
+        shared["keywords"] = [one for one in above if isinstance(one, str) and one]
+        # Without these, a prohibition would read as an order.
+        forbidding = [one for one in shared["keywords"] if FORBIDS.search(one)]
+        place = " / ".join([*forbidding, *headings[-2:]])
+        for unit in _units([one for block in body for one in _by_line(block)], place or title):
             lead = _lead(unit)
             needs_title = word_count(lead) < _FEWEST_WORDS * 2 or _LEANS_BACK.match(lead)
             fields = _fields(place or (title if needs_title else ""), lead, unit)
@@ -59,20 +68,37 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[str], list[Bl
         is_empty = following is None or 0 < following.level <= block.level
         if block.kind != "heading":
             body += [] if _ABOUT_THE_FILE.fullmatch(block.text) else [block]
-        elif is_empty and block is not title and word_count(block.text) >= _FEWEST_WORDS - 2:
+            continue
+        yield name, [_label(one.text) for one in path], body
+        path, body = [one for one in path if one.level < block.level], []
+        if block is not title and is_empty and word_count(block.text) > 1:
             body.append(Block("paragraph", block.line, block.lines))
-        else:
-            yield name, [_label(one.text) for one in path], body
-            path = [one for one in path if one.level < block.level] + [block] * (block is not title)
-            body = []
+        elif block is not title:
+            path.append(block)
     yield name, [_label(one.text) for one in path], body
+
+
+def _by_line(block: Block) -> list[Block]:
+    """Rules that stand one to a line, with no bullets, and are not one wrapped paragraph."""
+    lines = block.text.split("\n")
+    starts_anew = all(line[:1].isupper() and not line.endswith((",", ":")) for line in lines)
+    is_wrapped = len(lines) == 2 and len(lines[0]) >= _WRAPPED_FROM and lines[0][-1] != "."
+    stands_alone = not any(map(_LEANS_BACK.match, lines[1:]))
+    if (
+        block.kind != "paragraph"
+        or len(lines) < 2
+        or is_wrapped
+        or not (starts_anew and stands_alone)
+    ):
+        return [block]
+    return [Block("item", block.line + at, [f"- {line}"]) for at, line in enumerate(lines)]
 
 
 def _label(heading: str) -> str:
     return re.sub(r"^\d+(?:\.\d+)*[.)]?\s+|\*\*", "", heading).strip(" :：")
 
 
-def _units(body: Sequence[Block]) -> list[Unit]:
+def _units(body: Sequence[Block], heading: str) -> list[Unit]:
     """Blocks that make sense only together stay together."""
     units: list[Unit] = []
     for is_list, run in groupby(body, lambda block: block.kind == "item"):
@@ -83,17 +109,18 @@ def _units(body: Sequence[Block]) -> list[Unit]:
                     units[-1].append(block)
                 else:
                     units.append([block])
-        elif units and (_is_unfinished(units[-1]) or _goes_on_counting(blocks[0])):
+        elif units and (_introduces_list(units[-1]) or _goes_on_counting(blocks[0])):
             units[-1] += blocks
         else:
-            units += [[item] for item in blocks] if _are_rules(blocks) else [blocks]
+            units += [[item] for item in blocks] if _are_rules(blocks, heading) else [blocks]
     return units
 
 
 def _belongs_to(unit: Unit, block: Block) -> bool:
     if block.kind != "paragraph" or block.indent or _is_unfinished(unit):
         return True
-    if sum(one.text.count("`") for one in unit if one.kind == "paragraph") % 2:
+    # A string of several lines, in rules that are written as a script.
+    if unit[0].text.partition("\n")[0].endswith("= `") and not unit[-1].text.endswith(("`", "`;")):
         return True
     is_label = block.text.rstrip("*_ ").endswith((":", "："))
     is_slight = word_count(block.text) < _FEWEST_WORDS and not (is_label and len(unit) > 1)
@@ -106,21 +133,31 @@ def _is_unfinished(unit: Unit) -> bool:
     return unit[-1].kind == "paragraph" and (last.endswith((":", "：")) or is_label)
 
 
+def _introduces_list(unit: Unit) -> bool:
+    end = unit[-1].text[-200:].rstrip("*_ ")
+    is_open = _ANNOUNCES.search(end) or (FORBIDS.search(end) and not end.endswith((".", "!", "。")))
+    return _is_unfinished(unit) or (unit[-1].kind == "paragraph" and bool(is_open))
+
+
 def _goes_on_counting(item: Block) -> bool:
     bullet = BULLET.match(item.text)
     return bool(bullet and int(bullet[1] or 0) > 1)
 
 
-def _are_rules(items: Sequence[Block]) -> bool:
+def _are_rules(items: Sequence[Block], heading: str) -> bool:
     """Steps, a list of names and a table of paths are each one thing."""
     texts = [BULLET.sub("", item.text, 1) for item in items]
     words = median(map(word_count, texts))
     if (bullet := BULLET.match(items[0].text)) and bullet[1]:
-        return words >= 25
+        return words >= _WORDS_OF_A_PARAGRAPH or bool(_NAMES_RULES.search(heading))
+    if not heading:
+        return True
     entries = sum(
         bool(re.match(r"\**(?:`[^`]+`|\[[^\]]*\]\S*)\**\s*(?:[-–—:→]|$)", t)) for t in texts
     )
-    return words >= _FEWEST_WORDS - 1 and (entries * 2 < len(texts) or words >= 25)
+    return words >= _FEWEST_WORDS - 1 and (
+        entries * 2 < len(texts) or words >= _WORDS_OF_A_PARAGRAPH
+    )
 
 
 def _fields(place: str, lead: str, unit: Unit) -> Fields:
@@ -136,9 +173,9 @@ def _fields(place: str, lead: str, unit: Unit) -> Fields:
 def _lead(unit: Unit) -> str:
     """The unit as one line, as far as it takes to say something."""
     first, *others = [piece for block in unit for piece in _pieces(block)] or [unit[0].text]
-    opens = first.endswith((":", "："))
+    opens = bool(_ANNOUNCES.search(first[-200:]))
     is_sentence = first.endswith((".", "!", "?", "。")) and word_count(first) >= _FEWEST_WORDS
-    if is_sentence or not others:
+    if (is_sentence and not opens) or not others:
         return first
     rest = [piece.rstrip(".;") for piece in others[:20]]
     joined = f"{first} {'; '.join(rest)}" if opens else "; ".join([first.rstrip("."), *rest])
@@ -169,5 +206,5 @@ def _pieces(block: Block) -> list[str]:
 
 def _one_line(text: str) -> str:
     """Without the marks of emphasis and quotation, which mean nothing in a summary."""
-    line = " ".join(re.sub(r"(?m)^\s*(?:> ?|// )", "", text).split())
+    line = " ".join(re.sub(r"(?m)^[ \t]*+(?:> ?|// )", "", text).split())
     return re.sub(r"(`[^`]*`)|(?<![\w/*])\*\*(?![\s/*])(.{1,300}?)\*\*(?!/)", r"\1\2", line)
