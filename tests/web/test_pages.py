@@ -41,7 +41,7 @@ def test_a_relative_link_shows_its_text():
 def test_the_inspector_says_that_the_code_has_changed(repo, owner):
     id = repo.memory.learn("The greeting is parsed", anchors=["app.py:1"]).id
     repo.commit_file("app.py", "print('hello', end='')\n")
-    assert "Matching code: what it is anchored to has changed" in owner.get(f"/memory?id={id}").text
+    assert "Matching code: its anchor is stale" in owner.get(f"/memory?id={id}").text
 
 
 def test_a_slug_wins_over_a_title(repo, paged, owner):
