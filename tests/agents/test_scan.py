@@ -5,8 +5,9 @@ import json
 
 import pytest
 
-from gitmem.agents.scanning.note_file import END, START
 from gitmem.agents.scanning.shipping import says_to_ship
+from gitmem.agents.workspace.notes import SCAN_END as END
+from gitmem.agents.workspace.notes import SCAN_START as START
 from tests.repos import posix_only
 
 AGENT = ".trw/workspace/AGENT.md"

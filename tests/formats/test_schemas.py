@@ -37,6 +37,7 @@ def test_the_code_has_the_schemas_choices_and_defaults():
         "importance": entry.IMPORTANCES,
         "source_type": entry.SOURCE_TYPES,
         "promotion": entry.PROMOTIONS,
+        "wiki": ("source",),
         "status": entry.STATUSES,
     }
     assert tuple(rules["lesson"]["properties"]["severity"]["enum"]) == entry.SEVERITIES
