@@ -238,7 +238,8 @@ def test_a_tx_note_has_its_text_for_a_summary(repo):
 
 def test_ciri_has_plain_lines_for_headings(repo):
     text = "Common Tasks\n\n- Run the tests with pytest\n- Build the wheel with hatch\n"
-    assert [entry.summary for entry in entries(repo, ".ciri/memory/AGENT2.md", text)] == [
+    found = entries(repo, ".ciri/memory/AGENT.md", text)
+    assert found[0].type == "insight" and [entry.summary for entry in found] == [
         "Common Tasks: Run the tests with pytest",
         "Common Tasks: Build the wheel with hatch",
     ]

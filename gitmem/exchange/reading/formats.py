@@ -176,10 +176,12 @@ def _prose_format(place: str, front: Fields, blocks: Sequence[Block]) -> str:
     kind = str(notes.flattened(front).get("type")).lower()
     if kind in notes.MEMORY_TYPES and front.keys() & {"name", "description"}:
         return "claude-memory"
-    if _INSTRUCTIONS.search(place) or front.keys() & {*GLOB_FIELDS, "always_apply"}:
+    placed = next((name for name, pattern in _BY_PLACE.items() if re.search(pattern, place)), None)
+    is_rules = _INSTRUCTIONS.search(place) or front.keys() & {*GLOB_FIELDS, "always_apply"}
+    if is_rules and placed not in ("wiki", "ciri"):
         return "rules"
-    if format := next((f for f, pattern in _BY_PLACE.items() if re.search(pattern, place)), None):
-        return format
+    if placed:
+        return placed
     if front.keys() & {"problem_type", "symptoms", "root_cause", "applies_when"}:
         return "solution"
     headings = [block.text.lower() for block in blocks if block.kind == "heading"]

@@ -20,6 +20,7 @@ MEMORY_TYPES = {
 }
 _DATES = ("created", "created_at", "created_date", "date", "last_updated", "updated", "modified")
 _SHORT_TITLE_WORDS = 4
+_OPTION = re.compile(r"(?i)option|reject|alternative|consider")
 _GIVEN_UP = re.compile(
     r"^\W*(?:superse[dc]ed|deprecated|rejected|declined|withdrawn|abandoned|obsolete|replaced)"
     r"|(?<!partially )(?<!partly )\bsuperse[dc]ed by"
@@ -140,9 +141,12 @@ def _first_paragraph(blocks: Sequence[Block]) -> str:
 
 
 def _section(text: str, name: str) -> list[Block]:
-    for section in sections_of(text):
+    """Its blocks, and those of its first part unless that is one of several options."""
+    sections = list(sections_of(text))
+    for section, part in zip(sections, [*sections[1:], sections[-1]], strict=True):
         if re.fullmatch(rf"(?i)[\W\d]*(?:the )?(?:{name})(?:s| outcome)?\W*", section.title):
-            return blocks_of(text[section.start : section.end])[1:]
+            is_part = part.level > section.level and not _OPTION.search(part.title)
+            return blocks_of(text[section.start : part.end if is_part else section.end])[1:]
     return []
 
 

@@ -16,6 +16,8 @@ _EVERYTHING = ("*", "**", "**/*", "**/*.*")
 _FEWEST_WORDS = 5
 _WORDS_OF_A_PARAGRAPH = 25
 _WRAPPED_FROM = 65
+# Further on in a description, "avoid" is one topic among others.
+_LABEL_LENGTH = 60
 _NAMES_RULES = re.compile(r"(?i)\b(?:rules|principles|conventions|guidelines|gotchas|pitfalls)$")
 _LEANS_BACK = re.compile(
     r"(?i)[\s>*_(✅❌]*(?:this|these|those|that|it|its|they|then|otherwise|instead|but|however|so"
@@ -40,7 +42,7 @@ def rule_records(blocks: Sequence[Block], front: Fields) -> list[Record]:
         above = [front.get("description"), title, *headings[:-2]]
         shared["keywords"] = [one for one in above if isinstance(one, str) and one]
         # Without these, a prohibition would read as an order.
-        forbidding = [one for one in shared["keywords"] if FORBIDS.search(one)]
+        forbidding = [one for one in shared["keywords"] if FORBIDS.search(one[:_LABEL_LENGTH])]
         place = " / ".join([*forbidding, *headings[-2:]])
         for unit in _units([one for block in body for one in _by_line(block)], place or title):
             lead = _lead(unit)
