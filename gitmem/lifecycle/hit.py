@@ -23,6 +23,7 @@ class Hit:
     tier: str = "project"
     stale: bool = False
     source: str | None = None
-    uses: int = 0
-    last_used: datetime | None = None
+    # A recall is itself a use, and asking twice must give equal hits.
+    uses: int = field(default=0, compare=False)
+    last_used: datetime | None = field(default=None, compare=False)
     explanation: Mapping[str, Any] = field(default_factory=dict, hash=False)

@@ -1,5 +1,8 @@
 """Fetching, choosing and doing without a static model."""
 
+import itertools
+from datetime import datetime, timedelta
+
 import numpy as np
 import pytest
 from model2vec import StaticModel
@@ -45,6 +48,19 @@ def test_each_model_has_its_own_vectors(shop, model, monkeypatch):
     assert shop.memory.embed().computed == 9 and shop.memory.recall("duplicate payment") != first
     monkeypatch.setenv("GITMEM_MODEL", default_model().name)
     assert shop.memory.embed().computed == 0 and shop.memory.recall("duplicate payment") == first
+
+
+def test_asking_twice_gives_equal_hits_while_the_clock_ticks(shop, monkeypatch):
+    ticks = itertools.count(1)
+
+    class Ticking(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) + timedelta(seconds=next(ticks))
+
+    monkeypatch.setattr("gitmem.model.dates.datetime", Ticking)
+    first, second = shop.memory.recall("webhook"), shop.memory.recall("webhook")
+    assert first[0].last_used != second[0].last_used and first == second
 
 
 def test_turned_off(shop, model):
