@@ -10,13 +10,10 @@ from itertools import takewhile
 from typing import Any
 
 from gitmem.model.decoding import Encoding
-from gitmem.model.documents import document_text
 from gitmem.model.event import hashed
 from gitmem.model.findings import invalid
 from gitmem.model.ids import is_id
 from gitmem.model.markdown import fence_after, heading_in, outside_code
-from gitmem.model.yaml_editor import edit_fields
-from gitmem.model.yaml_reader import read_mapping
 
 TOPICS = ("Architecture", "Design", "Decisions", "Process", "Patterns", "Brand")
 TLDR, RELATED = "**TL;DR:** ", "Related: "
@@ -42,6 +39,10 @@ CITATION = re.compile(r"\[(L-[0-9a-z]{10})\]")
 
 class PageText:
     def __init__(self, data: bytes = b"") -> None:
+        # Recall uses this module's patterns on cached pages, and must not load YAML for that.
+        from gitmem.model.documents import document_text
+        from gitmem.model.yaml_reader import read_mapping
+
         text, self._encoding = document_text(data) if data else ("", Encoding())
         self._newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
         text = text.replace("\r\n", "\n")
@@ -132,6 +133,8 @@ class PageText:
 
     def to_bytes(self) -> bytes:
         """Comments in the front matter, and fields that gitmem does not know, stay."""
+        from gitmem.model.yaml_editor import edit_fields
+
         fields = {"schema": _VERSION, **self.fields} if "schema" not in self.fields else self.fields
         front = edit_fields(self._front, _changes(self._as_read, fields), _ORDER)
         front = front if self._front else front.replace("\n\n", "\n")

@@ -86,7 +86,11 @@ def test_vectors_are_those_of_model2vec(model):
         (["learn", "One more"], {"bm25s", "model2vec", "pygit2", "huggingface_hub"}),
     ],
 )
-def test_heavy_libraries_stay_unloaded(shop, model, command, unwanted):
+@pytest.mark.parametrize("has_wiki", [False, True])
+def test_heavy_libraries_stay_unloaded(shop, model, command, unwanted, has_wiki):
+    if has_wiki:
+        shop.commit_file(".trw/wiki/webhooks.md", "# Payment webhook\n\nIt may come twice.\n")
+        shop.cli("recall", "payment webhook")
     shop.memory.init()
     shop.memory.recall("warm")
     script = "import sys; from gitmem.cli.main import run; run(sys.argv[1:]); print(*sys.modules)"
