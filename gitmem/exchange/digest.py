@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from gitmem.exchange.reading.record import Fields, Record
-from gitmem.model.wording import one_line
+from gitmem.model.wording import one_line, without_controls
 from gitmem.model.yaml_reader import read_mapping
 from gitmem.model.yaml_writer import field_lines
 
@@ -31,9 +31,9 @@ def digest_records(text: str) -> list[Record]:
 
 def _section(learning: Fields) -> str:
     heading = _CODE_OR_TAG.sub(
-        lambda found: found[1] or "&lt;", _printable(one_line(learning["summary"]))
+        lambda found: found[1] or "&lt;", without_controls(one_line(learning["summary"]))
     )
-    lines = [_printable(line).rstrip() for line in learning.get("detail", "").splitlines()]
+    lines = [without_controls(line).rstrip() for line in learning.get("detail", "").splitlines()]
     quoted = "\n".join(f"> {line}".rstrip() for line in lines).replace("<!--", "&lt;!--")
     shown = f"## {heading}\n\n{quoted}".strip()
     # What the prose cannot give back exactly stands among the fields as well.
@@ -51,7 +51,3 @@ def _fields(section: str) -> Fields:
     detail = re.sub(r"(?m)^> ?", "", prose.strip())
     shown = {"summary": heading[3:].strip(), "detail": detail}
     return shown | (read_mapping(block[2]).value if block else {})
-
-
-def _printable(line: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", line)

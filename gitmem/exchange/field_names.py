@@ -1,6 +1,6 @@
 """What other tools and people call a learning's fields."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from gitmem.model.entry import LESSON_FIELDS
 from gitmem.model.learning import field_order
@@ -23,8 +23,12 @@ TEXT_NAMES = ("summary", "content", *OTHER_NAMES["summary"], *OTHER_NAMES["conte
 
 
 def is_known(name: str) -> bool:
-    others = (other for names in OTHER_NAMES.values() for other in names)
-    return name in (*field_order(), "content", *LESSON_FIELDS, *others)
+    return name in _known_names()
+
+
+@cache
+def _known_names() -> frozenset[str]:
+    return frozenset((*field_order(), "content", *LESSON_FIELDS)).union(*OTHER_NAMES.values())
 
 
 @lru_cache(maxsize=1024)

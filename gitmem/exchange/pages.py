@@ -1,6 +1,5 @@
 """Another tool's wiki pages, as gitmem's."""
 
-import os
 import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from gitmem.store.changes import Change
 from gitmem.store.store import Store
 from gitmem.wiki.emerging import free_slug
 from gitmem.wiki.page_text import TLDR, TOPICS, PageText, passages_of
+from gitmem.wiki.shelf import names_in_folder, taken_slugs
 from gitmem.wiki.statements import heading
 
 _OWN_FIELDS = ("schema", "partition", "reviewed", "sources", "drawn", "title", "topic")
@@ -57,11 +57,9 @@ def place_pages(store: Store, pages: Sequence[NewPage]) -> dict[Change, NewPage]
     if not pages:
         return {}
     store.rights.require(store.tier, None)
-    folder = store.config.wiki_folder
-    names = os.listdir(store.repo.root / folder) if (store.repo.root / folder).is_dir() else []
-    taken = {name.lower().removesuffix(".md") for name in names}
+    folder, taken = store.config.wiki_folder, taken_slugs(store)
     known = set()
-    for name in names:
+    for name in names_in_folder(store):
         with suppress(GitmemError):
             known.add(PageText(store.read(f"{folder}/{name}") or b"").text("imported_from"))
     placed = {}

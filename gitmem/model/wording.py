@@ -1,5 +1,6 @@
 """Small pieces of English that messages share."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -22,3 +23,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def beyond_summary(summary: str, detail: str) -> str:
     """The start of a detail, as a line. Imported ones often begin by repeating the summary."""
     return one_line(detail[: len(summary) + 1000]).removeprefix(one_line(summary)).strip()
+
+
+def without_controls(text: str) -> str:
+    """Tabs and line feeds stay."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)

@@ -61,6 +61,11 @@ def spellings(found: list[Word]) -> list[str]:
     return [spelling for word in found for spelling in (word.whole, *word.parts)]
 
 
+def terms_in(text: str) -> list[str]:
+    """The stems of its words and of their parts."""
+    return [term(spelling) for spelling in spellings(words(text))]
+
+
 def tokens(text: str, lone_characters: bool = False) -> Iterator[str]:
     if text.isascii():
         yield from _ASCII_WORD.findall(text)

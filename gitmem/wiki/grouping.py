@@ -10,7 +10,7 @@ import numpy as np
 from gitmem.model.entry import body_of
 from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.embedder import Embedder
-from gitmem.search.words import fold, spellings, term, words
+from gitmem.search.words import fold, terms_in
 from gitmem.store.rights import partition_key
 from gitmem.wiki.space import meanings_of, vectors_for
 from gitmem.wiki.themes import MOST_SOURCES, Themes
@@ -75,7 +75,7 @@ class Grouping:
         names, floor = list(homes), self._themes.floor
         centres = np.array([self._themes.centre(rows) for _, rows in homes.values()])
         said = {slug: self._words_of(rows) for slug, (_, rows) in homes.items()}
-        named = {slug: set(map(term, spellings(words(slug.replace("-", " "))))) for slug in homes}
+        named = {slug: set(terms_in(slug.replace("-", " "))) for slug in homes}
 
         def are_tied(one: str, other: str) -> bool:
             """They share a tag, or one speaks of the other."""
@@ -101,7 +101,7 @@ class Grouping:
         entries = [self._entries[row] for row in rows]
         text = " ".join(f"{entry.summary} {body_of(entry)[:500]}" for entry in entries)
         tags = {f"#{fold(tag)}" for entry in entries for tag in entry.tags}
-        return tags.union(map(term, spellings(words(text))))
+        return tags.union(terms_in(text))
 
     def _join(self, rows: Sequence[int], groups: list[list[int]]) -> list[int]:
         """Adds each row to the group that it belongs to. Returns those that belong to none."""

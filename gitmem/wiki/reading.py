@@ -1,7 +1,7 @@
 """Pages as their readers get them, with all that is derived: backlinks, use, and review."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -15,7 +15,7 @@ from gitmem.model.event import PLACED, hashed
 from gitmem.model.wording import did_you_mean, one_line
 from gitmem.search.catalog import Catalog
 from gitmem.search.passages import best_passages
-from gitmem.search.words import fold, spellings, term, words
+from gitmem.search.words import fold, terms_in
 from gitmem.store.store import Store
 from gitmem.wiki.page_text import RETIRED, cited_in
 from gitmem.wiki.shelf import Shelved, consult_shelf, shelved_pages, unreadable_pages
@@ -158,14 +158,16 @@ def link_key(name: str) -> str:
     return "".join(letter for letter in fold(name) if letter.isalnum())
 
 
+def slugs_by_link(pages: Collection[Shelved | WikiPage]) -> dict[str, str]:
+    """By `link_key`. A slug wins over another page's title."""
+    by_title = {link_key(page.title): page.slug for page in pages}
+    return by_title | {link_key(page.slug): page.slug for page in pages}
+
+
 def _says_it(page: Shelved, query: str) -> bool:
     """A long page has most words somewhere, so they must meet in one paragraph."""
-
-    def terms(text: str) -> set[str]:
-        return set(map(term, spellings(words(text))))
-
-    wanted, title = terms(query), terms(page.title)
-    paragraphs = (title | terms(part) for part in (page.tldr, *page.body.split("\n\n")))
+    wanted, title = set(terms_in(query)), set(terms_in(page.title))
+    paragraphs = (title.union(terms_in(part)) for part in (page.tldr, *page.body.split("\n\n")))
     return any(len(wanted & own) >= _SHARE_OF_WORDS * len(wanted) for own in paragraphs)
 
 
@@ -184,8 +186,7 @@ def _review_of(page: Shelved, entries: Mapping[str, MemoryEntry], retired: Seque
 
 
 def _resolved_links(pages: Sequence[Shelved]) -> dict[str, tuple[str, ...]]:
-    slugs = {link_key(page.title): page.slug for page in pages}
-    slugs |= {link_key(page.slug): page.slug for page in pages}
+    slugs = slugs_by_link(pages)
     targets = {page.slug: (slugs.get(link_key(link)) for link in page.links) for page in pages}
     return {s: tuple(dict.fromkeys(t for t in own if t and t != s)) for s, own in targets.items()}
 

@@ -115,5 +115,15 @@ def unreadable_pages(store: Store) -> list[Unreadable]:
     return consult_listing(store, _Pages(store), answer, quiet=True)
 
 
+def names_in_folder(store: Store) -> list[str]:
+    """Of every file, as one that is no readable page has its name too."""
+    folder = store.repo.root / store.config.wiki_folder
+    return os.listdir(folder) if folder.is_dir() else []
+
+
+def taken_slugs(store: Store) -> set[str]:
+    return {name.lower().removesuffix(".md") for name in names_in_folder(store)}
+
+
 def slug_of(path: str) -> str:
     return path.rpartition("/")[2][:-3]

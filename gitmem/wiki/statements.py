@@ -12,7 +12,7 @@ from gitmem.model.event import hashed
 from gitmem.model.quoting import as_data
 from gitmem.model.secrets import redact
 from gitmem.model.wording import one_line
-from gitmem.search.words import spellings, term, words
+from gitmem.search.words import spellings, term, terms_in, words
 from gitmem.wiki.page_text import TLDR, TOPICS, passages_of
 
 _LEAD, _EXCERPT, _TLDR_WIDTH = 110, 420, 260
@@ -82,7 +82,7 @@ def topic_of(title: str, entries: Sequence[MemoryEntry]) -> str:
         if entry.type in _TOPIC_OF_TYPE:
             votes[_TOPIC_OF_TYPE[entry.type]] += 2.5 if entry.type == "decision" else 0.4
     labels = " ".join([title, *(f"{' '.join(e.tags)} {e.category or ''}" for e in entries)])
-    said = Counter(map(term, spellings(words(f"{labels} {labels}"))))
+    said = Counter(terms_in(f"{labels} {labels}"))
     said.update(term(word) for e in entries for word in set(spellings(words(e.summary))))
     for topic, known in _TOPIC_WORDS.items():
         votes[topic] += min(sum(said[term(word)] for word in known.split()) / 2, 2 * len(entries))

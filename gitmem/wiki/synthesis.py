@@ -1,6 +1,5 @@
 """Writing the wiki's source material into pages, as one commit."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field
@@ -27,7 +26,7 @@ from gitmem.wiki.drawing import Learnings, draw, relate
 from gitmem.wiki.emerging import Theme, free_slug, namesake
 from gitmem.wiki.page_text import RETIRED, PageText
 from gitmem.wiki.reading import entries_with, read_pages
-from gitmem.wiki.shelf import Shelved, Unreadable, shelved_pages, unreadable_pages
+from gitmem.wiki.shelf import Shelved, Unreadable, shelved_pages, taken_slugs, unreadable_pages
 from gitmem.wiki.statements import heading, topic_of
 
 if TYPE_CHECKING:
@@ -183,13 +182,7 @@ def _place(
 
 
 def _add_pages(store: Store, plan: _Plan, new: Sequence["Named"], theme: Theme | None) -> None:
-    folder = store.repo.root / store.config.wiki_folder
-    # A page that cannot be read has its name too.
-    taken = (
-        {name.lower().removesuffix(".md") for name in os.listdir(folder)}
-        if folder.is_dir()
-        else set()
-    )
+    taken = taken_slugs(store)
     for title, ids in new:
         slug = theme.slug if theme and theme.slug not in taken else free_slug(title, ids[0], taken)
         taken.add(slug)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.agents.context.shell import Command, acting_commands, simple_commands
-from gitmem.search.words import spellings, term, words
+from gitmem.search.words import term, terms_in
 
 if TYPE_CHECKING:
     from gitmem.model.entry import MemoryEntry
@@ -61,14 +61,14 @@ def trigger_of(entry: "MemoryEntry") -> Trigger:
     sentences = (entry.summary, entry.lesson.trigger if entry.lesson else "")
     moments = [found[1] if (found := re.search(_MOMENT, text)) else text for text in sentences]
     moment = "\n".join(re.sub(_PLACE, "", re.sub(_OMISSION, "", text)) for text in moments).lower()
-    actions = set(_stems(_ACTIONS))
+    actions = set(terms_in(_ACTIONS))
     pairs = [
         (tool, term(action))
         for tool, action in re.findall(r"\b(?=(\w+) (\w+))", "\n".join([moment, *entry.keywords]))
         if tool in _TOOLS and term(action) in actions
     ]
     flags = re.findall(r"(?<!\S)--(\w[\w-]*)|\b(force)[ -]push", moment)
-    stems = sorted(set(_stems("\n".join([moment, *entry.keywords]))))
+    stems = sorted(set(terms_in("\n".join([moment, *entry.keywords]))))
     return Trigger((), stems, pairs, sorted({one or other for one, other in flags}))
 
 
@@ -104,7 +104,11 @@ class CommandLine:
     @cached_property
     def _meanings(self) -> list[tuple[Command, set[str], set[str]]]:
         return [
-            (command, set(_stems(command[0])) - _VAGUE, set(_stems(" ".join(_actions(command)))))
+            (
+                command,
+                set(terms_in(command[0])) - _VAGUE,
+                set(terms_in(" ".join(_actions(command)))),
+            )
             for command in acting_commands(self._line)
         ]
 
@@ -175,7 +179,3 @@ def _actions(command: Command) -> Iterator[str]:
                 yield word.rpartition("/")[2]
             if word in ("install", "add", "remove", "uninstall"):
                 return
-
-
-def _stems(text: str) -> Iterator[str]:
-    return map(term, spellings(words(text)))

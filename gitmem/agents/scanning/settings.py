@@ -40,10 +40,6 @@ class Settings:
         return self._value.strip() if isinstance(self._value, str) else ""
 
     @property
-    def is_true(self) -> bool:
-        return self.text.lower() == "true"
-
-    @property
     def fields(self) -> dict[str, "Settings"]:
         names = list(self._value)[:_MOST_ITEMS] if isinstance(self._value, dict) else []
         return {name: self[name] for name in names}

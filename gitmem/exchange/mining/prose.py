@@ -3,7 +3,7 @@
 import re
 
 from gitmem.model import limits
-from gitmem.model.wording import one_line
+from gitmem.model.wording import one_line, without_controls
 
 DETAIL_CHARACTERS = 2000
 
@@ -96,13 +96,9 @@ def passage_at(sentences: list[str], at: int, room: int) -> str:
 
 
 def as_summary(text: str) -> str:
-    return one_line(_printable(text), limits.SUMMARY_CHARACTERS)
+    return one_line(without_controls(text), limits.SUMMARY_CHARACTERS)
 
 
 def as_detail(text: str) -> str:
-    text = _printable(text).strip()
+    text = without_controls(text).strip()
     return text if len(text) <= DETAIL_CHARACTERS else text[: DETAIL_CHARACTERS - 1] + "…"
-
-
-def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)

@@ -18,7 +18,7 @@ from gitmem.web.pages.graph import graph_of
 from gitmem.web.pages.rendering import address, render
 from gitmem.web.site import Visitor
 from gitmem.wiki.page_text import TOPICS
-from gitmem.wiki.reading import link_key
+from gitmem.wiki.reading import link_key, slugs_by_link
 
 router = APIRouter(include_in_schema=False)
 _ROWS, _THEMES, _STRIP, _FINDINGS = 50, 8, 6, 15
@@ -78,15 +78,13 @@ def concept_page(visitor: Asking, slug: str) -> HTMLResponse:
     memory = visitor.memory()
     page, sources = memory.wiki.page(slug), memory.wiki.sources(slug)
     others = {other.slug: other for other in memory.wiki.pages()}
-    # A slug wins over another page's title, as it does in `related` and `backlinks`.
-    named = {link_key(other.title): other for other in others.values()}
-    named |= {link_key(other.slug): other for other in others.values()}
+    slugs = slugs_by_link(others.values())
     numbers = {hit.entry.id: str(number) for number, hit in enumerate(sources, 1)}
 
     def resolve(kind: str, name: str) -> tuple[str, str] | None:
         if kind == "learning":
             return address(visitor, "/memory", id=name), numbers.get(name, name)
-        other = named.get(link_key(name))
+        other = others.get(slugs.get(link_key(name), ""))
         return (address(visitor, "/wiki/{}", other.slug), other.title) if other else None
 
     values = {"page": page, "sources": sources, "others": others, "topics": TOPICS}
