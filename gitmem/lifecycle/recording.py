@@ -1,6 +1,7 @@
 """Recording a new learning."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -31,6 +32,7 @@ from gitmem.search.embedding.choice import embedder_if_working, report_fallback
 from gitmem.search.upkeep import refresh
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
+from gitmem.store.listing import listing_kept, note_written
 from gitmem.store.paths import from_root
 from gitmem.store.rights import Rights
 from gitmem.store.saving import propose, restore_undone, save
@@ -94,16 +96,18 @@ def learn(
     if store is not project:
         new = draft(store, fields, allow_secret=allow_secret)
     # Held from the check to the commit, so that two agents who learn the same store it once.
-    with store.writing():
-        destination.prepare(store)
-        near = neighbours(store, new.entry.summary, _CANDIDATES)
-        old = None if allow_duplicate else _repeated(store, new.entry, near)
-        if old is None:
-            saved = store_drafts(store, [new], "learn", destination)
-    if old:
-        _report_unkept(store, new.entry, old)
-        return _already_known(store, old, why)
-    index_written(store, [new], destination)
+    with ExitStack() as after_the_lock:
+        with store.writing():
+            destination.prepare(store)
+            after_the_lock.enter_context(listing_kept(store))
+            near = neighbours(store, new.entry.summary, _CANDIDATES)
+            old = None if allow_duplicate else _repeated(store, new.entry, near)
+            if old is None:
+                saved = store_drafts(store, [new], "learn", destination)
+        if old:
+            _report_unkept(store, new.entry, old)
+            return _already_known(store, old, why)
+        index_written(store, [new], destination)
     similar = tuple(hit for hit in near[:_SIMILAR_LISTED] if hit.relevance >= _SIMILAR_FROM)
     note_seen(store, similar)
     return WriteResult(
@@ -163,11 +167,13 @@ def store_drafts(
 def index_written(store: Store, drafts: Sequence[Draft], destination: Destination) -> None:
     """The writer pays for indexing, so that the next recall does not."""
     if destination.branch is None:
-        try:
-            refresh(store, embedder_if_working(store), only={entry.path for entry, _ in drafts})
-        except GitmemError as error:
-            report_fallback(store, error)
-        list_anchored_paths(store)
+        note_written(store, paths := {entry.path for entry, _ in drafts})
+        with listing_kept(store):
+            try:
+                refresh(store, embedder_if_working(store), only=paths)
+            except GitmemError as error:
+                report_fallback(store, error)
+            list_anchored_paths(store)
 
 
 def change_of(entry: MemoryEntry, action: str) -> Change:

@@ -32,7 +32,7 @@ def consult(store: Store, question: Callable[[Catalog], T], at: str | None = Non
         # A learning may have been in another partition then.
         store.rights.require_whole_project()
     repo, at = store.repo, "HEAD" if store.source else at
-    listing = list_work_tree(repo) if at is None else list_commit(repo, commit_of(repo, at))
+    listing = list_work_tree(store) if at is None else list_commit(repo, commit_of(repo, at))
     return consult_listing(store, listing, question)
 
 

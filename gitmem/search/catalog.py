@@ -23,8 +23,9 @@ from gitmem.model.reporting import Reporter
 from gitmem.model.wording import one_line
 from gitmem.search.database import Database
 from gitmem.search.words import fold
-from gitmem.store.listing import UNSETTLED, Listing, digest_of_signatures
+from gitmem.store.listing import Listing
 from gitmem.store.rights import partition_key
+from gitmem.store.survey import UNSETTLED
 
 # What is costly to make again and does not depend on document numbers.
 REUSABLE = ("parsed", "vector", "calibration")
@@ -46,7 +47,7 @@ class Catalog:
         self.reporter = reporter
         self._records: dict[int, dict[str, Any]] = {}
         view = db.get("view", listing.name) or b""
-        if view[:20] == digest_of_signatures(listing.signatures) and listing.is_settled:
+        if view[:20] == listing.digest and listing.is_settled:
             present = array("i", view[20:])
         else:
             present = self._catch_up()
@@ -125,30 +126,39 @@ class Catalog:
     def _catch_up(self) -> "array[int]":
         self.db.require_write()
         self._drop_old_versions()
-        signatures = dict(self.listing.signatures)
-        before = json.loads(self.db.get("files", self.listing.name) or b"{}")
+        signatures, is_whole = self.listing.signatures, True
         files = {
-            path: before[path]
-            for path, signature in signatures.items()
-            if signature != UNSETTLED and path in before and before[path][0] == signature
+            path: document
+            for path, signature, document in self._files_before()
+            if signatures.get(path) == signature != UNSETTLED
         }
         new_facets: dict[str, array[int]] = defaultdict(lambda: array("i"))
         with self.listing.reader() as read:
             for path in self.reporter.track("Reading", sorted(signatures.keys() - files.keys())):
                 try:
-                    files[path] = [signatures[path], self._document(path, read, new_facets)]
+                    files[path] = self._document(path, read, new_facets)
                 except OSError as error:
-                    signatures[path] = UNSETTLED
+                    is_whole = False
                     if not isinstance(error, FileNotFoundError):
                         self.reporter.notice(f"Skipped {path}: {error.strerror}.")
         self.db.extend_many("facet", ((key, new.tobytes()) for key, new in new_facets.items()))
-        present = array("i", (document for _, document in files.values()))
+        present, name = array("i", files.values()), self.listing.name
         self.db.put("created", "", self.created.tobytes())
-        self.db.put("files", self.listing.name, json.dumps(files).encode())
-        self.db.put("view", self.listing.name, digest_of_signatures(signatures) + present.tobytes())
+        self.db.put("paths", name, "\0".join(files).encode("utf-8", "surrogatepass"))
+        self.db.put("signatures", name, array("q", map(signatures.__getitem__, files)).tobytes())
+        digest = self.listing.digest if is_whole else bytes(20)
+        self.db.put("view", name, digest + present.tobytes())
         largest = max(len(present), int(self.db.get("largest") or 0))
         self.db.put("largest", "", b"%d" % largest)
         return present
+
+    def _files_before(self) -> Iterable[tuple[str, int, int]]:
+        """Each path that the listing had last time, with its signature and its document."""
+        name = self.listing.name
+        if not (documents := array("i", (self.db.get("view", name) or b"")[20:])):
+            return ()
+        paths = self.db.need("paths", name).decode("utf-8", "surrogatepass").split("\0")
+        return zip(paths, array("q", self.db.need("signatures", name)), documents, strict=True)
 
     def _document(
         self, path: str, read: Callable[[str], bytes], new_facets: "dict[str, array[int]]"

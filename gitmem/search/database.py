@@ -13,7 +13,7 @@ from pathlib import Path
 from gitmem.store.clone_state import PATIENCE_SECONDS
 
 # Raise the number whenever words, weights or any cached form change meaning.
-FILE_NAME = "index-6.sqlite3"
+FILE_NAME = "index-7.sqlite3"
 SIDECARS = ("-journal", "-wal", "-shm")
 
 _TABLE = "CREATE TABLE items (key BLOB NOT NULL UNIQUE, seal INTEGER NOT NULL, value BLOB NOT NULL)"

@@ -13,7 +13,7 @@ from gitmem.search.catalog import Catalog
 from gitmem.search.database import Database
 from gitmem.search.embedding.choice import embedder_if_working
 from gitmem.search.embedding.embedder import Passage
-from gitmem.store.listing import Listing
+from gitmem.store.listing import Listing, signature_of_hash
 from gitmem.store.store import Store
 
 
@@ -21,7 +21,8 @@ class _Passages(Listing):
     def __init__(self, repo: Repository, name: str, passages: Mapping[str, Passage]) -> None:
         super().__init__(repo, f"{name} of {repo.root}")
         self._passages = passages
-        self.signatures = {key: hashed("passage", "\0".join(p)) for key, p in passages.items()}
+        for key, passage in passages.items():
+            self.added[key] = signature_of_hash(hashed("passage", "\0".join(passage)))
 
     @contextmanager
     def reader(self) -> Iterator[Callable[[str], bytes]]:

@@ -2,35 +2,67 @@
 
 import hashlib
 import os
-import time
-from collections.abc import Callable, Iterator
+from array import array
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from gitmem.git.objects import ObjectReader, TreeFile, files_at, library_reader
 from gitmem.git.repository import Repository
 from gitmem.git.worktree import sparse_files, staged_files
 from gitmem.model import limits
 from gitmem.store import layout
-from gitmem.store.file_state import is_unsettled
+from gitmem.store.store import Store
+from gitmem.store.survey import (
+    FILE,
+    FOLDER,
+    LINK,
+    STRAY,
+    UNSETTLED,
+    Survey,
+    remember,
+    remembered,
+    resurvey,
+)
 
-UNSETTLED = "?"
+_kept: "WeakKeyDictionary[Store, Listing]" = WeakKeyDictionary()
 
 
 class Listing:
     """`blobs` has the files that are read from git, not from disk."""
 
-    def __init__(self, repo: Repository, name: str) -> None:
-        self.repo, self.name = repo, name
-        self.signatures: dict[str, str] = {}
+    def __init__(self, repo: Repository, name: str, survey: Survey | None = None) -> None:
+        self.repo, self.name, self.survey = repo, name, survey or Survey()
+        self.links = list(self.survey.of_kind(LINK))
         self.blobs: dict[str, str] = {}
-        self.links: list[str] = []
-        self.strays: list[str] = []
-        self.folders: list[str] = []
+        # The signatures of the files that the survey does not have.
+        self.added: dict[str, int] = {}
+
+    @cached_property
+    def signatures(self) -> dict[str, int]:
+        return self.survey.of_kind(FILE) | self.added
 
     @property
+    def strays(self) -> list[str]:
+        return list(self.survey.of_kind(STRAY))
+
+    @property
+    def folders(self) -> list[str]:
+        return list(self.survey.of_kind(FOLDER)) or [layout.LEARNINGS]
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Changes with any signature."""
+        names = "\0".join(self.added).encode("utf-8", "surrogatepass")
+        data = self.survey.digest + array("q", self.added.values()).tobytes() + names
+        return hashlib.sha1(data, usedforsecurity=False).digest()
+
+    @cached_property
     def is_settled(self) -> bool:
-        return UNSETTLED not in self.signatures.values()
+        return UNSETTLED not in self.survey.stamps and UNSETTLED not in self.added.values()
 
     def parse(self, data: bytes, path: str) -> dict[str, Any]:
         """A listed file's `values`, or its `fault`."""
@@ -61,32 +93,26 @@ class Listing:
             yield read
 
 
-def digest_of_signatures(signatures: dict[str, str]) -> bytes:
-    text = "\0".join([*signatures, *signatures.values()])
-    return hashlib.sha1(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).digest()
+def list_work_tree(store: Store) -> Listing:
+    return _kept.get(store) or _surveyed(store, remembered(_memo(store)))
 
 
-def list_work_tree(repo: Repository) -> Listing:
-    """Every file is looked at on every read: folder times and `git status` both miss edits."""
-    listing = Listing(repo, os.fspath(repo.root))
-    folders = [(os.fspath(layout.inside(repo.root, layout.LEARNINGS)), layout.LEARNINGS)]
-    started = time.time_ns()
-    while folders:
-        folder, prefix = folders.pop()
-        listing.folders.append(prefix)
-        for item in _children(folder):
-            name = item.name
-            if name[0] == "." or (prefix == layout.LEARNINGS and layout.is_other_tools(name)):
-                continue
-            path = f"{prefix}/{name}"
-            if item.is_file(follow_symlinks=False) and layout.has_yaml_name(name):
-                if signature := signature_of(item, started):
-                    listing.signatures[path] = signature
-            elif item.is_dir(follow_symlinks=False):
-                folders.append((item.path, path))
-            else:
-                (listing.links if item.is_symlink() else listing.strays).append(path)
-    return _with_blobs(listing, sparse_files(repo, layout.LEARNINGS))
+@contextmanager
+def listing_kept(store: Store) -> Iterator[None]:
+    """One look at the disk serves all the reads inside. Tell `note_written` of each write."""
+    if store in _kept or store.source:
+        yield
+        return
+    _kept[store] = list_work_tree(store)
+    try:
+        yield
+    finally:
+        del _kept[store]
+
+
+def note_written(store: Store, paths: Collection[str]) -> None:
+    if store in _kept:
+        _kept[store] = _surveyed(store, _kept[store].survey, paths)
 
 
 def list_commit(repo: Repository, commit: str) -> Listing:
@@ -97,31 +123,29 @@ def list_staged(repo: Repository) -> Listing:
     return _with_blobs(Listing(repo, "staged"), staged_files(repo, layout.LEARNINGS))
 
 
+def signature_of_hash(digits: str) -> int:
+    return int(digits[:15], 16) + 1
+
+
+def _surveyed(store: Store, known: Survey, written: Collection[str] | None = None) -> Listing:
+    repo = store.repo
+    if (survey := resurvey(repo.root, known, written)).digest != known.digest:
+        remember(_memo(store), survey)
+    listing = Listing(repo, os.fspath(repo.root), survey)
+    return _with_blobs(listing, sparse_files(repo, layout.LEARNINGS))
+
+
+def _memo(store: Store) -> Path:
+    return store.state.cache / f"survey-1-{store.state.worktree_name}"
+
+
 def _with_blobs(listing: Listing, files: dict[str, TreeFile]) -> Listing:
+    on_disk = listing.survey.of_kind(FILE) if files else {}
     for path, file in files.items():
-        if path in listing.signatures or not layout.is_learning_path(path):
+        if path in on_disk or not layout.is_learning_path(path):
             continue
         if file.is_regular:
-            listing.signatures[path] = listing.blobs[path] = file.oid
+            listing.blobs[path], listing.added[path] = file.oid, signature_of_hash(file.oid)
         else:
             listing.links.append(path)
     return listing
-
-
-def _children(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as items:
-            return list(items)
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-
-
-def signature_of(item: os.DirEntry[str], now: int) -> str | None:
-    try:
-        facts = item.stat(follow_symlinks=False)
-    except FileNotFoundError:
-        return None
-    modified, changed = facts.st_mtime_ns, facts.st_ctime_ns
-    if is_unsettled(modified, changed, now):
-        return UNSETTLED
-    return f"{modified} {changed} {facts.st_size} {facts.st_ino}"

@@ -39,7 +39,7 @@ class Validation:
 
 def validate(store: Store, paths: Sequence[Path], *, staged: bool, fix: bool) -> Validation:
     """Check the named files and folders, or else the whole store."""
-    listing = list_staged(store.repo) if staged else list_work_tree(store.repo)
+    listing = list_staged(store.repo) if staged else list_work_tree(store)
     named = [_name(store, path) for path in paths]
 
     def wanted(path: str | None) -> bool:

@@ -11,7 +11,7 @@ from gitmem.model.event import hashed
 from gitmem.model.ids import slug as slug_from
 from gitmem.search.cache import consult_listing
 from gitmem.search.embedding.choice import embedder_if_working
-from gitmem.store.listing import digest_of_signatures, list_work_tree
+from gitmem.store.listing import list_work_tree
 from gitmem.store.rights import partition_key
 from gitmem.store.state_files import read_state, write_state
 from gitmem.store.store import Store
@@ -91,9 +91,9 @@ def free_slug(title: str, first_source: str, taken: Collection[str]) -> str:
 
 def _grouped(store: Store, taken: set[str]) -> list[tuple[float, tuple[str, list[str]]]]:
     """Remembered, as it takes seconds on a large store and every view of the wiki needs it."""
-    listing, model = list_work_tree(store.repo), embedder_if_working(store)
+    listing, model = list_work_tree(store), embedder_if_working(store)
     memo = store.state.cache / f"themes-2-{store.state.worktree_name}.json"
-    inputs = (digest_of_signatures(listing.signatures), model and model.key)
+    inputs = (listing.digest, model and model.key)
     key = hashed("themes", repr((inputs, store.rights.partitions_in(store.tier))))
     saved = read_state(memo)
     if listing.is_settled and saved.get("seal") == hashed(key, repr(saved.get("found"))):

@@ -13,8 +13,9 @@ from gitmem.model.markdown import outside_code
 from gitmem.search.cache import consult_listing
 from gitmem.search.catalog import Catalog
 from gitmem.store import layout
-from gitmem.store.listing import Listing, signature_of
+from gitmem.store.listing import Listing
 from gitmem.store.store import Store
+from gitmem.store.survey import stamp_of
 
 T = TypeVar("T")
 
@@ -55,8 +56,9 @@ class _Pages(Listing):
                 if item.name.lower().endswith(".md") and not item.name.startswith("."):
                     if item.is_symlink():
                         self.links.append(f"{folder}/{item.name}")
-                    elif item.is_file() and (signature := signature_of(item, started)):
-                        self.signatures[f"{folder}/{item.name}"] = signature
+                    elif item.is_file():
+                        with suppress(FileNotFoundError):
+                            self.added[f"{folder}/{item.name}"] = stamp_of(item.stat(), started)
 
     def parse(self, data: bytes, path: str) -> dict[str, Any]:
         from gitmem.wiki.page_text import TOPICS, WIKILINK, PageText

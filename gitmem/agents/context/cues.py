@@ -97,7 +97,7 @@ class _Sheet:
         from gitmem.agents.context.cue_making import make_cues
         from gitmem.store.listing import list_work_tree
 
-        listing = list_work_tree(self._store.repo)
+        listing = list_work_tree(self._store)
         watched = [*listing.folders, *listing.signatures]
         if self._store.repo.enabled("core.sparsecheckout"):
             watched.append(os.path.relpath(listing.repo.git_dir / "index", listing.repo.root))

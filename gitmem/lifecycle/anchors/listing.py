@@ -35,7 +35,7 @@ def list_anchored_paths(store: Store) -> None:
         f"{line}\n"
         for line in (
             tree,
-            *consult_listing(store, list_work_tree(store.repo), question, quiet=True),
+            *consult_listing(store, list_work_tree(store), question, quiet=True),
         )
     )
     staleness.remember()

@@ -53,7 +53,7 @@ def review(store: Store, target: str | None) -> Review:
     moves = differences(repo, base)
     paths = {path for move in moves for path in move if path}
     code = {path for path in paths if not path.startswith(f"{layout.TRW}/")}
-    here = list_work_tree(repo)
+    here = list_work_tree(store)
     changes = changes_between(store, list_commit(repo, base), here, paths)
     landed = entries_in(store, list_commit(repo, tip))
     own = {change.entry.id: change for change in changes}
