@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from gitmem.access import Caller, Need, admitted, io_errors
 from gitmem.git.repository import Repository
@@ -83,7 +83,10 @@ class Memory:
         With a `token`, every call has that token's rights. `session` names the session.
         """
         memory = cls.__new__(cls)
-        memory._repo = Repository(Path(os.path.abspath(path)))
+        is_open = isinstance(path, Repository)
+        memory._repo = (
+            cast(Repository, path) if is_open else Repository(Path(os.path.abspath(path)))
+        )
         memory._caller = Caller(interface, token, session, "", on_notice, on_progress)
         return memory
 
@@ -329,10 +332,14 @@ class Memory:
 
     def search_notes(self, query: str) -> list[Note]:
         """The sections of the notes that fit a query."""
-        from gitmem.agents.workspace.notes import read_notes
-        from gitmem.agents.workspace.searching import search_notes
+        from gitmem.store.tiers import has_workspace
 
         with self._operation("search_notes", "read") as store:
+            if not has_workspace(store):
+                return []
+            from gitmem.agents.workspace.notes import read_notes
+            from gitmem.agents.workspace.searching import search_notes
+
             return search_notes(store, read_notes(store), query, store.config.recall_min_score)
 
     def write_note(

@@ -3,13 +3,12 @@
 import json
 import os
 import sys
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from gitmem.agents.hooks.protocols import CLIENTS, read_moment
-from gitmem.git.repository import Repository
+from gitmem.git.opening import opened_meanwhile
 
 
 def answer(arguments: Sequence[str]) -> None:
@@ -21,7 +20,7 @@ def answer(arguments: Sequence[str]) -> None:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
         if not (moment := read_moment(client, payload)):
             return
-        repository = _opened_meanwhile(Path(moment.folder).absolute())
+        repository = opened_meanwhile(Path(moment.folder).absolute())
 
         from gitmem.access import Caller, admitted
         from gitmem.agents.hooks.responding import respond
@@ -35,24 +34,6 @@ def answer(arguments: Sequence[str]) -> None:
             sys.stdout.flush()
     except Exception as error:
         _debug(f"{type(error).__name__}: {error}")
-
-
-def _opened_meanwhile(folder: Path) -> Callable[[], Repository]:
-    """Git answers while Python loads the rest of the program."""
-    opened: list[Repository] = []
-
-    def open_it() -> None:
-        with suppress(Exception):
-            opened.append(Repository(folder))
-            _ = opened[0].config
-
-    def wait() -> Repository:
-        thread.join()
-        return opened[0] if opened else Repository(folder)
-
-    thread = threading.Thread(target=open_it)
-    thread.start()
-    return wait
 
 
 def _debug(message: str) -> None:

@@ -1,16 +1,13 @@
-"""The `gitmem` command: finding the subcommand, and the one place errors are shown."""
+"""The `gitmem` command: finding the subcommand, and reporting wrong usage."""
 
-import gc
 import os
-import signal
-import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
 
 import click
 
 from gitmem import __version__
+from gitmem.cli.outcome import exit_code_of
 from gitmem.cli.terminal import Terminal
 from gitmem.model.errors import GitmemError
 
@@ -74,20 +71,15 @@ def gitmem(terminal: Terminal, folder: str | None, as_json: bool) -> None:
         os.chdir(folder)
 
 
-def run_program() -> NoReturn:
-    # Unwinding, unlike dying on the spot, releases git's index.lock.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    arguments = [_as_text(argument) for argument in sys.argv[1:]]
-    code = run(arguments)
-    # Spares a last search of them all on the way out.
-    gc.freeze()
-    sys.exit(code)
-
-
 def run(arguments: Sequence[str]) -> int:
     # Known before parsing, so that a usage error can be JSON too.
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     terminal = Terminal(as_json="--json" in options)
+    return exit_code_of(terminal, lambda: _parse_and_call(terminal, arguments))
+
+
+def _parse_and_call(terminal: Terminal, arguments: Sequence[str]) -> int:
+    as_json = terminal.as_json
     try:
         # Globs are gitmem's to match, not Windows' to expand.
         code = gitmem.main(
@@ -103,27 +95,8 @@ def run(arguments: Sequence[str]) -> int:
         hint = f"See `{context.command_path if context else 'gitmem'} --help`."
         if isinstance(error, click.NoSuchOption):
             hint += " If it is meant as text, put -- before it."
-        terminal.as_json = "--json" in options
+        terminal.as_json = as_json
         terminal.fail(GitmemError("usage", error.format_message(), hint))
         return 2
-    except GitmemError as error:
-        terminal.fail(error)
-        return 1
     except click.Abort:
         return 130
-    except Exception as error:
-        if os.environ.get("GITMEM_DEBUG"):
-            raise
-        hint = "This is a fault in gitmem. Set GITMEM_DEBUG=1 to see where it happens."
-        terminal.fail(GitmemError("internal", f"{type(error).__name__}: {error}", hint))
-        return 1
-
-
-def _as_text(argument: str) -> str:
-    """An argument that is neither UTF-8 nor a file's name came from a Latin-1 terminal."""
-    try:
-        argument.encode("utf-8")
-    except UnicodeEncodeError:
-        if not os.path.lexists(argument):
-            return os.fsencode(argument).decode("cp1252", "replace")
-    return argument

@@ -1,13 +1,13 @@
 """Commands that find and show learnings."""
 
 from collections.abc import Sequence
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from gitmem import shapes
 from gitmem.cli import views
+from gitmem.cli.hit_list import list_hits
 from gitmem.cli.options import (
     AT,
     FILTERS,
@@ -20,11 +20,6 @@ from gitmem.cli.options import (
     together,
 )
 from gitmem.cli.terminal import Terminal
-from gitmem.model.budget import how_many_fit
-from gitmem.model.wording import count
-
-if TYPE_CHECKING:
-    from gitmem.lifecycle.hit import Hit
 
 _QUERY = together(
     click.argument("query", nargs=-1),
@@ -112,41 +107,4 @@ def log(terminal: Terminal, id: str | None, events: bool, audit: bool, limit: in
 
 
 def _list(terminal: Terminal, method: str, options: dict[str, Any]) -> None:
-    style = {"full": options.pop("full"), "explain": options.pop("explain", False)}
-    budget = options.pop("budget")
-    record = not options.pop("no_record", False) and not options["at"]
-    if "query" in options:
-        options["query"] = " ".join(options["query"])
-    memory = terminal.open_memory()
-    # What the budget leaves out was never shown.
-    hits: list[Hit] = getattr(memory, method)(**given(options), record=record and not budget)
-
-    # Notes and pages have no tags or dates to be filtered by.
-    narrowing = {n for n, v in given(options).items() if v != ("wiki",)} - {
-        "query",
-        "limit",
-        "min_score",
-    }
-    is_plain = method == "recall" and not (narrowing or budget)
-    notes = memory.search_notes(options["query"]) if is_plain and not options["type"] else []
-    pages = memory.wiki.search(options["query"]) if is_plain else []
-
-    def render(shown: int) -> str:
-        results = [shapes.hit_json(hit, **style) for hit in hits[:shown]]
-        lines = (line for hit in hits[:shown] for line in views.hit_lines(hit, **style))
-        data = {"results": results, "omitted": len(hits) - shown}
-        data |= {"notes": list(map(shapes.note_json, notes))} if notes else {}
-        data |= {"pages": list(map(shapes.page_json, pages))} if pages else {}
-        more = (*map(views.page_lines, pages), *map(views.note_lines, notes))
-        return terminal.render(data, chain(lines, *more))
-
-    shown = how_many_fit(len(hits), budget, render) if budget else len(hits)
-    terminal.write(render(shown))
-    if record and budget:
-        memory.mark_shown(hits[:shown])
-    if terminal.as_json:
-        return
-    if shown < len(hits):
-        terminal.warn(f"{count(len(hits) - shown, 'more result')} did not fit the budget.")
-    elif not (hits or notes or pages):
-        terminal.warn("No learning matches.")
+    list_hits(terminal, terminal.open_memory(), method, given(options))

@@ -1,8 +1,10 @@
-"""Where the `gitmem` program starts. An agent's hook turns off here, before click is loaded."""
+"""Where the `gitmem` program starts. Hooks and plain recalls turn off here, before click."""
 
 import gc
 import os
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 
 def main() -> None:
@@ -16,12 +18,42 @@ def main() -> None:
         from gitmem.cli.agent_hook import answer
 
         answer(sys.argv[2:])
-        # Every file is closed by now, and the agent waits while Python takes itself apart.
-        os._exit(0)
+        _end_at_once(0)
 
-    from gitmem.cli.main import run_program
+    import signal
 
-    run_program()
+    from gitmem.cli import plain_recall
+
+    # Unwinding, unlike dying on the spot, releases git's index.lock.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    arguments = [_as_text(argument) for argument in sys.argv[1:]]
+    if recall := plain_recall.plain_recall(arguments):
+        _end_at_once(plain_recall.answer(recall))
+
+    from gitmem.cli.main import run
+
+    code = run(arguments)
+    # Spares a last search of them all on the way out.
+    gc.freeze()
+    sys.exit(code)
+
+
+def _end_at_once(code: int) -> NoReturn:
+    """Every file is closed by now, and the agent would wait while Python takes itself apart."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)
+
+
+def _as_text(argument: str) -> str:
+    """An argument that is neither UTF-8 nor a file's name came from a Latin-1 terminal."""
+    try:
+        argument.encode("utf-8")
+    except UnicodeEncodeError:
+        if not os.path.lexists(argument):
+            return os.fsencode(argument).decode("cp1252", "replace")
+    return argument
 
 
 def _insist_on_utf8() -> None:

@@ -8,6 +8,7 @@ from gitmem.git.repository import Repository, create_repository
 from gitmem.model.errors import GitmemError
 from gitmem.store.atomic import write_atomically
 from gitmem.store.clone_state import file_lock
+from gitmem.store.layout import WORKSPACE
 from gitmem.store.rights import ALL_TIERS
 from gitmem.store.store import Store
 
@@ -39,6 +40,11 @@ def create_user_repository() -> Repository:
 
 def uses_user_tier(project: Store) -> bool:
     return _SWITCH not in project.repo.config or project.repo.enabled(_SWITCH)
+
+
+def has_workspace(project: Store) -> bool:
+    """Whether there may be notes, the project's or the user's."""
+    return any(os.path.isdir(root / WORKSPACE) for root in (project.repo.root, user_folder()))
 
 
 def stores_of(project: Store, tiers: Sequence[str] = ALL_TIERS) -> list[Store]:
