@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.search.catalog import Catalog
-from gitmem.search.words import Word, fold, spellings, term, words
+from gitmem.search.words import Word, fold, term, terms_in
 
 K1, B = 2.0, 0.75
 
@@ -43,7 +43,7 @@ class KeywordScores(NamedTuple):
 
 def terms_of(entry: MemoryEntry) -> list[str]:
     def terms(*texts: str) -> list[str]:
-        return [term(word) for word in spellings(words("\n".join(texts), lone_characters=True))]
+        return terms_in("\n".join(texts), lone_characters=True)
 
     return (
         terms(entry.summary) * _SUMMARY_WEIGHT

@@ -5,6 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 STOP_WORDS = frozenset(
@@ -52,8 +53,7 @@ def words(text: str, *, lone_characters: bool = False) -> list[Word]:
 
     `lone_characters` adds their single characters, so that a query of one finds the text.
     """
-    found = (_word(token) for token in tokens(text, lone_characters))
-    return [word for word in found if word]
+    return list(filter(None, map(_word, tokens(text, lone_characters))))
 
 
 def spellings(found: list[Word]) -> list[str]:
@@ -61,15 +61,28 @@ def spellings(found: list[Word]) -> list[str]:
     return [spelling for word in found for spelling in (word.whole, *word.parts)]
 
 
-def terms_in(text: str) -> list[str]:
+def spellings_in(text: str) -> list[str]:
+    """As `spellings(words(text))`, at a fraction of the cost."""
+    return list(chain.from_iterable(map(_spellings_of, tokens(text))))
+
+
+def terms_in(text: str, *, lone_characters: bool = False) -> list[str]:
     """The stems of its words and of their parts."""
-    return [term(spelling) for spelling in spellings(words(text))]
+    return list(chain.from_iterable(map(_terms_of, tokens(text, lone_characters))))
 
 
-def tokens(text: str, lone_characters: bool = False) -> Iterator[str]:
+def tokens(text: str, lone_characters: bool = False) -> list[str]:
     if text.isascii():
-        yield from _ASCII_WORD.findall(text)
-        return
+        return _ASCII_WORD.findall(text)
+    # One dash or quote must not send all of a text the slow way.
+    found: list[str] = []
+    for is_ascii, run in groupby(text.split(), str.isascii):
+        part = " ".join(run)
+        found += _ASCII_WORD.findall(part) if is_ascii else _any_tokens(part, lone_characters)
+    return found
+
+
+def _any_tokens(text: str, lone_characters: bool) -> Iterator[str]:
     for match in _any_word().finditer(unicodedata.normalize("NFKC", text).translate(_INVISIBLE)):
         run = match["unspaced"]
         if run is None or len(run) == 1:
@@ -91,12 +104,14 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=1 << 17)
 def term(spelling: str) -> str:
     """The stem under which a word is indexed."""
+    if spelling.isascii():
+        return str(_stemmer("english").stemWord(spelling))
     scripts = _STEMMED_SCRIPTS.items()
     language = next((name for name, (a, z) in scripts if a <= ord(spelling[0]) <= z), "english")
     return str(_stemmer(language).stemWord(spelling))
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 15)
 def _word(token: str) -> Word | None:
     whole = fold(token).replace("_", "")[:80]
     if not whole or (whole in STOP_WORDS and not (len(token) > 1 and token.startswith("_"))):
@@ -105,6 +120,16 @@ def _word(token: str) -> Word | None:
     if len(parts) < 2 or len(parts) > 12:
         return Word(whole)
     return Word(whole, tuple(p for part in parts if (p := fold(part)) and p not in STOP_WORDS))
+
+
+@lru_cache(maxsize=1 << 17)
+def _spellings_of(token: str) -> tuple[str, ...]:
+    return (word.whole, *word.parts) if (word := _word(token)) else ()
+
+
+@lru_cache(maxsize=1 << 17)
+def _terms_of(token: str) -> tuple[str, ...]:
+    return tuple(map(term, _spellings_of(token)))
 
 
 @cache

@@ -12,7 +12,7 @@ from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.embedder import Embedder, unit
 from gitmem.search.vectors import VectorIndex
-from gitmem.search.words import fold, spellings, term, words
+from gitmem.search.words import fold, spellings_in, term
 
 Vectors = NDArray[np.float32]
 _DIMENSIONS = 1024
@@ -56,7 +56,7 @@ def _by_words(entries: Sequence[MemoryEntry]) -> Vectors:
 
 def _terms_of(entry: MemoryEntry) -> Counter[str]:
     def terms(text: str) -> list[str]:
-        return [term(word) for word in spellings(words(text)) if not word.isdigit()]
+        return [term(word) for word in spellings_in(text) if not word.isdigit()]
 
     labels = [f"#{fold(label)}" for label in (*entry.tags, *entry.files)]
     return Counter(

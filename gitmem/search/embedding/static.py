@@ -1,9 +1,10 @@
 """A model2vec model: a text's vector is the sum of its tokens' rows in a table."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +12,12 @@ from numpy.typing import NDArray
 from gitmem.model.errors import GitmemError
 from gitmem.search.embedding.embedder import Passage, QueryVector, unit
 from gitmem.search.embedding.word_pieces import WordPieces
-from gitmem.search.words import spellings, term, words
-
-if TYPE_CHECKING:
-    from model2vec import StaticModel
+from gitmem.search.words import spellings_in, term
 
 TABLE, TOKENIZER, PIECES = "table.npy", "tokenizer.json", "pieces.txt"
 
 _SUMMARY_SHARE = 0.4
-# Below this many texts, loading model2vec takes longer than it saves.
+# Below this many texts, widening the table takes longer than it saves.
 _BULK = 200
 
 
@@ -35,20 +33,22 @@ class StaticEmbedder:
             raise _damaged(folder) from error
 
     def embed(self, passages: Sequence[Passage]) -> NDArray[np.float32]:
-        summaries = [self._known_words(passage.summary) for passage in passages]
-        wholes = [
-            summary + self._known_words(passage.rest)
-            for summary, passage in zip(summaries, passages, strict=True)
-        ]
-        summary_vectors = self._encode([" ".join(known) for known in summaries])
-        whole_vectors = self._encode([" ".join(known) for known in wholes])
-        return unit(_SUMMARY_SHARE * summary_vectors + (1 - _SUMMARY_SHARE) * whole_vectors)
+        table = self._table if len(passages) < _BULK else np.asarray(self._table, np.float32)
+        tokens_of = cache(lambda word: self._tokens(word) if self._knows(word) else [])
+
+        def sums(texts: Iterable[str]) -> NDArray[np.float32]:
+            rows = (list(chain.from_iterable(map(tokens_of, spellings_in(t)))) for t in texts)
+            return np.array([table[own].sum(axis=0, dtype=np.float32) for own in rows])
+
+        summaries, rests = sums(p.summary for p in passages), sums(p.rest for p in passages)
+        wholes = unit(summaries + rests)
+        return unit(_SUMMARY_SHARE * unit(summaries) + (1 - _SUMMARY_SHARE) * wholes)
 
     def embed_query(self, text: str, rarity: Mapping[str, float]) -> QueryVector:
         """Words that are rare in the store weigh more."""
         vector = np.zeros(self._table.shape[1], np.float32)
         understood = total = 0.0
-        for word in dict.fromkeys(spellings(words(text))):
+        for word in dict.fromkeys(spellings_in(text)):
             weight = rarity.get(term(word), 1.0) ** 0.5
             total += weight
             if self._knows(word):
@@ -56,25 +56,9 @@ class StaticEmbedder:
                 vector += weight * self._sum_of_rows(word)
         return QueryVector(unit(vector), understood / (total or 1))
 
-    def _encode(self, texts: list[str]) -> NDArray[np.float32]:
-        if len(texts) >= _BULK:
-            return unit(np.asarray(self._model.encode(texts), np.float32))
-        return unit(np.array([self._sum_of_rows(text) for text in texts]))
-
-    @cached_property
-    def _model(self) -> "StaticModel":
-        from model2vec import StaticModel
-
-        return StaticModel(
-            self._table.astype(np.float32), _load_tokenizer(self._folder, self.key), max_length=None
-        )
-
     def _sum_of_rows(self, text: str) -> NDArray[np.float32]:
         total: NDArray[np.float32] = self._table[self._tokens(text)].sum(axis=0, dtype=np.float32)
         return total
-
-    def _known_words(self, text: str) -> list[str]:
-        return [word for word in spellings(words(text)) if self._knows(word)]
 
     def _knows(self, word: str) -> bool:
         """An English model spells other scripts out letter by letter, so all look alike to it."""
