@@ -57,7 +57,7 @@ class Wiki:
         with self._operation("wiki.search", "read") as store:
             if not (query.strip() and os.path.isdir(store.repo.root / store.config.wiki_folder)):
                 return []
-            from gitmem.wiki.reading import search_pages
+            from gitmem.wiki.searching import search_pages
 
             return search_pages(store, query)
 
@@ -78,7 +78,8 @@ class Wiki:
     def synthesize(self, name: str) -> Synthesis:
         """Bring one page up to date, or give an emerging theme its page."""
         from gitmem.wiki.emerging import emerging_themes, theme_of_page
-        from gitmem.wiki.reading import find_page, link_key
+        from gitmem.wiki.links import link_key
+        from gitmem.wiki.reading import find_page
         from gitmem.wiki.synthesis import synthesize
 
         with self._operation("wiki.synthesize", "curate") as store:

@@ -53,7 +53,8 @@ def answer(recall: PlainRecall) -> int:
         import gitmem.lifecycle.recalling
         import gitmem.memory  # noqa: F401
 
-        list_hits(terminal, terminal.open_memory(cast(str, repository())), "recall", options)
+        (repo := repository()).is_still = True
+        list_hits(terminal, terminal.open_memory(cast(str, repo)), "recall", options)
 
     options = dict(recall.options)
     terminal = Terminal(as_json=options.pop("as_json", False))

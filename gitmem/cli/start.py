@@ -9,7 +9,7 @@ from typing import NoReturn
 
 def main() -> None:
     # Loading libraries makes many objects and little garbage.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(200_000)
     # Starting BLAS threads takes longer than the small products here do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")

@@ -7,6 +7,7 @@ from gitmem.git.repository import Repository, nul_split
 from gitmem.git.worktree import hook_index
 
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative")
+_DELETIONS = ("--no-show-signature", "--no-renames", "--diff-filter=D")
 
 
 class Difference(NamedTuple):
@@ -58,8 +59,13 @@ def added_lines(repo: Repository, commit: str, *, besides: str) -> dict[str, lis
 
 
 def last_deletion(repo: Repository, *pathspecs: str) -> str | None:
-    options = ("-1", "--format=%H", "--no-show-signature", "--no-renames", "--diff-filter=D")
-    return repo.ask("log", *options, "HEAD", "--", *pathspecs) or None
+    return repo.ask("log", "-1", "--format=%H", *_DELETIONS, "HEAD", "--", *pathspecs) or None
+
+
+def deleted_paths(repo: Repository) -> list[str]:
+    """By any commit behind HEAD, in order."""
+    listing = repo.ask("log", "--format=", "-z", "--name-only", *_DELETIONS, *_PLAIN, "HEAD", "--")
+    return sorted(set((listing or "").split("\0")) - {""})
 
 
 def renames_in(repo: Repository, commit: str | None) -> dict[str, str]:

@@ -1,6 +1,5 @@
-"""Opening a repository for a process that asks one question and ends."""
+"""Opening a repository in the background."""
 
-import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,28 +8,18 @@ from pathlib import Path
 from gitmem.git.repository import Repository
 
 
-class MomentaryRepository(Repository):
-    """Its configuration is read once."""
-
-    def afresh(self) -> Repository:
-        return self
-
-    def __fspath__(self) -> str:
-        return os.fspath(self.root)
-
-
-def opened_meanwhile(folder: Path) -> Callable[[], MomentaryRepository]:
+def opened_meanwhile(folder: Path) -> Callable[[], Repository]:
     """Git answers while Python loads the rest of the program."""
-    opened: list[MomentaryRepository] = []
+    opened: list[Repository] = []
 
     def open_it() -> None:
         with suppress(Exception):
-            opened.append(MomentaryRepository(folder))
+            opened.append(Repository(folder))
             _ = opened[0].config
 
-    def wait() -> MomentaryRepository:
+    def wait() -> Repository:
         thread.join()
-        return opened[0] if opened else MomentaryRepository(folder)
+        return opened[0] if opened else Repository(folder)
 
     thread = threading.Thread(target=open_it)
     thread.start()

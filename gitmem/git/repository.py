@@ -32,6 +32,9 @@ class GitFailure(GitmemError):
 class Repository:
     """One work tree. Paths are relative to `root`, with forward slashes."""
 
+    # Set by a process that asks one question and ends: it looks at files and config once.
+    is_still = False
+
     def __init__(self, start: Path) -> None:
         if not start.is_dir():
             raise GitmemError("not_a_repository", f"{start} is not a folder", "Check the path.")
@@ -52,6 +55,8 @@ class Repository:
 
     def afresh(self) -> "Repository":
         """The same repository, with its configuration yet to be read."""
+        if self.is_still:
+            return self
         fresh = object.__new__(Repository)
         vars(fresh).update({name: value for name, value in vars(self).items() if name != "config"})
         return fresh

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.lifecycle.editing import current_content
 from gitmem.lifecycle.recording import Destination, change_of
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import MemoryEntry, entry_from
 from gitmem.model.findings import InvalidInput
-from gitmem.model.learning_file import audited_values, edit_learning
+from gitmem.model.learning_file import audited_values, edit_learning, parse_learning
 from gitmem.store.changes import Change, Saved
 from gitmem.store.saving import edited_by_hand, propose, save
 from gitmem.store.store import Store
+
+_MEANWHILE = "it was changed meanwhile"
 
 
 class Edit(NamedTuple):
@@ -23,36 +25,62 @@ class Edit(NamedTuple):
     note: str
 
 
+class _File(NamedTuple):
+    path: str
+    before: bytes
+    after: bytes
+
+
+class _Outdated(Exception):
+    """The learning is no longer the one that the edit was planned for."""
+
+
 def save_edits(
     store: Store, steps: Sequence[Sequence[Edit]], action: str, destination: Destination
 ) -> tuple[Saved, set[str]]:
-    """A step is taken whole or not at all. Also returns the ids that were changed."""
-    paths = [edit.entry.path for step in steps for edit in step]
-    commits = destination == Destination() and store.config.commit != "never"
-    users = set(edited_by_hand(store, paths)) if commits else set()
+    """A step is taken whole or not at all. Also returns the ids that were changed.
+
+    Editing thousands takes long, so other writers are held off only for the writing.
+    """
+    prepared = []
+    for step in store.reporter.track("Editing", steps):
+        try:
+            prepared.append((step, [_edited(store, edit, destination) for edit in step]))
+        except (InvalidInput, _Outdated) as error:
+            _leave_alone(store, step, str(error))
+    saved = Saved(reason="there was nothing to change")
     changes: list[Change] = []
     contents: dict[str, bytes] = {}
-    for step in store.reporter.track("Editing", steps):
-        ids = ", ".join(edit.entry.id for edit in step)
-        if any(edit.entry.path in users for edit in step):
-            store.reporter.notice(f"Left {ids} alone: there are changes that are not committed.")
-            continue
-        try:
-            contents |= {edit.entry.path: _content(store, edit, destination) for edit in step}
-        except InvalidInput as error:
-            store.reporter.notice(f"Left {ids} alone: {error}.")
-            continue
-        changes += (replace(change_of(edit.entry, action), note=edit.note) for edit in step)
-    saved = Saved(reason="there was nothing to change")
-    if changes and destination.branch:
-        saved = propose(store, destination.branch, changes, contents)
-    elif changes:
-        saved = save(store, changes, contents, commit=destination.commit)
+    commits = destination == Destination() and store.config.commit != "never"
+    with store.writing():
+        paths = [edit.entry.path for step, _ in prepared for edit in step]
+        users = set(edited_by_hand(store, paths)) if commits else set()
+        for step, files in prepared:
+            if any(file.path in users for file in files):
+                _leave_alone(store, step, "there are changes that are not committed")
+            elif not destination.branch and any(store.read(f.path) != f.before for f in files):
+                _leave_alone(store, step, _MEANWHILE)
+            else:
+                contents |= {file.path: file.after for file in files}
+                changes += (replace(change_of(e.entry, action), note=e.note) for e in step)
+        if changes and destination.branch:
+            saved = propose(store, destination.branch, changes, contents)
+        elif changes:
+            saved = save(store, changes, contents, commit=destination.commit)
+    if changes and not destination.branch:
         list_anchored_paths(store)
     return saved, {change.id for change in changes}
 
 
-def _content(store: Store, edit: Edit, destination: Destination) -> bytes:
-    data = edit_learning(current_content(store, edit.entry.path, destination), edit.fields)
-    audited_values(data, edit.entry.path)
-    return data
+def _edited(store: Store, edit: Edit, destination: Destination) -> _File:
+    path = edit.entry.path
+    before = current_content(store, path, destination)
+    values = parse_learning(before, path).values
+    if values and not destination.branch and entry_from(values, path) != edit.entry:
+        raise _Outdated(_MEANWHILE)
+    audited_values(after := edit_learning(before, edit.fields), path)
+    return _File(path, before, after)
+
+
+def _leave_alone(store: Store, step: Sequence[Edit], reason: str) -> None:
+    store.reporter.notice(f"Left {', '.join(edit.entry.id for edit in step)} alone: {reason}.")

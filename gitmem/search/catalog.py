@@ -31,6 +31,7 @@ from gitmem.store.survey import UNSETTLED
 REUSABLE = ("parsed", "vector", "calibration")
 
 _SPARE_DOCUMENTS = 1000
+_KEPT_RECORDS = 20_000
 
 
 class Catalog:
@@ -117,8 +118,13 @@ class Catalog:
     def record(self, document: int) -> dict[str, Any]:
         if document not in self._records:
             key = os.fsdecode(self.db.need("document", str(document)))
-            self._records[document] = _unpack(self.db.need("parsed", key))
+            self._keep(document, _unpack(self.db.need("parsed", key)))
         return self._records[document]
+
+    def _keep(self, document: int, record: dict[str, Any]) -> None:
+        if len(self._records) >= _KEPT_RECORDS:
+            self._records.clear()
+        self._records[document] = record
 
     def _facet_anywhere(self, facet: str, value: str) -> set[int]:
         return set(array("i", self.db.get("facet", f"{facet}:{value}") or b""))
@@ -176,7 +182,7 @@ class Catalog:
             record = self.listing.parse(read(path) if data is None else data, path)
             self.db.put("parsed", key, zlib.compress(json.dumps(record).encode(), 1))
         document = len(self.created)
-        self._records[document] = record
+        self._keep(document, record)
         self.db.put("number", key, b"%d" % document)
         self.db.put("document", str(document), os.fsencode(key))
         entry = self.entry(document) if "values" in record else None
@@ -212,6 +218,7 @@ def _facets(entry: MemoryEntry) -> Iterable[str]:
         "importance": entry.importance,
         "partition": partition_key(entry.partition),
         "wiki": entry.wiki,
+        "promotion": "pinned" * (entry.promotion == "pinned"),
         "merged": "some" * bool(entry.merged_from),
         "commands": "some" * bool(entry.commands),
         "summary": summary_key(entry.summary),

@@ -24,14 +24,16 @@ class VectorIndex:
 
     def __init__(self, catalog: Catalog, embedder: Embedder) -> None:
         self._catalog, self._db, self._embedder = catalog, catalog.db, embedder
-        self._blocks = {
-            int(key.partition(" ")[2]): _unpack_block(value)
-            for key, value in self._db.scan("block", f"{embedder.key} ")
-        }
+        self._present = np.fromiter(catalog.documents, np.intp)
+        numbers = np.flatnonzero(np.bincount(self._present // _BLOCK)).tolist()
+        saved = ((n, self._db.get("block", f"{embedder.key} {n}")) for n in numbers)
+        self._blocks = {number: _unpack_block(value) for number, value in saved if value}
 
     def missing(self) -> list[int]:
-        placed = {d for block in self._blocks.values() for d in block["document"].tolist()}
-        return sorted(self._catalog.documents - placed)
+        placed = np.zeros(len(self._catalog.created), bool)
+        for block in self._blocks.values():
+            placed[block["document"]] = True
+        return sorted(self._present[~placed[self._present]].tolist())
 
     def adopt_stored(self) -> dict[int, Passage]:
         """Give documents the vectors that their text has already. Returns those left without."""

@@ -28,7 +28,7 @@ from gitmem.store.survey import (
     resurvey,
 )
 
-_kept: "WeakKeyDictionary[Store, Listing]" = WeakKeyDictionary()
+_kept: "WeakKeyDictionary[Repository, Listing]" = WeakKeyDictionary()
 
 
 class Listing:
@@ -94,25 +94,28 @@ class Listing:
 
 
 def list_work_tree(store: Store) -> Listing:
-    return _kept.get(store) or _surveyed(store, remembered(_memo(store)))
+    listing = _kept.get(store.repo) or _surveyed(store, remembered(_memo(store)))
+    if store.repo.is_still:
+        _kept[store.repo] = listing
+    return listing
 
 
 @contextmanager
 def listing_kept(store: Store) -> Iterator[None]:
     """One look at the disk serves all the reads inside. Tell `note_written` of each write."""
-    if store in _kept or store.source:
+    if store.repo in _kept or store.source:
         yield
         return
-    _kept[store] = list_work_tree(store)
+    _kept[store.repo] = list_work_tree(store)
     try:
         yield
     finally:
-        del _kept[store]
+        del _kept[store.repo]
 
 
 def note_written(store: Store, paths: Collection[str]) -> None:
-    if store in _kept:
-        _kept[store] = _surveyed(store, _kept[store].survey, paths)
+    if store.repo in _kept:
+        _kept[store.repo] = _surveyed(store, _kept[store.repo].survey, paths)
 
 
 def list_commit(repo: Repository, commit: str) -> Listing:

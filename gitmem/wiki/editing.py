@@ -17,12 +17,12 @@ from gitmem.store.changes import Change, Saved
 from gitmem.store.rights import partition_key
 from gitmem.store.saving import edited_by_hand, save
 from gitmem.store.store import Store
+from gitmem.wiki.links import link_key
 from gitmem.wiki.page_text import TLDR, TOPICS, PageText, cited_in, passages_of
 from gitmem.wiki.reading import (
     WikiPage,
     entries_with,
     find_page,
-    link_key,
     retired_in,
     seal_of_sources,
 )

@@ -1,7 +1,7 @@
 """Themes that have no page yet."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -15,7 +15,8 @@ from gitmem.store.listing import list_work_tree
 from gitmem.store.rights import partition_key
 from gitmem.store.state_files import read_state, write_state
 from gitmem.store.store import Store
-from gitmem.wiki.reading import entries_with, link_key
+from gitmem.wiki.links import link_key
+from gitmem.wiki.reading import entries_with
 from gitmem.wiki.shelf import Shelved, shelved_pages, unreadable_pages
 from gitmem.wiki.statements import topic_of
 
@@ -45,11 +46,13 @@ def theme_of_page(store: Store, slug: str) -> Theme | None:
     return next((t for t, has_page in _themes(store) if has_page and t.slug == slug), None)
 
 
-def namesake(pages: Iterable[Shelved], title: str, partition: str | None) -> str | None:
-    """The slug of the page that a theme joins, so that no concept has two."""
-    key, own = link_key(title), partition_key(partition)
-    named = (page for page in pages if key and key in map(link_key, (page.slug, page.title)))
-    return next((page.slug for page in named if partition_key(page.partition) == own), None)
+def namesakes_among(pages: Iterable[Shelved]) -> Callable[[str, str | None], str | None]:
+    """For a title and a partition, the page that a theme joins, so that no concept has two."""
+    slugs: dict[tuple[str, str], str] = {}
+    for page in pages:
+        for key in filter(None, map(link_key, (page.slug, page.title))):
+            slugs.setdefault((key, partition_key(page.partition)), page.slug)
+    return lambda title, partition: slugs.get((link_key(title), partition_key(partition)))
 
 
 def _themes(store: Store) -> list[tuple[Theme, bool]]:
@@ -59,12 +62,12 @@ def _themes(store: Store) -> list[tuple[Theme, bool]]:
 
     def question(ledger: Ledger) -> list[tuple[Theme, bool]]:
         slugs = {page.slug.lower() for page in pages} | {page.slug.lower() for page in unreadable}
-        themes = []
+        themes, namesake = [], namesakes_among(pages)
         for strength, (title, ids) in grouped:
             if not (entries := list(entries_with(ledger.catalog, ids).values())):
                 continue
             score = sum(wiki_score(ledger, entry) for entry in entries) / len(entries)
-            home = namesake(pages, title, entries[0].partition)
+            home = namesake(title, entries[0].partition)
             slugs.add(slug := home or free_slug(title, ids[0], slugs))
             theme = Theme(
                 slug=slug,

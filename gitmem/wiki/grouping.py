@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from gitmem.model.entry import body_of
 from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.embedder import Embedder
+from gitmem.search.nearby import Nearby
 from gitmem.search.words import fold, terms_in
 from gitmem.store.rights import partition_key
 from gitmem.wiki.space import meanings_of, vectors_for
@@ -17,6 +18,7 @@ from gitmem.wiki.themes import MOST_SOURCES, Themes
 
 _SMALL_STORE = 60
 _RELATED = 4
+_PAGES_COMPARED = 500
 _WORTH_OF_A_TIE = 0.32
 Named = tuple[str, list[str]]
 
@@ -33,7 +35,8 @@ class Grouping:
     @cached_property
     def _themes(self) -> Themes:
         """The slow part waits until the catalog is closed, so that it keeps no writer waiting."""
-        return Themes(self._entries, vectors_for(self._entries, self._meanings))
+        vectors, self._meanings = vectors_for(self._entries, self._meanings), None
+        return Themes(self._entries, vectors)
 
     def emerging(self, taken: Collection[str]) -> list[tuple[float, Named]]:
         """Each with its strength."""
@@ -73,26 +76,26 @@ class Grouping:
         """For each of `slugs`, the nearest of the pages."""
         homes = {s: next(iter(own.items())) for s in pages if (own := self._by_partition(pages[s]))}
         names, floor = list(homes), self._themes.floor
-        centres = np.array([self._themes.centre(rows) for _, rows in homes.values()])
-        said = {slug: self._words_of(rows) for slug, (_, rows) in homes.items()}
+        nearby = self._nearby([rows for _, rows in homes.values()])
+        said = cache(lambda slug: self._words_of(homes[slug][1]))
         named = {slug: set(terms_in(slug.replace("-", " "))) for slug in homes}
 
         def are_tied(one: str, other: str) -> bool:
             """They share a tag, or one speaks of the other."""
-            has_tag = any(word[0] == "#" for word in said[one] & said[other])
+            has_tag = any(word[0] == "#" for word in said(one) & said(other))
             return has_tag or any(
-                named[a] and named[a] <= said[b] for a, b in ((one, other), (other, one))
+                named[a] and named[a] <= said(b) for a, b in ((one, other), (other, one))
             )
 
         nearest = {}
         for slug in (slug for slug in slugs if slug in homes):
-            cosines = centres @ centres[names.index(slug)]
+            rows, cosines = nearby.around(self._themes.centre(homes[slug][1]))
             others = (
-                names[row]
-                for row in np.argsort(-cosines, kind="stable").tolist()
-                if names[row] != slug and homes[names[row]][0] == homes[slug][0]
-                if cosines[row] >= floor
-                or (cosines[row] >= floor - _WORTH_OF_A_TIE and are_tied(slug, names[row]))
+                other
+                for at in np.argsort(-cosines, kind="stable").tolist()
+                if (other := names[rows[at]]) != slug and homes[other][0] == homes[slug][0]
+                if cosines[at] >= floor
+                or (cosines[at] >= floor - _WORTH_OF_A_TIE and are_tied(slug, other))
             )
             nearest[slug] = list(islice(others, _RELATED))
         return nearest
@@ -105,15 +108,18 @@ class Grouping:
 
     def _join(self, rows: Sequence[int], groups: list[list[int]]) -> list[int]:
         """Adds each row to the group that it belongs to. Returns those that belong to none."""
-        centres = np.array([self._themes.centre(group) for group in groups], np.float32)
-        left = []
+        nearby, left = self._nearby(groups), []
         for row in rows:
-            place = self._themes.nearest(row, groups, centres)
+            place = self._themes.nearest(row, groups, nearby)
             if place is None or len(groups[place]) >= 2 * MOST_SOURCES:
                 left.append(row)
             else:
                 groups[place].append(row)
         return left
+
+    def _nearby(self, groups: Sequence[Sequence[int]]) -> Nearby:
+        centres = np.array([self._themes.centre(group) for group in groups], np.float32)
+        return Nearby(centres, leaf=_PAGES_COMPARED, trees=3)
 
     def _by_partition(self, ids: Sequence[str]) -> dict[str, list[int]]:
         rows = defaultdict(list)

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
-from gitmem.lifecycle.trust import paths_in
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
 from gitmem.model.dates import parse_date
 from gitmem.model.entry import MemoryEntry
@@ -14,15 +13,11 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.event import PLACED, hashed
 from gitmem.model.wording import did_you_mean, one_line
 from gitmem.search.catalog import Catalog
-from gitmem.search.passages import best_passages
-from gitmem.search.words import fold, terms_in
 from gitmem.store.store import Store
+from gitmem.wiki.links import link_key, links_of_all, resolved_links
 from gitmem.wiki.page_text import RETIRED, cited_in
 from gitmem.wiki.shelf import Shelved, consult_shelf, shelved_pages, unreadable_pages
 from gitmem.wiki.statements import version_of
-
-_FOUND, _TRIED = 3, 10
-_SURE_FROM, _SHARE_OF_WORDS = 0.6, 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,10 +47,12 @@ class WikiPage:
     relevance: float | None = None
 
 
-def read_pages(store: Store) -> list[WikiPage]:
-    if not (shelved := shelved_pages(store)):
-        return []
+def read_pages(store: Store, paths: Collection[str] | None = None) -> list[WikiPage]:
+    """With `paths`, the others may be left out."""
     is_limited = store.rights.partitions_in(store.tier) is not None
+    # Which links a token may see depends on the sources of every page.
+    if not (shelved := shelved_pages(store, None if is_limited else paths)):
+        return []
 
     def weigh(ledger: Ledger) -> dict[str, tuple[str, int, tuple[str, ...]]]:
         weighed = {}
@@ -72,7 +69,7 @@ def read_pages(store: Store) -> list[WikiPage]:
 
     weighed = consult_ledger(store, weigh)
     visible = [page for page in shelved if page.slug in weighed]
-    related = _resolved_links(visible)
+    related = resolved_links(visible) if is_limited else consult_shelf(store, links_of_all)
     backlinks = defaultdict(list)
     for slug, targets in related.items():
         for target in targets:
@@ -82,7 +79,7 @@ def read_pages(store: Store) -> list[WikiPage]:
             **{n: getattr(page, n) for n in ("slug", "path", "version", "title", "topic", "tldr")},
             body=page.body,
             sources=tuple(page.sources),
-            related=related[page.slug],
+            related=tuple(related.get(page.slug, ())),
             backlinks=tuple(backlinks[page.slug]),
             review=weighed[page.slug][0],
             references=weighed[page.slug][1],
@@ -111,27 +108,6 @@ def find_page(store: Store, name: str) -> WikiPage:
     raise GitmemError("not_found", f"no wiki page is named {one_line(name, 70)!r}", hint)
 
 
-def search_pages(store: Store, text: str) -> list[WikiPage]:
-    if not (pages := {page.path: page for page in read_pages(store)}):
-        return []
-
-    def best(catalog: Catalog, shelved: dict[int, Shelved]) -> list[tuple[str, str, float]]:
-        among = {document for document, page in shelved.items() if page.path in pages}
-        found = best_passages(store, catalog, among, text, store.config.recall_min_score, _TRIED)
-        close = ((d, r) for d, r in found if r >= _SURE_FROM or _says_it(shelved[d], text))
-        found = list(close)[:_FOUND]
-        return [(catalog.path(d), catalog.blob(d), relevance) for d, relevance in found]
-
-    found, default = consult_shelf(store, best), store.refs().default
-    blobs = {path: blob for path, blob, _ in found}
-    landed = paths_in(store, default.tip if default else None, blobs, on_disk=True)
-    return [
-        replace(pages[path], relevance=relevance, on_default_branch=path in landed)
-        for path, _, relevance in found
-        if path in landed or not store.config.recall_reviewed_only
-    ]
-
-
 def entries_with(catalog: Catalog, ids: Sequence[str]) -> dict[str, MemoryEntry]:
     return {id: catalog.entry(min(own)) for id in ids if (own := catalog.having("id", id))}
 
@@ -153,24 +129,6 @@ def seal_of_sources(ids: Sequence[str], entries: Mapping[str, MemoryEntry]) -> s
     return f"sources-{hashed('review', repr(versions))[:10]}"
 
 
-def link_key(name: str) -> str:
-    """[[Git: stash]] leads to git-stash."""
-    return "".join(letter for letter in fold(name) if letter.isalnum())
-
-
-def slugs_by_link(pages: Collection[Shelved | WikiPage]) -> dict[str, str]:
-    """By `link_key`. A slug wins over another page's title."""
-    by_title = {link_key(page.title): page.slug for page in pages}
-    return by_title | {link_key(page.slug): page.slug for page in pages}
-
-
-def _says_it(page: Shelved, query: str) -> bool:
-    """A long page has most words somewhere, so they must meet in one paragraph."""
-    wanted, title = set(terms_in(query)), set(terms_in(page.title))
-    paragraphs = (title.union(terms_in(part)) for part in (page.tldr, *page.body.split("\n\n")))
-    return any(len(wanted & own) >= _SHARE_OF_WORDS * len(wanted) for own in paragraphs)
-
-
 def _review_of(page: Shelved, entries: Mapping[str, MemoryEntry], retired: Sequence[str]) -> str:
     if page.reviewed.startswith("sources-"):
         holds = page.reviewed == seal_of_sources([*page.sources, *retired], entries)
@@ -183,12 +141,6 @@ def _review_of(page: Shelved, entries: Mapping[str, MemoryEntry], retired: Seque
         now = {id: version_of(e) for id, e in entries.items() if e.status == "active"}
         holds = all(id in now and page.drawn.get(id, now[id]) == now[id] for id in page.sources)
     return "reviewed" if holds else "flagged"
-
-
-def _resolved_links(pages: Sequence[Shelved]) -> dict[str, tuple[str, ...]]:
-    slugs = slugs_by_link(pages)
-    targets = {page.slug: (slugs.get(link_key(link)) for link in page.links) for page in pages}
-    return {s: tuple(dict.fromkeys(t for t in own if t and t != s)) for s, own in targets.items()}
 
 
 def _time(text: str) -> datetime | None:

@@ -3,13 +3,12 @@
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple, TypeVar
 
 from gitmem.model.findings import Finding, InvalidInput
-from gitmem.model.markdown import outside_code
 from gitmem.search.cache import consult_listing
 from gitmem.search.catalog import Catalog
 from gitmem.store import layout
@@ -61,6 +60,7 @@ class _Pages(Listing):
                             self.added[f"{folder}/{item.name}"] = stamp_of(item.stat(), started)
 
     def parse(self, data: bytes, path: str) -> dict[str, Any]:
+        from gitmem.model.markdown import outside_code
         from gitmem.wiki.page_text import TOPICS, WIKILINK, PageText
 
         try:
@@ -82,19 +82,23 @@ class _Pages(Listing):
         return {"path": path, "values": values, "page": fields}
 
 
-def consult_shelf(store: Store, question: Callable[[Catalog, dict[int, Shelved]], T]) -> T:
-    def answer(catalog: Catalog) -> T:
-        pages = {}
-        for document in sorted(catalog.documents, key=catalog.path):
-            path, fields = catalog.path(document), catalog.record(document)["page"]
-            pages[document] = Shelved(slug_of(path), path, catalog.blob(document)[:12], *fields)
-        return question(catalog, pages)
-
-    return consult_listing(store, _Pages(store), answer)
+def consult_shelf(store: Store, question: Callable[[Catalog], T], *, quiet: bool = False) -> T:
+    return consult_listing(store, _Pages(store), question, quiet=quiet)
 
 
-def shelved_pages(store: Store) -> list[Shelved]:
-    return consult_shelf(store, lambda _, pages: list(pages.values()))
+def shelved(catalog: Catalog, document: int) -> Shelved:
+    path, fields = catalog.path(document), catalog.record(document)["page"]
+    return Shelved(slug_of(path), path, catalog.blob(document)[:12], *fields)
+
+
+def all_shelved(catalog: Catalog, paths: Collection[str] | None = None) -> list[Shelved]:
+    named = {document for path in paths or () for document in catalog.having("path", path)}
+    documents = catalog.documents if paths is None else named
+    return [shelved(catalog, document) for document in sorted(documents, key=catalog.path)]
+
+
+def shelved_pages(store: Store, paths: Collection[str] | None = None) -> list[Shelved]:
+    return consult_shelf(store, lambda catalog: all_shelved(catalog, paths))
 
 
 def unreadable_pages(store: Store) -> list[Unreadable]:
@@ -114,7 +118,7 @@ def unreadable_pages(store: Store) -> list[Unreadable]:
                 )
         return pages
 
-    return consult_listing(store, _Pages(store), answer, quiet=True)
+    return consult_shelf(store, answer, quiet=True)
 
 
 def names_in_folder(store: Store) -> list[str]:

@@ -3,7 +3,8 @@
 import math
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,25 +34,35 @@ def meanings_of(
 
 
 def vectors_for(entries: Sequence[MemoryEntry], meanings: Vectors | None) -> Vectors:
-    if meanings is None:
-        return _by_words(entries)
-    centred = unit(meanings - meanings.sum(axis=0) / (len(meanings) + _FEW))
-    return unit(np.hstack([_by_words(entries), centred * meanings.any(axis=1, keepdims=True)]))
+    """Filled a row at a time, as a second copy would double a large store's memory."""
+    width = _DIMENSIONS + (0 if meanings is None else meanings.shape[1])
+    vectors = np.zeros((len(entries), width), np.float32)
+    common = 0 if meanings is None else meanings.sum(axis=0) / (len(meanings) + _FEW)
+    for row, by_words in enumerate(_by_words(entries)):
+        vectors[row, :_DIMENSIONS] = by_words
+        if meanings is not None and meanings[row].any():
+            vectors[row, _DIMENSIONS:] = unit(meanings[row] - common)
+            vectors[row] = unit(vectors[row])
+    return vectors
 
 
-def _by_words(entries: Sequence[MemoryEntry]) -> Vectors:
+def _by_words(entries: Sequence[MemoryEntry]) -> Iterator[Vectors]:
     """TF-IDF, hashed into few dimensions."""
-    counts = list(map(_terms_of, entries))
-    having = Counter(name for own in counts for name in own)
-    places = {name: zlib.crc32(name.encode("utf-8", "replace")) for name in having}
-    vectors = np.zeros((len(entries), _DIMENSIONS), np.float32)
-    for row, own in enumerate(counts):
-        for name, number in own.items():
-            # A word that no other learning has brings none of them nearer.
-            rarity = math.log(1 + (len(entries) + _FEW) / having[name]) * (0.5, 1)[having[name] > 1]
-            sign = 1 if places[name] & _DIMENSIONS else -1
-            vectors[row, places[name] % _DIMENSIONS] += sign * math.sqrt(number) * rarity
-    return unit(vectors)
+    having = Counter(name for entry in entries for name in _terms_of(entry))
+
+    @cache
+    def place_and_weight(name: str) -> tuple[int, float]:
+        # A word that no other learning has brings none of them nearer.
+        rarity = math.log(1 + (len(entries) + _FEW) / having[name]) * (0.5, 1)[having[name] > 1]
+        place = zlib.crc32(name.encode("utf-8", "replace"))
+        return place % _DIMENSIONS, rarity if place & _DIMENSIONS else -rarity
+
+    for entry in entries:
+        vector = np.zeros(_DIMENSIONS, np.float32)
+        for name, number in _terms_of(entry).items():
+            place, weight = place_and_weight(name)
+            vector[place] += weight * math.sqrt(number)
+        yield unit(vector)
 
 
 def _terms_of(entry: MemoryEntry) -> Counter[str]:

@@ -23,7 +23,7 @@ from gitmem.store.saving import save_around_edits
 from gitmem.store.state_files import read_state, write_state
 from gitmem.store.store import Store
 from gitmem.wiki.drawing import Learnings, draw, relate
-from gitmem.wiki.emerging import Theme, free_slug, namesake
+from gitmem.wiki.emerging import Theme, free_slug, namesakes_among
 from gitmem.wiki.page_text import RETIRED, PageText
 from gitmem.wiki.reading import entries_with, read_pages
 from gitmem.wiki.shelf import Shelved, Unreadable, shelved_pages, taken_slugs, unreadable_pages
@@ -171,14 +171,18 @@ def _place(
     new += [(theme.title, themed)] if theme and themed else []
     for slug, ids in joining.items():
         plan.sources[slug] += ids
-    homeless = []
+    homeless, namesake = [], namesakes_among(pages.values())
     for title, ids in new:
-        if home := namesake(pages.values(), title, plan.entries[ids[0]].partition):
+        if home := namesake(title, plan.entries[ids[0]].partition):
             plan.sources[home] += ids
         elif not only:
             homeless.append((title, ids))
     _add_pages(store, plan, homeless, theme)
-    plan.related = grouping.neighbours(list(plan.new_titles), plan.sources)
+    nearest = grouping.neighbours(list(plan.new_titles), plan.sources)
+    for slug, near in nearest.items():
+        for other in near[:2]:
+            plan.related.setdefault(other, []).append(slug)
+    plan.related |= nearest
 
 
 def _add_pages(store: Store, plan: _Plan, new: Sequence["Named"], theme: Theme | None) -> None:
@@ -267,8 +271,7 @@ def _content(store: Store, plan: _Plan, slug: str, path: str, theme: Theme | Non
         learnings = Learnings(plan.entries, plan.known)
         for remark in draw(page, sources, learnings, store.config.wiki_folder):
             store.reporter.notice(f"{path} {remark}.")
-    linked_from = [other for other, near in plan.related.items() if slug in near[:2]]
-    relate(page, plan.related.get(slug, linked_from), plan.sources)
+    relate(page, plan.related.get(slug, []), plan.sources)
     if ({name: value for name, value in page.fields.items() if value}, page.passages) == (
         {name: value for name, value in before[0].items() if value},
         before[1],

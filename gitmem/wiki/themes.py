@@ -8,8 +8,8 @@ import heapq
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from sys import intern
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ import numpy as np
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.wording import one_line
 from gitmem.search.embedding.embedder import unit
+from gitmem.search.nearby import Nearby
 from gitmem.search.words import fold
 from gitmem.wiki.phrases import (
     is_headline,
@@ -49,7 +50,11 @@ class Cluster(NamedTuple):
 class Themes:
     def __init__(self, entries: Sequence[MemoryEntry], vectors: Vectors) -> None:
         self._entries, self._vectors = entries, vectors
-        self._tag_sizes = Counter(tag for entry in entries for tag in _tags_of(entry))
+        self._tagged: dict[str, list[MemoryEntry]] = defaultdict(list)
+        for entry in entries:
+            for tag in _tags_of(entry):
+                self._tagged[tag].append(entry)
+        self._tag_sizes = {tag: len(own) for tag, own in self._tagged.items()}
         self._tag_names: dict[str, str] = {}
         self.floor = float(np.interp(math.log(len(entries) + 1), np.log(_SIZES), _AGREEMENT))
 
@@ -57,7 +62,7 @@ class Themes:
         """The strongest first. Each learning is in one at most."""
         free, found = set(rows), []
         queue = []
-        for (tag, phrase), members in self._candidates(rows).items():
+        for (tag, phrase), members in self._candidates(rows):
             if least <= len(members) <= _BROADEST and (
                 kept := self._agreeing(phrase, members, least)
             ):
@@ -75,16 +80,17 @@ class Themes:
     def centre(self, rows: Sequence[int]) -> Vectors:
         return unit(self._vectors[list(rows)].sum(axis=0))
 
-    def nearest(self, row: int, groups: Sequence[Sequence[int]], centres: Vectors) -> int | None:
+    def nearest(self, row: int, groups: Sequence[Sequence[int]], centres: Nearby) -> int | None:
         """Of the groups with these centres, the one that a learning belongs to."""
         if not groups:
             return None
-        best = int((cosines := centres @ self._vectors[row]).argmax())
+        places, cosines = centres.around(self._vectors[row])
+        best = int(places[cosines.argmax()])
         theirs = {tag for member in groups[best] for tag in _tags_of(self._entries[member])}
         shared = [self._tag_sizes[tag] for tag in theirs.intersection(_tags_of(self._entries[row]))]
         # A page's sources have no phrase in common that could vouch for a newcomer.
         lean = _TRUST_IN_A_TAG if not shared else -_TRUST_IN_A_TAG * (min(shared) <= _BROADEST)
-        return best if cosines[best] >= self.floor + lean else None
+        return best if cosines.max() >= self.floor + lean else None
 
     def alone(self, row: int) -> Cluster:
         """Named by the start of its summary."""
@@ -94,15 +100,20 @@ class Themes:
             start = re.sub(r"(?: (?:the|an?|of|to|in|on|and|or|for|with|when|it|is))+$", "", start)
         return Cluster(start.rstrip("."), [row], 0)
 
-    def _candidates(self, rows: Sequence[int]) -> dict[tuple[str, str], list[int]]:
-        members = defaultdict(list)
+    def _candidates(self, rows: Sequence[int]) -> Iterator[tuple[tuple[str, str], list[int]]]:
+        """One tag at a time: all pairs of a tag and a phrase would not fit in memory."""
+        phrases, tagged = {}, defaultdict(list)
         for row in rows:
-            tags = _tags_of(self._entries[row])
-            phrases = dict.fromkeys(stems for stems, _ in phrases_in(self._entries[row].summary))
-            for tag in ("", *tags[:3]):
-                for phrase in ("", *phrases) if tag else phrases:
-                    members[tag, phrase].append(row)
-        return members
+            entry = self._entries[row]
+            phrases[row] = tuple({intern(stems): 0 for stems, _ in phrases_in(entry.summary)})
+            for tag in ("", *_tags_of(entry)[:3]):
+                tagged[tag].append(row)
+        for tag, own in tagged.items():
+            members = defaultdict(list)
+            for row in own:
+                for phrase in ("", *phrases[row]) if tag else phrases[row]:
+                    members[phrase].append(row)
+            yield from (((tag, phrase), group) for phrase, group in members.items())
 
     def _agreeing(self, phrase: str, members: list[int], least: int) -> list[int]:
         # Somebody chose a tag to say that these belong together.
@@ -169,8 +180,7 @@ class Themes:
     def _tag_name(self, tag: str) -> str:
         """A few learnings may never spell their tag, so all that have it are asked."""
         if tag not in self._tag_names:
-            tagged = (entry for entry in self._entries if tag in _tags_of(entry))
-            texts = [f"{entry.summary} {entry.detail[:500]}" for entry in islice(tagged, 200)]
+            texts = [f"{entry.summary} {entry.detail[:500]}" for entry in self._tagged[tag][:200]]
             name = spelling_in(tag, texts)
             self._tag_names[tag] = name if name != tag else tag.capitalize()
         return self._tag_names[tag]

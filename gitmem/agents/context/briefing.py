@@ -8,6 +8,7 @@ from gitmem.lifecycle.hit import Hit
 from gitmem.lifecycle.matching import hits_of
 from gitmem.lifecycle.promotion.planning import Site
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.lifecycle.usage.promise import most_promising
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.quoting import as_data
@@ -18,6 +19,7 @@ from gitmem.store.tiers import stores_of
 _USEFUL, _CRITICAL = 8, 30
 # Among those that were never used, only the newest can have a high impact.
 _UNUSED = 30
+_SCORED = 200
 _TYPES, _TAGS = 5, 12
 _USAGE = (
     "trw_recall (or `gitmem recall`) searches them, trw_learn (`gitmem learn`) adds one, and "
@@ -71,7 +73,7 @@ def _take_stock(ledger: Ledger, promoted: set[str]) -> _Stock:
 
     unsaid = active - with_ids(promoted)
     critical = unsaid & catalog.having("severity", "critical")
-    candidates = with_ids(ledger.learnings_with_events())
+    candidates = with_ids(most_promising(ledger, _SCORED + len(promoted)))
     for group in (unsaid, unsaid & catalog.having("importance", "high")):
         candidates.update(heapq.nlargest(_UNUSED, group, key=lambda d: (catalog.created[d], d)))
     chosen = best(critical, _CRITICAL) + best(candidates & unsaid - critical, 2 * _USEFUL)

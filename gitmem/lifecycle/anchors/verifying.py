@@ -1,14 +1,13 @@
 """Checking every learning against the code, following moves, and confirming what still holds."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any
 
 from gitmem.git.history import subjects_of
 from gitmem.git.snapshot import Snapshot
-from gitmem.lifecycle.anchors.dead_globs import fate_of, is_dead
+from gitmem.lifecycle.anchors.dead_globs import Fates, is_dead
 from gitmem.lifecycle.anchors.locating import FOLLOW_HINT, STALE_HINT, Location, Locator
 from gitmem.lifecycle.anchors.making import make_anchor
 from gitmem.lifecycle.anchors.tracing import trace
@@ -55,15 +54,13 @@ def verify(
         )
         return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)
 
-    writes = fix or confirm
-    with store.writing() if writes else nullcontext():
-        entries = consult(store, question)
-        examiner = _Examiner(store, confirm)
-        results = [examiner.examine(entry) for entry in store.reporter.track("Verifying", entries)]
-        saved, fixed = Saved(reason="nothing was written"), set[str]()
-        if writes:
-            steps = [[edit] for _, edit in results if edit.fields]
-            saved, fixed = save_edits(store, steps, "anchor", Destination(commit))
+    entries = consult(store, question)
+    examiner = _Examiner(store, confirm)
+    results = [examiner.examine(entry) for entry in store.reporter.track("Verifying", entries)]
+    saved, fixed = Saved(reason="nothing was written"), set[str]()
+    if fix or confirm:
+        steps = [[edit] for _, edit in results if edit.fields]
+        saved, fixed = save_edits(store, steps, "anchor", Destination(commit))
     findings = (f for found, _ in results for f, mended in found if not (mended and f.id in fixed))
     return Verification(
         checked=len(entries), findings=tuple(findings), fixed=tuple(sorted(fixed)), **asdict(saved)
@@ -74,7 +71,9 @@ class _Examiner:
     def __init__(self, store: Store, confirm: bool) -> None:
         self._store, self._confirm = store, confirm
         self._locator = Locator(Snapshot(store.repo))
-        self._fate = cache(lambda glob: fate_of(store.repo, glob, self._locator.snapshot.paths))
+        self._is_dead = cache(lambda glob: is_dead(glob, self._locator.snapshot.paths))
+        self._fate = cache(Fates(store.repo, self._is_dead).of)
+        self._subject = cache(lambda commit: subjects_of(store.repo, [commit])[commit])
 
     def examine(self, entry: MemoryEntry) -> tuple[list[tuple[Finding, bool]], Edit]:
         """Each finding, with whether the edit mends it."""
@@ -128,7 +127,7 @@ class _Examiner:
             raise GitmemError("bad_anchor", message, hint) from None
 
     def _glob(self, entry: MemoryEntry, pattern: str) -> tuple[Finding | None, str]:
-        if not is_dead(pattern, self._locator.snapshot.paths):
+        if not self._is_dead(pattern):
             return None, pattern
         commit, moved = self._fate(pattern)
         message = f"{one_line(pattern, 80)} matches no file{self._since(commit, '')}"
@@ -143,9 +142,7 @@ class _Examiner:
     def _since(self, commit: str | None, otherwise: str) -> str:
         if commit is None:
             return f" {otherwise}".rstrip()
-        return (
-            f" since {commit[:7]} ({one_line(subjects_of(self._store.repo, [commit])[commit], 60)})"
-        )
+        return f" since {commit[:7]} ({one_line(self._subject(commit), 60)})"
 
     def _placed(
         self, entry: MemoryEntry, found: list[tuple[Finding, bool]]

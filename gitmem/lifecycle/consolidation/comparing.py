@@ -6,7 +6,8 @@ of other languages they see numbers, order and a few negations.
 
 import re
 from collections.abc import Set
-from functools import cached_property
+from functools import cached_property, lru_cache
+from sys import intern
 
 from gitmem.model.entry import MemoryEntry, body_of, patterns_of
 from gitmem.search.words import STOP_WORDS, fold, term, tokens
@@ -39,7 +40,7 @@ class Claim:
 
     def __init__(self, text: str) -> None:
         self.text = re.sub(r"(?i)n['’]t\b|(?<=\bdo)nt\b|(?<=\bcan)not\b", " not", text)
-        self.spellings = [token for token in tokens(self.text) if fold(token)]
+        self.spellings = [intern(token) for token in tokens(self.text) if fold(token)]
         self.sequence = [term(fold(token)) for token in self.spellings]
         self.terms = frozenset(
             stem
@@ -79,9 +80,13 @@ class Wording:
         self.entry = entry
         self.summary = Claim(entry.summary)
 
-    @cached_property
+    @property
     def body(self) -> Claim:
-        return Claim(body_of(self.entry)[:2000])
+        return _claim_of(body_of(self.entry)[:2000])
+
+
+# A long text taken apart is ten times its size, so not all are kept.
+_claim_of = lru_cache(maxsize=4096)(Claim)
 
 
 def jaccard(one: Set[str], other: Set[str]) -> float:

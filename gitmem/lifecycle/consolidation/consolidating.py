@@ -1,7 +1,6 @@
 """The plan for tidying a store, and applying it as one commit."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -56,17 +55,15 @@ def consolidate(
 ) -> Consolidation:
     destination = Destination(branch=branch)
     destination.check(store)
-    writes = apply or branch is not None
-    with store.writing() if writes else nullcontext():
-        embedder = embedder_if_working(store)
-        base = proposal_base(store) if branch else None
-        survey = consult_ledger(store, lambda ledger: _survey(ledger, embedder, references), base)
-        plan = _plan(store, survey, related)
-        if not writes:
-            return replace(plan, reason="this is only the plan")
-        groups = (*plan.duplicates, *(plan.related if related else ()))
-        steps = [*(_merge(group, survey) for group in groups), *map(_prune, plan.faded)]
-        saved, changed = save_edits(store, steps, "consolidate", destination)
+    embedder = embedder_if_working(store)
+    base = proposal_base(store) if branch else None
+    survey = consult_ledger(store, lambda ledger: _survey(ledger, embedder, references), base)
+    plan = _plan(store, survey, related)
+    if not apply and branch is None:
+        return replace(plan, reason="this is only the plan")
+    groups = (*plan.duplicates, *(plan.related if related else ()))
+    steps = [*(_merge(group, survey) for group in groups), *map(_prune, plan.faded)]
+    saved, changed = save_edits(store, steps, "consolidate", destination)
     if any(survey.standings[id].promoted for id in changed):
         store.reporter.notice("Some of these are promoted. `gitmem promote` updates their lines.")
     return replace(
@@ -80,7 +77,7 @@ def consolidate(
 def _survey(ledger: Ledger, embedder: Embedder | None, references: Sequence[str]) -> _Survey:
     catalog = ledger.catalog
     entries = {document: catalog.entry(document) for document in catalog.having("status", "active")}
-    standings = {entry.id: ledger.standing(entry) for entry in entries.values()}
+    standings = {e.id: ledger.standing(e)._replace(course=[], factors={}) for e in entries.values()}
     # Two files with one id are for `validate` to sort out.
     entries = {d: entry for d, entry in entries.items() if len(catalog.having("id", entry.id)) == 1}
 

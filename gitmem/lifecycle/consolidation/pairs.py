@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence, Set
 import numpy as np
 from numpy.typing import NDArray
 
+from gitmem.search.nearby import Nearby
+
 _MOST_PARTNERS, _LEAST_SHARED = 30, 4
 _LEAF, _TREES, _NEIGHBOURS = 1500, 4, 5
 
@@ -28,27 +30,14 @@ def sharing_rare_terms(texts: Sequence[Set[str]]) -> Iterator[Pair]:
 
 
 def close_in_meaning(vectors: NDArray[np.float32], floor: float) -> set[Pair]:
-    """Each vector's few nearest. A large store is halved at random planes, several times over."""
-    chance = np.random.default_rng(0)
+    """Each vector's few nearest."""
     pairs = set()
-    for _ in range(_TREES if len(vectors) > _LEAF else 1):
-        for leaf in _leaves(vectors, np.arange(len(vectors)), chance):
-            cosines = vectors[leaf] @ vectors[leaf].T
-            np.fill_diagonal(cosines, -1)
-            for row in np.flatnonzero(cosines.max(axis=1, initial=-1) >= floor):
-                nearest = np.argsort(-cosines[row], kind="stable")[:_NEIGHBOURS]
-                for other in leaf[nearest[cosines[row, nearest] >= floor]].tolist():
-                    pairs.add((min(int(leaf[row]), other), max(int(leaf[row]), other)))
+    for leaf in Nearby(vectors, leaf=_LEAF, trees=_TREES).leaves():
+        cosines = vectors[leaf] @ vectors[leaf].T
+        np.fill_diagonal(cosines, -1)
+        for row in np.flatnonzero(cosines.max(axis=1, initial=-1) >= floor):
+            close = np.flatnonzero(cosines[row] >= floor)
+            nearest = close[np.argsort(-cosines[row, close], kind="stable")[:_NEIGHBOURS]]
+            for other in leaf[nearest].tolist():
+                pairs.add((min(int(leaf[row]), other), max(int(leaf[row]), other)))
     return pairs
-
-
-def _leaves(
-    vectors: NDArray[np.float32], members: NDArray[np.intp], chance: np.random.Generator
-) -> Iterator[NDArray[np.intp]]:
-    if len(members) <= _LEAF:
-        yield members
-        return
-    one, other = vectors[chance.choice(members, 2, replace=False)]
-    ordered = members[np.argsort(vectors[members] @ (one - other), kind="stable")]
-    for half in np.array_split(ordered, 2):
-        yield from _leaves(vectors, half, chance)

@@ -15,7 +15,9 @@ from gitmem.lifecycle.promotion.targets import contents_for, find_targets, possi
 from gitmem.lifecycle.recording import change_of
 from gitmem.lifecycle.trust import paths_in
 from gitmem.lifecycle.usage.evidence import evidence_in_words
+from gitmem.lifecycle.usage.impact import most_without_evidence
 from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.lifecycle.usage.promise import with_evidence
 from gitmem.lifecycle.usage.trailers import trailer
 from gitmem.model.entry import MemoryEntry, entry_from
 from gitmem.model.findings import raise_errors
@@ -107,7 +109,11 @@ def _candidates(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candi
         catalog = ledger.catalog
         raise_errors([fault for fault in map(catalog.fault, catalog.broken) if fault.id in members])
         found, blobs = {}, {}
-        for document in sorted(catalog.documents, key=catalog.path):
+        contenders = catalog.documents
+        if most_without_evidence(store.config) < store.config.promote_at:
+            placed = (catalog.having("id", id) for id in members)
+            contenders = with_evidence(ledger).union(catalog.having("promotion", "pinned"), *placed)
+        for document in sorted(contenders, key=catalog.path):
             one = weigh(ledger, catalog.entry(document))
             if one.entry.id in members or not objection(one, store.config):
                 found[one.entry.id], blobs[one.entry.path] = one, catalog.blob(document)

@@ -56,6 +56,10 @@ def unpack(packed: bytes | None) -> dict[Event, str]:
     return {Event._make(row[:-1]): row[-1] for row in rows}
 
 
+def days_and_kinds(packed: bytes, kinds: Sequence[str]) -> list[tuple[str, str]]:
+    return re.findall(rf"\n(\S{{10}})\S+ \S+ ({'|'.join(kinds)}) ", f"\n{packed.decode()}")
+
+
 def note_days(days: dict[str, str], events: Iterable[Event]) -> None:
     for event in events:
         days[event.day] = min(event.time, days.get(event.day, event.time))

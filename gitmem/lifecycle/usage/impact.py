@@ -90,6 +90,12 @@ def weights_of(config: MemoryConfig) -> dict[str, float]:
     return {name: weight / sum(given.values()) for name, weight in given.items()}
 
 
+def most_without_evidence(config: MemoryConfig) -> float:
+    """The impact that a learning cannot pass by being shown, however often."""
+    ceilings = (max(_FIRST_VALUE.values()), 1, _SHOWN_SHARE, 1)
+    return round(float(sum(map(mul, weights_of(config).values(), ceilings))), 4)
+
+
 def impact_tier(impact: float, config: MemoryConfig) -> str:
     if impact >= config.promote_at:
         return "high"

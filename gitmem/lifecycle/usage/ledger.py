@@ -1,13 +1,21 @@
 """All of a tier's events: the journal, the events refs, and the default branch's messages."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
 from gitmem.git.messages import commits_only_in
 from gitmem.git.refs import Refs
-from gitmem.lifecycle.usage.folding import BATCHES, MESSAGES, fold, in_blocks, note_days, unpack
+from gitmem.lifecycle.usage.folding import (
+    BATCHES,
+    MESSAGES,
+    days_and_kinds,
+    fold,
+    in_blocks,
+    note_days,
+    unpack,
+)
 from gitmem.lifecycle.usage.following import credit_commits
 from gitmem.lifecycle.usage.impact import Standing, assess
 from gitmem.model.dates import iso, now
@@ -30,7 +38,7 @@ class Ledger:
             self._journal[event.learning].append(event)
         days = fold(catalog.db, store.repo, refs)
         note_days(days, journal)
-        self._in_blocks = in_blocks(catalog.db, store.repo, refs, self.config.promote_targets)
+        self.in_blocks = in_blocks(catalog.db, store.repo, refs, self.config.promote_targets)
         self._is_shallow = store.repo.is_shallow
         self.days = sorted(day for day, first in days.items() if first <= self.now)
 
@@ -53,7 +61,7 @@ class Ledger:
         """Its events up to now, with those of the learnings that were merged into it."""
         inherited = (e for id in entry.merged_from for e in self.events(id) if e.kind not in PLACED)
         events = [event for event in (*self.events(entry.id), *inherited) if event.time <= self.now]
-        if (in_block or entry.id in self._in_blocks) and all(e.kind not in PLACED for e in events):
+        if (in_block or entry.id in self.in_blocks) and all(e.kind not in PLACED for e in events):
             # A squash has dropped the promotion's message, so its time is a guess.
             born = entry.imported or entry.created
             times = [event.time for event in events if event.kind in (*FOR, *WEAK)]
@@ -80,6 +88,15 @@ class Ledger:
     def learnings_with_events(self) -> set[str]:
         folded = (id for kind in (BATCHES, MESSAGES) for id, _ in self.catalog.db.scan(kind))
         return {*self._journal, *self._short_references, *(id for id in folded if len(id) == 12)}
+
+    def signs(self, kinds: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+        """The id, day and kind of such events, quickly and before any is found not to count."""
+        for id, events in self._journal.items():
+            yield from ((id, event.day, event.kind) for event in events if event.kind in kinds)
+        whole = {start: id for id, starts in self._short_references.items() for start in starts}
+        for source in (BATCHES, MESSAGES):
+            for id, packed in self.catalog.db.scan(source):
+                yield from ((whole.get(id, id), *sign) for sign in days_and_kinds(packed, kinds))
 
     @cached_property
     def _short_references(self) -> dict[str, list[str]]:

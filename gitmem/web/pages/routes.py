@@ -17,8 +17,8 @@ from gitmem.web.pages.chart import chart_of
 from gitmem.web.pages.graph import graph_of
 from gitmem.web.pages.rendering import address, render
 from gitmem.web.site import Visitor
+from gitmem.wiki.links import link_key, slugs_by_link
 from gitmem.wiki.page_text import TOPICS
-from gitmem.wiki.reading import link_key, slugs_by_link
 
 router = APIRouter(include_in_schema=False)
 _ROWS, _THEMES, _STRIP, _FINDINGS = 50, 8, 6, 15
