@@ -6,9 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
+from tests.bench.peers import Mulch, TrwMemory
 from tests.bench.scratch import machine, read_json_lines, scratch_store, using_model
+from tests.bench.timing import print_table
 
-OFF_TOPIC_QUERIES = 200
+OFF_TOPIC_QUERIES, PEERS_QUERIES = 200, 100
 
 
 def ndcg(ranked, relevant):
@@ -48,32 +50,72 @@ def measure(memory, queries, off_topic):
     return mean(scores), mean(kept), mean(silent)
 
 
+def load_sets(data, split):
+    folders = sorted(path.parent for path in data.glob("*/qrels.tsv"))
+    return {folder.name: load_set(folder, split) for folder in folders}
+
+
+def report(data, split="all", models=(None, "none")):
+    sets, rows = load_sets(data, split), defaultdict(list)
+    for name, (records, queries) in sets.items():
+        others = [[text for text, _ in sets[other][1]] for other in sets if other != name]
+        share = OFF_TOPIC_QUERIES // max(len(others), 1)
+        off_topic = [text for texts in others for text in evenly(texts, share)]
+        with scratch_store(records) as memory:
+            for model in models:
+                with using_model(model):
+                    label = memory.embed().model or "none (BM25 alone)"
+                    rows[label].append(measure(memory, queries, off_topic))
+    titles = (f"nDCG@10, {split} queries", "Right first hits kept", "Silent on other sets' queries")
+    for column, title in enumerate(titles):
+        values = {label: [result[column] for result in results] for label, results in rows.items()}
+        print_means(title, sets, values, ".0%" if column else ".3f")
+
+
+def report_beside_peers(data, peers):
+    """On a sample of the queries, as a peer takes up to seconds for each."""
+    sets, rows = load_sets(data, "all"), defaultdict(list)
+    for records, queries in sets.values():
+        texts, relevant = zip(*evenly(queries, PEERS_QUERIES), strict=True)
+        with scratch_store(records) as memory:
+            rankings = {"gitmem": [ranking(memory, text) for text in texts]}
+            names = {_letters(f"{one['summary']}{one['detail']}"): one["source"] for one in records}
+            for kind in (TrwMemory, Mulch):
+                (peer := kind(peers, memory.root.with_name(kind.name))).load(records)
+                found = peer.rankings(texts)
+                rankings[peer.name] = [[names[_letters(text)] for text in own] for own in found]
+        for name, own in rankings.items():
+            rows[name].append(mean(map(ndcg, own, relevant)))
+    print_means(f"nDCG@10, {PEERS_QUERIES} queries a set", sets, rows, ".3f")
+
+
+def ranking(memory, text):
+    hits = memory.recall(text, limit=10, min_score=0, record=False)
+    return [hit.entry.source_ref for hit in hits]
+
+
+def evenly(items, number):
+    return items[:: max(len(items) // number, 1)][:number]
+
+
+def print_means(title, sets, rows, form):
+    cells = ((name, *(format(v, form) for v in (*own, mean(own)))) for name, own in rows.items())
+    print_table((title, *sets, "mean"), cells)
+
+
+def _letters(text):
+    """A peer gives back its text, perhaps with other spaces."""
+    return "".join(text.split())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder of test sets in BEIR layout")
     parser.add_argument("--split", default="all", choices=("all", "dev", "test"))
     parser.add_argument("--model", action="append", help="default: the usual model, then none")
     options = parser.parse_args()
-    folders = sorted(path.parent for path in options.data.glob("*/qrels.tsv"))
-    sets = {folder.name: load_set(folder, options.split) for folder in folders}
-    rows = defaultdict(list)
-    for name, (records, queries) in sets.items():
-        others = [[text for text, _ in sets[other][1]] for other in sets if other != name]
-        share = OFF_TOPIC_QUERIES // max(len(others), 1)
-        off_topic = [t for texts in others for t in texts[:: max(len(texts) // share, 1)][:share]]
-        with scratch_store(records) as memory:
-            for model in options.model or (None, "none"):
-                with using_model(model):
-                    label = memory.embed().model or "none (BM25 alone)"
-                    rows[label].append(measure(memory, queries, off_topic))
-    print(f"{machine()}; {options.split} queries")
-    titles = ("nDCG@10", "Right first hits kept by the floor", "Silent on other sets' queries")
-    for column, title in enumerate(titles):
-        print(f"\n| {title} | {' | '.join(sets)} | mean |\n|{'---|' * (len(sets) + 2)}")
-        for label, results in rows.items():
-            values = [result[column] for result in results]
-            cells = (f"{v:.0%}" if column else f"{v:.3f}" for v in (*values, mean(values)))
-            print(f"| {label} | {' | '.join(cells)} |")
+    print(machine())
+    report(options.data, options.split, options.model or (None, "none"))
 
 
 if __name__ == "__main__":

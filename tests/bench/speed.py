@@ -1,93 +1,178 @@
-"""Whole-process times, as multiples of F: the time of `python -c "import click, numpy"`."""
+"""gitmem's speed beside its peers, against its targets."""
 
-import argparse
-import compileall
-import random
-import shutil
-import subprocess
-import sys
+import os
 import time
 from collections import defaultdict
-from pathlib import Path
 from statistics import median
+from types import SimpleNamespace
 
-import gitmem
-from tests.bench.scratch import machine, read_json_lines, scratch_store
+from tests.bench import corpus
+from tests.bench.peers import Mulch, TrwMemory
+from tests.bench.scratch import git, scratch_folder, start_repository, write_json_lines
+from tests.bench.timing import F, cost, print_table, program, seconds, verdict
+from tests.servers import over_stdio
 
-QUERIES = (
-    "undo my last git commit but keep the changes",
-    "sqlite database is locked under concurrent writers",
-    "list the indexes of a postgres table",
-    "mock a module in tests",
+PULLED, OTHER_FILES = 20, 50_000
+# A peer's search takes seconds, so it joins only some of the rounds.
+PEER_EVERY = 3
+
+
+class Trial:
+    """One size of store. `samples` has the measurements by name."""
+
+    def __init__(self, folder, records, size, peers):
+        self.folder, self.records, self.spare = folder, records[:size], iter(records[size:])
+        self.samples, self.gitmem = defaultdict(list), program()
+        self.root = start_repository(folder / "store")
+        self.trw, self.mulch = TrwMemory(peers, folder / "trw"), Mulch(peers, folder / "mulch")
+
+    def time(self, name, *arguments, at=None):
+        self.samples[name].append(seconds(self.gitmem, "-C", at or self.root, *arguments))
+
+    def load(self, query):
+        self.time("init", "init")
+        file = write_json_lines(self.folder / "learnings.jsonl", self.records)
+        self.time("import", "import", file, "--allow-secret")
+        self.samples["stored"].append(len(list(self.root.glob(".trw/learnings/*/*.yaml"))))
+        for name, value in self.trw.load(self.records).items():
+            self.samples[f"trw load {name}"].append(value)
+        self.mulch.load(self.records)
+        self.teammate = start_repository(self.folder / "teammate", clone_of=self.root)
+        self.time("first index", "recall", query, at=self.teammate)
+
+    def recall(self, queries):
+        """The commands take turns, so that a change in the machine's load touches all alike."""
+        self.time("warm-up", "recall", queries[0])
+        for number, query in enumerate(queries):
+            self.samples["F"].append(seconds(*F))
+            self.time("recall", "recall", query)
+            self.time("recall -f", "recall", "-f", "src/index.ts")
+            for peer in (self.trw, self.mulch) * (number % PEER_EVERY == 0):
+                self.samples[peer.name].append(seconds(*peer.search_command(query), **peer.options))
+        self.samples["peak"].append(cost(self.gitmem, "-C", self.root, "recall", query).mebibytes)
+        for peer in (self.trw, self.mulch):
+            peak = cost(*peer.search_command(query), **peer.options).mebibytes
+            self.samples[f"{peer.name} peak"].append(peak)
+
+    def serve(self, queries):
+        with over_stdio(SimpleNamespace(root=self.root)) as agent:
+            for query in queries:
+                started = time.perf_counter()
+                agent.call("trw_recall", query=query)
+                self.samples["warm"].append(time.perf_counter() - started)
+        self.samples["trw warm"] += (answer["seconds"] for answer in self.trw.answers(queries))
+
+    def pull(self, queries):
+        for number, query in enumerate(queries):
+            new = [next(self.spare) for _ in range(PULLED)]
+            file = write_json_lines(self.folder / "new.jsonl", new)
+            self.time(
+                "share", "import", file, "--allow-secret", "--allow-duplicate", at=self.teammate
+            )
+            name, hooks = ("with", ".git/hooks") if number % 2 else ("without", os.devnull)
+            git(self.root, "-c", f"core.hooksPath={hooks}", "pull", "--ff-only", self.teammate)
+            self.time(f"after a pull {name} hooks", "recall", query)
+            self.time("recall beside a pull", "recall", query)
+
+    def learn(self, queries):
+        for number in range(OTHER_FILES):
+            file = self.root / f"src/area{number // 2500}/part{number // 50}/file{number}.py"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"NUMBER = {number}\n", encoding="utf-8")
+        git(self.root, "add", "src")
+        git(self.root, "commit", "-m", "Add the code")
+        self.time("warm-up", "recall", queries[0])
+        for query in queries:
+            record = next(self.spare)
+            self.samples["F beside learn"].append(seconds(*F))
+            text = ("--allow-secret", "--scope", "project", "-d", record["detail"])
+            self.time("learn", "learn", *text, "--", f"Again: {record['summary']}"[:500])
+            self.time("after a learn", "recall", query)
+            self.time("recall beside a learn", "recall", query)
+
+
+def measure(source, size, peers, rounds):
+    records = list(corpus.learnings(source, size + (PULLED + 1) * rounds))
+    queries = corpus.queries(records[:size], 4 * rounds)
+    with scratch_folder() as folder:
+        trial = Trial(folder, records, size, peers)
+        trial.load(queries[-1])
+        for start, work in enumerate((trial.recall, trial.serve, trial.pull, trial.learn)):
+            work(queries[start::4])
+    return {name: median(samples) for name, samples in trial.samples.items()}
+
+
+# The work, its figure, the figure's unit, and the targets at 1,000 and at 10,000.
+_ROWS = (
+    ("`recall`, whole process", ("recall", "F"), "F", "<=", 1.5, 2),
+    ("… times as fast as mulch", ("mulch", "recall"), "×", ">=", 1, 1),
+    ("… times as fast as trw-memory", ("trw-memory", "recall"), "×", ">=", 8, 8),
+    ("`recall -f PATH`", ("recall -f", "F"), "F", "<=", None, None),
+    (
+        "First `recall` after a `learn`",
+        ("after a learn", "recall beside a learn"),
+        "×",
+        "<=",
+        1.5,
+        1.5,
+    ),
+    (
+        "… after a pull of 20",
+        ("after a pull with hooks", "recall beside a pull"),
+        "×",
+        "<=",
+        1.5,
+        1.5,
+    ),
+    (
+        "… after one, with no hooks",
+        ("after a pull without hooks", "recall beside a pull"),
+        "×",
+        "<=",
+        None,
+        None,
+    ),
+    ("Warm recall, times as fast as trw-memory", ("trw warm", "warm"), "×", ">=", 15, 15),
+    ("`learn`, among 50,000 other files", ("learn", "F beside learn"), "F", "<=", None, 5),
+    (
+        "First index, of trw-memory's load",
+        ("first index", "trw load seconds"),
+        "×",
+        "<=",
+        None,
+        1 / 3,
+    ),
+    ("`import`, of trw-memory's load", ("import", "trw load seconds"), "×", "<=", None, 1),
+    ("Peak memory of a recall", ("peak", None), "MiB", "<=", None, 120),
+)
+_SIDE_BY_SIDE = (
+    ("Search, whole process", "ms", ("recall", "trw-memory", "mulch")),
+    ("Search, warm", "ms", ("warm", "trw warm", None)),
+    ("Load", "s", ("import", "trw load seconds", None)),
+    ("Learnings kept of those", "", ("stored", "trw load stored", None)),
+    ("Peak memory of a search", "MiB", ("peak", "trw-memory peak", "mulch peak")),
 )
 
 
-def seconds(*command):
-    started = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started
+def report(source, peers, rounds, sizes=(1000, 10_000)):
+    results = [measure(source, size, peers, rounds) for size in sizes]
+    units = " and ".join(f"{times['F'] * 1000:.0f}" for times in results)
+    print(f"\nMedians of {rounds} rounds. F is {units} ms.")
 
+    def figures(name, unit):
+        scale, digits = {"ms": (1000, 0), "s": (1, 1)}.get(unit, (1, 0))
+        return f"{' / '.join(f'{own[name] * scale:,.{digits}f}' for own in results)} {unit}".strip()
 
-def commit_seconds(memory, hooks=".git/hooks"):
-    git = ("git", "-C", memory.root, "-c", f"core.hooksPath={hooks}", "-c", "gc.auto=0")
-    (memory.root / "other.txt").write_text(repr(time.time()), encoding="utf-8")
-    seconds(*git, "add", "other.txt")
-    return seconds(*git, "commit", "-m", "Work")
-
-
-def learnings(source, size):
-    """A seeded sample. Past the size of the source, records repeat with their summary marked."""
-    pool = read_json_lines(source)
-    random.Random(0).shuffle(pool)
-    for number in range(size):
-        round_, record = number // len(pool), pool[number % len(pool)]
-        yield record | {"summary": record["summary"] + (f" ({round_})" if round_ else "")}
-
-
-def measure(memory, rounds):
-    """The commands take turns, so that a change in the machine's load touches all alike."""
-    command = (shutil.which("gitmem", path=Path(sys.executable).parent), "-C", memory.root)
-    times = defaultdict(list)
-    memory.install_hooks()
-    for number in range(rounds):
-        query = QUERIES[number % len(QUERIES)]
-        times["F"].append(seconds(sys.executable, "-c", "import click, numpy"))
-        times["`recall QUERY`"].append(seconds(*command, "recall", query))
-        times["`recall -f PATH`"].append(seconds(*command, "recall", "-f", "src/index.ts"))
-        times["`learn`, with its commit"].append(
-            seconds(*command, "learn", f"Case {number}: {query}")
-        )
-        times["first `recall` after a `learn`"].append(seconds(*command, "recall", query))
-        # The first commit after a recall has events to commit; the next has nothing to do.
-        for name in ("after a recall", "otherwise"):
-            hooked = commit_seconds(memory)
-            times[f"hooks of a commit, {name}"].append(hooked - commit_seconds(memory, "nowhere"))
-    return {name: median(samples) for name, samples in times.items()}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("learnings", type=Path, help="a JSON Lines file of learnings")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10000])
-    parser.add_argument("--rounds", type=int, default=21)
-    options = parser.parse_args()
-    # As an installer does; a checkout may never have been compiled.
-    compileall.compile_dir(Path(gitmem.__file__).parent, quiet=1)
-    results = {}
-    for size in options.sizes:
-        with scratch_store(list(learnings(options.learnings, size))) as memory:
-            model = memory.embed_status().model
-            results[size] = measure(memory, options.rounds)
-    print(f"{machine()}; model: {model}; medians of {options.rounds}\n")
-    print(f"| Learnings | {' | '.join(f'{size:,}' for size in results)} |")
-    print(f"|{'---|' * (len(results) + 1)}")
-    for name in results[options.sizes[0]]:
-        cells = (
-            f"{times['F'] * 1000:.0f} ms" if name == "F" else f"{times[name] / times['F']:.2f} F"
-            for times in results.values()
-        )
-        print(f"| {name} | {' | '.join(cells)} |")
-
-
-if __name__ == "__main__":
-    main()
+    print_table(
+        (" / ".join(f"{size:,}" for size in sizes), "gitmem", "trw-memory", "mulch"),
+        (
+            (title, *(figures(name, unit) if name else "" for name in names))
+            for title, unit, names in _SIDE_BY_SIDE
+        ),
+    )
+    rows = []
+    for title, (name, base), unit, side, *targets in _ROWS:
+        values = [times[name] / times.get(base, 1) for times in results]
+        cells = (verdict(v, unit, side, target) for v, target in zip(values, targets, strict=True))
+        rows.append((title, *cells))
+    print_table(("Figure (target)", *(f"{size:,}" for size in sizes)), rows)

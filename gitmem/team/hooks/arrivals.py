@@ -1,24 +1,33 @@
 """After a checkout or a merge: doing the next recall's work now, and saying what has come in."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from gitmem.git.differences import differences
 from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.lifecycle.consolidation.clashes import clashes
 from gitmem.lifecycle.usage.ledger import consult_ledger
+from gitmem.model.entry import MemoryEntry
 from gitmem.model.wording import count, one_line
+from gitmem.search.cache import consult_listing
+from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.choice import embedder_if_working
+from gitmem.search.keywords import KeywordIndex
 from gitmem.search.upkeep import refresh_offline
+from gitmem.search.words import words
 from gitmem.store import layout
-from gitmem.store.listing import list_commit
+from gitmem.store.listing import list_commit, listing_kept
 from gitmem.store.store import Store
-from gitmem.team.changes import changes_between, entries_in, tally_of
+from gitmem.team.changes import changes_between, tally_of
 
-_LISTED = 5
+_LISTED, _COMPARED = 5, 20
 
 
 def warm(store: Store) -> None:
-    refresh_offline(store, embedder_if_working(store))
-    consult_ledger(store, lambda _: None)
-    list_anchored_paths(store)
+    with listing_kept(store):
+        refresh_offline(store, embedder_if_working(store))
+        consult_ledger(store, lambda _: None)
+        list_anchored_paths(store)
 
 
 def report_arrivals(store: Store) -> None:
@@ -39,9 +48,19 @@ def report_arrivals(store: Store) -> None:
         lines.append(f"  {change.action} {change.entry.id}: {one_line(change.entry.summary, 100)}")
     lines += ["  `gitmem recent` lists more."] * (len(changes) > _LISTED)
     added = [c.entry for c in changes if c.action == "added" and c.entry.status == "active"]
-    ids = {entry.id for entry in added}
-    known = [e for e in entries_in(store, after) if e.id not in ids and e.status == "active"]
+    known = consult_listing(store, after, partial(_likely_to_clash, added), quiet=True)
     for clash in list(clashes(added, known))[:_LISTED]:
         verb = "may contradict" if clash.reason else "duplicates"
         lines.append(f"  {clash.new.id} {verb} {clash.other.id}; see `gitmem consolidate`.")
     store.reporter.notice("\n".join(lines))
+
+
+def _likely_to_clash(added: Sequence[MemoryEntry], catalog: Catalog) -> list[MemoryEntry]:
+    """Git is waiting, so in a large store only those with most of the same words are read."""
+    own = (catalog.having("id", entry.id) for entry in added)
+    documents = catalog.having("status", "active").difference(*own)
+    if len(documents) > _COMPARED * len(added):
+        index = KeywordIndex(catalog)
+        strengths = (index.score(words(entry.summary)).strength for entry in added)
+        documents &= {d for one in strengths for d in (-one).argsort()[:_COMPARED].tolist()}
+    return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)

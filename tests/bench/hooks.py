@@ -1,19 +1,24 @@
-"""The time of an agent's hooks, through the command that `setup` writes, as multiples of F."""
+"""The time of git's hooks and of an agent's, as multiples of F."""
 
 import argparse
-import compileall
 import json
 import os
 import subprocess
-import sys
 import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-import gitmem
+from tests.bench.corpus import learnings
 from tests.bench.scratch import machine, scratch_store
-from tests.bench.speed import QUERIES, learnings, seconds
+from tests.bench.timing import F, program, seconds
+
+QUERIES = (
+    "undo my last git commit but keep the changes",
+    "sqlite database is locked under concurrent writers",
+    "list the indexes of a postgres table",
+    "mock a module in tests",
+)
 
 # Each has its name, whether it must have something to say, and its event.
 MOMENTS = (
@@ -47,7 +52,15 @@ def timed_hook(memory, command, speaks, **payload):
     return taken
 
 
+def commit_seconds(memory, hooks=".git/hooks"):
+    git = ("git", "-C", memory.root, "-c", f"core.hooksPath={hooks}")
+    (memory.root / "other.txt").write_text(repr(time.time()), encoding="utf-8")
+    seconds(*git, "add", "other.txt")
+    return seconds(*git, "commit", "-m", "Work")
+
+
 def measure(memory, rounds):
+    memory.install_hooks()
     memory.lesson(
         "Verify assets before pushing",
         severity="high",
@@ -55,12 +68,12 @@ def measure(memory, rounds):
         impact="-",
         prevention="-",
     )
-    memory.setup("claude", program=str(Path(sys.executable).with_name("gitmem")))
+    memory.setup("claude", program=program())
     settings = json.loads((memory.root / ".claude/settings.json").read_bytes())
     command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
     times = defaultdict(list)
     for number in range(rounds):
-        times["F"].append(seconds(sys.executable, "-c", "import click, numpy"))
+        times["F"].append(seconds(*F))
         for name, speaks, given in MOMENTS:
             tool = {"tool_name": "Bash" if "command" in given else "Edit", "tool_input": given}
             taken = timed_hook(memory, command, speaks, hook_event_name="PreToolUse", **tool)
@@ -68,6 +81,10 @@ def measure(memory, rounds):
         prompt = {"hook_event_name": "UserPromptSubmit", "prompt": QUERIES[number % len(QUERIES)]}
         times["prompt"].append(timed_hook(memory, command, None, **prompt))
         times["start"].append(timed_hook(memory, command, True, hook_event_name="SessionStart"))
+        # The first commit has events to commit; the next has nothing to do.
+        for name in ("after a recall", "otherwise"):
+            hooked = commit_seconds(memory)
+            times[f"git commit, {name}"].append(hooked - commit_seconds(memory, "nowhere"))
     return {name: median(samples) for name, samples in times.items()}
 
 
@@ -77,7 +94,6 @@ def main():
     parser.add_argument("--size", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=31)
     options = parser.parse_args()
-    compileall.compile_dir(Path(gitmem.__file__).parent, quiet=1)
     with scratch_store(list(cued(learnings(options.learnings, options.size)))) as memory:
         times = measure(memory, options.rounds)
     unit = times.pop("F")

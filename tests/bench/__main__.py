@@ -1,0 +1,31 @@
+"""gitmem beside its peers: prints the tables of speed, scale and search quality."""
+
+import argparse
+from pathlib import Path
+
+from gitmem.store.clone_state import user_cache
+from tests.bench import quality, scale, speed
+from tests.bench.peers import install_peers
+from tests.bench.scratch import machine
+
+PARTS = ("speed", "quality", "scale")
+
+parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
+parser.add_argument("data", type=Path, help="a folder with learnings/ and retrieval/")
+parser.add_argument("--only", choices=PARTS, action="append", help="default: all")
+parser.add_argument("--peers", type=Path, default=user_cache() / "peers", help="where they go")
+parser.add_argument("--rounds", type=int, default=21)
+options = parser.parse_args()
+learnings, peers = options.data / "learnings/learnings.jsonl", options.peers.absolute()
+parts = options.only or PARTS
+
+print(machine())
+if parts != ["scale"]:
+    install_peers(peers)
+if "speed" in parts:
+    speed.report(learnings, peers, options.rounds)
+if "quality" in parts:
+    quality.report(options.data / "retrieval")
+    quality.report_beside_peers(options.data / "retrieval", peers)
+if "scale" in parts:
+    scale.report(learnings)
