@@ -18,7 +18,7 @@ def main() -> None:
         from gitmem.cli.agent_hook import answer
 
         answer(sys.argv[2:])
-        _end_at_once(0)
+        _end(0)
 
     import signal
 
@@ -28,18 +28,17 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = [_as_text(argument) for argument in sys.argv[1:]]
     if recall := plain_recall.plain_recall(arguments):
-        _end_at_once(plain_recall.answer(recall))
+        _end(plain_recall.answer(recall))
 
     from gitmem.cli.main import run
 
-    code = run(arguments)
-    # Spares a last search of them all on the way out.
-    gc.freeze()
-    sys.exit(code)
+    _end(run(arguments))
 
 
-def _end_at_once(code: int) -> NoReturn:
+def _end(code: int) -> NoReturn:
     """Every file is closed by now, and the agent would wait while Python takes itself apart."""
+    if sys.getprofile() or sys.gettrace():
+        sys.exit(code)
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):
             stream.flush()

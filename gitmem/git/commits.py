@@ -107,9 +107,8 @@ def _staged(repo: Repository, paths: list[str], patches: Mapping[str, Patch]) ->
         leftover.unlink(missing_ok=True)
     try:
         if index.exists():
-            # With its time, by which git knows the entries that it must look at again.
-            shutil.copy2(index, draft)
-            shutil.copy2(index, backup)
+            _duplicate(index, draft)
+            _duplicate(index, backup)
         repo.run(
             *("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin"),
             stdin=nul_joined(paths),
@@ -128,3 +127,12 @@ def _staged(repo: Repository, paths: list[str], patches: Mapping[str, Patch]) ->
     finally:
         for leftover in leftovers:
             leftover.unlink(missing_ok=True)
+
+
+def _duplicate(index: Path, copy: Path) -> None:
+    """With its time, by which git knows the entries that it must look at again."""
+    try:
+        # Git never writes an index in place, so a link is as good as a copy.
+        os.link(index, copy)
+    except OSError:
+        shutil.copy2(index, copy)

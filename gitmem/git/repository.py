@@ -111,7 +111,7 @@ class Repository:
 
     def head(self) -> str | None:
         """The current commit; None before the first."""
-        return self.resolve("HEAD")
+        return self.ask("rev-parse", "-q", "--verify", "HEAD^{commit}")
 
     def resolve(self, revision: str) -> str | None:
         if "\0" in revision or revision.startswith("^"):

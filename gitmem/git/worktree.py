@@ -9,8 +9,12 @@ from gitmem.git.repository import Repository, nul_joined, nul_split
 
 def ignored(repo: Repository, paths: list[str]) -> list[str]:
     """Those of the paths that are untracked and that an ignore rule covers."""
-    answer = repo.ask("check-ignore", "-z", "--stdin", stdin=nul_joined(paths))
-    return [path for path in (answer or "").split("\0") if path]
+    # A large index is slow to read, and only matters where a rule applies.
+    for options in (["--no-index"], []):
+        listed = nul_joined(paths)
+        answer = paths and repo.ask("check-ignore", *options, "-z", "--stdin", stdin=listed)
+        paths = [path for path in (answer or "").split("\0") if path]
+    return paths
 
 
 def changed_paths(repo: Repository, *paths: str) -> list[str]:
