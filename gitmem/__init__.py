@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.usage.listing import UsageEvent
     from gitmem.lifecycle.usage.reliance import Reliance
     from gitmem.memory import Memory
+    from gitmem.memory.wiki import Wiki
     from gitmem.model.anchor import Anchor
     from gitmem.model.config import MemoryConfig
     from gitmem.model.entry import Lesson, MemoryEntry
@@ -51,7 +52,6 @@ if TYPE_CHECKING:
     from gitmem.wiki.emerging import Theme
     from gitmem.wiki.reading import WikiPage
     from gitmem.wiki.synthesis import Synthesis
-    from gitmem.wiki_api import Wiki
 
 __version__ = "0.1.0"
 
@@ -124,7 +124,7 @@ _HOMES = {
     "wiki.synthesis": ("Synthesis",),
     "wiki.emerging": ("Theme",),
     "wiki.reading": ("WikiPage",),
-    "wiki_api": ("Wiki",),
+    "memory.wiki": ("Wiki",),
     "store.tokens": ("Token",),
     "agents.setup.connecting": ("ClientSetup", "SetupFile", "SetupResult"),
     "agents.scanning.scanning": ("ScanResult",),

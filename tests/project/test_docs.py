@@ -9,6 +9,7 @@ import pytest
 import gitmem
 from gitmem.cli.main import gitmem as program
 from gitmem.model.schemas import schema
+from tests.project import cli_reference
 from tests.repos import PROJECT
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
@@ -48,18 +49,22 @@ def test_links_lead_somewhere(page):
 def test_everything_public_is_documented():
     wanted = {
         "README.md": [f"docs/{page.name}" for page in PAGES[1:]],
-        "docs/commands.md": [f"`{name}" for name in program.list_commands(None)],
+        "docs/json.md": [f"`{name}" for name in program.list_commands(None) if name != "mcp"],
         "docs/learnings.md": [f"`{name}`" for name in schema("learning")["properties"]],
         "docs/configuration.md": [
             f"`{name}`" for name in schema("config")["properties"]["gitmem"]["properties"]
         ],
         "docs/python.md": [
-            f"`{name}" for name in (*gitmem.__all__, *vars(gitmem.Memory)) if name[0] != "_"
+            f"`{name}" for name in (*gitmem.__all__, *dir(gitmem.Memory)) if name[0] != "_"
         ],
     }
     assert [
         (p, name) for p, names in wanted.items() for name in names if name not in text_of(p)
     ] == []
+
+
+def test_the_cli_reference_is_current():
+    assert text_of("docs/cli.md") == cli_reference.page(), "Run tests.project.cli_reference."
 
 
 def test_ci_runs_the_readmes_test_command():
