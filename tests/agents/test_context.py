@@ -202,3 +202,11 @@ def test_the_users_own_lessons_warn_too(repo):
     context = repo.memory.context(command="npm publish")
     assert ids(context.warnings) == [made.id] and "user tier" in context.text
     assert repo.kinds(made.id) == ["surfaced"]
+
+
+def test_the_briefing_finds_what_helped_among_hundreds_that_were_only_shown(repo):
+    repo.fill(*(f"Shard {number} keeps its own queue" for number in range(260)))
+    shown = repo.memory.recall("queue", limit=300, min_score=0)
+    last = max(hit.entry.id for hit in shown)
+    repo.confirm(last, sessions=2)
+    assert len(shown) == 260 and repo.memory.context().results[0].entry.id == last

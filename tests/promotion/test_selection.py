@@ -155,3 +155,10 @@ def test_a_teammates_promotion_does_not_cancel_failures(repo):
     clone.confirm(id, helpful=False)
     repo.memory.promote(), clone.git("pull")
     assert clone.impact(id) < 0.5
+
+
+def test_a_low_threshold_admits_learnings_that_have_no_evidence(repo):
+    id = repo.specific()
+    assert repo.memory.promote(dry_run=True).promoted == ()
+    repo.configure(promote_at=0.45, demote_below=0.3)
+    assert repo.memory.promote(dry_run=True).promoted == (id,)

@@ -17,7 +17,16 @@ from gitmem.search.keywords import K1, B, terms_of
 from gitmem.search.words import term
 
 SENTENCES = [text for pair in PAIRS for text in pair]
-HEAVY = {"bm25s", "model2vec", "jsonschema", "ruamel", "pygit2", "huggingface_hub", "ssl", "tqdm"}
+HEAVY = {"click"} | {
+    "bm25s",
+    "model2vec",
+    "jsonschema",
+    "ruamel",
+    "pygit2",
+    "huggingface_hub",
+    "ssl",
+    "tqdm",
+}
 
 
 def records(count):
@@ -93,7 +102,10 @@ def test_heavy_libraries_stay_unloaded(shop, model, command, unwanted, has_wiki)
         shop.cli("recall", "payment webhook")
     shop.memory.init()
     shop.memory.recall("warm")
-    script = "import sys; from gitmem.cli.main import run; run(sys.argv[1:]); print(*sys.modules)"
+    script = (
+        "import os, sys; from gitmem.cli.start import main; "
+        "os._exit = lambda _: sys.exit(print(*sys.modules)); main()"
+    )
     done = subprocess.run(
         [sys.executable, "-c", script, *command], cwd=shop.root, capture_output=True, check=True
     )

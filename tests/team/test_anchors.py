@@ -273,3 +273,13 @@ def test_an_edit_after_a_move_that_was_never_fixed(repo, id, rest):
     edit = change(repo, {"src/new.py": repo.read("src/new.py").replace("30", "5")})
     assert [f.kind for f in repo.memory.review(moved).findings] == ["stale"]
     assert [f.commit for f in repo.memory.verify().findings] == [edit]
+
+
+def test_a_moved_folder_is_followed_after_many_globs_that_never_had_a_file(repo):
+    repo.commit_file("old/a.py", "print('a')\n")
+    repo.memory.learn("About many places", files=[*(f"never{n}/**" for n in range(9)), "old/**"])
+    repo.git("mv", "old", "new")
+    repo.git("commit", "-qm", "Move")
+    findings = repo.memory.verify().findings
+    assert [finding.commit for finding in findings] == [None] * 9 + [repo.head()]
+    assert "new/**" in findings[-1].hint

@@ -1,5 +1,6 @@
 import pytest
 
+from gitmem import Memory
 from tests.repos import on_day
 
 RULE = "Run the database migrations before the integration tests"
@@ -145,3 +146,17 @@ def test_a_merge_neither_narrows_nor_removes_a_promoted_rule(repo):
     repo.specific(RULE, files=["legacy/**"], promotion="never", allow_duplicate=True)
     assert repo.memory.consolidate(apply=True).merged
     assert repo.memory.check_promoted().ok and repo.memory.promote().current == (kept,)
+
+
+@pytest.mark.parametrize("moment", ["Editing", "Edited"])
+def test_a_learning_that_changes_while_the_plan_is_carried_out_is_left_alone(repo, moment):
+    [group] = plan(repo, RULE, f"{RULE} start").duplicates
+    other, notices = group.entries[1], []
+
+    def interrupt(label, done, total):
+        if label == "Editing" and (done >= total) == (moment == "Edited"):
+            repo.memory.update(other.id, summary="Deploy on Mondays")
+
+    memory = Memory.open(repo.root, on_progress=interrupt, on_notice=notices.append)
+    assert memory.consolidate(apply=True).merged == ()
+    assert "changed meanwhile" in notices[-1] and repo.found("deploy") == ["Deploy on Mondays"]

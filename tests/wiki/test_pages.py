@@ -1,6 +1,7 @@
 """Pages, and how they follow their sources and keep what people wrote."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -186,3 +187,15 @@ def test_pages_stay_behind_the_gate(repo, paged):
     assert [(page.slug, page.related) for page in general.pages()] == [("sqlite", ())]
     repo.memory.wiki.sync()
     assert "canary" not in repr(general.page("deploy"))
+
+
+def test_a_page_that_is_found_is_the_page_that_is_listed(repo, paged):
+    def found_and_listed():
+        [found, *_] = repo.memory.wiki.search("sqlite")
+        return replace(found, relevance=None), repo.memory.wiki.page(found.slug)
+
+    found, listed = found_and_listed()
+    assert found == listed
+    repo.commit_file(".trw/wiki/backups.md", f"# Backups\n\nSee [[{found.slug}]].\n")
+    found, listed = found_and_listed()
+    assert found == listed and "backups" in found.backlinks
