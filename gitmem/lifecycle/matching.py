@@ -39,6 +39,7 @@ class Search(NamedTuple):
     at: str | None = None
     is_recorded: bool = False
     is_offline: bool = False
+    mends_typos: bool = False
 
 
 class Found(NamedTuple):
@@ -146,7 +147,13 @@ def _by_text(
     def ranked(catalog: Catalog) -> Iterator[_Match]:
         if among := candidates(catalog):
             for document, relevance, parts in rank(
-                catalog, search.text, among, embedder, vector, floor=search.floor
+                catalog,
+                search.text,
+                among,
+                embedder,
+                vector,
+                floor=search.floor,
+                mends_typos=search.mends_typos,
             ):
                 level = (_BY_TEXT, relevance >= RELEVANCE_OF_LUCK)
                 yield _Match(document, relevance, {"matched": "text", **parts}, level, relevance)

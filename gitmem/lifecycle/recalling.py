@@ -43,7 +43,11 @@ def recall(
     text = take_filters(query, filters)
     spelled = None if filters.paths else existing_path(project.repo, text)
     search = Search(text, filters, most, floor, spelled, at, is_recorded=record and at is None)
-    return search_tiers(project, search)
+    hits = search_tiers(project, search._replace(mends_typos=True))
+    for hit in hits:
+        for typed, meant in hit.explanation.get("corrected", {}).items():
+            project.reporter.notice(f"Took {typed!r} for a misspelling of {meant!r}.")
+    return hits
 
 
 def search_tiers(project: Store, search: Search) -> list[Hit]:

@@ -5,40 +5,38 @@ time, from the documents that are present, so an updated index scores like a reb
 """
 
 import math
-import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.search.catalog import Catalog
-from gitmem.search.words import Word, fold, term, terms_in
+from gitmem.search.words import terms_in
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Floats = NDArray[np.float32]
 
 K1, B = 2.0, 0.75
 
 _SUMMARY_WEIGHT, _LABEL_WEIGHT = 4, 2
-# Finding the parts of an identifier is worth less than finding the identifier.
-_PARTS_WORTH = 0.8
+_KINDS = ("postings", "delta")
 _LARGEST_DELTA = 2000
 _LARGEST_ADDITION = 200
-_MOST_COMPLETIONS = 200
 _POSTING = np.dtype([("document", "<i4"), ("value", "<f4")])
 
-Floats = NDArray[np.float32]
 
+class Postings(NamedTuple):
+    """The present documents with a stem, their saturated frequencies, and its rarity."""
 
-class KeywordScores(NamedTuple):
-    """By document number. `strength` is BM25 over its ceiling for this query; `coverage` is
-    the share of the query that is found at all. Both weigh words by `rarity`."""
-
-    strength: Floats
-    coverage: Floats
-    rarity: dict[str, float]
+    documents: "NDArray[np.intp]"
+    values: "Floats"
+    rarity: float
 
 
 def terms_of(entry: MemoryEntry) -> list[str]:
@@ -55,89 +53,58 @@ def terms_of(entry: MemoryEntry) -> list[str]:
 class KeywordIndex:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._db = catalog, catalog.db
-        self._size = len(catalog.created)
+        self.size = len(catalog.created)
         lengths = array("i", self._db.get("lengths") or b"")
-        if len(lengths) < self._size:
+        if len(lengths) < self.size:
             lengths = self._catch_up(lengths)
         self._lengths = np.frombuffer(lengths, np.int32).astype(np.float32)
-        self._present = np.zeros(self._size, bool)
+        self._present = np.zeros(self.size, bool)
         self._present[np.fromiter(catalog.documents, np.intp)] = True
         self._count = len(catalog.documents)
         self._mean_length = float(self._lengths[self._present].sum()) / max(self._count, 1) or 1.0
         self._base_mean_length = float(self._db.get("base", "mean length") or 1)
 
-    def score(self, query: Sequence[Word]) -> KeywordScores:
-        strength, coverage = np.zeros((2, self._size), np.float32)
-        rarity: dict[str, float] = {}
-        total = 0.0
-        for word in {term(word.whole): word for word in query}.values():
-            documents, values, weight = self._postings(word.whole, rarity)
-            found: Floats | float = 1.0
-            if word.parts:
-                by_parts, found_parts, parts_weight = self._score_parts(word.parts, rarity)
-                if len(documents):
-                    by_parts *= _PARTS_WORTH
-                    by_parts[documents] = np.maximum(by_parts[documents], values)
-                    found_parts[documents] = 1
-                weight = max(weight if len(documents) else 0.0, parts_weight)
-                documents = np.flatnonzero(found_parts)
-                values, found = by_parts[documents], found_parts[documents]
-            strength[documents] += weight * values
-            coverage[documents] += weight * found
-            total += weight
-        return KeywordScores(strength / (total or 1), coverage / (total or 1), rarity)
+    def postings(self, stems: Iterable[str]) -> dict[str, Postings]:
+        """Also of those that no document has."""
+        wanted = list(dict.fromkeys(stems))
+        base, delta = ({s: self._db.get(kind, s) or b"" for s in wanted} for kind in _KINDS)
+        return self._weighed(wanted, base, delta)
 
-    def completed(self, text: str) -> str:
-        """With its last word spelled out, if that ends in `*`: as the commonest that starts so."""
-        last = re.search(r"(?<!\w)(\w{2,40})\*\Z", text)
-        if last is None or len(self._postings(start := fold(last[1]), {})[0]):
-            return text
-        longer = (name for kind in ("postings", "delta") for name, _ in self._db.scan(kind, start))
-        # A stem can be shorter than what was typed: migrat, for migrati.
-        shorter = [start[:-cut] for cut in (1, 2, 3) if len(start) - cut > 3]
-        for names in (sorted(islice(longer, _MOST_COMPLETIONS)), shorter):
-            sizes = {name: len(self._postings(name, {})[0]) for name in names}
-            if any(sizes.values()):
-                return text[: last.start()] + max(sizes, key=sizes.__getitem__)
-        return text
+    def postings_if_any(self, stems: Collection[str]) -> dict[str, Postings]:
+        """For many guesses at once."""
+        base, delta = (self._db.get_many(kind, stems) for kind in _KINDS)
+        found = self._weighed(list(base | delta), base, delta)
+        return {stem: own for stem, own in found.items() if len(own.documents)}
 
-    def _score_parts(
-        self, parts: Sequence[str], rarity: dict[str, float]
-    ) -> tuple[Floats, Floats, float]:
-        strength, found = np.zeros((2, self._size), np.float32)
-        total = 0.0
-        for part in parts:
-            documents, values, weight = self._postings(part, rarity)
-            strength[documents] += weight * values
-            found[documents] += weight
-            total += weight
-        return strength / total, found / total, total
+    def stems_starting(self, start: str) -> Iterator[str]:
+        return (stem for kind in _KINDS for stem, _ in self._db.scan(kind, start))
 
-    def _postings(
-        self, spelling: str, rarity: dict[str, float]
-    ) -> tuple[NDArray[np.intp], Floats, float]:
-        """The present documents with this word, their saturated frequencies, and its rarity."""
-        base, delta = (
-            np.frombuffer(self._db.get(kind, term(spelling)) or b"", _POSTING)
-            for kind in ("postings", "delta")
-        )
+    def _weighed(
+        self, stems: Sequence[str], base: Mapping[str, bytes], delta: Mapping[str, bytes]
+    ) -> dict[str, Postings]:
+        """All in one array, as a call to numpy costs more than a short list does."""
+        parts = [own.get(stem, b"") for stem in stems for own in (base, delta)]
+        rows = np.frombuffer(b"".join(parts), _POSTING)
+        part = np.repeat(np.arange(len(parts)), [len(one) // _POSTING.itemsize for one in parts])
+        present = self._present[rows["document"]]
+        documents, part = rows["document"][present].astype(np.intp), part[present]
+        counts, lengths, in_base = rows["value"][present], self._lengths[documents], part % 2 == 0
         # bm25s saturated the counts for the base's mean length; this undoes just that.
-        damping = _damping(self._lengths[base["document"]], self._base_mean_length)
-        counts = np.concatenate([damping * base["value"] / (1 - base["value"]), delta["value"]])
-        documents = np.concatenate([base["document"], delta["document"]]).astype(np.intp)
-        present = self._present[documents]
-        documents, counts = documents[present], counts[present]
-        values = counts / (counts + _damping(self._lengths[documents], self._mean_length))
+        damping = _damping(lengths[in_base], self._base_mean_length)
+        counts[in_base] *= damping / (1 - counts[in_base])
+        values = counts / (counts + _damping(lengths, self._mean_length))
+        edges = np.searchsorted(part, np.arange(0, len(parts) + 1, 2)).tolist()
         # A word that no learning has counts as much as the rarest, or small stores find nothing.
-        weight = _rarity(max(len(documents), 1), max(self._count, 1))
-        rarity[term(spelling)] = weight
-        return documents, values, weight
+        return {
+            stem: Postings(documents[a:z], values[a:z], _rarity(max(z - a, 1), max(self._count, 1)))
+            for stem, (a, z) in zip(stems, pairwise(edges), strict=True)
+        }
 
     def _catch_up(self, lengths: "array[int]") -> "array[int]":
         self._db.require_write()
         in_base = int(self._db.get("base", "size") or 0)
-        added = self._size - len(lengths)
-        if added > _LARGEST_ADDITION or self._size - in_base > max(_LARGEST_DELTA, in_base // 20):
+        added = self.size - len(lengths)
+        if added > _LARGEST_ADDITION or self.size - in_base > max(_LARGEST_DELTA, in_base // 20):
             lengths = self._build_base()
         else:
             self._extend_delta(lengths)
@@ -147,7 +114,7 @@ class KeywordIndex:
     def _extend_delta(self, lengths: "array[int]") -> None:
         sound = set(self._catalog.all_sound_documents())
         postings = defaultdict(list)
-        for document in range(len(lengths), self._size):
+        for document in range(len(lengths), self.size):
             terms = terms_of(self._catalog.entry(document)) if document in sound else []
             lengths.append(len(terms))
             for name, occurrences in Counter(terms).items():
@@ -159,7 +126,7 @@ class KeywordIndex:
         import bm25s
 
         vocabulary: dict[str, int] = {"": 0}
-        corpus: list[list[int]] = [[] for _ in range(self._size)]
+        corpus: list[list[int]] = [[] for _ in range(self.size)]
         for document in self._catalog.reporter.track(
             "Indexing", self._catalog.all_sound_documents()
         ):
@@ -168,14 +135,14 @@ class KeywordIndex:
         lengths = array("i", map(len, corpus))
         self._db.clear("postings")
         self._db.clear("delta")
-        self._db.put("base", "size", b"%d" % self._size)
+        self._db.put("base", "size", b"%d" % self.size)
         if len(vocabulary) == 1:
             return lengths
         model = bm25s.BM25(k1=K1, b=B, method="lucene")
         model.index((corpus, vocabulary), show_progress=False)
         starts = model.scores["indptr"]
         frequencies = np.diff(starts)
-        rarities = np.array([_rarity(frequency, self._size) for frequency in frequencies.tolist()])
+        rarities = np.array([_rarity(frequency, self.size) for frequency in frequencies.tolist()])
         postings = np.empty(len(model.scores["data"]), _POSTING)
         postings["document"] = model.scores["indices"]
         postings["value"] = model.scores["data"] / np.repeat(rarities, frequencies)
@@ -186,7 +153,7 @@ class KeywordIndex:
                 for name, column in sorted(vocabulary.items())
             ),
         )
-        self._db.put("base", "mean length", repr(sum(lengths) / self._size).encode())
+        self._db.put("base", "mean length", repr(sum(lengths) / self.size).encode())
         return lengths
 
 
@@ -194,5 +161,5 @@ def _rarity(documents_with_term: int, documents: int) -> float:
     return math.log(1 + (documents - documents_with_term + 0.5) / (documents_with_term + 0.5))
 
 
-def _damping(lengths: Floats, mean_length: float) -> Floats:
+def _damping(lengths: "Floats", mean_length: float) -> "Floats":
     return (K1 * (1 - B + B * lengths / mean_length)).astype(np.float32, copy=False)

@@ -4,19 +4,28 @@ Nothing is scaled by the best result, so a query with no good answer scores low 
 docs/search.md gives the formula.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gitmem.search.catalog import Catalog
+from gitmem.search.embedding.calibration import Calibration
 from gitmem.search.embedding.embedder import Embedder, QueryVector
-from gitmem.search.keywords import Floats, KeywordIndex
+from gitmem.search.keywords import KeywordIndex
+from gitmem.search.rescoring import rescored
+from gitmem.search.spelling import completed, corrections
 from gitmem.search.vectors import VectorIndex
-from gitmem.search.words import words
+from gitmem.search.word_scores import score_words
+from gitmem.search.words import Word, spellings, words
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 
 # What one standard deviation of a model's cosines is worth, in keyword strength.
 _WORTH_OF_A_DEVIATION = 0.06
@@ -24,6 +33,7 @@ _WEIGHT_RANGE = (0.3, 1.5)
 # The evidence that an off-topic query finds by luck: in one learning, and per tenfold more.
 _KEYWORD_LUCK, _MEANING_LUCK = (0.08, 0.06), (0.12, 0.045)
 _LONE_MEANING_LUCK = (0.17, 0.075)
+_COVERAGE_WORTH, _WIDENED_LUCK = 0.1, 0.06
 _LUCK_LEVELS_OFF_AT = 10_000
 RELEVANCE_OF_LUCK = 0.3
 
@@ -31,15 +41,19 @@ RELEVANCE_OF_LUCK = 0.3
 class Scored(NamedTuple):
     document: int
     relevance: float
-    parts: dict[str, float | None]
+    parts: dict[str, Any]
 
 
-class _Meaning(NamedTuple):
+class _Meaning:
     """`closeness` is by document number, from 0 (unrelated) to 1; NaN where there is no vector."""
 
-    closeness: Floats
-    weight: float = 0.0
-    understood: float = 0.0
+    def __init__(self, vectors: VectorIndex, model: Calibration, query: QueryVector) -> None:
+        self.vectors, self.understood, self.span = vectors, query.understood, 1 - model.unrelated
+        above = (vectors.cosines(query.vector) - model.unrelated) / self.span
+        # A rounded corner at zero keeps even the far documents in their order.
+        self.closeness = ((above + np.sqrt(above * above + 0.004)) / 2).clip(0, 1)
+        weight = _WORTH_OF_A_DEVIATION * self.span / max(model.spread, 1e-6)
+        self.weight = float(np.clip(weight, *_WEIGHT_RANGE))
 
 
 def rank(
@@ -50,38 +64,55 @@ def rank(
     query_vector: QueryVector | None,
     *,
     floor: float,
+    mends_typos: bool = False,
 ) -> Iterator[Scored]:
     """The documents, best first. An endpoint's `query_vector` is fetched beforehand."""
     index = KeywordIndex(catalog)
-    text = index.completed(text)
-    keywords = index.score(words(text))
-    meaning = _Meaning(np.full_like(keywords.strength, np.nan))
-    if embedder:
-        query_vector = query_vector or embedder.embed_query(text, keywords.rarity)
-        meaning = _meaning(catalog, embedder, query_vector) or meaning
-    share = np.where(np.isnan(meaning.closeness), 0, meaning.understood)
-    weight = share * meaning.weight
-    by_meaning = weight * np.nan_to_num(meaning.closeness)
-    evidence = keywords.strength + by_meaning
-    tenfolds = math.log10(min(len(catalog.documents), _LUCK_LEVELS_OFF_AT))
-    luck = np.dot(_KEYWORD_LUCK, (1, tenfolds)) + share * np.dot(_MEANING_LUCK, (1, tenfolds))
-    relevance = _scale(evidence, luck, 1 + weight)
+    vectors = _vectors(catalog, embedder) if embedder else None
+    model = vectors and vectors.useful_calibration()
+    neighbours = embedder.neighbours if embedder and model else None
+    query, corrected = words(text := completed(index, text)), {}
+    if mends_typos and (corrected := corrections(index, query, neighbours)):
+        query = [Word(corrected[w.whole]) if w.whole in corrected else w for w in query]
+        text = " ".join(spellings(query))
+    keywords = score_words(index, query, neighbours)
+    closeness = share = weight = np.zeros_like(keywords.strength)
+    meaning = None
+    if embedder and vectors and model:
+        rarity = {stem: postings.rarity for stem, postings in keywords.postings.items()}
+        meaning = _Meaning(vectors, model, query_vector or embedder.embed_query(text, rarity))
+        closeness = np.nan_to_num(meaning.closeness)
+        share = np.float32(meaning.understood) * ~np.isnan(meaning.closeness)
+        weight = share * meaning.weight
+    tenfolds = (1, math.log10(min(len(catalog.documents), _LUCK_LEVELS_OFF_AT)))
+    luck = np.dot(_KEYWORD_LUCK, tenfolds) + share * np.dot(_MEANING_LUCK, tenfolds)
+    evidence = direct = keywords.widened + weight * closeness
+    ceiling = 1 + weight
+    if meaning and neighbours:
+        direct = direct + _COVERAGE_WORTH * share * keywords.coverage
+        luck, ceiling = luck + _WIDENED_LUCK * share, ceiling + _COVERAGE_WORTH * share
+        worth = meaning.understood * meaning.weight / meaning.span
+        evidence = rescored(direct, meaning.vectors, keywords.postings.values(), worth)
+    relevance = _scale(evidence, luck, ceiling)
     # A learning with every word of the query passes the usual floor, however long it is.
     # So does one with none of them, if its meaning is closer than luck would bring it.
-    paraphrase = np.minimum(by_meaning / np.dot(_LONE_MEANING_LUCK, (1, tenfolds)), 1)
+    paraphrase = np.minimum(weight * closeness / np.dot(_LONE_MEANING_LUCK, tenfolds), 1)
     assured = np.maximum(keywords.coverage, paraphrase) ** 4 * (RELEVANCE_OF_LUCK + relevance / 10)
     relevance = np.maximum(relevance, assured).round(4)
 
-    def parts(document: int) -> dict[str, float | None]:
+    def parts(document: int) -> dict[str, Any]:
         values = {
             "keywords": keywords.strength[document],
-            "meaning": meaning.closeness[document] if weight[document] else None,
+            "close_words": keywords.widened[document] - keywords.strength[document],
+            "meaning": closeness[document] if weight[document] else None,
             "meaning_weight": weight[document],
+            "company": evidence[document] - direct[document],
             "luck": luck[document],
             "coverage": keywords.coverage[document],
             "paraphrase": paraphrase[document],
         }
-        return {name: v if v is None else round(float(v), 4) for name, v in values.items()}
+        rounded = {name: v if v is None else round(float(v), 4) for name, v in values.items()}
+        return {**rounded, "corrected": corrected} if corrected else rounded
 
     documents = np.fromiter(among, np.intp)
     documents = documents[(relevance[documents] >= floor) & (relevance[documents] > 0)]
@@ -89,7 +120,7 @@ def rank(
     return (Scored(document, float(relevance[document]), parts(document)) for document in ordered)
 
 
-def _meaning(catalog: Catalog, embedder: Embedder, query: QueryVector) -> _Meaning | None:
+def _vectors(catalog: Catalog, embedder: Embedder) -> VectorIndex:
     vectors = VectorIndex(catalog, embedder)
     if not embedder.is_remote:
         vectors.complete()
@@ -97,18 +128,11 @@ def _meaning(catalog: Catalog, embedder: Embedder, query: QueryVector) -> _Meani
         catalog.reporter.notice(
             f"{len(unembedded):,} of the learnings have no vector yet. `gitmem embed` sends them."
         )
-    if (model := vectors.useful_calibration()) is None:
-        return None
-    span = 1 - model.unrelated
-    above = (vectors.cosines(query.vector) - model.unrelated) / span
-    # A rounded corner at zero keeps even the far documents in their order.
-    closeness = ((above + np.sqrt(above * above + 0.004)) / 2).clip(0, 1)
-    weight = np.clip(_WORTH_OF_A_DEVIATION * span / max(model.spread, 1e-6), *_WEIGHT_RANGE)
-    return _Meaning(closeness, float(weight), query.understood)
+    return vectors
 
 
 def _scale(
-    evidence: NDArray[np.float64], luck: NDArray[np.float64], ceiling: NDArray[np.float64]
+    evidence: NDArray[Any], luck: NDArray[Any], ceiling: NDArray[Any]
 ) -> NDArray[np.float64]:
     """Two straight lines: from no evidence to what luck gives, and from there to the most."""
     below = np.minimum(evidence / luck, 1)

@@ -1,18 +1,23 @@
 """One embedder's vectors for the documents, at a byte a dimension."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gitmem.model.errors import GitmemError
 from gitmem.search.catalog import Catalog
 from gitmem.search.database import Database
 from gitmem.search.embedding.calibration import Calibration, calibrate
 from gitmem.search.embedding.embedder import Embedder, Passage, passage_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 # Documents to a stored block: a query reads few values, and a write rewrites a small one.
 _BLOCK = 256
@@ -24,16 +29,17 @@ class VectorIndex:
 
     def __init__(self, catalog: Catalog, embedder: Embedder) -> None:
         self._catalog, self._db, self._embedder = catalog, catalog.db, embedder
-        self._present = np.fromiter(catalog.documents, np.intp)
-        numbers = np.flatnonzero(np.bincount(self._present // _BLOCK)).tolist()
+        self._size = len(catalog.created)
+        self.present = np.fromiter(catalog.documents, np.intp)
+        numbers = np.flatnonzero(np.bincount(self.present // _BLOCK)).tolist()
         saved = ((n, self._db.get("block", f"{embedder.key} {n}")) for n in numbers)
         self._blocks = {number: _unpack_block(value) for number, value in saved if value}
 
     def missing(self) -> list[int]:
-        placed = np.zeros(len(self._catalog.created), bool)
+        placed = np.zeros(self._size, bool)
         for block in self._blocks.values():
             placed[block["document"]] = True
-        return sorted(self._present[~placed[self._present]].tolist())
+        return sorted(self.present[~placed[self.present]].tolist())
 
     def adopt_stored(self) -> dict[int, Passage]:
         """Give documents the vectors that their text has already. Returns those left without."""
@@ -79,20 +85,30 @@ class VectorIndex:
 
     def cosines(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
         """By document number; NaN for a document with no vector."""
-        cosines = np.full(len(self._catalog.created), np.nan, np.float32)
+        cosines = np.full(self._size, np.nan, np.float32)
+        shares, self._mean = np.zeros_like(cosines), np.zeros_like(query)
+        shares[self.present] = 1 / max(len(self.present), 1)
         for block in self._blocks.values():
             if block["row"].shape[1] != len(query):
                 raise _changed_size()
-            cosines[block["document"]] = block["row"].astype(np.float32) @ query * block["scale"]
+            documents, rows = block["document"], block["row"].astype(np.float32)
+            cosines[documents] = rows @ query * block["scale"]
+            self._mean += shares[documents] * block["scale"] @ rows
         return cosines
 
-    def rows(self, documents: Sequence[int]) -> NDArray[np.float32]:
+    def mean(self) -> NDArray[np.float32]:
+        """Of the present vectors. `cosines` comes first, and adds them up on its way."""
+        return self._mean
+
+    def rows(self, documents: list[int] | NDArray[np.intp]) -> NDArray[np.float32]:
         """The documents' vectors; zeros for one that has none."""
         width = next((block["row"].shape[1] for block in self._blocks.values()), 1)
-        table = np.zeros((len(self._catalog.created), width), np.float32)
+        rows, places = np.zeros((len(documents), width), np.float32), np.full(self._size, -1)
+        places[documents] = np.arange(len(documents))
         for block in self._blocks.values():
-            table[block["document"]] = block["row"] * block["scale"][:, None]
-        return table[list(documents)]
+            if len(own := block[places[block["document"]] >= 0]):
+                rows[places[own["document"]]] = own["row"] * own["scale"][:, None]
+        return rows
 
     def _place(self, rows: Mapping[int, bytes]) -> None:
         grouped = defaultdict(list)

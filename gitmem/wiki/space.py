@@ -30,7 +30,7 @@ def meanings_of(
         return None
     index = VectorIndex(catalog, model)
     _ = index.adopt_stored() if model.is_remote else index.complete()
-    return index.rows(documents) if index.useful_calibration() else None
+    return index.rows(list(documents)) if index.useful_calibration() else None
 
 
 def vectors_for(entries: Sequence[MemoryEntry], meanings: Vectors | None) -> Vectors:

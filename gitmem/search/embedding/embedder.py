@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from gitmem.search.embedding.neighbours import Neighbours
+
 
 class Passage(NamedTuple):
     summary: str
@@ -29,6 +31,7 @@ class Embedder(Protocol):
     # Changes whenever the vectors would.
     key: str
     is_remote: bool
+    neighbours: "Neighbours | None"
 
     def embed(self, passages: Sequence[Passage]) -> "NDArray[np.float32]": ...
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import redact
 from gitmem.search.embedding.embedder import Passage, QueryVector, unit
+from gitmem.search.embedding.neighbours import Neighbours
 
 _BATCH = 64
 # Under the usual limit of 8,192 tokens even at one token a byte.
@@ -24,6 +25,7 @@ _QUERY_SECONDS, _BATCH_SECONDS = 5, 60
 
 class EndpointEmbedder:
     is_remote = True
+    neighbours: Neighbours | None = None
 
     def __init__(self, settings: Mapping[str, str]) -> None:
         """`settings` is git's configuration, which a cloned repository cannot set."""

@@ -4,6 +4,7 @@ import hashlib
 import io
 import logging
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from gitmem.model.reporting import Reporter
 from gitmem.model.wording import one_line
 from gitmem.search.embedding import models
 from gitmem.search.embedding.models import InstalledModel
+from gitmem.search.embedding.neighbours import NEIGHBOURS, neighbour_table
 from gitmem.search.embedding.static import PIECES, TABLE, TOKENIZER, StaticEmbedder
 from gitmem.search.embedding.word_pieces import WordPieces
 from gitmem.store.atomic import write_atomically
@@ -36,7 +38,7 @@ def install(name: str, reporter: Reporter) -> InstalledModel:
             if done := models.installed(name):
                 return done
             source = models.local_source(name) or _download(name, reporter)
-            return InstalledModel(name, _save(_load(source), folder), folder)
+            return InstalledModel(name, _save(_load(source), folder, reporter), folder)
     except GitmemError:
         raise
     # The hub, HTTP, safetensors and tokenizers libraries share no narrower error.
@@ -51,8 +53,9 @@ def install(name: str, reporter: Reporter) -> InstalledModel:
 
 def uninstall_if_damaged(model: InstalledModel) -> None:
     with suppress(OSError, GitmemError):
-        StaticEmbedder(*model)
-        if _key(*((model.folder / name).read_bytes() for name in (TABLE, TOKENIZER))) == model.key:
+        is_whole = StaticEmbedder(*model).neighbours or not (model.folder / PIECES).exists()
+        files = ((model.folder / name).read_bytes() for name in (TABLE, TOKENIZER))
+        if is_whole and _key(*files) == model.key:
             return
     (model.folder / models.READY).unlink(missing_ok=True)
 
@@ -98,7 +101,7 @@ def _load(source: Path) -> "StaticModel":
     return StaticModel(table - table.mean(axis=0), tokenizer)
 
 
-def _save(model: "StaticModel", folder: Path) -> str:
+def _save(model: "StaticModel", folder: Path, reporter: Reporter) -> str:
     table = np.array(model.embedding, np.float32)
     if model.token_mapping is not None:
         table = table[model.token_mapping]
@@ -109,16 +112,23 @@ def _save(model: "StaticModel", folder: Path) -> str:
     tokenizer = Tokenizer.from_str(model.tokenizer.to_str())
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    packed = io.BytesIO()
-    np.save(packed, (table / np.abs(table).max()).astype(np.float16))
-    files = {TABLE: packed.getvalue(), TOKENIZER: tokenizer.to_str().encode("utf-8")}
+    packed = _packed((table / np.abs(table).max()).astype(np.float16))
+    files = {TABLE: packed, TOKENIZER: tokenizer.to_str().encode("utf-8")}
     if vocabulary := _word_pieces(tokenizer, model.unk_token_id):
         files[PIECES] = "\n".join(vocabulary).encode("utf-8")
+        track = partial(reporter.track, "Finding each word's neighbours")
+        if (neighbours := neighbour_table(table, vocabulary, track)) is not None:
+            files[NEIGHBOURS] = _packed(neighbours)
     key = _key(files[TABLE], files[TOKENIZER])
     # The key goes last: it is what marks the model as installed.
     for name, data in (files | {models.READY: key.encode()}).items():
         write_atomically(folder / name, data, durable=True)
     return key
+
+
+def _packed(array: "np.ndarray[Any, Any]") -> bytes:
+    np.save(packed := io.BytesIO(), array)
+    return packed.getvalue()
 
 
 def _word_pieces(tokenizer: Tokenizer, unknown: int | None) -> list[str] | None:

@@ -1,18 +1,23 @@
 """A model2vec model: a text's vector is the sum of its tokens' rows in a table."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gitmem.model.errors import GitmemError
 from gitmem.search.embedding.embedder import Passage, QueryVector, unit
+from gitmem.search.embedding.neighbours import NEIGHBOURS, Neighbours
 from gitmem.search.embedding.word_pieces import WordPieces
 from gitmem.search.words import spellings_in, term
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 TABLE, TOKENIZER, PIECES = "table.npy", "tokenizer.json", "pieces.txt"
 
@@ -27,8 +32,13 @@ class StaticEmbedder:
     def __init__(self, name: str, key: str, folder: Path) -> None:
         self.name, self.key, self._folder = name, key, folder
         try:
-            self._table = np.load(folder / TABLE, mmap_mode="r")
+            self._table = _mapped(folder / TABLE)
             self._pieces = _load_pieces(folder, key, len(self._table))
+            self.neighbours = None
+            if (folder / NEIGHBOURS).exists():
+                self.neighbours = Neighbours(
+                    self._table, _mapped(folder / NEIGHBOURS), self._tokens
+                )
         except (OSError, ValueError, EOFError) as error:
             raise _damaged(folder) from error
 
@@ -72,6 +82,11 @@ class StaticEmbedder:
             return self._pieces.tokens(text)
         tokenizer = _load_tokenizer(self._folder, self.key)
         return list(tokenizer.encode(text, add_special_tokens=False).ids)
+
+
+def _mapped(file: Path) -> NDArray[Any]:
+    # As a plain array: the subclass is slow to index.
+    return np.asarray(np.load(file, mmap_mode="r"))
 
 
 @lru_cache(maxsize=2)

@@ -1,6 +1,7 @@
 """WordPiece for plain ASCII words, without loading the tokenizer, which is a fifth of a recall."""
 
 import re
+from functools import lru_cache
 
 # A query looks up few pieces, and searching the text for them is quicker than making a table.
 _SEARCHES_BEFORE_A_TABLE = 60
@@ -12,11 +13,12 @@ class WordPieces:
         self._text = f"\n{vocabulary}\n"
         self._ids: dict[str, int] = {}
         self._searches = 0
+        self._split = lru_cache(maxsize=1024)(self._split_anew)
 
     def tokens(self, text: str) -> list[int]:
         return [id for word in re.findall(r"[a-z0-9]+|\S", text) for id in self._split(word)]
 
-    def _split(self, word: str) -> list[int]:
+    def _split_anew(self, word: str) -> list[int]:
         """The longest known piece first. A word that cannot be spelled gives nothing."""
         ids, start = [], 0
         while start < len(word):

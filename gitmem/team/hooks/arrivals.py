@@ -14,6 +14,7 @@ from gitmem.search.catalog import Catalog
 from gitmem.search.embedding.choice import embedder_if_working
 from gitmem.search.keywords import KeywordIndex
 from gitmem.search.upkeep import refresh_offline
+from gitmem.search.word_scores import score_words
 from gitmem.search.words import words
 from gitmem.store import layout
 from gitmem.store.listing import list_commit, listing_kept
@@ -61,6 +62,6 @@ def _likely_to_clash(added: Sequence[MemoryEntry], catalog: Catalog) -> list[Mem
     documents = catalog.having("status", "active").difference(*own)
     if len(documents) > _COMPARED * len(added):
         index = KeywordIndex(catalog)
-        strengths = (index.score(words(entry.summary)).strength for entry in added)
+        strengths = (score_words(index, words(entry.summary)).strength for entry in added)
         documents &= {d for one in strengths for d in (-one).argsort()[:_COMPARED].tolist()}
     return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)
