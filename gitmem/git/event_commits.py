@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gitmem.git.event_batches import EPOCH, batch_files, newest_epoch
 from gitmem.git.messages import are_ancestors
 from gitmem.git.objects import missing_objects, store_blob
+from gitmem.git.ref_locks import move_ref
 from gitmem.git.refs import EVENTS_REF, Refs
 from gitmem.git.repository import Repository, commit_dates
 from gitmem.git.trees import tree_with
@@ -63,5 +64,6 @@ def _commit(repo: Repository, tree: str, parents: list[str], subject: str) -> st
 def _move_ref(repo: Repository, refs: Refs, commit: str, *, is_replaced: bool) -> None:
     if is_replaced and refs.own_events:
         # Anyone who can push can raise the epoch, so what it replaces is kept.
-        repo.run("update-ref", f"{EVENTS_REF}-before-{commit[:12]}", refs.own_events)
-    repo.run("update-ref", EVENTS_REF, commit, refs.own_events or "")
+        kept = f"{EVENTS_REF}-before-{commit[:12]}"
+        move_ref(repo, kept, refs.own_events, repo.resolve(kept))
+    move_ref(repo, EVENTS_REF, commit, refs.own_events)

@@ -53,7 +53,7 @@ def reason_to_defer(repo: Repository) -> str | None:
         return "HEAD is detached"
     if not has_identity(repo):
         return "git has no user.name and user.email"
-    return _command_in_progress(repo)
+    return command_in_progress(repo)
 
 
 def has_identity(repo: Repository) -> bool:
@@ -84,8 +84,11 @@ def _inside_hook() -> bool:
     return any(_git_verb(parent) in _RUNS_HOOKS for parent in psutil.Process().parents())
 
 
-def _command_in_progress(repo: Repository) -> str | None:
-    """While its editor or hooks run, `git commit` holds no lock, yet fails if HEAD moves."""
+def command_in_progress(repo: Repository) -> str | None:
+    """While its editor or hooks run, `git commit` holds no lock, yet fails if HEAD moves.
+
+    Waits a little for those that are running now to end.
+    """
     import psutil
 
     try:

@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gitmem.git import index_lock
+from gitmem.git.intents import any_intent
 from gitmem.git.refs import Refs
 from gitmem.git.repository import Repository
 from gitmem.model import limits
@@ -16,7 +16,7 @@ from gitmem.model.config import MemoryConfig
 from gitmem.model.errors import GitmemError
 from gitmem.model.reporting import Reporter
 from gitmem.store import layout
-from gitmem.store.atomic import write_atomically
+from gitmem.store.atomic import sweep_drafts, write_atomically
 from gitmem.store.clone_state import PATIENCE_SECONDS, CloneState, file_lock
 from gitmem.store.known_refs import current_refs
 from gitmem.store.rights import Rights
@@ -70,9 +70,7 @@ class Store:
 
     def write(self, path: str, data: bytes, *, durable: bool = True) -> None:
         target = layout.inside(self.repo.root, path)
-        # A file moved in from a private folder could bring its access rules along.
-        drafts = self.state.folder if self.state.git_dir_is_writable else None
-        write_atomically(target, data, drafts=drafts, durable=durable)
+        write_atomically(target, data, drafts=self._draft_folders, durable=durable)
 
     def schema_link(self, path: str) -> str | None:
         """What a learning's modeline points at. Before `init` there is nothing to point at."""
@@ -82,13 +80,30 @@ class Store:
     def writing(self, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
         """Holds off other gitmem writers, in all worktrees of this clone."""
         with file_lock(self.state.folder / "write.lock", patience):
+            for folder in self._draft_folders:
+                sweep_drafts(folder)
+            if any_intent(self.repo) and self.state.git_dir_is_writable:
+                from gitmem.store.recovery import recover
+
+                recover(self)
             yield
 
+    def syncing(self, patience: float = PATIENCE_SECONDS) -> AbstractContextManager[None]:
+        """Holds off other exchanges with the remote. Writers need not wait for the network."""
+        return file_lock(self.state.folder / "sync.lock", patience)
+
     def recover(self) -> None:
-        """Free the user's git of an index.lock that a killed gitmem left."""
-        if index_lock.is_held_by_gitmem(self.repo) and self.state.git_dir_is_writable:
-            with suppress(GitmemError), self.writing(patience=0):
-                index_lock.clear_abandoned(self.repo)
+        """Free the user's git of what a killed gitmem left, unless a writer is at work."""
+        if any_intent(self.repo):
+            with suppress(GitmemError, OSError), self.writing(patience=0):
+                pass
+
+    @cached_property
+    def _draft_folders(self) -> list[Path]:
+        # A file moved in from a private folder could bring its access rules along.
+        outside = [self.state.folder] if self.state.git_dir_is_writable else []
+        inside = self.repo.root / layout.TRW
+        return outside if inside.is_symlink() else [*outside, inside]
 
     @cached_property
     def _has_schema(self) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from gitmem.git.event_batches import batches_in, holds_events, newest_epoch
 from gitmem.git.event_commits import unite
 from gitmem.git.objects import program_reader
+from gitmem.git.ref_locks import SYNCING, locks_of, watching_locks
 from gitmem.git.refs import EVENTS_REF, main_remote
 from gitmem.git.remotes import Unreachable, fetch_branch, fetch_objects, push_commit
 from gitmem.lifecycle.usage.ledger import keep_pushed_evidence
@@ -64,21 +65,11 @@ def exchange_events(store: Store, remote: str) -> SyncResult:
     own = store.refs().own_events
     had = batches_in(repo, [own]) if own else set()
     try:
-        for attempt in range(_ATTEMPTS):
-            if not fetch_branch(repo, remote, branch, tracking):
-                repo.run("update-ref", "-d", tracking)
-            theirs, united = _unite(store, remote)
-            shared = store.refs().shared_events
-            if united is None or united == shared or push_commit(repo, remote, united, branch):
-                break
-            time.sleep(random.uniform(0, 0.1 * (attempt + 1)))
-        else:
-            raise Unreachable(remote, "others kept pushing first [rejected]")
+        with store.syncing():
+            theirs, united = _fetch_and_push(store, remote, tracking)
     except Unreachable as error:
         hint = f"Nothing is lost: the events count here, and wait for the next sync. {error.hint}"
         raise GitmemError(error.code, error.message, hint) from None
-    if united:
-        repo.run("update-ref", tracking, united)
     sent, _ = _tally(store, (batches_in(repo, [united]) if united else set()) - theirs)
     received, invalid = _tally(store, theirs - had)
     if invalid:
@@ -93,6 +84,31 @@ def unshared_events(store: Store) -> int:
     shared = batches_in(store.repo, [refs.shared_events] if refs.shared_events else [])
     committed, _ = _tally(store, batches_in(store.repo, refs.event_tips) - shared)
     return committed + len(set(read_journal(store)))
+
+
+def _fetch_and_push(store: Store, remote: str, tracking: str) -> tuple[set[str], str | None]:
+    """As `_unite`, once the remote has that commit."""
+    repo, branch = store.repo, store.config.events_branch
+    tips_seen = set()
+    for attempt in range(_ATTEMPTS):
+        with watching_locks(repo, SYNCING, locks_of(repo, tracking)):
+            is_there = fetch_branch(repo, remote, branch, tracking)
+        if not is_there and store.refs().shared_events:
+            with watching_locks(repo, SYNCING, locks_of(repo, tracking, deleting=True)):
+                repo.run("update-ref", "-d", tracking)
+        theirs, united = _unite(store, remote)
+        if united is None or united == (shared := store.refs().shared_events):
+            return theirs, united
+        with watching_locks(repo, SYNCING, locks_of(repo, tracking)):
+            if push_commit(repo, remote, united, branch):
+                repo.run("update-ref", tracking, united)
+                return theirs, united
+        tips_seen.add(shared)
+        time.sleep(random.uniform(0, 0.1 * (attempt + 1)))
+    if len(tips_seen) == 1:
+        hint = f"Nothing is lost. If that lasts, delete refs/heads/{branch}.lock on the remote."
+        raise GitmemError("refused", f"{remote} cannot lock its branch {branch}", hint)
+    raise Unreachable(remote, "others kept pushing first [rejected]")
 
 
 def _unite(store: Store, remote: str) -> tuple[set[str], str | None]:

@@ -9,12 +9,11 @@ from gitmem.lifecycle.promotion.files import WorkFiles
 from gitmem.lifecycle.promotion.planning import Plan, Site
 from gitmem.lifecycle.recording import Draft
 from gitmem.model.errors import GitmemError
-from gitmem.store import layout
+from gitmem.store.all_or_none import written_for_commit
 from gitmem.store.changes import Change, Saved
 from gitmem.store.messages import commit_message
 from gitmem.store.pending import forget_pending, uncommitted
 from gitmem.store.saving import audit_changes, obstacle, propose
-from gitmem.store.store import Store
 
 
 def carry_out(
@@ -44,15 +43,12 @@ def carry_out(
         raise GitmemError("unsafe_state", f"nothing was changed: {reason}", "Try again afterwards.")
     assert isinstance(site.files, WorkFiles)
     before = {path: site.files.read(path) for path in changed if path not in site.files.hidden}
+    after = {path: changed[path] for path in (*before, *own.keys() & changed.keys())}
     commit = None
-    try:
-        _write(store, {path: changed[path] for path in (*before, *own.keys() & changed.keys())})
+    with written_for_commit(store, before, after, [*patches, *own]):
         if patches or own:
             message = commit_message(store.config.commit_subject, changes, steps.trailers)
             commit = commit_paths(store.repo, list(own), message, patches)
-    except (GitmemError, OSError):
-        _write(store, before)
-        raise
     forget_pending(store, list(own))
     audit_changes(store, changes, commit)
     if own:
@@ -64,11 +60,3 @@ def carry_out(
     if store.config.commit == "never":
         return Saved(reason="`commit` is set to never")
     return Saved(reason="HEAD has this already" if not local else "git does not track these files")
-
-
-def _write(store: Store, contents: Mapping[str, bytes | None]) -> None:
-    for path, data in contents.items():
-        if data is None:
-            layout.inside(store.repo.root, path).unlink(missing_ok=True)
-        else:
-            store.write(path, data)
