@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitmem.git.index_lock import index_locked
+from gitmem.git.index_lock import committing, index_locked
 from gitmem.git.patching import Patch, patch_index, patched_blobs
+from gitmem.git.ref_locks import move_ref
 from gitmem.git.repository import Repository, commit_dates, nul_joined
 from gitmem.git.safety import operation_in_progress
 from gitmem.git.trees import tree_with
@@ -40,9 +41,9 @@ def commit_paths(
         if commit:
             # The index goes first: were it to lack the files, the user's next commit would
             # delete them.
-            with _staged(repo, paths, patches):
-                subject = message.partition("\n")[0]
-                repo.run("update-ref", "-m", f"gitmem: {subject}", "HEAD", commit, parent or "")
+            reason = "gitmem: " + message.partition("\n")[0]
+            with committing(repo, commit, parent, reason), _staged(repo, paths, patches):
+                move_ref(repo, "HEAD", commit, parent, reason)
     return commit
 
 
@@ -65,7 +66,7 @@ def commit_to_new_branch(
     commit = _build(repo, parent, blobs, patches, message)
     if commit is None:
         raise GitmemError("no_change", "the default branch has this already", "Nothing to propose.")
-    repo.run("update-ref", "-m", "branch: created by gitmem", f"refs/heads/{name}", commit, "")
+    move_ref(repo, f"refs/heads/{name}", commit, None, "branch: created by gitmem")
     return commit
 
 
