@@ -1,12 +1,10 @@
 """Where a commit would be unsafe, the file is written and the commit comes later."""
 
-import os
-import shutil
-
 import pytest
 
 from gitmem import GitmemError
-from tests.repos import PROGRAM, posix_only, unavailable
+from tests.bench.hardships import read_only, without_root_rights
+from tests.repos import PROGRAM, posix_only
 
 OPERATIONS = {
     "merge": ("merge other", "merge --abort"),
@@ -166,23 +164,12 @@ def test_while_the_user_writes_a_commit_message(repo):
 
 @posix_only
 def test_a_read_only_git_directory(repo, home):
-    prefix = ()
-    if os.geteuid() == 0:
-        if not shutil.which("setpriv"):
-            unavailable("root ignores file modes, and setpriv is not installed")
-        prefix = ("setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override")
+    prefix = without_root_rights()
     repo.memory.learn("Known before")
-    modes = {path: path.stat().st_mode for path in repo.root.glob(".git/**/*")}
-    modes[repo.root / ".git"] = 0o755
-    for path, mode in modes.items():
-        path.chmod(mode & ~0o222)
-    try:
+    with read_only(repo.root / ".git"):
         learned = repo.process("learn", "From a sandbox", prefix=prefix)
         recalled = repo.process("recall", "sandbox", prefix=prefix)
         assert repo.process("feedback", learned.out.split()[1], "--yes", prefix=prefix).code == 0
-    finally:
-        for path, mode in modes.items():
-            path.chmod(mode)
     assert "the git directory is read-only" in learned.out
     assert "From a sandbox" in recalled.out
     repo.memory.learn("Outside again")

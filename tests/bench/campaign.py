@@ -1,0 +1,74 @@
+"""What the reliability campaigns share: a home of their own, a tally, and a command line."""
+
+import argparse
+import tempfile
+import time
+from collections import Counter, defaultdict
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.bench.scratch import machine
+from tests.conftest import _move_home
+
+
+class Violation(Exception):
+    pass
+
+
+def require(condition, complaint):
+    if not condition:
+        raise Violation(complaint)
+
+
+class Tally:
+    def __init__(self, subject, *columns):
+        self._headings = (subject, *columns, "Violations")
+        self.rows = defaultdict(Counter)
+        self.violations = []
+
+    @contextmanager
+    def checking(self, row, circumstances):
+        """A git command of the user's that fails raises AssertionError, and counts too."""
+        try:
+            yield
+        except (Violation, AssertionError) as violation:
+            self.rows[row]["Violations"] += 1
+            self.violations.append(f"{row}, {circumstances}: {violation}")
+
+    def total(self, column):
+        return sum(row[column] for row in self.rows.values())
+
+    def table(self):
+        columns = self._headings[1:]
+        lines = [self._headings, ["---"] * len(self._headings)]
+        lines += [[name, *(row[column] for column in columns)] for name, row in self.rows.items()]
+        lines.append(["all", *map(self.total, columns)])
+        return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+@contextmanager
+def scratch_folder():
+    """With the HOME and git config that a test has, and no model."""
+    with (
+        tempfile.TemporaryDirectory(prefix="gitmem-bench-") as name,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        folder = Path(name).resolve()
+        _move_home(patch, folder / "home")
+        patch.setenv("GITMEM_MODEL", "none")
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        yield folder
+
+
+def main(campaign, description, size, meaning):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--size", type=int, default=size, help=f"{meaning} (default {size})")
+    options = parser.parse_args()
+    started = time.monotonic()
+    tally = campaign(options.size, options.seed)
+    print(tally.table())
+    print(f"\nSeed {options.seed}, {time.monotonic() - started:.0f} s; {machine()}")
+    raise SystemExit("\n".join(tally.violations) or 0)

@@ -1,0 +1,11 @@
+"""One round of `python -m tests.bench.writers`."""
+
+from tests.bench.writers import WRITERS, campaign
+from tests.repos import posix_only
+
+
+@posix_only
+def test_sixteen_writers_beside_a_user_who_commits():
+    tally = campaign(size=1, seed=1)
+    assert tally.violations == []
+    assert (tally.total("Learnings"), tally.total("Events")) == (WRITERS, 2 * WRITERS)
