@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gitmem.git.intents import Intent
-from gitmem.git.repository import Repository
+from gitmem.git.repository import GitFailure, Repository
 
 # The names of two intents, each with a lock of gitmem's behind it.
 WRITING, SYNCING = "refs", "synced-refs"
@@ -20,8 +20,13 @@ _LONGEST_COMMAND_SECONDS = 600
 
 def move_ref(repo: Repository, ref: str, new: str, old: str | None, reason: str = "") -> None:
     """Provided that it is at `old`; None stands for no ref. The caller holds the write lock."""
-    with watching_locks(repo, WRITING, locks_of(repo, ref), new):
-        repo.run("update-ref", *(("-m", reason) if reason else ()), ref, new, old or "")
+    try:
+        with watching_locks(repo, WRITING, locks_of(repo, ref), new):
+            repo.run("update-ref", *(("-m", reason) if reason else ()), ref, new, old or "")
+    except GitFailure:
+        # A git that was killed may have done its work first.
+        if repo.resolve(ref) != new:
+            raise
 
 
 def locks_of(repo: Repository, ref: str, *, deleting: bool = False) -> list[Path]:

@@ -28,7 +28,10 @@ State = Literal["ready", "undone", "discarded", "edited", "missing", "committed"
 
 @dataclass(frozen=True, kw_only=True)
 class PendingFile:
-    """`before` and `content` are kept for writes that an abort could take back."""
+    """`before` and `content` are kept for writes that an abort could take back.
+
+    `earlier` has the digests of the writes before it, one of which stands if this one was cut off.
+    """
 
     change: Change
     branch: str | None
@@ -37,6 +40,7 @@ class PendingFile:
     before: str | None
     content: str | None
     batch: Path
+    earlier: tuple[str, ...] = ()
 
 
 def digest_of(data: bytes | None) -> str | None:
@@ -70,7 +74,8 @@ def read_pending(store: Store) -> list[PendingFile]:
     for item in _all_writes(store):
         earlier = latest.get(item.change.path)
         before = earlier.before if earlier and item.before == earlier.digest else item.before
-        latest[item.change.path] = replace(item, before=before)
+        digests = (*earlier.earlier, earlier.digest) if earlier else ()
+        latest[item.change.path] = replace(item, before=before, earlier=digests)
     return list(latest.values())
 
 
@@ -86,7 +91,7 @@ def states_of(store: Store, items: Sequence[PendingFile]) -> list[State]:
         elif item.change.path not in unsaved:
             states.append("committed")
         else:
-            states.append("ready" if digest == item.digest else "edited")
+            states.append("ready" if digest in (item.digest, *item.earlier) else "edited")
     return states
 
 
