@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from gitmem.git.objects import files_at, missing_objects, program_reader
 from gitmem.git.repository import Repository, nul_split
 
-EPOCH = "epoch"
-_BATCH = re.compile(r"100\d+ blob (?P<oid>\w+) +(?P<size>\d+)\t(?P<path>batches/[\w/-]+\.jsonl)")
+EPOCH, FIRST_EPOCH = "epoch", 1
+_BATCH = re.compile(
+    r"100\d+ blob (?P<oid>\w+) +(?P<size>\d+)\t(?P<path>batches/[\w/-]{1,200}\.jsonl)"
+)
 _LARGEST_BYTES = 64 << 20
 
 
@@ -22,6 +24,11 @@ def batch_files(repo: Repository, tip: str) -> dict[str, str]:
     rows = nul_split(repo.run("ls-tree", "-r", "-z", "-l", tip, "--", "batches"))
     files = (found for row in rows if (found := _BATCH.fullmatch(row)))
     return {file["path"]: file["oid"] for file in files if int(file["size"]) <= _LARGEST_BYTES}
+
+
+def other_files(repo: Repository, tip: str) -> set[str]:
+    """What lies among the batches and is passed over."""
+    return files_at(repo, tip, "batches").keys() - batch_files(repo, tip).keys()
 
 
 def holds_events(repo: Repository, tip: str) -> bool:
@@ -54,5 +61,5 @@ def newest_epoch(repo: Repository, tips: Sequence[str]) -> list[str]:
         for tip in tips:
             file = files_at(repo, tip, EPOCH).get(EPOCH)
             text = read(file.oid).strip() if file and file.is_regular else b""
-            epochs[tip] = int(text) if text.isdigit() and len(text) < 10 else 0
+            epochs[tip] = int(text) if text.isdigit() and len(text) < 10 else FIRST_EPOCH
     return [tip for tip in tips if epochs[tip] == max(epochs.values())]

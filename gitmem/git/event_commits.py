@@ -1,15 +1,18 @@
 """Commits on the events ref. They have a neutral author, and start no pipeline."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 
-from gitmem.git.event_batches import EPOCH, batch_files, newest_epoch
+from gitmem.git.event_batches import EPOCH, FIRST_EPOCH, batch_files, newest_epoch
 from gitmem.git.messages import are_ancestors
-from gitmem.git.objects import missing_objects, store_blob
+from gitmem.git.objects import files_at, missing_objects, store_blob
 from gitmem.git.ref_locks import move_ref
 from gitmem.git.refs import EVENTS_REF, Refs
 from gitmem.git.repository import Repository, commit_dates
 from gitmem.git.trees import tree_with
+from gitmem.model.errors import GitmemError
+from gitmem.model.reporting import Reporter
 from gitmem.model.wording import count
 
 _NEUTRAL = {
@@ -19,7 +22,9 @@ _NEUTRAL = {
 }
 
 
-def commit_batch(repo: Repository, refs: Refs, lines: Sequence[bytes]) -> str | None:
+def commit_batch(
+    repo: Repository, refs: Refs, lines: Sequence[bytes], reporter: Reporter | None = None
+) -> str | None:
     """Add a batch to the events ref. None if it is there already."""
     data = b"".join(line + b"\n" for line in lines)
     name = hashlib.sha256(data).hexdigest()[:32]
@@ -27,15 +32,15 @@ def commit_batch(repo: Repository, refs: Refs, lines: Sequence[bytes]) -> str | 
     whole = [tip for tip in refs.event_tips if not missing_objects(repo, tip)]
     parent = next(iter(newest_epoch(repo, whole)), None)
     if parent is None:
-        blobs[EPOCH] = store_blob(repo, b"1\n")
-    if (tree := tree_with(repo, parent, blobs)) is None:
+        blobs[EPOCH] = store_blob(repo, b"%d\n" % FIRST_EPOCH)
+    if (tree := _with_batches(repo, parent, blobs)) is None:
         return None
     commit = _commit(repo, tree, [parent] if parent else [], f"record {count(len(lines), 'event')}")
-    _move_ref(repo, refs, commit, is_replaced=parent != refs.own_events)
+    _move_ref(repo, refs, commit, reporter or Reporter(), is_replaced=parent != refs.own_events)
     return commit
 
 
-def unite(repo: Repository, refs: Refs) -> str | None:
+def unite(repo: Repository, refs: Refs, reporter: Reporter) -> str | None:
     """Make the events ref a descendant of the remote's branch, with the batches of both."""
     own, shared = refs.own_events, refs.shared_events
     if not shared or (own and are_ancestors(repo, [shared], [own])):
@@ -46,10 +51,22 @@ def unite(repo: Repository, refs: Refs) -> str | None:
         united = _commit(repo, f"{own}^{{tree}}", [own, shared], "keep the newer epoch")
     elif own in current:
         assert own
-        if tree := tree_with(repo, shared, batch_files(repo, own)):
+        if tree := _with_batches(repo, shared, batch_files(repo, own)):
             united = _commit(repo, tree, [shared, own], "unite events")
-    _move_ref(repo, refs, united, is_replaced=own not in current)
+    _move_ref(repo, refs, united, reporter, is_replaced=own not in current)
     return united
+
+
+def _with_batches(repo: Repository, commit: str | None, blobs: Mapping[str, str]) -> str | None:
+    try:
+        return tree_with(repo, commit, blobs)
+    except GitmemError as error:
+        if error.code != "not_a_folder" or commit is None:
+            raise
+    # Someone has pushed a file where a folder of batches belongs.
+    folders = {str(folder) for path in blobs for folder in PurePosixPath(path).parents}
+    in_the_way = folders.intersection(files_at(repo, commit, "batches"))
+    return tree_with(repo, commit, {**dict.fromkeys(in_the_way), **blobs})
 
 
 def _commit(repo: Repository, tree: str, parents: list[str], subject: str) -> str:
@@ -61,9 +78,12 @@ def _commit(repo: Repository, tree: str, parents: list[str], subject: str) -> st
     return made.decode().strip()
 
 
-def _move_ref(repo: Repository, refs: Refs, commit: str, *, is_replaced: bool) -> None:
+def _move_ref(
+    repo: Repository, refs: Refs, commit: str, reporter: Reporter, *, is_replaced: bool
+) -> None:
     if is_replaced and refs.own_events:
         # Anyone who can push can raise the epoch, so what it replaces is kept.
         kept = f"{EVENTS_REF}-before-{commit[:12]}"
         move_ref(repo, kept, refs.own_events, repo.resolve(kept))
+        reporter.notice(f"The team's events were purged. This clone's are kept as {kept}.")
     move_ref(repo, EVENTS_REF, commit, refs.own_events)

@@ -1,5 +1,6 @@
 """Reaching remotes. Only gitmem's own refs are fetched or pushed, and no setting is changed."""
 
+import re
 import subprocess
 
 from gitmem.git.objects import missing_objects
@@ -14,12 +15,16 @@ _LOST_RACE = (
     *("fetch first", "non-fast-forward", "cannot lock ref", "failed to update ref"),
     *("incorrect old value", "reference already exists"),
 )
+_CANNOT_WRITE = re.compile(
+    r"^(?:error|fatal): (.*(?:No space left|quota exceeded|couldn't write).*)", re.MULTILINE
+)
 
 
 class Unreachable(GitmemError):
     def __init__(self, remote: str, said: str) -> None:
         lines = [line for line in said.splitlines() if line.strip()] or ["no message"]
         telling = [line for line in lines if line.startswith(("!", "remote:", "fatal:", "ssh:"))]
+        telling = telling or [line for line in lines if line.startswith("error:")]
         cause = one_line(" ".join((telling or lines)[:2]).replace("fatal: ", ""), 300)
         refused = "rejected]" in said
         super().__init__(
@@ -79,4 +84,9 @@ def _reach(repo: Repository, *command: str, stdin: str = "") -> tuple[int, str]:
         except subprocess.TimeoutExpired:
             process.kill()
             return 1, f"no answer within {_PATIENCE_SECONDS} seconds"
-    return process.returncode, (output + errors).decode("utf-8", "replace")
+    said = (output + errors).decode("utf-8", "replace")
+    # A local remote's own complaints come without "remote:", so only a fetch's are surely ours.
+    if process.returncode and "fetch" in command and (found := _CANNOT_WRITE.search(said)):
+        hint = "Nothing is lost. Check the free space on the disk, and the permissions there."
+        raise GitmemError("io_error", redact(f"git cannot store what it fetched: {found[1]}"), hint)
+    return process.returncode, said

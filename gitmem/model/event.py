@@ -5,7 +5,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -66,6 +66,13 @@ def read_events(data: bytes) -> Iterator[Event]:
     for line in data.split(b"\n"):
         if line and len(line) <= _LONGEST_LINE and (event := _parse(line)):
             yield event
+
+
+def is_from_newer_version(record: Mapping[str, Any]) -> bool:
+    version, kind = record.get("v"), record.get("kind")
+    if version == EVENT_VERSION:
+        return isinstance(kind, str) and kind.isalpha() and kind not in KINDS
+    return isinstance(version, int) and version > EVENT_VERSION
 
 
 def _parse(line: bytes) -> Event | None:

@@ -9,6 +9,8 @@ from typing import Any
 
 from gitmem.store.clone_state import file_lock
 
+_TAIL_BYTES = 8192
+
 
 def append_records(path: Path, records: Iterable[Mapping[str, Any]], *, durable: bool) -> None:
     data = b"".join(map(line_of, records))
@@ -25,12 +27,26 @@ def line_of(record: Mapping[str, Any]) -> bytes:
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:
     for line in read_or_nothing(path).split(b"\n"):
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(record, dict):
+        if (record := record_in(line)) is not None:
             yield record
+
+
+def last_record(path: Path) -> dict[str, Any]:
+    """Empty if it is damaged or very long."""
+    try:
+        with path.open("rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+            return record_in(file.read().rstrip().rpartition(b"\n")[2]) or {}
+    except OSError:
+        return {}
+
+
+def record_in(line: bytes) -> dict[str, Any] | None:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
 
 
 def read_or_nothing(path: Path) -> bytes:

@@ -1,15 +1,17 @@
 """This clone's log of changes: who made which, through which interface."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from gitmem.model.dates import iso, now
 from gitmem.model.ids import id_in_name, id_prefix
-from gitmem.store.append_log import append_records, read_records
+from gitmem.store.append_log import append_records, last_record, read_records
 from gitmem.store.store import Store
 
 _FILE = "audit.jsonl"
+_UNLIKELY_GAP = timedelta(days=5 * 365)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,12 +55,23 @@ def audit(
         token=store.rights.token,
         note=note,
     )
+    _check_clock(store, record.time)
     line = {name: v for name, v in asdict(record).items() if v} | {"time": iso(record.time)}
     try:
         append_records(store.state.folder / _FILE, [line], durable=store.config.fsync_on_append)
         store.session.note("seen" if store.tier == "session" else action, ids)
     except OSError as error:
         store.reporter.notice(f"The audit log cannot be written: {error.strerror}.")
+
+
+def _check_clock(store: Store, time: datetime) -> None:
+    with suppress(KeyError, TypeError, ValueError):
+        last = datetime.fromisoformat(last_record(store.state.folder / _FILE)["time"])
+        if abs(time - last) > _UNLIKELY_GAP:
+            store.reporter.notice(
+                f"The clock says {time.date()}, but said {last.date()} at the last change here. "
+                "If it is wrong now, put it right: learnings and their use are dated by it."
+            )
 
 
 def read_audit(store: Store, reference: str | None) -> list[AuditRecord]:

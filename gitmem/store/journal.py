@@ -4,13 +4,14 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from gitmem.model.dates import iso, now
+from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
-from gitmem.model.event import Event, read_events
-from gitmem.store.append_log import append_records, line_of, read_or_nothing, read_records
+from gitmem.model.event import Event, is_from_newer_version, read_events
+from gitmem.model.wording import count
+from gitmem.store.append_log import append_records, line_of, read_or_nothing, record_in
 from gitmem.store.store import Store
 
 _OPEN = "open.jsonl"
@@ -26,7 +27,10 @@ def journal_events(store: Store, events: Sequence[Event]) -> None:
     append_records(path, (e.record() for e in events), durable=store.config.fsync_on_append)
     data = read_or_nothing(path)
     first = next(read_events(data), None)
-    if len(data) > _LARGE_BYTES or (first and first.time < iso(now() - _OLD)):
+    # An event from a clock that ran ahead must not keep the journal young.
+    if len(data) > _LARGE_BYTES or (
+        first and abs(now() - datetime.fromisoformat(first.time)) > _OLD
+    ):
         commit_events_if_free(store)
 
 
@@ -67,13 +71,37 @@ def _commit(store: Store) -> str | None:
         with suppress(OSError):
             os.rename(folder / _OPEN, folder / f"sealed-{time.time_ns()}.jsonl")
         files += _sealed(place)
-    # Records that this version cannot read may be a newer one's, so they go along.
-    lines = sorted({line_of(record).rstrip() for file in files for record in read_records(file)})
-    commit = commit_batch(store.repo, store.refs(), lines) if lines else None
+    lines, damaged = _sort_out(b"\n".join(map(read_or_nothing, files)))
+    commit = commit_batch(store.repo, store.refs(), lines, store.reporter) if lines else None
+    if damaged:
+        _set_aside(store, damaged)
     for file in files:
         with suppress(OSError):
             file.unlink()
     return commit
+
+
+def _sort_out(data: bytes) -> tuple[list[bytes], list[bytes]]:
+    """The lines for a batch, among them a newer version's, and those that are damaged."""
+    sound, damaged = set(), []
+    for line in filter(bytes.strip, data.split(b"\n")):
+        record = record_in(line)
+        if record and (any(read_events(line)) or is_from_newer_version(record)):
+            sound.add(line_of(record).rstrip())
+        else:
+            damaged.append(line)
+    return sorted(sound), damaged
+
+
+def _set_aside(store: Store, lines: Sequence[bytes]) -> None:
+    backup = store.state.folder / "journal" / "damaged.bak"
+    backup.parent.mkdir(exist_ok=True)
+    with backup.open("ab") as file:
+        file.writelines(line + b"\n" for line in lines)
+    store.reporter.notice(
+        f"Moved {count(len(lines), 'damaged line')} from the journal to {backup}. "
+        "All other events count, and that file can be deleted."
+    )
 
 
 def _sealed(place: Path) -> list[Path]:

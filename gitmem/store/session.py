@@ -125,7 +125,7 @@ class Session:
         for place in self._state.places_in_use():
             with suppress(OSError):
                 for mark in self._live_marks(place).iterdir():
-                    if time.time() - (touched := mark.stat().st_mtime) < _LIVE_SECONDS:
+                    if abs(time.time() - (touched := mark.stat().st_mtime)) < _LIVE_SECONDS:
                         live.append((touched, mark.name))
                     elif place == self._state.folder:
                         mark.unlink()
@@ -137,7 +137,7 @@ class Session:
     def _forget_expired(self) -> None:
         swept = self._state.cache / "swept"
         with suppress(OSError):
-            if swept.exists() and time.time() - swept.stat().st_mtime < _SWEEP_SECONDS:
+            if swept.exists() and abs(time.time() - swept.stat().st_mtime) < _SWEEP_SECONDS:
                 return
             swept.touch()
             for folder in self.folder.parent.iterdir():

@@ -3,18 +3,20 @@
 import random
 import time
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from gitmem.git.event_batches import batches_in, holds_events, newest_epoch
+from gitmem.git.event_batches import batches_in, holds_events, other_files
 from gitmem.git.event_commits import unite
 from gitmem.git.objects import program_reader
 from gitmem.git.ref_locks import SYNCING, locks_of, watching_locks
-from gitmem.git.refs import EVENTS_REF, main_remote
+from gitmem.git.refs import main_remote
 from gitmem.git.remotes import Unreachable, fetch_branch, fetch_objects, push_commit
 from gitmem.lifecycle.usage.ledger import keep_pushed_evidence
 from gitmem.model.errors import GitmemError
-from gitmem.model.event import read_events
+from gitmem.model.event import is_from_newer_version, read_events
 from gitmem.model.wording import count
 from gitmem.store import layout
+from gitmem.store.append_log import record_in
 from gitmem.store.audit import audit
 from gitmem.store.journal import commit_events, read_journal
 from gitmem.store.sources import Source, known_sources
@@ -33,6 +35,14 @@ class SyncResult:
     received: int = 0
     invalid: int = 0
     sources: tuple[Source, ...] = ()
+
+
+class _Lines(NamedTuple):
+    """`newer` are among the `invalid`."""
+
+    events: int
+    invalid: int
+    newer: int
 
 
 def sync(store: Store) -> SyncResult:
@@ -70,19 +80,21 @@ def exchange_events(store: Store, remote: str) -> SyncResult:
     except Unreachable as error:
         hint = f"Nothing is lost: the events count here, and wait for the next sync. {error.hint}"
         raise GitmemError(error.code, error.message, hint) from None
-    sent, _ = _tally(store, (batches_in(repo, [united]) if united else set()) - theirs)
-    received, invalid = _tally(store, theirs - had)
-    if invalid:
-        store.reporter.notice(f"Passed over {count(invalid, 'line')} from {remote}: not events.")
+    sent = _tally(store, (batches_in(repo, [united]) if united else set()) - theirs).events
+    got = _tally(store, theirs - had)
+    strays = other_files(repo, united) if united and united != own else set()
+    _report_passed_over(
+        store, remote, got, strays - other_files(repo, own) if strays and own else strays
+    )
     audit(store, "sync", commit=united)
-    return SyncResult(remote=remote, sent=sent, received=received, invalid=invalid)
+    return SyncResult(remote=remote, sent=sent, received=got.events, invalid=got.invalid)
 
 
 def unshared_events(store: Store) -> int:
     """As of the last fetch."""
     refs = store.refs()
     shared = batches_in(store.repo, [refs.shared_events] if refs.shared_events else [])
-    committed, _ = _tally(store, batches_in(store.repo, refs.event_tips) - shared)
+    committed = _tally(store, batches_in(store.repo, refs.event_tips) - shared).events
     return committed + len(set(read_journal(store)))
 
 
@@ -120,22 +132,34 @@ def _unite(store: Store, remote: str) -> tuple[set[str], str | None]:
             raise _not_for_events(store.config.events_branch)
     with store.writing():
         refs = store.refs()
-        if refs.own_events and refs.own_events not in newest_epoch(repo, refs.event_tips):
-            store.reporter.notice(
-                f"{remote} has purged its events. This clone's are kept as {EVENTS_REF}-before-*."
-            )
         theirs = batches_in(repo, [refs.shared_events] if refs.shared_events else [])
-        return theirs, unite(repo, refs)
+        return theirs, unite(repo, refs, store.reporter)
 
 
-def _tally(store: Store, batches: set[str]) -> tuple[int, int]:
-    """How many events they have, and how many other lines."""
-    events = lines = 0
+def _tally(store: Store, batches: set[str]) -> _Lines:
+    events = invalid = newer = 0
     with program_reader(store.repo) as read:
         for data in map(read, batches):
-            events += sum(1 for _ in read_events(data))
-            lines += sum(1 for line in data.split(b"\n") if line.strip())
-    return events, lines - events
+            lines = list(filter(bytes.strip, data.split(b"\n")))
+            sound = sum(1 for _ in read_events(data))
+            events, invalid = events + sound, invalid + len(lines) - sound
+            if sound < len(lines):
+                newer += sum(map(is_from_newer_version, filter(None, map(record_in, lines))))
+    return _Lines(events, invalid, newer)
+
+
+def _report_passed_over(store: Store, remote: str, lines: _Lines, files: set[str]) -> None:
+    if lines.newer:
+        store.reporter.notice(
+            f"Kept {count(lines.newer, 'event')} of a newer gitmem from {remote}, uncounted. "
+            "Upgrade gitmem to have the same scores as the team."
+        )
+    amounts = {"line": lines.invalid - lines.newer, "file": len(files)}
+    if passed := " and ".join(count(number, noun) for noun, number in amounts.items() if number):
+        store.reporter.notice(
+            f"Passed over {passed} from {remote}: not events, or over the size limit. All else "
+            f"counts. `git log --stat {remote}/{store.config.events_branch}` shows what came."
+        )
 
 
 def _not_for_events(branch: str) -> GitmemError:

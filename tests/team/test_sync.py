@@ -71,6 +71,40 @@ def test_what_the_remote_sends_is_checked(repo):
     assert (result.received, result.invalid, clone.kinds()) == (1, 2, ["helpful"])
 
 
+def test_a_newer_versions_events_are_named_as_such(repo):
+    share(repo, {"batches/a/a.jsonl": line(ID, 1, v=2) + line(ID, 2, kind="liked")})
+    said = repo.clone("clone").cli("sync").err
+    assert "2 events of a newer gitmem" in said and "Upgrade" in said and "Passed" not in said
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [{"batches": "x"}, {f"batches/{n:02x}": "x" for n in range(256)}, {"epoch": "one"}],
+    ids=["a file for all batches", "files for their folders", "no number for the epoch"],
+)
+def test_an_odd_tree_stops_nobody(repo, odd):
+    clone = repo.clone("clone")
+    clone.confirm(ID, 1)
+    theirs = {} if "batches" in odd else {"batches/a/a.jsonl": line(ID, 1)}
+    share(repo, odd | theirs)
+    assert clone.memory.sync().sent == 1
+    clone.confirm(ID, 1)
+    assert clone.memory.sync().sent == 1 and len(clone.kinds()) == 2 + len(theirs)
+
+
+def test_a_file_that_is_no_batch_is_named_once(repo):
+    share(repo, {"batches/notes.txt": "x"})
+    clone = repo.clone("clone")
+    assert ["Passed over 1 file" in clone.cli("sync").err for _ in range(2)] == [True, False]
+
+
+def test_a_lock_left_on_the_remote_is_not_taken_for_a_race(remote, monkeypatch):
+    monkeypatch.setattr("gitmem.team.sharing._ATTEMPTS", 2)
+    clone = remote.clone("clone")
+    clone.confirm(ID, 1), remote.write("refs/heads/gitmem-events.lock", "")
+    assert "gitmem-events.lock" in clone.json("sync", code=1)["error"]["hint"]
+
+
 def test_a_purge_keeps_this_clones_events_aside(repo):
     clone = repo.clone("clone")
     clone.confirm(ID)

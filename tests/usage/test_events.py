@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -113,6 +114,33 @@ def test_a_torn_line_loses_nothing_else(repo, damage):
     assert [record.action for record in repo.memory.audit_log()] == ["feedback", "learn"]
 
 
+def test_damage_in_the_journal_is_set_aside_and_never_shared(repo):
+    id = repo.specific()
+    repo.write(JOURNAL, '{"v":1,"time":7}\ntorn\n' + line(id, 1, v=2) + line(id, 2, kind="liked"))
+    repo.memory.feedback(id, True)
+    assert sorted(event["kind"] for event in committed(repo)) == ["helpful", "helpful", "liked"]
+    assert repo.read(".git/gitmem/journal/damaged.bak") == '{"v":1,"time":7}\ntorn\n'
+    assert "2 damaged lines" in repo.notices[0]
+
+
+@pytest.mark.parametrize("moment", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])
+def test_a_clock_that_leaps_is_named_once(repo, monkeypatch, moment):
+    id = repo.specific()
+    monkeypatch.setenv("GITMEM_NOW", moment)
+    first, second = (repo.cli("feedback", id, "--yes") for _ in range(2))
+    assert (first.code, second.code) == (0, 0)
+    assert f"The clock says {moment[:10]}" in first.err and "clock" not in second.err
+
+
+def test_what_a_clock_that_ran_ahead_left_does_not_last(repo):
+    id, ahead = repo.specific(), time.time() + 1e8
+    with on_day(1000):
+        repo.memory.recall("WAL")
+    os.utime(repo.root / repo.write(f".git/gitmem/live/main/{'0' * 16}", ""), (ahead, ahead))
+    repo.memory.recall("WAL")
+    assert [e["learning"] for e in committed(repo) if e["session"] != "0" * 16] == [id, id]
+
+
 @pytest.mark.parametrize("durable", [False, True])
 def test_fsync_on_append(repo, monkeypatch, durable):
     repo.configure(fsync_on_append=durable)
@@ -158,7 +186,7 @@ def test_a_higher_epoch_is_not_undone_by_an_old_clone(repo):
     clone.git("fetch")
     clone.confirm(id, 1, helpful=False)
     assert clone.kinds() == ["recalled", "unhelpful"]
-    assert clone.git("show", f"{REF}:epoch") == "2"
+    assert clone.git("show", f"{REF}:epoch") == "2" and "purged" in clone.notices[0]
 
 
 def test_age_is_in_active_days(repo):
