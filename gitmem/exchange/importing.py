@@ -63,8 +63,9 @@ def import_files(
         pages = place_pages(store, intake.pages)
         if (new or pages) and not dry_run:
             beside = {change: page.data for change, page in pages.items()}
-            saved = store_drafts(store, new, "import", destination, beside)
+            # First, as a second try after a kill would take the learnings for duplicates.
             journal_events(store, [e for one in new for e in intake.events.get(one.entry.id, ())])
+            saved = store_drafts(store, new, "import", destination, beside)
     if not dry_run:
         index_written(store, new, destination)
     return ImportResult(

@@ -24,9 +24,9 @@ class GitFailure(GitmemError):
         lines = stderr.decode("utf-8", "replace").strip().splitlines() or ["no message"]
         reasons = [line for line in lines if line.startswith(("fatal:", "error:"))] or lines
         self.reason = reasons[0].removeprefix("fatal: ").removeprefix("error: ").strip()
-        super().__init__(
-            "git_failed", f"git {command} failed: {self.reason}", "Run `gitmem doctor`."
-        )
+        is_full = any(s in self.reason for s in ("No space left", "diskspace", "couldn't write"))
+        hint = "Check the free space on the disk." if is_full else "Run `gitmem doctor`."
+        super().__init__("git_failed", f"git {command} failed: {self.reason}", hint)
 
 
 class Repository:

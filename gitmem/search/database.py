@@ -6,14 +6,14 @@ SQLite notices damage to its own structure, but not to the bytes of a value.
 import os
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
 from gitmem.store.clone_state import PATIENCE_SECONDS
 
 # Raise the number whenever words, weights or any cached form change meaning.
-FILE_NAME = "index-7.sqlite3"
+FILE_NAME = "index-8.sqlite3"
 SIDECARS = ("-journal", "-wal", "-shm")
 
 _TABLE = "CREATE TABLE items (key BLOB NOT NULL UNIQUE, seal INTEGER NOT NULL, value BLOB NOT NULL)"
@@ -23,7 +23,6 @@ _NEIGHBOURS = tuple(
     f"WHERE key {side} ? ORDER BY key {order} LIMIT 1"
     for side, order in (("<", "DESC"), (">=", "ASC"))
 )
-_MOST_VARIABLES = 900
 _UNAVAILABLE = frozenset(
     (
         *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
@@ -76,16 +75,6 @@ class Database:
         if row is None:
             self._confirm_gap(_key(kind, key))
         return _unseal(*row) if row else None
-
-    def get_many(self, kind: str, keys: Collection[str]) -> dict[str, bytes]:
-        """Those that are there. It is for guesses, so a missing key is not looked into."""
-        wanted, found = {_key(kind, key): key for key in keys}, {}
-        for start in range(0, len(raw := list(wanted)), _MOST_VARIABLES):
-            some = raw[start : start + _MOST_VARIABLES]
-            query = f"SELECT key, seal, value FROM items WHERE key IN ({','.join('?' * len(some))})"
-            for key, seal, value in self._sql.execute(query, some):
-                found[wanted.get(key, "")] = _unseal(key, seal, value)
-        return found
 
     def need(self, kind: str, key: str = "") -> bytes:
         if (value := self.get(kind, key)) is None:

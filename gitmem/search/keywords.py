@@ -7,9 +7,10 @@ time, from the documents that are present, so an updated index scores like a reb
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, pairwise
 from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -28,6 +29,7 @@ _SUMMARY_WEIGHT, _LABEL_WEIGHT = 4, 2
 _KINDS = ("postings", "delta")
 _LARGEST_DELTA = 2000
 _LARGEST_ADDITION = 200
+_CHECKSUM = np.dtype("<u4")
 _POSTING = np.dtype([("document", "<i4"), ("value", "<f4")])
 
 
@@ -52,11 +54,12 @@ def terms_of(entry: MemoryEntry) -> list[str]:
 
 class KeywordIndex:
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog, self._db = catalog, catalog.db
+        self.catalog, self._db = catalog, catalog.db
         self.size = len(catalog.created)
         lengths = array("i", self._db.get("lengths") or b"")
         if len(lengths) < self.size:
             lengths = self._catch_up(lengths)
+        self._checksums = {kind: self._read_checksums(kind) for kind in _KINDS}
         self._lengths = np.frombuffer(lengths, np.int32).astype(np.float32)
         self._present = np.zeros(self.size, bool)
         self._present[np.fromiter(catalog.documents, np.intp)] = True
@@ -67,17 +70,30 @@ class KeywordIndex:
     def postings(self, stems: Iterable[str]) -> dict[str, Postings]:
         """Also of those that no document has."""
         wanted = list(dict.fromkeys(stems))
-        base, delta = ({s: self._db.get(kind, s) or b"" for s in wanted} for kind in _KINDS)
-        return self._weighed(wanted, base, delta)
+        return self._weighed(wanted, *(self._stored(kind, wanted) for kind in _KINDS))
 
-    def postings_if_any(self, stems: Collection[str]) -> dict[str, Postings]:
+    def postings_if_any(self, stems: Iterable[str]) -> dict[str, Postings]:
         """For many guesses at once."""
-        base, delta = (self._db.get_many(kind, stems) for kind in _KINDS)
+        wanted = list(stems)
+        base, delta = (self._stored(kind, wanted) for kind in _KINDS)
         found = self._weighed(list(base | delta), base, delta)
         return {stem: own for stem, own in found.items() if len(own.documents)}
 
     def stems_starting(self, start: str) -> Iterator[str]:
         return (stem for kind in _KINDS for stem, _ in self._db.scan(kind, start))
+
+    def _stored(self, kind: str, stems: Sequence[str]) -> dict[str, bytes]:
+        """A sorted list of the stems' checksums spares asking for those that are not there."""
+        known, wanted = self._checksums[kind], _checksums_of(stems)
+        likely = known.searchsorted(wanted, "right") > known.searchsorted(wanted)
+        return {stem: self._db.get(kind, stem) or b"" for stem in compress(stems, likely.tolist())}
+
+    def _note_stems(self, kind: str, stems: Iterable[str]) -> None:
+        known = set(self._read_checksums(kind).tolist()).union(_checksums_of(stems).tolist())
+        self._db.put("stems", kind, np.array(sorted(known), _CHECKSUM).tobytes())
+
+    def _read_checksums(self, kind: str) -> "NDArray[np.uint32]":
+        return np.frombuffer(self._db.get("stems", kind) or b"", _CHECKSUM)
 
     def _weighed(
         self, stems: Sequence[str], base: Mapping[str, bytes], delta: Mapping[str, bytes]
@@ -112,29 +128,29 @@ class KeywordIndex:
         return lengths
 
     def _extend_delta(self, lengths: "array[int]") -> None:
-        sound = set(self._catalog.all_sound_documents())
+        sound = set(self.catalog.all_sound_documents())
         postings = defaultdict(list)
         for document in range(len(lengths), self.size):
-            terms = terms_of(self._catalog.entry(document)) if document in sound else []
+            terms = terms_of(self.catalog.entry(document)) if document in sound else []
             lengths.append(len(terms))
             for name, occurrences in Counter(terms).items():
                 postings[name].append((document, occurrences))
         packed = ((name, np.array(rows, _POSTING).tobytes()) for name, rows in postings.items())
         self._db.extend_many("delta", packed)
+        self._note_stems("delta", postings)
 
     def _build_base(self) -> "array[int]":
         import bm25s
 
         vocabulary: dict[str, int] = {"": 0}
         corpus: list[list[int]] = [[] for _ in range(self.size)]
-        for document in self._catalog.reporter.track(
-            "Indexing", self._catalog.all_sound_documents()
-        ):
-            terms = terms_of(self._catalog.entry(document))
+        for document in self.catalog.reporter.track("Indexing", self.catalog.all_sound_documents()):
+            terms = terms_of(self.catalog.entry(document))
             corpus[document] = [vocabulary.setdefault(name, len(vocabulary)) for name in terms]
         lengths = array("i", map(len, corpus))
-        self._db.clear("postings")
-        self._db.clear("delta")
+        for kind in (*_KINDS, "stems"):
+            self._db.clear(kind)
+        self._note_stems("postings", vocabulary)
         self._db.put("base", "size", b"%d" % self.size)
         if len(vocabulary) == 1:
             return lengths
@@ -155,6 +171,10 @@ class KeywordIndex:
         )
         self._db.put("base", "mean length", repr(sum(lengths) / self.size).encode())
         return lengths
+
+
+def _checksums_of(stems: Iterable[str]) -> "NDArray[np.uint32]":
+    return np.array([crc32(stem.encode("utf-8", "surrogatepass")) for stem in stems], _CHECKSUM)
 
 
 def _rarity(documents_with_term: int, documents: int) -> float:

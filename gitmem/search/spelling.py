@@ -1,18 +1,20 @@
 """A query's unfinished and mistyped words, spelled as the store has them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from gitmem.search.embedding.embedder import passage_of
 from gitmem.search.keywords import KeywordIndex
-from gitmem.search.words import Word, fold, term
+from gitmem.search.words import Word, fold, spellings_in, term
 
 if TYPE_CHECKING:
     from gitmem.search.embedding.neighbours import Neighbours
 
 _MOST_COMPLETIONS = 200
-_MOST_TYPOS = 4
+_MOST_TYPOS, _STEMS_TRIED, _DOCUMENTS_READ = 4, 3, 10
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -37,8 +39,27 @@ def corrections(
     known = index.postings(map(term, plain))
     missing = (word for word in plain if not len(known[term(word)].documents))
     unknown = (word for word in missing if not (neighbours and neighbours.knows_whole(word)))
-    better = ((word, _commonest(index, _slips(word))) for word in islice(unknown, _MOST_TYPOS))
+    better = ((word, _meant(index, word, neighbours)) for word in islice(unknown, _MOST_TYPOS))
     return {word: other for word, other in better if other}
+
+
+def _meant(index: KeywordIndex, typed: str, neighbours: "Neighbours | None") -> str | None:
+    """A slip can share its stem with a word and be none itself, such as "slowely"."""
+    slips = defaultdict(list)
+    for slip in _slips(typed):
+        slips[term(slip)].append(slip)
+    found = index.postings_if_any(slips)
+    for stem in sorted(found, key=lambda stem: (-len(found[stem].documents), stem))[:_STEMS_TRIED]:
+        documents, values, _ = found[stem]
+        for slip in slips[stem]:
+            if neighbours and neighbours.knows_whole(slip):
+                return slip
+        best = documents[(-values).argsort()[:_DOCUMENTS_READ]].tolist()
+        for entry in map(index.catalog.entry, best):
+            written = set(spellings_in("\n".join(passage_of(entry))))
+            if meant := next((slip for slip in slips[stem] if slip in written), None):
+                return meant
+    return None
 
 
 def _slips(word: str) -> list[str]:

@@ -145,3 +145,11 @@ def test_a_commit_that_has_read_the_old_index_cannot_write_it_back(repo, monkeyp
     assert repo.memory.learn("Meanwhile").committed
     users[0].wait()
     assert repo.status() == ["M  app.py"]
+
+
+def test_an_import_that_is_killed_and_tried_again_keeps_its_events(repo, tmp_path):
+    other = Repo.create(tmp_path / "other")
+    id = other.confirm(other.specific(), sessions=1)
+    (file := tmp_path / "export.jsonl").write_text(other.memory.export(events=True), "utf-8")
+    die_at(repo, f"{BEFORE_GIT}update-ref", "import", str(file))
+    assert repo.memory.import_files(file).duplicates == 1 and repo.kinds(id) == ["helpful"]

@@ -119,8 +119,9 @@ def test_ten_by_default(repo):
 def test_explain_gives_the_parts_that_the_score_is_made_of(shop, model):
     [result] = shop.json("recall", "duplicate payment webhook", "--explain", "-n", "1")["results"]
     parts = result["explanation"]
-    evidence = parts["keywords"] + parts["meaning"] * parts["meaning_weight"]
-    above = (evidence - parts["luck"]) / (1 + parts["meaning_weight"] - parts["luck"])
+    evidence = parts["keywords"] + parts["close_words"] + 0.1 * parts["coverage"] + parts["company"]
+    evidence += parts["meaning"] * parts["meaning_weight"]
+    above = (evidence - parts["luck"]) / (1.1 + parts["meaning_weight"] - parts["luck"])
     assert parts["keywords"] > 0 and parts["meaning"] > 0
     assert result["relevance"] == pytest.approx(0.3 + 0.7 * above, abs=1e-3)
     assert "why: keywords 0." in shop.cli("recall", "webhook", "--explain").out
@@ -155,3 +156,37 @@ def test_reviewed_means_on_the_remotes_default_branch(repo):
 def test_a_star_completes_the_last_word(repo, typed):
     repo.fill("Postgres migrations lock the table", "Use the post queue")
     assert repo.found(typed) == ["Postgres migrations lock the table"]
+
+
+@pytest.mark.parametrize("typed", ["catalouge", "catalgue", "cattalogue", "catalohue"])
+def test_a_typo_is_mended_and_said_to_be(repo, either_search, typed):
+    repo.fill(*THREE)
+    assert repo.found(typed) == [THREE[1]]
+    assert repo.notices[-1] == f"Took {typed!r} for a misspelling of 'catalogue'."
+
+
+def test_no_word_is_mended_into_one_that_nobody_wrote(repo):
+    repo.fill(*THREE)
+    assert repo.found("slowly", min_score=0) == [] and repo.notices == []
+
+
+def test_a_word_that_the_model_knows_is_no_typo(repo, model):
+    repo.fill(*THREE)
+    for word, is_mended in (("photon", False), ("photoz", True)):
+        [best, *_] = repo.memory.recall(word, min_score=0)
+        assert ("corrected" in best.explanation) == is_mended
+
+
+def test_a_typo_is_not_mended_from_a_learning_that_is_gone(repo):
+    path = repo.memory.learn("The catalogue is cached").path
+    repo.fill(THREE[0])
+    (repo.root / path).unlink()
+    assert repo.found("catalouge", min_score=0) == [] and repo.notices == []
+
+
+def test_a_close_word_counts_for_less_than_the_word(repo, model):
+    repo.fill("Shrink each photo", "Shrink each photograph", "Shrink each log")
+    hits = repo.memory.recall("photograph", min_score=0)
+    assert [hit.entry.summary.split()[-1] for hit in hits] == ["photograph", "photo", "log"]
+    exact, close, far = (hit.explanation for hit in hits)
+    assert exact["keywords"] > close["close_words"] > 0 == far["close_words"] == close["coverage"]

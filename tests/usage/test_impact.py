@@ -166,3 +166,10 @@ def test_weights_are_relative(entry, history):
     others = dict.fromkeys(("weight_utility", "weight_frequency", "weight_specificity"), 0)
     only_recency = standing(entry, history, 110, MemoryConfig(weight_recency=7, **others))
     assert only_recency.impact == round(only_recency.factors["recency"], 4)
+
+
+def test_an_event_from_before_its_birth_does_not_age_a_learning():
+    entry = MemoryEntry(id=ID, summary="Be careful", created=BIRTH)
+    days = [event("recalled", day, 0).day for day in range(-30, 1)]
+    early, timely = (assess(entry, [event("recalled", day, 0)], days, CONFIG) for day in (-900, 0))
+    assert early.impact == timely.impact

@@ -62,12 +62,15 @@ def assess(
     history = counted(events)
     born = entry.imported or entry.created
     day = min([iso(born)[:10] if born else "9", *(event.day for event in history[:1])])
+    if entry.created and not entry.merged_from and days and iso(entry.created)[:10] <= days[-1]:
+        # An event from a clock that was behind must not age it through days before its birth.
+        day = max(day, iso(entry.created)[:10])
     trace = _Trace(entry, config)
     start, course = trace.impact(), []
     passed = last_use = bisect_right(days, day)
     for event in history:
         trace.age(bisect_left(days, event.day) - passed)
-        passed = bisect_right(days, event.day)
+        passed = max(passed, bisect_right(days, event.day))
         trace.take(event, days_since_use=passed - last_use)
         if event.kind in FOR or event.kind in WEAK:
             last_use = passed
