@@ -62,4 +62,7 @@ class Neighbours:
         cosines = unit(self._table[ids].astype(np.float32)) @ vector
         closest = self._stems[ids][np.argsort(-cosines, kind="stable")[:_CLOSEST]].tolist()
         stems = dict.fromkeys(stem.decode("ascii", "replace") for stem in closest)
-        return [stem for stem in stems if stem != term(word)]
+        # The model spells "walrus" with "wal", which says nothing of its meaning.
+        syllables = (stem for stem in stems if len(tokens) > 1 and len(stem) < 4 and stem in word)
+        unwanted = {term(word), *syllables}
+        return [stem for stem in stems if stem not in unwanted]
