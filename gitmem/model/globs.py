@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 from unicodedata import normalize
 
-# Matching time grows as a power of the number of stars.
+# Clients get patterns in their rules, and may take time that grows as a power of the stars.
 _STARS_IN_A_NAME = 4
 _STARS_IN_ALL = 8
 _TRANSLATIONS: dict[str, list[str]] = {}
@@ -13,6 +12,8 @@ _WILDCARD = re.compile(r"\[[^/]*\]|\{[^{}]*\}|[*?\\]")
 
 
 def pattern_fault(pattern: str) -> str | None:
+    if "\0" in pattern:
+        return "has a NUL character"
     stars = [len(re.findall(r"\*+", name)) for name in pattern.split("/")]
     if max(stars) > _STARS_IN_A_NAME or sum(stars) > _STARS_IN_ALL:
         return f"has more than {_STARS_IN_A_NAME} wildcards in one name or {_STARS_IN_ALL} in all"
@@ -76,18 +77,13 @@ def _translate(pattern: str) -> list[str]:
 
 
 def _regexes_for(pattern: str) -> list[str]:
-    from pathspec import PathSpec
+    from gitmem.model.glob_regex import regexes_for
 
     spellings = [pattern]
     if braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern):
         before, after = pattern[: braces.start()], pattern[braces.end() :]
         spellings += [before + choice + after for choice in braces[1].split(",")]
-    try:
-        lines = [re.sub(r"\*{3,}", "*", re.sub(r"^[#!]", r"\\\g<0>", s)) for s in spellings]
-        rules: list[Any] = list(PathSpec.from_lines("gitignore", lines, backend="simple").patterns)
-    except (ValueError, re.error):
-        return []
-    return [rule.regex.pattern for rule in rules if rule.include]
+    return regexes_for([re.sub(r"\*{3,}", "*", re.sub(r"^[#!]", r"\\\g<0>", s)) for s in spellings])
 
 
 def as_globs_from_root(pattern: str) -> list[str]:
