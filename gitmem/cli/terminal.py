@@ -2,19 +2,17 @@
 
 import io
 import json
-import re
 import sys
 import time
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.errors import GitmemError
+from gitmem.model.wording import escaped
 
 if TYPE_CHECKING:
     from gitmem.memory import Memory
 
-# Text from a repository must not move the cursor, set a title or reverse the line.
-_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
 _QUIET_SECONDS = 0.5
 _LOGGED_FROM = 1000
 
@@ -37,8 +35,8 @@ class Terminal:
 
     def render(self, data: Mapping[str, Any], lines: Iterable[str]) -> str:
         if self.as_json:
-            return _escaped(json.dumps(data, ensure_ascii=False)) + "\n"
-        return "".join(f"{_escaped(line)}\n" for line in lines)
+            return escaped(json.dumps(data, ensure_ascii=False)) + "\n"
+        return "".join(f"{escaped(line)}\n" for line in lines)
 
     def show(self, data: Mapping[str, Any], lines: Iterable[str]) -> None:
         self.write(self.render(data, lines))
@@ -51,7 +49,7 @@ class Terminal:
     def write_exactly(self, text: str) -> None:
         """Data for a pipe is left as it is. Only a screen is guarded from it."""
         if sys.stdout.isatty():
-            self.write(_escaped(text.replace("\r\n", "\n")))
+            self.write(escaped(text.replace("\r\n", "\n")))
             return
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
@@ -59,7 +57,7 @@ class Terminal:
 
     def warn(self, message: str) -> None:
         self._end_progress()
-        sys.stderr.write(_escaped(message) + "\n")
+        sys.stderr.write(escaped(message) + "\n")
 
     def fail(self, error: GitmemError) -> None:
         from gitmem.shapes import error_json
@@ -96,7 +94,3 @@ class Terminal:
         if self._bar is not None:
             self._bar.close()
         self._bar = self._stage = None
-
-
-def _escaped(text: str) -> str:
-    return re.sub(f"[{_CONTROLS}]", lambda found: f"\\u{ord(found[0]):04x}", text)

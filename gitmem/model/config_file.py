@@ -11,6 +11,7 @@ from gitmem.model.fields import canonical_name, conform
 from gitmem.model.findings import Finding, InvalidInput, has_errors
 from gitmem.model.schemas import schema, schema_findings
 from gitmem.model.secrets import redact
+from gitmem.model.wording import escaped
 from gitmem.model.yaml_editor import edit_fields
 from gitmem.model.yaml_reader import Node, read_mapping
 
@@ -104,6 +105,11 @@ def _beyond_the_schema(settings: dict[str, Any]) -> Iterator[Finding]:
             yield Finding(
                 kind="schema", field=f"gitmem.{high}", message=message, hint=f"Lower {low}."
             )
+    # They become arguments of git, and the subject is shown by `git log`.
+    for name in ("commit_subject", "default_branch", "promote_targets"):
+        if escaped(text := "".join(settings.get(name, ""))) != text:
+            message, hint = "has a control character", "Retype it."
+            yield Finding(kind="schema", field=f"gitmem.{name}", message=message, hint=hint)
     # A cloned config must not get text into a folder that git, CI or a client obeys.
     if not re.fullmatch(_WIKI_FOLDER, config.wiki_folder):
         message, hint = "is not a plain folder in the repository", "Use one such as docs/wiki."

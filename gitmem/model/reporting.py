@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from gitmem.model.wording import escaped
+
 T = TypeVar("T")
 NoticeHandler = Callable[[str], None]
 ProgressHandler = Callable[[str, int, int], None]
@@ -17,10 +19,10 @@ class Reporter:
         self._said: set[str] = set()
 
     def notice(self, message: str) -> None:
-        """Say something, once per operation."""
+        """Say something, once per operation. Whoever hears it may well print it as it is."""
         if message not in self._said:
             self._said.add(message)
-            self._on_notice(message)
+            self._on_notice(escaped(message))
 
     def progress(self, label: str, done: int, total: int) -> None:
         if self._on_progress:

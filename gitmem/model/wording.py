@@ -25,6 +25,12 @@ def beyond_summary(summary: str, detail: str) -> str:
     return one_line(detail[: len(summary) + 1000]).removeprefix(one_line(summary)).strip()
 
 
+def escaped(text: str) -> str:
+    """Text from a repository must not move the cursor, set a title or reverse the line."""
+    controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    return re.sub(controls, lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def without_controls(text: str) -> str:
     """Tabs and line feeds stay."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
