@@ -1,11 +1,12 @@
 """The files behind the paths that are to be imported, and those that a repository offers."""
 
+import io
 import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple
 
 from gitmem.exchange.reading.formats import syntax_of
 from gitmem.git.history import last_change_of
@@ -60,15 +61,12 @@ class SourceFile(NamedTuple):
 
     def read(self) -> bytes:
         if not isinstance(self.content, Path):
-            data = getattr(self.content, "buffer", self.content).read(limits.IMPORT_BYTES + 1)
-            return _checked(
-                data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data
-            )
+            return _rest_of(getattr(self.content, "buffer", self.content))
         try:
             _check_size(self.content.stat().st_size)
             with self.content.open("rb") as file:
                 detect_encoding(start := file.read(4096))
-                return _checked(start + file.read(limits.IMPORT_BYTES))
+                return _rest_of(file, start)
         except OSError as error:
             message, hint = f"cannot be read: {error.strerror}", "Name a file or a folder."
             if self.is_named:
@@ -124,9 +122,14 @@ def _reason_to_leave(path: Path, top: Path) -> str | None:
     return None if syntax_of(within) else "its name shows no format that can be read"
 
 
-def _checked(data: bytes) -> bytes:
-    _check_size(len(data))
-    return data
+def _rest_of(file: IO[Any], start: bytes = b"") -> bytes:
+    """In pieces, as one read sets aside as much memory as it is asked for."""
+    data = io.BytesIO()
+    data.write(start)
+    while piece := file.read(1 << 20):
+        data.write(piece.encode("utf-8", "surrogatepass") if isinstance(piece, str) else piece)
+        _check_size(data.tell())
+    return data.getvalue()
 
 
 def _check_size(size: int) -> None:

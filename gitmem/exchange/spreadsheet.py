@@ -23,6 +23,9 @@ from gitmem.model.learning import field_order
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@＝＋－＠])")
 _LISTS = ("tags", "keywords", "files", "anchors", "commands", "allowed_secrets", "merged_from")
 _ROWS_ABOVE_HEADER = 30
+# Starts a cell that has control characters, with which the file would be taken for binary.
+_AS_JSON = "json:"
+_QUOTING_HINT = 'Close the cell, and write " inside one as "".'
 # A spreadsheet's dates are days since this one.
 _DAY_ZERO = datetime(1899, 12, 30)
 
@@ -66,11 +69,14 @@ def _cell(name: str, value: Any) -> str:
         plain = ", ".join(map(str, value))
         reads_back = (split_list(plain) if name != "commands" else [plain]) == value
         value = plain if reads_back and plain[0] != "[" else json.dumps(value, ensure_ascii=False)
+    if value and re.search(rf"[\x00-\x08\x0e-\x1f]|\A{_AS_JSON}", value):
+        return _AS_JSON + json.dumps(value, ensure_ascii=False)
     return "'" * bool(_FORMULA.match(value or "")) + (value or "")
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     lines, done = io.StringIO(text, newline=""), 0
+    patience = (_ROWS_ABOVE_HEADER + 1) * len(text)
     while True:
         start = lines.tell()
         reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
@@ -79,6 +85,9 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
                 yield done + 1, cells
             done += reader.line_num
         except csv.Error as error:
+            if (patience := patience - (lines.tell() - start)) < 0:
+                message = "the quotation marks do not pair up in many of the rows"
+                raise invalid("syntax", message, _QUOTING_HINT, line=done + 1) from None
             # A quotation mark that is left open must not swallow the rows after it.
             lines.seek(start)
             lines.readline()
@@ -99,7 +108,7 @@ def _names(cells: Sequence[str]) -> list[str]:
 def _fields(names: Sequence[str], cells: list[str] | csv.Error) -> Fields:
     if isinstance(cells, csv.Error):
         message = f"the quotation marks do not pair up ({cells})"
-        raise invalid("syntax", message, 'Close the cell, and write " inside one as "".')
+        raise invalid("syntax", message, _QUOTING_HINT)
     if any(cell.strip() for cell in cells[len(names) :]):
         message = f"has {len(cells)} cells, and the header has {len(names)}"
         raise invalid(
@@ -110,6 +119,9 @@ def _fields(names: Sequence[str], cells: list[str] | csv.Error) -> Fields:
         value: Any = cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
         if not cell.strip():
             continue
+        if cell.startswith(f'{_AS_JSON}"'):
+            with suppress(ValueError):
+                value = json.loads(cell.removeprefix(_AS_JSON))
         if name in _LISTS and value.startswith("["):
             with suppress(ValueError, RecursionError):
                 value = json.loads(value)

@@ -31,6 +31,14 @@ _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 
 
+def has_several_values(start: str) -> bool:
+    """Whether a file's start shows that already, which spares decoding all of it to find out."""
+    try:
+        return _goes_on(start, _DECODER.raw_decode(start)[1])
+    except (ValueError, RecursionError):
+        return False
+
+
 def json_records(text: str) -> list[Record] | None:
     """None if it is several values in a row, as JSON Lines is."""
     start = _after_gap(text, 0)
@@ -41,7 +49,7 @@ def json_records(text: str) -> list[Record] | None:
         raise invalid("syntax", message, "Mend the file.", line=error.lineno) from None
     except RecursionError:
         raise invalid("limit", "nested too deeply", "Flatten it.") from None
-    if text[end:].strip(" \t\n\x1a"):
+    if _goes_on(text, end):
         return None
     spans = [(start, end)]
     if isinstance(whole, list):
@@ -101,6 +109,10 @@ def _members(text: str, start: int) -> Iterator[tuple[int, int]]:
         end = _DECODER.raw_decode(text, position)[1]
         yield position, end
         position = _after_gap(text, end)
+
+
+def _goes_on(text: str, position: int) -> bool:
+    return bool(text[position:].strip(" \t\r\n\x1a"))
 
 
 def _after_gap(text: str, position: int) -> int:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from gitmem.exchange.digest import FIRST_LINE, digest_records
 from gitmem.exchange.reading import notes
 from gitmem.exchange.reading.blocks import IMPORTS, Block, blocks_of, without_markers
-from gitmem.exchange.reading.documents import json_records, yaml_records
+from gitmem.exchange.reading.documents import has_several_values, json_records, yaml_records
 from gitmem.exchange.reading.front_matter import split_front_matter
-from gitmem.exchange.reading.json_lines import line_records
+from gitmem.exchange.reading.json_lines import LINE_END, line_records
 from gitmem.exchange.reading.other_tools import ADAPTERS
 from gitmem.exchange.reading.record import Fields, NothingToImport, Record
 from gitmem.exchange.reading.rules import GLOB_FIELDS, rule_records
@@ -88,7 +88,8 @@ def contents_of(place: str, data: bytes, format: str | None) -> Contents:
     maker = "trw" if "/.trw/learnings/entries/" in place else None
     name = format if format in ADAPTERS else maker
     if syntax in ("json", "jsonl"):
-        records = _json_document(data, must_be=syntax == "json" and not _has_json_lines(start))
+        must_be = syntax == "json" and not _has_json_lines(start)
+        records = None if has_several_values(start) else _json_document(data, must_be=must_be)
         kind = "jsonl" if records is None else "json"
         return Contents(name or kind, line_records(data) if records is None else records)
     if syntax == "csv":
@@ -98,7 +99,7 @@ def contents_of(place: str, data: bytes, format: str | None) -> Contents:
             f"the file is over the limit of {limits.IMPORT_TEXT_BYTES >> 20} MiB for its format"
         )
         raise invalid("limit", message, "Split it, or convert it to JSON Lines.")
-    text = re.sub(r"\r*\n|\r", "\n", decode(data)[0]).rstrip("\x1a")
+    text = LINE_END.sub("\n", decode(data)[0]).rstrip("\x1a")
     if syntax == "yaml":
         return Contents(name or "yaml", yaml_records(text))
     if start.startswith(FIRST_LINE):

@@ -12,6 +12,8 @@ from gitmem.model import limits
 from gitmem.model.decoding import ENCODING_HINT, detect_encoding
 from gitmem.model.findings import InvalidInput, invalid
 
+# A file that was converted twice has more than one carriage return.
+LINE_END = re.compile(r"\r{0,4}\n|\r")
 _SHAPE_HINT = 'Write one learning a line, such as {"summary": "…", "tags": ["…"]}.'
 # An escape such as \u00e9 takes up to six bytes for a character.
 _LONGEST_LINE = 6 * limits.FILE_BYTES
@@ -57,7 +59,7 @@ def parse_line(line: str) -> dict[str, Any]:
 
 def _split(text: str) -> Iterator[tuple[int, str]]:
     # Not splitlines: JSON strings may hold U+2028. Joined files leave byte-order marks mid-way.
-    for number, line in enumerate(re.split(r"\r*\n|\r", text), 1):
+    for number, line in enumerate(LINE_END.split(text), 1):
         if stripped := line.strip(" \t\ufeff\x1a\x1e\xa0"):
             yield number, stripped
 
