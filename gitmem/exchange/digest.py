@@ -13,6 +13,7 @@ from gitmem.model.yaml_reader import read_mapping
 from gitmem.model.yaml_writer import field_lines
 
 FIRST_LINE = "<!-- Exported by gitmem. `gitmem import` reads it back. -->"
+_FIELDS = re.compile(r"(?ms)(`{3,})yaml *\n(.*?)^\1 *$")
 _CODE_OR_TAG = re.compile(r"(?<![`\\])(`[^`]+`)(?!`)|<")
 
 
@@ -46,7 +47,9 @@ def _section(learning: Fields) -> str:
 
 def _fields(section: str) -> Fields:
     heading, _, rest = section.partition("\n")
-    block = re.search(r"(?ms)^(`{3,})yaml *\n(.*?)^\1 *$", rest)
+    # The first fence is the only one that is tried: each try reads on to the end.
+    opening = re.search(r"(?m)^`{3,}yaml *\n", rest)
+    block = opening and _FIELDS.match(rest, opening.start())
     prose = rest[: block.start()] + rest[block.end() :] if block else rest
     detail = re.sub(r"(?m)^> ?", "", prose.strip())
     shown = {"summary": heading[3:].strip(), "detail": detail}

@@ -37,17 +37,19 @@ def with_modeline(text: str, schema_path: str) -> str:
 
 def placed(findings: Iterable[Finding], path: str, root: Node | None) -> list[Finding]:
     """The findings with their file and line, in the order of the file."""
+    named: dict[int, dict[str, Node]] = {}
+
+    def line_of(field: str | None) -> int:
+        node, line = root, 1
+        for step in (field or "").split("."):
+            if node and id(node) not in named:
+                named[id(node)] = {canonical_name(k): v for k, v in (node.fields or {}).items()}
+            node = node and named[id(node)].get(step)
+            line = node.line if node else line
+        return line
+
     located = (
-        replace(finding, path=path, line=finding.line or _line_of(finding.field, root))
+        replace(finding, path=path, line=finding.line or line_of(finding.field))
         for finding in findings
     )
     return sorted(located, key=lambda finding: finding.line or 0)
-
-
-def _line_of(field: str | None, node: Node | None) -> int:
-    line = 1
-    for step in (field or "").split("."):
-        fields = (node and node.fields) or {}
-        node = {canonical_name(key): child for key, child in fields.items()}.get(step)
-        line = node.line if node else line
-    return line

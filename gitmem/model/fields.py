@@ -13,6 +13,8 @@ from gitmem.model.wording import did_you_mean, one_line
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
+# Past this many, more warnings only bury the rest, and each takes a search for a likely name.
+_MOST_UNKNOWN = 100
 
 
 @lru_cache(maxsize=1024)
@@ -35,7 +37,8 @@ def conform(
     for key, value in raw.items():
         name = canonical_name(key)
         if name not in known:
-            findings.append(_unknown(name, known, within))
+            if len(findings) < _MOST_UNKNOWN:
+                findings.append(_unknown(name, known, within))
         elif name in seen:
             message, hint = "given twice, in two spellings", "Keep one of the two."
             findings.append(

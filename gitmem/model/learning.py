@@ -88,7 +88,7 @@ def _text_findings(values: Mapping[str, Any]) -> Iterator[Finding]:
 
 def _without_secrets(findings: list[Finding], raw: Mapping[str, Any]) -> list[Finding]:
     """Messages quote values in part and in another case, so hide any that come from a secret."""
-    quoting = [finding for finding in findings if "'" in finding.message]
+    quoting = {finding for finding in findings if "'" in finding.message}
     if not quoting:
         return findings
     unsafe = {

@@ -90,11 +90,11 @@ def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Findi
     """Secrets in any value, also of an unknown field, and in comments."""
     allowed = values.get("allowed_secrets")
     seen = set(map(str, allowed)) if isinstance(allowed, list) else set()
-    outside_values, position = [], 0
+    outside_values, position, line, counted = [], 0, 1, 0
     sources: list[tuple[str | None, int, str]] = []
-    for field, node in _scalars(root, None):
-        first_line = text.count("\n", 0, node.start) + 1 + (node.style in ("|", ">"))
-        sources.append((field, first_line, node.text or ""))
+    for field, node in sorted(_scalars(root, None), key=lambda scalar: scalar[1].start):
+        line, counted = line + text.count("\n", counted, node.start), node.start
+        sources.append((field, line + (node.style in ("|", ">")), node.text or ""))
         if node.style not in ("|", ">"):
             start = node.start
         else:

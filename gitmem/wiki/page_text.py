@@ -23,7 +23,8 @@ _VERSION = 1
 _ORDER = ("schema", "topic", "partition", "updated", "reviewed", "sources", "drawn")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE = re.compile(r" {0,3}#[ \t]+[^\n]*| {0,3}[^\s#>`~][^\n]*\n {0,3}=+[ \t]*(?=\n|\Z)")
-_CODE_SPAN = re.compile(r"(?<![\\`])(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+# Each length of a run that is never closed costs a pass over the text.
+_CODE_SPAN = re.compile(r"(?<![\\`])(`{1,10})(?!`)(.+?)(?<!`)\1(?!`)")
 DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]+)\]:[ \t]+\S")
 # Formatters put labels in lower case.
 LEARNING_LINK = re.compile(r"\[[Ll]-(\w{10})\]: ((?:[^\s:]*/)?learnings/\S+\.ya?ml)")

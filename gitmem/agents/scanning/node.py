@@ -1,11 +1,10 @@
 """Node projects: package.json, the lock file, and the settings of TypeScript and the linters."""
 
 import shlex
-from fnmatch import fnmatchcase
 
 from gitmem.agents.scanning.facts import Command, Facts, Package, purpose_of_task, stated
 from gitmem.agents.scanning.markdown import code, listing, value
-from gitmem.agents.scanning.project_files import ProjectFiles, folder_of
+from gitmem.agents.scanning.project_files import ProjectFiles, fits, folder_of
 from gitmem.agents.scanning.settings import Settings
 from gitmem.agents.scanning.shipping import Task, shipping_tasks
 
@@ -92,7 +91,7 @@ def _withheld(files: ProjectFiles, facts: Facts, folder: str) -> set[str]:
     for name, script in scripts.items():
         # npm-run-all and concurrently take patterns such as build:*.
         patterns = [w.strip("'\"").removeprefix("npm:") for w in script.split() if ":*" in w][:5]
-        called = [other for other in scripts if any(fnmatchcase(other, p) for p in patterns)]
+        called = [other for other in scripts if any(fits(other, p) for p in patterns)]
         tasks[name] = Task(script, [f"pre{name}", f"post{name}", *called])
     withheld = shipping_tasks(files, folder, tasks, facts.withheld)
     facts.withheld |= withheld

@@ -15,6 +15,7 @@ _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|^(```|~~~).*?(?:^\1|\Z)", re.DOTALL 
 _UNDERLINED = re.compile(r"^(?:[=*#~-]{3,}\n)?(\S.*)\n([=*#~-])\2{2,} *$", re.MULTILINE)
 _HTML_HEADING = re.compile(r"<h([1-6])\b[^<>]*>(.{0,600}?)</h\1>", re.DOTALL)
 _TARGET = r"(?:\([^()]*\)|\[[^\[\]\n]*\])"
+_LINK = re.compile(rf"\[[^\[\]]*\]{_TARGET}|<a\b(?:(?!<a\b).)*?</a>")
 _MARKUP = (
     (r"(?m)^> ?", ""),
     (rf"!\[[^\[\]]*\]{_TARGET}", ""),
@@ -63,7 +64,7 @@ def _blocks(text: str) -> Iterator[str]:
     text = _HTML_HEADING.sub(lambda h: f"\n{'#' * int(h[1])} {' '.join(h[2].split())}\n", text)
     for block in re.split(r"\n[ \t]*\n", re.sub(r"(?m)^#{1,6} .*", r"\n\g<0>\n", text)):
         is_code = block.lstrip("\n").startswith(("    ", "\t")) and "<" not in block
-        is_links = not re.search(r"\w", re.sub(rf"\[[^\[\]]*\]{_TARGET}|<a\b.*?</a>", "", block))
+        is_links = not re.search(r"\w", _LINK.sub("", block))
         if not (is_code or is_links):
             yield _without_markup(block)
 

@@ -21,6 +21,7 @@ _ASIDE = VENDORED | {
 }
 _DEEPEST_MANIFEST = 2
 _MOST_MANIFESTS = 300
+_LONGEST_PATTERN = 200
 _LANGUAGES = {".toml": "TOML", ".json": "JSON", ".jsonc": "JSON", ".yaml": "YAML", ".yml": "YAML"}
 
 
@@ -112,6 +113,11 @@ class ProjectFiles:
             except InvalidInput:
                 self.skip(path, "it is not text")
         return None
+
+
+def fits(name: str, pattern: str) -> bool:
+    """For a manifest's own patterns. To compile a long one can take quadratic time."""
+    return len(pattern) <= _LONGEST_PATTERN and fnmatchcase(name, pattern)
 
 
 def folder_of(path: str) -> str:

@@ -1,11 +1,10 @@
 """Rust projects: Cargo.toml, and the settings of rustfmt and Clippy."""
 
 import shlex
-from fnmatch import fnmatchcase
 
 from gitmem.agents.scanning.facts import Command, Facts, Package, stated
 from gitmem.agents.scanning.markdown import code, listing, value
-from gitmem.agents.scanning.project_files import ProjectFiles, folder_of
+from gitmem.agents.scanning.project_files import ProjectFiles, fits, folder_of
 from gitmem.agents.scanning.settings import Settings
 from gitmem.agents.scanning.shipping import is_shipping_name
 
@@ -45,7 +44,7 @@ def _workspace_of(files: ProjectFiles, folder: str) -> str | None:
         above = folder_of(above[:-1])
         members = files.settings(f"{above}Cargo.toml")["workspace"]["members"].texts
         own = folder.removeprefix(above).rstrip("/")
-        if any(fnmatchcase(own, member.removeprefix("./").rstrip("/")) for member in members):
+        if any(fits(own, member.removeprefix("./").rstrip("/")) for member in members):
             return above
     return None
 

@@ -3,12 +3,13 @@
 import configparser
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
+
+from gitmem.agents.toml_text import load_toml
 
 _DEEPEST = 40
 # With aliases, a small YAML file can stand for a huge one.
@@ -64,7 +65,7 @@ class Settings:
 def parse_settings(text: str, language: str) -> Settings:
     """Raises ValueError for text that is not in the language: TOML, JSON, YAML or INI."""
     parsers: dict[str, Callable[[str], Any]]
-    parsers = {"TOML": tomllib.loads, "JSON": _json, "YAML": _yaml, "INI": _ini}
+    parsers = {"TOML": load_toml, "JSON": _json, "YAML": _yaml, "INI": _ini}
     try:
         value = parsers[language](text)
     except (YAMLError, configparser.Error, RecursionError, AssertionError, AttributeError) as error:
@@ -81,6 +82,8 @@ def _ini(text: str) -> Any:
     parser = configparser.ConfigParser(
         interpolation=None, strict=False, allow_no_value=True, inline_comment_prefixes=("#",)
     )
+    # configparser takes quadratic time over a run of spaces within a line.
+    text = re.sub(r"(?<=\S)[^\S\n]{2,}", " ", text)
     # .editorconfig has a setting before its first section.
     parser.read_string(f"[ ]\n{text}")
     return {name: dict(parser[name]) for name in parser.sections()}

@@ -149,13 +149,11 @@ class JsonDocument(Document):
             return len(before.removesuffix("\n").removesuffix("\r")), end
         return node.lead, len(self.text) - len(self.text[end:].lstrip(" \t"))
 
-    def _line_before(self, offset: int) -> str:
-        start = max(self.text.rfind(mark, 0, offset) for mark in "\r\n") + 1
-        return self.text[start:offset]
-
     def _starts_line(self, offset: int) -> bool:
-        return not self._line_before(offset).strip(" \t")
+        while offset and self.text[offset - 1] in " \t":
+            offset -= 1
+        return not offset or self.text[offset - 1] in "\r\n"
 
     def _indent_at(self, offset: int) -> str:
-        line = self._line_before(offset)
+        line = self.text[max(self.text.rfind(mark, 0, offset) for mark in "\r\n") + 1 : offset]
         return line[: len(line) - len(line.lstrip(" \t"))]

@@ -13,6 +13,14 @@ from typing import Any
 import tomlkit
 
 from gitmem.agents.setup.document import Document, Keys, lookup
+from gitmem.agents.toml_text import load_toml
+
+# Strings and comments, in which brackets and line ends do not count, and then those.
+_TOKEN = re.compile(
+    r'"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"|#[^\n]*|'
+    r"'''.*?'{3,5}|'[^']*'|[\[\]{}\n]|\Z",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class TomlDocument(Document):
 
     def _parse(self) -> None:
         try:
-            self.data = tomllib.loads(self.text)
+            self.data = load_toml(self.text)
         except (ValueError, RecursionError) as error:
             reason, _, place = str(error).partition(" (at ")
             line = re.match(r"line (\d+)", place)
@@ -114,21 +122,21 @@ class TomlDocument(Document):
 
 
 def _statements_in(text: str) -> Iterator[_Statement]:
-    """In valid TOML, a statement ends with the first line that makes it valid on its own."""
+    """In valid TOML, a statement ends with the first line that leaves no bracket open."""
     table: Keys = ()
-    start = 0
-    for line in re.finditer(r"[^\n]*\n|[^\n]+", text):
-        source = text[start : line.end()]
-        try:
-            data = tomllib.loads(source)
-        except tomllib.TOMLDecodeError:
+    start = depth = 0
+    for token in _TOKEN.finditer(text):
+        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        if depth or token[0] not in ("\n", ""):
             continue
+        source = text[start : token.end()]
+        data = tomllib.loads(source) if source.strip() else {}
         if source.lstrip().startswith("["):
             table = _sole_keys(data)
-            yield _Statement(start, line.end(), table, {})
+            yield _Statement(start, token.end(), table, {})
         elif data:
-            yield _Statement(start, line.end(), table, data)
-        start = line.end()
+            yield _Statement(start, token.end(), table, data)
+        start = token.end()
 
 
 def _sole_keys(data: Any) -> Keys:

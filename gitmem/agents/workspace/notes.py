@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,7 +19,6 @@ from gitmem.store.tiers import user_folder, uses_user_tier
 FIRST = "AGENT"
 MOST_LINES = 200
 SCAN_START, SCAN_END = "<!-- gitmem:scan:start -->", "<!-- gitmem:scan:end -->"
-SCANNED = f"(?s){SCAN_START}.*?{SCAN_END}"
 _ORDER = ("agent", "architecture", "conventions", "domain", "workflows")
 _MOST = 500
 
@@ -62,7 +61,13 @@ def read_notes(project: Store) -> list[Note]:
 
 def without_comments(text: str) -> str:
     """A reviewer of the rendered page does not see them, so neither does an agent."""
-    return re.sub(r"(?s)<!--.*?-->[ \t]*\n?", "", text)
+    return re.sub(r"(?s)<!--.*?-->[ \t]*\n?|(<!--.*)", r"\1", text)
+
+
+def with_scanned_replaced(text: str, replacement: Callable[[str], str]) -> str:
+    """For each block that `scan` wrote. One that is never closed ends the search."""
+    blocks = f"(?s){SCAN_START}.*?{SCAN_END}|({SCAN_START}.*)"
+    return re.sub(blocks, lambda block: block[1] or replacement(block[0]), text)
 
 
 def find_note(project: Store, name: str) -> Note:
@@ -79,6 +84,12 @@ def find_note(project: Store, name: str) -> Note:
 
 
 def _notes_in(project: Store, root: Path, tier: str) -> Iterator[tuple[Note, bytes]]:
+    if tier == "project":
+        try:
+            layout.inside(root, layout.WORKSPACE)
+        except GitmemError as error:
+            project.reporter.notice(f"Skipped the notes: {error}.")
+            return
     for path in sorted(_paths_in(root), key=_place)[:_MOST]:
         try:
             # The user may link their own notes to their dotfiles. A clone's links lead anywhere.

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from gitmem.agents.workspace.notes import SCAN_START, SCANNED, Note, read_notes
+from gitmem.agents.workspace.notes import SCAN_START, Note, read_notes, with_scanned_replaced
 from gitmem.git.history import paths_changed_since
 from gitmem.git.worktree import changed_paths
 from gitmem.lifecycle.delivering import OutdatedNote
@@ -40,7 +40,7 @@ def outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
 def _names_a_change(project: Store, note: Note, changed: Sequence[str]) -> str | None:
     names = {
         name.removeprefix("./").rstrip(".")
-        for name in _NAME.findall(re.sub(SCANNED, "", note.text))
+        for name in _NAME.findall(with_scanned_replaced(note.text, lambda _: ""))
     }
     # A bare word such as "tests" is prose, and no name of a file or folder.
     names = {name for name in names if re.search(r"\w[./]|^\.\w|file$", name)}

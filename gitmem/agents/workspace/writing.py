@@ -3,7 +3,7 @@
 import re
 from dataclasses import asdict
 
-from gitmem.agents.workspace.notes import FIRST, MOST_LINES, SCANNED, read_notes
+from gitmem.agents.workspace.notes import FIRST, MOST_LINES, read_notes, with_scanned_replaced
 from gitmem.lifecycle.results import FilesResult
 from gitmem.lifecycle.scoping import check_scope
 from gitmem.model import limits
@@ -73,7 +73,7 @@ def _check(name: str, text: str) -> None:
 
 def _with_text(old: str, text: str, section: str | None) -> tuple[str, str]:
     """The new note, and what it no longer has. The block that `scan` keeps is not touched."""
-    masked = re.sub(SCANNED, lambda block: "# " + "-" * (len(block[0]) - 2), old)
+    masked = with_scanned_replaced(old, lambda block: "# " + "-" * (len(block) - 2))
     sections = list(sections_of(masked))
     own = next((s for s in sections if section and s.title.lower() == section.lower()), None)
     if own is None:

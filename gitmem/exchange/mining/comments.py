@@ -46,6 +46,7 @@ _DEFINITION = re.compile(
     r"(?:def|class|function|func|fn|struct|impl|module|sub)\s+(?:\([^)]*\)\s*)?(\w+)"
     r"|(?:(?:export|const|let|var)\s+)*(\w+)\s*(?::[^=]+)?=[^=]|(?:\w[\w *]*[ *])?(\w+)\(.*[){]\s*$"
 )
+_LONG_QUOTE = re.compile("\"\"\"|'''")
 _MARKERS = {
     "//": "c h cc cpp cxx hpp m mm cs java kt kts scala go rs swift js jsx mjs cjs ts tsx dart php "
     "css scss less proto gradle groovy zig sol vue svelte jsonc",
@@ -70,13 +71,13 @@ def candidates_in(path: str, source: str, numbers: Sequence[int]) -> Iterator[Ca
     """From the comments that lie on these lines of a file."""
     lines = source.removeprefix("\ufeff").split("\n")
     marker = _MARKER_OF.get(PurePosixPath(path).suffix.lower(), "#")
-    done = -1
+    done, quoted = -1, set(_in_long_strings(lines) if path.endswith(".py") else ())
     for at in (number - 1 for number in numbers):
         if not done < at < len(lines) or not (block := _block_at(lines, at, marker)):
             continue
         done = block.last
         judged = _judge(block.text)
-        if not judged or (path.endswith(".py") and _in_long_string(lines, at)):
+        if not judged or at in quoted:
             continue
         raw = "\n".join(lines[block.first : block.last + 1])
         if redact(raw) != raw or not (code := _code_from(lines, block.code, marker)):
@@ -167,12 +168,13 @@ def _starred_span(lines: list[str], at: int) -> tuple[int, int] | None:
     return None
 
 
-def _in_long_string(lines: list[str], at: int) -> bool:
-    quotes = re.findall("\"\"\"|'''", "\n".join(lines[:at]))
+def _in_long_strings(lines: list[str]) -> Iterator[int]:
     opened = None
-    for quote in quotes:
-        opened = None if quote == opened else opened or quote
-    return opened is not None
+    for at, line in enumerate(lines):
+        if opened:
+            yield at
+        for quote in _LONG_QUOTE.findall(line):
+            opened = None if quote == opened else opened or quote
 
 
 def _code_from(lines: list[str], start: int, marker: str) -> tuple[int, int] | None:

@@ -12,13 +12,17 @@ _DECLARING = (
 )
 _SHAPES = (
     r"^[^\"'#/]*?\b(?i:" + _DECLARING + r")\*?\s+(?:\([^()]*\)\s*|self\.|mut\s+)?{name}\b",
-    r"^\s*(?!(?:return|if|else|while|for|await|new|throw)\b)(?:[\w<>\[\]*&:,?@]+[ \t*&:]+){{0,8}}"
+    r"^\s*(?!(?:return|if|else|while|for|await|new|throw)\b)"
+    # No character may belong both to a word and to a gap, or every way to split them is tried.
+    r"(?:[*&:][ \t*&:]*)?(?:[\w<>\[\],?@]+[ \t*&:]+){{0,12}}"
     r"{name}\s*(?:<[^()]*>)?\((?!.*;\s*$)",
     r"^\s*impl\b.*\b{name}\b",
     r"^\s*(?:(?:export|public|private|protected|readonly|static)\s+){{0,3}}[\"']?{name}[\"']?\s*[:?+]?[:=]",
 )
 _NOT_CODE = re.compile(r"\"(?:\\.|[^\"\\])*\"|'(?:\\.|[^'\\])*'|`[^`]*`|//.*|/\*.*?\*/|(?<!\S)#.*")
 _LONGEST_LINE = 500
+_MOST_DEFINITIONS = 200
+_DEEPEST = 6
 
 Span = tuple[int, int]
 
@@ -31,7 +35,7 @@ def find_symbol(code: Code, path: str, symbol: str) -> Span | None:
             return _in_python(code.text, names)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             pass
-    return next(_by_shapes(code.lines, names, (1, len(code.lines))), None)
+    return next(_by_shapes(code.lines, names[-_DEEPEST:], (1, len(code.lines))), None)
 
 
 def _in_python(text: str, names: list[str]) -> Span | None:
@@ -59,7 +63,7 @@ def _in_python(text: str, names: list[str]) -> Span | None:
             next(p for p in ast.walk(tree) if scope in ast.iter_child_nodes(p)), "body", []
         )
         run = siblings[siblings.index(scope) :] if scope in siblings else found[:1]
-        group = list(takewhile(found.__contains__, run))
+        group = list(takewhile(set(found).__contains__, run))
     first = min(node.lineno for node in (group[0], *getattr(group[0], "decorator_list", ())))
     return first, group[-1].end_lineno or first
 
@@ -88,20 +92,31 @@ def _definitions(lines: list[str], name: str, within: Span) -> Iterator[Span]:
             rank for rank, pattern in enumerate(patterns) if pattern.search(line[:_LONGEST_LINE])
         )
         if name in line and (rank := next(shapes, None)) is not None:
-            first, last = number, _end_of(lines, number)
-            text = "".join(lines[first - 1 : last])
-            only_declares = text.rstrip().endswith(");") and not re.search("[{=]", text)
-            while first > 1 and lines[first - 2].lstrip().startswith(("@", "#[")):
-                first -= 1
-            found.append((only_declares, len(line) - len(line.lstrip()), rank, first, last))
-    return ((first, last) for *_, first, last in sorted(found))
+            found.append((len(line) - len(line.lstrip()), rank, number))
+    seen: list[range] = []
+    declarations = []
+    for *_, number in sorted(found)[:_MOST_DEFINITIONS]:
+        # Where brackets stay open, each would be followed to the end of the file.
+        if any(number in span for span in seen):
+            continue
+        first, last = number, _end_of(lines, number)
+        seen.append(range(first, last + 1))
+        text = "".join(lines[first - 1 : last])
+        while first > 1 and lines[first - 2].lstrip().startswith(("@", "#[")):
+            first -= 1
+        if text.rstrip().endswith(");") and not re.search("[{=]", text):
+            declarations.append((first, last))
+        else:
+            yield first, last
+    yield from declarations
 
 
 def _end_of(lines: list[str], first: int) -> int:
     """It lasts while a bracket is open or the lines are indented further."""
     indent = len(lines[first - 1]) - len(lines[first - 1].lstrip())
     depth, last = 0, first
-    for number, line in enumerate(lines[first - 1 :], first):
+    for number in range(first, len(lines) + 1):
+        line = lines[number - 1]
         if not (text := line.strip()):
             continue
         if number > first and depth <= 0 and len(line) - len(line.lstrip()) <= indent:

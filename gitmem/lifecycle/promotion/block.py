@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ _INTRODUCTION = (
     "",
 )
 _SEAL = "<!-- Made by gitmem promote: edit the learnings, not this block. Seal {} -->"
-_SEAL_LINE = re.compile(r"<!-- Made by gitmem promote\b[^>]*Seal (\w+) -->")
+_SEAL_LINE = re.compile(r"<!-- Made by gitmem promote\b[^<>]*Seal (\w+) -->")
 _FENCE = re.compile(r"^[ \t]*(?:(`{3,})[^`\n]*|(~{3,}).*)$", re.MULTILINE)
 _ITEM = re.compile(r"^(?=[-*+] +L-[0-9a-z]{10}\b)", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"---\r?\n.*?\n---\r?\n", re.DOTALL)
@@ -169,8 +170,8 @@ def seal_of(content: str) -> str:
 
 
 def locate_block(text: str, path: str, kind: BlockKind = _PROMOTED) -> Block | None:
-    examples = list(_examples(text, kind.seal_line))
-    markers = [m for m in kind.marker.finditer(text) if not any(m.start() in r for r in examples)]
+    edges = [edge for example in _examples(text, kind.seal_line) for edge in example]
+    markers = [m for m in kind.marker.finditer(text) if bisect_right(edges, m.start()) % 2 == 0]
     if not markers:
         return None
     ends = ["start" if marker[1] == kind.start else "end" for marker in markers]
@@ -190,7 +191,7 @@ def locate_block(text: str, path: str, kind: BlockKind = _PROMOTED) -> Block | N
     return Block(markers[0].start(), markers[1].end(), line, content, seal[1] if seal else None)
 
 
-def _examples(text: str, seal_line: re.Pattern[str]) -> Iterator[range]:
+def _examples(text: str, seal_line: re.Pattern[str]) -> Iterator[tuple[int, int]]:
     """Fenced code, where markers are only talked about, unless it holds a block that was made."""
     opening: re.Match[str] | None = None
     for fence in _FENCE.finditer(text):
@@ -200,7 +201,7 @@ def _examples(text: str, seal_line: re.Pattern[str]) -> Iterator[range]:
             opening[1] or opening[2]
         ):
             if not seal_line.search(text, opening.end(), fence.start()):
-                yield range(opening.end(), fence.start())
+                yield opening.end(), fence.start()
             opening = None
 
 

@@ -39,7 +39,7 @@ def _prose(text: str) -> str:
     text = text.replace("`", "'").replace("](", "]\\(")
     # Clients load the file that an @ names, unless it is in code.
     words = (
-        f"`{word}`" if "@" in word[:-1] else re.sub(r"\\*<(?=[A-Za-z?])", r"\\<", word)
+        f"`{word}`" if "@" in word[:-1] else re.sub(r"(?<!\\)\\*<(?=[A-Za-z?])", r"\\<", word)
         for word in text.split(" ")
     )
     return " ".join(words)

@@ -40,7 +40,8 @@ _ON_REQUEST = ".codex/INSTRUCTIONS.md"
 _PROSE_FILE = re.compile(
     r"(?:(?i:\.(?:md|mdc|mdx|markdown|rst|txt)|\.\w+(?:rules|hints))|(?:^|/)[A-Z_]+)$"
 )
-_CODE = re.compile(r"(`+)[\s\S]*?\1")
+# Each length of a run that is never closed costs a pass over the text.
+_CODE = re.compile(r"(?<!`)(`{1,10})(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
 
 
@@ -101,6 +102,11 @@ def possible_holders(files: Files, targets: Sequence[Target]) -> dict[str, Conte
     return holders
 
 
+def imported_names(text: str) -> list[str]:
+    """The Markdown files that follow an @, outside code."""
+    return [name.rstrip(".,;:)") for name in _IMPORT.findall(_CODE.sub("", text)) if ".md" in name]
+
+
 def _configured(store: Store, files: Files) -> dict[str, str]:
     names = {}
     for given in store.config.promote_targets:
@@ -141,8 +147,7 @@ def _imports(files: Files, path: str) -> list[str]:
     """Only Claude Code and Gemini CLI follow an @."""
     if posixpath.basename(path) not in ("CLAUDE.md", "GEMINI.md"):
         return []
-    prose = _CODE.sub("", (files.read(path) or b"").decode("utf-8-sig", "replace"))
-    names = (name.rstrip(".,;:)") for name in _IMPORT.findall(prose) if ".md" in name)
+    names = imported_names((files.read(path) or b"").decode("utf-8-sig", "replace"))
     return [p for n in names if (p := files.resolve(posixpath.join(posixpath.dirname(path), n)))]
 
 
