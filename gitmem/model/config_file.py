@@ -16,6 +16,7 @@ from gitmem.model.yaml_editor import edit_fields
 from gitmem.model.yaml_reader import Node, read_mapping
 
 _WIKI_FOLDER = r"(?:\.trw/(?!(?i:learnings|workspace)\b))?\w[\w .-]*(?:/\w[\w .-]*)*"
+_LONGEST_BRANCH = 250
 _STARTER = """\
 gitmem:
   schema: 1
@@ -110,6 +111,9 @@ def _beyond_the_schema(settings: dict[str, Any]) -> Iterator[Finding]:
         if escaped(text := "".join(settings.get(name, ""))) != text:
             message, hint = "has a control character", "Retype it."
             yield Finding(kind="schema", field=f"gitmem.{name}", message=message, hint=hint)
+    if len(config.default_branch or "") > _LONGEST_BRANCH:
+        message, hint = f"is over the limit of {_LONGEST_BRANCH} characters", "Name a branch."
+        yield Finding(kind="limit", field="gitmem.default_branch", message=message, hint=hint)
     # A cloned config must not get text into a folder that git, CI or a client obeys.
     if not re.fullmatch(_WIKI_FOLDER, config.wiki_folder):
         message, hint = "is not a plain folder in the repository", "Use one such as docs/wiki."

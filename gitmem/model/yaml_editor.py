@@ -86,7 +86,10 @@ class _Editor:
         if not siblings:
             self.text += new
         elif before or name not in self.order:
-            end = self._span((before or siblings)[-1])[1]
+            end = self._span(last := (before or siblings)[-1])[1]
+            if re.match(r"[|>]\d?\+", self.text[last.start : last.start + 3]):
+                # The blank lines after this kind of block are part of its text.
+                end, gap = last.end, ""
             self._splice(end, end, gap + new)
         else:
             start = self._span(siblings[0])[0]

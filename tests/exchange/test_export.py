@@ -12,6 +12,7 @@ AWKWARD = [
     *("=SUM(A1)", "+1 for this", "- a dash", "@mention", "'=quoted", " \t=spaced", "a;=b"),
     *('say "no", twice', "## a heading\n\n```yaml\nid: x\n```", "<script>x</script> `<T>`"),
     *("ends in space  \r\nand more\n", "\x1b[31m red \u2028 line", "[not a list]", "<!-- open"),
+    *("a\x00b", 'json:"a"'),
 ]
 
 

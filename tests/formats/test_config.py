@@ -52,3 +52,17 @@ def test_an_edit_takes_effect_at_once(repo):
     for limit in (1, 2):
         repo.write(CONFIG, f"gitmem:\n  recall_limit: {limit}\n")
         assert len(repo.found()) == limit
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"commit_subject": "\x1b[2J {summary}"},
+        {"default_branch": "a\0b"},
+        {"default_branch": "a" * 251},
+        {"promote_targets": ["a\0.md"]},
+    ],
+)
+def test_what_git_or_a_terminal_could_not_take_is_refused(repo, setting):
+    repo.configure(**setting)
+    assert f"gitmem.{next(iter(setting))}" in repo.json("status", code=1)["error"]["message"]

@@ -120,3 +120,14 @@ def test_a_field_appended_to_a_file_that_holds_its_place(repo):
     repo.write(learned.path, repo.read(learned.path) + "detail: Mine\nimportance: high\n")
     entry = repo.memory.update(learned.id, detail="Changed").entry
     assert repo.memory.show(learned.id).entry == entry and entry.importance == "high"
+
+
+def test_a_notice_has_a_files_name_without_its_escapes(repo):
+    repo.write_learning("a\u202e.yaml", "summary: [")
+    repo.found("anything")
+    assert "a\\u202e.yaml" in repo.notices[0]
+
+
+def test_a_great_many_unknown_fields_give_a_hundred_warnings(repo):
+    repo.write_learning("a.yaml", "summary: a\n" + "".join(f"a{n}: 1\n" for n in range(500)))
+    assert [one.kind for one in repo.memory.validate().findings].count("unknown_field") == 100

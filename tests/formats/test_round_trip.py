@@ -75,3 +75,10 @@ def test_the_stored_form(repo, monkeypatch):
         "type: warning\n\nsummary: Enable WAL\n\ndetail: |\n  Or two workers deadlock.\n\n"
         "tags:\n  - sqlite\n\nimportance: medium\n\nfiles:\n  - src/**\n\n\nstatus: active\n"
     )
+
+
+@pytest.mark.parametrize("blank_lines", range(3))
+def test_a_field_is_added_after_a_block_that_keeps_its_blank_lines(blank_lines):
+    data = b"summary: a\ndetail: |+\n  b\n" + b"\n" * blank_lines + b"status: active\n"
+    values = parse_learning(edit_learning(data, {"tags": ["c"]}), "a.yaml").values
+    assert (values["detail"], values["tags"]) == ("b\n" + "\n" * blank_lines, ["c"])

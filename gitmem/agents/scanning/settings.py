@@ -82,7 +82,9 @@ def _ini(text: str) -> Any:
     parser = configparser.ConfigParser(
         interpolation=None, strict=False, allow_no_value=True, inline_comment_prefixes=("#",)
     )
-    # configparser takes quadratic time over a run of spaces within a line.
+    # configparser takes quadratic time over lines with no name, and spaces within a line.
+    if len(re.findall(r"(?m)^[^\S\n]*[=:]", text)) > _MOST_ITEMS:
+        raise ValueError("INI")
     text = re.sub(r"(?<=\S)[^\S\n]{2,}", " ", text)
     # .editorconfig has a setting before its first section.
     parser.read_string(f"[ ]\n{text}")
