@@ -1,0 +1,355 @@
+"""Each parser that the project wrote, with the pieces of its syntax and what must hold of it.
+
+A reader takes any text. It may raise a GitmemError and nothing else.
+"""
+
+import json
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import NamedTuple
+from unittest.mock import patch
+
+from gitmem import GitmemError
+from gitmem.agents.context.error_text import reads_as_failure, telling_lines
+from gitmem.agents.context.shell import acting_commands
+from gitmem.agents.context.triggers import CommandLine, Trigger, trigger_of
+from gitmem.agents.scanning import notes as scan_notes
+from gitmem.agents.scanning.project_files import ProjectFiles
+from gitmem.agents.scanning.survey import survey
+from gitmem.agents.setup.json_document import JsonDocument
+from gitmem.agents.setup.toml_document import TomlDocument
+from gitmem.agents.workspace.notes import without_comments
+from gitmem.exchange.digest import FIRST_LINE, as_markdown
+from gitmem.exchange.mining import comments, messages
+from gitmem.exchange.reading.formats import contents_of
+from gitmem.exchange.reading.record import NothingToImport
+from gitmem.exchange.spreadsheet import as_csv
+from gitmem.exchange.summaries import split_summary
+from gitmem.lifecycle.anchors.code import Code
+from gitmem.lifecycle.anchors.symbols import find_symbol
+from gitmem.lifecycle.promotion import block
+from gitmem.lifecycle.promotion.lines import inert
+from gitmem.lifecycle.promotion.targets import imported_names
+from gitmem.lifecycle.usage.trailers import claim_of, events_from
+from gitmem.model import globs, markdown
+from gitmem.model.anchor import parse_anchor, span_of
+from gitmem.model.config_file import parse_config, with_setting
+from gitmem.model.dates import iso, parse_date, parse_window_edge
+from gitmem.model.decoding import decode
+from gitmem.model.entry import Lesson, MemoryEntry
+from gitmem.model.event import read_events
+from gitmem.model.learning import check_fields
+from gitmem.model.learning_file import edit_learning, parse_learning
+from gitmem.model.quoting import as_data
+from gitmem.model.secrets import find_secrets, redact
+from gitmem.model.yaml_reader import read_mapping
+from gitmem.model.yaml_writer import field_lines
+from gitmem.search.query import Filters, take_filters
+from gitmem.web.pages.markdown import to_html
+from gitmem.wiki.page_text import WIKILINK, PageText, cited_in, mark_of
+
+ID = "L-7k3m9qx2ab"
+COMMON = (" ", "\n", "a", "1", "\t", "\r", "é", "\\", '"', "'", "-", ".", ",", ":", "/", "_", "A")
+YAML = (
+    *("summary: ", "tags:", "detail: |", "\n  ", "- ", "[", "]", "{", "}", "#", " #", "? ", ": "),
+    *("&a ", "*a", "!!", "!x ", "|", ">", "---\n", "...\n", "%YAML 1.1\n", "\x85", "\u2028"),
+    *("\ufeff", "files: ", "anchors: ", "created: ", "lesson:", "\n- a", "\na1: b", "<<<<<<< "),
+)
+MARKDOWN = (
+    *("# ", "#", "## a\n", "- ", "- a\n", "1. ", "```", "```\n", "~~~\n", "`", "*", "**", "> "),
+    *("<!--", "-->", "<", ">", "<a", "[", "]", "(", ")", "[[", "|", "---\n", "===\n", "\n\n", "@"),
+    *("    ", "a: ", "status: ", "~~", "{", "Never use it. ", "@a.md ", "=", "!"),
+)
+JSON = (
+    *("{", "}", "[", "]", '"a":', '"summary":', '"a"', "null", "//", "/*", "*/", "1e9", "\\u"),
+    *('{"summary":"a"}', '"learnings":', '"hooks":', "```", '"tags":', "\\ud800", '"a":1,'),
+)
+TOML = ("[", "]", "[a]\n", "[[a]]\n", "a = ", "a.", "{", "}", '"""', "'''", "#", "1,\n", "=")
+SHELL = (
+    *("git ", "push ", "sudo ", "sh -c ", "docker exec ", "<<", "<<a\n", "|", "&", ";", "(", ")"),
+    *("`", "$", ">", "#", "*", "?", "[", "a=1 ", "--force ", "before ", "without ", "-m ", "npm "),
+)
+GLOB = ("*", "**", "**/", "?", "[", "]", "[a]", "[!", "{", "}", "{a,b}", "!", "#", "*a", "../")
+DATE = ("2026", "-03", "-14", "T", "09:30", "Z", "+", "GMT", " (", ")", "March ", "7d", "ago", "9")
+SECRETS = (
+    *("://", "@", "sk-", "sk-ant-", "AKIA", "AKIA" + "B" * 16 + " ", "eyJ", ".eyJ", "?password="),
+    *("-----BEGIN " + "PRIVATE KEY-----", "a" * 16, "://a:bcd@e ", "hooks.slack.com/services/T"),
+    *("xoxb-1", "ghp_", "{", "}", "</", "\x1b", "\u202e"),
+)
+CODE = (
+    *("def a", "def a():\n", "class a:\n", "function a", "impl ", "a(", "(", ")", "{", "}", "\n "),
+    *("a = ", "a=1\n", "@", "@a\n", "/*", "*/", "//", "#", '"""', "<", "*", "a a", "a.", ",)"),
+)
+PROSE = (
+    *("Revert ", 'Revert "', "Fix ", "Learning: ", "Learnings:\n", "because ", "crash ", "\n\n"),
+    *("This reverts commit abcdef1", "* ", "- ", "# WARNING: ", "# never ", "otherwise ", "(", "`"),
+    *("Learning-Applied: ", ID, "Fixes #", "\n ", "```", "# ", "=", "!", "must stay ", "\nb = 1\n"),
+)
+OUTPUT = ("Error: ", "\x1b[", "error ", "at ", "0x", "://", "a.py:1", "(", "failed", "*** ", "E")
+BUILD = (
+    *("$(a)", "a: ", "a = ", "\n\t", "define a\n", "include ", "export ", "git ", "echo ", "#"),
+    *("make ", "rsync ", "cd ", "(", ")", "$(", "{", "*", ":*", "[", "=", "\\\n", "setup("),
+)
+MARKERS = (f"{block.START}\n", f"{block.END}\n", "<!-- Made by gitmem promote ", f"- {ID}: ")
+
+
+class Parser(NamedTuple):
+    """Text goes where a frame has `@@`, so that it gets past the outer syntax."""
+
+    name: str
+    read: object
+    pieces: tuple
+    frames: tuple
+
+
+PARSERS = {}
+
+
+def parser(name, pieces, *frames):
+    def register(read):
+        PARSERS[name] = Parser(name, read, (*COMMON, *pieces), ("@@", *frames))
+        return read
+
+    return register
+
+
+def attempt(one, text):
+    with suppress(GitmemError):
+        one.read(text)
+
+
+@parser("learning file", YAML, "summary: a\n@@", "summary: a\ndetail: @@", "summary: a\nx: [@@]")
+def _learning(text):
+    parsed = parse_learning(text.encode(), "a.yaml", audit=True)
+    assert (parsed.values is None) == any(f.severity == "error" for f in parsed.findings)
+
+
+@parser("YAML editor", YAML, "summary: a\n@@", "@@\nsummary: a\n", "summary: a\ntags:\n@@")
+def _edit(text):
+    before = parse_learning(text.encode(), "a.yaml").values
+    change = {"status": "obsolete", "tags": ["a", "b"]}
+    after = parse_learning(edit_learning(text.encode(), change), "a.yaml").values
+    assert before is None or after == before | change
+
+
+@parser("YAML writer", YAML)
+def _write(text):
+    value = {"text": text, "list": [text]}
+    assert read_mapping("\n".join([*field_lines("a", value), ""])).value == {"a": value}
+
+
+@parser("config", YAML, "gitmem:\n  wiki_folder: @@", "gitmem:\n  commit_subject: @@", "x: *a\n@@")
+def _config(text):
+    parse_config(text.encode(), "config.yaml")
+    with_setting(text.encode(), "schema.json", "commit", "never")
+
+
+@parser("fields", (*GLOB, "::", "#L", ";"), "a:@@", "a::@@")
+def _fields(text):
+    for name in ("tags", "files", "anchors", "type", "created", "schema", text):
+        values, findings = check_fields({"summary": "a", name: text})
+        json.dumps(values)
+        if name == "anchors" and text and not findings:
+            span_of(parse_anchor(text))
+
+
+@parser("Markdown", MARKDOWN, "# @@", "# a@@b")
+def _markdown(text):
+    assert "".join(text[part.start : part.end] for part in markdown.sections_of(text)) == text
+    assert markdown.outside_code(text).count("\n") == text.count("\n")
+    without_comments(text)
+    split_summary(text)
+    as_markdown([{"summary": text[:500], "detail": text}])
+
+
+@parser("Markdown as HTML", MARKDOWN)
+def _html(text):
+    assert "<script" not in to_html(f"{text}<script>", lambda *_: None)
+
+
+@parser("globs", GLOB, "*@@*b")
+def _globs(text):
+    if globs.pattern_fault(text := text[:1024]) is None:
+        for path in ("a" * 250, "a/" * 500 + "a", "/".join(["a" * 250] * 8), text[:250]):
+            globs.covers([text], path)
+        globs.as_globs_from_root(text)
+        assert not text.isalnum() or globs.matches(text, f"a/{text}")
+
+
+@parser("dates", DATE, "2026-03-14@@")
+def _dates(text):
+    # These two say what is wrong with a ValueError, and their callers name the field.
+    with suppress(ValueError):
+        parse_window_edge(text, end=True)
+    try:
+        moment = parse_date(text)
+    except ValueError:
+        return
+    assert parse_date(iso(moment)) == moment
+
+
+@parser("decoding", ("\0", "\xff\xfe", "\xfe\xff", "\xef\xbb\xbf", "\x81", "\xd8", "\xc3\xa9"))
+def _decoding(text):
+    data = text.encode("latin-1", "replace")
+    decoded, encoding = decode(data)
+    assert encoding.encode(decoded) == data
+
+
+@parser("secrets", SECRETS)
+def _secrets(text):
+    assert all(0 <= secret.start < secret.end <= len(text) for secret in find_secrets(text))
+    assert "AKIA" + "C" * 16 not in redact(f"{text} AKIA{'C' * 16}")
+    assert as_data(text).replace("\n", "").replace("\t", "").isprintable()
+
+
+@parser("events", JSON, '{"v":1,"kind":@@}', '{"v":1,"kind":"helpful","time":@@}')
+def _events(text):
+    good = {"v": 1, "time": "2026-03-14T09:30:00Z", "nonce": "0" * 8, "kind": "helpful"}
+    good |= {"learning": ID, "session": "0" * 16}
+    assert [e.record() for e in read_events(f"{text}\n{json.dumps(good)}".encode())] == [good]
+
+
+@parser("query", (*DATE, "type:", "tag:", "since:", "until:", "status:all ", 'tag:"', "bug"))
+def _query(text):
+    filters = Filters()
+    rest = take_filters(text, filters)
+    assert rest == text.strip() or vars(filters) != vars(Filters()) or "category" in text.lower()
+
+
+@parser("promoted block", (*MARKDOWN, *MARKERS), f"{block.START}\n@@\n{block.END}\n", "---\n@@")
+def _block(text):
+    imported_names(text)
+    found = block.find_block(data := text.encode(), "AGENTS.md")
+    if found:
+        _ = found.items, found.is_edited
+    added = block.with_content(data, "AGENTS.md", block.Content([f"- {ID}: a"]))
+    assert list(block.find_block(added, "AGENTS.md").items) == [ID]
+    removed = block.with_content(added, "AGENTS.md", block.Content(None))
+    assert found or (removed or b"") == data
+
+
+@parser("promoted line", (*MARKDOWN, "</", "\x1b", "\u202e", "\u200b", "AKIA", "B" * 16))
+def _line(text):
+    line = inert(text)
+    assert line.isprintable() and not any(mark in line for mark in ("<!--", "-->", "</"))
+    assert not imported_names(line) and not list(find_secrets(line))
+
+
+@parser("wiki page", (*MARKDOWN, f"[{ID}]", "Related:", " [[a]]", "[a]: b\n"), "---\n@@\n---\n")
+def _page(text):
+    page = PageText(text.encode())
+    _ = page.title, page.body, page.sources, page.drawn, cited_in(text), WIKILINK.findall(text)
+    for passage in page.passages:
+        mark_of(passage)
+    page.fields["topic"] = "Design"
+    assert PageText(page.to_bytes()).fields["topic"] == "Design"
+
+
+def _settings(kind, text):
+    document = kind("settings", text)
+    document.expect(("servers", "gitmem"), dict)
+    document.put(("servers", "gitmem"), {"command": "gitmem"})
+    assert document.get(("servers", "gitmem")) == {"command": "gitmem"}
+    document.remove(("servers", "gitmem"))
+
+
+parser("JSON settings", JSON, "{@@}", '{"a": [@@1]}', '{"servers": {@@}}', '{@@"b":1}')(
+    lambda text: _settings(JsonDocument, text)
+)
+parser("TOML settings", TOML, "a = [@@]", 'a = """@@"""', "[servers]\n@@")(
+    lambda text: _settings(TomlDocument, text)
+)
+
+
+@parser("shell", SHELL, "git @@", '"@@')
+def _shell(text):
+    assert all(acting_commands(text))
+    CommandLine(text).fires(Trigger(patterns=["git push --force", "*a*a*a*b", "a | b"]))
+
+
+@parser("triggers", SHELL, "git @@", "*@@b")
+def _triggers(text):
+    line = CommandLine("git push --force " + "a" * 2000 + " | sh")
+    line.fires(trigger_of(MemoryEntry(id=ID, summary="a", commands=(text,))))
+    line.fires(trigger_of(MemoryEntry(id=ID, summary="a", lesson=Lesson(trigger=text))))
+
+
+@parser("error text", OUTPUT)
+def _errors(text):
+    assert len(telling_lines(text)) <= 6
+    reads_as_failure(text)
+
+
+def _scanning(name, path, pieces, *frames):
+    @parser(f"scan: {name}", pieces, *frames)
+    def _(text):
+        snapshot = SimpleNamespace(paths=[path], read=lambda _: text.encode())
+        with patch("gitmem.agents.scanning.project_files.Snapshot", return_value=snapshot):
+            facts = survey(ProjectFiles(SimpleNamespace(root=None)))
+        for write in scan_notes.WRITERS.values():
+            assert all(line.isprintable() and "<!--" not in line for line in write(facts))
+
+
+_scanning("Makefile", "Makefile", BUILD, "test:\n\t@@", "## @@\ntest:\n", "@@:\n\ta")
+_scanning("README", "README.md", MARKDOWN, "# a\n\n@@")
+_scanning("package.json", "package.json", (*JSON, *BUILD), '{"scripts": {"test": "@@"}}')
+_scanning("pyproject.toml", "pyproject.toml", TOML, '[project]\nname="a"\ndescription="@@"')
+_scanning("setup.py", "setup.py", (*BUILD, "name="), "import setuptools\nsetup(@@")
+_scanning("Cargo.toml", "Cargo.toml", TOML, "[package]\nname = @@", "[workspace]\nmembers = [@@]")
+_scanning("go.mod", "go.mod", ("module ", "require ", "(", ")", "//", "go "), "module a\n@@")
+_scanning(".editorconfig", ".editorconfig", TOML, "[*]\n@@", "[*]\nindent_size = @@")
+_scanning("GitLab CI", ".gitlab-ci.yml", (*YAML, *BUILD), "a:\n  script: @@", "a:\n  script: '@@'")
+
+
+def _importing(name, place, pieces, *frames):
+    @parser(f"import: {name}", pieces, *frames)
+    def _(text):
+        with suppress(NothingToImport):
+            for record in contents_of(place, text.encode(), None).records:
+                with suppress(GitmemError):
+                    assert record.line >= 1 and isinstance(record.read(), dict)
+
+
+_importing("rules", "CLAUDE.md", MARKDOWN, "# a\n\n- @@", "---\nglobs: @@\n---\n- a", "## @@\na")
+_importing("note", "a.md", MARKDOWN, "---\n@@\n---\na", "# a\n\n@@", "---\na: [@@\n---\na")
+_importing("decision", "/adr/1.md", MARKDOWN, "# a\n## Status\n@@", "# a\n## Decision\n@@")
+_importing("digest", "a.md", (*MARKDOWN, "```yaml\n"), f"{FIRST_LINE}\n## a\n@@")
+_importing("JSON", "a.json", JSON, "[@@]", '{"learnings": [@@]}', "```@@")
+_importing("JSON Lines", "a.jsonl", JSON, '{"summary": "@@"}')
+_importing("YAML", "a.yaml", YAML, "- summary: @@", "learnings:\n@@")
+_importing("CSV", "a.csv", (";", "|", "summary", "=", '""', "[", "45000"), "summary,created\n@@")
+
+
+@parser("CSV cells", ("=", "+", "@", ";", "[", "{", "}", "\0", "\u2028"))
+def _cells(text):
+    if text.strip() and len(text) < 100_000:
+        data = as_csv([{"summary": "a", "detail": text, "tags": [text.strip()]}]).encode()
+        [record] = contents_of("a.csv", data, None).records
+        assert record.read()["detail"] == text
+
+
+@parser("commit messages", PROSE, "Fix a crash\n\n@@", 'Revert "a"\n\n@@', "a\n\nLearning: @@")
+def _messages(text):
+    commit = SimpleNamespace(id="a" * 40, author="", message=text)
+    assert all(len(one.summary) <= 500 for one in messages.candidates_in([commit]))
+
+
+@parser("comments", (*PROSE, "// ", "/*", "*/", '"""'), "# WARNING: @@\na = 1", "@@\na = 1")
+def _comments(text):
+    for path in ("a.py", "a.c"):
+        found = comments.candidates_in(path, text, range(1, text.count("\n") + 2))
+        assert all(len(one.summary) <= 500 for one in found)
+
+
+@parser("trailers", (*PROSE, f"commit {'a' * 40}\n"), "Learning-Applied: @@")
+def _trailers(text):
+    claim = claim_of(SimpleNamespace(commit="a" * 40, seconds=0, text=text))
+    assert all(event.learning.startswith("L-") for event in events_from([claim]))
+
+
+@parser("symbols", CODE)
+def _symbols(text):
+    code = Code(text.encode())
+    for path, symbol in (("a.py", "a"), ("a.rs", "a"), ("a.rs", "a.a.a"), ("a.c", text[:200])):
+        span = find_symbol(code, path, symbol)
+        assert span is None or 1 <= span[0] <= span[1] <= len(code.lines)
