@@ -6,10 +6,13 @@ import signal
 import sys
 import tempfile
 import traceback
+from itertools import count
 from pathlib import Path
 
 CPU_SECONDS = 15
 MEMORY_BYTES = 512 << 20
+# Each child has a cap of its own, so their number needs one too.
+MOST_PROGRAMS = 1000
 TRESPASS = "TRESPASS"
 _READS = ("open", "os.scandir", "os.listdir", "sqlite3.connect")
 _RUNS = ("os.system", "os.exec", "os.spawn")
@@ -53,7 +56,8 @@ def _enter(output, folder, outside, cpu_seconds):
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     signal.signal(signal.SIGXCPU, _say_where)
-    sys.addaudithook(lambda event, arguments: _watch(event, arguments, outside))
+    programs = count(1)
+    sys.addaudithook(lambda event, arguments: _watch(event, arguments, outside, programs))
 
 
 def _say_where(number, frame):
@@ -62,13 +66,15 @@ def _say_where(number, frame):
     signal.raise_signal(number)
 
 
-def _watch(event, arguments, outside):
+def _watch(event, arguments, outside, programs):
     """This sees a file that is opened even if none of its text is shown."""
     if event in _READS and isinstance(arguments[0], str | bytes | os.PathLike):
         path = os.fsdecode(arguments[0])
         is_trespass = "\0" not in path and Path(os.path.realpath(path)).is_relative_to(outside)
     elif event == "subprocess.Popen":
         is_trespass = Path(arguments[0]).name != "git"
+        if next(programs) > MOST_PROGRAMS:
+            signal.raise_signal(signal.SIGXCPU)
     else:
         is_trespass = event in _RUNS
     if is_trespass:

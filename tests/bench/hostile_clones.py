@@ -256,7 +256,7 @@ _files(_SLOW, "globs", "recall by file", {LEARNING: _learning(files=_GLOBS)})
 _files(
     _SLOW,
     "many patterns",
-    "context",
+    "context, verify",
     {
         LEARNING: _learning(files=[f"*{n}[a]" for n in range(15_000)]),
         ".trw/learnings/b.yaml": json.dumps(

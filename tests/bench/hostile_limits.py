@@ -37,6 +37,7 @@ def _posting(*, declared):
 LIMITS = {
     "summary": (program(["learn", "a" * 501]), "the limit is 500"),
     "tags": (program(["learn", "a", *(f"-tt{n}" for n in range(51))]), "the limit is 50"),
+    "patterns": (program(["learn", "a", *(f"-f{n}" for n in range(201))]), "the limit is 200"),
     "detail": (program("learn a -d -", stdin=b"a " * (16 << 20)), "limit of 256 KiB"),
     "file": (_validating("detail: " + "a" * limits.FILE_BYTES), "limit of 256 KiB"),
     "query": (program(["recall", "a" * (limits.QUERY_BYTES + 1)]), "limit of 64 KiB"),
