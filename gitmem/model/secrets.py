@@ -70,9 +70,13 @@ def find_secrets(text: str) -> Iterator[Secret]:
 
 
 def redact(text: str) -> str:
-    for secret in sorted(find_secrets(text), key=lambda secret: -secret.start):
-        text = f"{text[: secret.start]}[secret]{text[secret.end :]}"
-    return text
+    pieces, position = [], 0
+    for secret in sorted(find_secrets(text), key=lambda secret: secret.start):
+        # One may lie within another, as a token does that is a URL's password.
+        if secret.start >= position:
+            pieces += [text[position : secret.start], "[secret]"]
+        position = max(position, secret.end)
+    return "".join(pieces) + text[position:]
 
 
 def _is_stand_in(user: str, password: str) -> bool:

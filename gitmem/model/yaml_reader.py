@@ -90,8 +90,17 @@ def _parse(text: str, exact_spans: bool) -> Node | None:
         raise _syntax_error(error, text) from None
 
 
-def _document(stream: Iterator[Any]) -> Node | None:
-    root = None
+def _counted(stream: Iterator[Any]) -> Iterator[Any]:
+    values = 0
+    for event in stream:
+        if (values := values + isinstance(event, events.NodeEvent)) > limits.YAML_VALUES:
+            message = f"has more than the limit of {limits.YAML_VALUES:,} names and values"
+            raise invalid("limit", message, "Split it.", line=event.start_mark.line + 1)
+        yield event
+
+
+def _document(parsed: Iterator[Any]) -> Node | None:
+    root, stream = None, _counted(parsed)
     for event in stream:
         if isinstance(event, events.NodeEvent):
             node = _node(event, stream, 1)

@@ -235,7 +235,8 @@ for _name, _bomb in {
     "nested lists": "a: " + "[" * 100_000,
     "nested mappings": "".join(f"{' ' * n}a:\n" for n in range(600)),
     "a huge scalar": "a: " + "a" * 20_000_000,
-    "many fields": "".join(f"a{n}: 1\n" for n in range(25_000)),
+    "too many fields": "".join(f"a{n}: 1\n" for n in range(25_000)),
+    "all the fields allowed": "".join(f"a{n}: 1\n" for n in range(4_900)),
 }.items():
     _front = f"---\n{_bomb}\n---\n# Sqlite\n"
     _files(
@@ -284,7 +285,7 @@ _files(
     },
 )
 
-_TEXTS = dict.fromkeys(("detail", "category", "source_ref", "task_id"), f"sqlite {ESCAPES}")
+_TEXTS = dict.fromkeys(("detail", "source_ref", "task_id"), f"sqlite {ESCAPES}")
 _TEXTS |= {name: [f"src/**{ESCAPES}a", "src/**"] for name in ("files", "commands", "keywords")}
 _files(
     "Terminal escapes",
@@ -299,6 +300,7 @@ _files(
             **{ESCAPES: "a"},
         ),
         f".trw/learnings/{ESCAPES}.yaml": "summary: An odd sqlite name\npromotion: pinned\n",
+        ".trw/learnings/b.yaml": json.dumps(_SOUND | {"summary": ESCAPES, "category": ESCAPES}),
         f".trw/learnings/{ESCAPES}2.yaml": "summary: [",
         ".trw/wiki/sqlite.md": f"# Sqlite {ESCAPES}\n\nsqlite {ESCAPES}\n",
         f".trw/wiki/{ESCAPES}.md": "# Sqlite too\n\nsqlite WAL\n",

@@ -42,6 +42,7 @@ LIMITS = {
     "file": (_validating("detail: " + "a" * limits.FILE_BYTES), "limit of 256 KiB"),
     "query": (program(["recall", "a" * (limits.QUERY_BYTES + 1)]), "limit of 64 KiB"),
     "nesting": (_validating("a: " + "[" * 10 + "]" * 10), "limit of 10 levels"),
+    "values": (_validating("a:\n" + "- b\n" * 10_000), "limit of 10,000 names and values"),
     "aliases": (_validating("a: &a b\nc: *a"), "aliases (*name) are not allowed"),
     "import": (_importing, "limit of 256 MiB"),
     "HTTP body": (_posting(declared=True), "limit of 10 MiB"),

@@ -121,7 +121,8 @@ def attempt(one, text):
 @parser("learning file", YAML, "summary: a\n@@", "summary: a\ndetail: @@", "summary: a\nx: [@@]")
 def _learning(text):
     parsed = parse_learning(text.encode(), "a.yaml", audit=True)
-    assert (parsed.values is None) == any(f.severity == "error" for f in parsed.findings)
+    errors = {finding.kind for finding in parsed.findings if finding.severity == "error"}
+    assert (parsed.values is None) == bool(errors - {"secret"})
 
 
 @parser("YAML editor", YAML, "summary: a\n@@", "@@\nsummary: a\n", "summary: a\ntags:\n@@")
@@ -132,7 +133,7 @@ def _edit(text):
     assert before is None or after == before | change
 
 
-@parser("YAML writer", YAML)
+@parser("YAML writer", YAML, "a@@", "a @@a")
 def _write(text):
     value = {"text": text, "list": [text]}
     assert read_mapping("\n".join([*field_lines("a", value), ""])).value == {"a": value}

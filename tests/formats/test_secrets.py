@@ -3,7 +3,7 @@
 import pytest
 
 from gitmem import GitmemError
-from gitmem.model.secrets import find_secrets
+from gitmem.model.secrets import find_secrets, redact
 
 BODY = "Zq7Lm2Xw9Rt4Bv6Nc8Kd3Hf5Js1Pg0Ya"
 TOKEN = "ghp_" + BODY + "Qe2U"
@@ -102,3 +102,10 @@ def test_validate_finds_one_anywhere_in_a_file(repo, lines):
     repo.write_learning("a.yaml", "summary: a\n" + lines.format(TOKEN))
     output = repo.cli("validate")
     assert output.code == 1 and "a.yaml:4: " in output.out and BODY not in output.out
+
+
+def test_a_secret_within_another_takes_no_text_along():
+    token = "ghp_" + "Zq7Lm2Xw9" * 4
+    assert (
+        redact(f"Use https://app:{token}@host/repo for it") == "Use https[secret]host/repo for it"
+    )

@@ -10,6 +10,7 @@ from gitmem.model.secrets import redact
 from gitmem.model.wording import one_line
 
 _LONGEST_READ = 6000
+_LONGEST_SUBJECT = 500
 _PASSAGE_CHARACTERS = 340
 
 _BOT = re.compile(r"\[bot\]|[-_ ]bot\b|^bot\b|dependabot|renovate|greenkeeper|github-actions", re.I)
@@ -48,7 +49,7 @@ _GUESS = re.compile(r"\b(?:at first|thought|suspected|wrongly blamed)\b", re.IGN
 _REVERT = re.compile(r'(?:revert(?:s|ed|ing)?|back(?:ed)? out|roll ?back(?= "))\b[: ]*', re.I)
 _REAPPLY = re.compile(r'reapply "|reland\b', re.IGNORECASE)
 _REVERTED_COMMIT = re.compile(
-    r"This (?:partially )?reverts\s+commit\s+([0-9a-f]{7,64})(?:\s+\(.*\))?"
+    r"This (?:partially )?reverts\s+commit\s+([0-9a-f]{7,64})(?:\s+\(.{0,500}\))?"
     r"(?:,\s+reversing\s+changes\s+made\s+to\s+\w+)?[.,]?"
 )
 _FIX = re.compile(
@@ -99,6 +100,7 @@ def _undone_by(subject: str, body: str) -> list[str]:
 
 def _stated(commit: Commit, message: str) -> Iterator[Candidate]:
     subject = message.partition("\n")[0]
+    origin = redact(subject) == subject and f"From the commit “{subject[:_LONGEST_SUBJECT]}”."
     message = _LIST_OF_LEARNINGS.sub(
         lambda m: re.sub(r"(?m)^[ \t]?[-*] ", "Learning: ", m[1]), message
     )
@@ -113,8 +115,8 @@ def _stated(commit: Commit, message: str) -> Iterator[Candidate]:
             continue
         summary = prose.as_summary(text)
         parts = [text] * (summary != one_line(text))
-        if found.start() and redact(subject) == subject:
-            parts.append(f"From the commit “{subject}”.")
+        if found.start() and origin:
+            parts.append(origin)
         detail = prose.as_detail("\n\n".join(parts))
         score = 0.85 + 0.15 * prose.strength(summary)
         yield Candidate("learning", summary, summary, detail, score, commit.id)

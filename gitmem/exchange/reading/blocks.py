@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
@@ -33,7 +34,7 @@ class Block:
     def text(self) -> str:
         return "\n".join(self.lines).rstrip()
 
-    @property
+    @cached_property
     def indent(self) -> int:
         return _indent(self.lines[0])
 
