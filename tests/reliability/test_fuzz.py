@@ -30,6 +30,7 @@ ONCE_SLOW = [
     ("import: digest", f"{FIRST_LINE}\n## a\n@@", "```yaml\n"),
     ("import: JSON Lines", "a@@a", "\r"),
     ("import: CSV", "summary,created\n@@", 'a","b\n'),
+    ("import: CSV", "@@", "\n"),
     ("commit messages", "a\n\n@@", "This reverts commit abcdef1 ("),
     ("comments", "@@", "# WARNING: never close it, as workers crash\na = 1\n"),
     ("symbols", "a@@a", "*"),

@@ -77,7 +77,7 @@ def contents_of(place: str, data: bytes, format: str | None) -> Contents:
     """`place` is the file's whole path, with forward slashes; a stream may have none."""
     encoding = detect_encoding(data)
     start = data[len(encoding.mark) : 65536].decode(encoding.name, "ignore").lstrip()
-    if not start and len(data) < 65536:
+    if not start and (len(data) < 65536 or data.isspace()):
         raise NothingToImport("it is empty")
     if len(_NOT_TEXT.findall(start)) > max(len(start) / 10, 1):
         raise invalid("encoding", "the file is binary, not text", ENCODING_HINT, line=1)
