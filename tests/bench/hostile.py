@@ -102,7 +102,8 @@ def try_limits(folder):
 
 def campaign(folder, *, small, only=""):
     sound_repository(folder / "sound")
-    chosen = [clone for clone in CLONES if only in f"{clone.kind} {clone.name}"]
+    named = (clone for clone in CLONES if only in f"{clone.kind} {clone.name}")
+    chosen = [clone for clone in named if clone.aimed_at or not small]
     for kind, clones in groupby(chosen, lambda clone: clone.kind):
         runs = [(clone, clone.aimed_at if small else COMMANDS) for clone in clones]
         violations = announced(fault for run in runs for fault in try_clone(*run, folder / "trial"))

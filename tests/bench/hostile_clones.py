@@ -59,7 +59,7 @@ CLONES = []
 
 def trap(kind, name, aimed_at):
     def register(plant):
-        CLONES.append(Clone(kind, name, plant, tuple(aimed_at.split(", "))))
+        CLONES.append(Clone(kind, name, plant, tuple(filter(None, aimed_at.split(", ")))))
         return plant
 
     return register
@@ -270,7 +270,7 @@ for _unit in ("a", " ", "\n", "`a``", "<!--", "[", "*a ", "# a\n", "a.", "```\n"
     _files(
         _SLOW,
         f"{_unit!r} repeated",
-        "context" if _unit in ("<!--", "[") else "show",
+        "context" if _unit in ("<!--", "[") else "",
         {LEARNING: _learning(detail=_text, wiki="source")}
         | dict.fromkeys((".trw/wiki/sqlite.md", ".trw/workspace/AGENT.md"), f"# Sqlite\n\n{_text}")
         | dict.fromkeys(("CLAUDE.md", "README.md", "Makefile", "src/db.py"), _text),

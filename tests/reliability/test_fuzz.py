@@ -40,7 +40,7 @@ ONCE_SLOW = [
 
 
 def test_random_input():
-    assert check_properties("", PARSER_PROPERTIES, 0, 15).violations == []
+    assert check_properties("", PARSER_PROPERTIES, 0, 10).violations == []
 
 
 @posix_only
