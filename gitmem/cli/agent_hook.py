@@ -40,5 +40,7 @@ def _debug(message: str) -> None:
     """Silent by default: with nothing on stdout, Gemini CLI takes stderr for the reply."""
     with suppress(OSError):
         if os.environ.get("GITMEM_DEBUG") or sys.stderr.isatty():
-            sys.stderr.write(f"gitmem: {message}\n")
+            from gitmem.model.wording import escaped
+
+            sys.stderr.write(f"gitmem: {escaped(message)}\n")
             sys.stderr.flush()

@@ -39,7 +39,7 @@ def draw(page: PageText, sources: Sequence[str], learnings: Learnings, folder: s
             statement, is_cited = statement_of(entry), entry.id in cited_in(page.body)
             if not versions and not is_cited:
                 page.add("body", statement)
-            elif versions and (place := page.place_marked(mark, statement)) is not None:
+            elif versions and (place := page.place_marked(mark)) is not None:
                 page.passages[place] = statement
             elif versions and is_cited:
                 remarks.append(f"has a person's text on {entry.id}, which has changed since")
@@ -81,8 +81,7 @@ def _list_sources(
         page.fields["sources"] = items
     for id in [id for id in drawn if id.startswith("L-") and id not in sources]:
         entry = known.get(id)
-        statement = statement_of(entry) if entry else ""
-        if len(drawn[id]) > 1 and (place := page.place_marked(drawn[id][0], statement)) is not None:
+        if len(drawn[id]) > 1 and (place := page.place_marked(drawn[id][0])) is not None:
             del page.passages[place]
         if id not in listed:
             # One that a person took off the list must not come back by itself.

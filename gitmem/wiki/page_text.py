@@ -104,14 +104,8 @@ class PageText:
         order = {"title": places[:1], "related": places[::-1]}.get(kind, places)
         return next((n for n in order if re.match(_KINDS[kind], self.passages[n])), None)
 
-    def place_marked(self, mark: str, statement: str = "") -> int | None:
-        """A mark of the wording alone cannot vouch for code, so that must be as in `statement`."""
-        for place, text in enumerate(self.passages):
-            if mark == mark_of(text) or (
-                mark == _mark(text, []) and _code_of(text) == _code_of(statement)
-            ):
-                return place
-        return None
+    def place_marked(self, mark: str) -> int | None:
+        return next((n for n, text in enumerate(self.passages) if mark == mark_of(text)), None)
 
     def add(self, kind: str, passage: str) -> None:
         """In its usual place. What is of no known kind goes at the end of the body."""
@@ -175,12 +169,8 @@ def cited_in(text: str) -> list[str]:
 
 def mark_of(passage: str) -> str:
     """A formatter's wrapping and escaping leave it the same. In code, they are edits."""
-    return _mark(passage, _code_of(passage))
-
-
-def _mark(passage: str, code: list[str]) -> str:
     wording = " ".join(passage.replace("\\", "").replace("*", "_").split())
-    return hashed("passage", "\n".join([wording, *code]))[:8]
+    return hashed("passage", "\n".join([wording, *_code_of(passage)]))[:8]
 
 
 def _code_of(passage: str) -> list[str]:

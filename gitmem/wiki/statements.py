@@ -68,7 +68,8 @@ def tldr_of(entries: Sequence[MemoryEntry]) -> str:
 
 def link_to(entry: MemoryEntry, folder: str) -> str:
     """With this, a citation is a link in any viewer of Markdown."""
-    return f"[{entry.id}]: {quote(posixpath.relpath(f'/{entry.path}', f'/{folder}'))}"
+    path = posixpath.relpath(f"/{entry.path}", f"/{folder}")
+    return f"[{entry.id}]: {quote(path, errors='surrogateescape')}"
 
 
 def heading(title: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gitmem import GitmemError
-from gitmem.wiki.page_text import PageText, mark_of
+from gitmem.wiki.page_text import PageText
 from tests.wiki.test_pages import PATH, rewrite
 
 DEPLOY = ".trw/wiki/deploy.md"
@@ -64,13 +64,6 @@ def test_an_edit_in_code_is_an_edit(repo, paged, old, new):
     repo.memory.update(wal, summary="Always enable WAL")
     assert f"a person's text on {wal}" in told(repo)
     assert repo.memory.wiki.page("sqlite").body == body
-
-
-def test_a_mark_of_the_wording_alone_holds_only_for_the_learnings_own_code():
-    statement = "A. [L-0000000000]\n\n```\nif x:\n    y\n```"
-    mark = mark_of(" ".join(statement.split()))
-    assert PageText(statement.encode()).place_marked(mark, statement) == 0
-    assert PageText(statement.replace("    ", "").encode()).place_marked(mark, statement) is None
 
 
 def test_a_persons_link_definitions_stay(repo, paged):

@@ -60,7 +60,9 @@ def _idle(tokens: list[str], numbers: list[int]) -> set[int]:
             wraps = start is not None and _only_wraps(tokens, numbers, start, at)
             # On one line, as in ("a",), the comma makes a tuple.
             if at and tokens[at - 1] == ",":
-                if wraps and tokens[start:at].count(",") == 1 and numbers[at - 1] == numbers[at]:
+                # Backwards, so that nested brackets are not each read whole.
+                earlier = (tokens[n] for n in range(at - 2, start or 0, -1))
+                if wraps and "," not in earlier and numbers[at - 1] == numbers[at]:
                     continue
                 idle.add(at - 1)
             if wraps and start is not None:

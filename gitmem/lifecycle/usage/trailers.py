@@ -66,7 +66,8 @@ def claim_of(message: Message) -> Claim:
     # A squash may hold both a commit and its revert.
     head, *parts = _SQUASHED.split(text)
     squashed = zip(parts[::2], parts[1::2], strict=True)
-    kept = [head, *(part for commit, part in squashed if not commit.startswith(tuple(reverts)))]
+    gone = set(reverts)
+    kept = [head, *(p for id, p in squashed if gone.isdisjoint(id[:n] for n in range(7, 65)))]
     # A host's squash lists the subjects instead, each after a star.
     head, *listed = re.split(r"(?m)^\* ", "\n".join(kept))
     undone = {quoted[1] for part in listed if (quoted := _QUOTED.match(part.partition("\n")[0]))}
