@@ -37,7 +37,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def _move_home(patch, folder):
+def move_home(patch, folder):
     for name in [name for name in os.environ if name.startswith(_OWN_VARIABLES)]:
         patch.delenv(name)
     folder.mkdir(exist_ok=True)
@@ -49,7 +49,7 @@ def _move_home(patch, folder):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    _move_home(monkeypatch, tmp_path / "home")
+    move_home(monkeypatch, tmp_path / "home")
     (tmp_path / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     monkeypatch.setattr("tempfile.tempdir", None)
@@ -69,7 +69,7 @@ def installed_models(request, tmp_path_factory):
     cache = request.config.cache.mkdir("models")
     folder = tmp_path_factory.mktemp("fetching")
     with pytest.MonkeyPatch.context() as patch:
-        _move_home(patch, folder / "home")
+        move_home(patch, folder / "home")
         # The first test to ask may have gone offline already.
         patch.delenv("HF_HUB_OFFLINE", raising=False)
         repo = Repo.create(folder / "repo")

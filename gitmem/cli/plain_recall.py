@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 _FLAGS = {"--json": "as_json", "--no-record": "no_record", "--full": "full"}
 
@@ -54,7 +54,7 @@ def answer(recall: PlainRecall) -> int:
         import gitmem.memory  # noqa: F401
 
         (repo := repository()).is_still = True
-        list_hits(terminal, terminal.open_memory(cast(str, repo)), "recall", options)
+        list_hits(terminal, terminal.open_memory(repo), "recall", options)
 
     options = dict(recall.options)
     terminal = Terminal(as_json=options.pop("as_json", False))

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 import time
 from collections.abc import Iterable, Mapping
@@ -23,7 +24,7 @@ class Terminal:
         self._bar: Any = None
         self._stage: tuple[str, float] | None = None
 
-    def open_memory(self, folder: str = ".") -> "Memory":
+    def open_memory(self, folder: str | os.PathLike[str] = ".") -> "Memory":
         from gitmem.memory import Memory
 
         return Memory.open(folder, **self._reporting())

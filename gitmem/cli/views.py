@@ -182,8 +182,10 @@ def _explained(hit: Hit) -> str:
     meaning = "not used"
     if parts["meaning"] is not None:
         meaning = f"{parts['meaning']:.2f} x {parts['meaning_weight']:.2f}"
+    more = {"close words": parts["close_words"], "company": parts["company"]}
+    rest = "".join(f" {'+-'[v < 0]} {name} {abs(v):.2f}" for name, v in more.items() if round(v, 2))
     return (
-        f"keywords {parts['keywords']:.2f} + meaning {meaning}, against {parts['luck']:.2f} "
+        f"keywords {parts['keywords']:.2f} + meaning {meaning}{rest}, against {parts['luck']:.2f} "
         f"by luck; has {parts['coverage']:.0%} of the query's words"
     ) + ("; close enough in meaning alone" if parts["paraphrase"] == 1 else "")
 

@@ -53,6 +53,10 @@ class Repository:
         self.root, self.git_dir, self.common_dir = map(Path, lines[:3])
         self.object_format, self.prefix = lines[3:5]
 
+    def __fspath__(self) -> str:
+        """So that `Memory.open` can be given one that is open already."""
+        return os.fspath(self.root)
+
     def afresh(self) -> "Repository":
         """The same repository, with its configuration yet to be read."""
         if self.is_still:

@@ -3,6 +3,8 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -13,6 +15,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from gitmem import GitmemError, Memory, __version__, shapes
+from gitmem.git.repository import Repository
 from gitmem.mcp import session_tools, trw_tools, tx_tools, wiki_tools
 from gitmem.mcp.arguments import checked
 from gitmem.mcp.tool import Call, Connection, Tool
@@ -68,8 +71,11 @@ def make_server(opener: Opener, toolsets: Sequence[str], connection: Connection)
 
 
 def serve_stdio(folder: str, toolsets: Sequence[str], token: str | None) -> None:
+    # Found at the first call that can find it: the server may start before `git init`.
+    repository = cache(lambda: Repository(Path(os.path.abspath(folder))))
+
     def opener(_: Any, on_notice: NoticeHandler) -> Memory:
-        return Memory.open(folder, on_notice=on_notice, interface="mcp", token=token)
+        return Memory.open(repository(), on_notice=on_notice, interface="mcp", token=token)
 
     async def serve() -> None:
         async with stdio_server() as (reading, writing):

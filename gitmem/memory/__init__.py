@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from os.path import abspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from gitmem.access import Caller, io_errors
 from gitmem.git.repository import Repository
@@ -49,10 +50,7 @@ class Memory(Learnings, Curation, Agents, Team, Upkeep):
         With a `token`, every call has that token's rights. `session` names the session.
         """
         memory = cls.__new__(cls)
-        is_open = isinstance(path, Repository)
-        memory._repo = (
-            cast(Repository, path) if is_open else Repository(Path(os.path.abspath(path)))
-        )
+        memory._repo = path if isinstance(path, Repository) else Repository(Path(abspath(path)))
         memory._caller = Caller(interface, token, session, "", on_notice, on_progress)
         return memory
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import asdict, dataclass
 
-_WRITTEN = re.compile(r"(.+?)(?:::(.+)|(?::|#L)(\d+)(?:-L?(\d+))?)?", re.DOTALL)
+_WRITTEN = r"(?s)(.+?)(?:::(.+)|(?::|#L)(\d+)(?:-L?(\d+))?)?"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,9 @@ class Anchor:
 
 def parse_anchor(text: str) -> Anchor:
     """PATH, PATH:A, PATH:A-B or PATH::symbol."""
-    path, symbol, first, last = found.groups() if (found := _WRITTEN.fullmatch(text)) else [""] * 4
+    path, symbol, first, last = (
+        found.groups() if (found := re.fullmatch(_WRITTEN, text)) else [""] * 4
+    )
     return Anchor(path=path, symbol=symbol, lines=first and f"{first}-{last or first}")
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from gitmem.model import limits
 from gitmem.model.anchor import leaves_repository
 from gitmem.model.dates import DATE_HINT, iso, parse_date
 from gitmem.model.entry import TIME_FIELDS, Lesson
@@ -75,10 +74,6 @@ def secret_finding(secret: Secret, field: str | None, hint: str) -> Finding:
 
 
 def _text_findings(values: Mapping[str, Any]) -> Iterator[Finding]:
-    for field in ("files", "commands"):
-        if isinstance(patterns := values.get(field), list) and len(patterns) > limits.PATTERNS:
-            message = f"has {len(patterns):,} items; the limit is {limits.PATTERNS}"
-            yield Finding(kind="limit", field=field, message=message, hint="Use wider patterns.")
     for field, text in _texts(values):
         if not text.isascii() and _SURROGATE.search(text):
             message, hint = "holds half of a Unicode character", "Retype the damaged character."

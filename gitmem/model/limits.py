@@ -3,8 +3,6 @@
 SUMMARY_CHARACTERS = 500
 FILE_BYTES = 256 * 1024
 TAGS = 50
-# Of `files` and of `commands`. Each is compiled, and `verify` asks git about each dead one.
-PATTERNS = 200
 QUERY_BYTES = 64 * 1024
 YAML_DEPTH = 10
 # An edit parses the file once for each field that it changes.

@@ -7,6 +7,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.main import CParser  # type: ignore[attr-defined]
 
 from gitmem.model import limits
 from gitmem.model.entry import PLACES_HELD
@@ -70,7 +71,7 @@ def read_documents(text: str) -> list[Node]:
     """Every document of a file, whatever its top level is."""
     for pure in (False, True):
         try:
-            stream = YAML(typ="safe", pure=pure).parse(text)
+            stream = _events(text, pure=pure)
             return [_node(one, stream, 1) for one in stream if isinstance(one, events.NodeEvent)]
         except (YAMLError, ValueError, OverflowError, AssertionError) as error:
             fault = error
@@ -81,11 +82,11 @@ def _parse(text: str, exact_spans: bool) -> Node | None:
     # The C parser is several times faster, but rejects some valid YAML and explains less.
     if not exact_spans:
         try:
-            return _document(YAML(typ="safe").parse(text))
+            return _document(_events(text, pure=False))
         except (YAMLError, ValueError):
             pass
     try:
-        return _document(YAML(typ="safe", pure=True).parse(text))
+        return _document(_events(text, pure=True))
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         raise _syntax_error(error, text) from None
 
@@ -97,6 +98,13 @@ def _counted(stream: Iterator[Any]) -> Iterator[Any]:
             message = f"has more than the limit of {limits.YAML_VALUES:,} names and values"
             raise invalid("limit", message, "Split it.", line=event.start_mark.line + 1)
         yield event
+
+
+def _events(text: str, *, pure: bool) -> Iterator[Any]:
+    if pure or CParser is None:
+        return iter(YAML(typ="safe", pure=True).parse(text))
+    # Making a YAML object takes longer than parsing a learning does.
+    return iter(CParser(text).get_event, None)
 
 
 def _document(parsed: Iterator[Any]) -> Node | None:

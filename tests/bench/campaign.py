@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.bench.scratch import machine
-from tests.conftest import _move_home
+from tests.conftest import move_home
 
 
 class Violation(Exception):
@@ -56,7 +56,7 @@ def scratch_folder():
         pytest.MonkeyPatch.context() as patch,
     ):
         folder = Path(name).resolve()
-        _move_home(patch, folder / "home")
+        move_home(patch, folder / "home")
         patch.setenv("GITMEM_MODEL", "none")
         patch.setenv("OPENBLAS_NUM_THREADS", "1")
         yield folder

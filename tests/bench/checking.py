@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.conftest import _move_home
+from tests.conftest import move_home
 
 
 class Result(NamedTuple):
@@ -26,7 +26,7 @@ def scratch_home():
         pytest.MonkeyPatch.context() as patch,
     ):
         folder = Path(name).resolve()
-        _move_home(patch, folder / "home")
+        move_home(patch, folder / "home")
         patch.setenv("HF_HUB_OFFLINE", "1")
         patch.setenv("GIT_CEILING_DIRECTORIES", os.fspath(folder))
         yield folder
