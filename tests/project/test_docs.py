@@ -50,7 +50,7 @@ def test_everything_public_is_documented():
     wanted = {
         "README.md": [f"docs/{page.name}" for page in PAGES[1:]],
         "docs/json.md": [f"`{name}" for name in program.list_commands(None) if name != "mcp"],
-        "docs/learnings.md": [f"`{name}`" for name in schema("learning")["properties"]],
+        "docs/formats.md": [f"`{name}`" for name in schema("learning")["properties"]],
         "docs/configuration.md": [
             f"`{name}`" for name in schema("config")["properties"]["gitmem"]["properties"]
         ],
