@@ -102,7 +102,8 @@ def _counted(stream: Iterator[Any]) -> Iterator[Any]:
 
 def _events(text: str, *, pure: bool) -> Iterator[Any]:
     if pure or CParser is None:
-        return iter(YAML(typ="safe", pure=True).parse(text))
+        parsed: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
+        return parsed
     # Making a YAML object takes longer than parsing a learning does.
     return iter(CParser(text).get_event, None)
 
