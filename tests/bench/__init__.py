@@ -1,1 +1,1 @@
-"""Benchmarks. Each runs as `python -m tests.bench.NAME DATA`; docs/benchmarks.md has the method."""
+"""Benchmarks and reliability campaigns. docs/benchmarks.md has their commands and method."""

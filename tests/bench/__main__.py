@@ -1,6 +1,8 @@
-"""gitmem beside its peers: prints the tables of speed, scale and search quality."""
+"""gitmem beside its peers: prints the tables of speed, search quality, scale and reliability."""
 
 import argparse
+import subprocess
+import sys
 from pathlib import Path
 
 from gitmem.store.clone_state import user_cache
@@ -8,7 +10,8 @@ from tests.bench import quality, scale, speed
 from tests.bench.peers import install_peers
 from tests.bench.scratch import machine
 
-PARTS = ("speed", "quality", "scale")
+PARTS = ("speed", "quality", "scale", "reliability")
+CAMPAIGNS = ("crashes", "writers", "mishaps", "hostile", "fuzz")
 
 parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
 parser.add_argument("data", type=Path, help="a folder with learnings/ and retrieval/")
@@ -19,8 +22,8 @@ options = parser.parse_args()
 learnings, peers = options.data / "learnings/learnings.jsonl", options.peers.absolute()
 parts = options.only or PARTS
 
-print(machine())
-if parts != ["scale"]:
+print(machine(), flush=True)
+if {"speed", "quality"}.intersection(parts):
     install_peers(peers)
 if "speed" in parts:
     speed.report(learnings, peers, options.rounds)
@@ -29,3 +32,6 @@ if "quality" in parts:
     quality.report_beside_peers(options.data / "retrieval", peers)
 if "scale" in parts:
     scale.report(learnings)
+for name in CAMPAIGNS * ("reliability" in parts):
+    print(flush=True)
+    subprocess.run([sys.executable, "-m", f"tests.bench.{name}"], check=True)

@@ -49,7 +49,7 @@ class Tally:
 
 
 @contextmanager
-def scratch_folder():
+def scratch_home():
     """With the HOME and git config that a test has, and no model."""
     with (
         tempfile.TemporaryDirectory(prefix="gitmem-bench-") as name,
@@ -58,6 +58,8 @@ def scratch_folder():
         folder = Path(name).resolve()
         move_home(patch, folder / "home")
         patch.setenv("GITMEM_MODEL", "none")
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setenv("GIT_CEILING_DIRECTORIES", name)
         patch.setenv("OPENBLAS_NUM_THREADS", "1")
         yield folder
 

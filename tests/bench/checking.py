@@ -1,35 +1,13 @@
-"""What the hostile and fuzz campaigns share: a home of their own, and the table of results."""
+"""The results of the hostile and fuzz campaigns, and their table."""
 
-import os
 import sys
-import tempfile
-from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
-
-import pytest
-
-from tests.conftest import move_home
 
 
 class Result(NamedTuple):
     name: str
     cases: int
     violations: list
-
-
-@contextmanager
-def scratch_home():
-    """A scratch folder, with HOME inside it and no model hub."""
-    with (
-        tempfile.TemporaryDirectory(prefix="gitmem-campaign-") as name,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        folder = Path(name).resolve()
-        move_home(patch, folder / "home")
-        patch.setenv("HF_HUB_OFFLINE", "1")
-        patch.setenv("GIT_CEILING_DIRECTORIES", os.fspath(folder))
-        yield folder
 
 
 def announced(violations):

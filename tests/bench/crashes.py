@@ -6,7 +6,7 @@ from random import Random
 
 import psutil
 
-from tests.bench.campaign import Tally, main, require, scratch_folder
+from tests.bench.campaign import Tally, main, require, scratch_home
 from tests.bench.kills import WAYS, run_until
 from tests.bench.workplace import COMMANDS, Job, Workplace
 
@@ -23,7 +23,7 @@ def campaign(size, seed):
 
     while landed() < size:
         goal, violations = min(size, landed() + _KILLS_PER_CLONE), len(tally.violations)
-        with scratch_folder() as folder:
+        with scratch_home() as folder:
             place = Workplace(folder, random)
             while landed() < goal and len(tally.violations) == violations:
                 command = next(commands)

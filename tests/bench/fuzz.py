@@ -8,7 +8,8 @@ import signal
 import sys
 
 from tests.bench import repetition
-from tests.bench.checking import Result, announced, report, scratch_home
+from tests.bench.campaign import scratch_home
+from tests.bench.checking import Result, announced, report
 from tests.bench.parsers import PARSERS
 from tests.bench.properties import PARSER_PROPERTIES, PROPERTIES, try_out
 

@@ -15,7 +15,8 @@ from itertools import groupby
 
 import gitmem
 from gitmem.store.layout import INSTRUCTIONS
-from tests.bench.checking import Result, announced, report, scratch_home
+from tests.bench.campaign import scratch_home
+from tests.bench.checking import Result, announced, report
 from tests.bench.confinement import TRESPASS, confined
 from tests.bench.hostile_clones import CANARY, CLONES, OUTSIDE_FILES, SOUND_FILES
 from tests.bench.hostile_commands import COMMANDS

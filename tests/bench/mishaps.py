@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from random import Random
 
-from tests.bench.campaign import Tally, main, require, scratch_folder
+from tests.bench.campaign import Tally, main, require, scratch_home
 from tests.bench.forking import Forked
 from tests.bench.hardships import read_only, small_disk, without_root_rights
 from tests.bench.odd_batches import ODD_TREES, commit_tree, event_line, odd_lines
@@ -192,7 +192,7 @@ def campaign(size, seed, mishaps=MISHAPS):
         name = mishap.__name__.replace("_", " ")
         for number in range(size):
             tally.rows[name]["Trials"] += 1
-            with scratch_folder() as folder, tally.checking(name, f"trial {number + 1}"):
+            with scratch_home() as folder, tally.checking(name, f"trial {number + 1}"):
                 trial = Trial(folder, Random(f"{seed} {name} {number}"), tally.rows[name], size > 1)
                 with trial.cleanup:
                     mishap(trial)

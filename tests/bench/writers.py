@@ -5,7 +5,7 @@ import time
 from random import Random
 
 from gitmem.model.event import hashed
-from tests.bench.campaign import Tally, main, require, scratch_folder
+from tests.bench.campaign import Tally, main, require, scratch_home
 from tests.bench.forking import Forked
 from tests.bench.workplace import Job, events_in
 from tests.repos import Repo
@@ -17,7 +17,7 @@ _COLUMNS = ("Learnings", "Updates", "Deferred", "Events", "User's commits", "Use
 def campaign(size, seed):
     """Each writer learns, updates, recalls and gives feedback `size` times."""
     tally, random = Tally("Worktree", *_COLUMNS), Random(seed)
-    with scratch_folder() as folder:
+    with scratch_home() as folder:
         trees = {"main": Repo.create(folder / "main")}
         base = trees["main"].head()
         for name in (f"linked-{number}" for number in range(1, WORKTREES)):

@@ -11,7 +11,7 @@ import sys
 
 from gitmem import Memory
 from gitmem.model.event import KINDS
-from tests.bench.checking import scratch_home
+from tests.bench.campaign import scratch_home
 from tests.compatibility.script import run_script
 from tests.compatibility.stores import HERE, NOW, contents, pack, unpack
 from tests.compatibility.surface import public_surface
