@@ -5,9 +5,9 @@ of other languages they see numbers, order and a few negations.
 """
 
 import re
+from collections import Counter
 from collections.abc import Set
 from functools import cached_property, lru_cache
-from sys import intern
 
 from gitmem.model.entry import MemoryEntry, body_of, patterns_of
 from gitmem.search.words import STOP_WORDS, fold, term, tokens
@@ -27,28 +27,37 @@ _OPPOSITES = [
     synchronous/asynchronous min/max minimum/maximum more/less public/private keep/delete keep/drop
     fast/slow above/below start/end open/close pass/fail works/fails accept/reject""".split()  # noqa: SIM905
 ]
+_DENYING = ("un", "in", "non", "dis")
 _POLES = frozenset().union(*_OPPOSITES)
 _CHOOSING = frozenset(map(term, ("use", "prefer", "choose", "with", "via", "as")))
 _PLACING = frozenset(("on", "in", "for", "to", "from", "at", "against", "under", "into"))
 _ORDERED = 40
+_CONTRACTED = re.compile(r"[nN](?i:['’]t|(?<=\bdon)t|(?<=\bcann)ot)\b")
 # A quantity or a version, not the tail of a name or a reference.
 _NUMBER = re.compile(r"(?<![\w#/.-])v?(\d+(?:[.,]\d+)*)")
+
+
+@lru_cache(maxsize=1 << 17)
+def _taken_apart(token: str) -> tuple[str, str, str, str] | None:
+    """The token and its stem; then that stem again if it is a term, and if it names a subject."""
+    if not (folded := fold(token)):
+        return None
+    stem = term(folded)
+    is_term = folded not in STOP_WORDS and stem not in _NEGATIONS and stem not in _MILD
+    is_subject = is_term and stem not in _POLES and not stem[0].isdigit()
+    return token, stem, stem * is_term, stem * is_subject
 
 
 class Claim:
     """One text, taken apart for comparison."""
 
     def __init__(self, text: str) -> None:
-        self.text = re.sub(r"(?i)n['’]t\b|(?<=\bdo)nt\b|(?<=\bcan)not\b", " not", text)
-        self.spellings = [intern(token) for token in tokens(self.text) if fold(token)]
-        self.sequence = [term(fold(token)) for token in self.spellings]
-        self.terms = frozenset(
-            stem
-            for token, stem in zip(self.spellings, self.sequence, strict=True)
-            if fold(token) not in STOP_WORDS and stem not in _NEGATIONS and stem not in _MILD
+        self.text = _CONTRACTED.sub(" not", text)
+        found = list(filter(None, map(_taken_apart, tokens(self.text))))
+        self.spellings, self.sequence, terms, subject = (
+            zip(*found, strict=True) if found else [()] * 4
         )
-
-        self.subject = frozenset(s for s in self.terms - _POLES if not s[0].isdigit())
+        self.terms, self.subject = frozenset(filter(None, terms)), frozenset(filter(None, subject))
 
     @cached_property
     def negated(self) -> frozenset[str]:
@@ -79,6 +88,7 @@ class Wording:
     def __init__(self, entry: MemoryEntry) -> None:
         self.entry = entry
         self.summary = Claim(entry.summary)
+        self.patterns = tuple(pattern.lstrip("/") for pattern in patterns_of(entry))
 
     @property
     def body(self) -> Claim:
@@ -90,12 +100,15 @@ _claim_of = lru_cache(maxsize=4096)(Claim)
 
 
 def jaccard(one: Set[str], other: Set[str]) -> float:
-    return len(one & other) / (len(one | other) or 1)
+    shared = len(one & other)
+    return shared / (len(one) + len(other) - shared or 1)
 
 
 def are_apart(one: Wording, other: Wording) -> bool:
     """What holds for different files is neither the same nor a contradiction."""
-    mine, theirs = ({p.lstrip("/") for p in patterns_of(w.entry)} for w in (one, other))
+    if not (one.patterns or other.patterns):
+        return False
+    mine, theirs = set(one.patterns), set(other.patterns)
     excluding = any(glob.startswith("!") for glob in mine | theirs)
     return bool(mine and theirs and mine.isdisjoint(theirs)) or (excluding and mine != theirs)
 
@@ -177,18 +190,22 @@ def _denied(a: Claim, b: Claim) -> list[str]:
 
 def _opposite_words(a: Claim, b: Claim) -> tuple[str, str] | None:
     mine, theirs = set(a.sequence) - set(b.sequence), set(b.sequence) - set(a.sequence)
-    for x in sorted(mine):
-        for y in sorted(theirs):
-            short, long = sorted((x, y), key=len)
-            prefixed = len(short) > 3 and long in (p + short for p in ("un", "in", "non", "dis"))
-            if prefixed or frozenset((x, y)) in _OPPOSITES:
-                return _spelled(a, x), _spelled(b, y)
-    return None
+    pairs = [(x, y) for x in mine for y in _opposites_of(x) if y in theirs]
+    return (_spelled(a, min(pairs)[0]), _spelled(b, min(pairs)[1])) if pairs else None
+
+
+@lru_cache(maxsize=1 << 16)
+def _opposites_of(stem: str) -> tuple[str, ...]:
+    listed = (other for pair in _OPPOSITES if stem in pair for other in pair - {stem})
+    longer = (prefix + stem for prefix in _DENYING if len(stem) > 3)
+    shorter = (stem[len(p) :] for p in _DENYING if stem.startswith(p) and len(stem) - len(p) > 3)
+    return (*listed, *longer, *shorter)
 
 
 def _is_reversed(a: Claim, b: Claim) -> bool:
     """Two words trade places around a third. Moving one clause never does that."""
-    once = [w for w in a.sequence if a.sequence.count(w) == b.sequence.count(w) == 1][:_ORDERED]
+    mine, theirs = Counter(a.sequence), Counter(b.sequence)
+    once = [word for word in a.sequence if mine[word] == theirs[word] == 1][:_ORDERED]
     places = [b.sequence.index(word) for word in once if word not in ("a", "an", "the")]
     return any(
         max(places[:at]) > place > min(places[at + 1 :]) for at, place in enumerate(places[1:-1], 1)

@@ -6,6 +6,8 @@ of small steps would merge learnings that have nothing in common.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -72,44 +74,41 @@ def find_groups(
             opposed[j] = Contradiction(entries=(entries[i], entries[j]), reason=reason)
 
     def same(i: int, j: int) -> float | None:
-        similarity = duplication(texts[i], texts[j])
-        return similarity if similarity and may_be_merged(texts[i], texts[j]) else None
+        return duplication(texts[i], texts[j])
 
     def related(i: int, j: int) -> float | None:
         assert meanings
         cosine = float(meanings.vectors[i] @ meanings.vectors[j])
-        return cosine if cosine >= meanings.floor and may_be_merged(texts[i], texts[j]) else None
+        return cosine if cosine >= meanings.floor else None
 
     taken: set[int] = set()
     return (
-        _cliques(entries, pairs, same, _MOST_DUPLICATES, taken),
-        _cliques(entries, sorted(close), related, _MOST_RELATED, taken),
+        _cliques(texts, pairs, same, _MOST_DUPLICATES, taken),
+        _cliques(texts, sorted(close), related, _MOST_RELATED, taken),
         list(opposed.values()),
     )
 
 
 def _cliques(
-    entries: Sequence[MemoryEntry],
+    texts: Sequence[Wording],
     pairs: Iterable[Pair],
     similarity: Callable[[int, int], float | None],
     most: int,
     taken: set[int],
 ) -> list[Group]:
-    partners: dict[int, list[tuple[float, int]]] = {}
-    for i, j in pairs:
-        if score := similarity(i, j):
-            partners.setdefault(i, []).append((-score, j))
+    """`pairs` come in order. `may_be_merged` is costly, so it is asked last."""
     groups = []
-    for first in (first for first in sorted(partners) if first not in taken):
+    for first, own_pairs in groupby(pairs, key=itemgetter(0)):
+        others = (other for _, other in own_pairs if first not in taken and other not in taken)
         members, least = [first], 1.0
-        for _, other in sorted(partners[first]):
-            if other not in taken and len(members) < most:
+        for _, other in sorted((-s, j) for j in others if (s := similarity(first, j))):
+            if len(members) < most:
                 scores = [similarity(member, other) or 0 for member in members]
-                if all(scores):
+                if all(scores) and all(may_be_merged(texts[one], texts[other]) for one in members):
                     members.append(other)
                     least = min(least, *scores)
         if len(members) > 1:
             taken.update(members)
-            own = tuple(entries[member] for member in members)
+            own = tuple(texts[member].entry for member in members)
             groups.append(Group(entries=own, similarity=round(least, 2)))
     return groups

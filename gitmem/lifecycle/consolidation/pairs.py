@@ -16,15 +16,21 @@ Pair = tuple[int, int]
 
 def sharing_rare_terms(texts: Sequence[Set[str]]) -> Iterator[Pair]:
     """Pairs with a quarter of their terms in common. Those with half are all found, short of
-    crowds: they share a term in the rarer half of each."""
+    crowds: they share a term in the rarer half of each. A text is paired with its few closest."""
     frequency = Counter(term for terms in texts for term in terms)
+    sizes = list(map(len, texts))
     holders: dict[str, list[int]] = defaultdict(list)
     for number, terms in enumerate(texts):
         rarest = sorted(terms, key=lambda term: (frequency[term], term))[: len(terms) // 2 + 2]
-        partners = {other for term in rarest or [""] for other in holders[term][-_MOST_PARTNERS:]}
-        for other in sorted(partners):
-            if len(terms & texts[other]) * _LEAST_SHARED >= len(terms | texts[other]):
-                yield other, number
+        partners = set().union(*(holders[term][-_MOST_PARTNERS:] for term in rarest or [""]))
+        size = len(terms)
+        # The size of the union is that of both, less what they share.
+        alike = [
+            (-shared / (size + sizes[other] - shared or 1), other)
+            for other in partners
+            if (shared := len(terms & texts[other])) * (_LEAST_SHARED + 1) >= size + sizes[other]
+        ]
+        yield from sorted((other, number) for _, other in sorted(alike)[:_NEIGHBOURS])
         for term in rarest or [""]:
             holders[term].append(number)
 
