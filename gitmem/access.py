@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
 from gitmem.git.repository import Repository
-from gitmem.model.errors import GitmemError
+from gitmem.model.errors import GitmemError, io_errors
 from gitmem.model.reporting import NoticeHandler, ProgressHandler, Reporter
 from gitmem.store.rights import Rights
 from gitmem.store.store import Store
@@ -48,18 +48,6 @@ def admitted(repo: Repository, caller: Caller, need: Need, operation: str) -> It
             if unseen or error.code in ("denied", "bad_token"):
                 _audit_denial(store, operation, error)
             raise
-
-
-@contextmanager
-def io_errors() -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        hint = "Check the free space on the disk, and the permissions there."
-        raise GitmemError("io_error", f"{place}{error.strerror or error}", hint) from error
 
 
 def _check(rights: Rights, need: Need) -> None:

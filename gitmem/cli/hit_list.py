@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from gitmem import shapes
 from gitmem.cli import views
 from gitmem.cli.terminal import Terminal
+from gitmem.lifecycle.hit import as_mended
 from gitmem.model.wording import count
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ def list_hits(terminal: Terminal, memory: "Memory", method: str, given: Mapping[
     hits: list[Hit] = getattr(memory, method)(*words, **options, record=record and not budget)
 
     # Notes and pages have no tags or dates to be filtered by.
+    query = as_mended(query, hits)
     is_narrowed = any(n not in _NOT_NARROWING and v != ("wiki",) for n, v in options.items())
     is_plain = method == "recall" and not (is_narrowed or budget)
     notes = memory.search_notes(query) if is_plain and "type" not in options else []

@@ -4,14 +4,20 @@ import os
 from collections.abc import Callable
 
 from gitmem.cli.terminal import Terminal
-from gitmem.model.errors import GitmemError
+from gitmem.model.errors import GitmemError, io_errors
 
 
 def exit_code_of(terminal: Terminal, work: Callable[[], int | None]) -> int:
     try:
-        return work() or 0
+        with io_errors():
+            return work() or 0
     except GitmemError as error:
-        terminal.fail(error)
+        try:
+            terminal.fail(error)
+        except OSError:
+            # It is stdout that cannot be written.
+            terminal.as_json = False
+            terminal.fail(error)
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:

@@ -8,6 +8,13 @@ from typing import NoReturn
 
 
 def main() -> None:
+    try:
+        _start()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _start() -> None:
     # Loading libraries makes many objects and little garbage.
     gc.set_threshold(200_000)
     # Starting BLAS threads takes longer than the small products here do.

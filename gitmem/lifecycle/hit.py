@@ -1,6 +1,7 @@
 """What a recall gives back."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -27,3 +28,15 @@ class Hit:
     uses: int = field(default=0, compare=False)
     last_used: datetime | None = field(default=None, compare=False)
     explanation: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+
+def mended_words(hits: Sequence[Hit]) -> dict[str, str]:
+    return {a: b for hit in hits for a, b in hit.explanation.get("corrected", {}).items()}
+
+
+def as_mended(query: str, hits: Sequence[Hit]) -> str:
+    """The query as it was understood when it found these."""
+    meant = mended_words(hits)
+    return (
+        re.sub(r"\w+", lambda word: meant.get(word[0].lower(), word[0]), query) if meant else query
+    )

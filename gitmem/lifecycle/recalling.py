@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from gitmem.lifecycle.hit import Hit
+from gitmem.lifecycle.hit import Hit, mended_words
 from gitmem.lifecycle.matching import Found, Search, find, find_by_id
 from gitmem.lifecycle.usage.following import watch
 from gitmem.lifecycle.usage.signals import record_shown
@@ -44,9 +44,8 @@ def recall(
     spelled = None if filters.paths else existing_path(project.repo, text)
     search = Search(text, filters, most, floor, spelled, at, is_recorded=record and at is None)
     hits = search_tiers(project, search._replace(mends_typos=True))
-    for hit in hits:
-        for typed, meant in hit.explanation.get("corrected", {}).items():
-            project.reporter.notice(f"Took {typed!r} for a misspelling of {meant!r}.")
+    for typed, meant in mended_words(hits).items():
+        project.reporter.notice(f"Took {typed!r} for a misspelling of {meant!r}.")
     return hits
 
 

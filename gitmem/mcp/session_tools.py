@@ -49,7 +49,7 @@ def session(call: Call, action: str, **given: Any) -> Reply:
     options: dict[str, Any] = {name: given[name] for name in ("category", "limit") if name in given}
     if action == "get_lessons":
         options["min_severity"] = given.get("min_severity") or given.get("severity") or "low"
-    return Reply(replies.recalled(call, given.get("query", ""), options))
+    return Reply(replies.recalled(call, given.get("query", ""), options)[0])
 
 
 def _learning(action: str, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -75,7 +75,7 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     query = "" if query.strip() == "*" else query
     names = {"max_results": "limit", "include_tiers": "tier"}
     options = {names.get(name, name): value for name, value in filters.items() if value}
-    data = replies.recalled(call, query, options)
+    data, query = replies.recalled(call, query, options)
     tiers = options.get("tier", entry.TIERS)
     is_plain = all(name in ("limit", "tier") or value == "wiki" for name, value in options.items())
     notes = call.memory.search_notes(query) if is_plain and "type" not in options else []

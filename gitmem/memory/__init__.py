@@ -7,7 +7,7 @@ from os.path import abspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gitmem.access import Caller, io_errors
+from gitmem.access import Caller
 from gitmem.git.repository import Repository
 from gitmem.memory.agents import Agents
 from gitmem.memory.curation import Curation
@@ -16,6 +16,7 @@ from gitmem.memory.operations import Place
 from gitmem.memory.team import Team
 from gitmem.memory.upkeep import Upkeep
 from gitmem.memory.wiki import Wiki
+from gitmem.model.errors import io_errors
 from gitmem.model.reporting import NoticeHandler, ProgressHandler
 
 if TYPE_CHECKING:

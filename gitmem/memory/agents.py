@@ -66,15 +66,16 @@ class Agents(Operations):
 
     def search_notes(self, query: str) -> list[Note]:
         """The sections of the notes that fit a query."""
+        from gitmem.search.query import text_beside_learnings
         from gitmem.store.tiers import has_workspace
 
         with self._operation("search_notes", "read") as store:
-            if not has_workspace(store):
+            if not (has_workspace(store) and (text := text_beside_learnings(query))):
                 return []
             from gitmem.agents.workspace.notes import read_notes
             from gitmem.agents.workspace.searching import search_notes
 
-            return search_notes(store, read_notes(store), query, store.config.recall_min_score)
+            return search_notes(store, read_notes(store), text, store.config.recall_min_score)
 
     def write_note(
         self,

@@ -54,12 +54,15 @@ class Wiki:
 
     def search(self, query: str) -> list[WikiPage]:
         """The pages that fit a query, best first."""
+        from gitmem.search.query import text_beside_learnings
+
         with self._operation("wiki.search", "read") as store:
-            if not (query.strip() and os.path.isdir(store.repo.root / store.config.wiki_folder)):
+            text = text_beside_learnings(query, is_for_wiki=True)
+            if not (text and os.path.isdir(store.repo.root / store.config.wiki_folder)):
                 return []
             from gitmem.wiki.searching import search_pages
 
-            return search_pages(store, query)
+            return search_pages(store, text)
 
     def emerging(self) -> list[Theme]:
         """The themes that have no page yet, best first."""

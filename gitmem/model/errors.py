@@ -1,5 +1,8 @@
 """The one error family."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class GitmemError(Exception):
     """A refusal. `code` is stable; `message` and `hint` are for people."""
@@ -12,3 +15,15 @@ class GitmemError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+@contextmanager
+def io_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        hint = "Check the free space on the disk, and the permissions there."
+        raise GitmemError("io_error", f"{place}{error.strerror or error}", hint) from error

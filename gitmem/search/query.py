@@ -85,6 +85,14 @@ def take_filters(query: str, filters: Filters) -> str:
     return _FILTER_WORD.sub(take, query).strip()
 
 
+def text_beside_learnings(query: str, *, is_for_wiki: bool = False) -> str:
+    """What notes or pages are searched for. They have no fields, so a filter leaves them out."""
+    text = take_filters(query, filters := Filters())
+    if is_for_wiki and set(filters.types) == {"wiki"}:
+        filters.types.clear()
+    return text if vars(filters) == vars(Filters()) else ""
+
+
 def admitted(catalog: Catalog, filters: Filters) -> set[int]:
     def any_of(facet: str, values: Iterable[str]) -> set[int]:
         return set().union(*(catalog.having(facet, value) for value in values))

@@ -13,7 +13,6 @@ from gitmem.search.words import Word, fold, spellings_in, term
 if TYPE_CHECKING:
     from gitmem.search.embedding.neighbours import Neighbours
 
-_MOST_COMPLETIONS = 200
 _MOST_TYPOS, _STEMS_TRIED, _DOCUMENTS_READ = 4, 3, 10
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
@@ -23,7 +22,7 @@ def completed(index: KeywordIndex, text: str) -> str:
     last = text.endswith("*") and re.search(r"(?<!\w)(\w{2,40})\*\Z", text)
     if not last or _commonest(index, [start := fold(last[1])]):
         return text
-    longer = sorted(islice(index.stems_starting(start), _MOST_COMPLETIONS))
+    longer = sorted(index.stems_starting(start))
     # A stem can be shorter than what was typed: migrat, for migrati.
     shorter = [start[:-cut] for cut in (1, 2, 3) if len(start) - cut > 3]
     best = _commonest(index, longer) or _commonest(index, shorter)

@@ -190,3 +190,11 @@ def test_a_close_word_counts_for_less_than_the_word(repo, model):
     assert [hit.entry.summary.split()[-1] for hit in hits] == ["photograph", "photo", "log"]
     exact, close, far = (hit.explanation for hit in hits)
     assert exact["keywords"] > close["close_words"] > 0 == far["close_words"] == close["coverage"]
+
+
+def test_words_that_are_gone_do_not_crowd_out_a_completion(repo):
+    crowd = " ".join(f"postga{a}{b}x" for a in "bcdfghjklmnpqrt" for b in "bcdfghjklmnpqrt")
+    gone = repo.memory.learn("Crowd", crowd).path
+    repo.fill("Run the postgres migrations")
+    (repo.root / gone).unlink()
+    assert repo.found("postg*") == ["Run the postgres migrations"]

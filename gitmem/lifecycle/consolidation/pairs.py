@@ -16,7 +16,7 @@ Pair = tuple[int, int]
 
 def sharing_rare_terms(texts: Sequence[Set[str]]) -> Iterator[Pair]:
     """Pairs with a quarter of their terms in common. Those with half are all found, short of
-    crowds: they share a term in the rarer half of each. A text is paired with its few closest."""
+    crowds: they share a term in the rarer half of each."""
     frequency = Counter(term for terms in texts for term in terms)
     sizes = list(map(len, texts))
     holders: dict[str, list[int]] = defaultdict(list)
@@ -25,12 +25,10 @@ def sharing_rare_terms(texts: Sequence[Set[str]]) -> Iterator[Pair]:
         partners = set().union(*(holders[term][-_MOST_PARTNERS:] for term in rarest or [""]))
         size = len(terms)
         # The size of the union is that of both, less what they share.
-        alike = [
-            (-shared / (size + sizes[other] - shared or 1), other)
-            for other in partners
-            if (shared := len(terms & texts[other])) * (_LEAST_SHARED + 1) >= size + sizes[other]
-        ]
-        yield from sorted((other, number) for _, other in sorted(alike)[:_NEIGHBOURS])
+        alike = (
+            o for o in partners if len(terms & texts[o]) * (_LEAST_SHARED + 1) >= size + sizes[o]
+        )
+        yield from ((other, number) for other in sorted(alike))
         for term in rarest or [""]:
             holders[term].append(number)
 
