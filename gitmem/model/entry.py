@@ -93,7 +93,8 @@ class MemoryEntry:
 
     def to_dict(self) -> dict[str, Any]:
         """Every field, in types that JSON can hold."""
-        values = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        values = {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
+        values["lesson"] = self.lesson and asdict(self.lesson)
         values["anchors"] = list(map(anchor_fields, self.anchors))
         return values | {name: iso(time) for name in TIME_FIELDS if (time := getattr(self, name))}
 

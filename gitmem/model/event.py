@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gitmem.model.dates import iso, now
@@ -75,6 +76,8 @@ def is_from_newer_version(record: Mapping[str, Any]) -> bool:
     return isinstance(version, int) and version > EVENT_VERSION
 
 
+# A server reads the same journal for every call.
+@lru_cache(maxsize=1024)
 def _parse(line: bytes) -> Event | None:
     try:
         record = json.loads(line)

@@ -36,8 +36,24 @@ def schema(name: str) -> dict[str, Any]:
 
 
 def schema_findings(name: str, values: dict[str, Any]) -> Iterator[Finding]:
-    for error in _validator(name).iter_errors(values):
+    # The library takes as long over a plain choice as over a whole text.
+    plain = _plain_choices(name)
+    doubtful = {k: v for k, v in values.items() if not (isinstance(v, str) and (k, v) in plain)}
+    for error in _validator(name).iter_errors(doubtful):
         yield _explain(error)
+
+
+@cache
+def _plain_choices(name: str) -> set[tuple[str, str]]:
+    """Fields with a value from their list, where that is their only rule."""
+    rules = schema(name)
+    bound = (*rules.get("required", ()), *rules.get("then", {}).get("properties", ()))
+    return {
+        (field, choice)
+        for field, rule in rules["properties"].items()
+        if field not in bound
+        for choice in rule.get("enum", ())
+    }
 
 
 @cache

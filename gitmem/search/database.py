@@ -50,6 +50,9 @@ class Database:
         )
         try:
             self._sql.execute("PRAGMA synchronous = NORMAL")
+            if writable:
+                # A first index would otherwise write the same pages over and over.
+                self._sql.execute("PRAGMA cache_size = -65536")
             self._sql.execute("BEGIN IMMEDIATE" if writable else "BEGIN")
             if not self._sql.execute("SELECT 1 FROM sqlite_master").fetchone():
                 self.require_write()

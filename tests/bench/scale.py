@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from itertools import islice
 
 from gitmem.git.event_commits import commit_batch
@@ -76,7 +77,11 @@ def steps(folder, source, size):
 
 def measure(source, size):
     with scratch_folder() as folder:
-        return dict(steps(folder, source, size))
+        costs = {}
+        for name, own in steps(folder, source, size):
+            print(f"{size:,}: {name} {own.seconds:.2f} s {own.mebibytes:.0f} MiB", file=sys.stderr)
+            costs[name] = own
+        return costs
 
 
 def report(source, size=10_000):

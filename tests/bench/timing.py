@@ -14,17 +14,18 @@ F = (sys.executable, "-c", "import click, numpy")
 
 # A child's peak starts from its parent's size, so a small parent stands between.
 _LAUNCHER = """
-import os, sys, time
-started = time.perf_counter()
+import os, sys
 quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - started, usage.ru_maxrss)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
 class Cost(NamedTuple):
+    """Processor time, with that of its child processes, and the peak of the largest."""
+
     seconds: float
     mebibytes: float
 

@@ -29,11 +29,13 @@ _BROAD_SHARE, _BROAD_FROM_FILES, _SAMPLED_FILES = 0.25, 25, 2000
 def watch(store: Store, recalled: Mapping[str, Sequence[str]]) -> None:
     """From now on, commits here are this session's. `recalled` has the globs of each learning."""
     own = _own_list(store)
-    learnings = read_state(own) | {id: list(globs) for id, globs in recalled.items() if globs}
+    before = read_state(own)
+    learnings = before | {id: list(globs) for id, globs in recalled.items() if globs}
     if not learnings:
         _watch_file(store).unlink(missing_ok=True)
         return
-    write_state(own, learnings)
+    if learnings != before:
+        write_state(own, learnings)
     old, stamp = read_state(_watch_file(store)), reflog_stamp(store.repo)
     mark = old["mark"] if stamp and old.get("stamp") == stamp else reflog_mark(store.repo)
     state = {"session": store.session.id, "learnings": learnings, "mark": mark, "stamp": stamp}

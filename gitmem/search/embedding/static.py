@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +31,9 @@ class StaticEmbedder:
 
     def __init__(self, name: str, key: str, folder: Path) -> None:
         self.name, self.key, self._folder = name, key, folder
+        self._known_tokens = lru_cache(maxsize=1 << 18)(
+            lambda word: self._tokens(word) if self._knows(word) else []
+        )
         try:
             self._table = _mapped(folder / TABLE)
             self._pieces = _load_pieces(folder, key, len(self._table))
@@ -43,8 +46,8 @@ class StaticEmbedder:
             raise _damaged(folder) from error
 
     def embed(self, passages: Sequence[Passage]) -> NDArray[np.float32]:
-        table = self._table if len(passages) < _BULK else np.asarray(self._table, np.float32)
-        tokens_of = cache(lambda word: self._tokens(word) if self._knows(word) else [])
+        table = self._table if len(passages) < _BULK else self._wide_table
+        tokens_of = self._known_tokens
 
         def sums(texts: Iterable[str]) -> NDArray[np.float32]:
             rows = (list(chain.from_iterable(map(tokens_of, spellings_in(t)))) for t in texts)
@@ -65,6 +68,10 @@ class StaticEmbedder:
                 understood += weight
                 vector += weight * self._sum_of_rows(word)
         return QueryVector(unit(vector), understood / (total or 1))
+
+    @cached_property
+    def _wide_table(self) -> NDArray[np.float32]:
+        return np.asarray(self._table, np.float32)
 
     def _sum_of_rows(self, text: str) -> NDArray[np.float32]:
         total: NDArray[np.float32] = self._table[self._tokens(text)].sum(axis=0, dtype=np.float32)
