@@ -3,6 +3,8 @@
 import argparse
 import math
 from collections import defaultdict
+from functools import partial
+from os.path import commonprefix
 from pathlib import Path
 from statistics import mean
 
@@ -77,13 +79,15 @@ def report_beside_peers(data, peers):
     sets, rows = load_sets(data, "all"), defaultdict(list)
     for records, queries in sets.values():
         texts, relevant = zip(*evenly(queries, PEERS_QUERIES), strict=True)
+        names = defaultdict(list)
+        for one in records:
+            names[_letters(one["summary"] + one["detail"])].append(one["source"])
         with scratch_store(records) as memory:
             rankings = {"gitmem": [ranking(memory, text) for text in texts]}
-            names = {_letters(f"{one['summary']}{one['detail']}"): one["source"] for one in records}
             for kind in (TrwMemory, Mulch):
                 (peer := kind(peers, memory.root.with_name(kind.name))).load(records)
                 found = peer.rankings(texts)
-                rankings[peer.name] = [[names[_letters(text)] for text in own] for own in found]
+                rankings[peer.name] = list(map(partial(_named, names), found))
         for name, own in rankings.items():
             rows[name].append(mean(map(ndcg, own, relevant)))
     print_means(f"nDCG@10, {PEERS_QUERIES} queries a set", sets, rows, ".3f")
@@ -103,8 +107,19 @@ def print_means(title, sets, rows, form):
     print_table((title, *sets, "mean"), cells)
 
 
+def _named(names, texts):
+    """A peer gives back texts, and may have blanked a part of one that looks like a secret."""
+
+    def closest(text):
+        def shared_ends(known):
+            return len(commonprefix([known, text])) + len(commonprefix([known[::-1], text[::-1]]))
+
+        return text if text in names else max(names, key=shared_ends)
+
+    return list(dict.fromkeys(name for text in texts for name in names[closest(_letters(text))]))
+
+
 def _letters(text):
-    """A peer gives back its text, perhaps with other spaces."""
     return "".join(text.split())
 
 
