@@ -112,7 +112,8 @@ def _named(names, texts):
 
     def closest(text):
         def shared_ends(known):
-            return len(commonprefix([known, text])) + len(commonprefix([known[::-1], text[::-1]]))
+            pairs = ([known, text], [known[::-1], text[::-1]])
+            return sum(len(commonprefix(pair)) for pair in pairs)  # noqa: RUF071
 
         return text if text in names else max(names, key=shared_ends)
 
