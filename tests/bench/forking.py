@@ -1,6 +1,6 @@
 """Processes that start with gitmem loaded, so that all of their life is real work."""
 
-import multiprocessing
+import multiprocessing.util
 import os
 import traceback
 from contextlib import nullcontext, suppress
@@ -14,6 +14,9 @@ _LOADED = (
     *("gitmem.model.config_file", "bm25s", "jsonschema", "psutil", "ruamel.yaml"),
 )
 _PATIENCE_SECONDS = 1800
+
+# The server's socket goes here. A test's own temporary folder has too long a path for one.
+multiprocessing.util.get_temp_dir()
 
 
 class Forked:
