@@ -3,6 +3,7 @@
 import pytest
 
 from gitmem import GitmemError
+from gitmem.git.worktree import changed_paths
 from tests.repos import PROGRAM, Repo, posix_only
 
 
@@ -143,3 +144,9 @@ def test_a_link_cannot_lead_a_read_outside(repo, tmp_path):
     assert repo.found() == ["Inside"]
     assert [finding.kind for finding in repo.memory.validate(fix=True).findings] == ["symlink"]
     assert (tmp_path / "private.yaml").read_text(encoding="utf-8") == "summary: Outside\n"
+
+
+def test_changes_are_found_among_more_paths_than_a_command_line_holds(repo):
+    edited, _ = (repo.write_learning(name, "summary: A") for name in ("a.yaml", "b.yaml"))
+    paths = [f".trw/learnings/{number:070}.yaml" for number in range(60_000)]
+    assert changed_paths(repo.memory._repo, *paths, edited) == [edited]
