@@ -81,6 +81,10 @@ def measure(memory, rounds):
         prompt = {"hook_event_name": "UserPromptSubmit", "prompt": QUERIES[number % len(QUERIES)]}
         times["prompt"].append(timed_hook(memory, command, None, **prompt))
         times["start"].append(timed_hook(memory, command, True, hook_event_name="SessionStart"))
+    for _ in range(rounds):
+        file = {"tool_name": "Edit", "tool_input": MOMENTS[0][2]}
+        taken = timed_hook(memory, command, True, hook_event_name="PreToolUse", **file)
+        times["file, the first after a commit"].append(taken)
         # The first commit has events to commit; the next has nothing to do.
         for name in ("after a recall", "otherwise"):
             hooked = commit_seconds(memory)
