@@ -13,7 +13,7 @@ from gitmem.model.wording import count
 if TYPE_CHECKING:
     from gitmem import Hit, Memory
 
-_NOT_NARROWING = ("query", "limit", "min_score")
+_NOT_NARROWING = ("limit", "min_score")
 
 
 def list_hits(terminal: Terminal, memory: "Memory", method: str, given: Mapping[str, Any]) -> None:
@@ -27,8 +27,8 @@ def list_hits(terminal: Terminal, memory: "Memory", method: str, given: Mapping[
     # What the budget leaves out was never shown.
     hits: list[Hit] = getattr(memory, method)(*words, **options, record=record and not budget)
 
-    # Notes and pages have no tags or dates to be filtered by.
     query = as_mended(query, hits)
+    # Notes and pages have no tags or dates to be filtered by.
     is_narrowed = any(n not in _NOT_NARROWING and v != ("wiki",) for n, v in options.items())
     is_plain = method == "recall" and not (is_narrowed or budget)
     notes = memory.search_notes(query) if is_plain and "type" not in options else []

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from gitmem.git.path_lists import as_arguments
 from gitmem.git.repository import Repository, nul_split
 from gitmem.model.errors import GitmemError
 
@@ -45,12 +46,14 @@ def missing_objects(repo: Repository, tip: str) -> list[str]:
 
 def files_at(repo: Repository, commit: str, *paths: str) -> dict[str, TreeFile]:
     """The files of a commit at or under the given paths."""
-    listing = repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *paths)
+    named, is_wanted = as_arguments(paths)
+    listing = repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *named)
     files = {}
     for record in nul_split(listing):
         facts, _, path = record.partition("\t")
         mode, _, oid = facts.split()
-        files[path] = TreeFile(mode, oid)
+        if is_wanted(path):
+            files[path] = TreeFile(mode, oid)
     return files
 
 

@@ -1,13 +1,11 @@
 """Questions about the work tree and the staging area. None of them changes anything."""
 
 import os
-import posixpath
 import re
 
 from gitmem.git.objects import TreeFile
+from gitmem.git.path_lists import as_arguments
 from gitmem.git.repository import Repository, nul_joined, nul_split
-
-_MOST_ARGUMENTS = 100
 
 
 def ignored(repo: Repository, paths: list[str]) -> list[str]:
@@ -76,19 +74,12 @@ def sparse_files(repo: Repository, folder: str) -> dict[str, TreeFile]:
 
 
 def _status(repo: Repository, paths: tuple[str, ...]) -> list[str]:
-    if len(paths) > _MOST_ARGUMENTS:
-        # A command line has a limit, and git tries every path on every file.
-        wanted, folder = set(paths), posixpath.commonpath(paths) or "."
-        return [record for record in _status(repo, (folder,)) if _is_among(record[3:], wanted)]
+    named, is_wanted = as_arguments(paths)
     listing = repo.run(
         *("--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames"),
-        *("--untracked-files=all", "--", *paths),
+        *("--untracked-files=all", "--", *named),
     )
-    return nul_split(listing)
-
-
-def _is_among(path: str, wanted: set[str]) -> bool:
-    return path in wanted or ("/" in path and _is_among(posixpath.dirname(path), wanted))
+    return [record for record in nul_split(listing) if is_wanted(record[3:])]
 
 
 def _index_entries(

@@ -8,7 +8,7 @@ from gitmem.git.worktree import hash_files
 from gitmem.store import layout
 from gitmem.store.store import Store
 
-_NAMED_PATHS, _REMEMBERED_COMMITS = 50, 4
+_REMEMBERED_COMMITS = 4
 _SERVERS = ("mcp", "rest", "web")
 _remembered: dict[str, dict[str, str]] = {}
 
@@ -22,8 +22,7 @@ def paths_in(
     if store.interface in _SERVERS and all(map(layout.is_learning_path, blobs)):
         there = _learnings_at(store.repo, commit)
     else:
-        where = list(blobs) if len(blobs) <= _NAMED_PATHS else [layout.TRW]
-        there = _blobs_at(store.repo, commit, *where)
+        there = _blobs_at(store.repo, commit, *blobs)
     current = {path: oid for path, oid in blobs.items() if path in there}
     if on_disk:
         # Line-ending conversion makes the bytes on disk differ from those that git stores.

@@ -101,8 +101,7 @@ def uncommitted(store: Store, paths: Sequence[str]) -> set[str]:
     if not present:
         return set()
     head = store.repo.head()
-    where = present if len(present) <= 50 else [layout.TRW]
-    committed = files_at(store.repo, head, *where) if head else {}
+    committed = files_at(store.repo, head, *present) if head else {}
     return {
         path
         for path, oid in zip(present, hash_files(store.repo, present), strict=True)
