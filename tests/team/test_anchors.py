@@ -283,3 +283,31 @@ def test_a_moved_folder_is_followed_after_many_globs_that_never_had_a_file(repo)
     findings = repo.memory.verify().findings
     assert [finding.commit for finding in findings] == [None] * 9 + [repo.head()]
     assert "new/**" in findings[-1].hint
+
+
+@pytest.mark.parametrize(
+    ("files", "can_confirm"),
+    [
+        ({FILE: HEAD + BODY.replace("30", "5") + TAIL}, True),
+        ({FILE: None, "lib/db.py": HEAD + BODY.replace("30", "5") + TAIL}, True),
+        ({FILE: None, "lib/db.py": HEAD + BODY.replace("open_pool", "connect") + TAIL}, False),
+        ({FILE: HEAD + TAIL}, False),
+        ({FILE: None}, False),
+    ],
+)
+def test_review_and_verify_suggest_confirming_only_where_it_works(repo, files, can_confirm):
+    repo.commit_file(FILE, HEAD + BODY + TAIL)
+    id = learn(repo, f"{FILE}::open_pool")
+    change(repo, files)
+    for [finding] in (repo.memory.review("HEAD~1").findings, repo.memory.verify().findings):
+        assert ("--confirm" in finding.hint) == ("is gone" not in finding.message) == can_confirm
+    assert (repo.cli("verify", id, "--confirm").code == 0) == can_confirm
+
+
+def test_an_anchor_that_moves_does_not_hide_one_that_changes(repo):
+    change(repo, {FILE: BODY, "src/close.py": TAIL})
+    repo.memory.learn("The pool needs WAL", anchors=[FILE, "src/close.py"])
+    change(repo, {FILE: None, "lib/db.py": BODY, "src/close.py": TAIL.replace("clear", "pop")})
+    assert [(f.kind, f.path) for f in repo.memory.review("HEAD~1").findings] == [
+        ("stale", "src/close.py")
+    ]

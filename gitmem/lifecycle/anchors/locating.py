@@ -12,7 +12,8 @@ from gitmem.model.anchor import Anchor, span_of
 from gitmem.store import layout
 
 FOLLOW_HINT = "`gitmem verify --fix` follows it."
-STALE_HINT = "Update or retire it; or, if it holds, run `gitmem verify {} --confirm`."
+CHANGED_HINT = "Update or retire it; or, if it holds, run `gitmem verify {} --confirm`."
+GONE_HINT = "Retire it, or point at its code with `gitmem update {} --anchor PATH:A-B`."
 
 _MOST_FILES = 60
 # Less than this turns up in other files by chance.
@@ -42,13 +43,18 @@ class Locator:
             self._parsed[path] = None if data is None else Code(data)
         return self._parsed[path]
 
+    def has(self, anchor: Anchor) -> bool:
+        """Whether its file and symbol exist, changed or not."""
+        code = self.code(anchor.path)
+        return bool(code and (not anchor.symbol or find_symbol(code, anchor.path, anchor.symbol)))
+
     def locate(self, anchor: Anchor) -> Location:
         code = self.code(anchor.path)
         if (mark := read_fingerprint(anchor.fingerprint)) is None:
             return Location("unconfirmed" if code else "gone", anchor.path)
         if code and (span := span_in(code, anchor.path, anchor, mark)):
             return Location("found", anchor.path, span)
-        still_there = code and (not anchor.symbol or find_symbol(code, anchor.path, anchor.symbol))
+        still_there = self.has(anchor)
         if not still_there or (not anchor.symbol and mark.length >= _DISTINCTIVE_TOKENS):
             others = list(self.elsewhere(anchor, mark))
             if len(others) > mark.twins:

@@ -8,7 +8,13 @@ from typing import Any
 from gitmem.git.history import subjects_of
 from gitmem.git.snapshot import Snapshot
 from gitmem.lifecycle.anchors.dead_globs import Fates, is_dead
-from gitmem.lifecycle.anchors.locating import FOLLOW_HINT, STALE_HINT, Location, Locator
+from gitmem.lifecycle.anchors.locating import (
+    CHANGED_HINT,
+    FOLLOW_HINT,
+    GONE_HINT,
+    Location,
+    Locator,
+)
 from gitmem.lifecycle.anchors.making import make_anchor
 from gitmem.lifecycle.anchors.tracing import trace
 from gitmem.lifecycle.batch_editing import Edit, save_edits
@@ -111,20 +117,19 @@ class _Examiner:
             except InvalidInput as error:
                 return replace(finding, message=error.findings[0].message, hint=error.hint), anchor
         commit, successor = trace(self._locator, anchor)
-        survives = place.state == "changed" or successor.path != place.path
-        what = "has changed" if survives and self._locator.code(successor.path) else "is gone"
+        survives = self._locator.has(successor)
+        what, hint = ("has changed", CHANGED_HINT) if survives else ("is gone", GONE_HINT)
         message = f"{anchor} {what}{self._since(commit, 'in the work tree')}"
-        hint = STALE_HINT.format(entry.id)
-        finding = replace(_finding("stale", "error", "anchors", message, hint), commit=commit)
-        return finding, self._confirmed(entry, successor) if self._confirm else anchor
+        finding = _finding("stale", "error", "anchors", message, hint.format(entry.id))
+        new = self._confirmed(entry, successor) if self._confirm else anchor
+        return replace(finding, commit=commit), new
 
     def _confirmed(self, entry: MemoryEntry, successor: Anchor) -> Anchor:
         try:
             return make_anchor(self._locator, successor)
         except InvalidInput:
             message = f"the code of {entry.id} is no longer to be found in {successor.path}"
-            hint = f"Point at it with `gitmem update {entry.id} --anchor PATH:A-B`, or retire it."
-            raise GitmemError("bad_anchor", message, hint) from None
+            raise GitmemError("bad_anchor", message, GONE_HINT.format(entry.id)) from None
 
     def _glob(self, entry: MemoryEntry, pattern: str) -> tuple[Finding | None, str]:
         if not self._is_dead(pattern):
