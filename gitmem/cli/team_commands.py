@@ -75,7 +75,7 @@ def verify(
     stale = len({finding.id for finding in result.findings if finding.kind == "stale"})
     lines = [line for finding in result.findings for line in views.finding_lines(finding)]
     if result.fixed:
-        lines += [f"Anchored {', '.join(result.fixed)} afresh.", views.outcome_line(result)]
+        lines += [f"Updated {', '.join(result.fixed)}.", views.outcome_line(result)]
     lines.append(f"Checked {count(result.checked, 'learning')} against the code: {stale:,} stale.")
     terminal.show({"ok": result.ok} | asdict(result) | shapes.outcome_json(result), lines)
     return int(not result.ok)

@@ -311,3 +311,13 @@ def test_an_anchor_that_moves_does_not_hide_one_that_changes(repo):
     assert [(f.kind, f.path) for f in repo.memory.review("HEAD~1").findings] == [
         ("stale", "src/close.py")
     ]
+
+
+@pytest.mark.parametrize("folder", ["lib", "app/[id]", "neu ü"])
+def test_a_followed_glob_covers_the_same_files(repo, folder):
+    change(repo, {"src/a.py": BODY, "src/made/b.py": TAIL})
+    repo.memory.learn("One", files=["src/**", "!src/made/**"])
+    moved = {f"{folder}/a.py": BODY, f"{folder}/made/b.py": TAIL}
+    change(repo, {"src/a.py": None, "src/made/b.py": None} | moved)
+    assert repo.memory.verify(fix=True).findings == repo.memory.verify().findings == ()
+    assert [repo.found(files=path) for path in moved] == [["One"], []]

@@ -1,5 +1,6 @@
 """Globs that match no file any more, and where their files went."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, partial
@@ -70,4 +71,7 @@ def _followed(pattern: str, renames: dict[str, str]) -> str | None:
         if folder and old.startswith(f"{folder}/") and matches(pattern, old)
     }
     place = places.pop() if len(places) == 1 else None
+    if place and start != rooted:
+        # Beside a wildcard, a folder such as [id] would be taken for one too.
+        place = re.sub(r"[][*?\\]", r"\\\g<0>", place)
     return place and place + rooted[len(folder) :]

@@ -132,14 +132,17 @@ class _Examiner:
             raise GitmemError("bad_anchor", message, GONE_HINT.format(entry.id)) from None
 
     def _glob(self, entry: MemoryEntry, pattern: str) -> tuple[Finding | None, str]:
-        if not self._is_dead(pattern):
+        body = pattern.removeprefix("!")
+        commit, moved = self._fate(body) if self._is_dead(body) else (None, body)
+        # An exclusion of nothing does no harm, unless its files have moved out from under it.
+        if moved == body or (body != pattern and not moved):
             return None, pattern
-        commit, moved = self._fate(pattern)
+        moved = moved and pattern.removesuffix(body) + moved
         message = f"{one_line(pattern, 80)} matches no file{self._since(commit, '')}"
         hint = (
             f"Its files are now {moved}. {FOLLOW_HINT}"
             if moved
-            else f"See `gitmem update {entry.id} -f`."
+            else f"Mend it with `gitmem update {entry.id} --remove-file GLOB --add-file GLOB`."
         )
         finding = _finding("dead_glob", "warning", "files", message, hint)
         return replace(finding, commit=commit), moved or pattern
