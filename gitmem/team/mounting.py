@@ -54,7 +54,10 @@ def add_source(store: Store, name: str, url: str, *, local: bool) -> SourceResul
         )
     _fetch(store, name, url)
     saved = Saved(reason="it is for this clone only")
-    store.repo.run("config", setting_of(name, "url" if local else "accepted"), url)
+    # A source is the team's or this clone's. As both, it would outlast its removal.
+    is_own = local and (name, url) not in store.config.sources
+    _forget(store, name)
+    store.repo.run("config", setting_of(name, "url" if is_own else "accepted"), url)
     if not local:
         saved = _save_list(store, dict(store.config.sources) | {name: url}, "add", name)
     return _result(store, name, "add source", saved)
@@ -73,7 +76,7 @@ def remove_source(store: Store, name: str) -> SourceResult:
     if source.shared:
         others = {other: url for other, url in store.config.sources if other != name}
         saved = _save_list(store, others, "remove", name)
-    store.repo.ask("config", "--remove-section", setting_of(name, "").rstrip("."))
+    _forget(store, name)
     if all(other.name == name or other.url != source.url for other in known_sources(store)):
         _delete(copy_folder(store, source.url))
     audit(store, "remove source", paths=[name])
@@ -96,6 +99,10 @@ def refresh_sources(store: Store) -> list[GitmemError]:
     return failures
 
 
+def _forget(store: Store, name: str) -> None:
+    store.repo.ask("config", "--remove-section", setting_of(name, "").rstrip("."))
+
+
 def _fetch(store: Store, name: str, url: str) -> None:
     if (
         not (_REMOTE.match(url) or os.path.isabs(url))
@@ -112,9 +119,13 @@ def _fetch(store: Store, name: str, url: str) -> None:
         # The user's hooks are for the user's repositories.
         create_repository(folder, {"core.hooksPath": os.devnull})
     copy = store.beside(Repository(folder), "source", name)
-    with copy.writing():
-        fetch_newest(copy.repo, url)
-        write_atomically(marker, (copy.repo.head() or "").encode())
+    try:
+        with copy.writing():
+            fetch_newest(copy.repo, url)
+            write_atomically(marker, (copy.repo.head() or "").encode())
+    finally:
+        if not marker.exists():
+            _delete(folder)
     refresh_offline(copy, embedder_if_working(copy))
 
 

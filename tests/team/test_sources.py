@@ -73,3 +73,12 @@ def test_a_bad_source_is_refused(repo, name, url):
     output = repo.cli("source", "add", "--", name, url)
     assert output.code == 1 and "hint:" in output.err and "Zq7Lm2" not in output.err
     assert (repo.memory.sources(), repo.status(), repo.git("tag")) == ([], [], "")
+    assert list(repo.root.glob(".git/gitmem/sources/*")) == []
+
+
+@pytest.mark.parametrize("options", [(["--local"], []), ([], ["--local"])])
+def test_one_that_is_added_both_ways_is_the_teams(repo, org, options):
+    said = "".join(repo.cli("source", "add", "org", org.root, *own).out for own in options)
+    assert repo.head()[:7] in said
+    assert [(source.shared, source.accepted) for source in repo.memory.sources()] == [(True, True)]
+    assert repo.memory.remove_source("org").committed and repo.memory.sources() == []
