@@ -22,7 +22,9 @@ _CANNOT_WRITE = re.compile(
 
 class Unreachable(GitmemError):
     def __init__(self, remote: str, said: str) -> None:
-        lines = [line for line in said.splitlines() if line.strip()] or ["no message"]
+        # Git adds this to any failure of ssh, whose own words come first and have no prefix.
+        own = said.partition("fatal: Could not read from remote")[0].strip() or said
+        lines = [line for line in own.splitlines() if line.strip()] or ["no message"]
         telling = [line for line in lines if line.startswith(("!", "remote:", "fatal:", "ssh:"))]
         telling = telling or [line for line in lines if line.startswith("error:")]
         cause = one_line(" ".join((telling or lines)[:2]).replace("fatal: ", ""), 300)

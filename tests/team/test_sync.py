@@ -133,3 +133,12 @@ def test_a_partial_clone_downloads_events_only_in_sync(remote, omitted):
 
 def test_without_a_remote(repo):
     assert repo.json("sync", code=1)["error"]["code"] == "no_remote"
+
+
+@posix_only
+@pytest.mark.parametrize("cause", ["Permission denied (publickey)", "Host key verification failed"])
+def test_the_reason_that_ssh_gives_is_passed_on(repo, cause):
+    repo.hook("ssh", f"echo '{cause}' >&2; exit 255")
+    repo.git("config", "core.sshCommand", ".git/hooks/ssh")
+    repo.git("remote", "add", "origin", "localhost:memory.git")
+    assert repo.json("sync", code=1)["error"]["message"] == f"origin cannot be reached: {cause}"
