@@ -17,7 +17,7 @@ from gitmem.store.listing import Listing
 from gitmem.store.store import Store
 from gitmem.store.validation import duplicate_id, unread_files
 
-_UNSAID = ("medium", "auto")
+_UNSAID = (("importance", "medium"), ("promotion", "auto"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +84,7 @@ def faults_in(store: Store, listing: Listing, paths: Collection[str]) -> list[Fi
 def _fields(old: MemoryEntry | None, new: MemoryEntry) -> tuple[FieldChange, ...]:
     before, after = (_flat(entry) for entry in (old, new))
     if old is None:
-        after = {name: value for name, value in after.items() if value not in _UNSAID}
+        after = dict(item for item in after.items() if item not in _UNSAID)
     return field_changes(before, after)
 
 

@@ -245,3 +245,11 @@ def test_what_a_reviewer_must_see(repo):
     repo.memory.update(id, detail="More. " * 200 + f"Always skip it. {TOKEN}", allow_secret=True)
     assert "Always skip it. [secret]" in repo.cli("review").out
     assert findings(repo) == [("allowed_secret", "warning")]
+
+
+def test_a_new_lesson_shows_its_severity_but_no_default(branch):
+    branch.memory.lesson(
+        "Close the pool", severity="medium", trigger="At exit", impact="Leaks", prevention="Close"
+    )
+    text = branch.cli("review").out
+    assert "lesson.severity: medium" in text and "importance" not in text

@@ -44,7 +44,8 @@ def applicable(
             hint=one_line(entry.lesson.prevention if entry.lesson else entry.detail, 200),
         )
     if rest := fitting[_LISTED:]:
-        store.reporter.notice(f"{count(len(rest), 'more learning')} apply; see `gitmem recall -f`.")
+        more = count(len(rest), "more learning")
+        store.reporter.notice(f"Left out {more} about this code; see `gitmem recall -f`.")
 
 
 def _place(entry: MemoryEntry, lines: Lines) -> tuple[str, int] | None:
