@@ -154,6 +154,7 @@ def test_an_edit_inside_the_block_is_not_thrown_away(repo, id):
     edited = clean.replace(END, f"My own line\n{END}")
     repo.write("AGENTS.md", edited)
     assert repo.json("promote", code=1)["error"]["code"] == "edited_block"
+    assert "would be refused" in repo.cli("promote", "--dry-run").err
     repo.commit_file("AGENTS.md", edited)
     assert repo.json("promote", "--check", code=1)["findings"][0]["kind"] == "edited_block"
     assert "edited by hand" in repo.cli("promote").err and repo.read("AGENTS.md") == clean

@@ -41,7 +41,9 @@ def check_blocks(store: Store) -> Validation:
     return Validation(checked=checked, findings=tuple(findings))
 
 
-def hand_edits(site: Site, wanted: Mapping[str, Content], *, may_discard: bool) -> Iterator[str]:
+def hand_edits(
+    site: Site, wanted: Mapping[str, Content], *, force: bool, dry_run: bool
+) -> Iterator[str]:
     """Warns of an edit that git's history keeps, and refuses to lose any other."""
     repo = site.store.repo
     present = [path for path in site.holders if site.files.read(path) is not None]
@@ -56,11 +58,13 @@ def hand_edits(site: Site, wanted: Mapping[str, Content], *, may_discard: bool) 
             expected = (committed[0] or front, wanted[path].front_matter.split())
             if (block := find_block(data, path)) and (block.is_edited or front not in expected):
                 edits.append((front, content))
-        if not may_discard and any(edit != committed for edit in edits):
+        if not force and any(edit != committed for edit in edits):
             message = f"what gitmem wrote in {path} has an edit that is not committed"
             hint = "Move your text out of it, or give --force to discard it."
-            raise GitmemError("edited_block", message, hint)
-        if edits:
+            if not dry_run:
+                raise GitmemError("edited_block", message, hint)
+            yield f"Promotion would be refused: {message}. {hint}"
+        elif edits:
             yield f"The block in {path} was edited by hand. Promotion replaces it."
 
 

@@ -61,7 +61,7 @@ def promote(
         drafts = _marked(site, references, promotion, destination)
         steps = plan(site, {entry.id: entry for entry, _ in drafts})
         _check_pins_fit(store, steps, drafts)
-        warnings = list(hand_edits(site, steps.contents, may_discard=force or dry_run))
+        warnings = list(hand_edits(site, steps.contents, force=force, dry_run=dry_run))
         patches: dict[str, Patch] = {
             path: partial(with_content, path=path, content=content)
             for path, content in steps.contents.items()
