@@ -19,7 +19,7 @@ class Difference(NamedTuple):
 
 def differences(repo: Repository, *revisions: str, within: str = ".") -> list[Difference]:
     """Between two commits, or from one to the work tree with its untracked files."""
-    similarity = "-M100%" if repo.is_partial and len(revisions) > 1 else "-M"
+    similarity = repo.finding_renames if len(revisions) > 1 else "-M"
     listing = repo.run("diff", *_PLAIN, "-z", "--name-status", similarity, *revisions, "--", within)
     words, found = iter(nul_split(listing)), []
     for status in words:

@@ -23,9 +23,7 @@ class FileChange(NamedTuple):
 
 def file_history(repo: Repository, path: str) -> list[FileChange]:
     """Newest first, through renames."""
-    # Judging similarity would make a partial clone download every candidate.
-    similarity = "-M100%" if repo.is_partial else "-M"
-    return _changes(repo, "--follow", similarity, "--", f":(literal){path}")
+    return _changes(repo, "--follow", repo.finding_renames, "--", f":(literal){path}")
 
 
 def paths_ever_matching(repo: Repository, glob: str) -> list[str]:
@@ -35,8 +33,7 @@ def paths_ever_matching(repo: Repository, glob: str) -> list[str]:
 
 def last_path_of(repo: Repository, path: str, folder: str) -> str:
     """Where renames within a folder took a file."""
-    similarity = "-M100%" if repo.is_partial else "-M"
-    for change in reversed(_changes(repo, similarity, "--diff-filter=R", "--", folder)):
+    for change in reversed(_changes(repo, repo.finding_renames, "--diff-filter=R", "--", folder)):
         path = change.path if change.old_path == path else path
     return path
 

@@ -1,7 +1,6 @@
 """The commits that were made in this work tree, as opposed to pulled or checked out."""
 
 import re
-from collections.abc import Sequence
 from itertools import takewhile
 
 from gitmem.git.repository import Repository, nul_split
@@ -32,9 +31,9 @@ def commits_since(repo: Repository, mark: str) -> tuple[list[tuple[str, int]], s
     return commits[::-1], next(iter(entries), "")
 
 
-def files_changed_by(repo: Repository, commit: str) -> Sequence[str]:
+def files_changed_by(repo: Repository, commit: str) -> list[str]:
     options = ("-r", "-z", "--root", "--name-only", "--no-renames", "--no-commit-id")
-    return nul_split(repo.run("diff-tree", *options, commit))
+    return nul_split(repo.run("diff-tree", *options, commit, "--"))
 
 
 def _entries(repo: Repository, most: int) -> list[str]:

@@ -110,6 +110,11 @@ class Repository:
         return any(name.endswith((".promisor", ".partialclone")) for name in self.config)
 
     @property
+    def finding_renames(self) -> str:
+        """Git's option. Judging similarity would make a partial clone download every candidate."""
+        return "-M100%" if self.is_partial else "-M"
+
+    @property
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
 

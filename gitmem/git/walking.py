@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitmem.git.reflog import files_changed_by
 from gitmem.git.repository import GitFailure, Repository, nul_split
 from gitmem.git.streaming import OFFLINE, stream_records
 
@@ -70,16 +71,14 @@ def paths_changed_in(repo: Repository, window: Window) -> set[str] | None:
 
 def paths_of(repo: Repository, commit: str) -> list[str]:
     """Those that it changed. No blob is needed to tell."""
-    options = ("-r", "-z", "--root", "--no-commit-id", "--no-renames", "--name-only")
     try:
-        return nul_split(repo.run("diff-tree", *options, commit, "--"))
+        return files_changed_by(repo, commit)
     except GitFailure:
         return []
 
 
 def renames_between(repo: Repository, old: str, new: str) -> dict[str, str]:
-    similarity = "-M100%" if repo.is_partial else "-M"
-    options = ("-r", "-z", similarity, "--diff-filter=R", "--name-status")
+    options = ("-r", "-z", repo.finding_renames, "--diff-filter=R", "--name-status")
     try:
         words = nul_split(repo.run("diff-tree", *options, old, new, "--", env=OFFLINE))
     except GitFailure:
