@@ -11,9 +11,8 @@ from gitmem.store.store import Store
 
 def run_hook(store: Store, name: str, arguments: Sequence[str]) -> list[Finding]:
     """Only pre-commit and the merge driver have findings, and an error among them stops git."""
-    if name not in HOOKS or (name == "merge-driver" and len(arguments) != 3):
-        hint = f"Name one of: {', '.join(HOOKS)}. The last takes three files."
-        raise GitmemError("usage", "there is no such hook", hint)
+    if name not in HOOKS:
+        raise GitmemError("usage", "there is no such hook", f"Name one of: {', '.join(HOOKS)}.")
     return HOOKS[name](store, arguments) or []
 
 
@@ -74,6 +73,8 @@ def _pre_push(store: Store, arguments: Sequence[str]) -> None:
 def _merge_driver(store: Store, arguments: Sequence[str]) -> list[Finding]:
     from gitmem.team.merging import merge_learning
 
+    if len(arguments) != 3:
+        raise GitmemError("usage", "it takes three files", "Name the base, ours and theirs.")
     base, ours, theirs = map(Path, arguments)
     merged, clean = merge_learning(
         store.repo, *(file.read_bytes() for file in (base, ours, theirs))
