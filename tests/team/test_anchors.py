@@ -220,9 +220,19 @@ def test_anchors_written_by_hand(repo):
         "leads out of the repository"
     ]
     assert [finding.kind for finding in repo.memory.verify().findings] == ["unconfirmed"]
-    assert repo.memory.verify(fix=True, commit=False).findings == ()
+    fixed = repo.memory.verify(fix=True)
+    assert fixed.findings == () and "good.yaml has other changes" in fixed.reason
     repo.write(FILE, HEAD)
     assert repo.memory.recall("good")[0].stale
+
+
+def test_fixing_commits_all_but_the_learning_that_is_being_edited(repo, id):
+    edited = repo.memory.learn("Closing empties it", anchors=f"{FILE}::close")
+    change(repo, {FILE: "import os\n" + HEAD + BODY + TAIL})
+    repo.write(edited.path, repo.read(edited.path) + "# Mine\n")
+    output = repo.cli("verify", "--fix")
+    assert f"Left {edited.id} out" in output.err and repo.memory.verify().findings == ()
+    assert repo.status() == [f" M {edited.path}"] and "# Mine" in repo.read(edited.path)
 
 
 def test_a_glob_that_matches_nothing(repo):

@@ -29,6 +29,7 @@ from gitmem.model.wording import one_line
 from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog
 from gitmem.store.changes import Saved
+from gitmem.store.saving import edited_by_hand
 from gitmem.store.store import Store
 
 _FILL = "`gitmem verify --fix` records one."
@@ -65,12 +66,26 @@ def verify(
     results = [examiner.examine(entry) for entry in store.reporter.track("Verifying", entries)]
     saved, fixed = Saved(reason="nothing was written"), set[str]()
     if fix or confirm:
-        steps = [[edit] for _, edit in results if edit.fields]
-        saved, fixed = save_edits(store, steps, "anchor", Destination(commit))
+        saved, fixed = _save(store, [edit for _, edit in results if edit.fields], commit)
     findings = (f for found, _ in results for f, mended in found if not (mended and f.id in fixed))
     return Verification(
         checked=len(entries), findings=tuple(findings), fixed=tuple(sorted(fixed)), **asdict(saved)
     )
+
+
+def _save(store: Store, edits: Sequence[Edit], commit: bool) -> tuple[Saved, set[str]]:
+    """As with `update`, a file that has the user's own changes is written but not committed."""
+    users = edited_by_hand(store, [edit.entry.path for edit in edits]) if commit else []
+    others = [[edit] for edit in edits if edit.entry.path not in users]
+    saved, fixed = save_edits(store, others, "anchor", Destination(commit))
+    if own := [[edit] for edit in edits if edit.entry.path in users]:
+        _, written = save_edits(store, own, "anchor", Destination(commit=False))
+        reason = f"{users[0]} has other changes that are not committed"
+        if not fixed:
+            return Saved(reason=reason), written
+        store.reporter.notice(f"Left {', '.join(sorted(written))} out of the commit: {reason}.")
+        fixed |= written
+    return saved, fixed
 
 
 class _Examiner:
