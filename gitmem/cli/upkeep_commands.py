@@ -182,6 +182,9 @@ def _index_json(state: "IndexState") -> dict[str, Any]:
 def _search_line(state: "IndexState") -> str:
     if state.model:
         share = f"; {state.embedded:,} of {state.learnings:,} embedded" if state.learnings else ""
+        if state.embedded < state.learnings:
+            finisher = "`gitmem embed`" if state.embedder == "openai" else "The next search"
+            share += f". {finisher} does the rest"
         return f"Search: keywords (BM25) and embeddings from {state.model}{share}."
     if state.embedder == "noop":
         return "Search: keywords (BM25) only; embeddings are turned off."

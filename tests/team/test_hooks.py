@@ -293,3 +293,11 @@ def test_a_merge_is_not_stopped_for_the_other_branchs_fault(repo):
     repo.commit_file(".trw/learnings/bad.yaml", "summary: [\n")
     repo.git("switch", "main"), repo.cli("init"), repo.git("merge", "--no-commit", "other")
     assert run(repo, "git", "commit", "--no-edit")[0] == 0
+
+
+def test_a_clone_that_no_hook_has_warmed_says_when_it_will_embed(repo, model, monkeypatch):
+    monkeypatch.delenv("GITMEM_MODEL")
+    repo.fill("Enable WAL", "Deploys need the VPN")
+    clone = repo.clone("clone")
+    assert "0 of 2 embedded. The next search does the rest." in clone.cli("status").out
+    assert clone.found("WAL") and "2 of 2 embedded.\n" in clone.cli("status").out
