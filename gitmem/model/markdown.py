@@ -1,4 +1,4 @@
-"""Markdown as text: its sections, its code, and what it must not hold."""
+"""Markdown as text: its front matter, its sections, its code, and what it must not hold."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,10 @@ from typing import NamedTuple
 from gitmem.model.findings import invalid
 from gitmem.model.secrets import find_secrets
 
+# Group 1 has the fields, unless there are none.
+FRONT_MATTER = re.compile(
+    r"\A\s*---[ \t]*\r?\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.DOTALL
+)
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 

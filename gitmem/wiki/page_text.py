@@ -13,7 +13,7 @@ from gitmem.model.decoding import Encoding
 from gitmem.model.event import hashed
 from gitmem.model.findings import invalid
 from gitmem.model.ids import is_id
-from gitmem.model.markdown import fence_after, heading_in, outside_code
+from gitmem.model.markdown import FRONT_MATTER, fence_after, heading_in, outside_code
 
 TOPICS = ("Architecture", "Design", "Decisions", "Process", "Patterns", "Brand")
 TLDR, RELATED = "**TL;DR:** ", "Related: "
@@ -21,7 +21,6 @@ TLDR, RELATED = "**TL;DR:** ", "Related: "
 TAKEN_OFF, RETIRED = "-", "retired"
 _VERSION = 1
 _ORDER = ("schema", "topic", "partition", "updated", "reviewed", "sources", "drawn")
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE = re.compile(r" {0,3}#[ \t]+[^\n]*| {0,3}[^\s#>`~][^\n]*\n {0,3}=+[ \t]*(?=\n|\Z)")
 # Each length of a run that is never closed costs a pass over the text.
 _CODE_SPAN = re.compile(r"(?<![\\`])(`{1,10})(?!`)(.+?)(?<!`)\1(?!`)")
@@ -51,7 +50,7 @@ class PageText:
             line = outside_code(text).count("\n", 0, conflict.start()) + 1
             message, hint = "the page has an unresolved merge conflict", "Resolve it."
             raise invalid("conflict", message, hint, line=line)
-        front = _FRONT_MATTER.match(text)
+        front = FRONT_MATTER.match(text)
         self._front = (front and front[1]) or ""
         self.fields: dict[str, Any] = read_mapping(self._front).value
         self._as_read = dict(self.fields)

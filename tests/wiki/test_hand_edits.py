@@ -214,3 +214,10 @@ def test_a_theme_with_a_pages_name_joins_it(repo, ids):
         repo.memory.wiki.promote(id)
     assert repo.memory.wiki.sync().created == ()
     assert set(repo.memory.wiki.page("deploy").sources) == set(ids["deploy"])
+
+
+@pytest.mark.parametrize("form", ["\n---\n{}\n---\n", "---\n{}\n...\n", "--- \r\n{}\r\n--- \r\n"])
+def test_front_matter_in_any_form(repo, form):
+    repo.commit_file(PATH, form.format("topic: Design") + "# Forms\n\nOne\n\n---\n\nTwo\n")
+    page = repo.memory.wiki.review("sqlite").page
+    assert (page.title, page.topic, page.body) == ("Forms", "Design", "One\n\n---\n\nTwo")

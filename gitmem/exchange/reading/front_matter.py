@@ -6,15 +6,15 @@ from gitmem.exchange.field_names import without_secret
 from gitmem.exchange.reading.record import Fields
 from gitmem.model.fields import canonical_name
 from gitmem.model.findings import InvalidInput
+from gitmem.model.markdown import FRONT_MATTER
 from gitmem.model.yaml_reader import read_mapping
 
-_FRONT = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^(?=[\w\"'][\w\"' -]{0,60}:(?:\s|$))", re.MULTILINE)
 
 
 def split_front_matter(text: str) -> tuple[Fields, str]:
     """The fields, and the rest with its lines where they were."""
-    front = _FRONT.match(text)
+    front = FRONT_MATTER.match(text)
     if not front:
         return {}, text
     before, *pieces = _FIELD.split(front[1] or "")
