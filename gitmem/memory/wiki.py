@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
@@ -28,12 +28,14 @@ class Wiki:
     def __init__(self) -> None:
         raise TypeError("Use Memory.open(path).wiki.")
 
-    def pages(self) -> list[WikiPage]:
-        """All of them, by slug."""
-        from gitmem.wiki.reading import read_pages
+    def pages(
+        self, *, slugs: Collection[str] | None = None, source: str | None = None
+    ) -> list[WikiPage]:
+        """All of them, by slug; or only those with these `slugs`, or with this id as a `source`."""
+        from gitmem.wiki.reading import select_pages
 
         with self._operation("wiki.pages", "read") as store:
-            return read_pages(store)
+            return select_pages(store, slugs, source)
 
     def page(self, name: str) -> WikiPage:
         """One of them."""

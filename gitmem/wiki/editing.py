@@ -79,7 +79,7 @@ def edit_page(
 
 def review_page(store: Store, name: str, expect: str | None) -> PageResult:
     def apply(text: PageText, page: WikiPage) -> None:
-        shelved = next(one for one in shelved_pages(store) if one.slug == page.slug)
+        [shelved] = shelved_pages(store, [page.path])
 
         def seal(catalog: Catalog) -> str:
             ids = [*text.sources, *retired_in(catalog, shelved)]

@@ -14,9 +14,16 @@ from gitmem.model.event import PLACED, hashed
 from gitmem.model.wording import did_you_mean, one_line
 from gitmem.search.catalog import Catalog
 from gitmem.store.store import Store
-from gitmem.wiki.links import link_key, links_of_all, resolved_links
+from gitmem.wiki.links import link_key, links_of_all, resolved_links, slugs_by_link
 from gitmem.wiki.page_text import RETIRED, cited_in
-from gitmem.wiki.shelf import Shelved, consult_shelf, shelved_pages, unreadable_pages
+from gitmem.wiki.shelf import (
+    Shelved,
+    consult_shelf,
+    paths_of,
+    shelved_pages,
+    slug_of,
+    unreadable_pages,
+)
 from gitmem.wiki.statements import version_of
 
 
@@ -48,7 +55,7 @@ class WikiPage:
 
 
 def read_pages(store: Store, paths: Collection[str] | None = None) -> list[WikiPage]:
-    """With `paths`, the others may be left out."""
+    """All of them, or those with these paths."""
     is_limited = store.rights.partitions_in(store.tier) is not None
     # Which links a token may see depends on the sources of every page.
     if not (shelved := shelved_pages(store, None if is_limited else paths)):
@@ -87,16 +94,25 @@ def read_pages(store: Store, paths: Collection[str] | None = None) -> list[WikiP
             updated=_time(page.updated),
         )
         for page in visible
+        if paths is None or page.path in paths
     ]
+
+
+def select_pages(store: Store, slugs: Collection[str] | None, source: str | None) -> list[WikiPage]:
+    paths = None if slugs is None else paths_of(store, set(slugs))
+    if source is not None:
+        paths = [page.path for page in shelved_pages(store, paths) if source in page.sources]
+    return read_pages(store, paths)
 
 
 def find_page(store: Store, name: str) -> WikiPage:
     """By its slug, its title or its path."""
-    pages = read_pages(store)
-    if page := next((page for page in pages if name in (page.slug, page.path)), None):
-        return page
-    wanted = link_key(name.removesuffix(".md"))
-    page = next((p for p in pages if wanted in map(link_key, (p.slug, p.title))), None)
+    for named in read_pages(store, paths_of(store, (name, slug_of(name)))):
+        if name in (named.slug, named.path):
+            return named
+    pages, wanted = read_pages(store), link_key(name.removesuffix(".md"))
+    linked = slugs_by_link(pages).get(wanted)
+    page = next((page for page in pages if page.slug == linked), None)
     for slug, title, fault, _ in unreadable_pages(store):
         if name in (slug, fault.path) or (not page and wanted in map(link_key, (slug, title))):
             raise GitmemError(

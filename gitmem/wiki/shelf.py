@@ -127,6 +127,12 @@ def names_in_folder(store: Store) -> list[str]:
     return os.listdir(folder) if folder.is_dir() else []
 
 
+def paths_of(store: Store, slugs: Collection[str]) -> list[str]:
+    """A page's name may end in .MD too."""
+    names = (name for name in names_in_folder(store) if slug_of(name) in slugs)
+    return [f"{store.config.wiki_folder}/{name}" for name in names]
+
+
 def taken_slugs(store: Store) -> set[str]:
     return {name.lower().removesuffix(".md") for name in names_in_folder(store)}
 

@@ -17,7 +17,7 @@ from gitmem.wiki.drawing import Learnings, draw, relate
 from gitmem.wiki.emerging import Theme
 from gitmem.wiki.page_text import PageText
 from gitmem.wiki.planning import Plan, plan_pages
-from gitmem.wiki.reading import read_pages
+from gitmem.wiki.reading import select_pages
 from gitmem.wiki.shelf import shelved_pages, unreadable_pages
 from gitmem.wiki.statements import heading, topic_of
 
@@ -57,8 +57,8 @@ def synthesize(
     if not (only or theme):
         for broken in unreadable:
             store.reporter.notice(f"The sources of {broken.fault.path} wait until it can be read.")
-    for page in read_pages(store) if only or not theme else ():
-        if page.retired and only in (None, page.slug):
+    for page in select_pages(store, [only] if only else None, None) if only or not theme else ():
+        if page.retired:
             store.reporter.notice(
                 f"{page.path} still cites retired advice: {', '.join(page.retired)}. "
                 f"Edit that text, or keep it with `gitmem wiki review {page.slug}`."

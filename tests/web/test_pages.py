@@ -51,3 +51,11 @@ def test_a_slug_wins_over_a_title(repo, paged, owner):
     assert wiki.page("sqlite").related == ("deploy",)
     links = re.findall(r'class="wikilink" href="([^"]+)"', owner.get("/wiki/sqlite").text)
     assert links == ["/wiki/deploy"]
+    wiki.edit("deploy", title="SQLite")
+    assert wiki.page("SQLite").slug == "sqlite"
+
+
+def test_pages_and_their_sources_lead_to_each_other(paged, owner):
+    assert 'href="/wiki/deploy"' in owner.get("/wiki/sqlite").text
+    inspector = owner.get(f"/memory?part=inspector&id={paged['sqlite'][0]}").text
+    assert re.findall(r'href="/wiki/(\w+)"', inspector) == ["sqlite"]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from gitmem import GitmemError, Memory
+from gitmem.wiki import reading
 from tests.repos import posix_only
 from tests.servers import in_process
 
@@ -178,6 +179,7 @@ def test_pages_stay_behind_the_gate(repo, paged):
     [slug] = repo.memory.wiki.sync().created
     general, hr = reader("default"), reader("hr")
     assert [page.slug for page in hr.pages()] == [slug] and hr.emerging() == []
+    assert general.pages(slugs=[slug]) == general.pages(source=hr.page(slug).sources[0]) == []
     assert "zebra" not in repr([general.pages(), general.search("zebra payroll")]).lower()
     for ask in (lambda: general.page(slug), lambda: general.edit(slug, body="x"), general.sync):
         with pytest.raises(GitmemError) as error:
@@ -192,10 +194,30 @@ def test_pages_stay_behind_the_gate(repo, paged):
 def test_a_page_that_is_found_is_the_page_that_is_listed(repo, paged):
     def found_and_listed():
         [found, *_] = repo.memory.wiki.search("sqlite")
-        return replace(found, relevance=None), repo.memory.wiki.page(found.slug)
+        listed = {page.slug: page for page in repo.memory.wiki.pages()}
+        assert repo.memory.wiki.page(found.slug) == listed[found.slug]
+        return replace(found, relevance=None), listed[found.slug]
 
     found, listed = found_and_listed()
     assert found == listed
     repo.commit_file(".trw/wiki/backups.md", f"# Backups\n\nSee [[{found.slug}]].\n")
     found, listed = found_and_listed()
     assert found == listed and "backups" in found.backlinks
+
+
+def test_some_of_the_pages(repo, paged):
+    repo.commit_file(".trw/wiki/Loud.MD", "# Shouting\n")
+    wiki = repo.memory.wiki
+    loud, deploy, sqlite = wiki.pages()
+    assert wiki.pages(slugs=["sqlite", "Loud", "other"]) == [loud, sqlite]
+    assert wiki.pages(source=paged["deploy"][0]) == [deploy] and wiki.pages(slugs=[]) == []
+    assert wiki.page("Loud") == wiki.page(loud.path) == wiki.page("shouting") == loud
+
+
+def test_one_page_is_read_without_weighing_the_others(repo, paged, monkeypatch):
+    weighed = set()
+    monkeypatch.setattr(reading, "retired_in", lambda _, page: weighed.add(page.slug) or ())
+    wiki = repo.memory.wiki
+    for read in (wiki.page, wiki.sources, wiki.review, wiki.synthesize):
+        read("sqlite")
+    assert weighed == {"sqlite"}

@@ -76,8 +76,10 @@ def wiki_page(visitor: Asking, shown: Shown = None) -> HTMLResponse:
 @router.get("/wiki/{slug}")
 def concept_page(visitor: Asking, slug: str) -> HTMLResponse:
     memory = visitor.memory()
-    page, sources = memory.wiki.page(slug), memory.wiki.sources(slug)
-    others = {other.slug: other for other in memory.wiki.pages()}
+    page = memory.wiki.page(slug)
+    sources = memory.wiki.sources(page.slug)
+    near = memory.wiki.pages(slugs=(page.slug, *page.related, *page.backlinks))
+    others = {other.slug: other for other in near}
     slugs = slugs_by_link(others.values())
     numbers = {hit.entry.id: str(number) for number, hit in enumerate(sources, 1)}
 
@@ -143,5 +145,5 @@ def _inspected(memory: Memory, id: str) -> dict[str, Any]:
         "config": config,
         "chart": chart_of(why, config.promote_at),
         "history": memory.log(hit.entry.path),
-        "cited_by": [page for page in memory.wiki.pages() if hit.entry.id in page.sources],
+        "cited_by": memory.wiki.pages(source=hit.entry.id),
     }
