@@ -1,6 +1,7 @@
 """Where the pages' links lead."""
 
 import json
+import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
 
 
 def link_key(name: str) -> str:
-    """[[Git: stash]] leads to git-stash."""
-    return "".join(letter for letter in fold(name) if letter.isalnum())
+    """[[Git: stash]] leads to git-stash. C, C++ and C# differ, as do names with no letters."""
+    return "".join(re.findall(r"[^\W_](?:\+\+|#)?", fold(name))) or name.strip()
 
 
 def slugs_by_link(pages: "Collection[Shelved | WikiPage]") -> dict[str, str]:
@@ -32,7 +33,7 @@ def resolved_links(pages: Sequence[Shelved]) -> dict[str, list[str]]:
 
 def links_of_all(catalog: Catalog) -> dict[str, list[str]]:
     """Kept in the cache, so that one page's backlinks do not take reading every page."""
-    state = hashed("links", repr(sorted(catalog.documents)))
+    state = hashed("links-2", repr(sorted(catalog.documents)))
     saved, links = json.loads(catalog.db.get("links", catalog.listing.name) or b"[0, {}]")
     if saved != state:
         catalog.db.require_write()

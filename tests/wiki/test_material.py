@@ -104,3 +104,14 @@ def test_one_common_word_is_no_title(repo, summary, tags, title):
         )
     )
     assert [theme.title for theme in repo.memory.wiki.emerging()] == [title]
+
+
+def test_names_that_differ_in_their_signs_are_different_concepts(repo):
+    wiki, titles = repo.memory.wiki, ("C++", "C#", "🙂", "🔥")
+    texts = ("templates bloat binaries", "await needs a context", "smile", "burning servers")
+    for title, text in zip(titles, texts, strict=True):
+        wiki.promote(repo.memory.learn(f"{title}: {text}").id)
+        assert len(wiki.sync().created) == 1
+    assert tuple(wiki.page(title).title for title in titles) == titles
+    with pytest.raises(GitmemError, match="no wiki page"):
+        wiki.page("???")
