@@ -95,7 +95,7 @@ def free_slug(title: str, first_source: str, taken: Collection[str]) -> str:
 def _grouped(store: Store, taken: set[str]) -> list[tuple[float, tuple[str, list[str]]]]:
     """Remembered, as it takes seconds on a large store and every view of the wiki needs it."""
     listing, model = list_work_tree(store), embedder_if_working(store)
-    memo = store.state.cache / f"themes-2-{store.state.worktree_name}.json"
+    memo = store.state.cache / f"themes-3-{store.state.worktree_name}.json"
     inputs = (listing.digest, model and model.key)
     key = hashed("themes", repr((inputs, store.rights.partitions_in(store.tier))))
     saved = read_state(memo)

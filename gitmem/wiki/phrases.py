@@ -79,7 +79,8 @@ def usual_spelling(spellings: Iterable[str], *, is_headline: bool) -> str:
 
 def spelling_in(name: str, texts: Iterable[str]) -> str:
     """Of a tag, which is in lower case: as the texts write it, if that is more than a capital."""
-    found = re.findall(rf"(?i)(?<![\w./-]){re.escape(name)}(?![\w/-])", "\n".join(texts))
+    # Code, and the language after a fence, is not how a name is written.
+    found = re.findall(rf"(?i)(?<![\w./`-]){re.escape(name)}(?![\w/-])", "\n".join(texts))
     unusual = [spelling for spelling in found if spelling[1:] != spelling[1:].lower()]
     if len(unusual) * 3 > len(found):
         return str(Counter(unusual).most_common(1)[0][0])

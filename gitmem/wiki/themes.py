@@ -34,6 +34,7 @@ _BROADEST = 40
 # The least cosine between a member and the others, in a store of this size and of that.
 _AGREEMENT, _SIZES = (0.2, 0.42), (20, 3000)
 _TRUST_IN_A_TAG = 0.1
+_SHARE_OF_A_TAG = 0.8
 _WORTH_BY_WORDS = (0.9, 0.85, 1.1, 1.0)
 _BEST_AGREEMENT = 0.42
 _TITLE_WIDTH = 60
@@ -52,7 +53,7 @@ class Themes:
         self._entries, self._vectors = entries, vectors
         self._tagged: dict[str, list[MemoryEntry]] = defaultdict(list)
         for entry in entries:
-            for tag in _tags_of(entry):
+            for tag in _subject_tags(entry):
                 self._tagged[tag].append(entry)
         self._tag_sizes = {tag: len(own) for tag, own in self._tagged.items()}
         self._tag_names: dict[str, str] = {}
@@ -86,8 +87,10 @@ class Themes:
             return None
         places, cosines = centres.around(self._vectors[row])
         best = int(places[cosines.argmax()])
-        theirs = {tag for member in groups[best] for tag in _tags_of(self._entries[member])}
-        shared = [self._tag_sizes[tag] for tag in theirs.intersection(_tags_of(self._entries[row]))]
+        theirs = {tag for member in groups[best] for tag in self._tags_of(self._entries[member])}
+        shared = [
+            self._tag_sizes[tag] for tag in theirs.intersection(self._tags_of(self._entries[row]))
+        ]
         # A page's sources have no phrase in common that could vouch for a newcomer.
         lean = _TRUST_IN_A_TAG if not shared else -_TRUST_IN_A_TAG * (min(shared) <= _BROADEST)
         return best if cosines.max() >= self.floor + lean else None
@@ -106,7 +109,7 @@ class Themes:
         for row in rows:
             entry = self._entries[row]
             phrases[row] = tuple({intern(stems): 0 for stems, _ in phrases_in(entry.summary)})
-            for tag in ("", *_tags_of(entry)[:3]):
+            for tag in ("", *self._tags_of(entry)[:3]):
                 tagged[tag].append(row)
         for tag, own in tagged.items():
             members = defaultdict(list)
@@ -150,7 +153,7 @@ class Themes:
         def spelled(stems: str) -> str:
             return usual_spelling(spellings[stems], is_headline=headlines)
 
-        tags = Counter(tag for entry in entries for tag in _tags_of(entry)).most_common(1)
+        tags = Counter(tag for entry in entries for tag in self._tags_of(entry)).most_common(1)
         tag = tag or next((name for name, number in tags if number >= 0.7 * len(entries)), "")
         area = re.split(r"[\s_-]+", tag) if tag else []
         if phrase == stems_of(area) and len(area) == 1:
@@ -173,7 +176,7 @@ class Themes:
 
     def _fields_of(self, entries: Sequence[MemoryEntry]) -> list[str]:
         """The two tags that most of them have one of."""
-        sizes = Counter(tag for entry in entries for tag in _tags_of(entry)[:1]).most_common(2)
+        sizes = Counter(tag for entry in entries for tag in self._tags_of(entry)[:1]).most_common(2)
         is_most = sum(size for _, size in sizes) * 2 > len(entries)
         return sorted(tag for tag, size in sizes if size > 1) if is_most else []
 
@@ -185,7 +188,12 @@ class Themes:
             self._tag_names[tag] = name if name != tag else tag.capitalize()
         return self._tag_names[tag]
 
+    def _tags_of(self, entry: MemoryEntry) -> list[str]:
+        """One that nearly the whole store has, as after an import, tells no theme from another."""
+        most = max(_SHARE_OF_A_TAG * len(self._entries), _BROADEST)
+        return [tag for tag in _subject_tags(entry) if self._tag_sizes[tag] <= most]
 
-def _tags_of(entry: MemoryEntry) -> list[str]:
+
+def _subject_tags(entry: MemoryEntry) -> list[str]:
     """One such as author:x says nothing of the subject."""
     return list(dict.fromkeys(fold(t) for t in entry.tags if re.fullmatch(r"[^\W_][^:]*", t)))

@@ -115,3 +115,18 @@ def test_names_that_differ_in_their_signs_are_different_concepts(repo):
     assert tuple(wiki.page(title).title for title in titles) == titles
     with pytest.raises(GitmemError, match="no wiki page"):
         wiki.page("???")
+
+
+def test_a_tag_that_all_have_is_in_no_title(repo):
+    others = ({"summary": f"Filler{n}x", "tags": ["til"]} for n in range(40))
+    detail = "In JavaScript:\n\n" + "```javascript\nx\n```\n" * 3
+    repo.fill(
+        *others,
+        *({"summary": f"Rotate the {w} signing keys", "tags": ["til"]} for w in ("old", "new")),
+        *(
+            {"summary": f"Check the {w} promises", "detail": detail, "tags": ["til", "javascript"]}
+            for w in ("first", "last")
+        ),
+    )
+    titles = {theme.title for theme in repo.memory.wiki.emerging()}
+    assert titles == {"Signing keys", "JavaScript promises"}
