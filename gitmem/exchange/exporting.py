@@ -15,6 +15,7 @@ from gitmem.model.findings import invalid
 from gitmem.model.learning import field_order
 from gitmem.model.learning_file import parse_learning
 from gitmem.model.secrets import redact
+from gitmem.search.query import Filters, take_filters
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
@@ -25,8 +26,10 @@ def widened(query: str, filters: Fields) -> Fields:
     """Recall's arguments. What is not narrowed is the whole project, retired learnings too."""
     usual = {"limit": sys.maxsize, "status": "all", "tier": "project", "reviewed": False}
     given = {name: value for name, value in filters.items() if value not in (None, (), [])}
-    unsaid = {name: value for name, value in usual.items() if f"{name}:" not in query.lower()}
-    return unsaid | given | {"record": False}
+    take_filters(query, in_query := Filters())
+    if in_query.statuses:
+        del usual["status"]
+    return usual | given | {"record": False}
 
 
 def export(project: Store, hits: Sequence[Hit], format: str, *, events: bool) -> str:

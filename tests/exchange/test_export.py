@@ -103,3 +103,12 @@ def test_events_come_along_on_request(repo, empty):
     assert empty.memory.export(events=True) == text
     assert empty.impact(id) == repo.impact(id) > 0.7
     assert "JSON Lines only" in repo.cli("export", "--events", "--format", "csv").err
+
+
+@pytest.mark.parametrize("words", ["tier: free", "rate_limit:", "status:500"])
+def test_words_that_are_no_filter_change_no_default(repo, words):
+    repo.cli("init", "--user")
+    repo.memory.learn(f"My own gateway {words}", scope="user")
+    repo.fill(*({"summary": f"Gateway {n} {words}", "status": "obsolete"} for n in range(12)))
+    text = repo.memory.export(f"gateway {words}", min_score=0)
+    assert text.count("\n") == 12 and "My own" not in text
