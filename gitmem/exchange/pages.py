@@ -1,6 +1,7 @@
 """Another tool's wiki pages, as gitmem's."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -58,16 +59,17 @@ def place_pages(store: Store, pages: Sequence[NewPage]) -> dict[Change, NewPage]
         return {}
     store.rights.require(store.tier, None)
     folder, taken = store.config.wiki_folder, taken_slugs(store)
-    known = set()
+    known = Counter[str]()
     for name in names_in_folder(store):
         with suppress(GitmemError):
-            known.add(PageText(store.read(f"{folder}/{name}") or b"").text("imported_from"))
+            known[PageText(store.read(f"{folder}/{name}") or b"").text("imported_from")] += 1
     placed = {}
-    for page in pages:
-        if page.source not in known - {""}:
+    for page in dict.fromkeys(pages):
+        # Files outside the repository go by their bare names, which several may have.
+        known[page.source] -= 1
+        if known[page.source] < 0 or not page.source:
             slug = free_slug(page.name or page.title, hashed("page", page.title), taken)
             taken.add(slug)
-            known.add(page.source)
             summary = f"the wiki page {slug}"
             placed[Change(path=f"{folder}/{slug}.md", action="import", summary=summary)] = page
     return placed

@@ -267,6 +267,16 @@ def test_another_wiki_gives_pages_beside_those_that_are_there(repo):
     assert repo.json("import", ".ijfw/wiki")["duplicates"] == 2
 
 
+def test_pages_from_outside_may_share_a_name(repo, tmp_path):
+    for folder in ("billing", "search"):
+        (tmp_path / "pages" / folder).mkdir(parents=True)
+        (tmp_path / "pages" / folder / "overview.md").write_text(f"# On {folder}\n\nText.\n")
+    for imported in (2, 0):
+        result = repo.memory.import_files(*[tmp_path / "pages"] * 2, format="wiki")
+        assert (result.imported, result.duplicates) == (imported, 4 - imported)
+    assert {page.title for page in repo.memory.wiki.pages()} == {"On billing", "On search"}
+
+
 def test_a_folder_gives_an_account_of_every_file(repo):
     files = {
         "a.md": "",
