@@ -2,7 +2,8 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from gitmem.cli.options import choice, command, flag, given
 from gitmem.cli.terminal import Terminal
 from gitmem.model.entry import EXPORT_FORMATS, IMPORT_FORMATS
 from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding
 from gitmem.model.wording import count, one_line
 
 if TYPE_CHECKING:
@@ -58,8 +60,7 @@ def import_files(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> 
         for finding in result.findings[:_LISTED_FAILURES]:
             terminal.warn("\n".join(views.finding_lines(finding)))
         if rest := result.findings[_LISTED_FAILURES:]:
-            numbers = ", ".join(dict.fromkeys(str(finding.line) for finding in rest))
-            terminal.warn(f"Also failed, with causes under --json: lines {one_line(numbers, 2000)}")
+            terminal.warn(f"Also failed, with causes under --json: {one_line(_places(rest), 2000)}")
     terminal.show(data, _import_lines(result, dry_run=options["dry_run"]))
     return int(result.failed > 0)
 
@@ -98,6 +99,15 @@ def export(terminal: Terminal, query: tuple[str, ...], output: str | None, **opt
         terminal.show({"format": options["format"], "text": text}, ())
     else:
         terminal.write_exactly(text)
+
+
+def _places(findings: Sequence[Finding]) -> str:
+    """As in `a.csv:3, 4; b.md`."""
+    places = []
+    for path, own in groupby(findings, lambda finding: finding.path):
+        lines = ", ".join(dict.fromkeys(str(finding.line) for finding in own if finding.line))
+        places.append(f"{path}:{lines}".removesuffix(":"))
+    return "; ".join(places)
 
 
 def _import_lines(result: "ImportResult", *, dry_run: bool) -> Iterator[str]:

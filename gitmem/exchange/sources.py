@@ -85,12 +85,14 @@ def files_behind(sources: Sequence[Source]) -> Iterator[SourceFile]:
             yield SourceFile(str(getattr(source, "name", "<input>")), source)
         elif not os.path.isdir(path := Path(source)):
             yield SourceFile(str(source), path)
-        elif (path / ".git").exists():
-            # All the Markdown, JSON and YAML of a project is not what anybody means.
-            for place in usual_places_in(path):
-                yield from _files_in(path / place)
         else:
-            yield from _files_in(path)
+            tops, reason = [path], "it holds no files"
+            if (path / ".git").exists():
+                # All the Markdown, JSON and YAML of a project is not what anybody means.
+                tops = [path / place for place in usual_places_in(path)]
+                reason = "it is a repository with nothing in the usual places, so name its files"
+            files = [file for top in tops for file in _files_in(top)]
+            yield from files or [SourceFile(str(source), path, False, reason)]
 
 
 def usual_places_in(root: Path) -> list[str]:

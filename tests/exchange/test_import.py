@@ -117,3 +117,22 @@ def test_records_with_their_own_ids(repo):
 def test_a_type_that_maps_to_lesson_keeps_its_fields(repo):
     repo.fill({"summary": "One", "type": "mistake", "severity": "high", "trigger": "Pushing"})
     assert repo.memory.lessons(min_severity="high")[0].entry.lesson.trigger == "Pushing"
+
+
+def test_the_failures_that_are_not_spelled_out_have_their_places(repo):
+    repo.write("a.jsonl", "{bad\n" * 22)
+    repo.write("b.jsonl", "{bad\n")
+    assert "--json: a.jsonl:21, 22; b.jsonl:1\n" in repo.cli("import", "a.jsonl", "b.jsonl").err
+
+
+def test_stdin_that_is_no_json_asks_for_its_format(repo):
+    table = b"summary,tags\nOne,a\n"
+    assert "--format" in repo.json("import", "-", stdin=table, code=1)["error"]["hint"]
+    assert counts(repo.json("import", "-", "--format", "csv", stdin=table)) == (1, 0, 0)
+    assert counts(repo.json("import", "-", stdin=b'[\n  "Two"\n]')) == (1, 0, 0)
+
+
+def test_a_folder_with_nothing_to_read_says_so(repo):
+    (repo.root / "notes").mkdir()
+    said = repo.cli("import", ".", "notes").out
+    assert "nothing in the usual places" in said and "notes: it holds no files" in said

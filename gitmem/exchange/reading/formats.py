@@ -119,7 +119,7 @@ def _syntax(place: str, start: str, format: str | None) -> str:
         return "jsonl"
     if not (named or place or _has_json_lines(start)) and re.match(r"#|---|[-*] |<!--", start):
         return "markdown"
-    if named or _has_json_lines(start) or not place:
+    if named or _has_json_lines(start) or (not place and re.search(r"(?m)^[ \t]*[\[{]", start)):
         return named or "jsonl"
     hint = "Say which it is with --format: markdown, json, jsonl, yaml, csv…"
     raise invalid("format", "neither its name nor its text shows a format that can be read", hint)
