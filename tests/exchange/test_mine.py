@@ -77,6 +77,11 @@ def test_accepting_by_key_stores_it_once_whatever_the_limit(history):
     assert history.json("mine", "--accept", fix.key, code=1)["error"]["code"] == "not_found"
 
 
+def test_the_result_has_what_was_accepted(history):
+    result = history.memory.accept(*history.memory.mine(limit=1))
+    assert [entry.summary for entry in result.entries] == [STATED]
+
+
 def test_a_branch_gets_all_that_are_listed(history):
     head = history.head()
     assert history.json("mine", "-n", 3, "--branch", "mined")["imported"] == 3

@@ -27,5 +27,10 @@ def accept(store: Store, proposals: Sequence[Proposal], destination: Destination
     if new:
         index_written(store, new, destination)
     return ImportResult(
-        imported=len(new), duplicates=len(drafts) - len(new), failed=0, findings=(), **asdict(saved)
+        imported=len(new),
+        duplicates=len(drafts) - len(new),
+        failed=0,
+        findings=(),
+        entries=tuple(item.entry for item in new),
+        **asdict(saved),
     )
