@@ -93,7 +93,7 @@ def topic_of(title: str, entries: Sequence[MemoryEntry]) -> str:
 def _lead_and_rest(summary: str) -> tuple[str, str]:
     if len(summary) <= _LEAD:
         return summary, ""
-    stop = re.search(r"[.!?:;](?= )|(?= [—–])", summary[10 : _LEAD + 20])
+    stop = re.search(r"[.!?:;](?= )|[。！？]|(?= [—–])", summary[10 : _LEAD + 20])
     end = 10 + stop.end() if stop else max(summary.rfind(" ", 0, _LEAD // 2), 10)
     # Half a code span on either side would be no code.
     if summary.count("`", 0, end) % 2:
@@ -132,11 +132,13 @@ def _safe(text: str) -> str:
 
 
 def _cut(text: str, width: int, sentences: int | None = None) -> str:
-    ends = [m.end() for m in re.finditer(r"[.!?](?= [^a-z]|$)", text) if 20 < m.end() <= width]
+    ends = [
+        m.end() for m in re.finditer(r"[.!?](?= [^a-z]|$)|[。！？]", text) if 20 < m.end() <= width
+    ]
     if ends and (sentences or len(text) > width):
         return text[: ends[:sentences][-1]]
     return text if len(text) <= width else f"{text[:width].rpartition(' ')[0] or text[:width]}…"
 
 
 def _ended(text: str) -> str:
-    return text if text[-1:] in ".!?…。" else f"{text.rstrip(':;,')}."
+    return text if text[-1:] in ".!?…。！？" else f"{text.rstrip(':;,')}."

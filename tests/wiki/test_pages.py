@@ -221,3 +221,10 @@ def test_one_page_is_read_without_weighing_the_others(repo, paged, monkeypatch):
     for read in (wiki.page, wiki.sources, wiki.review, wiki.synthesize):
         read("sqlite")
     assert weighed == {"sqlite"}
+
+
+def test_chinese_sentences_end_where_they_do(repo):
+    first = "数据库迁移之前必须先停止所有的写入并且做好完整的备份！"
+    repo.memory.learn(first + "否则订单会丢失" * 20, wiki="source")
+    page = repo.memory.wiki.page(repo.memory.wiki.sync().created[0])
+    assert page.tldr.startswith(f"{first} [L-") and page.body.startswith(f"**{first}** 否则")
