@@ -244,6 +244,11 @@ def test_a_token_limits_every_route_and_page(repo, server):
     assert client.get("/api/status").json()["by_type"] == {"insight": 1} and repo.head() == head
 
 
+def test_a_briefing_needs_no_body(repo, owner):
+    repo.memory.learn("Use WAL")
+    assert "Use WAL" in owner.post("/api/context").text
+
+
 def test_several_repositories(repo, tmp_path):
     other = Repo.create(tmp_path / "elsewhere/repo")
     with site_of(repo, other) as server:

@@ -87,7 +87,7 @@ class Cues(Body):
     files: list[str] | None = None
     command: str | None = None
     error: str | None = None
-    budget: int | None = Field(None, ge=100)
+    budget: int | None = Field(default=None, ge=100)
     compacted: bool = False
 
 
@@ -221,9 +221,9 @@ def learning_history(visitor: Asking, id: str, window: Paged) -> Data:
 
 
 @router.post("/context")
-def get_context(visitor: Asking, body: Cues) -> Data:
+def get_context(visitor: Asking, body: Cues | None = None) -> Data:
     """What an agent should know now. With a `Gitmem-Session` header, nothing is told twice."""
-    cues: dict[str, Any] = body.model_dump()
+    cues: dict[str, Any] = (body or Cues()).model_dump()
     return shapes.context_json(visitor.memory().context(repeat=visitor.session is None, **cues))
 
 
