@@ -90,7 +90,10 @@ def _promote(terminal: Terminal, ids: tuple[str, ...], undo: bool) -> None:
     results = [memory.wiki.promote(id, undo=undo) for id in [memory.show(i).entry.id for i in ids]]
     state = "is left to its score" if undo else "is source material"
     lines = [f"{result.id} {state}. {views.outcome_line(result)}" for result in results]
-    lines += ["`gitmem wiki sync` gives it its place."] * (not undo)
+    if not undo:
+        retired = [result.id for result in results if result.entry.status != "active"]
+        lines += (f"{id} is retired, so it goes on no page until it is restored." for id in retired)
+        lines += ["`gitmem wiki sync` gives it its place."] * (len(retired) < len(results))
     data = {"ids": [result.id for result in results]} | shapes.outcome_json(results[-1])
     terminal.show(data, lines)
 

@@ -130,3 +130,10 @@ def test_a_tag_that_all_have_is_in_no_title(repo):
     )
     titles = {theme.title for theme in repo.memory.wiki.emerging()}
     assert titles == {"Signing keys", "JavaScript promises"}
+
+
+def test_promoting_a_retired_learning_promises_no_page(repo):
+    id = repo.memory.learn("No longer true").id
+    repo.memory.update(id, status="obsolete")
+    said = repo.cli("wiki", "promote", id).out
+    assert f"{id} is retired" in said and "wiki sync" not in said
