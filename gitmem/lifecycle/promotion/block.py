@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gitmem.model.decoding import detect_encoding
 from gitmem.model.findings import Finding, InvalidInput
+from gitmem.model.markdown import FRONT_MATTER
 
 START, END = "<!-- gitmem:start -->", "<!-- gitmem:end -->"
 
@@ -23,7 +24,6 @@ _SEAL = "<!-- Made by gitmem promote: edit the learnings, not this block. Seal {
 _SEAL_LINE = re.compile(r"<!-- Made by gitmem promote\b[^<>]*Seal (\w+) -->")
 _FENCE = re.compile(r"^[ \t]*(?:(`{3,})[^`\n]*|(~{3,}).*)$", re.MULTILINE)
 _ITEM = re.compile(r"^(?=[-*+] +L-[0-9a-z]{10}\b)", re.MULTILINE)
-_FRONT_MATTER = re.compile(r"---\r?\n.*?\n---\r?\n", re.DOTALL)
 
 
 class BlockKind(NamedTuple):
@@ -94,7 +94,7 @@ def find_block(data: bytes | None, path: str) -> Block | None:
 
 
 def front_matter_of(data: bytes, path: str) -> str:
-    found = _FRONT_MATTER.match(decode_exactly(data, path)[0])
+    found = FRONT_MATTER.match(decode_exactly(data, path)[0])
     return found[0] if found else ""
 
 
@@ -137,7 +137,7 @@ def _with_block(text: str | None, block: Block | None, content: Content) -> str:
     newline = _newline_of(text, block)
     text = with_lines(text, block, lines)
     if content.scoped:
-        old = found[0] if (found := _FRONT_MATTER.match(text)) else ""
+        old = found[0] if (found := FRONT_MATTER.match(text)) else ""
         if old.split() != content.front_matter.split():
             text = content.front_matter.replace("\n", newline) + text[len(old) :]
     return text
@@ -145,7 +145,7 @@ def _with_block(text: str | None, block: Block | None, content: Content) -> str:
 
 def _is_own_front_matter(text: str, content: Content) -> bool:
     if content.scoped:
-        return not _FRONT_MATTER.sub("", text, count=1).strip()
+        return not FRONT_MATTER.sub("", text, count=1).strip()
     return bool(content.front_matter) and text.split() == content.front_matter.split()
 
 
