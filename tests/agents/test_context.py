@@ -145,6 +145,46 @@ def test_labels_follow_the_code_and_the_default_branch(repo, known):
     assert "[insight, stale" in line()
 
 
+def test_a_commit_of_other_files_keeps_the_sheet_of_cues(repo, known):
+    def sheet():
+        settle()
+        assert "[insight] The pool" in repo.memory.context(files="src/db/pool.py").text
+        [file] = (repo.root / ".git/gitmem/cache").glob("cues-*")
+        return file.read_bytes()
+
+    before = sheet()
+    repo.commit_file("other.py", "x = 1\n")
+    repo.memory.deliver()
+    assert sheet() == before
+    repo.configure(context_budget=700)
+    before = sheet()
+    repo.git("commit", "-q", "--amend", "-m", "Reworded, so that the old commit goes")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("prune")
+    assert sheet() != before
+
+
+def test_evidence_decides_which_of_many_are_told(repo):
+    repo.fill(*({"summary": f"Rule {n} of Python", "files": ["*.py"]} for n in range(6)))
+    settle()
+    [last] = set(ids(repo.memory.recent())) - set(ids(repo.memory.context(files="a.py").results))
+    repo.commit_message(f"Follow the rule\n\nLearning-Applied: {last}")
+    assert ids(repo.memory.context(files="a.py").results)[0] == last
+
+
+def test_code_that_turns_up_again_is_no_longer_stale(repo, known):
+    def line():
+        settle()
+        return repo.memory.context(files="web/a.js").text.splitlines()[-1]
+
+    code = repo.read("src/db/pool.py")
+    repo.memory.learn("Four connections", files=["web/**"], anchors=["src/db/pool.py::connect"])
+    repo.commit_file("src/db/pool.py", "import os\n")
+    assert "stale" in line()
+    repo.commit_file("src/db/connecting.py", code)
+    assert "stale" not in line()
+
+
 def test_cues_follow_the_files(repo, known):
     def found(path):
         settle()
@@ -193,6 +233,16 @@ def test_a_team_can_keep_unreviewed_text_from_agents(repo, known):
     repo.write(".trw/workspace/AGENT.md", "Unreviewed note")
     for cue in ({}, {"task": "pool advice"}, {"files": "src/db/pool.py"}):
         assert "Unreviewed" not in repo.memory.context(**cue).text
+
+
+def test_a_review_elsewhere_lets_a_learning_through(repo):
+    repo.configure(recall_reviewed_only=True)
+    repo.git("switch", "-q", "-c", "topic")
+    id = repo.memory.learn("Make needs GNU sed", files=["Makefile"], commands=["make *"]).id
+    settle()
+    assert repo.memory.context(files="Makefile", command="make all").text == ""
+    repo.git("branch", "-f", "main")
+    assert ids(repo.memory.context(command="make all").results) == [id]
 
 
 def test_the_users_own_lessons_warn_too(repo):

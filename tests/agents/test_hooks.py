@@ -335,6 +335,7 @@ def test_a_tools_hook_loads_no_library(repo, known):
     payload = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "cwd": str(repo.root)}
     payload["tool_input"] = {"command": "cat src/db/pool.py; git push"}
     for number in range(3):
+        repo.commit_file("other.py", f"x = {number}\n")
         done = subprocess.run(
             [sys.executable, "-X", "importtime", PROGRAM, "hook", "claude"],
             input=json.dumps(payload | {"session_id": f"s{number}"}),

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.agents.context.cards import Card, card_of
-from gitmem.agents.context.cues import Cued, find_cued
+from gitmem.agents.context.cues import FOR_A_COMMAND, FOR_FILES, Cued, find_cued
 from gitmem.agents.context.handout import Handout
 from gitmem.agents.context.told import read_told, telling
 from gitmem.store.store import Store
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from gitmem.agents.workspace.notes import Note
     from gitmem.lifecycle.hit import Hit
 
-_FOR_FILES, _FOR_A_COMMAND = 5, 3
 _STOP_TOKENS = 2000
 # A warning is given at its command even if the agent has read it before.
 _AT_A_COMMAND = "command "
@@ -132,9 +131,9 @@ def _add_cued(handout: Handout, found: _Found, keep_free: int) -> None:
         "Warnings for this command:", warnings, handout.warnings, moment=_AT_A_COMMAND
     )
     add("Recorded for an error like this:", _cards(handout, found.for_error))
-    add("About this command:", [card for card in by_command if not card.severity], _FOR_A_COMMAND)
+    add("About this command:", [card for card in by_command if not card.severity], FOR_A_COMMAND)
     add("Related to this task:", _cards(handout, found.for_task))
-    add("About the files concerned:", by_file, _FOR_FILES)
+    add("About the files concerned:", by_file, FOR_FILES)
 
 
 def _add_briefing(handout: Handout, briefing: "Briefing", *, has_notes: bool) -> None:

@@ -31,7 +31,13 @@ def make_cues(store: Store) -> dict[str, Any]:
         trigger = trigger_of(entry) if _is_about_commands(entry) else None
         cues.append(Cue(needles, patterns, trigger, hit.impact, hit.stale, card_of(hit)))
     translations = translations_of(pattern for cue in cues for pattern in cue.patterns)
-    return {"cues": cues, "anchored": sorted(anchored), "translations": translations}
+    stale = [cue.card[0] for cue in cues if cue.stale]
+    return {
+        "cues": cues,
+        "anchored": sorted(anchored),
+        "stale": stale,
+        "translations": translations,
+    }
 
 
 def _is_about_commands(entry: MemoryEntry) -> bool:
