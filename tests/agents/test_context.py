@@ -7,7 +7,7 @@ import pytest
 from gitmem import GitmemError
 from gitmem.model.budget import estimate_tokens
 from tests.agents.conftest import PUSH_LESSON
-from tests.repos import session
+from tests.repos import Repo, session
 
 
 def ids(hits):
@@ -260,3 +260,27 @@ def test_the_briefing_finds_what_helped_among_hundreds_that_were_only_shown(repo
     last = max(hit.entry.id for hit in shown)
     repo.confirm(last, sessions=2)
     assert len(shown) == 260 and repo.memory.context().results[0].entry.id == last
+
+
+@pytest.mark.parametrize(
+    ("path", "prompt"),
+    [
+        ("src/a.py", "请修改src/a.py的连接"),
+        ("src/a.py", "src/a.py를 고쳐줘"),
+        ("src/a.py", "Rewrite @src/a.py#L3, it's slow and it's long"),
+        ("src/a.py", "Rewrite [this](src/a.py)."),
+        ("src/a.py", "Rewrite {root}/src/a.py"),
+        ("src/a.py", " ".join(f"os.name{n}" for n in range(20)) + " are in src/a.py"),
+        ("文档/说明.md", "请看：文档/说明.md，谢谢"),
+        ("mes notes/été.md", 'Relis "mes notes/été.md"'),
+        ("mes notes/été.md", "Relis mes\\ notes/été.md"),
+        ("app/(shop)/[id]/+page.ts", "Rewrite it (in app/(shop)/[id]/+page.ts)."),
+        ("Makefile", "Tidy the Makefile"),
+    ],
+    ids=range(11),
+)
+def test_a_prompt_names_a_file_in_many_ways(tmp_path, path, prompt):
+    repo = Repo.create(tmp_path / "my shop")
+    repo.write(path, "x")
+    id = repo.memory.learn("Keep it sorted", files=["*", "!/app.py"]).id
+    assert ids(repo.memory.context(prompt.format(root=repo.root.as_posix())).results) == [id]

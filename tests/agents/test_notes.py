@@ -108,11 +108,14 @@ def test_deliver_names_the_notes_that_may_be_outdated(repo):
     repo.memory.scan()
     repo.memory.write_note("db", "The pool is in `src/db/`.")
     repo.memory.write_note("manual", "docs/a.md is the manual, and has no tests.")
+    repo.memory.write_note("zh", "连接池在src/db/pool.py里。")
+    repo.memory.write_note("fr", "Voir `mes notes/été.md`.")
     with session("one"):
         repo.memory.context()
         assert repo.memory.deliver().outdated_notes == ()
         repo.commit_file("src/db/pool.py", "x = 1\n")
+        repo.write("mes notes/été.md", "x")
         repo.write("Makefile", "test:\n\ttrue\nbuild:\n\ttrue\n")
         named = {one.path.split("/")[-1] for one in repo.memory.deliver().outdated_notes}
-        assert {"db.md", "workflows.md"} <= named and "manual.md" not in named
+        assert {"db.md", "zh.md", "fr.md", "workflows.md"} <= named and "manual.md" not in named
         assert "db.md, as it speaks of src/db/" in repo.cli("deliver").out

@@ -1,7 +1,9 @@
 """The learnings that fit a task well enough to be told unasked."""
 
 import re
+from functools import cache, partial
 
+from gitmem.agents.mentions import mentioned
 from gitmem.lifecycle.hit import Hit
 from gitmem.lifecycle.matching import Search
 from gitmem.lifecycle.recalling import search_tiers
@@ -22,7 +24,6 @@ _COURTESIES = re.compile(
     r"|figure out|make sure|go (?:ahead|on)|continue|proceed|looks|lgtm|try again)(?![\w/-])",
     re.I | re.ASCII,
 )
-_PATH = re.compile(r"[\w./\[\]-]+")
 _EXTENSION = re.compile(r"(/[\w-]+)\.\w{1,4}\b")
 # They are in requests on any subject.
 _COMMONPLACE = """run test fix bug error issue problem commit push update doc docs change code file
@@ -65,10 +66,10 @@ def _leaning(hit: Hit) -> float:
 
 def paths_named(project: Store, task: str) -> list[str]:
     """The files among them: a folder's learnings are too many to tell on a mere mention."""
-    names = (name.rstrip(".") for name in _PATH.findall(task[:_LONGEST_TASK]))
-    likely = list(dict.fromkeys(name for name in names if "." in name or "/" in name))
-    paths = (existing_path(project.repo, name) for name in likely[:_MOST_PATHS])
-    return [path for path in paths if path and not path.endswith("/")]
+    # The root's own path may have spaces. A leading slash stands for it.
+    text = task[:_LONGEST_TASK].replace(f"{project.repo.root.as_posix()}/", "/")
+    paths = dict.fromkeys(mentioned(text, cache(partial(existing_path, project.repo))))
+    return [path for path in paths if not path.endswith("/")][:_MOST_PATHS]
 
 
 def search_unasked(project: Store, text: str, limit: int, floor: float) -> list[Hit]:

@@ -1,10 +1,10 @@
 """The notes that a session's changes may have made untrue."""
 
 import os
-import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from gitmem.agents.mentions import mentioned
 from gitmem.agents.workspace.notes import SCAN_START, Note, read_notes, with_scanned_replaced
 from gitmem.git.history import paths_changed_since
 from gitmem.git.worktree import changed_paths
@@ -14,7 +14,6 @@ from gitmem.store import layout
 from gitmem.store.store import Store
 
 _UNKNOWN_START_SECONDS = 12 * 3600
-_NAME = re.compile(r"[\w.\[\]-]+(?:/[\w.\[\]-]*)*")
 
 
 def outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
@@ -23,7 +22,7 @@ def outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
     began = project.session.began() if project.session.is_named else None
     since = began or time.time() - _UNKNOWN_START_SECONDS
     changes = {*changed_paths(project.repo), *paths_changed_since(project.repo, since)}
-    changed = sorted(path for path in changes if not path.startswith(f"{layout.TRW}/"))
+    changed = _by_spelling(project, [p for p in changes if not p.startswith(f"{layout.TRW}/")])
     reasons = {n.path: reason for n in notes if (reason := _names_a_change(project, n, changed))}
     if changed and any(SCAN_START in note.text for note in notes):
         from gitmem.agents.scanning.scanning import scan
@@ -37,23 +36,26 @@ def outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
     )
 
 
-def _names_a_change(project: Store, note: Note, changed: Sequence[str]) -> str | None:
-    names = {
-        name.removeprefix("./").rstrip(".")
-        for name in _NAME.findall(with_scanned_replaced(note.text, lambda _: ""))
-    }
-    # A bare word such as "tests" is prose, and no name of a file or folder.
-    names = {name for name in names if re.search(r"\w[./]|^\.\w|file$", name)}
-    written = _modified(project, note.path)
-    for path in changed:
-        steps = path.split("/")
+def _by_spelling(project: Store, paths: Sequence[str]) -> dict[str, float]:
+    """Each way to name one of these or a folder above it, with the time of its last change."""
+    times: dict[str, float] = {}
+    for path in paths:
+        steps, modified = path.split("/"), _modified(project, path)
         folders = ("/".join(steps[:depth]) for depth in range(1, len(steps)))
-        spellings = {path, steps[-1], *(f + end for f in folders for end in ("", "/"))}
-        if names & spellings and _modified(project, path) >= written:
-            return (
-                f"it speaks of {one_line(max(names & spellings, key=len), 80)}, which has changed"
-            )
-    return None
+        for name in (path, steps[-1], *(f + end for f in folders for end in ("", "/"))):
+            times[name] = max(times.get(name, 0), modified)
+    return times
+
+
+def _names_a_change(project: Store, note: Note, changes: Mapping[str, float]) -> str | None:
+    written = _modified(project, note.path)
+
+    def if_changed(name: str) -> str | None:
+        name = name.removeprefix("./")
+        return name if changes.get(name, -1) >= written else None
+
+    name = next(mentioned(with_scanned_replaced(note.text, lambda _: ""), if_changed), None)
+    return name and f"it speaks of {one_line(name, 80)}, which has changed"
 
 
 def _modified(project: Store, path: str) -> float:
