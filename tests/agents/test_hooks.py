@@ -217,6 +217,19 @@ def test_a_file_read_by_the_shell_counts_and_one_elsewhere_does_not(repo, known,
     assert "fork-safe" in client.shell("sed -n 1,80p src/db/pool.py")
 
 
+@pytest.mark.parametrize(
+    "command", ["cd src && cd db && cat pool.py", "(cd src; ls); cat src/db/pool.py"]
+)
+def test_a_file_is_found_after_a_change_of_folder(repo, known, command):
+    assert "fork-safe" in Client(repo, "claude").shell(command)
+
+
+def test_a_programs_own_words_are_not_its_exit_code(repo, known):
+    client = Client(repo, "gemini")
+    assert client.shell("node report.js", f"  code: 200,\n{PG_ERROR}") == ""
+    assert "libpq-dev" in client.shell("make", f"Process exited with code 0\n{PG_ERROR}", 1)
+
+
 def test_a_search_that_finds_nothing_is_no_failure(repo, known):
     client = Client(repo, "claude")
     assert client.shell("grep -r x .", PG_ERROR, 1) == client.shell("grep -r x .") == ""
@@ -301,6 +314,11 @@ def test_a_correction_gets_one_line(repo):
     client = Client(repo, "claude")
     [line] = client.told("prompt", prompt="No, I told you to use pnpm").splitlines()
     assert "lesson" in line
+    later = []
+    for number in range(3):
+        client.compact()
+        later.append(client.told("prompt", prompt=f"No, use version {number}"))
+    assert later == [line, line, ""]
 
 
 def test_what_reads_as_a_correction(repo):

@@ -45,9 +45,8 @@ def suggestion_for(store: Store, prompt: str) -> str:
     is_correction = any(word in text and re.search(form, text) for word, form in _CORRECTIONS)
     if not is_correction or re.match(_MERE_ANSWER, text):
         return ""
-    with telling(store) as told:
-        earlier, this = told.get("corrections", []), hashed("prompt", prompt)
-        if this in earlier or len(earlier) >= _MOST_SUGGESTIONS:
+    with telling(store, "corrections") as earlier:
+        if (this := hashed("prompt", prompt)) in earlier or len(earlier) >= _MOST_SUGGESTIONS:
             return ""
-        told["corrections"] = [*earlier, this]
+        earlier[this] = True
     return _SUGGESTION

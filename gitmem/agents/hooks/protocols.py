@@ -30,7 +30,7 @@ _COPILOTS_EVENTS = {
 _SHELL_TOOLS = ("bash", "shell", "run_shell_command", "powershell")
 _PATH_FIELDS = ("file_path", "notebook_path", "absolute_path", "filePath", "target_file", "path")
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
-_EXIT_CODE = r"(?im)^\W*(?:process |command )?(?:exited with )?(?:exit )?code:? (-?\d+)"
+_EXIT_CODE = r"(?im)^\W*(?:process |command )?(?:exited with (?:exit )?|exit )code:? (-?\d+)"
 _ENDED_WITH = r"exit code (-?\d+)>\s*\Z"
 _OUTPUT_FIELDS = ("llmContent", "textResultForLlm", "text_result_for_llm", "output", "stdout")
 _BACKGROUND_FIELDS = ("run_in_background", "backgroundTaskId", "is_background")
@@ -147,9 +147,10 @@ def _outcome(
     if code is None and client == "codex":
         code = _code_in_transcript(_text(payload, "transcript_path"), _text(payload, "tool_use_id"))
     if code is None and (
-        found := re.search(_ENDED_WITH, output[-200:]) or re.search(_EXIT_CODE, output)
+        found := re.findall(_ENDED_WITH, output[-200:]) or re.findall(_EXIT_CODE, output)
     ):
-        code = int(found[1])
+        # The program may print such a line too. Codex puts its own first, and the others last.
+        code = int(found[0 if client == "codex" else -1])
     if isinstance(code, int):
         return "failed" if code else "passed"
     if client == "copilot" and re.search(r"<[^<>]*shellId[^<>]*>\s*\Z", output[-300:]):

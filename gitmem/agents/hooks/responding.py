@@ -99,10 +99,7 @@ def _outcome_of(moment: Moment) -> str:
 def _paths(store: Store, moment: Moment) -> list[str]:
     given = list(moment.paths)
     if any(viewer in moment.command for viewer in _VIEWERS):
-        from gitmem.agents.context.shell import simple_commands
-
-        viewed = (w for c in simple_commands(moment.command) if c[0] in _VIEWERS for w in c[1:])
-        given += (word for word in viewed if os.path.isfile(os.path.join(moment.folder, word)))
+        given += _viewed(moment)
     paths = []
     root = os.path.join(os.path.realpath(store.repo.root), "")
     for path in given[:_MOST_PATHS]:
@@ -110,6 +107,19 @@ def _paths(store: Store, moment: Moment) -> list[str]:
         if (whole := os.path.join(os.path.realpath(folder), name)).startswith(root):
             paths.append(whole.removeprefix(root).replace(os.sep, "/"))
     return [path for path in paths if path and not path.startswith(f"{layout.TRW}/")]
+
+
+def _viewed(moment: Moment) -> Iterator[str]:
+    from gitmem.agents.context.shell import simple_commands
+
+    moved = ""
+    for program, *words in simple_commands(moment.command):
+        if program == "cd" and words:
+            moved = os.path.join(moved, words[-1])
+        for word in words if program in _VIEWERS else ():
+            # A subshell may have ended, or the client may name the folder that the line led to.
+            places = (os.path.join(moved, word), word)
+            yield from [p for p in places if os.path.isfile(os.path.join(moment.folder, p))][:1]
 
 
 def _end(store: Store) -> None:
