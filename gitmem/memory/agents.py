@@ -70,7 +70,8 @@ class Agents(Operations):
         from gitmem.store.tiers import has_workspace
 
         with self._operation("search_notes", "read") as store:
-            if not (has_workspace(store) and (text := text_beside_learnings(query))):
+            may_have_notes = has_workspace(store) or store.repo.enabled("core.sparsecheckout")
+            if not (may_have_notes and (text := text_beside_learnings(query))):
                 return []
             from gitmem.agents.workspace.notes import read_notes
             from gitmem.agents.workspace.searching import search_notes

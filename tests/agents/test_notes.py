@@ -119,3 +119,39 @@ def test_deliver_names_the_notes_that_may_be_outdated(repo):
         named = {one.path.split("/")[-1] for one in repo.memory.deliver().outdated_notes}
         assert {"db.md", "zh.md", "fr.md", "workflows.md"} <= named and "manual.md" not in named
         assert "db.md, as it speaks of src/db/" in repo.cli("deliver").out
+
+
+def test_a_sparse_checkout_has_the_notes(repo):
+    repo.memory.write_note("Billing", "Refunds go through the ledger service.")
+    sparse = repo.clone("sparse", "--sparse")
+    assert not (sparse.root / ".trw").exists()
+    assert "Note Billing.md:\n> Refunds" in sparse.memory.context().text
+    assert sparse.memory.search_notes("refunds")
+    assert sparse.memory.write_note("billing", "Not by hand.").committed
+    [one] = sparse.memory.notes()
+    assert one.text == "Refunds go through the ledger service.\n\nNot by hand."
+
+
+@pytest.mark.parametrize("name", ["api/auth", "C++ (old)", "हिंदी"])
+def test_any_note_that_is_there_can_be_changed(repo, name):
+    repo.commit_file(f".trw/workspace/{name}.md", "Old\n")
+    assert repo.memory.write_note(name, "New").committed
+    assert repo.memory.note(name).text == "Old\n\nNew"
+
+
+def test_scan_writes_into_a_note_of_another_letter_case(repo):
+    repo.commit_file("Makefile", "test:\n\ttrue\n")
+    repo.commit_file(path := ".trw/workspace/agent.md", "Use tabs.\n")
+    assert path in repo.memory.scan().paths
+    assert [one.name for one in repo.memory.notes()] == ["AGENT", "workflows"]
+
+
+def test_notes_that_differ_only_in_case_are_each_told_once(repo):
+    note(repo, "AGENT", "Upper")
+    note(repo, "agent", "Lower")
+    if repo.read(".trw/workspace/AGENT.md") != "Upper":
+        pytest.skip("this file system ignores case")
+    assert [repo.memory.note(name).text for name in ("AGENT", "agent")] == ["Upper", "Lower"]
+    with session("one"):
+        assert len(repo.memory.context().notes) == 2
+        assert repo.memory.context("go on").text == ""

@@ -9,7 +9,7 @@ from gitmem.agents.scanning.domain import domain_lines
 from gitmem.agents.scanning.note_file import NoteFile
 from gitmem.agents.scanning.project_files import ProjectFiles
 from gitmem.agents.scanning.survey import survey
-from gitmem.agents.workspace.notes import MOST_LINES
+from gitmem.agents.workspace.notes import FIRST, MOST_LINES, note_paths, path_named
 from gitmem.lifecycle.promotion.block import decode_exactly
 from gitmem.lifecycle.results import CommitOutcome
 from gitmem.model.errors import GitmemError
@@ -19,11 +19,11 @@ from gitmem.store.saving import save, save_around_edits
 from gitmem.store.store import Store
 
 _TITLES = {
-    f"{layout.WORKSPACE}/AGENT.md": "Overview",
-    f"{layout.WORKSPACE}/architecture.md": "Architecture",
-    f"{layout.WORKSPACE}/conventions.md": "Conventions",
-    f"{layout.WORKSPACE}/domain.md": "Domain",
-    f"{layout.WORKSPACE}/workflows.md": "Workflows",
+    FIRST: "Overview",
+    "architecture": "Architecture",
+    "conventions": "Conventions",
+    "domain": "Domain",
+    "workflows": "Workflows",
 }
 
 
@@ -47,7 +47,12 @@ def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanRes
     warnings = files.warnings
     contents, texts, unchanged = {}, {}, []
     with nullcontext() if dry_run else store.writing():
-        for path, title in _TITLES.items():
+        existing: list[str] = []
+        # A folder that is a link is reported with each note.
+        with suppress(GitmemError):
+            existing = note_paths(store)
+        for name, title in _TITLES.items():
+            path = path_named(existing, name) or f"{layout.WORKSPACE}/{name}.md"
             try:
                 note = NoteFile(store, path)
             except GitmemError as error:
@@ -62,7 +67,7 @@ def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanRes
             elif lines:
                 unchanged.append(path)
         saved = Saved(reason="this is a dry run") if dry_run else _save(store, contents, commit)
-    warnings += _length_warnings(store, contents)
+    warnings += _length_warnings(store, existing, contents)
     return ScanResult(
         paths=tuple(contents),
         unchanged=tuple(unchanged),
@@ -81,13 +86,10 @@ def _save(store: Store, contents: Mapping[str, bytes], commit: bool) -> Saved:
     return save(store, changes, contents, commit=False)
 
 
-def _length_warnings(store: Store, contents: Mapping[str, bytes]) -> Iterator[str]:
-    paths = set(contents)
-    with suppress(GitmemError, OSError):
-        for file in layout.inside(store.repo.root, layout.WORKSPACE).rglob("*"):
-            if file.suffix.lower() == ".md" and file.is_file():
-                paths.add(file.relative_to(store.repo.root.resolve()).as_posix())
-    for path in sorted(paths):
+def _length_warnings(
+    store: Store, existing: list[str], contents: Mapping[str, bytes]
+) -> Iterator[str]:
+    for path in sorted({*existing, *contents}):
         try:
             text = decode_exactly(contents.get(path) or store.read(path) or b"", path)[0]
         except (GitmemError, OSError):

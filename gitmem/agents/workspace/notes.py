@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from gitmem.git.objects import blob_id
+from gitmem.git.worktree import sparse_files
 from gitmem.lifecycle.trust import paths_in
 from gitmem.model import limits
 from gitmem.model.decoding import decode
@@ -48,14 +50,10 @@ def read_notes(project: Store) -> list[Note]:
     if project.rights.reaches("user") and uses_user_tier(project):
         folder = user_folder()
         if folder.resolve() != project.repo.root.resolve():
-            notes += (note for note, _ in _notes_in(project, folder, "user"))
-    if project.rights.reaches("project") and (
-        own := list(_notes_in(project, project.repo.root, "project"))
-    ):
-        blobs = {note.path: blob_id(data, project.repo.object_format) for note, data in own}
-        default = project.refs().default
-        reviewed = paths_in(project, default.tip if default else None, blobs, on_disk=True)
-        notes += (replace(note, reviewed=note.path in reviewed) for note, _ in own)
+            paths, read = _in_order(_files_in(folder)), partial(_read_own, folder)
+            notes += (note for note, _ in _notes_in(project, "user", paths, read))
+    if project.rights.reaches("project"):
+        notes += _projects_notes(project)
     return [note for note in notes if note.reviewed or not project.config.recall_reviewed_only]
 
 
@@ -75,27 +73,44 @@ def find_note(project: Store, name: str) -> Note:
     if not project.rights.reaches("user"):
         project.rights.require("project")
     notes = read_notes(project)[::-1]
-    wanted = name.strip().lower().removeprefix(f"{layout.WORKSPACE}/").removesuffix(".md")
-    if found := next((n for n in notes if wanted in (n.title.lower(), n.name.lower())), None):
-        return found
+    wanted = re.sub(r"(?i)\.md$", "", name.strip().removeprefix(f"{layout.WORKSPACE}/"))
+    if like := [n for n in notes if wanted.lower() in (n.title.lower(), n.name.lower())]:
+        return next((note for note in like if note.title == wanted), like[0])
     names = one_line(", ".join(note.title for note in notes[::-1]), 300)
     hint = f"There are: {names}." if notes else "There are no notes yet."
     raise GitmemError("not_found", f"no note is named {one_line(name, 70)!r}", hint)
 
 
-def _notes_in(project: Store, root: Path, tier: str) -> Iterator[tuple[Note, bytes]]:
-    if tier == "project":
+def note_paths(store: Store) -> list[str]:
+    """In their order, with those that a sparse checkout hides. Raises if the folder is a link."""
+    layout.inside(store.repo.root, layout.WORKSPACE)
+    return _in_order([*_files_in(store.repo.root), *sparse_files(store.repo, layout.WORKSPACE)])
+
+
+def path_named(paths: Sequence[str], name: str) -> str | None:
+    """In any letter case, as two such files cannot be checked out on every system."""
+    return next((path for path in paths if _name_of(path).lower() == name.lower()), None)
+
+
+def _projects_notes(project: Store) -> list[Note]:
+    try:
+        own = list(_notes_in(project, "project", note_paths(project), project.read))
+    except GitmemError as error:
+        project.reporter.notice(f"Skipped the notes: {error}.")
+        return []
+    blobs = {note.path: blob_id(data, project.repo.object_format) for note, data in own}
+    default = project.refs().default if own else None
+    reviewed = paths_in(project, default.tip if default else None, blobs, on_disk=True)
+    return [replace(note, reviewed=note.path in reviewed) for note, _ in own]
+
+
+def _notes_in(
+    project: Store, tier: str, paths: Sequence[str], read: Callable[[str], bytes | None]
+) -> Iterator[tuple[Note, bytes]]:
+    taken = set()
+    for path in paths[:_MOST]:
         try:
-            layout.inside(root, layout.WORKSPACE)
-        except GitmemError as error:
-            project.reporter.notice(f"Skipped the notes: {error}.")
-            return
-    for path in sorted(_paths_in(root), key=_place)[:_MOST]:
-        try:
-            # The user may link their own notes to their dotfiles. A clone's links lead anywhere.
-            file = layout.inside(root, path) if tier == "project" else root / path
-            with file.open("rb") as opened:
-                data = opened.read(limits.FILE_BYTES + 1)
+            data = read(path) or b""
             if len(data) > limits.FILE_BYTES:
                 message = f"it is over the limit of {limits.FILE_BYTES // 1024} KiB"
                 raise GitmemError("limit", message, "Split it by topic.")
@@ -103,23 +118,37 @@ def _notes_in(project: Store, root: Path, tier: str) -> Iterator[tuple[Note, byt
         except (GitmemError, OSError) as error:
             project.reporter.notice(f"Skipped the note {path}: {error}.")
         else:
-            yield Note(name=_name_of(path), tier=tier, path=path, text=text), data
+            # What an agent was told goes by name, so agent.md must not pass for AGENT.md too.
+            name = _stem_of(path) if _name_of(path) in taken else _name_of(path)
+            taken.add(name)
+            yield Note(name=name, tier=tier, path=path, text=text), data
 
 
-def _paths_in(root: Path) -> Iterator[str]:
+def _read_own(folder: Path, path: str) -> bytes:
+    """The user may link their own notes to their dotfiles. A clone's links lead anywhere."""
+    with (folder / path).open("rb") as file:
+        return file.read(limits.FILE_BYTES + 1)
+
+
+def _files_in(root: Path) -> Iterator[str]:
     for folder, folders, names in os.walk(root / layout.WORKSPACE):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
-            file = Path(folder, name)
-            if name.lower().endswith(".md") and not name.startswith(".") and file.is_file():
-                yield file.relative_to(root).as_posix()
+        files = (Path(folder, name) for name in names)
+        yield from (file.relative_to(root).as_posix() for file in files if file.is_file())
+
+
+def _in_order(paths: Iterable[str]) -> list[str]:
+    return sorted({p for p in paths if p.lower().endswith(".md") and "/." not in p}, key=_place)
+
+
+def _stem_of(path: str) -> str:
+    return path.removeprefix(f"{layout.WORKSPACE}/")[:-3]
 
 
 def _name_of(path: str) -> str:
-    name = path.removeprefix(f"{layout.WORKSPACE}/")[:-3]
-    return FIRST if name.upper() == FIRST else name
+    return FIRST if _stem_of(path).upper() == FIRST else _stem_of(path)
 
 
-def _place(path: str) -> tuple[int, str]:
+def _place(path: str) -> tuple[int, str, str]:
     name = _name_of(path).lower()
-    return _ORDER.index(name) if name in _ORDER else len(_ORDER), name
+    return _ORDER.index(name) if name in _ORDER else len(_ORDER), name, path

@@ -3,7 +3,13 @@
 import re
 from dataclasses import asdict
 
-from gitmem.agents.workspace.notes import FIRST, MOST_LINES, read_notes, with_scanned_replaced
+from gitmem.agents.workspace.notes import (
+    FIRST,
+    MOST_LINES,
+    note_paths,
+    path_named,
+    with_scanned_replaced,
+)
 from gitmem.lifecycle.results import FilesResult
 from gitmem.lifecycle.scoping import check_scope
 from gitmem.model import limits
@@ -32,10 +38,7 @@ def write_note(
     name, section = name.strip().removesuffix(".md"), section and one_line(section).lstrip("# ")
     _check(name, f"{section or ''}\n{text}")
     store = tier_to_write(project, scope)
-    same = (
-        n.path for n in read_notes(project) if (n.tier, n.name.lower()) == (scope, name.lower())
-    )
-    path = next(same, f"{layout.WORKSPACE}/{FIRST if name.upper() == FIRST else name}.md")
+    path = path_named(note_paths(store), name) or _new_path(name)
     with store.writing():
         before = store.read(path)
         old, encoding = decode(before) if before else ("", Encoding())
@@ -59,10 +62,14 @@ def write_note(
     return FilesResult(paths=(path,), **asdict(saved))
 
 
-def _check(name: str, text: str) -> None:
+def _new_path(name: str) -> str:
     if not re.fullmatch(r"\w[\w. -]{0,63}", name) or _RESERVED_ON_WINDOWS.match(name):
         hint = "Name a topic in letters, digits and hyphens, such as architecture."
         raise invalid("schema", f"{one_line(name, 40)!r} is not allowed", hint, field="name")
+    return f"{layout.WORKSPACE}/{FIRST if name.upper() == FIRST else name}.md"
+
+
+def _check(name: str, text: str) -> None:
     if not text.strip():
         raise invalid("schema", "is empty", "To remove a note, delete its file.", field="text")
     check_prose(f"{name}\n{text}", "text")
