@@ -39,8 +39,13 @@ def context(terminal: Terminal, task: tuple[str, ...], no_record: bool, **option
     result = terminal.open_memory().context(said, record=not no_record, **given(options))
     terminal.show(shapes.context_json(result), result.text.splitlines())
     if not result.text and not terminal.as_json:
-        told = f" This session has been told of {count(len(result.repeated), 'learning')} already."
-        terminal.warn("Nothing fits." + told * bool(result.repeated))
+        if result.repeated:
+            told = count(len(result.repeated), "learning")
+            terminal.warn(f"Nothing is new. This session has been told of {told} already.")
+        elif result.omitted or result.more_notes:
+            terminal.warn("There is something to tell, but the budget is too small for it.")
+        else:
+            terminal.warn("Nothing fits.")
 
 
 @command("notes", click.argument("name", required=False))

@@ -155,3 +155,22 @@ def test_notes_that_differ_only_in_case_are_each_told_once(repo):
     with session("one"):
         assert len(repo.memory.context().notes) == 2
         assert repo.memory.context("go on").text == ""
+
+
+def test_notes_told_whole_do_not_crowd_out_the_parts_of_others(repo):
+    note(repo, "AGENT", "".join(f"## Refunds {n}\n\nRefunds are refunds.\n" for n in range(3)))
+    filler = "".join(f"## Part {n}\n\nNothing of interest in part {n}.\n" for n in range(300))
+    note(repo, "billing", f"{filler}## Money\n\nRefunds go through the ledger service.\n")
+    with session("one"):
+        assert repo.memory.context().more_notes == ("billing",)
+        assert "ledger service" in repo.memory.context("refunds").text
+
+
+def test_what_a_small_budget_left_unsaid_comes_later(repo, known):
+    for name in ("AGENT", "architecture", "conventions", "domain", "workflows"):
+        note(repo, name, "A web shop.")
+    with session("one"):
+        assert "budget is too small" in repo.cli("context", "--budget", "100", "--no-record").err
+        assert not repo.memory.context(budget=100).notes
+        briefing = repo.memory.context()
+        assert briefing.index and "Note AGENT.md [unreviewed]:" in briefing.text

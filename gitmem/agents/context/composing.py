@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.hit import Hit
 
 _STOP_TOKENS = 2000
+# The best may be of notes that the agent has whole.
+_SECTIONS_SOUGHT = 20
 # A warning is given at its command even if the agent has read it before.
 _AT_A_COMMAND = "command "
 
@@ -106,7 +108,8 @@ def _find(project: Store, request: Request, told: dict[str, Any]) -> _Found:
         if topic and notes:
             from gitmem.agents.workspace.searching import search_notes
 
-            found.sections = search_notes(project, notes, topic, project.config.context_min_score)
+            floor = project.config.context_min_score
+            found.sections = search_notes(project, notes, topic, floor, _SECTIONS_SOUGHT)
     if request.error:
         from gitmem.agents.context.error_search import for_error
 
@@ -140,7 +143,7 @@ def _add_briefing(handout: Handout, briefing: "Briefing", *, has_notes: bool) ->
     handout.told.pop("briefing is due", None)
     if not handout.told.get("briefed") and handout.add(briefing.overview, place=5):
         handout.index = briefing.overview
-    handout.note_told(["briefed"])
+        handout.note_told(["briefed"])
     free = handout.room // 2 if has_notes else 0
     before = len(handout.cards)
     critical = _cards(handout, briefing.critical)

@@ -13,7 +13,7 @@ from gitmem.model.wording import one_line
 _LIST_TOKENS = 110
 _NAMED = 12
 _LEAST_START_TOKENS = 100
-_SECTION_CHARACTERS = 900
+_MOST_SECTIONS, _SECTION_CHARACTERS = 2, 900
 
 
 def add_notes(handout: Handout, notes: Sequence[Note], *, again: bool) -> None:
@@ -22,7 +22,7 @@ def add_notes(handout: Handout, notes: Sequence[Note], *, again: bool) -> None:
     state = {note.title: before.get(note.title, [""]) for note in notes}
     due = [note for note in notes if again or state[note.title][0] != _version(note)]
     for note in sorted(due, key=lambda note: note.name != FIRST):
-        remark = ["changed"] * (note.title in before and state[note.title][0] != _version(note))
+        remark = ["changed"] * (state[note.title][0] not in ("", _version(note)))
         place = 1 + notes.index(note) / len(notes)
         is_whole = _add(handout, note, remark, place)
         if not is_whole:
@@ -36,7 +36,8 @@ def add_notes(handout: Handout, notes: Sequence[Note], *, again: bool) -> None:
         listed = one_line(as_data(", ".join(names[:_NAMED])), 220)
         listed += f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
         hint = "trw_note (or `gitmem notes NAME`) gives one, and recall searches them"
-        handout.add(f"Notes that did not fit: {listed}. {hint}.", place=3)
+        if not handout.add(f"Notes that did not fit: {listed}. {hint}.", place=3):
+            state |= {title: before.get(title, [""]) for title in names}
     if gone := [title for title in before if title not in state]:
         handout.add(f"Notes that were removed: {one_line(as_data(', '.join(gone)), 200)}.", place=3)
     if state or before:
@@ -45,11 +46,11 @@ def add_notes(handout: Handout, notes: Sequence[Note], *, again: bool) -> None:
 
 def add_sections(handout: Handout, sections: Sequence[Note]) -> None:
     """The parts that fit a task, of notes that the agent does not have whole."""
-    for section in sections:
+    whole = {title for title, state in handout.told.get("notes", {}).items() if "whole" in state}
+    for section in [section for section in sections if section.title not in whole][:_MOST_SECTIONS]:
         key = f"section {_version(section)}"
-        is_known = handout.told.get("notes", {}).get(section.title, [""])[-1] == "whole"
         cut = replace(section, text=section.text[:_SECTION_CHARACTERS])
-        if not is_known and key not in handout.told and _add(handout, cut, ["a part"], 10, 0):
+        if key not in handout.told and _add(handout, cut, ["a part"], 10, 0):
             handout.note_told([key])
 
 

@@ -9,11 +9,12 @@ from gitmem.search.embedding.embedder import Passage
 from gitmem.search.passages import search_passages
 from gitmem.store.store import Store
 
-_LIMIT = 2
 _PART_CHARACTERS = 700
 
 
-def search_notes(project: Store, notes: Sequence[Note], text: str, floor: float) -> list[Note]:
+def search_notes(
+    project: Store, notes: Sequence[Note], text: str, floor: float, limit: int = 2
+) -> list[Note]:
     parts = {
         f"{note.title}#{number}": (note, heading, part)
         for note in notes
@@ -22,7 +23,7 @@ def search_notes(project: Store, notes: Sequence[Note], text: str, floor: float)
     passages = {key: Passage(f"{n.name} {title}", part) for key, (n, title, part) in parts.items()}
     return [
         replace(parts[key][0], text=parts[key][2], relevance=relevance)
-        for key, relevance in search_passages(project, "notes", passages, text, floor, _LIMIT)
+        for key, relevance in search_passages(project, "notes", passages, text, floor, limit)
     ]
 
 
