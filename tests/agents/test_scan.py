@@ -441,3 +441,33 @@ def test_domain_has_the_top_learnings_by_topic(repo):
     repo.confirm(id)
     repo.memory.scan()
     assert lines(repo, "domain")[1] == f"- {id}: Prices are in cents"
+
+
+@pytest.mark.parametrize(
+    ("move", "command"),
+    [
+        ('cd "my api"\npytest', "cd 'my api' && pytest"),
+        ("cd api; pytest", "cd api && pytest"),
+        ("cd api || exit 1\npytest", "cd api && pytest"),
+        ("pushd api\npytest\npopd", None),
+    ],
+)
+def test_a_step_of_ci_is_given_with_its_folder_or_not_at_all(repo, move, command):
+    workflow = {"jobs": {"a": {"steps": [{"run": move}, {"run": "ruff check ."}]}}}
+    scanned(repo, {".github/workflows/ci.yml": json.dumps(workflow)})
+    listed = [line.strip("- `") for line in lines(repo, "workflows") if line.startswith("- ")]
+    assert listed == [*filter(None, [command]), "ruff check ."]
+
+
+@pytest.mark.parametrize(
+    ("opening", "rest"),
+    [
+        ("Продаёт чай, см. каталог. Берёт карты.", " Это третье."),
+        ("这是一个茶叶商店。它支持信用卡。", "第三句。"),
+        ("Sells tea, e.g. Assam.", f" Takes {'many ' * 50}cards."),
+    ],
+    ids=range(3),
+)
+def test_the_overview_ends_with_a_sentence(repo, opening, rest):
+    scanned(repo, {"README.md": f"# Shop\n\n{opening}{rest}\n"})
+    assert lines(repo, "AGENT")[0] == f"**Shop**: {opening}"

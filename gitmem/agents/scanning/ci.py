@@ -21,6 +21,7 @@ _HOUSEKEEPING = re.compile(
     r"(?:echo|printf|export|set|source|\.|sudo|apt(?:-get)?|apk|brew|choco|curl|wget|git|gh|mkdir|"
     r"rm|cp|mv|ls|cat|chmod|tar|sleep|exit|env|pwd|which|test|\[+|docker login)(?:\s|$)|#|\w+=\S*$"
 )
+_CD = re.compile(r"""cd +("[^"]*"|'[^']*'|[^\s;&|]+)(?: *(?:&&|;) *(.+)| *\|\| *exit\b.*)?""")
 _NEEDS_THE_RUNNER = re.compile(r"\$(?!\{\{ *matrix\.)|--version$|--upgrade pip$|-U pip$")
 _PURPOSES = {
     "": r"\b(?:install|add|ci|sync|download)\b(?!/)",
@@ -91,8 +92,11 @@ def _commands(step: _Step, source: str) -> Iterator[Command]:
     folder = step.folder
     for written in re.sub(r"\\\n[ \t]*", "", step.script).splitlines():
         line = written.strip()
-        if moved := re.fullmatch(r"cd +([^\s;&|]+)(?: *&& *(.+))?", line):
+        if moved := _CD.fullmatch(line):
             folder, line = posixpath.join(folder, moved[1].strip("'\"")), moved[2] or ""
+        elif re.match(r"(?:cd|pushd|popd)\b(?!-)", line):
+            # Where the lines after it run is not known, as with a folder in a variable.
+            folder = "$PWD"
         if line:
             purpose = next((p for p, words in _PURPOSES.items() if re.search(words, line)), "")
             place = f"{posixpath.normpath(folder)}/".removeprefix("./")

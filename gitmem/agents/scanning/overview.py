@@ -10,6 +10,8 @@ _READMES = tuple(
     f"[Rr][Ee][Aa][Dd][Mm][Ee]{end}" for end in (".md", ".markdown", ".rst", ".txt", "")
 )
 _EXAMINED = 16_000
+_LONGEST_OPENING = 240
+_STOP = re.compile(r"(?<=[\w)`]{2})[.!?](?=\s+(\w))|[。！？]")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
 _UNDERLINED = re.compile(r"^(?:[=*#~-]{3,}\n)?(\S.*)\n([=*#~-])\2{2,} *$", re.MULTILINE)
@@ -40,8 +42,14 @@ def read_overview(files: ProjectFiles, facts: Facts) -> None:
     if not (facts.name and facts.overview):
         title, paragraph = _read_readme(files.text(files.first("", *_READMES))[:_EXAMINED])
         facts.name, facts.overview = facts.name or title, facts.overview or paragraph
-    sentences = re.split(r"(?<=[\w)`]{2}[.!?])\s+(?=[A-Z])", facts.overview.strip())
-    facts.overview = " ".join(sentences[: 2 if len(" ".join(sentences[:2])) <= 240 else 1])
+    facts.overview = _opening(facts.overview.strip())
+
+
+def _opening(text: str) -> str:
+    """Two sentences if they are short, and else one."""
+    stops = (stop for stop in _STOP.finditer(text) if not stop[1] or stop[1].isupper())
+    first, second, *_ = *(stop.end() for stop in stops), len(text), len(text)
+    return text[: second if second <= _LONGEST_OPENING else first]
 
 
 def _read_readme(text: str) -> tuple[str, str]:
