@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gitmem.agents.scanning.facts import Facts
 from gitmem.agents.scanning.project_files import ProjectFiles
+from gitmem.model.markdown import FRONT_MATTER
 
 _READMES = tuple(
     f"[Rr][Ee][Aa][Dd][Mm][Ee]{end}" for end in (".md", ".markdown", ".rst", ".txt", "")
@@ -12,7 +13,6 @@ _READMES = tuple(
 _EXAMINED = 16_000
 _LONGEST_OPENING = 240
 _STOP = re.compile(r"(?<=[\w)`]{2})[.!?](?=\s+(\w))|[。！？]")
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
 _UNDERLINED = re.compile(r"^(?:[=*#~-]{3,}\n)?(\S.*)\n([=*#~-])\2{2,} *$", re.MULTILINE)
 _HTML_HEADING = re.compile(r"<h([1-6])\b[^<>]*>(.{0,600}?)</h\1>", re.DOTALL)
@@ -67,7 +67,7 @@ def _read_readme(text: str) -> tuple[str, str]:
 
 def _blocks(text: str) -> Iterator[str]:
     """Headings and paragraphs, each as one line without links, images and tags."""
-    text = _NOT_PROSE.sub("\n", _FRONT_MATTER.sub("", text))
+    text = _NOT_PROSE.sub("\n", FRONT_MATTER.sub("", text))
     text = _UNDERLINED.sub(lambda found: f"{'#' if found[2] == '=' else '##'} {found[1]}", text)
     text = _HTML_HEADING.sub(lambda h: f"\n{'#' * int(h[1])} {' '.join(h[2].split())}\n", text)
     for block in re.split(r"\n[ \t]*\n", re.sub(r"(?m)^#{1,6} .*", r"\n\g<0>\n", text)):
