@@ -35,7 +35,7 @@ class Staleness:
     def followed(self, entry: MemoryEntry) -> MemoryEntry:
         """With its anchors in the files that have their code now."""
         anchors = (replace(anchor, path=self._verdict(anchor)[1]) for anchor in entry.anchors)
-        return replace(entry, anchors=tuple(anchors)) if self._applies else entry
+        return replace(entry, anchors=tuple(anchors)) if entry.anchors and self._applies else entry
 
     def renamed(self, catalog: Catalog) -> dict[int, list[str]]:
         """For each active document with an anchor whose file is gone, its anchors' files now."""

@@ -1,16 +1,16 @@
 """What new learnings repeat or contradict, among the known ones and each other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gitmem.lifecycle.consolidation.claims import Wording
 from gitmem.lifecycle.consolidation.comparing import (
-    Wording,
     are_apart,
     contradiction,
     duplication,
     may_be_merged,
 )
-from gitmem.lifecycle.consolidation.pairs import sharing_rare_terms
+from gitmem.lifecycle.consolidation.pairs import LEAST_SHARED, sharing_rare_terms
 from gitmem.model.entry import MemoryEntry
 from gitmem.search.duplicates import repeats
 
@@ -27,11 +27,16 @@ def clashes(new: Sequence[MemoryEntry], known: Sequence[MemoryEntry]) -> Iterato
     """At most one of each kind for a learning. A retired one can be repeated, not contradicted."""
     if not new:
         return
-    texts = [Wording(entry) for entry in (*known, *new)]
+    fresh = [Wording(entry) for entry in new]
+    texts = [*_within_reach(fresh, map(Wording, known)), *fresh]
     reported = set()
     for i, j in sharing_rare_terms([text.summary.terms for text in texts]):
         other, own = texts[i], texts[j]
-        if j < len(known) or are_apart(other, own) or other.entry.superseded_by == own.entry.id:
+        if (
+            j < len(texts) - len(new)
+            or are_apart(other, own)
+            or other.entry.superseded_by == own.entry.id
+        ):
             continue
         same = duplication(other, own) and may_be_merged(other, own)
         is_duplicate = bool(same) or repeats(own.entry, other.entry)
@@ -41,3 +46,11 @@ def clashes(new: Sequence[MemoryEntry], known: Sequence[MemoryEntry]) -> Iterato
         if (is_duplicate or reason) and (j, is_duplicate) not in reported:
             reported.add((j, is_duplicate))
             yield Clash(own.entry, other.entry, reason)
+
+
+def _within_reach(new: Sequence[Wording], known: Iterable[Wording]) -> Iterator[Wording]:
+    """The rest could pair only with each other, and would crowd these out."""
+    terms = {term for text in new for term in text.summary.terms}
+    for text in known:
+        if len(text.summary.terms & terms) * LEAST_SHARED >= len(text.summary.terms):
+            yield text

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gitmem.lifecycle.consolidation.claims import Wording
 from gitmem.lifecycle.consolidation.comparing import (
-    Wording,
-    are_apart,
+    are_comparable,
     contradiction,
     duplication,
     may_be_merged,
@@ -64,17 +64,20 @@ def find_groups(
 ) -> tuple[list[Group], list[Group], list[Contradiction]]:
     """`entries` come in the order in which they deserve to be kept."""
     texts = [Wording(entry) for entry in entries]
-    close = close_in_meaning(*meanings) if meanings else set()
-    pairs = sorted(close.union(sharing_rare_terms([text.summary.terms for text in texts])))
-    pairs = [(i, j) for i, j in pairs if not are_apart(texts[i], texts[j])]
+    close = close_in_meaning(*meanings) if meanings else []
+    candidates = sorted(close + sharing_rare_terms([text.summary.terms for text in texts]))
+    pairs = [(i, j) for (i, j), _ in groupby(candidates) if are_comparable(texts[i], texts[j])]
     # One pair for each, or ten learnings with ten numbers would give forty-five.
-    opposed: dict[int, Contradiction] = {}
-    for i, j in pairs:
+    opposed: dict[int, tuple[int, int, str]] = {}
+    repeated: dict[Pair, float] = {}
+    for i, j in _by_family(pairs):
         if j not in opposed and (reason := contradiction(texts[i], texts[j])):
-            opposed[j] = Contradiction(entries=(entries[i], entries[j]), reason=reason)
+            opposed[j] = i, j, reason
+        if similarity := duplication(texts[i], texts[j]):
+            repeated[i, j] = similarity
 
     def same(i: int, j: int) -> float | None:
-        return duplication(texts[i], texts[j])
+        return repeated.get((min(i, j), max(i, j))) or duplication(texts[i], texts[j])
 
     def related(i: int, j: int) -> float | None:
         assert meanings
@@ -83,10 +86,21 @@ def find_groups(
 
     taken: set[int] = set()
     return (
-        _cliques(texts, pairs, same, _MOST_DUPLICATES, taken),
-        _cliques(texts, sorted(close), related, _MOST_RELATED, taken),
-        list(opposed.values()),
+        _cliques(texts, sorted(repeated), same, _MOST_DUPLICATES, taken),
+        _cliques(texts, close, related, _MOST_RELATED, taken),
+        [
+            Contradiction(entries=(entries[i], entries[j]), reason=reason)
+            for i, j, reason in sorted(opposed.values())
+        ],
     )
+
+
+def _by_family(pairs: Sequence[Pair]) -> list[Pair]:
+    """Those that share learnings come together, while their details are still taken apart."""
+    eldest: dict[int, int] = {}
+    for i, j in pairs:
+        eldest.setdefault(j, eldest.get(i, i))
+    return sorted(pairs, key=lambda pair: eldest[pair[1]])
 
 
 def _cliques(
