@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
@@ -14,10 +14,10 @@ _FOLDERS = {"(?:.+/)?": "(?:.+?/)??", "(?:/.+)?": "(?:/.+?)??"}
 _TOKEN = r"(?s)\[\^/\][*+]|\(\?:[./+|$]+\)\??|\[\^?\]?(?:\\.|[^\\\]])*\]|\\.|.|\Z"
 
 
-def regexes_for(lines: Sequence[str]) -> list[str]:
+def regexes_for(line: str) -> list[str]:
     try:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            spec = PathSpec.from_lines("gitignore", lines, backend="simple")
+            spec = PathSpec.from_lines("gitignore", [line], backend="simple")
     except (ValueError, re.error):
         return []
     rules: list[Any] = list(spec.patterns)

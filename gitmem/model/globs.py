@@ -7,8 +7,12 @@ from unicodedata import normalize
 # Clients get patterns in their rules, and may take time that grows as a power of the stars.
 _STARS_IN_A_NAME = 4
 _STARS_IN_ALL = 8
+_MOST_CHOICES = 32
 _TRANSLATIONS: dict[str, list[str]] = {}
 _WILDCARD = re.compile(r"\[[^/]*\]|\{[^{}]*\}|[*?\\]")
+_BRACES = r"\{([^{},]*,[^{}]*)\}"
+# Brackets that are a whole name, but for its extension, as the routes of web frameworks have.
+_ROUTE = r"(?<![^/])\[+[^][/]+\]+(?![^/.])"
 
 
 def pattern_fault(pattern: str) -> str | None:
@@ -51,7 +55,11 @@ def closeness(pattern: str, path: str) -> int:
     """Of a pattern that matches: the more of the path it spells, the more it is about that."""
     if not matches(pattern, path):
         return 0
-    return len(path) + 1 if pattern.lstrip("/") == path else len(literal_start(pattern))
+    if (rooted := pattern.lstrip("/")) == path:
+        return len(path) + 1
+    # Brackets that the path has too are text.
+    spelled = rooted.partition("*")[0]
+    return max(len(literal_start(pattern)), len(spelled) if path.startswith(spelled) else 0)
 
 
 def longest_literal(pattern: str) -> str:
@@ -79,22 +87,41 @@ def _translate(pattern: str) -> list[str]:
 def _regexes_for(pattern: str) -> list[str]:
     from gitmem.model.glob_regex import regexes_for
 
-    spellings = [pattern]
-    if braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern):
-        before, after = pattern[: braces.start()], pattern[braces.end() :]
-        spellings += [before + choice + after for choice in braces[1].split(",")]
-    return regexes_for([re.sub(r"\*{3,}", "*", re.sub(r"^[#!]", r"\\\g<0>", s)) for s in spellings])
+    spellings = dict.fromkeys([*_readings(pattern), *_spellings(pattern)])
+    lines = (re.sub(r"\*{3,}", "*", re.sub(r"^[#!]", r"\\\g<0>", one)) for one in spellings)
+    return [regex for line in lines for regex in regexes_for(line)]
+
+
+def _spellings(pattern: str) -> list[str]:
+    """Each choice among its braces, in each reading of its brackets."""
+    choices = [pattern]
+    while (wider := [c for one in choices for c in _first_braces_opened(one)]) != choices:
+        if len(choices) > 1 and len(wider) > _MOST_CHOICES:
+            break
+        choices = wider
+    return [reading for choice in choices for reading in _readings(choice)]
+
+
+def _first_braces_opened(pattern: str) -> list[str]:
+    if not (braces := re.search(_BRACES, pattern)):
+        return [pattern]
+    return [pattern[: braces.start()] + c + pattern[braces.end() :] for c in braces[1].split(",")]
+
+
+def _readings(pattern: str) -> list[str]:
+    """Brackets are sets, or text, or as in `app/[id]/*.[jt]s` some of each."""
+
+    def as_text(part: str) -> str:
+        return re.sub(r"(\\.)|[][]", lambda found: found[1] or f"\\{found[0]}", part)
+
+    routes = re.sub(_ROUTE, lambda found: as_text(found[0]), pattern)
+    return list(dict.fromkeys([pattern, routes, as_text(pattern)]))
 
 
 def as_globs_from_root(pattern: str) -> list[str]:
     """A gitignore pattern matches at any depth, and all that is in a folder; a glob does not."""
-    spellings = [pattern.removeprefix("./")]
-    if braces := re.search(r"\{([^{}]*)\}", whole := spellings[0]):
-        spellings = [
-            whole[: braces.start()] + c + whole[braces.end() :] for c in braces[1].split(",")
-        ]
     globs = []
-    for spelling in spellings:
+    for spelling in _spellings(pattern.removeprefix("./")):
         glob = spelling.strip("/") if "/" in spelling.rstrip("/") else f"**/{spelling.strip('/')}"
         name = glob.rpartition("/")[2]
         may_be_folder = name != "**" and (spelling.endswith("/") or "." not in name[1:])

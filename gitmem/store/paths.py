@@ -49,10 +49,12 @@ def existing_path(repo: Repository, text: str) -> str | None:
 def _is_local(repo: Repository, given: str) -> bool:
     if not repo.prefix:
         return False
-    folder = literal_start(given).rpartition("/")[0]
     if _exists(repo, repo.prefix + given):
         return True
-    return bool(folder) and _exists(repo, repo.prefix + folder) and not _exists(repo, folder)
+    # Brackets may be part of a folder's name.
+    starts = (literal_start(given), given.partition("*")[0])
+    folders = filter(None, (start.rpartition("/")[0] for start in starts))
+    return any(_exists(repo, repo.prefix + one) and not _exists(repo, one) for one in folders)
 
 
 def _exists(repo: Repository, path: str) -> bool:

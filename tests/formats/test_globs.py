@@ -1,11 +1,11 @@
-"""Patterns in `files` that Python's regular expressions would read otherwise than git."""
+"""Patterns in `files`: sets, brackets that are text, and braces."""
 
 import warnings
 
 import pytest
 
 from gitmem import GitmemError
-from gitmem.model.globs import matches
+from gitmem.model.globs import as_globs_from_root, matches
 
 
 def test_a_set_does_not_match_a_slash():
@@ -21,3 +21,36 @@ def test_marks_in_a_set_are_plain_and_cause_no_warning(pattern, path):
 def test_a_nul_is_refused(repo):
     with pytest.raises(GitmemError, match="NUL"):
         repo.memory.learn("Use WAL", files=["a\0b"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "other"),
+    [
+        ("docs/[slug]/**", "docs/[slug]/x.py", "docs/[id]/x.py"),
+        ("app/[...slug]/*.tsx", "app/[...slug]/page.tsx", "app/[slug]/page.tsx"),
+        ("app/[[...slug]]/**", "app/[[...slug]]/page.tsx", "app/[...slug]/page.tsx"),
+        ("app/(shop)/[user-id]/**", "app/(shop)/[user-id]/a.ts", "app/shop/[user-id]/a.ts"),
+        ("app/[id]/*.[jt]s", "app/[id]/route.ts", "app/[id]/route.cs"),
+        ("**/[id].[jt]s", "pages/api/[id].js", "pages/api/[key].js"),
+        ("**/post-[id]/*.{ts,vue}", "pages/post-[id]/a.vue", "pages/post-[id]/a.js"),
+        ("[slug]", "app/[slug]/page.tsx", "app/slug/page.tsx"),
+        (r"docs/\[slug\]/**", "docs/[slug]/x.py", "docs/s/x.py"),
+        ("*.[ch]", "src/a.c", "src/a.o"),
+        ("src/[ab]/**", "src/b/x.py", "src/c/x.py"),
+        ("{app,lib}/**/*.{ts,tsx}", "lib/a/b.tsx", "test/a/b.tsx"),
+    ],
+)
+def test_brackets_and_braces(pattern, path, other):
+    assert matches(pattern, path) and not matches(pattern, other)
+
+
+def test_braces_do_not_multiply_without_bound():
+    assert len(as_globs_from_root("{a,b}" * 200 + ".py")) == 32
+
+
+def test_a_route_is_found_before_the_folder_around_it(repo):
+    repo.write("app/[slug]/page.tsx", "")
+    repo.cli("learn", "Route params are strings", "-f", "[slug]/**", folder="app")
+    repo.memory.learn("Render on the server", "Bundles grow by 2 MB", files="app/**", tags="next")
+    first, _ = repo.memory.recall(files="app/[slug]/page.tsx")
+    assert first.entry.files == ("app/[slug]/**",)
