@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gitmem.wiki.reading import WikiPage
 
 _EXCERPT = 120
+_DEFAULTS = (("importance", "medium"), ("promotion", "auto"), ("tier", "project"))
 
 
 def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterator[str]:
@@ -66,14 +67,15 @@ def entry_lines(hit: Hit) -> Iterator[str]:
     fields = hit.entry.to_dict()
     yield f"{fields.pop('id')}  {one_line(fields.pop('summary'))}"
     detail, lesson = fields.pop("detail"), fields.pop("lesson") or {}
-    defaults = {"importance": "medium", "promotion": "auto", "tier": "project"}
     shown = {f"lesson {name}": value for name, value in lesson.items()} | fields
     shown |= {"impact": f"{hit.impact:.2f}", "reviewed": "yes" if hit.reviewed else "no"}
     shown["tier"] = f"source {hit.source}" if hit.source else hit.tier
     shown["anchors"] = list(map(str, hit.entry.anchors))
     shown["stale"] = "yes: its code has changed" * hit.stale
     shown["path"] = shown.pop("path")
-    rows = {name: value for name, value in shown.items() if value and value != defaults.get(name)}
+    rows = {
+        name: value for name, value in shown.items() if value and (name, value) not in _DEFAULTS
+    }
     width = max(map(len, rows)) + 1
     yield from (f"  {name + ':':<{width}} {_value(value, None)}" for name, value in rows.items())
     if detail.strip():
@@ -148,7 +150,7 @@ def revision_lines(revision: Revision) -> Iterator[str]:
     if revision.action == "moved":
         yield f"  to {revision.path}"
     for change in revision.changes:
-        unsaid = change.field in ("id", "created") or change.new == "medium"
+        unsaid = change.field in ("id", "created") or (change.field, change.new) in _DEFAULTS
         if revision.action != "created" or not unsaid:
             yield from _change_lines(change)
 

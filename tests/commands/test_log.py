@@ -53,3 +53,9 @@ def test_a_move_and_then_a_deletion(repo):
     repo.git("commit", "-m", "Delete")
     actions = [step.action for step in repo.memory.log(learned.id)]
     assert actions == ["deleted", "changed", "moved", "created"]
+
+
+def test_only_a_default_goes_unsaid(repo):
+    learned = repo.memory.lesson("One", severity="medium", trigger="a", impact="b", prevention="c")
+    text = repo.cli("log", learned.id).out
+    assert "lesson.severity: medium" in text and "importance" not in text
