@@ -91,8 +91,10 @@ def _explain(error: "ValidationError") -> Finding:
             kind, message = "limit", f"has {len(value):,} characters; the limit is {rule}"
         case "maxItems":
             kind, message = "limit", f"has {len(value):,} items; the limit is {rule}"
-        case "minimum" | "maximum":
-            message = f"{value} is past the {error.validator} of {rule}"
+        case "minimum":
+            message = f"{value} is under the minimum of {rule}"
+        case "maximum":
+            message = f"{value} is over the maximum of {rule}"
         case _:
             message = f"{shown} has the wrong form" if str(value).strip() else "is empty"
     return Finding(kind=kind, field=field, message=message, hint=hint or "Correct the value.")

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timedelta
 
 from gitmem.model.dates import iso, now
+from gitmem.model.errors import GitmemError
 from gitmem.model.ids import id_in_name, id_prefix
 from gitmem.store.append_log import append_records, last_record, read_records
 from gitmem.store.store import Store
@@ -58,10 +59,18 @@ def audit(
     _check_clock(store, record.time)
     line = {name: v for name, v in asdict(record).items() if v} | {"time": iso(record.time)}
     try:
-        append_records(store.state.folder / _FILE, [line], durable=store.config.fsync_on_append)
+        append_records(store.state.folder / _FILE, [line], durable=_is_durable(store))
         store.session.note("seen" if store.tier == "session" else action, ids)
     except OSError as error:
         store.reporter.notice(f"The audit log cannot be written: {error.strerror}.")
+
+
+def _is_durable(store: Store) -> bool:
+    """Some changes need no config, and are made although it is broken."""
+    try:
+        return store.config.fsync_on_append
+    except GitmemError:
+        return True
 
 
 def _check_clock(store: Store, time: datetime) -> None:

@@ -23,7 +23,8 @@ def test_saved_another_way(repo, content):
     ("setting", "cause"),
     [
         ("commit: sometimes", "gitmem.commit: 'sometimes' is not allowed"),
-        ("recall_limit: 0", "gitmem.recall_limit: 0 is past the minimum"),
+        ("recall_limit: 0", "gitmem.recall_limit: 0 is under the minimum of 1"),
+        ("promote_at: 2", "gitmem.promote_at: 2 is over the maximum of 1"),
         ("recall_min_score: high", "gitmem.recall_min_score: must be a number"),
         ("commit_subject: x {title}", "gitmem.commit_subject: {title} is not a placeholder"),
         ("schema: 2", "newer"),
@@ -66,3 +67,12 @@ def test_an_edit_takes_effect_at_once(repo):
 def test_what_git_or_a_terminal_could_not_take_is_refused(repo, setting):
     repo.configure(**setting)
     assert f"gitmem.{next(iter(setting))}" in repo.json("status", code=1)["error"]["message"]
+
+
+def test_a_change_that_needs_no_config_succeeds_beside_a_broken_one(repo):
+    repo.memory.install_hooks()
+    repo.cli("token", "create", "reader")
+    repo.write(CONFIG, "gitmem:\n  commit: [\n")
+    assert not any(hook.reached for hook in repo.memory.uninstall_hooks())
+    assert repo.cli("token", "revoke", "reader").code == 0
+    assert repo.memory.audit_log()[1].action == "uninstall hooks"
