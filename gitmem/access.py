@@ -52,7 +52,8 @@ def admitted(repo: Repository, caller: Caller, need: Need, operation: str) -> It
 
 def _check(rights: Rights, need: Need) -> None:
     if need == "own":
-        raise rights.denial("cannot do what is for the owner alone")
+        hint = "No token can. Ask the owner of this clone to do it."
+        raise rights.denial("cannot do what is for the owner alone", hint)
     if need in ("write", "curate") and not rights.write:
         raise rights.denial("may only read")
     if need in ("survey", "curate"):

@@ -9,7 +9,7 @@ from gitmem.lifecycle.anchors.listing import list_anchored_paths
 from gitmem.lifecycle.recording import change_of
 from gitmem.lifecycle.results import FilesResult
 from gitmem.model.entry import entry_from
-from gitmem.model.errors import GitmemError
+from gitmem.model.errors import GitmemError, check_spread
 from gitmem.model.findings import Finding, raise_errors
 from gitmem.model.ids import id_from_path, id_in_name
 from gitmem.model.learning_file import parse_learning
@@ -25,6 +25,7 @@ from gitmem.store.validation import duplicate_id
 
 
 def commit(store: Store, references: Sequence[str], *, everything: bool) -> FilesResult:
+    check_spread(references)
     with store.writing():
         changes = {} if references else {change.path: change for change in _pending(store)}
         named = _paths_of(store, references) + (changed_learnings(store) if everything else [])

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gitmem.memory.operations import Operations, Texts, listed
+from gitmem.model.errors import check_spread
 
 if TYPE_CHECKING:
     from gitmem.lifecycle.anchors.verifying import Verification
@@ -57,6 +58,7 @@ class Curation(Operations):
         """
         from gitmem.lifecycle.promotion.promoting import promote
 
+        check_spread(ids)
         with self._operation("promote", "survey" if dry_run else "curate") as store:
             return promote(store, ids, "pinned", dry_run=dry_run, branch=branch, force=force)
 
@@ -66,6 +68,7 @@ class Curation(Operations):
         """As `promote`, but `ids` are kept out of the instruction files."""
         from gitmem.lifecycle.promotion.promoting import promote
 
+        check_spread(ids)
         with self._operation("demote", "curate") as store:
             return promote(store, ids, "never", dry_run=dry_run, branch=branch, force=force)
 
@@ -85,6 +88,7 @@ class Curation(Operations):
         """
         from gitmem.lifecycle.consolidation.consolidating import consolidate
 
+        check_spread(ids)
         with self._operation("consolidate", "curate" if apply or branch else "survey") as store:
             return consolidate(store, ids, apply=apply, related=related, branch=branch)
 
@@ -104,5 +108,6 @@ class Curation(Operations):
         """Check anchors and globs against the code. `fix` follows moves; `confirm` re-anchors."""
         from gitmem.lifecycle.anchors.verifying import verify
 
+        check_spread(ids)
         with self._operation("verify", "curate" if fix or confirm else "survey") as store:
             return verify(store, ids, fix=fix, confirm=confirm, commit=commit)

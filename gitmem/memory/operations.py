@@ -5,14 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from gitmem.access import Caller, Need, admitted
 from gitmem.git.repository import Repository
 from gitmem.store.store import Store
-
-if TYPE_CHECKING:
-    pass
 
 Texts = str | Sequence[str]
 Place = str | os.PathLike[str]

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, BinaryIO
 
 from gitmem.memory.operations import Operations, Place
+from gitmem.model.errors import check_spread
 
 if TYPE_CHECKING:
     from gitmem.exchange.importing import ImportResult
@@ -44,6 +45,7 @@ class Upkeep(Operations):
         from gitmem.exchange.importing import import_files
         from gitmem.lifecycle.recording import Destination
 
+        check_spread(sources)
         # A token must not become a way to read files.
         are_streams = not any(isinstance(source, str | os.PathLike) for source in sources)
         with self._operation("import_files", "curate" if are_streams else "own") as store:
@@ -81,6 +83,7 @@ class Upkeep(Operations):
         from gitmem.exchange.mining.accepting import accept
         from gitmem.lifecycle.recording import Destination
 
+        check_spread(proposals)
         with self._operation("accept") as store:
             return accept(store, proposals, Destination(commit, branch))
 
@@ -88,6 +91,7 @@ class Upkeep(Operations):
         """Check the store or the named files. `fix` completes files written by hand."""
         from gitmem.store.validation import validate
 
+        check_spread(paths)
         here = self._repo.root / self._repo.prefix
         with self._operation("validate") as store:
             return validate(store, [here / path for path in paths], staged=staged, fix=fix)

@@ -1,6 +1,6 @@
 """The one error family."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -27,3 +27,10 @@ def io_errors() -> Iterator[None]:
         place = f"{error.filename}: " if error.filename else ""
         hint = "Check the free space on the disk, and the permissions there."
         raise GitmemError("io_error", f"{place}{error.strerror or error}", hint) from error
+
+
+def check_spread(arguments: Iterable[object]) -> None:
+    """Refused and not unpacked, since an empty list would then stand for every learning."""
+    if any(isinstance(one, list | tuple | set | frozenset) for one in arguments):
+        hint = "Give each item as an argument of its own, or put * before the list."
+        raise GitmemError("usage", "a list was given as one argument", hint)

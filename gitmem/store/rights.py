@@ -7,6 +7,7 @@ from gitmem.model.errors import GitmemError
 ALL_TIERS = ("project", "user", "session", "source")
 # Of the learnings that name none, and of the workspace notes.
 DEFAULT_PARTITION = "default"
+_MORE_RIGHTS = "The owner of this clone can make a token with more rights."
 
 
 class Rights(NamedTuple):
@@ -40,8 +41,7 @@ class Rights(NamedTuple):
         if self.partitions:
             raise self.denial("is limited to some partitions, and this needs all of them")
 
-    def denial(self, lack: str) -> GitmemError:
-        hint = "The owner of this clone can make a token with more rights."
+    def denial(self, lack: str, hint: str = _MORE_RIGHTS) -> GitmemError:
         return GitmemError("denied", f"the token {self.token} {lack}", hint)
 
 

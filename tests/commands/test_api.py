@@ -47,3 +47,19 @@ def test_dates_paths_and_text_files_as_arguments(repo):
         assert repo.memory.import_files(file).imported == 1
     [hit] = repo.memory.recall(since=date(2020, 1, 1))
     assert repo.memory.show(Path(hit.entry.path)).entry == hit.entry
+
+
+@pytest.mark.parametrize(
+    "method",
+    ["promote", "demote", "consolidate", "verify", "commit", "validate", "import_files", "accept"],
+)
+def test_a_list_in_place_of_several_arguments(repo, method):
+    with pytest.raises(GitmemError, match="a list was given as one argument"):
+        getattr(repo.memory, method)(["L-7k3m9qx2ab"])
+
+
+def test_no_token_is_promised_what_is_the_owners(repo):
+    token = repo.memory.create_token("writer", write=True).secret
+    with pytest.raises(GitmemError, match="owner alone") as caught:
+        Memory.open(repo.root, token=token).embed()
+    assert caught.value.hint == "No token can. Ask the owner of this clone to do it."
