@@ -7,6 +7,10 @@ import unicodedata
 
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _SLUG_LENGTH = 48
+# Latin letters that Unicode does not take apart into a plain one and an accent.
+_PLAIN_LETTERS = str.maketrans("øłđðħŧŋəɛɔ\u0131", "olddhtneeoi") | str.maketrans(
+    {"æ": "ae", "œ": "oe", "þ": "th"}
+)
 
 
 def new_id() -> str:
@@ -35,7 +39,9 @@ def id_in_name(path: str) -> str | None:
 
 
 def slug(summary: str) -> str:
-    letters = unicodedata.normalize("NFKD", summary).encode("ascii", "ignore").decode().lower()
+    """For naming a new file. Nothing is looked up by it, so it may change between versions."""
+    plain = unicodedata.normalize("NFKD", summary).casefold().translate(_PLAIN_LETTERS)
+    letters = plain.encode("ascii", "ignore").decode()
     name = "-".join(re.findall(r"[a-z0-9]+", letters))
     if len(name) > _SLUG_LENGTH:
         name = name[: _SLUG_LENGTH + 1].rpartition("-")[0] or name[:_SLUG_LENGTH]

@@ -107,3 +107,8 @@ def test_paths_are_stored_from_the_root(repo):
     assert repo.memory.show(result["id"]).entry.files == (
         *("src/db/pool.py", "src/db/*.sql", "src/api/**", "docs/**", "app.py"),
     )
+
+
+def test_a_file_name_keeps_latin_letters(repo):
+    path = repo.memory.learn("Größe Søren Łódź Æsir Þór").path
+    assert path.endswith("-grosse-soren-lodz-aesir-thor.yaml")
