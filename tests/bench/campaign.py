@@ -1,6 +1,7 @@
 """What the reliability campaigns share: a home of their own, a tally, and a command line."""
 
 import argparse
+import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
@@ -34,18 +35,25 @@ class Tally:
         try:
             yield
         except (Violation, AssertionError) as violation:
+            self.add(row, [f"{circumstances}: {violation}"])
+
+    def add(self, row, violations):
+        """Each goes to stderr as it is found, since a full run is long."""
+        for violation in violations:
             self.rows[row]["Violations"] += 1
-            self.violations.append(f"{row}, {circumstances}: {violation}")
+            self.violations.append(f"{row}, {violation}")
+            print(self.violations[-1], file=sys.stderr, flush=True)
 
     def total(self, column):
         return sum(row[column] for row in self.rows.values())
 
     def table(self):
         columns = self._headings[1:]
-        lines = [self._headings, ["---"] * len(self._headings)]
-        lines += [[name, *(row[column] for column in columns)] for name, row in self.rows.items()]
-        lines.append(["all", *map(self.total, columns)])
-        return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+        rows = {name: [row[column] for column in columns] for name, row in self.rows.items()}
+        rows["all"] = map(self.total, columns)
+        lines = [self._headings, ["---", *["---:"] * len(columns)]]
+        lines += [[name, *(f"{number:,}" for number in row)] for name, row in rows.items()]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 @contextmanager
@@ -69,8 +77,13 @@ def main(campaign, description, size, meaning):
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--size", type=int, default=size, help=f"{meaning} (default {size})")
     options = parser.parse_args()
+    report(campaign, size=options.size, seed=options.seed)
+
+
+def report(campaign, **options):
+    """Runs it, prints its table, and exits with 1 if there was a violation."""
     started = time.monotonic()
-    tally = campaign(options.size, options.seed)
-    print(tally.table())
-    print(f"\nSeed {options.seed}, {time.monotonic() - started:.0f} s; {machine()}")
-    raise SystemExit("\n".join(tally.violations) or 0)
+    tally = campaign(**options)
+    given = "".join(f"{name} {value}, " for name, value in options.items() if value != "")
+    print(f"{tally.table()}\n\nWith {given}{time.monotonic() - started:.0f} s; {machine()}")
+    raise SystemExit(bool(tally.violations))

@@ -9,14 +9,13 @@ import pkgutil
 import re
 import shutil
 import signal
-import sys
+from functools import partial
 from importlib import import_module
 from itertools import groupby
 
 import gitmem
 from gitmem.store.layout import INSTRUCTIONS
-from tests.bench.campaign import scratch_home
-from tests.bench.checking import Result, announced, report
+from tests.bench.campaign import Tally, report, scratch_home
 from tests.bench.confinement import TRESPASS, confined
 from tests.bench.hostile_clones import CANARY, CLONES, OUTSIDE_FILES, SOUND_FILES
 from tests.bench.hostile_commands import COMMANDS
@@ -102,15 +101,20 @@ def try_limits(folder):
 
 
 def campaign(folder, *, small, only=""):
+    tally = Tally("Check", "Runs")
     sound_repository(folder / "sound")
     named = (clone for clone in CLONES if only in f"{clone.kind} {clone.name}")
     chosen = [clone for clone in named if clone.aimed_at or not small]
     for kind, clones in groupby(chosen, lambda clone: clone.kind):
         runs = [(clone, clone.aimed_at if small else COMMANDS) for clone in clones]
-        violations = announced(fault for run in runs for fault in try_clone(*run, folder / "trial"))
-        yield Result(f"{kind}, {len(runs)} clones", sum(len(run[1]) for run in runs), violations)
+        row = f"{kind}, {len(runs)} clones"
+        for clone, commands in runs:
+            tally.rows[row]["Runs"] += len(commands)
+            tally.add(row, try_clone(clone, commands, folder / "trial"))
     if only in "Limits":
-        yield Result("Limits", len(LIMITS), announced(try_limits(folder)))
+        tally.rows["Limits"]["Runs"] += len(LIMITS)
+        tally.add("Limits", try_limits(folder))
+    return tally
 
 
 def load_the_program():
@@ -130,8 +134,8 @@ def main():
     given = options.parse_args()
     with scratch_home() as folder:
         load_the_program()
-        return report(campaign(folder, small=given.small, only=given.only), "Runs")
+        report(partial(campaign, folder), **vars(given))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

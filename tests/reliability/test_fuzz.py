@@ -6,6 +6,7 @@ import pytest
 
 from gitmem.exchange.digest import FIRST_LINE
 from gitmem.lifecycle.promotion.block import END, START
+from tests.bench.campaign import Tally
 from tests.bench.fuzz import check_properties, check_repetition
 from tests.bench.parsers import PARSERS, Parser
 from tests.bench.properties import PARSER_PROPERTIES
@@ -40,12 +41,14 @@ ONCE_SLOW = [
 
 
 def test_random_input():
-    assert check_properties("", PARSER_PROPERTIES, 0, 10).violations == []
+    check_properties(tally := Tally("Check"), "Random input", PARSER_PROPERTIES, 0, 10)
+    assert tally.violations == []
 
 
 @posix_only
 def test_long_repetitive_input():
-    assert check_repetition(PARSERS.values(), 0, 1).violations == []
+    check_repetition(tally := Tally("Check"), PARSERS.values(), 0, 1)
+    assert tally.violations == []
 
 
 @posix_only
