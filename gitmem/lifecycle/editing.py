@@ -79,6 +79,15 @@ def update(
     )
 
 
+def check_update(
+    store: Store, path: str, wanted: Mapping[str, Any], successor: str | None, *, allow_secret: bool
+) -> None:
+    """Raises for the fields that `update` would refuse, and writes nothing."""
+    check_field_names(wanted, _EDITABLE)
+    old = _sound_values(current_content(store, path, Destination()), path)
+    accept_fields(_applied(store, old, wanted, successor), allow_secret=allow_secret)
+
+
 def check_version(entry: MemoryEntry, expect: str | None) -> None:
     if expect not in (None, entry.version):
         message = f"{entry.id} has changed since it was read"

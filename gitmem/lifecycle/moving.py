@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmem.git.objects import files_at
 from gitmem.lifecycle.anchors.making import with_made_anchors
-from gitmem.lifecycle.editing import check_version, update
+from gitmem.lifecycle.editing import check_update, check_version, update
 from gitmem.lifecycle.recalling import holder_of
 from gitmem.lifecycle.recording import (
     Destination,
@@ -22,6 +22,7 @@ from gitmem.lifecycle.usage.ledger import impact_of
 from gitmem.model.entry import TIERS, MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError
 from gitmem.model.learning_file import audited_values, edit_learning
+from gitmem.model.secrets import redact
 from gitmem.search.cache import consult
 from gitmem.search.duplicates import DuplicateFinder
 from gitmem.store import layout
@@ -52,11 +53,13 @@ def update_anywhere(
         return update(
             source, reference, wanted, destination, allow_secret=allow_secret, expect=expect
         )
-    check_version(consult(source, lambda catalog: catalog.named(reference)), expect)
+    check_version(old := _named(source, reference), expect)
     check_scope(str(scope), TIERS)
     target = tier_to_write(project, str(scope))
     destination.check(target)
     if wanted and source.tier == "project":
+        successor = wanted.get("superseded_by") and _named(target, str(wanted["superseded_by"])).id
+        check_update(source, old.path, wanted, successor, allow_secret=allow_secret)
         # What is meant for a private tier must not pass through the project's history.
         moved = _move(source, target, reference, destination)
         return update(target, moved.id, wanted, destination, allow_secret=allow_secret)
@@ -65,10 +68,14 @@ def update_anywhere(
     return _move(source, target, reference, destination)
 
 
+def _named(store: Store, reference: str) -> MemoryEntry:
+    return consult(store, lambda catalog: catalog.named(reference))
+
+
 def _move(source: Store, target: Store, reference: str, destination: Destination) -> WriteResult:
     """It is written in its new place first, so that a failure leaves two and not none."""
-    old = consult(source, lambda catalog: catalog.named(reference))
-    path = layout.learning_path(old.id, old.summary)
+    old = _named(source, reference)
+    path = layout.learning_path(old.id, redact(old.summary))
     data = edit_learning(source.read(old.path) or b"", {"id": old.id}, target.schema_link(path))
     values = audited_values(data, old.path)
     moved = Draft(entry_from(values, path), data)

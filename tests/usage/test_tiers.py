@@ -88,6 +88,20 @@ def test_moving_keeps_the_id_and_leaves_the_events(repo, user):
     assert repo.memory.show(id).entry.tags == ("sqlite", "shared") and len(user.found()) == 1
 
 
+@pytest.mark.parametrize(
+    "change", [("--created", "soon"), ("--clear", "detial"), ("--superseded-by", "L-zzzz")]
+)
+def test_a_refused_change_moves_nothing(repo, user, change):
+    learned = repo.memory.learn("One")
+    repo.json("update", learned.id, "--scope", "user", *change, code=1)
+    assert (repo.head(), repo.status(), user.found()) == (learned.commit, [], [])
+
+
+def test_a_move_keeps_an_allowed_secret_out_of_the_name(repo, user):
+    id = repo.memory.learn("Use db://bob:s3cr3tpw" + "@db", scope="user", allow_secret=True).id
+    assert "s3cr3tpw" not in repo.memory.update(id, scope="project").path
+
+
 def test_its_place_is_remembered_without_xdg(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("GITMEM_MODEL", "none")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
