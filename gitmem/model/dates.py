@@ -8,7 +8,17 @@ from gitmem.model.errors import GitmemError
 
 DATE_HINT = "Write it as 2026-03-14 or 2026-03-14T09:30:00Z."
 
-_UNIT_HOURS = {"s": 1 / 3600, "mi": 1 / 60, "h": 1, "d": 24, "w": 168, "mo": 720, "y": 8760}
+_UNIT_SECONDS = {
+    "s|secs?|seconds?": 1,
+    "m|mi|mins?|minutes?": 60,
+    "h|hrs?|hours?": 3600,
+    "d|days?": 86_400,
+    "w|wks?|weeks?": 7 * 86_400,
+    "mos?|mons?|months?": 30 * 86_400,
+    "y|yrs?|years?": 365 * 86_400,
+}
+# Past it, a moment could leave the calendar.
+_LONGEST_SPAN = 999 * 365 * 86_400
 # Only names with one common meaning: IST and CST each have several.
 _ZONE_HOURS = {
     "UTC": 0,
@@ -57,8 +67,11 @@ def parse_date(text: str) -> datetime:
 
 def parse_span(text: str) -> timedelta | None:
     """A length of time such as 30m, 12h or 7d."""
-    span = re.fullmatch(r"(\d{1,3})\s*(?:(h|d|w|mo|y|s|mi)[a-z]*|m)", text.strip().lower())
-    return span and timedelta(hours=int(span[1]) * _UNIT_HOURS[span[2] or "mi"])
+    if span := re.fullmatch(r"(\d{1,9})\s*([a-z]+)", text.strip().lower()):
+        for names, seconds in _UNIT_SECONDS.items():
+            if re.fullmatch(names, span[2]):
+                return timedelta(seconds=min(int(span[1]) * seconds, _LONGEST_SPAN))
+    return None
 
 
 def parse_window_edge(value: str, *, end: bool) -> datetime:
