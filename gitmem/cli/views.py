@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gitmem.lifecycle.hit import Hit
     from gitmem.lifecycle.results import CommitOutcome, FieldChange, Revision
     from gitmem.lifecycle.usage.listing import UsageEvent
+    from gitmem.model.entry import MemoryEntry
     from gitmem.model.findings import Finding
     from gitmem.store.audit import AuditRecord
     from gitmem.store.sources import Source
@@ -31,12 +32,10 @@ def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterato
     else:
         score = f"{hit.relevance:.2f}"
     kind = f"{entry.lesson.severity} {entry.type}" if entry.lesson else entry.type
-    successor = f", superseded by {entry.superseded_by}" if entry.superseded_by else ""
-    retired = "" if entry.status == "active" else f" ({entry.status}{successor})"
     marks = [f"from {hit.source}" if hit.source else hit.tier] * (hit.tier != "project")
     marks += ["stale"] * hit.stale + ["unreviewed"] * (hit.tier == "project" and not hit.reviewed)
     tier = f" ({', '.join(marks)})" if marks else ""
-    yield f"{entry.id}  {score}  {kind}{tier}{retired}: {one_line(entry.summary)}"
+    yield f"{entry.id}  {score}  {kind}{tier}{retirement(entry)}: {one_line(entry.summary)}"
     if entry.lesson:
         parts = {"When": entry.lesson.trigger, "Prevention": entry.lesson.prevention}
         parts |= {"Impact": entry.lesson.impact} if full else {}
@@ -50,6 +49,11 @@ def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterato
         nudge = hit.explanation["impact_nudge"]
         moved = f", which counts {nudge:+.3f} in the order" if nudge else ""
         yield f"    why: {_explained(hit)}; impact {hit.impact:.2f}{moved}"
+
+
+def retirement(entry: MemoryEntry) -> str:
+    successor = f", superseded by {entry.superseded_by}" if entry.superseded_by else ""
+    return "" if entry.status == "active" else f" ({entry.status}{successor})"
 
 
 def page_lines(page: WikiPage) -> Iterator[str]:

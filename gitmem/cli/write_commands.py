@@ -101,7 +101,7 @@ def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) 
     for name in (field.replace("-", "_") for field in clear):
         if name in ("id", "scope", "commit", "branch", "allow_secret"):
             raise click.UsageError(f"{name} is not a field that can be cleared.")
-        arguments |= dict.fromkeys(entry.LESSON_FIELDS if name == "lesson" else [name])
+        arguments = dict.fromkeys(entry.LESSON_FIELDS if name == "lesson" else [name]) | arguments
     if not arguments.keys() - {"commit", "branch", "allow_secret"}:
         raise click.UsageError("Say what to change, such as --summary or --status.")
     result = terminal.open_memory().update(id, **arguments)
@@ -143,9 +143,7 @@ def _show_write(terminal: Terminal, result: "WriteResult") -> None:
 def _write_lines(result: "WriteResult") -> Iterator[str]:
     if result.status == "duplicate":
         old = result.entry
-        successor = f", superseded by {old.superseded_by}" if old.superseded_by else ""
-        retired = "" if old.status == "active" else f" ({old.status}{successor})"
-        yield f"Already known as {old.id}{retired}: {one_line(old.summary)}"
+        yield f"Already known as {old.id}{views.retirement(old)}: {one_line(old.summary)}"
         yield "Nothing was written. `gitmem update` changes it; --allow-duplicate stores both."
     elif result.status == "unchanged":
         yield f"{result.id} is like that already. Nothing was written."

@@ -99,3 +99,8 @@ def test_a_new_field_merges_with_a_retirement(repo):
     repo.git("merge", "other")
     entry = repo.memory.show(id).entry
     assert (entry.importance, entry.status) == ("high", "resolved")
+
+
+def test_a_value_given_beside_clear_is_kept(repo):
+    id = repo.memory.learn("One", tags=["old"]).id
+    assert repo.json("update", id, "--clear", "tags", "-t", "new")["tags"] == ["new"]
