@@ -20,7 +20,7 @@ from gitmem.search.keywords import KeywordIndex
 from gitmem.search.rescoring import rescored
 from gitmem.search.spelling import completed, corrections
 from gitmem.search.vectors import VectorIndex
-from gitmem.search.word_scores import score_words
+from gitmem.search.word_scores import WordScores, score_words
 from gitmem.search.words import Word, spellings, words
 
 if TYPE_CHECKING:
@@ -49,11 +49,54 @@ class _Meaning:
 
     def __init__(self, vectors: VectorIndex, model: Calibration, query: QueryVector) -> None:
         self.vectors, self.understood, self.span = vectors, query.understood, 1 - model.unrelated
-        above = (vectors.cosines(query.vector) - model.unrelated) / self.span
+        cosines, self.mean = vectors.sweep(query.vector)
+        above = (cosines - model.unrelated) / self.span
         # A rounded corner at zero keeps even the far documents in their order.
         self.closeness = ((above + np.sqrt(above * above + 0.004)) / 2).clip(0, 1)
         weight = _WORTH_OF_A_DEVIATION * self.span / max(model.spread, 1e-6)
         self.weight = float(np.clip(weight, *_WEIGHT_RANGE))
+
+
+class _Fusion:
+    """The formula, with every figure by document number."""
+
+    def __init__(
+        self, keywords: WordScores, meaning: _Meaning | None, learnings: int, *, is_widened: bool
+    ) -> None:
+        closeness = share = weight = np.zeros_like(keywords.strength)
+        if meaning:
+            closeness = np.nan_to_num(meaning.closeness)
+            share = np.float32(meaning.understood) * ~np.isnan(meaning.closeness)
+            weight = share * meaning.weight
+        tenfolds = (1, math.log10(min(learnings, _LUCK_LEVELS_OFF_AT)))
+        luck = np.dot(_KEYWORD_LUCK, tenfolds) + share * np.dot(_MEANING_LUCK, tenfolds)
+        evidence = direct = keywords.widened + weight * closeness
+        ceiling = 1 + weight
+        if meaning and is_widened:
+            direct = direct + _COVERAGE_WORTH * share * keywords.coverage
+            luck, ceiling = luck + _WIDENED_LUCK * share, ceiling + _COVERAGE_WORTH * share
+            worth, own = meaning.understood * meaning.weight / meaning.span, keywords.postings
+            evidence = rescored(direct, meaning.vectors, meaning.mean, own.values(), worth)
+        scaled = _scale(evidence, luck, ceiling)
+        # A learning with every word of the query passes the usual floor, however long it is.
+        # So does one with none of them, if its meaning is closer than luck would bring it.
+        paraphrase = np.minimum(weight * closeness / np.dot(_LONE_MEANING_LUCK, tenfolds), 1)
+        assured = np.maximum(keywords.coverage, paraphrase) ** 4 * (RELEVANCE_OF_LUCK + scaled / 10)
+        self.relevance: NDArray[np.float64] = np.maximum(scaled, assured).round(4)
+        self._parts = {
+            "keywords": keywords.strength,
+            "close_words": keywords.widened - keywords.strength,
+            "meaning": closeness,
+            "meaning_weight": weight,
+            "company": evidence - direct,
+            "luck": luck,
+            "coverage": keywords.coverage,
+            "paraphrase": paraphrase,
+        }
+
+    def parts(self, document: int) -> dict[str, Any]:
+        parts = {name: round(float(values[document]), 4) for name, values in self._parts.items()}
+        return parts if self._parts["meaning_weight"][document] else parts | {"meaning": None}
 
 
 def rank(
@@ -75,49 +118,16 @@ def rank(
     if mends_typos and (corrected := corrections(index, query, neighbours)):
         query = [Word(corrected[w.whole]) if w.whole in corrected else w for w in query]
         text = " ".join(spellings(query))
-    keywords = score_words(index, query, neighbours)
-    closeness = share = weight = np.zeros_like(keywords.strength)
-    meaning = None
+    keywords, meaning = score_words(index, query, neighbours), None
     if embedder and vectors and model:
         rarity = {stem: postings.rarity for stem, postings in keywords.postings.items()}
         meaning = _Meaning(vectors, model, query_vector or embedder.embed_query(text, rarity))
-        closeness = np.nan_to_num(meaning.closeness)
-        share = np.float32(meaning.understood) * ~np.isnan(meaning.closeness)
-        weight = share * meaning.weight
-    tenfolds = (1, math.log10(min(len(catalog.documents), _LUCK_LEVELS_OFF_AT)))
-    luck = np.dot(_KEYWORD_LUCK, tenfolds) + share * np.dot(_MEANING_LUCK, tenfolds)
-    evidence = direct = keywords.widened + weight * closeness
-    ceiling = 1 + weight
-    if meaning and neighbours:
-        direct = direct + _COVERAGE_WORTH * share * keywords.coverage
-        luck, ceiling = luck + _WIDENED_LUCK * share, ceiling + _COVERAGE_WORTH * share
-        worth = meaning.understood * meaning.weight / meaning.span
-        evidence = rescored(direct, meaning.vectors, keywords.postings.values(), worth)
-    relevance = _scale(evidence, luck, ceiling)
-    # A learning with every word of the query passes the usual floor, however long it is.
-    # So does one with none of them, if its meaning is closer than luck would bring it.
-    paraphrase = np.minimum(weight * closeness / np.dot(_LONE_MEANING_LUCK, tenfolds), 1)
-    assured = np.maximum(keywords.coverage, paraphrase) ** 4 * (RELEVANCE_OF_LUCK + relevance / 10)
-    relevance = np.maximum(relevance, assured).round(4)
-
-    def parts(document: int) -> dict[str, Any]:
-        values = {
-            "keywords": keywords.strength[document],
-            "close_words": keywords.widened[document] - keywords.strength[document],
-            "meaning": closeness[document] if weight[document] else None,
-            "meaning_weight": weight[document],
-            "company": evidence[document] - direct[document],
-            "luck": luck[document],
-            "coverage": keywords.coverage[document],
-            "paraphrase": paraphrase[document],
-        }
-        rounded = {name: v if v is None else round(float(v), 4) for name, v in values.items()}
-        return {**rounded, "corrected": corrected} if corrected else rounded
-
+    fusion = _Fusion(keywords, meaning, len(catalog.documents), is_widened=bool(neighbours))
+    relevance, mended = fusion.relevance, {"corrected": corrected} if corrected else {}
     documents = np.fromiter(among, np.intp)
     documents = documents[(relevance[documents] >= floor) & (relevance[documents] > 0)]
     ordered = _best_first(catalog, documents, relevance)
-    return (Scored(document, float(relevance[document]), parts(document)) for document in ordered)
+    return (Scored(one, float(relevance[one]), fusion.parts(one) | mended) for one in ordered)
 
 
 def _vectors(catalog: Catalog, embedder: Embedder) -> VectorIndex:

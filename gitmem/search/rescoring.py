@@ -17,7 +17,11 @@ _LEADERS, _CONTEXT, _CROWDING = 0.3, 0.3, 0.4
 
 
 def rescored(
-    evidence: "Floats", vectors: VectorIndex, postings: Iterable[Postings], worth: float
+    evidence: "Floats",
+    vectors: VectorIndex,
+    mean: "Floats",
+    postings: Iterable[Postings],
+    worth: float,
 ) -> "Floats":
     """`worth` is that of a cosine of 1. The greatest evidence stays, and so does its luck.
 
@@ -38,7 +42,7 @@ def rescored(
         by_document = np.zeros_like(evidence)
         by_document[documents] = values
         shares += rarity * by_document[pool] / (by_document[pool].sum() + 1)
-    context = unit(shares @ (rows - vectors.mean()))
+    context = unit(shares @ (rows - mean))
     crowding = np.sort(rows @ rows.T)[:, -_CROWD - 1 :].mean(axis=1)
     change = worth * (rows @ (_LEADERS * leaders + _CONTEXT * context) - _CROWDING * crowding)
     change -= (own + change).max() - own.max()

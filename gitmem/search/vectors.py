@@ -83,22 +83,18 @@ class VectorIndex:
             return None
         return model
 
-    def cosines(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
-        """By document number; NaN for a document with no vector."""
+    def sweep(self, query: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """In one pass: cosines by document number, NaN without a vector; and the mean vector."""
         cosines = np.full(self._size, np.nan, np.float32)
-        shares, self._mean = np.zeros_like(cosines), np.zeros_like(query)
+        shares, mean = np.zeros_like(cosines), np.zeros_like(query)
         shares[self.present] = 1 / max(len(self.present), 1)
         for block in self._blocks.values():
             if block["row"].shape[1] != len(query):
                 raise _changed_size()
             documents, rows = block["document"], block["row"].astype(np.float32)
             cosines[documents] = rows @ query * block["scale"]
-            self._mean += shares[documents] * block["scale"] @ rows
-        return cosines
-
-    def mean(self) -> NDArray[np.float32]:
-        """Of the present vectors. `cosines` comes first, and adds them up on its way."""
-        return self._mean
+            mean += shares[documents] * block["scale"] @ rows
+        return cosines, mean
 
     def rows(self, documents: list[int] | NDArray[np.intp]) -> NDArray[np.float32]:
         """The documents' vectors; zeros for one that has none."""
