@@ -20,7 +20,7 @@ def edit_fields(text: str, changes: Mapping[str, Any], order: Sequence[str]) -> 
     # A neighbouring comment can blend into a `|` block, so quotes are the second choice.
     for blocks in (True, False):
         try:
-            edited = _Editor(text, order, blocks).apply(root, changes)
+            edited = _Editor(text, root, order, blocks).apply(changes)
             if _as_text(read_mapping(edited).value) == _as_text(expected):
                 return edited
         except InvalidInput:
@@ -33,14 +33,16 @@ def edit_fields(text: str, changes: Mapping[str, Any], order: Sequence[str]) -> 
 
 
 class _Editor:
-    def __init__(self, text: str, order: Sequence[str], blocks: bool) -> None:
+    def __init__(self, text: str, root: Node, order: Sequence[str], blocks: bool) -> None:
         ending = re.search(r"\r\n|\n|\r", text)
         self.newline = ending[0] if ending else "\n"
         self.text = text
         self.order = order
         self.blocks = blocks
+        self._parsed = text, root
 
-    def apply(self, root: Node, changes: Mapping[str, Any]) -> str:
+    def apply(self, changes: Mapping[str, Any]) -> str:
+        root = self._parsed[1]
         if root.style == "flow":
             merged = _merged(root.value, changes)
             fields = (self._join(self._lines(name, value, "")) for name, value in merged.items())
@@ -59,7 +61,9 @@ class _Editor:
         return self.text
 
     def _set(self, path: list[str], value: Any) -> None:
-        parent = read_mapping(self.text, exact_spans=True)
+        if self._parsed[0] != self.text:
+            self._parsed = self.text, read_mapping(self.text, exact_spans=True)
+        parent = self._parsed[1]
         for step in path[:-1]:
             parent = _child(parent, step) or parent
         node = _child(parent, path[-1])
