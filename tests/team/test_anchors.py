@@ -324,10 +324,11 @@ def test_an_anchor_that_moves_does_not_hide_one_that_changes(repo):
 
 
 @pytest.mark.parametrize("folder", ["lib", "app/[id]", "neu ü"])
-def test_a_followed_glob_covers_the_same_files(repo, folder):
-    change(repo, {"src/a.py": BODY, "src/made/b.py": TAIL})
-    repo.memory.learn("One", files=["src/**", "!src/made/**"])
+@pytest.mark.parametrize("old", ["src", "app/[[...slug]]"])
+def test_a_followed_glob_covers_the_same_files(repo, old, folder):
+    change(repo, {f"{old}/a.py": BODY, f"{old}/made/b.py": TAIL})
+    repo.memory.learn("One", files=[f"{old}/**", f"!{old}/made/**"])
     moved = {f"{folder}/a.py": BODY, f"{folder}/made/b.py": TAIL}
-    change(repo, {"src/a.py": None, "src/made/b.py": None} | moved)
+    change(repo, {f"{old}/a.py": None, f"{old}/made/b.py": None} | moved)
     assert repo.memory.verify(fix=True).findings == repo.memory.verify().findings == ()
     assert [repo.found(files=path) for path in moved] == [["One"], []]

@@ -63,7 +63,9 @@ def _followed(pattern: str, renames: dict[str, str]) -> str | None:
     rooted = pattern.removeprefix("./").lstrip("/")
     if rooted in renames:
         return renames[rooted]
-    start = literal_start(rooted)
+    # Brackets that the old paths have too are text.
+    spelled = rooted.partition("*")[0]
+    start = spelled if any(old.startswith(spelled) for old in renames) else literal_start(rooted)
     folder = start.rstrip("/") if start == rooted else start.rpartition("/")[0]
     places = {
         new.removesuffix(old[len(folder) :]) if new.endswith(old[len(folder) :]) else None
