@@ -123,7 +123,7 @@ def unreadable_pages(store: Store) -> list[Unreadable]:
 
 def names_in_folder(store: Store) -> list[str]:
     """Of every file, as one that is no readable page has its name too."""
-    folder = store.repo.root / store.config.wiki_folder
+    folder = layout.inside(store.repo.root, store.config.wiki_folder)
     return os.listdir(folder) if folder.is_dir() else []
 
 
