@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gitmem.memory.operations import Operations, Texts, listed
+from gitmem.model.errors import check_spread
 
 if TYPE_CHECKING:
     from gitmem.agents.context.answering import Context
@@ -70,8 +71,7 @@ class Agents(Operations):
         from gitmem.store.tiers import has_workspace
 
         with self._operation("search_notes", "read") as store:
-            may_have_notes = has_workspace(store) or store.repo.enabled("core.sparsecheckout")
-            if not (may_have_notes and (text := text_beside_learnings(query))):
+            if not (has_workspace(store) and (text := text_beside_learnings(query))):
                 return []
             from gitmem.agents.workspace.notes import read_notes
             from gitmem.agents.workspace.searching import search_notes
@@ -114,6 +114,7 @@ class Agents(Operations):
         """
         from gitmem.agents.setup.connecting import connect
 
+        check_spread(clients)
         with self._operation("setup") as store:
             return connect(
                 store, clients, dry_run=dry_run, remove=remove, guard=guard, program=program

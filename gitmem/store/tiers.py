@@ -44,7 +44,8 @@ def uses_user_tier(project: Store) -> bool:
 
 def has_workspace(project: Store) -> bool:
     """Whether there may be notes, the project's or the user's."""
-    return any(os.path.isdir(root / WORKSPACE) for root in (project.repo.root, user_folder()))
+    on_disk = any(os.path.isdir(root / WORKSPACE) for root in (project.repo.root, user_folder()))
+    return on_disk or project.repo.enabled("core.sparsecheckout")
 
 
 def stores_of(project: Store, tiers: Sequence[str] = ALL_TIERS) -> list[Store]:

@@ -51,7 +51,17 @@ def test_dates_paths_and_text_files_as_arguments(repo):
 
 @pytest.mark.parametrize(
     "method",
-    ["promote", "demote", "consolidate", "verify", "commit", "validate", "import_files", "accept"],
+    [
+        "promote",
+        "demote",
+        "consolidate",
+        "verify",
+        "commit",
+        "validate",
+        "import_files",
+        "accept",
+        "setup",
+    ],
 )
 def test_a_list_in_place_of_several_arguments(repo, method):
     with pytest.raises(GitmemError, match="a list was given as one argument"):
@@ -63,3 +73,9 @@ def test_no_token_is_promised_what_is_the_owners(repo):
     with pytest.raises(GitmemError, match="owner alone") as caught:
         Memory.open(repo.root, token=token).embed()
     assert caught.value.hint == "No token can. Ask the owner of this clone to do it."
+
+
+def test_a_review_refuses_an_unknown_level(repo):
+    repo.memory.learn("One")
+    with pytest.raises(GitmemError, match="there is no level 'bad'"):
+        repo.memory.review().passes("bad")

@@ -38,6 +38,9 @@ class Review:
 
     def passes(self, fail_on: str = "error") -> bool:
         """`fail_on` is error, warning, note or never."""
+        if fail_on not in (*LEVELS, "never"):
+            hint = f"Give {', '.join(LEVELS)} or never."
+            raise GitmemError("usage", f"there is no level {one_line(str(fail_on), 40)!r}", hint)
         failing = () if fail_on == "never" else LEVELS[: LEVELS.index(fail_on) + 1]
         return all(finding.severity not in failing for finding in self.findings)
 
@@ -126,5 +129,5 @@ def _emptied_globs(
                     path=entry.path,
                     line=1,
                     message=f"{one_line(glob, 80)} no longer matches a file",
-                    hint="`gitmem verify --fix` follows files that have moved.",
+                    hint="If its files have moved, `gitmem verify --fix` follows them.",
                 )
