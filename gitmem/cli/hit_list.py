@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 from gitmem import shapes
 from gitmem.cli import views
 from gitmem.cli.terminal import Terminal
-from gitmem.lifecycle.hit import as_mended
+from gitmem.memory.companions import companions
 from gitmem.model.wording import count
 
 if TYPE_CHECKING:
     from gitmem import Hit, Memory
-
-_NOT_NARROWING = ("limit", "min_score")
 
 
 def list_hits(terminal: Terminal, memory: "Memory", method: str, given: Mapping[str, Any]) -> None:
@@ -27,12 +25,8 @@ def list_hits(terminal: Terminal, memory: "Memory", method: str, given: Mapping[
     # What the budget leaves out was never shown.
     hits: list[Hit] = getattr(memory, method)(*words, **options, record=record and not budget)
 
-    query = as_mended(query, hits)
-    # Notes and pages have no tags or dates to be filtered by.
-    is_narrowed = any(n not in _NOT_NARROWING and v != ("wiki",) for n, v in options.items())
-    is_plain = method == "recall" and not (is_narrowed or budget)
-    notes = memory.search_notes(query) if is_plain and "type" not in options else []
-    pages = memory.wiki.search(query) if is_plain else []
+    is_plain = method == "recall" and not budget
+    notes, pages = companions(memory, query, options, hits) if is_plain else ([], [])
 
     def render(shown: int) -> str:
         if not terminal.as_json:

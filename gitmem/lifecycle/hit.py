@@ -1,6 +1,5 @@
 """What a recall gives back."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -32,11 +31,3 @@ class Hit:
 
 def mended_words(hits: Sequence[Hit]) -> dict[str, str]:
     return {a: b for hit in hits for a, b in hit.explanation.get("corrected", {}).items()}
-
-
-def as_mended(query: str, hits: Sequence[Hit]) -> str:
-    """The query as it was understood when it found these."""
-    meant = mended_words(hits)
-    return (
-        re.sub(r"\w+", lambda word: meant.get(word[0].lower(), word[0]), query) if meant else query
-    )

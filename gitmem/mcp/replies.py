@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from gitmem import Context, Hit, WriteResult, shapes
-from gitmem.lifecycle.hit import as_mended
 from gitmem.mcp.tool import Call, Reply
 from gitmem.model.budget import how_many_fit
 from gitmem.model.quoting import as_data
@@ -45,14 +44,14 @@ def listed(items: Sequence[dict[str, Any]], name: str = "results") -> dict[str, 
     return {name: items[:shown], **omitted} | ({"about": _ABOUT} if items else {})
 
 
-def recalled(call: Call, query: str, options: dict[str, Any]) -> tuple[dict[str, Any], str]:
-    """With the query as it was understood. What does not fit must not be recorded as shown."""
+def recalled(call: Call, query: str, options: dict[str, Any]) -> tuple[dict[str, Any], list[Hit]]:
+    """What does not fit must not be recorded as shown."""
     all_fit = options.get("limit", 0) <= _ALWAYS_FIT
     hits = call.memory.recall(query, record=all_fit, **options)
     data = listed([brief(hit) for hit in hits])
     if not all_fit:
         call.memory.mark_shown(hits[: len(data["results"])])
-    return data, as_mended(query, hits)
+    return data, hits
 
 
 def inert(value: Any) -> Any:

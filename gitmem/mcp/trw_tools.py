@@ -8,6 +8,7 @@ from typing import Any
 from gitmem import GitmemError, Lesson, shapes
 from gitmem.mcp import replies
 from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, TEXTS, Call, Reply, meaning, one_of, tool
+from gitmem.memory.companions import companions
 from gitmem.model import entry
 
 _MOST_IDS = 20
@@ -75,13 +76,11 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     query = "" if query.strip() == "*" else query
     names = {"max_results": "limit", "include_tiers": "tier"}
     options = {names.get(name, name): value for name, value in filters.items() if value}
-    data, query = replies.recalled(call, query, options)
-    tiers = options.get("tier", entry.TIERS)
-    is_plain = all(name in ("limit", "tier") or value == "wiki" for name, value in options.items())
-    notes = call.memory.search_notes(query) if is_plain and "type" not in options else []
-    if notes := [note for note in notes if note.tier in tiers]:
+    data, hits = replies.recalled(call, query, options)
+    notes, pages = companions(call.memory, query, options, hits)
+    if notes:
         data |= replies.listed(list(map(shapes.note_json, notes)), "notes")
-    if is_plain and "project" in tiers and (pages := call.memory.wiki.search(query)):
+    if pages:
         kept = ("slug", "path", "title", "tldr", "relevance", "on_default_branch")
         data |= replies.listed([{n: getattr(page, n) for n in kept} for page in pages], "pages")
     return Reply(data)

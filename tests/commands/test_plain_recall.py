@@ -59,12 +59,14 @@ def test_filters_in_the_query_and_mended_typos_reach_notes_and_pages(repo):
     repo.memory.write_note("data", "## Migrations\n\nThe postgres migrations are in db/.")
     repo.commit_file(".trw/wiki/migrations.md", "# Postgres migrations\n\nThey run in order.\n")
 
-    def kinds(query):
-        return {name for name, found in repo.json("recall", query).items() if found}
+    def kinds(*query):
+        return {name for name, found in repo.json("recall", *query).items() if found}
 
     assert kinds("postgres migrations") == kinds("migratons") == {"results", "notes", "pages"}
     assert kinds("postgres migrations type:wiki") == {"pages"}
     assert kinds("postgres migrations tag:db") == {"results"}
+    assert kinds("postgres migrations", "--tier", "project") == {"results", "notes", "pages"}
+    assert kinds("postgres migrations", "--tier", "user") == set()
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
