@@ -20,11 +20,12 @@ from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, TIERS, MemoryEntry, entry_from, severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
+from gitmem.model.globs import looks_like_several
 from gitmem.model.ids import new_id
 from gitmem.model.learning import accept_fields
 from gitmem.model.learning_file import render_learning
 from gitmem.model.secrets import redact
-from gitmem.model.wording import did_you_mean
+from gitmem.model.wording import did_you_mean, one_line
 from gitmem.search.cache import consult
 from gitmem.search.catalog import Catalog, summary_key
 from gitmem.search.duplicates import DuplicateFinder
@@ -186,8 +187,12 @@ def with_rooted_files(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]
     files = fields.get("files")
     if not files:
         return dict(fields)
-    patterns = [files] if isinstance(files, str) else files
-    return {**fields, "files": [from_root(store.repo, str(pattern)) for pattern in patterns]}
+    patterns = list(map(str, [files] if isinstance(files, str) else files))
+    if joined := next(filter(looks_like_several, patterns), None):
+        store.reporter.notice(
+            f"{one_line(joined, 60)!r} is one glob, commas and all. Give several one by one."
+        )
+    return {**fields, "files": [from_root(store.repo, pattern) for pattern in patterns]}
 
 
 def _within_rights(

@@ -51,6 +51,12 @@ def matches(pattern: str, path: str) -> bool:
     return any(re.search(regex, path.removeprefix("/")) for regex in _translate(pattern))
 
 
+def looks_like_several(pattern: str) -> bool:
+    """As in `*.py,*.js`, which some tools take for two. A file's name may have a comma too."""
+    parts = re.sub(r"\{[^{}]*\}", "", pattern).split(",")
+    return sum("*" in part for part in parts) > 1
+
+
 def closeness(pattern: str, path: str) -> int:
     """Of a pattern that matches: the more of the path it spells, the more it is about that."""
     if not matches(pattern, path):

@@ -54,3 +54,12 @@ def test_a_route_is_found_before_the_folder_around_it(repo):
     repo.memory.learn("Render on the server", "Bundles grow by 2 MB", files="app/**", tags="next")
     first, _ = repo.memory.recall(files="app/[slug]/page.tsx")
     assert first.entry.files == ("app/[slug]/**",)
+
+
+@pytest.mark.parametrize(
+    ("glob", "is_told"),
+    [("*.py,*.js", True), ("src/**, docs/**", True), ("{*.py,*.js}", False), ("a,b/*.py", False)],
+)
+def test_globs_joined_by_commas_are_pointed_out(repo, glob, is_told):
+    assert repo.memory.learn("One", files=[glob]).entry.files == (glob,)
+    assert any("is one glob" in notice for notice in repo.notices) == is_told
