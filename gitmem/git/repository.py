@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -130,6 +131,12 @@ class Repository:
 
     def branch(self) -> str | None:
         """The current branch; None on a detached HEAD."""
+        # A commit asks six times. Two files tell, unless the ref is packed, symbolic or in a table.
+        with suppress(OSError):
+            head = os.fsdecode((self.git_dir / "HEAD").read_bytes().rstrip())
+            name = head.removeprefix("ref: refs/heads/")
+            if name != head and (self.common_dir / "refs/heads" / name).read_bytes()[:4] != b"ref:":
+                return name
         ref = self.ask("symbolic-ref", "-q", "HEAD")
         return ref and ref.removeprefix("refs/heads/")
 

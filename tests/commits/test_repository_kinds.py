@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from gitmem.git.repository import Repository
 from tests.repos import Repo, unavailable
 
 
@@ -154,3 +155,23 @@ def test_init_outside_a_work_tree_writes_nothing(tmp_path, home, bare):
     before = sorted(tmp_path.rglob("*"))
     assert place.json("init", code=1)["error"]["code"] == "not_a_repository"
     assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize(
+    ("steps", "branch"),
+    [
+        (["switch -c fix/größe"], "fix/größe"),
+        (["pack-refs --all"], "main"),
+        (["switch --orphan unborn"], "unborn"),
+        (["switch --detach"], None),
+        (
+            ["symbolic-ref refs/heads/old refs/heads/main", "symbolic-ref HEAD refs/heads/old"],
+            "main",
+        ),
+    ],
+)
+def test_the_current_branch(repo, steps, branch):
+    repo.commit_file("a.txt", "a")
+    for step in steps:
+        repo.git(*step.split())
+    assert Repository(repo.root).branch() == branch
