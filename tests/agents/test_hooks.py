@@ -230,6 +230,11 @@ def test_a_programs_own_words_are_not_its_exit_code(repo, known):
     assert "libpq-dev" in client.shell("make", f"Process exited with code 0\n{PG_ERROR}", 1)
 
 
+def test_an_exit_code_is_found_past_many_lines_without_a_word(repo, known):
+    output = "....\n" * 100_000 + PG_ERROR
+    assert "libpq-dev" in Client(repo, "gemini").shell("make", output, 1)
+
+
 def test_a_search_that_finds_nothing_is_no_failure(repo, known):
     client = Client(repo, "claude")
     assert client.shell("grep -r x .", PG_ERROR, 1) == client.shell("grep -r x .") == ""
