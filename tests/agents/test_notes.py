@@ -174,3 +174,14 @@ def test_what_a_small_budget_left_unsaid_comes_later(repo, known):
         assert not repo.memory.context(budget=100).notes
         briefing = repo.memory.context()
         assert briefing.index and "Note AGENT.md [unreviewed]:" in briefing.text
+
+
+def test_of_notes_that_differ_only_in_case_the_one_named_is_written(repo):
+    repo.commit_file("Makefile", "test:\n\ttrue\n")
+    repo.memory.scan()
+    if (repo.root / (mine := ".trw/workspace/Workflows.md")).exists():
+        pytest.skip("this file system ignores case")
+    repo.commit_file(mine, "Mine\n")
+    assert repo.memory.scan().paths == ()
+    repo.memory.write_note("workflows", "New", replace=True)
+    assert (repo.read(mine), repo.memory.note("workflows").text) == ("Mine\n", "New")

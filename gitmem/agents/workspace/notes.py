@@ -88,8 +88,9 @@ def note_paths(store: Store) -> list[str]:
 
 
 def path_named(paths: Sequence[str], name: str) -> str | None:
-    """In any letter case, as two such files cannot be checked out on every system."""
-    return next((path for path in paths if _name_of(path).lower() == name.lower()), None)
+    """In this letter case, or else in any, as not every system can check out two such files."""
+    like = [path for path in paths if _stem_of(path).lower() == name.lower()]
+    return min(like, key=lambda path: _stem_of(path) != name, default=None)
 
 
 def _projects_notes(project: Store) -> list[Note]:
