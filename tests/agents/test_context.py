@@ -7,7 +7,7 @@ import pytest
 from gitmem import GitmemError
 from gitmem.model.budget import estimate_tokens
 from tests.agents.conftest import PUSH_LESSON
-from tests.repos import Repo, session
+from tests.repos import Repo, posix_only, session
 
 
 def ids(hits):
@@ -284,3 +284,11 @@ def test_a_prompt_names_a_file_in_many_ways(tmp_path, path, prompt):
     repo.write(path, "x")
     id = repo.memory.learn("Keep it sorted", files=["*", "!/app.py"]).id
     assert ids(repo.memory.context(prompt.format(root=repo.root.as_posix())).results) == [id]
+
+
+@posix_only
+def test_the_roots_path_inside_another_is_part_of_that(repo):
+    """As with src/app/page.tsx, where the root is /app."""
+    repo.write(path := f"web{repo.root.as_posix()}/page.tsx", "x")
+    id = repo.memory.learn("Keep it sorted", files=["web/**"]).id
+    assert ids(repo.memory.context(f"Rewrite {path}").results) == [id]

@@ -67,7 +67,8 @@ def _leaning(hit: Hit) -> float:
 def paths_named(project: Store, task: str) -> list[str]:
     """The files among them: a folder's learnings are too many to tell on a mere mention."""
     # The root's own path may have spaces. A leading slash stands for it.
-    text = task[:_LONGEST_TASK].replace(f"{project.repo.root.as_posix()}/", "/")
+    root = re.escape(project.repo.root.as_posix())
+    text = re.sub(rf"(?a)(?<![\w.\])-]){root}/", "/", task[:_LONGEST_TASK])
     paths = dict.fromkeys(mentioned(text, cache(partial(existing_path, project.repo))))
     return [path for path in paths if not path.endswith("/")][:_MOST_PATHS]
 
