@@ -1,5 +1,7 @@
 """An anchor follows its code, and is stale only when that has changed."""
 
+from itertools import pairwise
+
 import pytest
 
 from gitmem.lifecycle.anchors.code import Code
@@ -332,3 +334,13 @@ def test_a_followed_glob_covers_the_same_files(repo, old, folder):
     change(repo, {f"{old}/a.py": None, f"{old}/made/b.py": None} | moved)
     assert repo.memory.verify(fix=True).findings == repo.memory.verify().findings == ()
     assert [repo.found(files=path) for path in moved] == [["One"], []]
+
+
+def test_a_glob_that_was_followed_into_brackets_is_followed_again(repo):
+    places = ("web/a.py", "app/[id]/a.py", "app/[slug]/a.py", "lib/a.py")
+    change(repo, {places[0]: BODY})
+    repo.memory.learn("One", files=["web/**"])
+    for old, new in pairwise(places):
+        change(repo, {old: None, new: BODY})
+        assert repo.memory.verify(fix=True).findings == ()
+        assert repo.found(files=new) == ["One"]

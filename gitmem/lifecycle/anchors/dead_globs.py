@@ -60,11 +60,11 @@ class Fates:
 
 def _followed(pattern: str, renames: dict[str, str]) -> str | None:
     """Only if all its files went to the same place."""
-    rooted = pattern.removeprefix("./").lstrip("/")
-    if rooted in renames:
+    head, *rest = pattern.removeprefix("./").lstrip("/").split("*")
+    spelled = re.sub(r"\\([][])", r"\1", head)
+    if (rooted := "*".join([spelled, *rest])) in renames:
         return renames[rooted]
     # Brackets that the old paths have too are text.
-    spelled = rooted.partition("*")[0]
     start = spelled if any(old.startswith(spelled) for old in renames) else literal_start(rooted)
     folder = start.rstrip("/") if start == rooted else start.rpartition("/")[0]
     places = {
