@@ -56,10 +56,10 @@ def add_source(store: Store, name: str, url: str, *, local: bool) -> SourceResul
     saved = Saved(reason="it is for this clone only")
     # A source is the team's or this clone's. As both, it would outlast its removal.
     is_own = local and (name, url) not in store.config.sources
-    _forget(store, name)
-    store.repo.run("config", setting_of(name, "url" if is_own else "accepted"), url)
     if not local:
         saved = _save_list(store, dict(store.config.sources) | {name: url}, "add", name)
+    _forget(store, name)
+    store.repo.run("config", setting_of(name, "url" if is_own else "accepted"), url)
     return _result(store, name, "add source", saved)
 
 
