@@ -64,7 +64,14 @@ class Wiki:
                 return []
             from gitmem.wiki.searching import search_pages
 
-            return search_pages(store, text)
+            try:
+                return search_pages(store, text)
+            except GitmemError as error:
+                # Every recall comes here, and its learnings are not at fault.
+                if error.code != "symlink":
+                    raise
+                store.reporter.notice(f"Skipped the wiki: {error}.")
+                return []
 
     def emerging(self) -> list[Theme]:
         """The themes that have no page yet, best first."""

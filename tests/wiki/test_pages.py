@@ -142,6 +142,9 @@ def test_a_sources_text_stays_text(repo):
 @posix_only
 def test_no_link_is_followed(repo, ids, tmp_path):
     (repo.root / ".trw/wiki").symlink_to(tmp_path / "tmp")
+    repo.memory.learn("Zebras graze")
+    found = repo.cli("recall", "zebras")
+    assert found.code == 0 and "Zebras graze" in found.out and "Skipped the wiki" in found.err
     with pytest.raises(GitmemError, match="link"):
         repo.memory.wiki.synthesize("sqlite")
     assert list((tmp_path / "tmp").glob("*.md")) == []
