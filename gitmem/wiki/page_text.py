@@ -51,6 +51,9 @@ class PageText:
             message, hint = "the page has an unresolved merge conflict", "Resolve it."
             raise invalid("conflict", message, hint, line=line)
         front = FRONT_MATTER.match(text)
+        if front and text[0].isspace() and not re.match(r"[a-z_]+:", front[1] or ""):
+            # Below a blank line, these are two rules around some prose.
+            front = None
         self._front = (front and front[1]) or ""
         self.fields: dict[str, Any] = read_mapping(self._front).value
         self._as_read = dict(self.fields)

@@ -221,3 +221,8 @@ def test_front_matter_in_any_form(repo, form):
     repo.commit_file(PATH, form.format("topic: Design") + "# Forms\n\nOne\n\n---\n\nTwo\n")
     page = repo.memory.wiki.review("sqlite").page
     assert (page.title, page.topic, page.body) == ("Forms", "Design", "One\n\n---\n\nTwo")
+
+
+def test_prose_between_two_rules_is_no_front_matter(repo):
+    repo.commit_file(PATH, "\n---\nRead this: first, and then: that\n\n---\n\nMore\n")
+    assert "Read this: first, and then: that" in repo.memory.wiki.page("sqlite").body
