@@ -45,7 +45,8 @@ def uses_user_tier(project: Store) -> bool:
 def has_workspace(project: Store) -> bool:
     """Whether there may be notes, the project's or the user's."""
     on_disk = any(os.path.isdir(root / WORKSPACE) for root in (project.repo.root, user_folder()))
-    return on_disk or project.repo.enabled("core.sparsecheckout")
+    # A sparse checkout may hide them. Its file tells so sooner than git's config does.
+    return on_disk or os.path.exists(project.repo.git_dir / "info/sparse-checkout")
 
 
 def stores_of(project: Store, tiers: Sequence[str] = ALL_TIERS) -> list[Store]:
