@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from gitmem.git.settings import Settings
 from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 
@@ -53,6 +54,7 @@ class Repository:
             raise GitmemError("git_too_old", "this git is too old", "Install git 2.31 or later.")
         self.root, self.git_dir, self.common_dir = map(Path, lines[:3])
         self.object_format, self.prefix = lines[3:5]
+        self._settings = Settings(self.root, self.git_dir, self.common_dir)
 
     def __fspath__(self) -> str:
         """So that `Memory.open` can be given one that is open already."""
@@ -99,9 +101,7 @@ class Repository:
     @cached_property
     def config(self) -> dict[str, str]:
         """Git's configuration, with sections and keys in lower case. No commit can change it."""
-        records = self.run("config", "-z", "--list").decode("utf-8", "replace").split("\0")
-        pairs = (record.partition("\n") for record in records if record)
-        return {name: value if has_value else "true" for name, has_value, value in pairs}
+        return self._settings.current(self.run)
 
     def enabled(self, setting: str) -> bool:
         return self.config.get(setting, "").lower() not in ("", "false", "no", "off", "0")
