@@ -15,8 +15,8 @@ def main() -> None:
 
 
 def _start() -> None:
-    # Loading libraries makes many objects and little garbage.
-    gc.set_threshold(200_000)
+    # Loading libraries or a large store makes many objects and little garbage.
+    gc.set_threshold(200_000, 100)
     # Starting BLAS threads takes longer than the small products here do.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
