@@ -100,6 +100,8 @@ class Wording:
     def __init__(self, entry: MemoryEntry) -> None:
         self.entry = entry
         self.summary = Claim(*_words_of(entry.summary))
+        # Opposite claims differ in just the terms that the subject leaves out.
+        self.topic = self.summary.subject or self.summary.terms
         self.patterns = tuple(pattern.lstrip("/") for pattern in patterns_of(entry))
 
     @property
@@ -112,7 +114,7 @@ class Wording:
 
 
 # A long text's sets are ten times its size, so not all are kept.
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 14)
 def _body_of(wording: Wording) -> Claim:
     return Claim(*wording.body_words)
 

@@ -30,7 +30,7 @@ def clashes(new: Sequence[MemoryEntry], known: Sequence[MemoryEntry]) -> Iterato
     fresh = [Wording(entry) for entry in new]
     texts = [*_within_reach(fresh, map(Wording, known)), *fresh]
     reported = set()
-    for i, j in sharing_rare_terms([text.summary.terms for text in texts]):
+    for i, j in sharing_rare_terms([text.topic for text in texts]):
         other, own = texts[i], texts[j]
         if (
             j < len(texts) - len(new)
@@ -50,7 +50,7 @@ def clashes(new: Sequence[MemoryEntry], known: Sequence[MemoryEntry]) -> Iterato
 
 def _within_reach(new: Sequence[Wording], known: Iterable[Wording]) -> Iterator[Wording]:
     """The rest could pair only with each other, and would crowd these out."""
-    terms = {term for text in new for term in text.summary.terms}
+    terms = {term for text in new for term in text.topic}
     for text in known:
-        if len(text.summary.terms & terms) * LEAST_SHARED >= len(text.summary.terms):
+        if len(text.topic & terms) * LEAST_SHARED >= len(text.topic):
             yield text

@@ -65,7 +65,7 @@ def find_groups(
     """`entries` come in the order in which they deserve to be kept."""
     texts = [Wording(entry) for entry in entries]
     close = close_in_meaning(*meanings) if meanings else []
-    candidates = sorted(close + sharing_rare_terms([text.summary.terms for text in texts]))
+    candidates = sorted(close + sharing_rare_terms([text.topic for text in texts]))
     pairs = [(i, j) for (i, j), _ in groupby(candidates) if are_comparable(texts[i], texts[j])]
     # One pair for each, or ten learnings with ten numbers would give forty-five.
     opposed: dict[int, tuple[int, int, str]] = {}
@@ -115,9 +115,9 @@ def _cliques(
     for first, own_pairs in groupby(pairs, key=itemgetter(0)):
         others = (other for _, other in own_pairs if first not in taken and other not in taken)
         members, least = [first], 1.0
-        for _, other in sorted((-s, j) for j in others if (s := similarity(first, j))):
+        for negated, other in sorted((-s, j) for j in others if (s := similarity(first, j))):
             if len(members) < most:
-                scores = [similarity(member, other) or 0 for member in members]
+                scores = [-negated, *(similarity(member, other) or 0 for member in members[1:])]
                 if all(scores) and all(may_be_merged(texts[one], texts[other]) for one in members):
                     members.append(other)
                     least = min(least, *scores)

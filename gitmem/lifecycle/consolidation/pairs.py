@@ -18,7 +18,7 @@ Pair = tuple[int, int]
 
 
 def sharing_rare_terms(texts: Sequence[Set[str]]) -> list[Pair]:
-    """Pairs with about a quarter of their terms in common. Those with half are all found, short of
+    """Pairs with many of their terms in common. Those with half are all found, short of
     crowds: they share a term in the rarer half of each."""
     frequency = Counter(chain.from_iterable(texts))
     rank = {term: at for at, term in enumerate(sorted(frequency, key=lambda t: (frequency[t], t)))}
@@ -30,7 +30,7 @@ def sharing_rare_terms(texts: Sequence[Set[str]]) -> list[Pair]:
     found = []
     for gap in range(1, _MOST_PARTNERS + 1):
         a, b = sketches[:, :-gap], sketches[:, gap:]
-        alike = (terms[:-gap] == terms[gap:]) & (_bits(a & b) * LEAST_SHARED >= _bits(a | b))
+        alike = (terms[:-gap] == terms[gap:]) & _are_alike(a, b)
         found.append((holders[:-gap][alike], holders[gap:][alike]))
     return _in_order(found, len(texts))
 
@@ -61,6 +61,13 @@ def _sketches(ranked: Sequence[Sequence[int]]) -> NDArray[np.uint64]:
     bits = np.zeros((len(ranked), _SKETCH_BITS), bool)
     bits[holders, terms % _SKETCH_BITS] = True
     return np.packbits(bits, axis=1).view(np.uint64)
+
+
+def _are_alike(a: NDArray[np.uint64], b: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Two fifths in common will do, or less if one is within the other."""
+    shared, mine, theirs = _bits(a & b), _bits(a & ~b), _bits(b & ~a)
+    union, is_within = shared + mine + theirs, (mine == 0) | (theirs == 0)
+    return np.asarray((shared * 5 >= union * 2) | (is_within & (shared * LEAST_SHARED >= union)))
 
 
 def _bits(sketches: NDArray[np.uint64]) -> NDArray[np.int16]:
