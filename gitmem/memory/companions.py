@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from gitmem.lifecycle.hit import Hit, mended_words
+from gitmem.memory.operations import listed
 from gitmem.model.entry import TIERS
 
 if TYPE_CHECKING:
@@ -16,14 +17,10 @@ def companions(
 ) -> "tuple[list[Note], list[WikiPage]]":
     """`options` are those given to the recall. Notes and pages have a tier, and no other field."""
     filters = {name: v for name, v in options.items() if name not in ("limit", "min_score")}
-    tiers, types = _several(filters.pop("tier", TIERS)), _several(filters.pop("type", ()))
-    if filters or types - {"wiki"}:
+    tiers, types = listed(filters.pop("tier", TIERS)), listed(filters.pop("type", ()))
+    if filters or set(types) - {"wiki"}:
         return [], []
     if meant := mended_words(hits):
         query = re.sub(r"\w+", lambda word: meant.get(word[0].lower(), word[0]), query)
     notes = [] if types else [note for note in memory.search_notes(query) if note.tier in tiers]
     return notes, memory.wiki.search(query) if "project" in tiers else []
-
-
-def _several(value: str | Sequence[str]) -> set[str]:
-    return {value} if isinstance(value, str) else set(value)
