@@ -66,17 +66,20 @@ def duplication(one: Wording, other: Wording) -> float | None:
     has_swap = not (a.terms <= b.terms or b.terms <= a.terms)
     if similarity < (_WITH_A_SWAP_FROM if has_swap else _DUPLICATE_FROM):
         return None
+    common = a.terms & b.terms
     # Another tool, place or number makes it another claim, however long the sentence.
-    own = ((c, stem) for c in (a, b) for stem in c.terms - (a.terms & b.terms))
+    own = ((c, stem) for c in (a, b) for stem in c.terms - common)
     if has_swap and any(c.is_name(stem) or c.word_before(stem) in _PLACING for c, stem in own):
         return None
     if _symbols(a) and _symbols(b) and _symbols(a) != _symbols(b):
         return None
-    if (shared := len(a.terms & b.terms)) < 3 and similarity < 1:
+    if len(common) < 3 and similarity < 1:
         return None
     # Above a long text, a short summary is a title and says little.
     bodies = one.body.terms, other.body.terms
-    is_title = shared < _SENTENCE_TERMS and sum(map(len, bodies)) > _LONG_BODIES and all(bodies)
+    is_title = (
+        len(common) < _SENTENCE_TERMS and sum(map(len, bodies)) > _LONG_BODIES and all(bodies)
+    )
     return None if is_title and jaccard(*bodies) < _BODIES_ALIKE_FROM else similarity
 
 
