@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.dates import iso
+from gitmem.model.entry import UNSAID
 from gitmem.model.wording import beyond_summary, count, one_line
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from gitmem.wiki.reading import WikiPage
 
 _EXCERPT = 120
-_DEFAULTS = (("importance", "medium"), ("promotion", "auto"), ("tier", "project"))
+_DEFAULTS = (*UNSAID, ("tier", "project"))
 
 
 def hit_lines(hit: Hit, *, full: bool = False, explain: bool = False) -> Iterator[str]:

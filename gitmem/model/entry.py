@@ -36,6 +36,8 @@ IMPACT_TIERS = ("high", "medium", "low")
 TIME_FIELDS = ("created", "imported")
 # Always written: two branches that add different fields at one place would conflict.
 PLACES_HELD: dict[str, Any] = {"detail": "", "tags": [], "importance": "medium", "files": []}
+# Fields with these values are left out of what people read.
+UNSAID = (("importance", "medium"), ("promotion", "auto"))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gitmem.lifecycle.results import FieldChange, field_changes
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import UNSAID, MemoryEntry
 from gitmem.model.findings import Finding
 from gitmem.model.learning import field_order
 from gitmem.model.learning_file import parse_learning
@@ -16,8 +16,6 @@ from gitmem.store import layout
 from gitmem.store.listing import Listing
 from gitmem.store.store import Store
 from gitmem.store.validation import duplicate_id, unread_files
-
-_UNSAID = (("importance", "medium"), ("promotion", "auto"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +82,7 @@ def faults_in(store: Store, listing: Listing, paths: Collection[str]) -> list[Fi
 def _fields(old: MemoryEntry | None, new: MemoryEntry) -> tuple[FieldChange, ...]:
     before, after = (_flat(entry) for entry in (old, new))
     if old is None:
-        after = dict(item for item in after.items() if item not in _UNSAID)
+        after = dict(item for item in after.items() if item not in UNSAID)
     return field_changes(before, after)
 
 
