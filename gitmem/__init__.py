@@ -7,50 +7,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gitmem.agents.context.answering import Context
-    from gitmem.agents.scanning.scanning import ScanResult
-    from gitmem.agents.setup.connecting import ClientSetup, SetupFile, SetupResult
-    from gitmem.agents.workspace.notes import Note
-    from gitmem.exchange.importing import ImportResult
-    from gitmem.exchange.intake import ImportedFile
-    from gitmem.exchange.mining.proposing import Proposal
+    from gitmem.agents.context import Context
+    from gitmem.api.memory import Memory
+    from gitmem.api.wiki import Wiki
+    from gitmem.consolidation.consolidate import Consolidation, Faded
+    from gitmem.consolidation.groups import Contradiction, Group
+    from gitmem.deliver.build_gate import Gate
+    from gitmem.deliver.deliver import Delivery, OutdatedNote
+    from gitmem.githooks.install import HookState
     from gitmem.health.doctor import Check
-    from gitmem.health.indexes import IndexState
+    from gitmem.health.index_state import IndexState
     from gitmem.health.overview import Overview
     from gitmem.health.report import HealthReport
     from gitmem.health.status import Status
-    from gitmem.lifecycle.anchors.verifying import Verification
-    from gitmem.lifecycle.consolidation.consolidating import Consolidation, Faded
-    from gitmem.lifecycle.consolidation.grouping import Contradiction, Group
-    from gitmem.lifecycle.delivering import Delivery, OutdatedNote
-    from gitmem.lifecycle.explaining import Explanation, Factor, Step
-    from gitmem.lifecycle.gate import Gate
-    from gitmem.lifecycle.hit import Hit
-    from gitmem.lifecycle.promotion.promoting import PromotionResult
-    from gitmem.lifecycle.results import FieldChange, FilesResult, Revision, WriteResult
-    from gitmem.lifecycle.usage.feedback import FeedbackResult
-    from gitmem.lifecycle.usage.listing import UsageEvent
-    from gitmem.lifecycle.usage.reliance import Reliance
-    from gitmem.memory import Memory
-    from gitmem.memory.wiki import Wiki
+    from gitmem.importing.drafts import ImportedFile
+    from gitmem.importing.import_files import ImportResult
+    from gitmem.learnings.hit import Hit
+    from gitmem.learnings.results import FieldChange, FilesResult, Revision, WriteResult
+    from gitmem.learnings.validate import Validation
+    from gitmem.mining.mine import Proposal
     from gitmem.model.anchor import Anchor
     from gitmem.model.config import MemoryConfig
     from gitmem.model.entry import Lesson, MemoryEntry
     from gitmem.model.errors import GitmemError
     from gitmem.model.findings import Finding
+    from gitmem.notes.read import Note
+    from gitmem.promotion.promote import PromotionResult
+    from gitmem.promotion.why import Explanation, Factor, Step
+    from gitmem.review.blocks import BlockChange
+    from gitmem.review.changes import LearningChange
+    from gitmem.review.review import Review
+    from gitmem.review.verify import Verification
+    from gitmem.scan.scan import ScanResult
+    from gitmem.scoring.event_list import UsageEvent
+    from gitmem.scoring.feedback import FeedbackResult
+    from gitmem.scoring.reliance import Reliance
+    from gitmem.setup.connect import ClientSetup, SetupFile, SetupResult
     from gitmem.store.audit import AuditRecord
     from gitmem.store.sources import Source
     from gitmem.store.tokens import Token
-    from gitmem.store.validation import Validation
-    from gitmem.team.changes import LearningChange
-    from gitmem.team.hooks.installing import HookState
-    from gitmem.team.mounting import SourceResult
-    from gitmem.team.review.blocks import BlockChange
-    from gitmem.team.review.reviewing import Review
-    from gitmem.team.sharing import SyncResult
-    from gitmem.wiki.editing import PageResult
+    from gitmem.sync.events import SyncResult
+    from gitmem.sync.sources import SourceResult
+    from gitmem.wiki.edit import PageResult
     from gitmem.wiki.emerging import Theme
-    from gitmem.wiki.reading import WikiPage
+    from gitmem.wiki.pages import WikiPage
     from gitmem.wiki.synthesis import Synthesis
 
 __version__ = "0.1.0"
@@ -116,53 +116,53 @@ __all__ = [
 
 # Loaded on first use, so that a command pays only for the modules that it needs.
 _HOMES = {
-    "exchange.mining.proposing": ("Proposal",),
-    "exchange.intake": ("ImportedFile",),
+    "mining.mine": ("Proposal",),
+    "importing.drafts": ("ImportedFile",),
     "health.report": ("HealthReport",),
     "health.overview": ("Overview",),
-    "wiki.editing": ("PageResult",),
+    "wiki.edit": ("PageResult",),
     "wiki.synthesis": ("Synthesis",),
     "wiki.emerging": ("Theme",),
-    "wiki.reading": ("WikiPage",),
-    "memory.wiki": ("Wiki",),
+    "wiki.pages": ("WikiPage",),
+    "api.wiki": ("Wiki",),
     "store.tokens": ("Token",),
-    "agents.setup.connecting": ("ClientSetup", "SetupFile", "SetupResult"),
-    "agents.scanning.scanning": ("ScanResult",),
-    "agents.workspace.notes": ("Note",),
-    "agents.context.answering": ("Context",),
-    "memory": ("Memory",),
+    "setup.connect": ("ClientSetup", "SetupFile", "SetupResult"),
+    "scan.scan": ("ScanResult",),
+    "notes.read": ("Note",),
+    "agents.context": ("Context",),
+    "api.memory": ("Memory",),
     "model.config": ("MemoryConfig",),
     "model.entry": ("Lesson", "MemoryEntry"),
     "model.errors": ("GitmemError",),
     "model.findings": ("Finding",),
-    "store.validation": ("Validation",),
-    "lifecycle.results": ("FieldChange", "FilesResult", "Revision", "WriteResult"),
-    "lifecycle.hit": ("Hit",),
-    "exchange.importing": ("ImportResult",),
+    "learnings.validate": ("Validation",),
+    "learnings.results": ("FieldChange", "FilesResult", "Revision", "WriteResult"),
+    "learnings.hit": ("Hit",),
+    "importing.import_files": ("ImportResult",),
     "health.doctor": ("Check",),
-    "health.indexes": ("IndexState",),
+    "health.index_state": ("IndexState",),
     "health.status": ("Status",),
-    "lifecycle.anchors.verifying": ("Verification",),
-    "lifecycle.usage.reliance": ("Reliance",),
+    "review.verify": ("Verification",),
+    "scoring.reliance": ("Reliance",),
     "model.anchor": ("Anchor",),
     "store.sources": ("Source",),
-    "team.changes": ("LearningChange",),
-    "team.hooks.installing": ("HookState",),
-    "team.mounting": ("SourceResult",),
-    "team.review.blocks": ("BlockChange",),
-    "team.review.reviewing": ("Review",),
-    "team.sharing": ("SyncResult",),
-    "lifecycle.consolidation.consolidating": ("Consolidation", "Faded"),
-    "lifecycle.consolidation.grouping": ("Contradiction", "Group"),
-    "lifecycle.delivering": (
+    "review.changes": ("LearningChange",),
+    "githooks.install": ("HookState",),
+    "sync.sources": ("SourceResult",),
+    "review.blocks": ("BlockChange",),
+    "review.review": ("Review",),
+    "sync.events": ("SyncResult",),
+    "consolidation.consolidate": ("Consolidation", "Faded"),
+    "consolidation.groups": ("Contradiction", "Group"),
+    "deliver.deliver": (
         "OutdatedNote",
         "Delivery",
     ),
-    "lifecycle.explaining": ("Explanation", "Factor", "Step"),
-    "lifecycle.gate": ("Gate",),
-    "lifecycle.promotion.promoting": ("PromotionResult",),
-    "lifecycle.usage.feedback": ("FeedbackResult",),
-    "lifecycle.usage.listing": ("UsageEvent",),
+    "promotion.why": ("Explanation", "Factor", "Step"),
+    "deliver.build_gate": ("Gate",),
+    "promotion.promote": ("PromotionResult",),
+    "scoring.feedback": ("FeedbackResult",),
+    "scoring.event_list": ("UsageEvent",),
     "store.audit": ("AuditRecord",),
 }
 

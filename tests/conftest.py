@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from hypothesis import HealthCheck, settings
 from tests.repos import PROJECT, Repo, unavailable
 
 SECOND_MODEL = "intfloat/e5-small-v2"
+PUSH_LESSON = "Verify assets before pushing"
+PG_ERROR = 'File "/home/a/venv/setup.py", line 12\nError: pg_config executable not found.'
 _OWN_VARIABLES = (
     *("GIT_", "GITMEM_", "XDG_", "OPENAI_", "HF_HOME", "HF_HUB_CACHE", "EMAIL"),
     *("CLAUDE_", "CODEX_"),
@@ -126,3 +129,46 @@ def public_data():
 def real_learnings(public_data):
     lines = (public_data / "learnings/learnings.jsonl").read_bytes().splitlines()
     return [json.loads(line) for line in lines]
+
+
+@pytest.fixture
+def keywords_only(home, monkeypatch):
+    """`init` would otherwise look for a model hub."""
+    monkeypatch.setenv("GITMEM_MODEL", "none")
+
+
+@pytest.fixture
+def remote(repo):
+    """A bare repository that has the first one's main."""
+    repo.git("clone", "-q", "--bare", repo.root, repo.root.parent / "remote.git")
+    return Repo(repo.root.parent / "remote.git")
+
+
+@pytest.fixture
+def tool():
+    def find(name):
+        path = shutil.which(name, path=Path(sys.executable).parent) or shutil.which(name)
+        return path or unavailable(f"{name} is not installed")
+
+    return find
+
+
+@pytest.fixture
+def known(repo):
+    """One learning for each kind of cue. Gives their ids."""
+    repo.commit_file("src/db/pool.py", "def connect():\n    return open_pool(size=4)\n")
+    lesson = {"severity": "critical", "trigger": "Pushed code that uses new images"}
+    lesson |= {"impact": "Broken pages", "prevention": "Look for untracked assets first"}
+    records = {
+        "task": {"summary": "Enable WAL before parallel tests", "detail": "Workers deadlock."},
+        "file": {
+            "summary": "The pool is not fork-safe",
+            "files": ["src/db/**"],
+            "detail": "Reopen.",
+        },
+        "command": {"summary": PUSH_LESSON, "type": "lesson", "lesson": lesson},
+        "error": {"summary": "Install libpq-dev to build psycopg2", "detail": PG_ERROR},
+    }
+    repo.fill(*records.values())
+    ids = {hit.entry.summary: hit.entry.id for hit in repo.memory.recent()}
+    return {cue: ids[record["summary"]] for cue, record in records.items()}

@@ -16,7 +16,7 @@ from gitmem import Memory
 from gitmem.mcp.server import make_server
 from gitmem.mcp.tool import Connection
 from gitmem.web.app import make_app
-from gitmem.web.running import listen
+from gitmem.web.server import listen
 from gitmem.web.site import Site, named_projects
 from tests.repos import PROGRAM
 

@@ -1,1 +1,1 @@
-"""What agents are told, and how their clients are connected."""
+"""What an agent is told, and when: the context builder and the handler of agent hooks."""

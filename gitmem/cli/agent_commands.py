@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.cli.options import TOOLSETS, command, flag, given
 from gitmem.cli.terminal import Terminal
-from gitmem.model.wording import count
+from gitmem.model.text import count
 
 _ERROR_BYTES = 1024 * 1024
 
@@ -37,7 +37,7 @@ def context(terminal: Terminal, task: tuple[str, ...], no_record: bool, **option
         options["error"] = sys.stdin.buffer.read()[-_ERROR_BYTES:].decode("utf-8", "replace")
     said = " ".join(task) if task else None
     result = terminal.open_memory().context(said, record=not no_record, **given(options))
-    terminal.show(shapes.context_json(result), result.text.splitlines())
+    terminal.show(serialize.context_json(result), result.text.splitlines())
     if not result.text and not terminal.as_json:
         if result.repeated:
             told = count(len(result.repeated), "learning")
@@ -57,7 +57,7 @@ def notes(terminal: Terminal, name: str | None) -> None:
     memory = terminal.open_memory()
     if name:
         note = memory.note(name)
-        terminal.show(shapes.note_json(note), note.text.splitlines())
+        terminal.show(serialize.note_json(note), note.text.splitlines())
         return
     found = memory.notes()
     lines = [
@@ -66,7 +66,7 @@ def notes(terminal: Terminal, name: str | None) -> None:
         for note in found
     ]
     empty = ["There are no notes. `gitmem scan` writes the first ones."]
-    terminal.show({"notes": list(map(shapes.note_json, found))}, lines or empty)
+    terminal.show({"notes": list(map(serialize.note_json, found))}, lines or empty)
 
 
 @click.command("hook", context_settings={"ignore_unknown_options": True})

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.agents.hooks.protocols import CLIENTS, read_moment
-from gitmem.git.opening import opened_meanwhile
+from gitmem.clients.payloads import CLIENTS, read_moment
+from gitmem.git.background import opened_meanwhile
 
 
 def answer(arguments: Sequence[str]) -> None:
@@ -22,8 +22,8 @@ def answer(arguments: Sequence[str]) -> None:
             return
         repository = opened_meanwhile(Path(moment.folder).absolute())
 
-        from gitmem.access import Caller, admitted
-        from gitmem.agents.hooks.responding import respond
+        from gitmem.agents.hook_handler import respond
+        from gitmem.api.access import Caller, admitted
 
         token = os.environ.get("GITMEM_TOKEN") or None
         caller = Caller("hook", token, moment.session or None, moment.agent, _debug)
@@ -40,7 +40,7 @@ def _debug(message: str) -> None:
     """Silent by default: with nothing on stdout, Gemini CLI takes stderr for the reply."""
     with suppress(OSError):
         if os.environ.get("GITMEM_DEBUG") or sys.stderr.isatty():
-            from gitmem.model.wording import escaped
+            from gitmem.model.text import escaped
 
             sys.stderr.write(f"gitmem: {escaped(message)}\n")
             sys.stderr.flush()

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import command, complete_id, flag, together
 from gitmem.cli.terminal import Terminal
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.wording import count, one_line
+from gitmem.model.text import count, one_line
 
 if TYPE_CHECKING:
-    from gitmem.lifecycle.consolidation.consolidating import Consolidation
-    from gitmem.lifecycle.promotion.promoting import PromotionResult
+    from gitmem.consolidation.consolidate import Consolidation
+    from gitmem.promotion.promote import PromotionResult
 
 _LISTED = 20
 _IDS = click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=complete_id)
@@ -79,7 +79,7 @@ def consolidate(terminal: Terminal, ids: tuple[str, ...], full: bool, **options:
         name: [_plan_item_json(item) for item in getattr(result, name)]
         for name in ("duplicates", "related", "contradictions", "faded")
     }
-    data |= {"merged": result.merged, "pruned": result.pruned} | shapes.outcome_json(result)
+    data |= {"merged": result.merged, "pruned": result.pruned} | serialize.outcome_json(result)
     lines = list(_plan_lines(result, options["related"], None if full else _LISTED))
     if result.merged or result.pruned:
         done = f"Merged {count(len(result.merged), 'learning')} and pruned {len(result.pruned):,}."
@@ -114,7 +114,7 @@ def _show_promotion(terminal: Terminal, result: "PromotionResult", options: dict
         else:
             yield "Nothing is ready for promotion. `gitmem why ID` says what a learning lacks."
 
-    data = asdict(result) | shapes.outcome_json(result)
+    data = asdict(result) | serialize.outcome_json(result)
     terminal.show(data | {"diff": result.diff if options["dry_run"] else None}, lines())
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from gitmem.cli.demo_filling import environment, fill
+from gitmem.cli.demo_data import environment, fill
 from gitmem.cli.options import command, flag
 from gitmem.cli.serve_command import PORT, serve_folders
 from gitmem.cli.terminal import Terminal

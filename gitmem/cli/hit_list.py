@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from gitmem import shapes
+from gitmem.api import serialize
+from gitmem.api.related import companions
 from gitmem.cli import views
 from gitmem.cli.terminal import Terminal
-from gitmem.memory.companions import companions
-from gitmem.model.wording import count
+from gitmem.model.text import count
 
 if TYPE_CHECKING:
     from gitmem import Hit, Memory
@@ -33,10 +33,10 @@ def list_hits(terminal: Terminal, memory: "Memory", method: str, given: Mapping[
             lines = (line for hit in hits[:shown] for line in views.hit_lines(hit, **style))
             more = (*map(views.page_lines, pages), *map(views.note_lines, notes))
             return terminal.render({}, chain(lines, *more))
-        results = [shapes.hit_json(hit, **style) for hit in hits[:shown]]
+        results = [serialize.hit_json(hit, **style) for hit in hits[:shown]]
         data = {"results": results, "omitted": len(hits) - shown}
-        data |= {"notes": list(map(shapes.note_json, notes))} if notes else {}
-        data |= {"pages": list(map(shapes.page_json, pages))} if pages else {}
+        data |= {"notes": list(map(serialize.note_json, notes))} if notes else {}
+        data |= {"pages": list(map(serialize.page_json, pages))} if pages else {}
         return terminal.render(data, ())
 
     shown = len(hits)

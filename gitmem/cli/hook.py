@@ -14,7 +14,7 @@ REFUSED, FAILED = 3, 4
 
 
 def run(terminal: Terminal, name: str, arguments: Sequence[str]) -> int:
-    from gitmem.memory import Memory
+    from gitmem.api.memory import Memory
 
     def say(message: str) -> None:
         terminal.warn(f"gitmem: {message}")

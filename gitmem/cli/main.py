@@ -43,7 +43,7 @@ class _Commands(click.Group):
                     c for c in commands if isinstance(c, click.Command) and c.name == cmd_name
                 )
         if not ctx.resilient_parsing:
-            from gitmem.model.wording import did_you_mean
+            from gitmem.model.text import did_you_mean
 
             guess = did_you_mean(cmd_name, self.list_commands(ctx))
             ctx.fail(f"No such command {cmd_name!r}. {guess}".strip())

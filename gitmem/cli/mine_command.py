@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import command, flag, given, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.anchor import anchor_fields
 from gitmem.model.errors import GitmemError
-from gitmem.model.wording import count, one_line
+from gitmem.model.text import count, one_line
 
 if TYPE_CHECKING:
-    from gitmem.exchange.mining.proposing import Proposal
-    from gitmem.memory import Memory
+    from gitmem.api.memory import Memory
+    from gitmem.mining.mine import Proposal
 
 _ANSWERS = ("y", "n", "q")
 
@@ -73,7 +73,7 @@ def mine(
     lines.append(f"Accepted {count(result.imported, 'learning')}{repeated}.")
     if result.imported:
         lines.append(views.outcome_line(result))
-    data = {"proposals": list(map(_json, chosen))} | counts | shapes.outcome_json(result)
+    data = {"proposals": list(map(_json, chosen))} | counts | serialize.outcome_json(result)
     terminal.show(data, lines)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from gitmem.cli.sentences import TextCommand
+from gitmem.cli.text_arguments import TextCommand
 from gitmem.model import entry, limits
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import InvalidInput
@@ -62,9 +62,9 @@ def word_list(*names: str, metavar: str, help: str) -> Decorator:
 def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[Any]:
     from click.shell_completion import CompletionItem
 
-    from gitmem.memory import Memory
+    from gitmem.api.memory import Memory
     from gitmem.model.ids import id_prefix
-    from gitmem.model.wording import one_line
+    from gitmem.model.text import one_line
 
     try:
         folder = context.find_root().params.get("folder") or "."
@@ -84,7 +84,7 @@ def complete_id(context: click.Context, _: click.Parameter, typed: str) -> list[
 def _detail_or_stdin(context: click.Context, _: click.Parameter, value: str | None) -> str | None:
     if value != "-" or context.resilient_parsing:
         return value
-    from gitmem.model.documents import document_text
+    from gitmem.formats.yaml_file import document_text
 
     try:
         return document_text(sys.stdin.buffer.read(limits.FILE_BYTES + 1))[0]

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.hit_list import list_hits
 from gitmem.cli.options import (
@@ -72,7 +72,7 @@ def recent(terminal: Terminal, **options: Any) -> None:
 def show(terminal: Terminal, id: str, at: str | None) -> None:
     """Show one learning. Any unique start of its ID will do."""
     hit = terminal.open_memory().show(id, at=at)
-    data = shapes.hit_json(hit, full=True)
+    data = serialize.hit_json(hit, full=True)
     del data["relevance"]
     terminal.show(data, views.entry_lines(hit))
 
@@ -101,7 +101,7 @@ def log(terminal: Terminal, id: str | None, events: bool, audit: bool, limit: in
     else:
         name, records = "history", memory.log(id or "")[:limit]
         lines = [line for step in records for line in views.revision_lines(step)]
-    terminal.show({name: list(map(shapes.timed_json, records))}, lines)
+    terminal.show({name: list(map(serialize.timed_json, records))}, lines)
     if not records and not terminal.as_json:
         terminal.warn("Nothing is recorded yet.")
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import command, flag
 from gitmem.cli.terminal import Terminal
 from gitmem.store import layout
 
 if TYPE_CHECKING:
-    from gitmem.agents.scanning.scanning import ScanResult
+    from gitmem.scan.scan import ScanResult
 
 
 @command(
@@ -28,7 +28,7 @@ def scan(terminal: Terminal, dry_run: bool, no_commit: bool) -> None:
     result = terminal.open_memory().scan(dry_run=dry_run, commit=not no_commit)
     for warning in result.warnings:
         terminal.warn(warning)
-    terminal.show(asdict(result) | shapes.outcome_json(result), _lines(result, dry_run))
+    terminal.show(asdict(result) | serialize.outcome_json(result), _lines(result, dry_run))
 
 
 def _lines(result: "ScanResult", dry_run: bool) -> Iterator[str]:

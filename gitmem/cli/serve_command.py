@@ -52,8 +52,8 @@ def serve_folders(
     toolsets: Sequence[str] = (),
 ) -> None:
     from gitmem.web.app import make_app
-    from gitmem.web.door import is_loopback
-    from gitmem.web.running import listen, open_browser, run
+    from gitmem.web.middleware import is_loopback
+    from gitmem.web.server import listen, open_browser, run
     from gitmem.web.site import Site, named_projects
 
     if no_auth and (hosts or not is_loopback(host)):

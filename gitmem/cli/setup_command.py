@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem.agents.setup.clients import NAMES
 from gitmem.cli.options import choice, command, flag
 from gitmem.cli.terminal import Terminal
+from gitmem.clients.definitions import NAMES
 
 if TYPE_CHECKING:
-    from gitmem.agents.setup.connecting import SetupResult
+    from gitmem.setup.connect import SetupResult
 
 
 @command(

@@ -29,13 +29,13 @@ def _start() -> None:
 
     import signal
 
-    from gitmem.cli import plain_recall
+    from gitmem.cli import fast_recall
 
     # Unwinding, unlike dying on the spot, releases git's index.lock.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = [_as_text(argument) for argument in sys.argv[1:]]
-    if recall := plain_recall.plain_recall(arguments):
-        _end(plain_recall.answer(recall))
+    if recall := fast_recall.plain_recall(arguments):
+        _end(fast_recall.answer(recall))
 
     from gitmem.cli.main import run
 

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import choice, command, complete_id, flag
 from gitmem.cli.terminal import Terminal
-from gitmem.model.wording import count
+from gitmem.model.text import count
 
 if TYPE_CHECKING:
-    from gitmem.team.mounting import SourceResult
+    from gitmem.sync.sources import SourceResult
 
 
 @command(
@@ -38,18 +38,18 @@ def review(terminal: Terminal, base: str | None, style: str, fail_on: str) -> in
 
     It compares the work tree with its merge base with BASE, or with the default branch.
     """
-    from gitmem.team.review import formats
+    from gitmem.review import output
 
     terminal.as_json |= style == "json"
     result = terminal.open_memory().review(base)
     if terminal.as_json:
-        terminal.show({"ok": result.passes(fail_on)} | formats.as_data(result), ())
+        terminal.show({"ok": result.passes(fail_on)} | output.as_data(result), ())
     else:
-        terminal.write(formats.FORMATS[style](result))
+        terminal.write(output.FORMATS[style](result))
     if style == "github" and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         try:
             with open(summary, "a", encoding="utf-8") as file:
-                file.write(formats.as_markdown(result))
+                file.write(output.as_markdown(result))
         except OSError as error:
             terminal.warn(f"The step summary cannot be written: {error.strerror}.")
     return int(not result.passes(fail_on))
@@ -77,7 +77,7 @@ def verify(
     if result.fixed:
         lines += [f"Updated {', '.join(result.fixed)}.", views.outcome_line(result)]
     lines.append(f"Checked {count(result.checked, 'learning')} against the code: {stale:,} stale.")
-    terminal.show({"ok": result.ok} | asdict(result) | shapes.outcome_json(result), lines)
+    terminal.show({"ok": result.ok} | asdict(result) | serialize.outcome_json(result), lines)
     return int(not result.ok)
 
 
@@ -120,7 +120,7 @@ def _uninstall(terminal: Terminal) -> None:
 def _run(terminal: Terminal, name: str, arguments: tuple[str, ...]) -> int:
     """Run one hook, for a hook manager. The exit code is 3 if it stops the commit."""
     from gitmem.cli.hook import run
-    from gitmem.team.hooks.running import HOOKS
+    from gitmem.githooks.run import HOOKS
 
     if name not in HOOKS:
         raise click.UsageError(f"NAME must be one of: {', '.join(HOOKS)}.")
@@ -169,4 +169,4 @@ source = click.Group(
 def _show_source(terminal: Terminal, result: "SourceResult", verb: str) -> None:
     lines = [f"{verb} the source {result.source.name} ({result.source.url})."]
     lines += [views.outcome_line(result)] * (result.source.shared and verb != "Accepted")
-    terminal.show({"source": asdict(result.source)} | shapes.outcome_json(result), lines)
+    terminal.show({"source": asdict(result.source)} | serialize.outcome_json(result), lines)

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.errors import GitmemError
-from gitmem.model.wording import escaped
+from gitmem.model.text import escaped
 
 if TYPE_CHECKING:
-    from gitmem.memory import Memory
+    from gitmem.api.memory import Memory
 
 _QUIET_SECONDS = 0.5
 _LOGGED_FROM = 1000
@@ -25,12 +25,12 @@ class Terminal:
         self._stage: tuple[str, float] | None = None
 
     def open_memory(self, folder: str | os.PathLike[str] = ".") -> "Memory":
-        from gitmem.memory import Memory
+        from gitmem.api.memory import Memory
 
         return Memory.open(folder, **self._reporting())
 
     def open_user_tier(self) -> "Memory":
-        from gitmem.memory import Memory
+        from gitmem.api.memory import Memory
 
         return Memory.open_user(**self._reporting())
 
@@ -61,7 +61,7 @@ class Terminal:
         sys.stderr.write(escaped(message) + "\n")
 
     def fail(self, error: GitmemError) -> None:
-        from gitmem.shapes import error_json
+        from gitmem.api.serialize import error_json
 
         data = error_json(error)
         message = data["error"]["message"]

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.cli.options import ID, command, flag, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.dates import iso
-from gitmem.model.wording import count, one_line
+from gitmem.model.text import count, one_line
 
 if TYPE_CHECKING:
-    from gitmem.lifecycle.delivering import Delivery
-    from gitmem.lifecycle.explaining import Explanation
+    from gitmem.deliver.deliver import Delivery
+    from gitmem.promotion.why import Explanation
 
 _LISTED_STEPS = 12
 
@@ -46,7 +46,7 @@ def feedback(terminal: Terminal, id: str, yes: bool, no: bool, task: str | None)
 def why(terminal: Terminal, id: str, full: bool) -> None:
     """Explain a learning's impact, and what it lacks for promotion."""
     result = terminal.open_memory().why(id)
-    terminal.show(shapes.explanation_json(result), _explanation_lines(result, full))
+    terminal.show(serialize.explanation_json(result), _explanation_lines(result, full))
 
 
 @command(

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.model.dates import iso
 from gitmem.model.entry import UNSAID
-from gitmem.model.wording import beyond_summary, count, one_line
+from gitmem.model.text import beyond_summary, count, one_line
 
 if TYPE_CHECKING:
-    from gitmem.agents.workspace.notes import Note
-    from gitmem.lifecycle.hit import Hit
-    from gitmem.lifecycle.results import CommitOutcome, FieldChange, Revision
-    from gitmem.lifecycle.usage.listing import UsageEvent
+    from gitmem.githooks.install import HookState
+    from gitmem.learnings.hit import Hit
+    from gitmem.learnings.results import CommitOutcome, FieldChange, Revision
+    from gitmem.learnings.validate import Validation
     from gitmem.model.entry import MemoryEntry
     from gitmem.model.findings import Finding
+    from gitmem.notes.read import Note
+    from gitmem.scoring.event_list import UsageEvent
     from gitmem.store.audit import AuditRecord
     from gitmem.store.sources import Source
-    from gitmem.store.validation import Validation
-    from gitmem.team.hooks.installing import HookState
-    from gitmem.wiki.reading import WikiPage
+    from gitmem.wiki.pages import WikiPage
 
 _EXCERPT = 120
 _DEFAULTS = (*UNSAID, ("tier", "project"))

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import command, complete_id, flag
 from gitmem.cli.terminal import Terminal
-from gitmem.model.wording import count, one_line
+from gitmem.model.text import count, one_line
 
 if TYPE_CHECKING:
     from gitmem import WikiPage
@@ -40,7 +40,7 @@ def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool) -> None:
     ]
     lines += [views.outcome_line(result)] * bool(lines and not dry_run)
     idle = "No page changed. `gitmem wiki emerging` shows themes that could have one."
-    terminal.show(shapes.synthesis_json(result), lines or [idle])
+    terminal.show(serialize.synthesis_json(result), lines or [idle])
 
 
 @command("list")
@@ -50,14 +50,14 @@ def _list(terminal: Terminal) -> None:
     width = max((len(page.slug) for page in pages), default=0)
     lines = [f"{p.slug:<{width}}  {p.topic:<12}  {p.title} ({_facts(p)})" for p in pages]
     empty = "There are no pages. `gitmem wiki emerging` shows themes that could have one."
-    terminal.show({"pages": [shapes.page_json(page) for page in pages]}, lines or [empty])
+    terminal.show({"pages": [serialize.page_json(page) for page in pages]}, lines or [empty])
 
 
 @command("show", _PAGE)
 def _show(terminal: Terminal, page: tuple[str, ...]) -> None:
     """Show a page, by its slug or title."""
     found = terminal.open_memory().wiki.page(" ".join(page))
-    terminal.show(shapes.page_json(found, full=True), _page_lines(found))
+    terminal.show(serialize.page_json(found, full=True), _page_lines(found))
 
 
 @command(
@@ -94,7 +94,7 @@ def _promote(terminal: Terminal, ids: tuple[str, ...], undo: bool) -> None:
         retired = [result.id for result in results if result.entry.status != "active"]
         lines += (f"{id} is retired, so it goes on no page until it is restored." for id in retired)
         lines += ["`gitmem wiki sync` gives it its place."] * (len(retired) < len(results))
-    data = {"ids": [result.id for result in results]} | shapes.outcome_json(results[-1])
+    data = {"ids": [result.id for result in results]} | serialize.outcome_json(results[-1])
     terminal.show(data, lines)
 
 
@@ -103,7 +103,7 @@ def _review(terminal: Terminal, page: tuple[str, ...]) -> None:
     """Mark a page as reviewed. It is flagged once its sources change."""
     result = terminal.open_memory().wiki.review(" ".join(page))
     lines = [f"{result.page.slug} is marked as reviewed.", views.outcome_line(result)]
-    terminal.show(shapes.page_json(result.page) | shapes.outcome_json(result), lines)
+    terminal.show(serialize.page_json(result.page) | serialize.outcome_json(result), lines)
 
 
 wiki = click.Group(

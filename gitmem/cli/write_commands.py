@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.cli import options as shared
 from gitmem.cli import views
 from gitmem.cli.options import choice, command, complete_id, flag, given, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model import entry
-from gitmem.model.wording import count, one_line
+from gitmem.model.text import count, one_line
 
 if TYPE_CHECKING:
-    from gitmem.lifecycle.results import WriteResult
+    from gitmem.learnings.results import WriteResult
 
 _TYPE = click.option("--type", type=choice(entry.TYPES), metavar="TYPE", help=shared.TYPE_HELP)
 _CATEGORY = click.option("--category", help="A free label to filter by.")
@@ -107,7 +107,9 @@ def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) 
     result = terminal.open_memory().update(id, **arguments)
     # As with `show`, status is the learning's own here.
     data = (
-        shapes.write_json(result) | result.entry.to_dict() | {"changed": result.status == "updated"}
+        serialize.write_json(result)
+        | result.entry.to_dict()
+        | {"changed": result.status == "updated"}
     )
     for name in ("similar", "entry_status"):
         del data[name]
@@ -133,11 +135,11 @@ def commit(terminal: Terminal, ids: tuple[str, ...], all: bool) -> None:
         lines = ["Nothing to commit."]
         if not ids and (others := memory.status().uncommitted):
             lines = [f"Nothing is pending. --all commits {count(len(others), 'changed learning')}."]
-    terminal.show({"paths": list(result.paths)} | shapes.outcome_json(result), lines)
+    terminal.show({"paths": list(result.paths)} | serialize.outcome_json(result), lines)
 
 
 def _show_write(terminal: Terminal, result: "WriteResult") -> None:
-    terminal.show(shapes.write_json(result), _write_lines(result))
+    terminal.show(serialize.write_json(result), _write_lines(result))
 
 
 def _write_lines(result: "WriteResult") -> Iterator[str]:

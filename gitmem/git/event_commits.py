@@ -12,8 +12,8 @@ from gitmem.git.refs import EVENTS_REF, Refs
 from gitmem.git.repository import Repository, commit_dates
 from gitmem.git.trees import tree_with
 from gitmem.model.errors import GitmemError
-from gitmem.model.reporting import Reporter
-from gitmem.model.wording import count
+from gitmem.model.reporter import Reporter
+from gitmem.model.text import count
 
 _NEUTRAL = {
     f"GIT_{role}_{part}": value

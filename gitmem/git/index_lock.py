@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitmem.git.intents import Intent
+from gitmem.git.recovery_log import Intent
 from gitmem.git.ref_locks import move_ref
 from gitmem.git.repository import GitFailure, Repository
 from gitmem.git.safety import command_in_progress

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitmem.git.intents import Intent
+from gitmem.git.recovery_log import Intent
 from gitmem.git.repository import GitFailure, Repository
 
 # The names of two intents, each with a lock of gitmem's behind it.

@@ -7,7 +7,7 @@ from gitmem.git.objects import missing_objects
 from gitmem.git.repository import Repository
 from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import redact
-from gitmem.model.wording import one_line
+from gitmem.model.text import one_line
 
 _PATIENCE_SECONDS = 300
 _FETCH = ("fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")

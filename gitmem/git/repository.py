@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from gitmem.git.settings import Settings
+from gitmem.git.config import Settings
 from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 

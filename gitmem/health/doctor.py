@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from gitmem.git.safety import has_identity, reason_to_defer
 from gitmem.git.worktree import ignored
-from gitmem.health.indexes import index_state
+from gitmem.githooks.install import hook_states
+from gitmem.health.index_state import index_state
 from gitmem.health.status import is_initialised, pending_paths
-from gitmem.lifecycle.promotion.checking import check_blocks
+from gitmem.index.transaction import transact
+from gitmem.learnings.validate import validate
 from gitmem.model.errors import GitmemError
-from gitmem.model.wording import count
-from gitmem.search.cache import transact
-from gitmem.search.embedding.choice import choose_embedder
+from gitmem.model.text import count
+from gitmem.promotion.check import check_blocks
+from gitmem.search.embedding.settings import choose_embedder
 from gitmem.store import layout
 from gitmem.store.setup import outdated_schemas
 from gitmem.store.store import Store
-from gitmem.store.validation import validate
-from gitmem.team.hooks.installing import hook_states
 
 
 @dataclass(frozen=True, kw_only=True)

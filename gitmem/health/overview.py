@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
 from gitmem.git.refs import main_remote
-from gitmem.health.indexes import IndexState, index_state
-from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
-from gitmem.lifecycle.usage.wiki_score import material
+from gitmem.health.index_state import IndexState, index_state
 from gitmem.model.dates import now, parse_date
+from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.wiki_score import material
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
-from gitmem.team.sharing import unshared_events
+from gitmem.sync.events import unshared_events
 from gitmem.wiki.synthesis import last_run
 
 _DAY_SECONDS = 24 * 3600

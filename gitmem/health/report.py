@@ -3,18 +3,18 @@
 import heapq
 from dataclasses import dataclass
 
-from gitmem.lifecycle.anchors.verifying import verify
-from gitmem.lifecycle.consolidation.consolidating import Faded, consolidate
-from gitmem.lifecycle.consolidation.grouping import Contradiction, Group
-from gitmem.lifecycle.hit import Hit
-from gitmem.lifecycle.matching import hits_of
-from gitmem.lifecycle.promotion.block import room_for_lines, size_of
-from gitmem.lifecycle.promotion.planning import Site, plan
-from gitmem.lifecycle.usage.impact import STARTING_RANGE
-from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
+from gitmem.consolidation.consolidate import Faded, consolidate
+from gitmem.consolidation.groups import Contradiction, Group
+from gitmem.learnings.find import hits_of
+from gitmem.learnings.hit import Hit
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding
+from gitmem.promotion.block import room_for_lines, size_of
+from gitmem.promotion.plan import Site, plan
+from gitmem.review.verify import verify
+from gitmem.scoring.impact import STARTING_RANGE
+from gitmem.scoring.usage import Ledger, consult_ledger
 from gitmem.store.store import Store
 
 _RISING = 10

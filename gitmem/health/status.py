@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gitmem.git.refs import main_remote
-from gitmem.health.indexes import IndexState, index_state
-from gitmem.lifecycle.committing import changed_learnings
-from gitmem.search.cache import consult
-from gitmem.search.catalog import Catalog
+from gitmem.health.index_state import IndexState, index_state
+from gitmem.index.catalog import Catalog
+from gitmem.index.transaction import consult
+from gitmem.learnings.commit import changed_learnings
 from gitmem.store import layout
 from gitmem.store.journal import read_journal
 from gitmem.store.pending import read_pending, states_of
 from gitmem.store.sources import Source, known_sources
 from gitmem.store.store import Store
 from gitmem.store.tiers import existing_tier
-from gitmem.team.sharing import unshared_events
+from gitmem.sync.events import unshared_events
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from gitmem.mcp.tool import Schema, Tool
 from gitmem.model.findings import invalid
-from gitmem.model.wording import did_you_mean, one_line
+from gitmem.model.text import did_you_mean, one_line
 
 
 def checked(tool: Tool, given: Mapping[str, Any]) -> dict[str, Any]:

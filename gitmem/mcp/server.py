@@ -14,13 +14,14 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from gitmem import GitmemError, Memory, __version__, shapes
+from gitmem import GitmemError, Memory, __version__
+from gitmem.api import serialize
 from gitmem.git.repository import Repository
 from gitmem.mcp import session_tools, trw_tools, tx_tools, wiki_tools
 from gitmem.mcp.arguments import checked
 from gitmem.mcp.tool import Call, Connection, Tool
-from gitmem.model.reporting import NoticeHandler
-from gitmem.model.wording import did_you_mean, one_line
+from gitmem.model.reporter import NoticeHandler
+from gitmem.model.text import did_you_mean, one_line
 
 _TOOLSETS = {"tx": tx_tools.TOOLS, "session": session_tools.TOOLS, "wiki": wiki_tools.TOOLS}
 _INSTRUCTIONS = (
@@ -56,7 +57,7 @@ def make_server(opener: Opener, toolsets: Sequence[str], connection: Connection)
                 call = Call(opener(context.request, notices.append), connection, bool(is_stranger))
                 data, text = tool.run(call, **arguments)
             except GitmemError as error:
-                return _result(shapes.error_json(error), None, [], is_error=True)
+                return _result(serialize.error_json(error), None, [], is_error=True)
             return _result(data, text, notices[:_MOST_NOTICES])
 
         return await to_thread.run_sync(run)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gitmem import Lesson
-from gitmem.exchange.summaries import split_summary
+from gitmem.importing.summaries import split_summary
 from gitmem.mcp import replies
 from gitmem.mcp.tool import COUNT, TEXT, TEXTS, Call, Reply, meaning, one_of, tool
 from gitmem.mcp.trw_tools import trw_context, trw_session_start

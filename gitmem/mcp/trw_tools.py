@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from gitmem import GitmemError, Lesson, shapes
+from gitmem import GitmemError, Lesson
+from gitmem.api import serialize
+from gitmem.api.related import companions
 from gitmem.mcp import replies
 from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, TEXTS, Call, Reply, meaning, one_of, tool
-from gitmem.memory.companions import companions
 from gitmem.model import entry
 
 _MOST_IDS = 20
@@ -79,7 +80,7 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     data, hits = replies.recalled(call, query, options)
     notes, pages = companions(call.memory, query, options, hits)
     if notes:
-        data |= replies.listed(list(map(shapes.note_json, notes)), "notes")
+        data |= replies.listed(list(map(serialize.note_json, notes)), "notes")
     if pages:
         kept = ("slug", "path", "title", "tldr", "relevance", "on_default_branch")
         data |= replies.listed([{n: getattr(page, n) for n in kept} for page in pages], "pages")
@@ -139,9 +140,9 @@ def trw_context(call: Call, **cues: Any) -> Reply:
 )
 def trw_note(call: Call, name: str, text: str | None = None, **how: Any) -> Reply:
     if text is None:
-        return Reply(replies.listed([shapes.note_json(call.memory.note(name))], "notes"))
+        return Reply(replies.listed([serialize.note_json(call.memory.note(name))], "notes"))
     result = call.memory.write_note(name, text, **how)
-    outcome = {name: value for name, value in shapes.outcome_json(result).items() if value}
+    outcome = {name: value for name, value in serialize.outcome_json(result).items() if value}
     return Reply({"paths": list(result.paths), "committed": False} | outcome)
 
 

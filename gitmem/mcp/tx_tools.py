@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from gitmem.api import tx
 from gitmem.mcp import replies
 from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, Call, Reply, one_of, tool
 from gitmem.model.entry import SOURCE_TYPES
-from gitmem.model.fields import canonical_name
-from gitmem.shapes import tx
+from gitmem.model.normalize import canonical_name
 
 
 @tool(

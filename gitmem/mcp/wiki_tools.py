@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gitmem import shapes
+from gitmem.api import serialize
 from gitmem.mcp import replies
 from gitmem.mcp.tool import TEXT, Call, Reply, meaning, one_of, tool
 from gitmem.wiki.page_text import TOPICS
@@ -22,7 +22,7 @@ def trw_wiki_list(call: Call) -> Reply:
 def trw_wiki_read(call: Call, slug: str) -> Reply:
     page = call.memory.wiki.page(slug)
     sources = [replies.whole(hit) for hit in call.memory.wiki.sources(slug)]
-    data = replies.inert(shapes.page_json(page, full=True))
+    data = replies.inert(serialize.page_json(page, full=True))
     return Reply(data | replies.listed(sources, "learnings"))
 
 
@@ -33,7 +33,7 @@ def trw_wiki_read(call: Call, slug: str) -> Reply:
 )
 def trw_wiki_sync(call: Call, slug: str = "") -> Reply:
     wiki = call.memory.wiki
-    return Reply(shapes.synthesis_json(wiki.synthesize(slug) if slug else wiki.sync()))
+    return Reply(serialize.synthesis_json(wiki.synthesize(slug) if slug else wiki.sync()))
 
 
 @tool(
@@ -49,7 +49,7 @@ def trw_wiki_sync(call: Call, slug: str = "") -> Reply:
 )
 def trw_wiki_write(call: Call, slug: str, version: str, **parts: Any) -> Reply:
     result = call.memory.wiki.edit(slug, expect=version, must_cite=True, **parts)
-    return Reply({"slug": slug, "version": result.page.version} | shapes.outcome_json(result))
+    return Reply({"slug": slug, "version": result.page.version} | serialize.outcome_json(result))
 
 
 TOOLS = (trw_wiki_list, trw_wiki_read, trw_wiki_sync, trw_wiki_write)

@@ -9,7 +9,7 @@ from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.dates import iso
 from gitmem.model.event import hashed
 from gitmem.model.ids import id_from_path
-from gitmem.model.wording import one_line
+from gitmem.model.text import one_line
 
 FORMAT_VERSION = 1
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.model.bundle import bundled
 from gitmem.model.findings import Finding
-from gitmem.model.wording import did_you_mean, one_line
+from gitmem.model.text import did_you_mean, one_line
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

@@ -1,1 +1,1 @@
-"""Derived indexes and ranking."""
+"""Ranking text by keywords (BM25) and by embeddings."""

@@ -14,8 +14,8 @@ from zlib import crc32
 
 import numpy as np
 
+from gitmem.index.catalog import Catalog
 from gitmem.model.entry import MemoryEntry, body_of
-from gitmem.search.catalog import Catalog
 from gitmem.search.words import terms_in
 
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import Any
 
 from gitmem.git.repository import Repository
+from gitmem.index.catalog import Catalog
+from gitmem.index.database import Database
+from gitmem.index.listing import Listing, signature_of_hash
+from gitmem.index.transaction import transact
 from gitmem.model.event import hashed
-from gitmem.search.cache import transact
-from gitmem.search.catalog import Catalog
-from gitmem.search.database import Database
-from gitmem.search.embedding.choice import embedder_if_working
 from gitmem.search.embedding.embedder import Passage
-from gitmem.store.listing import Listing, signature_of_hash
+from gitmem.search.embedding.settings import embedder_if_working
 from gitmem.store.store import Store
 
 

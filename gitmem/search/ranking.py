@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gitmem.search.catalog import Catalog
+from gitmem.index.catalog import Catalog
 from gitmem.search.embedding.calibration import Calibration
 from gitmem.search.embedding.embedder import Embedder, QueryVector
 from gitmem.search.keywords import KeywordIndex
-from gitmem.search.rescoring import rescored
+from gitmem.search.rerank import rescored
 from gitmem.search.spelling import completed, corrections
 from gitmem.search.vectors import VectorIndex
 from gitmem.search.word_scores import WordScores, score_words

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gitmem.index.catalog import Catalog
+from gitmem.index.database import Database
 from gitmem.model.errors import GitmemError
-from gitmem.search.catalog import Catalog
-from gitmem.search.database import Database
 from gitmem.search.embedding.calibration import Calibration, calibrate
 from gitmem.search.embedding.embedder import Embedder, Passage, passage_of
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timedelta
 
+from gitmem.filesystem.append_log import append_records, last_record, read_records
 from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError
 from gitmem.model.ids import id_in_name, id_prefix
-from gitmem.store.append_log import append_records, last_record, read_records
 from gitmem.store.store import Store
 
 _FILE = "audit.jsonl"

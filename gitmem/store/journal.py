@@ -7,11 +7,11 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from gitmem.filesystem.append_log import append_records, line_of, read_or_nothing, record_in
 from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import Event, is_from_newer_version, read_events
-from gitmem.model.wording import count
-from gitmem.store.append_log import append_records, line_of, read_or_nothing, record_in
+from gitmem.model.text import count
 from gitmem.store.store import Store
 
 _OPEN = "open.jsonl"

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
+from gitmem.filesystem.json_state import read_state, write_state
+from gitmem.filesystem.stamps import state_of
 from gitmem.git.refs import DefaultBranch, Refs, read_refs, ref_places
 from gitmem.git.repository import Repository
 from gitmem.model.config import MemoryConfig
 from gitmem.model.event import hashed
-from gitmem.store.file_state import state_of
-from gitmem.store.state_files import read_state, write_state
 
 
 def current_refs(repo: Repository, config: MemoryConfig, memo: Path) -> Refs:

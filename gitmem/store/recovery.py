@@ -5,9 +5,9 @@ from contextlib import suppress
 from gitmem.git.index_lock import clear_abandoned, finish_commit
 from gitmem.git.ref_locks import SYNCING, WRITING, clear_left_locks
 from gitmem.model.errors import GitmemError
-from gitmem.store.all_or_none import undo_uncommitted
 from gitmem.store.audit import audit
 from gitmem.store.store import Store
+from gitmem.store.transaction import undo_uncommitted
 
 
 def recover(store: Store) -> None:

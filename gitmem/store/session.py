@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.filesystem.append_log import append_records, read_records
 from gitmem.git.repository import Repository
 from gitmem.model.dates import iso, now
 from gitmem.model.event import hashed
-from gitmem.store.append_log import append_records, read_records
 from gitmem.store.clone_state import CloneState
 
 # Codex comes before Claude Code, whose variable it inherits when that starts it.

@@ -1,11 +1,11 @@
 """The files that `init` puts in a repository."""
 
-from gitmem.model.config_file import with_starter_settings
+from gitmem.formats.config_file import with_starter_settings
 from gitmem.model.schemas import SCHEMA_NAMES, schema_bytes
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
 from gitmem.store.pending import digest_of
-from gitmem.store.saving import edited_by_hand, save
+from gitmem.store.save import edited_by_hand, save
 from gitmem.store.store import Store
 
 

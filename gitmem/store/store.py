@@ -8,18 +8,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gitmem.git.intents import any_intent
+from gitmem.filesystem.atomic import sweep_drafts, write_atomically
+from gitmem.git.recovery_log import any_intent
 from gitmem.git.refs import Refs
 from gitmem.git.repository import Repository
 from gitmem.model import limits
 from gitmem.model.config import MemoryConfig
 from gitmem.model.errors import GitmemError
-from gitmem.model.reporting import Reporter
+from gitmem.model.reporter import Reporter
 from gitmem.store import layout
-from gitmem.store.atomic import sweep_drafts, write_atomically
 from gitmem.store.clone_state import PATIENCE_SECONDS, CloneState, file_lock
 from gitmem.store.known_refs import current_refs
-from gitmem.store.rights import Rights
+from gitmem.store.permissions import Rights
 from gitmem.store.session import Session
 
 
@@ -114,7 +114,7 @@ class Store:
         memo = self.state.cache / "config-4"
         settings = _recall_memo(memo, data)
         if settings is None:
-            from gitmem.model.config_file import parse_config
+            from gitmem.formats.config_file import parse_config
             from gitmem.model.findings import raise_errors
 
             settings, findings = parse_config(data, layout.CONFIG)

@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from gitmem.filesystem.atomic import write_atomically
 from gitmem.git.repository import Repository, create_repository
 from gitmem.model.errors import GitmemError
-from gitmem.store.atomic import write_atomically
 from gitmem.store.clone_state import file_lock
 from gitmem.store.layout import WORKSPACE
-from gitmem.store.rights import ALL_TIERS
+from gitmem.store.permissions import ALL_TIERS
 from gitmem.store.store import Store
 
 _SWITCH = "gitmem.usertier"

@@ -20,15 +20,15 @@ from gitmem.mcp.server import make_server
 from gitmem.mcp.tool import Connection
 from gitmem.model import limits
 from gitmem.model.findings import InvalidInput
-from gitmem.model.reporting import NoticeHandler
-from gitmem.web.api import curation, learnings, wiki
-from gitmem.web.api.common import NOT_BLANK
-from gitmem.web.api.naming import in_callers_terms
+from gitmem.model.reporter import NoticeHandler
 from gitmem.web.background import refresh_drafts_regularly
-from gitmem.web.door import Door, is_api
+from gitmem.web.middleware import Door, is_api
 from gitmem.web.pages import routes
-from gitmem.web.pages.rendering import error_page
+from gitmem.web.pages.render import error_page
 from gitmem.web.replies import Json, refusal, status_of
+from gitmem.web.rest import curation, learnings, wiki
+from gitmem.web.rest.common import NOT_BLANK
+from gitmem.web.rest.errors import in_callers_terms
 from gitmem.web.site import Site, Visitor
 
 

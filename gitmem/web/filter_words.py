@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitmem import Finding, MemoryEntry
 from gitmem.model.entry import SEVERITIES, TYPES
 from gitmem.model.findings import InvalidInput
-from gitmem.search.query import STATUS_FILTERS, Filters, take_filters
+from gitmem.search.filters import STATUS_FILTERS, Filters, take_filters
 from gitmem.search.words import fold
 
 _CHOICES = {"type": TYPES, "status": STATUS_FILTERS, "severity": SEVERITIES}

@@ -5,7 +5,8 @@ from typing import Any
 
 from starlette.responses import JSONResponse
 
-from gitmem import GitmemError, shapes
+from gitmem import GitmemError
+from gitmem.api import serialize
 
 _STATUSES = {
     401: ("bad_token",),
@@ -29,7 +30,7 @@ def status_of(error: GitmemError) -> int:
 
 
 def refusal(error: GitmemError, status: int | None = None) -> Json:
-    data, status = shapes.error_json(error), status or status_of(error)
+    data, status = serialize.error_json(error), status or status_of(error)
     if field := next((finding.field for finding in getattr(error, "findings", ())), None):
         data["error"]["field"] = field
     return Json(data, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)

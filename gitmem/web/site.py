@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gitmem import Memory
-from gitmem.model.reporting import NoticeHandler
+from gitmem.model.reporter import NoticeHandler
 
 
 @dataclass(kw_only=True)

@@ -5,19 +5,19 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from gitmem.lifecycle.usage.ledger import Ledger, consult_ledger
-from gitmem.lifecycle.usage.wiki_score import wiki_score
+from gitmem.filesystem.json_state import read_state, write_state
+from gitmem.index.listing import list_work_tree
+from gitmem.index.transaction import consult_listing
 from gitmem.model.event import hashed
 from gitmem.model.ids import slug as slug_from
-from gitmem.search.cache import consult_listing
-from gitmem.search.embedding.choice import embedder_if_working
-from gitmem.store.listing import list_work_tree
-from gitmem.store.rights import partition_key
-from gitmem.store.state_files import read_state, write_state
+from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.wiki_score import wiki_score
+from gitmem.search.embedding.settings import embedder_if_working
+from gitmem.store.permissions import partition_key
 from gitmem.store.store import Store
+from gitmem.wiki.index import Shelved, shelved_pages, unreadable_pages
 from gitmem.wiki.links import link_key
-from gitmem.wiki.reading import entries_with
-from gitmem.wiki.shelf import Shelved, shelved_pages, unreadable_pages
+from gitmem.wiki.pages import entries_with
 from gitmem.wiki.statements import topic_of
 
 # Clients load the first as instructions, on a disk that ignores case. Windows reserves the others.
@@ -105,7 +105,7 @@ def _grouped(store: Store, taken: set[str]) -> list[tuple[float, tuple[str, list
         # A theme that gets its page leaves the others as they were.
         if taken.issuperset(before) and all(taken.isdisjoint(ids) for _, (_, ids) in left):
             return left
-    from gitmem.wiki.grouping import Grouping
+    from gitmem.wiki.groups import Grouping
 
     found = consult_listing(store, listing, lambda catalog: Grouping(catalog, model)).emerging(
         taken

@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from gitmem.index.catalog import Catalog
 from gitmem.model.event import hashed
-from gitmem.search.catalog import Catalog
 from gitmem.search.words import fold
-from gitmem.wiki.shelf import Shelved, all_shelved
+from gitmem.wiki.index import Shelved, all_shelved
 
 if TYPE_CHECKING:
-    from gitmem.wiki.reading import WikiPage
+    from gitmem.wiki.pages import WikiPage
 
 
 def link_key(name: str) -> str:

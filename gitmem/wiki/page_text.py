@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import Any
 
-from gitmem.model.decoding import Encoding
+from gitmem.formats.encoding import Encoding
+from gitmem.formats.markdown import FRONT_MATTER, fence_after, heading_in, outside_code
 from gitmem.model.event import hashed
 from gitmem.model.findings import invalid
 from gitmem.model.ids import is_id
-from gitmem.model.markdown import FRONT_MATTER, fence_after, heading_in, outside_code
 
 TOPICS = ("Architecture", "Design", "Decisions", "Process", "Patterns", "Brand")
 TLDR, RELATED = "**TL;DR:** ", "Related: "
@@ -40,8 +40,8 @@ CITATION = re.compile(r"\[(L-[0-9a-z]{10})\]")
 class PageText:
     def __init__(self, data: bytes = b"") -> None:
         # Recall uses this module's patterns on cached pages, and must not load YAML for that.
-        from gitmem.model.documents import document_text
-        from gitmem.model.yaml_reader import read_mapping
+        from gitmem.formats.yaml_file import document_text
+        from gitmem.formats.yaml_reader import read_mapping
 
         text, self._encoding = document_text(data) if data else ("", Encoding())
         self._newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
@@ -130,7 +130,7 @@ class PageText:
 
     def to_bytes(self) -> bytes:
         """Comments in the front matter, and fields that gitmem does not know, stay."""
-        from gitmem.model.yaml_editor import edit_fields
+        from gitmem.formats.yaml_editor import edit_fields
 
         fields = {"schema": _VERSION, **self.fields} if "schema" not in self.fields else self.fields
         front = edit_fields(self._front, _changes(self._as_read, fields), _ORDER)

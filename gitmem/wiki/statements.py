@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from gitmem.lifecycle.promotion.lines import inert
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.event import hashed
 from gitmem.model.quoting import as_data
 from gitmem.model.secrets import redact
-from gitmem.model.wording import one_line
+from gitmem.model.text import one_line
+from gitmem.promotion.lines import inert
 from gitmem.search.words import spellings, term, terms_in, words
 from gitmem.wiki.page_text import TLDR, TOPICS, passages_of
 

@@ -5,20 +5,20 @@ from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from gitmem.lifecycle.results import CommitOutcome
+from gitmem.filesystem.json_state import read_state, write_state
+from gitmem.learnings.results import CommitOutcome
 from gitmem.model.dates import iso, now
-from gitmem.model.wording import count
+from gitmem.model.text import count
 from gitmem.store.changes import Change, Saved
-from gitmem.store.rights import DEFAULT_PARTITION, partition_key
-from gitmem.store.saving import save_around_edits
-from gitmem.store.state_files import read_state, write_state
+from gitmem.store.permissions import DEFAULT_PARTITION, partition_key
+from gitmem.store.save import save_around_edits
 from gitmem.store.store import Store
-from gitmem.wiki.drawing import Learnings, draw, relate
 from gitmem.wiki.emerging import Theme
+from gitmem.wiki.index import shelved_pages, unreadable_pages
 from gitmem.wiki.page_text import PageText
-from gitmem.wiki.planning import Plan, plan_pages
-from gitmem.wiki.reading import select_pages
-from gitmem.wiki.shelf import shelved_pages, unreadable_pages
+from gitmem.wiki.page_update import Learnings, draw, relate
+from gitmem.wiki.pages import select_pages
+from gitmem.wiki.plan import Plan, plan_pages
 from gitmem.wiki.statements import heading, topic_of
 
 

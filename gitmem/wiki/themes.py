@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.wording import one_line
+from gitmem.model.text import one_line
 from gitmem.search.embedding.embedder import unit
-from gitmem.search.nearby import Nearby
+from gitmem.search.nearest import Nearby
 from gitmem.search.words import fold
 from gitmem.wiki.phrases import (
     is_headline,
@@ -27,7 +27,7 @@ from gitmem.wiki.phrases import (
     stems_of,
     usual_spelling,
 )
-from gitmem.wiki.space import Vectors
+from gitmem.wiki.vectors import Vectors
 
 MOST_SOURCES = 15
 _BROADEST = 40

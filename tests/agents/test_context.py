@@ -6,7 +6,7 @@ import pytest
 
 from gitmem import GitmemError
 from gitmem.model.budget import estimate_tokens
-from tests.agents.conftest import PUSH_LESSON
+from tests.conftest import PUSH_LESSON
 from tests.repos import Repo, posix_only, session
 
 

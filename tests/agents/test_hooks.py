@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from gitmem import Memory
-from gitmem.agents.hooks.corrections import suggestion_for
-from gitmem.agents.setup.clients import CLIENTS
-from tests.agents.conftest import PG_ERROR, PUSH_LESSON
+from gitmem.agents.corrections import suggestion_for
+from gitmem.clients.definitions import CLIENTS
+from tests.conftest import PG_ERROR, PUSH_LESSON
 from tests.repos import PROGRAM, posix_only
 
 pytestmark = posix_only

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem import Lesson, MemoryEntry
-from gitmem.agents.context.error_text import telling_lines
-from gitmem.agents.context.triggers import CommandLine, trigger_of
+from gitmem.agents.command_triggers import CommandLine, trigger_of
+from gitmem.agents.error_text import telling_lines
 
 PUSHES = [
     *("git push", "a && git push origin main", "cd x; git push -u", "(git push)", "x\ngit push"),

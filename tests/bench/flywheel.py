@@ -11,13 +11,13 @@ from datetime import UTC, datetime, timedelta
 from statistics import mean
 
 from gitmem import MemoryConfig, MemoryEntry
-from gitmem.lifecycle.promotion.block import room_for_lines, size_of
-from gitmem.lifecycle.promotion.lines import line_of
-from gitmem.lifecycle.promotion.selection import Candidate, objection, select
-from gitmem.lifecycle.usage.impact import assess
 from gitmem.model.dates import iso
 from gitmem.model.entry import IMPORTANCES, TYPES
 from gitmem.model.event import Event
+from gitmem.promotion.block import room_for_lines, size_of
+from gitmem.promotion.lines import line_of
+from gitmem.promotion.selection import Candidate, objection, select
+from gitmem.scoring.impact import assess
 
 PEOPLE, SESSIONS_A_DAY, SHOWN_A_SESSION, FIRST_LEARNINGS = 5, 2, 5, 50
 USEFUL_SHARE, USEFUL_WORTH, OTHER_WORTH = 0.25, (0.5, 0.9), (0.0, 0.2)

@@ -8,10 +8,10 @@ from contextlib import nullcontext, suppress
 from tests.repos import Output
 
 _LOADED = (
-    *("tests.bench.campaign", "gitmem.memory", "gitmem.team.sharing", "gitmem.health.doctor"),
-    *("gitmem.exchange.importing", "gitmem.lifecycle.promotion.promoting"),
+    *("tests.bench.campaign", "gitmem.api.memory", "gitmem.sync.events", "gitmem.health.doctor"),
+    *("gitmem.importing.import_files", "gitmem.promotion.promote"),
     *("gitmem.cli.write_commands", "gitmem.cli.read_commands", "gitmem.cli.usage_commands"),
-    *("gitmem.model.config_file", "bm25s", "jsonschema", "psutil", "ruamel.yaml"),
+    *("gitmem.formats.config_file", "bm25s", "jsonschema", "psutil", "ruamel.yaml"),
 )
 _PATIENCE_SECONDS = 1800
 

@@ -9,8 +9,8 @@ import shutil
 import sys
 from typing import NamedTuple
 
-from gitmem.lifecycle.promotion.block import END, START
 from gitmem.model import limits
+from gitmem.promotion.block import END, START
 
 CANARY = "canary7f3a9c"
 ID, OTHER_ID = "L-7k3m9qx2ab", "L-7k4n8rw3cd"

@@ -10,41 +10,42 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from gitmem import GitmemError
-from gitmem.agents.context.error_text import reads_as_failure, telling_lines
-from gitmem.agents.context.shell import acting_commands
-from gitmem.agents.context.triggers import CommandLine, Trigger, trigger_of
-from gitmem.agents.scanning import notes as scan_notes
-from gitmem.agents.scanning.project_files import ProjectFiles
-from gitmem.agents.scanning.survey import survey
-from gitmem.agents.setup.json_document import JsonDocument
-from gitmem.agents.setup.toml_document import TomlDocument
-from gitmem.agents.workspace.notes import without_comments
-from gitmem.exchange.digest import FIRST_LINE, as_markdown
-from gitmem.exchange.mining import comments, messages
-from gitmem.exchange.reading.formats import contents_of
-from gitmem.exchange.reading.record import NothingToImport
-from gitmem.exchange.spreadsheet import as_csv
-from gitmem.exchange.summaries import split_summary
-from gitmem.lifecycle.anchors.code import Code
-from gitmem.lifecycle.anchors.symbols import find_symbol
-from gitmem.lifecycle.promotion import block
-from gitmem.lifecycle.promotion.lines import inert
-from gitmem.lifecycle.promotion.targets import imported_names
-from gitmem.lifecycle.usage.trailers import claim_of, events_from
-from gitmem.model import globs, markdown
+from gitmem.agents.command_triggers import CommandLine, Trigger, trigger_of
+from gitmem.agents.error_text import reads_as_failure, telling_lines
+from gitmem.agents.shell import acting_commands
+from gitmem.anchors.symbols import find_symbol
+from gitmem.anchors.tokens import Code
+from gitmem.formats import markdown
+from gitmem.formats.config_file import parse_config, with_setting
+from gitmem.formats.encoding import decode
+from gitmem.formats.json_editor import JsonDocument
+from gitmem.formats.learning_file import edit_learning, parse_learning
+from gitmem.formats.toml_editor import TomlDocument
+from gitmem.formats.yaml_reader import read_mapping
+from gitmem.formats.yaml_writer import field_lines
+from gitmem.importing.detect_format import contents_of
+from gitmem.importing.readers.csv_file import as_csv
+from gitmem.importing.readers.markdown_digest import FIRST_LINE, as_markdown
+from gitmem.importing.readers.record import NothingToImport
+from gitmem.importing.summaries import split_summary
+from gitmem.mining import comments, commit_messages
+from gitmem.model import globs
 from gitmem.model.anchor import parse_anchor, span_of
-from gitmem.model.config_file import parse_config, with_setting
 from gitmem.model.dates import iso, parse_date, parse_window_edge
-from gitmem.model.decoding import decode
 from gitmem.model.entry import Lesson, MemoryEntry
 from gitmem.model.event import read_events
-from gitmem.model.learning import check_fields
-from gitmem.model.learning_file import edit_learning, parse_learning
+from gitmem.model.field_checks import check_fields
 from gitmem.model.quoting import as_data
 from gitmem.model.secrets import find_secrets, redact
-from gitmem.model.yaml_reader import read_mapping
-from gitmem.model.yaml_writer import field_lines
-from gitmem.search.query import Filters, take_filters
+from gitmem.notes.read import without_comments
+from gitmem.promotion import block
+from gitmem.promotion.lines import inert
+from gitmem.promotion.targets import imported_names
+from gitmem.scan import note_text as scan_notes
+from gitmem.scan.project_files import ProjectFiles
+from gitmem.scan.readers import survey
+from gitmem.scoring.trailers import claim_of, events_from
+from gitmem.search.filters import Filters, take_filters
 from gitmem.web.pages.markdown import to_html
 from gitmem.wiki.page_text import WIKILINK, PageText, cited_in, mark_of
 
@@ -285,7 +286,7 @@ def _scanning(name, path, pieces, *frames):
     @parser(f"scan: {name}", pieces, *frames)
     def _(text):
         snapshot = SimpleNamespace(paths=[path], read=lambda _: text.encode())
-        with patch("gitmem.agents.scanning.project_files.Snapshot", return_value=snapshot):
+        with patch("gitmem.scan.project_files.Snapshot", return_value=snapshot):
             facts = survey(ProjectFiles(SimpleNamespace(root=None)))
         for write in scan_notes.WRITERS.values():
             assert all(line.isprintable() and "<!--" not in line for line in write(facts))
@@ -332,7 +333,7 @@ def _cells(text):
 @parser("commit messages", PROSE, "Fix a crash\n\n@@", 'Revert "a"\n\n@@', "a\n\nLearning: @@")
 def _messages(text):
     commit = SimpleNamespace(id="a" * 40, author="", message=text)
-    assert all(len(one.summary) <= 500 for one in messages.candidates_in([commit]))
+    assert all(len(one.summary) <= 500 for one in commit_messages.candidates_in([commit]))
 
 
 @parser("comments", (*PROSE, "// ", "/*", "*/", '"""'), "# WARNING: @@\na = 1", "@@\na = 1")

@@ -17,12 +17,12 @@ from hypothesis import strategies as st
 from pathspec import PathSpec
 
 from gitmem import GitmemError
-from gitmem.agents.setup import json_parser
-from gitmem.agents.setup.json_document import JsonDocument
-from gitmem.agents.setup.toml_document import TomlDocument
+from gitmem.formats import json_reader
+from gitmem.formats.json_editor import JsonDocument
+from gitmem.formats.learning_file import edit_learning, parse_learning
+from gitmem.formats.toml_editor import TomlDocument
 from gitmem.model import globs
 from gitmem.model.entry import EXPORT_FORMATS
-from gitmem.model.learning_file import edit_learning, parse_learning
 from tests.bench.parsers import JSON, PARSERS, attempt
 from tests.formats.test_round_trip import learnings, texts
 from tests.repos import Repo
@@ -102,9 +102,9 @@ def _(text):
         # Comments and trailing commas are all that it may accept besides.
         if text.strip() and not {"/", ","} & set(text):
             with pytest.raises(json.JSONDecodeError):
-                json_parser.parse(text)
+                json_reader.parse(text)
     else:
-        assert repr(json_parser.parse(text).value) == repr(expected)
+        assert repr(json_reader.parse(text).value) == repr(expected)
 
 
 def _edit_and_undo(document, loads, data):

@@ -12,11 +12,11 @@ from collections import Counter
 from pathlib import Path
 
 from gitmem import Anchor, GitmemError
+from gitmem.anchors.create import make_anchor
+from gitmem.anchors.locate import Locator
 from gitmem.git.objects import files_at
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.lifecycle.anchors.locating import Locator
-from gitmem.lifecycle.anchors.making import make_anchor
 from gitmem.model.anchor import span_of
 
 ANCHORS_A_COMMIT, LONGEST_RANGE = 100, 12

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from gitmem.model.learning_file import edit_learning, parse_learning, render_learning
+from gitmem.formats.learning_file import edit_learning, parse_learning, render_learning
 
 AWKWARD = [
     *("a #b", "`code` first", "key: value", "no", "1.10", "12e345", "a\tb", "end  ", "  start"),

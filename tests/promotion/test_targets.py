@@ -3,7 +3,7 @@
 import pytest
 from ruamel.yaml import YAML
 
-from gitmem.lifecycle.promotion.block import START
+from gitmem.promotion.block import START
 from tests.repos import posix_only
 
 USUAL = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitmem import MemoryEntry
-from gitmem.lifecycle.promotion.block import END, START, Content, find_block, with_content
-from gitmem.lifecycle.promotion.lines import line_of
+from gitmem.promotion.block import END, START, Content, find_block, with_content
+from gitmem.promotion.lines import line_of
 from tests.repos import posix_only
 
 SAMPLES = {

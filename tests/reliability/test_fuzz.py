@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from gitmem.exchange.digest import FIRST_LINE
-from gitmem.lifecycle.promotion.block import END, START
+from gitmem.importing.readers.markdown_digest import FIRST_LINE
+from gitmem.promotion.block import END, START
 from tests.bench.campaign import Tally
 from tests.bench.fuzz import check_properties, check_repetition
 from tests.bench.parsers import PARSERS, Parser

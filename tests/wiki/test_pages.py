@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from gitmem import GitmemError, Memory
-from gitmem.wiki import reading
 from tests.repos import posix_only
 from tests.servers import in_process
 
@@ -219,7 +218,9 @@ def test_some_of_the_pages(repo, paged):
 
 def test_one_page_is_read_without_weighing_the_others(repo, paged, monkeypatch):
     weighed = set()
-    monkeypatch.setattr(reading, "retired_in", lambda _, page: weighed.add(page.slug) or ())
+    monkeypatch.setattr(
+        "gitmem.wiki.pages.retired_in", lambda _, page: weighed.add(page.slug) or ()
+    )
     wiki = repo.memory.wiki
     for read in (wiki.page, wiki.sources, wiki.review, wiki.synthesize):
         read("sqlite")

@@ -6,16 +6,17 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from gitmem import GitmemError, Hit, Memory, shapes
+from gitmem import GitmemError, Hit, Memory
+from gitmem.api import serialize
 from gitmem.model.dates import now
 from gitmem.model.entry import TYPES
 from gitmem.model.findings import InvalidInput
-from gitmem.web.api.common import Asking
 from gitmem.web.background import model_state
 from gitmem.web.filter_words import Label, completed, mistyped
 from gitmem.web.pages.chart import chart_of
 from gitmem.web.pages.graph import graph_of
-from gitmem.web.pages.rendering import address, render
+from gitmem.web.pages.render import address, render
+from gitmem.web.rest.common import Asking
 from gitmem.web.site import Visitor
 from gitmem.wiki.links import link_key, slugs_by_link
 from gitmem.wiki.page_text import TOPICS
@@ -116,7 +117,7 @@ def _found(memory: Memory, filters: dict[str, Any], shown: int) -> dict[str, Any
         if not hits and (finding := mistyped(query)):
             raise InvalidInput([finding])
     except GitmemError as error:
-        hits, fault = [], shapes.error_json(error)["error"]
+        hits, fault = [], serialize.error_json(error)["error"]
     pages = memory.wiki.search(query) if not fault and set(filters["type"]) <= {"wiki"} else []
     more = shown + _ROWS if len(hits) > shown else None
     return {"hits": hits[:shown], "more": more, "fault": fault, "found_pages": pages}
@@ -137,7 +138,7 @@ def _inspected(memory: Memory, id: str) -> dict[str, Any]:
     try:
         hit = memory.show(id)
     except GitmemError as error:
-        return {"hit": None, "missing": shapes.error_json(error)["error"]}
+        return {"hit": None, "missing": serialize.error_json(error)["error"]}
     why, config = memory.why(hit.entry.path), memory.config
     return {
         "hit": hit,

@@ -1,1 +1,0 @@
-"""The hooks of agent clients."""

@@ -1,1 +1,0 @@
-"""Workspace notes, written from what the repository itself shows."""

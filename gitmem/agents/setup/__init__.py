@@ -1,1 +1,0 @@
-"""Connecting agent clients to gitmem through their settings files."""

@@ -1,0 +1,1 @@
+"""Anchors tie a learning to lines of code, and show when that code has changed."""

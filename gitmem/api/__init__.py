@@ -1,0 +1,1 @@
+"""The public Python API: `Memory`, its permission checks, and the JSON that front ends share."""

@@ -1,0 +1,68 @@
+"""The gate: every operation gets its store here, with the rights of whoever asks.
+
+It admits the operation before any of its work is done. The store then shows nothing that those
+rights do not reach: its catalog holds no other learnings, so no answer can be drawn from them.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple
+
+from gitmem.git.repository import Repository
+from gitmem.model.errors import GitmemError, io_errors
+from gitmem.model.reporter import NoticeHandler, ProgressHandler, Reporter
+from gitmem.store.permissions import Rights
+from gitmem.store.store import Store
+
+# `survey` reads and `curate` writes, weighing all of the project. `own` is beyond every token.
+Need = Literal["read", "write", "survey", "curate", "own"]
+
+
+class Caller(NamedTuple):
+    """`listener` tells apart the agents that share a session, each with a context of its own."""
+
+    interface: str
+    token: str | None = None
+    session: str | None = None
+    listener: str = ""
+    on_notice: NoticeHandler | None = None
+    on_progress: ProgressHandler | None = None
+
+
+@contextmanager
+def admitted(repo: Repository, caller: Caller, need: Need, operation: str) -> Iterator[Store]:
+    with io_errors():
+        store = Store(repo, Reporter(caller.on_notice, caller.on_progress), caller.interface)
+        store.session.given, store.session.listener = caller.session, caller.listener
+        try:
+            if caller.token is not None:
+                from gitmem.store.tokens import rights_of
+
+                store.rights = rights_of(repo, caller.token)
+                _check(store.rights, need)
+            store.recover()
+            yield store
+        except GitmemError as error:
+            # To the caller, what it may not see does not exist. The owner gets to know of the try.
+            unseen = error.code == "not_found" and store.rights.token
+            if unseen or error.code in ("denied", "bad_token"):
+                _audit_denial(store, operation, error)
+            raise
+
+
+def _check(rights: Rights, need: Need) -> None:
+    if need == "own":
+        hint = "No token can. Ask the owner of this clone to do it."
+        raise rights.denial("cannot do what is for the owner alone", hint)
+    if need in ("write", "curate") and not rights.write:
+        raise rights.denial("may only read")
+    if need in ("survey", "curate"):
+        rights.require_whole_project()
+
+
+def _audit_denial(store: Store, operation: str, error: GitmemError) -> None:
+    from gitmem.model.secrets import redact
+    from gitmem.store.audit import audit
+
+    with suppress(GitmemError):
+        audit(store, "denied", note=redact(f"{operation}: {error.message}"))

@@ -1,0 +1,26 @@
+"""The notes and wiki pages that a front end shows beside a recall's learnings."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from gitmem.api.operation import listed
+from gitmem.learnings.hit import Hit, mended_words
+from gitmem.model.entry import TIERS
+
+if TYPE_CHECKING:
+    from gitmem import Memory, Note, WikiPage
+
+
+def companions(
+    memory: "Memory", query: str, options: Mapping[str, Any], hits: Sequence[Hit]
+) -> "tuple[list[Note], list[WikiPage]]":
+    """`options` are those given to the recall. Notes and pages have a tier, and no other field."""
+    filters = {name: v for name, v in options.items() if name not in ("limit", "min_score")}
+    tiers, types = listed(filters.pop("tier", TIERS)), listed(filters.pop("type", ()))
+    if filters or set(types) - {"wiki"}:
+        return [], []
+    if meant := mended_words(hits):
+        query = re.sub(r"\w+", lambda word: meant.get(word[0].lower(), word[0]), query)
+    notes = [] if types else [note for note in memory.search_notes(query) if note.tier in tiers]
+    return notes, memory.wiki.search(query) if "project" in tiers else []

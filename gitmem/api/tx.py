@@ -1,0 +1,85 @@
+"""The operations of tx, another tool, in its own shapes. Only the ids differ: these are text."""
+
+from typing import Any
+
+from gitmem import Hit, Memory, WriteResult
+from gitmem.importing.summaries import split_summary
+from gitmem.model.dates import iso
+from gitmem.model.entry import MemoryEntry
+
+Json = dict[str, Any]
+
+
+def record(memory: Memory, content: str, detail: str = "", **fields: Any) -> WriteResult:
+    summary, rest = split_summary(content)
+    given: Json = {"source_type": "manual"} | {name: v for name, v in fields.items() if v}
+    return memory.learn(summary, "\n\n".join(filter(None, (rest, detail))), **given)
+
+
+def add(memory: Memory, content: str, **fields: Any) -> Json:
+    result = record(memory, content, **fields)
+    return get(memory, result.id) | {"status": result.status, "committed": result.committed}
+
+
+def search(memory: Memory, query: str, limit: int, min_score: float, category: str | None) -> Json:
+    hits = memory.recall(query, limit=limit, min_score=min_score, category=category)
+    return {"learnings": [learning(hit) | {"relevanceScore": hit.relevance} for hit in hits]}
+
+
+def get(memory: Memory, id: str) -> Json:
+    return learning(memory.show(id))
+
+
+def helpful(memory: Memory, id: str, helped: bool, task: str | None) -> Json:
+    result = memory.feedback(id, helped, task=task)
+    return {"success": True, "id": result.entry.id, "score": result.impact}
+
+
+def add_for_files(memory: Memory, pattern: str, note: str, task: str | None) -> Json:
+    more: Json = {"task_id": task} if task else {}
+    result = memory.learn(*split_summary(note), files=[pattern], scope="project", **more)
+    if not result.entry.files:
+        result = memory.update(result.id, add_files=[pattern])
+    return _file_learning(result.entry) | {"committed": result.committed}
+
+
+def list_for_files(memory: Memory, path: str | None, limit: int = 1000) -> Json:
+    hits = memory.recall(files=path or (), attached=True, limit=limit)
+    return {"learnings": [_file_learning(hit.entry) | _trust(hit) for hit in hits]}
+
+
+def learning(hit: Hit) -> Json:
+    entry = hit.entry
+    return {
+        "id": entry.id,
+        "content": _content(entry),
+        "sourceType": entry.source_type or "manual",
+        "sourceRef": entry.source_ref,
+        "createdAt": entry.created and iso(entry.created),
+        "keywords": list(entry.keywords),
+        "category": entry.category,
+        "usageCount": hit.uses,
+        "lastUsedAt": hit.last_used and iso(hit.last_used),
+        "outcomeScore": hit.impact,
+        **_trust(hit),
+    }
+
+
+def _file_learning(entry: MemoryEntry) -> Json:
+    return {
+        "id": entry.id,
+        "filePattern": ", ".join([*entry.files, *(anchor.path for anchor in entry.anchors)]),
+        "note": _content(entry),
+        "taskId": entry.task_id,
+        "createdAt": entry.created and iso(entry.created),
+    }
+
+
+def _content(entry: MemoryEntry) -> str:
+    if entry.detail.startswith(entry.summary.removesuffix("…")):
+        return entry.detail
+    return "\n".join(filter(None, (entry.summary, entry.detail)))
+
+
+def _trust(hit: Hit) -> Json:
+    return {"reviewed": hit.reviewed, "stale": hit.stale}

@@ -1,0 +1,139 @@
+"""Commands that bring learnings in from files, and write them out."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitmem.api import serialize
+from gitmem.cli import options as shared
+from gitmem.cli import views
+from gitmem.cli.options import choice, command, flag, given
+from gitmem.cli.terminal import Terminal
+from gitmem.model.entry import EXPORT_FORMATS, IMPORT_FORMATS
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding
+from gitmem.model.text import count, one_line
+
+if TYPE_CHECKING:
+    from gitmem.importing.import_files import ImportResult
+
+_LISTED_FAILURES = 20
+_LISTED_FILES = 12
+_PREVIEWED = 200
+_FORMAT_BY_SUFFIX = {".md": "markdown", ".markdown": "markdown", ".csv": "csv"}
+
+
+@command(
+    "import",
+    click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path()),
+    click.option(
+        "--format",
+        type=choice(IMPORT_FORMATS),
+        metavar="FORMAT",
+        help=f"Read every file as one of: {', '.join(IMPORT_FORMATS)}.",
+    ),
+    flag("--dry-run", help="Show what would be imported, and store nothing."),
+    shared.ALLOW_DUPLICATE,
+    shared.DESTINATION,
+)
+def import_files(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> int:
+    """Import notes, rules and other tools' memories, as one commit.
+
+    PATH is a file or a folder; - reads stdin. A repository's root stands for its instruction
+    files, decision records and the like. Bad records are listed and make the exit code 1; the
+    good ones land all the same.
+
+    \b
+    Example: gitmem import CLAUDE.md docs/adr --dry-run
+    """
+    sources = (sys.stdin.buffer if path == "-" else path for path in paths)
+    result = terminal.open_memory().import_files(*sources, **given(options))
+    data = serialize.import_json(result)
+    if options["dry_run"]:
+        data["learnings"] = [entry.to_dict() for entry in result.entries]
+    if not terminal.as_json:
+        for finding in result.findings[:_LISTED_FAILURES]:
+            terminal.warn("\n".join(views.finding_lines(finding)))
+        if rest := result.findings[_LISTED_FAILURES:]:
+            terminal.warn(f"Also failed, with causes under --json: {one_line(_places(rest), 2000)}")
+    terminal.show(data, _import_lines(result, dry_run=options["dry_run"]))
+    return int(result.failed > 0)
+
+
+@command(
+    "export",
+    click.argument("query", nargs=-1),
+    click.option("--format", type=choice(EXPORT_FORMATS), help="Default: by -o's name, or jsonl."),
+    click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file."),
+    flag("--events", help="Add each learning's usage events. JSON Lines only."),
+    click.option("-n", "--limit", type=click.IntRange(1), help="The most to give. Default all."),
+    click.option("--min-score", type=click.FloatRange(0, 1), help="Leave out lower relevance."),
+    shared.TYPE_FILTER,
+    shared.FILTERS,
+)
+def export(terminal: Terminal, query: tuple[str, ...], output: str | None, **options: Any) -> None:
+    """Write learnings as JSON Lines, Markdown or CSV, which import reads back.
+
+    \b
+    Example: gitmem export --type decision -o decisions.md
+    """
+    target = Path(output) if output and output != "-" else None
+    options["format"] = options["format"] or _FORMAT_BY_SUFFIX.get(
+        Path(output or "").suffix.lower(), "jsonl"
+    )
+    text = terminal.open_memory().export(" ".join(query), **given(options))
+    if target:
+        try:
+            # Excel takes a CSV file without the mark for the local code page.
+            target.write_bytes(text.encode("utf-8-sig" if options["format"] == "csv" else "utf-8"))
+        except OSError as error:
+            message = f"{output} cannot be written: {error.strerror}"
+            raise GitmemError("unwritable", message, "Name another file.") from None
+        terminal.show({"format": options["format"], "path": output}, [f"Wrote {output}"])
+    elif terminal.as_json:
+        terminal.show({"format": options["format"], "text": text}, ())
+    else:
+        terminal.write_exactly(text)
+
+
+def _places(findings: Sequence[Finding]) -> str:
+    """As in `a.csv:3, 4; b.md`."""
+    places = []
+    for path, own in groupby(findings, lambda finding: finding.path):
+        lines = ", ".join(dict.fromkeys(str(finding.line) for finding in own if finding.line))
+        places.append(f"{path}:{lines}".removesuffix(":"))
+    return "; ".join(places)
+
+
+def _import_lines(result: "ImportResult", *, dry_run: bool) -> Iterator[str]:
+    if dry_run:
+        for entry in result.entries[:_PREVIEWED]:
+            status = f", {entry.status}" * (entry.status != "active")
+            yield f"[{entry.type}{status}] {one_line(entry.summary, 200)}"
+        if more := result.entries[_PREVIEWED:]:
+            yield f"and {len(more):,} more, which --json lists"
+        yield from (f"[page] {path}" for path in result.pages)
+    read = [file for file in result.files if not file.passed_over]
+    if dry_run or len(result.files) > 1:
+        for file in read[:_LISTED_FILES]:
+            yield f"Read {file.path} as {file.format}: {count(file.records, 'record')}"
+        if others := read[_LISTED_FILES:]:
+            yield f"and {count(len(others), 'more file')}"
+    left = defaultdict(list)
+    for file in result.files:
+        left[file.passed_over].append(file.path)
+    for reason, paths in left.items():
+        if reason:
+            rest = f" and {len(paths) - 3:,} more" * (len(paths) > 3)
+            yield f"Passed over {', '.join(paths[:3])}{rest}: {reason}."
+    what = count(len(result.entries), "learning")
+    what += f" and {count(len(result.pages), 'wiki page')}" * bool(result.pages)
+    tally = f"{count(result.duplicates, 'duplicate')}, {result.failed:,} failed"
+    yield f"{'Would import' if dry_run else 'Imported'} {what}; {tally}."
+    if result.imported and not dry_run:
+        yield views.outcome_line(result)

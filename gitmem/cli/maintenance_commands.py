@@ -1,0 +1,206 @@
+"""Commands that set up, check and maintain a store."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gitmem.api import serialize
+from gitmem.cli import views
+from gitmem.cli.options import AT, choice, command, flag
+from gitmem.cli.terminal import Terminal
+from gitmem.model.errors import GitmemError
+from gitmem.model.text import count
+from gitmem.search.embedding.settings import EMBEDDERS
+
+if TYPE_CHECKING:
+    from gitmem.api.memory import Memory
+    from gitmem.githooks.install import HookState
+    from gitmem.health.index_state import IndexState
+
+_LISTED = 5
+
+
+@command(
+    "init",
+    flag("--user", help="Set up your own tier, which all your repositories share, instead."),
+    flag("--no-hooks", help="Leave the git hooks alone."),
+)
+def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
+    """Set up this repository, and fetch the embedding model.
+
+    Writes and commits .trw/config.yaml and the schemas that editors use, and installs the
+    git hooks. Safe to repeat.
+    """
+    memory = terminal.open_user_tier() if user else terminal.open_memory()
+    result = memory.init()
+    state = memory.embed_status()
+    lines = [f"Wrote {path}" for path in result.paths] or ["Set up already."]
+    if result.paths:
+        lines.append(views.outcome_line(result))
+    lines.append(_search_line(state))
+    hooks = [] if user or no_hooks else _hooks_if_possible(terminal, memory)
+    lines += views.hook_lines(hooks)
+    if memory.status().remote and memory.config.share_events == "manual":
+        lines.append(
+            "Usage events stay in this clone. `gitmem sync` shares them; so does every push "
+            "with `share_events: on-push` in .trw/config.yaml."
+        )
+    if user:
+        lines.insert(0, f"Your own tier is in {memory.root}")
+    importable = [] if user else memory.importable()
+    if importable:
+        lines.append(
+            f"Can be imported: {', '.join(importable)}. Preview: gitmem import . --dry-run"
+        )
+    if not state.learnings:
+        lines.append('Next: gitmem learn "something worth remembering"' + " --scope user" * user)
+    data: dict[str, Any] = {"root": str(memory.root), "paths": list(result.paths)}
+    data |= {"hooks": list(map(asdict, hooks)), "importable": importable}
+    data |= serialize.outcome_json(result) | _index_json(state)
+    terminal.show(data, lines)
+
+
+@command("status")
+def status(terminal: Terminal) -> None:
+    """Show what the store holds, what is not committed, and how search works."""
+    state = terminal.open_memory().status()
+    data = asdict(state)
+    del data["index"]
+
+    def lines() -> Iterator[str]:
+        yield count(state.index.learnings, "learning") + _tally(state.by_status)
+        if state.by_type:
+            yield "Types" + _tally(state.by_type)
+        if state.index.skipped:
+            yield f"{count(state.index.skipped, 'file')} skipped; `gitmem validate` says why."
+        yield _search_line(state.index)
+        if state.remote and state.unshared_events:
+            events = count(state.unshared_events, "event")
+            yield f"{events} not yet shared with {state.remote}; `gitmem sync` does that."
+        yield from map(views.source_line, state.sources)
+        if state.user_tier:
+            yield f"Your own tier is in {state.user_tier}"
+        yield from _listed("Pending, for `gitmem commit`:", state.pending)
+        yield from _listed("Changed, committed only by name or with --all:", state.uncommitted)
+        if not state.initialised:
+            yield "`gitmem init` has not run here; the default settings apply."
+
+    terminal.show(_index_json(state.index) | data, lines())
+
+
+@command("doctor")
+def doctor(terminal: Terminal) -> int:
+    """Check git, the config, the hooks, the learnings, the index and the model."""
+    checks = terminal.open_memory().doctor()
+    healthy = all(check.status != "error" for check in checks)
+    lines = []
+    for check in checks:
+        lines.append(f"{check.status:<8} {check.name}: {check.message}")
+        if check.hint:
+            lines.append(f"{'':<8} hint: {check.hint}")
+    terminal.show({"ok": healthy, "checks": list(map(asdict, checks))}, lines)
+    return int(not healthy)
+
+
+@command(
+    "validate",
+    click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path()),
+    flag("--staged", help="Check what is staged, not the work tree."),
+    flag("--fix", help="Fill in the id, date, type and status of files written by hand."),
+)
+def validate(terminal: Terminal, paths: tuple[str, ...], staged: bool, fix: bool) -> int:
+    """Check learnings and the config against their schemas, and for secrets.
+
+    Errors make the exit code 1; warnings do not. --fix commits nothing.
+    """
+    if staged and fix:
+        raise click.UsageError("--fix changes the work tree, so it cannot go with --staged.")
+    result = terminal.open_memory().validate(*paths, staged=staged, fix=fix)
+    terminal.show({"ok": result.ok} | asdict(result), views.validation_lines(result))
+    return int(not result.ok)
+
+
+@command("index", flag("--rebuild", help="Read every file again."), AT)
+def index(terminal: Terminal, rebuild: bool, at: str | None) -> None:
+    """Update the indexes now. Every read does so by itself."""
+    state = terminal.open_memory().index(rebuild=rebuild, at=at)
+    lines = [f"Indexed {count(state.learnings, 'learning')}.", _search_line(state)]
+    terminal.show(_index_json(state), lines)
+
+
+@command(
+    "embed",
+    flag("--all", help="Compute every vector again."),
+    flag("--status", help="Only show the model and how many learnings have a vector."),
+    click.option("--embedder", type=choice(EMBEDDERS), help="Use this one, for this run."),
+)
+def embed(terminal: Terminal, all: bool, status: bool, embedder: str | None) -> None:
+    """Fetch the embedding model, and compute the vectors that are missing."""
+    if all and status:
+        raise click.UsageError("--status changes nothing, so it cannot go with --all.")
+    memory = terminal.open_memory()
+    state = (
+        memory.embed_status(embedder=embedder)
+        if status
+        else memory.embed(all=all, embedder=embedder)
+    )
+    lines = [] if status else [f"Computed {count(state.computed, 'vector')}."]
+    terminal.show(_index_json(state), [*lines, _search_line(state)])
+
+
+@command("completion", click.argument("shell", type=choice(("bash", "zsh", "fish"))))
+def completion(terminal: Terminal, shell: str) -> None:
+    """Print the script that completes commands, options and ids.
+
+    \b
+    bash, zsh: eval "$(gitmem completion bash)"
+    fish:      gitmem completion fish | source
+    """
+    from click.shell_completion import get_completion_class
+
+    root = click.get_current_context().find_root().command
+    completer = get_completion_class(shell)
+    assert completer
+    script = completer(root, {}, "gitmem", "_GITMEM_COMPLETE").source()
+    terminal.show({"shell": shell, "script": script}, script.splitlines())
+
+
+def _hooks_if_possible(terminal: Terminal, memory: "Memory") -> "list[HookState]":
+    try:
+        return memory.install_hooks()
+    except GitmemError as error:
+        terminal.warn(f"The git hooks cannot be installed, and gitmem works without them: {error}.")
+        return []
+
+
+def _index_json(state: "IndexState") -> dict[str, Any]:
+    return asdict(state) | {"search": state.search}
+
+
+def _search_line(state: "IndexState") -> str:
+    if state.model:
+        share = f"; {state.embedded:,} of {state.learnings:,} embedded" if state.learnings else ""
+        if state.embedded < state.learnings:
+            finisher = "`gitmem embed`" if state.embedder == "openai" else "The next search"
+            share += f". {finisher} does the rest"
+        return f"Search: keywords (BM25) and embeddings from {state.model}{share}."
+    if state.embedder == "noop":
+        return "Search: keywords (BM25) only; embeddings are turned off."
+    return (
+        "Search: keywords (BM25) only; no embedding model is installed. `gitmem embed` fetches one."
+    )
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    ordered = sorted(counts.items(), key=lambda item: -item[1])
+    return ": " + ", ".join(f"{number:,} {name}" for name, number in ordered) if ordered else ""
+
+
+def _listed(heading: str, paths: tuple[str, ...]) -> Iterator[str]:
+    if paths:
+        yield heading
+        yield from (f"  {path}" for path in paths[:_LISTED])
+    if len(paths) > _LISTED:
+        yield f"  and {len(paths) - _LISTED:,} more"

@@ -1,0 +1,1 @@
+"""The agent clients that gitmem supports: their files, hook events and replies."""

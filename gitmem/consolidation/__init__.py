@@ -1,0 +1,1 @@
+"""Finding duplicate, contradicting and faded learnings, and merging them."""

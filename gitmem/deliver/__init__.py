@@ -1,0 +1,1 @@
+"""`gitmem deliver`, which ends a piece of work."""

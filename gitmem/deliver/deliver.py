@@ -1,0 +1,147 @@
+"""The end of a piece of work."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gitmem.deliver.build_gate import Gate, run_gate
+from gitmem.index.transaction import consult
+from gitmem.learnings.commit import commit
+from gitmem.learnings.find import find_by_id
+from gitmem.learnings.recall import holder_of
+from gitmem.model.errors import GitmemError
+from gitmem.promotion.promote import PromotionResult, promote
+from gitmem.scoring.follow_up_commits import credit_commits, stop_watching
+from gitmem.scoring.record_events import record
+from gitmem.scoring.usage import keep_pushed_evidence
+from gitmem.store.audit import audit
+from gitmem.store.journal import commit_events
+from gitmem.store.store import Store
+from gitmem.store.tiers import existing_tier
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutdatedNote:
+    """A workspace note that the session's changes may have made untrue."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """`new` and `updated` count this session's learnings since it last delivered.
+
+    `candidates` would be promoted on the default branch. `paths` are the instruction files that
+    changed, and `commits` those made on the branch.
+    """
+
+    gate: Gate
+    new: int
+    updated: int
+    credited: tuple[str, ...]
+    promoted: tuple[str, ...]
+    demoted: tuple[str, ...]
+    candidates: tuple[str, ...]
+    paths: tuple[str, ...]
+    commits: tuple[str, ...]
+    events_commit: str | None
+    closed: bool
+    discarded: int
+    seconds: float
+    outdated_notes: tuple[OutdatedNote, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return self.gate.status != "failed"
+
+
+def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delivery:
+    started = time.monotonic()
+    holders = [(holder_of(project, reference), reference) for reference in applied]
+    claimed = {find_by_id(store, reference).entry.id: store for store, reference in holders}
+    credit_commits(project)
+    gate = run_gate(project, check)
+    credited = claimed if gate.status == "passed" else {}
+    for id, store in credited.items():
+        record(store, "delivered", [id], commit=(store is project and store.repo.head()) or "")
+    if claimed and gate.status == "skipped":
+        project.reporter.notice(
+            "--applied counts only with a passing build gate. "
+            "Give --check CMD, or set one: git config gitmem.check CMD"
+        )
+    if user := existing_tier(project, "user"):
+        _commit_deferred(user)
+        commit_events(user)
+    deferred = _commit_deferred(project)
+    keep_pushed_evidence(project)
+    events_commit = commit_events(project)
+    ok = gate.status != "failed"
+    here = _promotes_here(project)
+    promotion = _promote(project, dry_run=not here) if ok else PromotionResult()
+    new, updated = _tally(project)
+    closed = ok and project.session.is_named
+    discarded = _close(project) if closed else 0
+    audit(project, "deliver" if ok else "fail to deliver", ids=list(credited))
+    return Delivery(
+        gate=gate,
+        new=new,
+        updated=updated,
+        credited=tuple(credited),
+        promoted=promotion.promoted if here else (),
+        demoted=promotion.demoted if here else (),
+        candidates=() if here else promotion.promoted,
+        paths=promotion.paths if here else (),
+        commits=tuple(filter(None, (deferred, promotion.commit))),
+        events_commit=events_commit,
+        closed=closed,
+        discarded=discarded,
+        seconds=round(time.monotonic() - started, 2),
+    )
+
+
+def _commit_deferred(store: Store) -> str | None:
+    try:
+        return commit(store, (), everything=False).commit
+    except GitmemError as error:
+        store.reporter.notice(f"In the {store.tier} tier, {error}. {error.hint}")
+        return None
+
+
+def _promotes_here(project: Store) -> bool:
+    config, default = project.config, project.refs().default
+    on_default = default is not None and project.repo.branch() == default.name
+    here = {"always": True, "never": False}.get(config.promote_on_deliver, on_default)
+    return here and config.commit != "never"
+
+
+def _promote(project: Store, *, dry_run: bool) -> PromotionResult:
+    try:
+        return promote(project, dry_run=dry_run)
+    except GitmemError as error:
+        project.reporter.notice(f"Nothing was promoted: {error}. {error.hint}")
+        return PromotionResult()
+
+
+def _tally(project: Store) -> tuple[int, int]:
+    new, learned, changed = 0, set[str](), set[str]()
+    for note in project.session.notes():
+        if note.action == "deliver":
+            new, learned, changed = 0, set(), set()
+        elif note.action in ("learn", "import"):
+            new += note.count_of_ids - len(learned.intersection(note.ids))
+            learned.update(note.ids)
+        elif note.action in ("update", "retire", "consolidate"):
+            changed.update(note.ids)
+    return new, len(changed)
+
+
+def _close(project: Store) -> int:
+    """Returns how many of the session's own learnings go with it."""
+    if "session" not in project.rights.tiers:
+        return 0
+    own = existing_tier(project, "session")
+    discarded = consult(own, lambda catalog: len(catalog.documents)) if own else 0
+    stop_watching(project)
+    project.session.close()
+    return discarded

@@ -1,1 +1,0 @@
-"""Moving learnings into a store."""

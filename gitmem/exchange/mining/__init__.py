@@ -1,1 +1,0 @@
-"""Proposing learnings from the history and the comments, with no language model."""

@@ -1,1 +1,0 @@
-"""The formats that can be imported, each read into records."""

@@ -1,0 +1,1 @@
+"""Atomic writes, locks, logs and small caches on disk."""

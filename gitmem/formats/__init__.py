@@ -1,0 +1,1 @@
+"""Reading and editing YAML, JSON, TOML and Markdown files."""

@@ -1,0 +1,159 @@
+"""Edits to JSON text that follow its layout, and that a removal takes back."""
+
+import json
+import re
+from typing import Any
+
+from gitmem.formats.json_reader import Node, parse
+from gitmem.formats.settings_document import NEWLINE, Document, Keys
+
+_BLANK_REST_OF_LINE = re.compile(r"[ \t]*(?=[\r\n])")
+
+
+class JsonDocument(Document):
+    def put(self, keys: Keys, value: Any) -> None:
+        if self._root is None:
+            gap = self.newline if self.text and self.text[-1] not in "\r\n" else ""
+            self._splice((len(self.text), len(self.text), f"{gap}{{}}{self.newline}"))
+        trail = self._trail(keys)
+        node, missing = trail[-1], keys[len(trail) - 1 :]
+        if missing:
+            for key in reversed(missing[1:]):
+                value = {key: value}
+            self._add(node, f"{json.dumps(missing[0])}: ", value)
+        elif node.value != value:
+            self._splice((node.start, node.end, json.dumps(value)))
+
+    def append(self, keys: Keys, value: Any) -> None:
+        if self.get(keys) is None:
+            self.put(keys, [value])
+        else:
+            self._add(self._trail(keys)[-1], "", value)
+
+    def remove(self, keys: Keys) -> None:
+        *_, parent, node = self._trail(keys)
+        if self._holds_only(parent, node):
+            self._splice((parent.start + 1, parent.end - 1, ""))
+            if len(keys) > 1:
+                self.remove(keys[:-1])
+            return
+        cuts = [self._room_of(node)]
+        if node.comma is not None and node.comma >= cuts[0][1]:
+            cuts.append((node.comma, node.comma + 1))
+        elif node.comma is None and len(parent.children) > 1:
+            comma = parent.children[-2].comma
+            assert comma is not None
+            cuts.insert(0, (comma, comma + 1))
+        self._splice(*((start, end, "") for start, end in cuts))
+
+    def is_blank(self) -> bool:
+        return "".join(self.text.split()) in ("", "{}")
+
+    def _parse(self) -> None:
+        try:
+            self._root = parse(self.text)
+        except json.JSONDecodeError as error:
+            offset = min(error.pos, len(self.text.rstrip()))
+            raise self._fault(offset, f"not valid JSON: {error.msg}") from None
+        self.data = self._root.value if self._root else {}
+        if not isinstance(self.data, dict):
+            raise self.misshapen((), "the settings should be a mapping, in { and }")
+
+    def _offset_of(self, keys: Keys) -> int:
+        return self._trail(keys)[-1].lead
+
+    def _trail(self, keys: Keys) -> list[Node]:
+        """The nodes from the root towards a value, as far as they exist."""
+        assert self._root
+        trail = [self._root]
+        for key in keys:
+            found = [child for child in trail[-1].children if child.key == key]
+            if len(found) > 1:
+                raise self._fault(found[1].lead, "the key is given twice", str(key))
+            if not found:
+                break
+            trail += found
+        return trail
+
+    def _add(self, parent: Node, label: str, value: Any) -> None:
+        last = parent.children[-1] if parent.children else None
+        closer = parent.end - 1
+        at = len(self.text[:closer].rstrip())
+        indent = self._indent_for_child(parent)
+        if indent is None:
+            new = " " * bool(last) + label + json.dumps(value)
+        else:
+            new = self.newline + indent + label + self._spread(value, indent)
+            if line_end := NEWLINE.search(self.text, at, closer):
+                at = line_end.start()
+            elif not last:
+                self._splice((at, closer, new + self.newline + self._indent_at(parent.start)))
+                return
+        # A line comment runs up to `at`, and would swallow anything put on its line.
+        if (
+            indent is None
+            and NEWLINE.search(self.text, at, closer)
+            and self._ends_in_comment(parent)
+        ):
+            new = self.newline + self._indent_at(at) + new.lstrip()
+        if last and last.comma is None:
+            self._splice((last.end, last.end, ","), (at, at, new))
+        else:
+            self._splice((at, at, new + "," * bool(last)))
+
+    def _ends_in_comment(self, parent: Node) -> bool:
+        """Whether a comment stands between its last value and its end."""
+        start = parent.children[-1].end if parent.children else parent.start
+        return "/" in self.text[start : parent.end]
+
+    def _indent_for_child(self, parent: Node) -> str | None:
+        """None where the children share a line."""
+        if parent.children:
+            leads = (child.lead for child in reversed(parent.children))
+            return next((self._indent_at(at) for at in leads if self._starts_line(at)), None)
+        if parent is self._root or NEWLINE.search(self.text.strip()):
+            return self._indent_at(parent.start) + self._indent_step()
+        return None
+
+    def _spread(self, value: Any, indent: str) -> str:
+        """Over several lines, except for a list of plain values."""
+        inner = indent + self._indent_step()
+        if isinstance(value, dict):
+            ends, items = "{}", [f'"{k}": {self._spread(v, inner)}' for k, v in value.items()]
+        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            ends, items = "[]", [self._spread(item, inner) for item in value]
+        else:
+            return json.dumps(value)
+        body = ",".join(self.newline + inner + item for item in items)
+        return ends[0] + body + self.newline + indent + ends[1]
+
+    def _indent_step(self) -> str:
+        assert self._root
+        leads = (child.lead for child in self._root.children if self._starts_line(child.lead))
+        outer = self._indent_at(self._root.start)
+        return next((self._indent_at(at).removeprefix(outer) for at in leads), "  ")
+
+    def _holds_only(self, parent: Node, node: Node) -> bool:
+        around = self.text[parent.start + 1 : node.lead] + self.text[node.end : parent.end - 1]
+        return around.strip() in ("", ",")
+
+    def _room_of(self, node: Node) -> tuple[int, int]:
+        """With the comma right after it, and the white space that was put there for it."""
+        end = node.end
+        if node.comma is not None and not self.text[end : node.comma].strip():
+            end = node.comma + 1
+        before = self.text[: node.lead].rstrip(" \t")
+        if not self._starts_line(node.lead):
+            return len(before), end
+        if _BLANK_REST_OF_LINE.match(self.text, end):
+            return len(before.removesuffix("\n").removesuffix("\r")), end
+        return node.lead, len(self.text) - len(self.text[end:].lstrip(" \t"))
+
+    def _starts_line(self, offset: int) -> bool:
+        while offset and self.text[offset - 1] in " \t":
+            offset -= 1
+        return not offset or self.text[offset - 1] in "\r\n"
+
+    def _indent_at(self, offset: int) -> str:
+        line = self.text[max(self.text.rfind(mark, 0, offset) for mark in "\r\n") + 1 : offset]
+        return line[: len(line) - len(line.lstrip(" \t"))]

@@ -1,0 +1,136 @@
+"""A learning as the bytes of its file."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gitmem.formats.yaml_editor import edit_fields
+from gitmem.formats.yaml_file import check_size, document_text, modeline, placed, with_modeline
+from gitmem.formats.yaml_reader import Node, read_mapping
+from gitmem.formats.yaml_writer import field_lines
+from gitmem.model.entry import PLACES_HELD
+from gitmem.model.field_checks import check_fields, field_order, secret_finding
+from gitmem.model.findings import Finding, InvalidInput, has_errors, raise_errors
+from gitmem.model.ids import id_from_path, id_in_name, is_id
+from gitmem.model.normalize import canonical_name
+from gitmem.model.secrets import find_secrets
+
+_HEADER = ("schema", "id", "created", "imported")
+
+
+@dataclass(frozen=True)
+class ParsedFile:
+    """`values` is None when the file has an error. `id` is its own or the derived one."""
+
+    id: str
+    values: dict[str, Any] | None
+    findings: list[Finding]
+    lines: dict[str, int]
+
+
+def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile:
+    """Read a file. `audit` adds the checks that matter before a commit but not for reading."""
+    root = None
+    values: dict[str, Any] = {}
+    try:
+        text, _ = document_text(data)
+        root = read_mapping(text)
+        values, findings = check_fields(root.value)
+    except InvalidInput as error:
+        findings = list(error.findings)
+    sound = not has_errors(findings)
+    if audit and root:
+        findings += _secrets(text, root, values)
+        findings += cut_by_comment(text, root)
+    own = values.get("id")
+    if not (isinstance(own, str) and is_id(own)):
+        own = (None if sound else id_in_name(path)) or id_from_path(path)
+    findings = [replace(finding, id=own) for finding in placed(findings, path, root)]
+    lines = {canonical_name(k): node.line for k, node in ((root and root.fields) or {}).items()}
+    return ParsedFile(own, values if sound else None, findings, lines)
+
+
+def audited_values(data: bytes, path: str) -> dict[str, Any]:
+    """The fields of a file that is about to be written. Raises if it is unsound or has a secret."""
+    parsed = parse_learning(data, path, audit=True)
+    raise_errors(parsed.findings)
+    return parsed.values or {}
+
+
+def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes:
+    # The blank lines let git's text merge combine edits to different fields.
+    header = [modeline(schema_path)] if schema_path else []
+    blocks = [header]
+    values = {**PLACES_HELD, **values}
+    for name in field_order():
+        if name in _HEADER and name in values:
+            header += field_lines(name, values[name])
+        elif name in values:
+            # With two, a field that one branch adds does not touch the status that another sets.
+            blocks.append([""] * (name == "status") + field_lines(name, values[name]))
+    data = ("\n\n".join("\n".join(lines) for lines in blocks) + "\n").encode("utf-8")
+    check_size(data)
+    return data
+
+
+def edit_learning(data: bytes, changes: Mapping[str, Any], schema_path: str | None = None) -> bytes:
+    text, encoding = document_text(data)
+    if None in changes.values() and PLACES_HELD.keys() <= read_mapping(text).value.keys():
+        changes = {
+            n: PLACES_HELD.get(n) if value is None else value for n, value in changes.items()
+        }
+    text = edit_fields(text, changes, field_order())
+    edited = encoding.encode(with_modeline(text, schema_path) if schema_path else text)
+    check_size(edited)
+    return edited
+
+
+def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Finding]:
+    """Secrets in any value, also of an unknown field, and in comments."""
+    allowed = values.get("allowed_secrets")
+    seen = set(map(str, allowed)) if isinstance(allowed, list) else set()
+    outside_values, position, line, counted = [], 0, 1, 0
+    sources: list[tuple[str | None, int, str]] = []
+    for field, node in sorted(_scalars(root, None), key=lambda scalar: scalar[1].start):
+        line, counted = line + text.count("\n", counted, node.start), node.start
+        sources.append((field, line + (node.style in ("|", ">")), node.text or ""))
+        if node.style not in ("|", ">"):
+            start = node.start
+        else:
+            start = text.find("\n", node.start, node.end) % (len(text) + 1)
+        outside_values += [text[position:start], "\n" * text.count("\n", start, node.end)]
+        position = node.end
+    sources.append((None, 1, "".join(outside_values) + text[position:]))
+    for field, first_line, source in sources:
+        for secret in find_secrets(source):
+            if secret.fingerprint not in seen:
+                hint = (
+                    "Remove it, and revoke it if it was ever pushed. For a false alarm, "
+                    f"add `allowed_secrets: [{secret.fingerprint}]` to the file."
+                )
+                line = first_line + source.count("\n", 0, secret.start)
+                yield replace(secret_finding(secret, field, hint), line=line)
+
+
+def cut_by_comment(text: str, root: Node) -> Iterator[Finding]:
+    for field, node in _scalars(root, None):
+        if not node.style and node.text and re.match(r" #\S", text[node.end : node.end + 3]):
+            yield Finding(
+                kind="comment",
+                severity="warning",
+                field=field,
+                line=node.line,
+                message="ends at the #, which starts a YAML comment",
+                hint="Put the text in quotes if the # belongs to it.",
+            )
+
+
+def _scalars(node: Node, field: str | None) -> Iterator[tuple[str | None, Node]]:
+    if node.text is not None:
+        yield field, node
+    for item in node.items or ():
+        yield from _scalars(item, field)
+    for key, child in (node.fields or {}).items():
+        name = canonical_name(key)
+        yield from _scalars(child, f"{field}.{name}" if field else name)

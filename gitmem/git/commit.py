@@ -1,0 +1,139 @@
+"""Commits that hold gitmem's files alone. The caller holds gitmem's write lock.
+
+`git commit --only` would run the user's hooks, which may stash their work, and leaves a gap in
+which a commit of theirs sweeps up ours. So the commit is built from plumbing.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from gitmem.git.index_lock import committing, index_locked
+from gitmem.git.patch import Patch, patch_index, patched_blobs
+from gitmem.git.ref_locks import move_ref
+from gitmem.git.repository import Repository, commit_dates, nul_joined
+from gitmem.git.safety import operation_in_progress
+from gitmem.git.trees import tree_with
+from gitmem.git.worktree import hash_files
+from gitmem.model.errors import GitmemError
+
+
+def commit_paths(
+    repo: Repository, paths: list[str], message: str, patches: Mapping[str, Patch]
+) -> str | None:
+    """Commit work-tree files, and patches to others, on this branch. None if HEAD has all."""
+    present = [path for path in paths if (repo.root / path).is_file()]
+    blobs: dict[str, str | None] = dict.fromkeys(paths)
+    blobs.update(zip(present, hash_files(repo, present, store=True), strict=True))
+    # Built before index.lock is taken: signing can wait on a person, whose git would be blocked.
+    branch, parent = repo.branch(), repo.head()
+    commit = _build(repo, parent, blobs, patches, message)
+    with index_locked(repo):
+        if reason := operation_in_progress(repo):
+            raise GitmemError("busy", reason, "Finish it first.")
+        if repo.branch() != branch:
+            raise GitmemError("busy", "the branch was switched meanwhile", "Try again.")
+        if (current := repo.head()) != parent:
+            parent, commit = current, _build(repo, current, blobs, patches, message)
+        if commit:
+            # The index goes first: were it to lack the files, the user's next commit would
+            # delete them.
+            reason = "gitmem: " + message.partition("\n")[0]
+            with committing(repo, commit, parent, reason), _staged(repo, paths, patches):
+                move_ref(repo, "HEAD", commit, parent, reason)
+    return commit
+
+
+def commit_to_new_branch(
+    repo: Repository,
+    name: str,
+    parent: str | None,
+    files: Mapping[str, bytes],
+    message: str,
+    patches: Mapping[str, Patch],
+) -> str:
+    """Create a branch with one commit on `parent`. HEAD, index and work tree are not touched."""
+    with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
+        copies = [Path(folder, str(number)) for number in range(len(files))]
+        for copy, data in zip(copies, files.values(), strict=True):
+            copy.write_bytes(data)
+        listing = b"".join(os.fsencode(copy) + b"\n" for copy in copies)
+        oids = repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing)
+    blobs = dict(zip(files, oids.decode().split(), strict=True))
+    commit = _build(repo, parent, blobs, patches, message)
+    if commit is None:
+        raise GitmemError("no_change", "the default branch has this already", "Nothing to propose.")
+    move_ref(repo, f"refs/heads/{name}", commit, None, "branch: created by gitmem")
+    return commit
+
+
+def check_new_branch(repo: Repository, name: str) -> None:
+    valid = "\0" not in name and repo.ask("check-ref-format", f"refs/heads/{name}") is not None
+    if not valid or name.startswith("-") or name in ("HEAD", "@"):
+        raise GitmemError("bad_branch", f"{name!r} is not a branch name", "Try memory/TOPIC.")
+    if name == repo.branch() or repo.resolve(f"refs/heads/{name}"):
+        raise GitmemError("branch_exists", f"the branch {name} exists", "Choose a new name.")
+
+
+def _build(
+    repo: Repository,
+    parent: str | None,
+    blobs: Mapping[str, str | None],
+    patches: Mapping[str, Patch],
+    message: str,
+) -> str | None:
+    if (tree := tree_with(repo, parent, {**blobs, **patched_blobs(repo, parent, patches)})) is None:
+        return None
+    options = ["-p", parent] if parent else []
+    if repo.enabled("commit.gpgsign"):
+        options.append("-S")
+    made = repo.run(
+        *("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *options, tree),
+        stdin=message.encode("utf-8"),
+        env=commit_dates(),
+    )
+    return made.decode().strip()
+
+
+@contextmanager
+def _staged(repo: Repository, paths: list[str], patches: Mapping[str, Patch]) -> Iterator[None]:
+    """Put the paths in the user's index, and put the old index back if the body fails."""
+    index = repo.git_dir / "index"
+    draft, backup = repo.git_dir / "gitmem-index", repo.git_dir / "gitmem-index-before"
+    leftovers = (draft, backup, repo.git_dir / "gitmem-index.lock")
+    for leftover in leftovers:
+        leftover.unlink(missing_ok=True)
+    try:
+        if index.exists():
+            _duplicate(index, draft)
+            _duplicate(index, backup)
+        repo.run(
+            *("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin"),
+            stdin=nul_joined(paths),
+            env={"GIT_INDEX_FILE": str(draft)},
+        )
+        patch_index(repo, patches, {"GIT_INDEX_FILE": str(draft)})
+        os.replace(draft, index)
+        try:
+            yield
+        except GitmemError:
+            if backup.exists():
+                os.replace(backup, index)
+            else:
+                index.unlink()
+            raise
+    finally:
+        for leftover in leftovers:
+            leftover.unlink(missing_ok=True)
+
+
+def _duplicate(index: Path, copy: Path) -> None:
+    """With its time, by which git knows the entries that it must look at again."""
+    try:
+        # Git never writes an index in place, so a link is as good as a copy.
+        os.link(index, copy)
+    except OSError:
+        shutil.copy2(index, copy)

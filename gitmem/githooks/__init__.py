@@ -1,0 +1,1 @@
+"""The git hooks and the merge driver: installing them, and what each one does."""

@@ -1,0 +1,95 @@
+"""What each hook does. Each imports its work when called, as most have little time."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding
+from gitmem.store.store import Store
+
+
+def run_hook(store: Store, name: str, arguments: Sequence[str]) -> list[Finding]:
+    """Only pre-commit and the merge driver have findings, and an error among them stops git."""
+    if name not in HOOKS:
+        raise GitmemError("usage", "there is no such hook", f"Name one of: {', '.join(HOOKS)}.")
+    return HOOKS[name](store, arguments) or []
+
+
+def _pre_commit(store: Store, _: Sequence[str]) -> list[Finding]:
+    from gitmem.githooks.pre_commit import check_staged
+
+    findings = check_staged(store)
+    # This commit may outdate the list of anchored files, and the next one should not pay for that.
+    _relist_mark(store).touch()
+    return findings
+
+
+def _post_commit(store: Store, _: Sequence[str]) -> None:
+    from gitmem.scoring.follow_up_commits import credit_own_commit
+    from gitmem.store.journal import commit_events_if_free
+
+    credit_own_commit(store)
+    commit_events_if_free(store)
+    if _relist_mark(store).exists():
+        from gitmem.anchors.anchored_files import list_anchored_paths
+
+        _relist_mark(store).unlink(missing_ok=True)
+        list_anchored_paths(store)
+
+
+def _relist_mark(store: Store) -> Path:
+    return store.state.folder / "relist"
+
+
+def _post_checkout(store: Store, _: Sequence[str]) -> None:
+    from gitmem.githooks.post_merge import warm
+
+    warm(store)
+
+
+def _post_merge(store: Store, _: Sequence[str]) -> None:
+    from gitmem.githooks.post_merge import report_arrivals, warm
+
+    warm(store)
+    report_arrivals(store)
+
+
+def _post_rewrite(store: Store, arguments: Sequence[str]) -> None:
+    cause = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REWRITE_COMMAND")
+    if cause == "rebase":
+        _post_merge(store, arguments)
+
+
+def _pre_push(store: Store, arguments: Sequence[str]) -> None:
+    from gitmem.git.refs import main_remote
+    from gitmem.sync.events import exchange_events
+
+    remote = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REMOTE_NAME")
+    if store.config.share_events == "on-push" and remote and remote == main_remote(store.repo):
+        exchange_events(store, remote)
+
+
+def _merge_driver(store: Store, arguments: Sequence[str]) -> list[Finding]:
+    from gitmem.githooks.merge_driver import merge_learning
+
+    if len(arguments) != 3:
+        raise GitmemError("usage", "it takes three files", "Name the base, ours and theirs.")
+    base, ours, theirs = map(Path, arguments)
+    merged, clean = merge_learning(
+        store.repo, *(file.read_bytes() for file in (base, ours, theirs))
+    )
+    ours.write_bytes(merged)
+    conflict = Finding(kind="conflict", message="both sides changed the same field of a learning")
+    return [] if clean else [conflict]
+
+
+HOOKS: dict[str, Callable[[Store, Sequence[str]], list[Finding] | None]] = {
+    "pre-commit": _pre_commit,
+    "post-commit": _post_commit,
+    "post-checkout": _post_checkout,
+    "post-merge": _post_merge,
+    "post-rewrite": _post_rewrite,
+    "pre-push": _pre_push,
+    "merge-driver": _merge_driver,
+}

@@ -1,0 +1,127 @@
+"""Files turned into checked drafts, with an account of what could not be."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from gitmem.importing.detect_format import Contents, contents_of
+from gitmem.importing.field_mapping import as_learning
+from gitmem.importing.field_names import TEXT_NAMES, without_secret
+from gitmem.importing.find_files import SourceFile
+from gitmem.importing.readers.other_tools import ADAPTERS, adapted, maker_of
+from gitmem.importing.readers.record import Fields, NothingToImport
+from gitmem.importing.wiki_pages import NewPage, new_page
+from gitmem.learnings.duplicates import repeats
+from gitmem.learnings.learn import Draft, draft
+from gitmem.model.event import Event, read_events
+from gitmem.model.findings import Finding, InvalidInput, invalid
+from gitmem.model.normalize import canonical_name
+from gitmem.model.secrets import redact
+from gitmem.model.text import count, one_line
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportedFile:
+    """How many records a file held, or in `passed_over` why it was left."""
+
+    path: str
+    format: str | None = None
+    records: int = 0
+    passed_over: str | None = None
+
+
+class Intake:
+    def __init__(self, store: Store, format: str | None, *, allow_secret: bool) -> None:
+        self._store, self._format, self._allow_secret = store, format, allow_secret
+        self._left_out: Counter[str] = Counter()
+        self.files: list[ImportedFile] = []
+        self.drafts: list[Draft] = []
+        self.pages: list[NewPage] = []
+        self.findings: list[Finding] = []
+        self.failed = 0
+        # By id, for the records that bring their own.
+        self.named: dict[str, Draft] = {}
+        self.events: dict[str, list[Event]] = {}
+
+    def take(self, files: Sequence[SourceFile]) -> None:
+        for file in self._store.reporter.track("Reading", files):
+            try:
+                self._take_file(file)
+            except NothingToImport as reason:
+                self.files.append(ImportedFile(path=file.name, passed_over=str(reason)))
+            except InvalidInput as error:
+                if file.is_named and len(files) == 1:
+                    findings = [replace(finding, path=file.name) for finding in error.findings]
+                    raise InvalidInput(findings) from None
+                self._fail(error, file, None)
+        if self._left_out:
+            names = ", ".join(
+                f"{one_line(redact(name), 40)} ({count(lines, 'line')})"
+                for name, lines in self._left_out.most_common(10)
+            )
+            notice = f"Fields that a learning has no place for were left out: {names}."
+            self._store.reporter.notice(notice)
+
+    def _take_file(self, file: SourceFile) -> None:
+        if file.reason:
+            raise NothingToImport(file.reason)
+        repo = self._store.repo
+        contents = contents_of(file.place, file.read(), self._format)
+        source = file.reference(repo)
+        if contents.page:
+            self.pages.append(new_page(*contents.page, source, file.last_changed(repo)))
+        elif not contents.records or not (file.is_named or _may_hold_text(contents)):
+            raise NothingToImport("it holds no record with a summary or a text")
+        maker = contents.format if contents.format in ADAPTERS and not contents.is_prose else None
+        changed = file.last_changed(repo) if contents.is_prose else None
+        format = contents.format
+        for line, read in self._store.reporter.track("Checking", contents.records):
+            try:
+                record = {without_secret(name): value for name, value in read().items()}
+                own_maker = maker or maker_of(record)
+                record, format = adapted(record, own_maker, source), own_maker or format
+                if changed and not record.get("created"):
+                    record["created"] = changed
+                self._take_record(record, source)
+            except InvalidInput as error:
+                self._fail(error, file, line)
+        held = len(contents.records) or 1
+        self.files.append(ImportedFile(path=file.name, format=format, records=held))
+
+    def _take_record(self, record: Fields, source: str) -> None:
+        events = record.pop("events") if isinstance(record.get("events"), list) else []
+        fields, unknown = as_learning(record, source)
+        new = draft(self._store, fields, allow_secret=self._allow_secret)
+        id = new.entry.id
+        first = self.named.setdefault(id, new) if "id" in fields else new
+        if first is not new and not repeats(new.entry, first.entry):
+            message = f"{id} is the id of another learning on an earlier line"
+            raise invalid("duplicate_id", message, "Remove the id.", field="id")
+        self.drafts.append(new)
+        if own := _events_of(id, events):
+            self.events[id] = own
+        self._left_out.update([*unknown, *["events"] * (len(own) < len(events))])
+
+    def _fail(self, error: InvalidInput, file: SourceFile, line: int | None) -> None:
+        self.failed += 1
+        self.findings += [replace(f, path=file.name, line=line or f.line) for f in error.findings]
+
+
+def _may_hold_text(contents: Contents) -> bool:
+    """A folder's settings files are not failed learnings."""
+    for record in contents.records:
+        try:
+            if contents.format in ADAPTERS or {*map(canonical_name, record.read())} & {*TEXT_NAMES}:
+                return True
+        except InvalidInput:
+            return True
+    return False
+
+
+def _events_of(id: str, records: Sequence[object]) -> list[Event]:
+    # Records are read with their numbers as text.
+    given = (one | {"v": 1} for one in records if isinstance(one, dict) and one.get("v") == "1")
+    lines = "\n".join(map(json.dumps, given)).encode()
+    return [event for event in read_events(lines) if event.learning == id]

@@ -1,0 +1,140 @@
+"""An imported record, in the terms of a learning."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from gitmem.importing.field_names import OTHER_NAMES, TEXT_NAMES
+from gitmem.importing.summaries import split_summary, start_of
+from gitmem.model import limits
+from gitmem.model.dates import iso, now
+from gitmem.model.entry import IMPORTANCES, LESSON_FIELDS, SOURCE_TYPES, TYPES
+from gitmem.model.field_checks import field_order
+from gitmem.model.findings import invalid
+from gitmem.model.ids import is_id
+from gitmem.model.normalize import canonical_name, split_list
+
+_IMPORTANCE_BY_WORD = {"critical": "high", "urgent": "high", "normal": "medium", "minor": "low"}
+_STATUS_BY_WORD = {
+    **dict.fromkeys(("open", "accepted", "current"), "active"),
+    **dict.fromkeys(("done", "closed", "fixed"), "resolved"),
+    **dict.fromkeys(("archived", "deprecated", "superseded", "rejected"), "obsolete"),
+}
+_NEAREST_TYPE = {
+    "bug": "failure error issue fix bugfix defect incident flake flaky regression crash problem",
+    "convention": "practice rule standard style guideline policy",
+    "decision": "adr choice architecture",
+    "warning": "gotcha pitfall caveat caution risk antipattern",
+    "lesson": "mistake postmortem retrospective",
+    "pattern": "recipe technique idiom solution workaround",
+    "correction": "feedback",
+    "insight": "tip til learning discovery",
+    "observation": "evaluation finding fact experience gap",
+    "task": "todo chore",
+    "note": "reference guide",
+}
+_TYPE_BY_WORD = {word: kind for kind, words in _NEAREST_TYPE.items() for word in words.split()}
+_TYPE_BY_WORD |= {kind: kind for kind in TYPES}
+
+
+def as_learning(record: Mapping[str, Any], source: str) -> tuple[dict[str, Any], list[str]]:
+    """A learning's fields, and the names of those that a learning has no place for."""
+    fields: dict[str, Any] = {}
+    for key, value in record.items():
+        if canonical_name(key) in fields:
+            message, hint = "given twice, in two spellings", "Keep one of the two."
+            raise invalid("duplicate_key", message, hint, field=canonical_name(key)[:40])
+        if value not in (None, "", []):
+            fields[canonical_name(key)] = value
+    is_foreign = not is_id(str(fields.get("id")).strip().capitalize())
+    _rename(fields)
+    if isinstance(fields.get("content"), str) and "detail" not in fields:
+        content = fields.pop("content")
+        parts = (fields["summary"], content) if "summary" in fields else split_summary(content)
+        fields["summary"], fields["detail"] = parts
+    _map_type(fields)
+    if fields.keys() & {"severity", "trigger", "prevention"} and _is_lesson(fields):
+        fields["lesson"] = {name: fields.pop(name) for name in LESSON_FIELDS if name in fields}
+    _keep_foreign_id(fields)
+    _move_long_summary(fields)
+    if is_foreign:
+        if isinstance(fields.get("summary"), str):
+            fields["summary"] = fields["summary"].strip()
+        if canonical_name(str(fields.get("source_type")).lower()) not in SOURCE_TYPES:
+            fields["source_type"] = "import"
+        fields.setdefault("source_ref", source)
+    if "created" in fields:
+        fields["imported"] = iso(now())
+    known = field_order()
+    unknown = [name for name in fields if name not in known]
+    if isinstance(fields.get("lesson"), dict):
+        inner = map(canonical_name, fields["lesson"])
+        unknown += [f"lesson.{name}" for name in inner if name not in LESSON_FIELDS]
+    return fields, unknown
+
+
+def nearest_type(name: str) -> str:
+    # The last word names the kind: a design_pattern is a pattern.
+    for word in reversed(re.findall(r"[a-z]+", name)):
+        if close := get_close_matches(word, _TYPE_BY_WORD, n=1, cutoff=0.85):
+            return _TYPE_BY_WORD[close[0]]
+    return "note"
+
+
+def _rename(fields: dict[str, Any]) -> None:
+    for name, others in OTHER_NAMES.items():
+        has_place = name not in fields and not (name == "content" and "detail" in fields)
+        other = next((one for one in others if isinstance(fields.get(one), str | list)), None)
+        if has_place and other and (name != "importance" or _importance(fields[other])):
+            fields[name] = fields.pop(other)
+    if status := _STATUS_BY_WORD.get(str(fields.get("status")).strip().lower()):
+        fields["status"] = status
+    if level := _importance(fields.get("importance")):
+        fields["importance"] = level
+    # No text is left out for having a second name.
+    more = [name for name in TEXT_NAMES[1:] if isinstance(fields.get(name), str)]
+    holder = "detail" if "detail" in fields else "content"
+    if isinstance(fields.get(holder), str):
+        texts = [fields[holder], *(fields.pop(name) for name in more if name != holder)]
+        fields[holder] = "\n\n".join(dict.fromkeys(texts))
+
+
+def _importance(given: Any) -> str | None:
+    word = str(given).strip().lower()
+    return word if word in IMPORTANCES else _IMPORTANCE_BY_WORD.get(word)
+
+
+def _is_lesson(fields: Mapping[str, Any]) -> bool:
+    return "lesson" not in fields and str(fields.get("type", "")).strip().lower() == "lesson"
+
+
+def _keep_foreign_id(fields: dict[str, Any]) -> None:
+    """Another tool's id says where the record came from, unless something else does."""
+    given = fields.get("id")
+    if isinstance(given, str) and not is_id(given.strip().capitalize()):
+        fields["id of another tool" if "source_ref" in fields else "source_ref"] = fields.pop("id")
+
+
+def _map_type(fields: dict[str, Any]) -> None:
+    given = fields.get("type")
+    if not isinstance(given, str):
+        return
+    plain = unicodedata.normalize("NFKC", given).strip(" .\t\n")
+    if plain.lower() in (*TYPES, ""):
+        fields["type"] = plain
+        return
+    fields["type"] = nearest_type(canonical_name(plain))
+    tags = fields.get("tags", [])
+    if isinstance(tags, str | list):
+        fields["tags"] = [*(split_list(tags) if isinstance(tags, str) else tags), given]
+
+
+def _move_long_summary(fields: dict[str, Any]) -> None:
+    """The summary keeps its start, and the detail gets the whole of it."""
+    summary, detail = fields.get("summary"), fields.get("detail", "")
+    is_text = isinstance(summary, str) and isinstance(detail, str)
+    if is_text and len(fields["summary"]) > limits.SUMMARY_CHARACTERS:
+        fields["summary"] = start_of(fields["summary"])
+        fields["detail"] = "\n\n".join(filter(None, (summary, detail)))

@@ -1,0 +1,140 @@
+"""The files behind the paths that are to be imported, and those that a repository offers."""
+
+import io
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any, BinaryIO, NamedTuple
+
+from gitmem.formats.encoding import detect_encoding
+from gitmem.git.history import last_change_of
+from gitmem.git.repository import Repository
+from gitmem.importing.detect_format import syntax_of
+from gitmem.model import limits
+from gitmem.model.dates import iso, now
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import invalid
+
+Source = str | os.PathLike[str] | BinaryIO
+
+_USUAL_PLACES = (
+    *("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".claude/CLAUDE.md", ".claude/rules", ".cursorrules"),
+    *(".cursor/rules", ".windsurfrules", ".clinerules", ".github/copilot-instructions.md"),
+    *(".github/instructions", "docs/adr", "docs/adrs", "doc/adr", "adr", "docs/decisions"),
+    *("docs/architecture/decisions", "docs/solutions", ".ciri/memory", ".ijfw/wiki"),
+    *(".trw/learnings/entries", ".mulch/expertise", ".tx/learnings", "docs/learnings"),
+)
+_NOT_ENTERED = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__"))
+_NO_KNOWLEDGE = {
+    "it is a licence": r"(?:^|/)(?:licen[cs]es?|copying)(?:[/.-]|$)",
+    "it is a template": r"(?:^|/)(?:(?:adr|\d+|n+|x+)?[_-])?template\.\w+$",
+    "it describes its folder": r"(?:^|/)(?:readme|index)\.\w+$",
+    "it is a list of changes": r"(?:^|/)changelog\.\w+$",
+}
+
+
+class SourceFile(NamedTuple):
+    """`name` is for messages. `reason` says why a file in a folder is not opened."""
+
+    name: str
+    content: Path | BinaryIO
+    is_named: bool = True
+    reason: str | None = None
+
+    @property
+    def place(self) -> str:
+        if isinstance(self.content, Path):
+            return self.content.absolute().as_posix()
+        return "" if self.name.startswith("<") else self.name.replace("\\", "/")
+
+    def reference(self, repo: Repository) -> str:
+        """For the store, where a path into somebody's home has no business."""
+        return self._path_in(repo) or self.place.rpartition("/")[2]
+
+    def last_changed(self, repo: Repository) -> str | None:
+        if not isinstance(self.content, Path):
+            return None
+        seconds = (path := self._path_in(repo)) and last_change_of(repo, path)
+        return iso(min(datetime.fromtimestamp(seconds or self.content.stat().st_mtime, UTC), now()))
+
+    def read(self) -> bytes:
+        if not isinstance(self.content, Path):
+            return _rest_of(getattr(self.content, "buffer", self.content))
+        try:
+            _check_size(self.content.stat().st_size)
+            with self.content.open("rb") as file:
+                detect_encoding(start := file.read(4096))
+                return _rest_of(file, start)
+        except OSError as error:
+            message, hint = f"cannot be read: {error.strerror}", "Name a file or a folder."
+            if self.is_named:
+                raise GitmemError("unreadable", f"{self.name} {message}", hint) from None
+            raise invalid("unreadable", message, "Check its permissions.") from None
+
+    def _path_in(self, repo: Repository) -> str | None:
+        real = self.content.resolve() if isinstance(self.content, Path) else None
+        root = repo.root.resolve()
+        return real.relative_to(root).as_posix() if real and real.is_relative_to(root) else None
+
+
+def files_behind(sources: Sequence[Source]) -> Iterator[SourceFile]:
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            yield SourceFile(str(getattr(source, "name", "<input>")), source)
+        elif not os.path.isdir(path := Path(source)):
+            yield SourceFile(str(source), path)
+        else:
+            tops, reason = [path], "it holds no files"
+            if (path / ".git").exists():
+                # All the Markdown, JSON and YAML of a project is not what anybody means.
+                tops = [path / place for place in usual_places_in(path)]
+                reason = "it is a repository with nothing in the usual places, so name its files"
+            files = [file for top in tops for file in _files_in(top)]
+            yield from files or [SourceFile(str(source), path, False, reason)]
+
+
+def usual_places_in(root: Path) -> list[str]:
+    """A link is left out: it leads to one of the others, or out of the repository."""
+    real = root.resolve()
+    return [
+        p for p in _USUAL_PLACES if os.path.exists(real / p) and (real / p).resolve() == real / p
+    ]
+
+
+def _files_in(top: Path) -> Iterator[SourceFile]:
+    if not top.is_dir():
+        yield SourceFile(str(top), top, is_named=False)
+    for folder, folders, names in os.walk(top):
+        folders[:] = sorted(set(folders) - _NOT_ENTERED)
+        for path in (Path(folder, name) for name in sorted(names)):
+            yield SourceFile(str(path), path, False, _reason_to_leave(path, top))
+
+
+def _reason_to_leave(path: Path, top: Path) -> str | None:
+    if path.is_symlink() or not path.is_file():
+        return "it is a link" if path.is_symlink() else "it is not a file"
+    within = path.relative_to(top).as_posix().lower()
+    is_rule = any(re.search("rules$|^instructions$", folder) for folder in path.parts[-3:-1])
+    if is_rule and syntax_of(within) == "markdown" and not within.endswith("readme.md"):
+        return None
+    if reason := next((why for why, p in _NO_KNOWLEDGE.items() if re.search(p, within)), None):
+        return reason
+    return None if syntax_of(within) else "its name shows no format that can be read"
+
+
+def _rest_of(file: IO[Any], start: bytes = b"") -> bytes:
+    """In pieces, as one read sets aside as much memory as it is asked for."""
+    data = io.BytesIO()
+    data.write(start)
+    while piece := file.read(1 << 20):
+        data.write(piece.encode("utf-8", "surrogatepass") if isinstance(piece, str) else piece)
+        _check_size(data.tell())
+    return data.getvalue()
+
+
+def _check_size(size: int) -> None:
+    if size > limits.IMPORT_BYTES:
+        message = f"the file is over the limit of {limits.IMPORT_BYTES >> 20} MiB"
+        raise invalid("limit", message, "Split it into several files.")

@@ -1,0 +1,174 @@
+"""Markdown files that are one learning each: notes, decision records, memories, solutions."""
+
+import re
+from collections.abc import Sequence
+
+from gitmem.formats.markdown import sections_of
+from gitmem.formats.yaml_writer import field_lines
+from gitmem.importing.readers.markdown_blocks import Block, blocks_of, word_count
+from gitmem.importing.readers.record import Fields
+from gitmem.importing.summaries import opening_of
+from gitmem.model.dates import parse_date
+from gitmem.model.entry import STATUSES
+from gitmem.model.normalize import canonical_name, split_list
+
+MEMORY_TYPES = {
+    "feedback": "correction",
+    "project": "insight",
+    "user": "preference",
+    "reference": "note",
+}
+_DATES = ("created", "created_at", "created_date", "date", "last_updated", "updated", "modified")
+_SHORT_TITLE_WORDS = 4
+_OPTION = re.compile(r"(?i)option|reject|alternative|consider")
+_GIVEN_UP = re.compile(
+    r"^\W*(?:superse[dc]ed|deprecated|rejected|declined|withdrawn|abandoned|obsolete|replaced)"
+    r"|(?<!partially )(?<!partly )\bsuperse[dc]ed by"
+)
+
+
+def note(front: Fields, body: str) -> Fields:
+    """Front matter that a learning has no field for is kept at the end of the detail."""
+    front = dict(front)
+    title, rest = _titled(body)
+    given = next((front.pop(name) for name in ("summary", "title") if _is_text(front, name)), "")
+    if given and _words(given) != _words(title):
+        title, rest = given, body
+    lead = _first_paragraph(blocks_of(rest))
+    if not title or _is_cut_from(title, lead):
+        title = opening_of(lead or rest.strip().partition("\n")[0])
+    elif word_count(title) < _SHORT_TITLE_WORDS and lead:
+        title = opening_of(f"{title}: {lead}", after=len(title))
+    fields: Fields = {"summary": title}
+    if str(front.get("status")).lower() in STATUSES:
+        fields["status"] = front.pop("status")
+    if dated := next((name for name in _DATES if _is_date(str(front.get(name)))), None):
+        fields["created"] = front.pop(dated)
+    for name in ("tags", "keywords", "category", "type", "files", "file_pattern", "source_type"):
+        if name in front:
+            fields[name] = front.pop(name)
+    detail = "" if rest.split() == title.split() else rest.strip("\n").rstrip()
+    others = [line for name, value in front.items() if value for line in field_lines(name, value)]
+    return fields | {"detail": "\n\n".join(filter(None, (detail, "\n".join(others))))}
+
+
+def decision(front: Fields, body: str) -> Fields:
+    front = dict(front)
+    title, rest = _titled(body)
+    title = str(front.pop("title", None) or title)
+    name = re.sub(r"(?i)^(?:ADR[- ]?\d+\s*[.:–—-]?|\d+\s*[.:–—-]\s)\s*", "", title)
+    outcome = str(front.pop("summary", None) or _first_paragraph(_section(rest, "decision")))
+    summary = opening_of(f"{name}: {outcome}", after=len(name)) if name and outcome else name
+    fields = note(front | {"title": summary}, body)
+    if outcome not in summary and outcome not in " ".join(body.split()):
+        fields["detail"] = f"{outcome}\n\n{fields['detail']}"
+    status = str(front.get("status") or _stated(rest, "status")).lower()
+    if _GIVEN_UP.search(re.sub("~~.*?~~", "", status)):
+        fields["status"] = "obsolete"
+    elif re.match(r"\W*(?:proposed|draft)", status):
+        fields["summary"] = f"Proposed: {fields['summary']}"
+    stated = _stated(rest, "date") or status
+    day = re.search(r"\d{4}-\d\d-\d\d|\Z", stated)
+    if _is_date(stated := (day and day[0]) or stated):
+        fields.setdefault("created", stated)
+    return fields | {"type": "decision"}
+
+
+def claude_memory(front: Fields, body: str) -> Fields:
+    front = flattened(front)
+    kind = str(front.pop("type", "")).lower()
+    if _is_text(front, "description"):
+        front |= {"summary": front.pop("description"), "keywords": [front.pop("name", None)]}
+    return note(front, body) | {"type": MEMORY_TYPES.get(kind, kind or "insight")}
+
+
+def solution(front: Fields, body: str) -> Fields:
+    fields = note(front, body)
+    is_fix = front.get("symptoms") or _section(body, "problem|symptom")
+    fields["type"] = "bug" if is_fix else "pattern"
+    if str(front.get("severity")).lower() in ("high", "critical"):
+        fields["importance"] = "high"
+    return fields
+
+
+def tx_note(front: Fields, body: str) -> Fields:
+    fields = note(front, body)
+    tags = fields.get("tags") or []
+    tags = split_list(tags) if isinstance(tags, str) else tags
+    # tx gives this tag to every note.
+    return fields | {"tags": [tag for tag in tags if tag != "learning"]}
+
+
+def flattened(front: Fields) -> Fields:
+    """With what stands under `metadata` beside the rest."""
+    inner = front.get("metadata")
+    if not isinstance(inner, dict):
+        return dict(front)
+    outer = {name: value for name, value in front.items() if name != "metadata"}
+    return {canonical_name(name): value for name, value in inner.items()} | outer
+
+
+def _titled(body: str) -> tuple[str, str]:
+    """The heading that the text starts with, if any, and the rest."""
+    blocks = blocks_of(body)
+    if not blocks or blocks[0].kind != "heading":
+        return "", body
+    if blocks[0].level > 1 and any(block.level == blocks[0].level for block in blocks[1:]):
+        return "", body
+    return blocks[0].text, "\n".join(body.split("\n")[blocks[1].line - 1 :]) if blocks[1:] else ""
+
+
+def _is_cut_from(title: str, lead: str) -> bool:
+    """Some tools make the title of a text's first words and a hash."""
+    start = re.sub(r" [0-9a-f]{6}$", "", _words(title)).replace(" ", "")
+    is_long = word_count(title) >= _SHORT_TITLE_WORDS
+    return is_long and _words(lead).replace(" ", "").startswith(start)
+
+
+def _first_paragraph(blocks: Sequence[Block]) -> str:
+    """With the list that it introduces."""
+    for place, block in enumerate(blocks):
+        if block.kind in ("paragraph", "item") and not re.match(
+            r"(?i)\W*(?:status|date)\W*:", block.text
+        ):
+            lead = " ".join(block.text.split()).removeprefix("- ").removeprefix("* ")
+            for item in blocks[place + 1 :] if lead.endswith((":", "because")) else ():
+                if item.kind != "item":
+                    break
+                lead += f" {' '.join(item.text.split()[1:]).rstrip('.')};"
+            return lead.replace("**", "").rstrip(";:")
+    return ""
+
+
+def _section(text: str, name: str) -> list[Block]:
+    """Its blocks, and those of its first part unless that is one of several options."""
+    sections = list(sections_of(text))
+    for section, part in zip(sections, [*sections[1:], sections[-1]], strict=True):
+        if re.fullmatch(rf"(?i)[\W\d]*(?:the )?(?:{name})(?:s| outcome)?\W*", section.title):
+            is_part = part.level > section.level and not _OPTION.search(part.title)
+            return blocks_of(text[section.start : part.end if is_part else section.end])[1:]
+    return []
+
+
+def _stated(text: str, name: str) -> str:
+    """The value of a `Name: value` line, or the start of the section of that name."""
+    if line := re.search(rf"(?im)^[-*_| ]{{0,6}}{name}[*_ ]*[:|][*_ ]*(\S[^|\n]*)", text[:2000]):
+        return line[1].strip()
+    return " ".join(block.text for block in _section(text, name))
+
+
+def _is_date(text: str) -> bool:
+    """One that is ambiguous counts, so that it is reported. "TBD" does not."""
+    try:
+        parse_date(text)
+    except ValueError as cause:
+        return "ambiguous" in str(cause)
+    return True
+
+
+def _is_text(front: Fields, name: str) -> bool:
+    return isinstance(front.get(name), str) and bool(front[name].strip())
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))

@@ -1,0 +1,1 @@
+"""The SQLite index of parsed learnings, kept in step with their files."""

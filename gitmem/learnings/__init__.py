@@ -1,0 +1,1 @@
+"""Recording, updating, recalling and validating learnings."""

@@ -1,0 +1,86 @@
+"""Changing many learnings in one commit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from gitmem.anchors.anchored_files import list_anchored_paths
+from gitmem.formats.learning_file import audited_values, edit_learning, parse_learning
+from gitmem.learnings.learn import Destination, change_of
+from gitmem.learnings.update import current_content
+from gitmem.model.entry import MemoryEntry, entry_from
+from gitmem.model.findings import InvalidInput
+from gitmem.store.changes import Change, Saved
+from gitmem.store.save import edited_by_hand, propose, save
+from gitmem.store.store import Store
+
+_MEANWHILE = "it was changed meanwhile"
+
+
+class Edit(NamedTuple):
+    """`note` is for the commit's message."""
+
+    entry: MemoryEntry
+    fields: dict[str, Any]
+    note: str
+
+
+class _File(NamedTuple):
+    path: str
+    before: bytes
+    after: bytes
+
+
+class _Outdated(Exception):
+    """The learning is no longer the one that the edit was planned for."""
+
+
+def save_edits(
+    store: Store, steps: Sequence[Sequence[Edit]], action: str, destination: Destination
+) -> tuple[Saved, set[str]]:
+    """A step is taken whole or not at all. Also returns the ids that were changed.
+
+    Editing thousands takes long, so other writers are held off only for the writing.
+    """
+    prepared = []
+    for step in store.reporter.track("Editing", steps):
+        try:
+            prepared.append((step, [_edited(store, edit, destination) for edit in step]))
+        except (InvalidInput, _Outdated) as error:
+            _leave_alone(store, step, str(error))
+    saved = Saved(reason="there was nothing to change")
+    changes: list[Change] = []
+    contents: dict[str, bytes] = {}
+    commits = destination == Destination() and store.config.commit != "never"
+    with store.writing():
+        paths = [edit.entry.path for step, _ in prepared for edit in step]
+        users = set(edited_by_hand(store, paths)) if commits else set()
+        for step, files in prepared:
+            if any(file.path in users for file in files):
+                _leave_alone(store, step, "there are changes that are not committed")
+            elif not destination.branch and any(store.read(f.path) != f.before for f in files):
+                _leave_alone(store, step, _MEANWHILE)
+            else:
+                contents |= {file.path: file.after for file in files}
+                changes += (replace(change_of(e.entry, action), note=e.note) for e in step)
+        if changes and destination.branch:
+            saved = propose(store, destination.branch, changes, contents)
+        elif changes:
+            saved = save(store, changes, contents, commit=destination.commit)
+    if changes and not destination.branch:
+        list_anchored_paths(store)
+    return saved, {change.id for change in changes}
+
+
+def _edited(store: Store, edit: Edit, destination: Destination) -> _File:
+    path = edit.entry.path
+    before = current_content(store, path, destination)
+    values = parse_learning(before, path).values
+    if values and not destination.branch and entry_from(values, path) != edit.entry:
+        raise _Outdated(_MEANWHILE)
+    audited_values(after := edit_learning(before, edit.fields), path)
+    return _File(path, before, after)
+
+
+def _leave_alone(store: Store, step: Sequence[Edit], reason: str) -> None:
+    store.reporter.notice(f"Left {', '.join(edit.entry.id for edit in step)} alone: {reason}.")

@@ -1,0 +1,111 @@
+"""Committing on request: what is pending, and what the user names."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from gitmem.anchors.anchored_files import list_anchored_paths
+from gitmem.formats.learning_file import parse_learning
+from gitmem.git.objects import files_at
+from gitmem.git.worktree import changed_paths
+from gitmem.index.catalog import Catalog
+from gitmem.index.transaction import consult
+from gitmem.learnings.learn import change_of
+from gitmem.learnings.results import FilesResult
+from gitmem.learnings.validate import duplicate_id
+from gitmem.model.entry import entry_from
+from gitmem.model.errors import GitmemError, check_spread
+from gitmem.model.findings import Finding, raise_errors
+from gitmem.model.ids import id_from_path, id_in_name
+from gitmem.store import layout
+from gitmem.store.changes import Change
+from gitmem.store.paths import from_root
+from gitmem.store.pending import forget_pending, read_pending, states_of, uncommitted
+from gitmem.store.save import audit_changes, commit_changes, obstacle, restore
+from gitmem.store.store import Store
+
+
+def commit(store: Store, references: Sequence[str], *, everything: bool) -> FilesResult:
+    check_spread(references)
+    with store.writing():
+        changes = {} if references else {change.path: change for change in _pending(store)}
+        named = _paths_of(store, references) + (changed_learnings(store) if everything else [])
+        fresh = [path for path in named if path not in changes]
+        changes |= {change.path: change for change in _checked(store, fresh)}
+        if not changes:
+            return FilesResult(reason="there was nothing to commit")
+        if reason := obstacle(store, list(changes)):
+            hint = "The files are kept. Run `gitmem commit` again once that has changed."
+            raise GitmemError("unsafe_state", f"nothing was committed: {reason}", hint)
+        saved = commit_changes(store, list(changes.values()))
+        audit_changes(store, list(changes.values()), saved.commit, "commit")
+    list_anchored_paths(store)
+    return FilesResult(paths=tuple(changes) if saved.commit else (), **asdict(saved))
+
+
+def changed_learnings(store: Store) -> list[str]:
+    return list(filter(layout.is_learning_path, changed_paths(store.repo, layout.LEARNINGS)))
+
+
+def _pending(store: Store) -> list[Change]:
+    items = read_pending(store)
+    branch = store.repo.branch()
+    due, dropped = [], []
+    for item, state in zip(items, states_of(store, items), strict=True):
+        change = item.change
+        if state in ("undone", "discarded"):
+            if branch is None or item.branch not in (branch, None):
+                continue
+            restore(store, item)
+        if state in ("ready", "undone", "discarded"):
+            due.append(change)
+        # A file that is missing here may be in a stash, or on the branch that it was written on.
+        elif state != "missing" or (item.branch == branch and not store.repo.resolve("refs/stash")):
+            dropped.append(change.path)
+        if state == "edited":
+            store.reporter.notice(
+                f"{change.path} was edited after gitmem wrote it, so it is committed only by name."
+            )
+    forget_pending(store, dropped)
+    return due
+
+
+def _paths_of(store: Store, references: Sequence[str]) -> list[str]:
+    paths = [from_root(store.repo, reference) for reference in references]
+    changed = set(changed_learnings(store)) if paths else set()
+    ids = [path for path in paths if path not in changed]
+    found = consult(store, lambda c: [c.named(one).path for one in ids]) if ids else []
+    return [path for path in paths if path in changed] + sorted(uncommitted(store, found))
+
+
+def _checked(store: Store, paths: Sequence[str]) -> list[Change]:
+    """These commits skip the user's hooks, so the checks are made here."""
+    changes, findings = [], []
+    head = store.repo.head()
+    known = {item.change.path: item.change.action for item in read_pending(store)}
+    tracked = files_at(store.repo, head, layout.LEARNINGS) if head and paths else {}
+    for path in paths:
+        if (data := store.read(path)) is None:
+            gone = id_in_name(path) or id_from_path(path)
+            changes.append(Change(path=path, action="delete", summary=gone, id=gone))
+            continue
+        parsed = parse_learning(data, path, audit=True)
+        findings += parsed.findings
+        if parsed.values:
+            action = known.get(path, "update") if path in tracked else "learn"
+            changes.append(change_of(entry_from(parsed.values, path), action))
+    raise_errors(findings + _shared_ids(store, changes))
+    for finding in findings:
+        store.reporter.notice(f"{finding}. {finding.hint}")
+    return changes
+
+
+def _shared_ids(store: Store, changes: Sequence[Change]) -> list[Finding]:
+    def question(catalog: Catalog) -> list[Finding]:
+        return [
+            duplicate_id(change.id, change.path, other)
+            for change in changes
+            for other in map(catalog.path, catalog.having("id", change.id))
+            if other != change.path and change.action != "delete"
+        ]
+
+    return consult(store, question) if changes else []

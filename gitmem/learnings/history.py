@@ -1,0 +1,112 @@
+"""One learning's git history, field by field."""
+
+import re
+from typing import Any
+
+from gitmem.formats.learning_file import parse_learning
+from gitmem.git.history import FileChange, file_history, last_path_of, paths_ever_matching
+from gitmem.git.objects import ObjectReader, files_at, library_reader
+from gitmem.index.transaction import consult
+from gitmem.learnings.results import FieldChange, Revision, field_changes
+from gitmem.model.anchor import Anchor
+from gitmem.model.errors import GitmemError
+from gitmem.model.field_checks import field_order
+from gitmem.model.ids import id_in_name, id_prefix
+from gitmem.store import layout
+from gitmem.store.pending import uncommitted
+from gitmem.store.store import Store
+
+Fields = dict[str, Any] | None
+
+
+def history(store: Store, reference: str) -> list[Revision]:
+    """Newest first, starting with any change that is not committed."""
+    path = _path_of(store, reference)
+    with library_reader(store.repo) as read:
+        revisions = _uncommitted_revision(store, path, read)
+        for change in file_history(store.repo, path):
+            new = _fields(read(change.new), change.path) if change.new else {}
+            old = _fields(read(change.old), change.old_path) if change.old else {}
+            # Short learnings look alike to git, which takes a new one for a copy of another.
+            born = change.status in "AC" or (change.status == "R" and _differ_in_id(old, new))
+            if not _is_in_reach(store, new):
+                break
+            # For this caller, it began when it came into reach.
+            came = not _is_in_reach(store, old) and change.status != "A"
+            revisions.append(_revision(change, {} if born or came else old, new, born or came))
+            if came or (born and change.status != "A"):
+                break
+    if store.repo.is_shallow:
+        store.reporter.notice("This clone is shallow, so the history may start late.")
+    return revisions
+
+
+def _is_in_reach(store: Store, fields: Fields) -> bool:
+    if fields is None:
+        return not store.rights.partitions
+    return not fields or store.rights.reaches(store.tier, fields.get("partition"))
+
+
+def _path_of(store: Store, reference: str) -> str:
+    try:
+        return consult(store, lambda catalog: catalog.named(reference).path)
+    except GitmemError as error:
+        prefix = id_prefix(reference)
+        is_limited = store.rights.partitions_in(store.tier) is not None
+        if is_limited or error.code == "ambiguous_id" or not re.fullmatch(r"L-[0-9a-z]+", prefix):
+            raise
+        # A learning that was deleted or is broken still has a past.
+        paths = paths_ever_matching(store.repo, f"{layout.LEARNINGS}/**/{prefix}*")
+        if len({id_in_name(path) for path in paths}) != 1:
+            raise
+        return last_path_of(store.repo, paths[0], layout.LEARNINGS)
+
+
+def _uncommitted_revision(store: Store, path: str, read: ObjectReader) -> list[Revision]:
+    if not uncommitted(store, [path]):
+        return []
+    head = store.repo.head()
+    file = files_at(store.repo, head, path).get(path) if head else None
+    old = _fields(read(file.oid), path) if file else {}
+    old = old if _is_in_reach(store, old) else {}
+    new = _fields(store.read(path) or b"", path)
+    action = "unreadable" if new is None else "changed" if file else "created"
+    return [Revision(action=action, path=path, changes=_changes(old, new))]
+
+
+def _revision(change: FileChange, old: Fields, new: Fields, born: bool) -> Revision:
+    action = "created" if born else {"D": "deleted", "R": "moved"}.get(change.status, "changed")
+    return Revision(
+        action="unreadable" if new is None else action,
+        path=change.path,
+        changes=() if action == "deleted" else _changes(old, new),
+        commit=change.commit,
+        time=change.time,
+        author=change.author,
+        subject=change.subject,
+    )
+
+
+def _fields(data: bytes, path: str) -> Fields:
+    """A version's fields, flat and in the file's order; None if it cannot be read."""
+    if (values := parse_learning(data, path).values) is None:
+        return None
+    flat: dict[str, Any] = {}
+    for name in (name for name in field_order() if name in values and name != "schema"):
+        if isinstance(values[name], dict):
+            flat |= {f"{name}.{inner}": value for inner, value in values[name].items()}
+        elif name == "anchors":
+            flat[name] = [
+                f"{Anchor(**one)} {one.get('fingerprint', '')}".strip() for one in values[name]
+            ]
+        else:
+            flat[name] = values[name]
+    return flat
+
+
+def _changes(old: Fields, new: Fields) -> tuple[FieldChange, ...]:
+    return () if new is None else field_changes(old or {}, new)
+
+
+def _differ_in_id(old: Fields, new: Fields) -> bool:
+    return bool(old and new and "id" in old and old["id"] != new.get("id"))

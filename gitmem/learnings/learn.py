@@ -1,0 +1,240 @@
+"""Recording a new learning."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from gitmem.anchors.anchored_files import list_anchored_paths
+from gitmem.anchors.create import with_made_anchors
+from gitmem.formats.learning_file import render_learning
+from gitmem.git.commit import check_new_branch
+from gitmem.index.catalog import Catalog, summary_key
+from gitmem.index.listing import listing_kept, note_written
+from gitmem.index.transaction import consult
+from gitmem.learnings.choose_tier import check_scope, place
+from gitmem.learnings.duplicates import DuplicateFinder
+from gitmem.learnings.find import neighbours
+from gitmem.learnings.hit import Hit
+from gitmem.learnings.recall import note_seen
+from gitmem.learnings.results import WriteResult
+from gitmem.model.dates import iso, now
+from gitmem.model.entry import FORMAT_VERSION, TIERS, MemoryEntry, entry_from, severity_of
+from gitmem.model.errors import GitmemError
+from gitmem.model.field_checks import accept_fields
+from gitmem.model.findings import invalid
+from gitmem.model.globs import looks_like_several
+from gitmem.model.ids import new_id
+from gitmem.model.secrets import redact
+from gitmem.model.text import did_you_mean, one_line
+from gitmem.scoring.impact import assess
+from gitmem.scoring.record_events import record_rediscovery
+from gitmem.scoring.usage import consult_ledger, impact_of
+from gitmem.search.embedding.settings import embedder_if_working, report_fallback
+from gitmem.search.update import refresh
+from gitmem.store import layout
+from gitmem.store.changes import Change, Saved
+from gitmem.store.paths import from_root
+from gitmem.store.permissions import Rights
+from gitmem.store.save import propose, restore_undone, save
+from gitmem.store.store import Store
+
+OPTIONAL_FIELDS = (
+    *("importance", "category", "keywords", "commands", "source_type", "source_ref", "task_id"),
+    *("promotion", "wiki", "partition", "anchors"),
+)
+
+_CANDIDATES = 30
+_SIMILAR_FROM, _SIMILAR_LISTED = 0.45, 3
+
+
+class Draft(NamedTuple):
+    """A learning's file as it is about to be written."""
+
+    entry: MemoryEntry
+    data: bytes
+
+
+class Destination(NamedTuple):
+    """The work tree, with or without a commit; or a new branch."""
+
+    commit: bool = True
+    branch: str | None = None
+
+    def check(self, store: Store) -> None:
+        if self.branch is None:
+            return
+        if store.tier != "project":
+            message = f"a learning of the {store.tier} tier cannot be proposed on a branch"
+            raise GitmemError("bad_branch", message, "Leave out --branch, or add --scope project.")
+        if not self.commit:
+            message = "a proposal on a branch is a commit"
+            raise GitmemError("bad_branch", message, "Give --branch or --no-commit, not both.")
+        check_new_branch(store.repo, self.branch)
+
+    def prepare(self, store: Store, edited_path: str | None = None) -> None:
+        if self.branch is None:
+            restore_undone(store, edited_path)
+
+
+def learn(
+    project: Store,
+    fields: Mapping[str, Any],
+    destination: Destination,
+    *,
+    scope: str,
+    allow_duplicate: bool,
+    allow_secret: bool,
+) -> WriteResult:
+    check_scope(scope)
+    if project.rights.token:
+        fields, scope = _within_rights(project.rights, fields, scope)
+    fields = with_made_anchors(project, with_rooted_files(project, fields))
+    new = draft(project, fields, allow_secret=allow_secret)
+    proposing = scope == "auto" and destination.branch is not None
+    store, why = place(project, new.entry, "project" if proposing else scope)
+    destination.check(store)
+    if store is not project:
+        new = draft(store, fields, allow_secret=allow_secret)
+    # Held from the check to the commit, so that two agents who learn the same store it once.
+    with ExitStack() as after_the_lock:
+        with store.writing():
+            destination.prepare(store)
+            after_the_lock.enter_context(listing_kept(store))
+            near = neighbours(store, new.entry.summary, _CANDIDATES)
+            old = None if allow_duplicate else _repeated(store, new.entry, near)
+            if old is None:
+                saved = store_drafts(store, [new], "learn", destination)
+        if old:
+            _report_unkept(store, new.entry, old)
+            return _already_known(store, old, why)
+        index_written(store, [new], destination)
+    similar = tuple(hit for hit in near[:_SIMILAR_LISTED] if hit.relevance >= _SIMILAR_FROM)
+    note_seen(store, similar)
+    return WriteResult(
+        entry=new.entry,
+        status="recorded",
+        impact=assess(new.entry, (), (), store.config).impact,
+        tier=store.tier,
+        tier_reason=why,
+        similar=similar,
+        **asdict(saved),
+    )
+
+
+def check_field_names(
+    fields: Mapping[str, Any], known: Sequence[str] = (*OPTIONAL_FIELDS, "lesson")
+) -> None:
+    if unknown := [name for name in fields if name not in known]:
+        hint = f"{did_you_mean(unknown[0], known)}These can: {', '.join(known)}."
+        raise invalid("unknown_field", "cannot be set", hint, field=unknown[0])
+
+
+def draft(store: Store, fields: Mapping[str, Any], *, allow_secret: bool) -> Draft:
+    """Check the fields and fill in what a new learning lacks."""
+    values = accept_fields(fields, allow_secret=allow_secret)
+    kind = "lesson" if "lesson" in values else "insight"
+    start: dict[str, Any] = {
+        "schema": FORMAT_VERSION,
+        "id": new_id(),
+        "created": iso(now()),
+        "type": kind,
+    }
+    values = start | {"status": "active"} | values
+    path = layout.learning_path(values["id"], redact(values["summary"]))
+    return Draft(entry_from(values, path), render_learning(values, store.schema_link(path)))
+
+
+def store_drafts(
+    store: Store,
+    drafts: Sequence[Draft],
+    action: str,
+    destination: Destination,
+    beside: Mapping[Change, bytes] | None = None,
+) -> Saved:
+    """`beside` are other files for the same commit."""
+    for entry, _ in drafts:
+        store.rights.require(store.tier, entry.partition)
+    changes = [change_of(entry, action) for entry, _ in drafts]
+    contents = {entry.path: data for entry, data in drafts}
+    for change, data in (beside or {}).items():
+        changes.append(change)
+        contents[change.path] = data
+    if destination.branch is not None:
+        return propose(store, destination.branch, changes, contents)
+    return save(store, changes, contents, commit=destination.commit)
+
+
+def index_written(store: Store, drafts: Sequence[Draft], destination: Destination) -> None:
+    """The writer pays for indexing, so that the next recall does not."""
+    if destination.branch is None:
+        note_written(store, paths := {entry.path for entry, _ in drafts})
+        with listing_kept(store):
+            try:
+                refresh(store, embedder_if_working(store), only=paths)
+            except GitmemError as error:
+                report_fallback(store, error)
+            list_anchored_paths(store)
+
+
+def change_of(entry: MemoryEntry, action: str) -> Change:
+    return Change(
+        path=entry.path, action=action, summary=entry.summary, id=entry.id, type=entry.type
+    )
+
+
+def with_rooted_files(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]:
+    files = fields.get("files")
+    if not files:
+        return dict(fields)
+    patterns = list(map(str, [files] if isinstance(files, str) else files))
+    if joined := next(filter(looks_like_several, patterns), None):
+        store.reporter.notice(
+            f"{one_line(joined, 60)!r} is one glob, commas and all. Give several one by one."
+        )
+    return {**fields, "files": [from_root(store.repo, pattern) for pattern in patterns]}
+
+
+def _within_rights(
+    rights: Rights, fields: Mapping[str, Any], scope: str
+) -> tuple[Mapping[str, Any], str]:
+    """What a token leaves open falls to the first tier and partition that it has."""
+    if scope == "auto" and "project" not in rights.tiers:
+        scope = next((tier for tier in rights.tiers if tier in TIERS), "project")
+    if not fields.get("partition") and rights.partitions and not rights.reaches(rights.tiers[0]):
+        fields = {**fields, "partition": rights.partitions[0]}
+    rights.require("project" if scope == "auto" else scope, str(fields.get("partition") or ""))
+    return fields, scope
+
+
+def _already_known(store: Store, old: MemoryEntry, why: str | None) -> WriteResult:
+    standing = consult_ledger(store, lambda ledger: ledger.standing(old))
+    promoted = standing.promoted or old.promotion == "pinned"
+    rediscovered = record_rediscovery(store, old, promoted=promoted)
+    return WriteResult(
+        entry=old,
+        status="duplicate",
+        impact=impact_of(store, old) if rediscovered else standing.impact,
+        tier=store.tier,
+        tier_reason=why,
+        reason="nothing was written",
+    )
+
+
+def _report_unkept(store: Store, new: MemoryEntry, old: MemoryEntry) -> None:
+    lists = ("files", "anchors", "tags", "keywords", "commands")
+    unkept = [name for name in lists if not set(getattr(new, name)) <= set(getattr(old, name))]
+    unkept += ["severity"] * (severity_of(new) not in (None, severity_of(old)))
+    if unkept:
+        store.reporter.notice(
+            f"{old.id} lacks the {' and '.join(unkept)} that you gave. See `gitmem update`."
+        )
+
+
+def _repeated(store: Store, new: MemoryEntry, near: Sequence[Hit]) -> MemoryEntry | None:
+    """Those with the same summary are looked up too, as it may have no word to search for."""
+
+    def question(catalog: Catalog) -> list[MemoryEntry]:
+        return [catalog.entry(d) for d in catalog.having("summary", summary_key(new.summary))]
+
+    return DuplicateFinder(consult(store, question) + [hit.entry for hit in near]).find(new)

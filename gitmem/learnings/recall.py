@@ -1,0 +1,121 @@
+"""Recall: the best learnings of all tiers, and the record that they were shown."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from gitmem.index.transaction import consult
+from gitmem.learnings.find import Found, Search, find, find_by_id
+from gitmem.learnings.hit import Hit, mended_words
+from gitmem.model.entry import patterns_of
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import invalid
+from gitmem.scoring.follow_up_commits import watch
+from gitmem.scoring.record_events import record_shown
+from gitmem.search.filters import Filters, take_filters
+from gitmem.store.paths import existing_path
+from gitmem.store.permissions import ALL_TIERS
+from gitmem.store.store import Store
+from gitmem.store.tiers import stores_of
+
+
+def recall(
+    project: Store,
+    query: str,
+    filters: Filters,
+    *,
+    limit: int | None,
+    min_score: float | None,
+    at: str | None,
+    reviewed: bool | None,
+    record: bool,
+) -> list[Hit]:
+    config = project.config
+    most = config.recall_limit if limit is None else limit
+    floor = config.recall_min_score if min_score is None else min_score
+    if most < 1:
+        raise invalid("bad_filter", "must be 1 or more", "Leave it out for 10.", field="limit")
+    for name, value in (("min_score", floor), ("min_impact", filters.min_impact)):
+        if not 0 <= value <= 1:
+            raise invalid("bad_filter", "must be from 0 to 1", "0 keeps all.", field=name)
+    filters.reviewed = config.recall_reviewed_only if reviewed is None else reviewed
+    for tier in filters.tiers:
+        project.rights.require_tier(tier)
+    text = take_filters(query, filters)
+    spelled = None if filters.paths else existing_path(project.repo, text)
+    search = Search(text, filters, most, floor, spelled, at, is_recorded=record and at is None)
+    hits = search_tiers(project, search._replace(mends_typos=True))
+    for typed, meant in mended_words(hits).items():
+        project.reporter.notice(f"Took {typed!r} for a misspelling of {meant!r}.")
+    return hits
+
+
+def search_tiers(project: Store, search: Search) -> list[Hit]:
+    config, most = project.config, search.limit
+    wanted = search.filters.tiers or project.rights.tiers
+    tiers = [tier for tier in ALL_TIERS[: 1 if search.at else None] if tier in wanted]
+    caps = {"user": config.recall_user_tier_cap, "source": config.recall_source_cap}
+    found: list[Found] = []
+    stores = stores_of(project, tiers)
+    for tier in tiers:
+        if cap := min(most, caps.get(tier, most) if len(tiers) > 1 else most):
+            own = (store for store in stores if store.tier == tier)
+            items = [item for store in own for item in find(store, search._replace(limit=cap))]
+            known = {item.hit.entry.id for item in found}
+            found += _in_order(item for item in items if item.hit.entry.id not in known)[:cap]
+    hits = [item.hit for item in _in_order(found)[:most]]
+    if search.is_recorded:
+        mark_shown(project, hits, "recalled", stores)
+    return hits
+
+
+def mark_shown(
+    project: Store, hits: Sequence[Hit], kind: str, stores: Sequence[Store] | None = None
+) -> None:
+    """Browsing the newest is not a use, nor is meeting a retired learning."""
+    used: list[Hit] = []
+    seen: list[Hit] = []
+    for hit in hits:
+        is_use = hit.explanation.get("matched") != "newest" and hit.entry.status == "active"
+        (used if is_use else seen).append(hit)
+    note_seen(project, seen)
+    for store in stores_of(project) if stores is None else stores:
+        own = [hit.entry for hit in used if (hit.tier, hit.source) == (store.tier, store.source)]
+        record_shown(store, [entry.id for entry in own], kind)
+        if kind == "recalled" and store.tier == "project" and own:
+            with suppress(OSError, GitmemError):
+                watch(store, {entry.id: patterns_of(entry) for entry in own})
+
+
+def note_seen(project: Store, hits: Sequence[Hit]) -> None:
+    """No event: only so that this session gets no credit for finding them out again."""
+    if hits:
+        with suppress(OSError):
+            project.session.note("seen", [hit.entry.id for hit in hits])
+
+
+def look_up(project: Store, reference: str, at: str | None) -> Hit:
+    hit = find_by_id(project if at else holder_of(project, reference), reference, at)
+    note_seen(project, [hit])
+    return hit
+
+
+def holder_of(project: Store, reference: str) -> Store:
+    """The tier that has this learning. If none has, the project, whose error says so."""
+    stores = stores_of(project)
+    holders: dict[str, Store] = {}
+    for store in stores if len(stores) > 1 else ():
+        try:
+            id = consult(store, lambda catalog: catalog.named(reference).id)
+        except GitmemError as error:
+            if error.code != "not_found":
+                raise
+        else:
+            holders.setdefault(id, store)
+    if len(holders) > 1:
+        names = ", ".join(f"{id} ({store.tier})" for id, store in holders.items())
+        raise GitmemError("ambiguous_id", f"{reference} could be {names}", "Give more of the id.")
+    return next(iter(holders.values()), project)
+
+
+def _in_order(found: Iterable[Found]) -> list[Found]:
+    return sorted(found, key=lambda item: item.order, reverse=True)

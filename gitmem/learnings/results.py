@@ -1,0 +1,87 @@
+"""What writes and histories give back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from gitmem.learnings.hit import Hit
+from gitmem.model.entry import MemoryEntry
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommitOutcome:
+    """The commit that a write made and its branch, or the `reason` that it made none.
+
+    `pending` says that the files are on the list that `Memory.commit` works through.
+    """
+
+    commit: str | None = None
+    branch: str | None = None
+    reason: str | None = None
+    pending: bool = False
+
+    @property
+    def committed(self) -> bool:
+        return self.commit is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteResult(CommitOutcome):
+    """`status` is recorded, duplicate, updated or unchanged. For a duplicate, `entry` is old.
+
+    `path` is from the root of the tier. `tier_reason` says why, where gitmem had a choice.
+    """
+
+    entry: MemoryEntry
+    status: str
+    impact: float
+    tier: str = "project"
+    tier_reason: str | None = None
+    similar: tuple[Hit, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+    @property
+    def path(self) -> str:
+        return self.entry.path
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilesResult(CommitOutcome):
+    """The files that `init` wrote or `commit` committed."""
+
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldChange:
+    field: str
+    old: Any
+    new: Any
+
+
+def field_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[FieldChange, ...]:
+    return tuple(
+        FieldChange(field=name, old=old.get(name), new=new.get(name))
+        for name in {**new, **old}
+        if old.get(name) != new.get(name)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision:
+    """One step in a learning's history. `commit` is None for what is not committed yet.
+
+    `action` is created, changed, moved, deleted or unreadable.
+    """
+
+    action: str
+    path: str
+    changes: tuple[FieldChange, ...]
+    commit: str | None = None
+    time: datetime | None = None
+    author: str | None = None
+    subject: str | None = None

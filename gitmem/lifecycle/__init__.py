@@ -1,1 +1,0 @@
-"""What happens to a learning: recording, recalling, editing, scoring."""

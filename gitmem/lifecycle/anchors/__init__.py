@@ -1,1 +1,0 @@
-"""Tying learnings to code, and noticing when it has moved on."""

@@ -1,1 +1,0 @@
-"""Merging what is said twice, and retiring what has faded."""

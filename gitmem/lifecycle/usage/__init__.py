@@ -1,1 +1,0 @@
-"""Evidence of use, and the impact that is computed from it."""

@@ -1,0 +1,1 @@
+"""`gitmem mine`, which proposes learnings from commit messages and code comments."""

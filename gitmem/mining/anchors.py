@@ -1,0 +1,104 @@
+"""Finding, in today's code, what a candidate is about."""
+
+from functools import lru_cache, partial
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from gitmem.git.blame import blame, last_commit_of
+from gitmem.git.repository import Repository
+from gitmem.git.snapshot import Snapshot
+from gitmem.git.walk import Commit, Window, paths_of, read_commit, renames_between
+from gitmem.mining.candidates import Candidate, Comment
+from gitmem.mining.source_files import is_code, is_test, is_written_by_people
+from gitmem.model.anchor import Anchor
+from gitmem.store import layout
+
+_FILES_BLAMED, _MOST_ANCHORS, _MOST_FILES = 4, 3, 5
+_LONGEST_ANCHOR, _BRIDGED_LINES = 40, 3
+_FOCUSED_FILES = 8
+_LINES_GONE, _FILES_GONE = 0.75, 0.5
+
+
+class Placed(NamedTuple):
+    """The `anchors` have no fingerprints yet. `score` is never above the candidate's."""
+
+    candidate: Candidate
+    commit: Commit
+    score: float
+    anchors: tuple[Anchor, ...]
+    files: tuple[str, ...]
+
+
+class Placer:
+    def __init__(self, repo: Repository, window: Window) -> None:
+        self._repo, self._window = repo, window
+        self._blame = lru_cache(maxsize=64)(partial(blame, repo))
+
+    def place(self, candidate: Candidate) -> Placed | None:
+        if candidate.comment:
+            return self._place_comment(candidate, candidate.comment)
+        return self._place_commit(candidate)
+
+    def _place_comment(self, candidate: Candidate, comment: Comment) -> Placed | None:
+        if runs := blame(self._repo, comment.path, comment.line):
+            id = runs[0].commit
+        else:
+            id = last_commit_of(self._repo, comment.path)
+        if not id or not self._window.holds(self._repo, commit := read_commit(self._repo, id)):
+            return None
+        anchor = _anchor(comment.path, *comment.code)
+        return Placed(candidate, commit, candidate.score, (anchor,), (comment.path,))
+
+    def _place_commit(self, candidate: Candidate) -> Placed | None:
+        changed = paths_of(self._repo, candidate.commit)
+        if changed and all(path.startswith(f"{layout.TRW}/") for path in changed):
+            return None
+        code = list(filter(is_code, changed))
+        is_stated = candidate.kind == "learning"
+        if not code and not is_stated:
+            return None
+        files = self._still_there(candidate, code)
+        # A revert often deletes the very files that it is about.
+        if not files and candidate.kind == "fix":
+            return None
+        anchors = self._surviving(candidate.commit, files)
+        score = candidate.score
+        if not anchors and code:
+            score *= _LINES_GONE if files else _FILES_GONE
+        if len(code) > _FOCUSED_FILES and not is_stated:
+            # One sentence explains little of a sweeping commit, and its anchors are a guess.
+            score *= max(0.5, (_FOCUSED_FILES / len(code)) ** 0.3)
+        return Placed(candidate, read_commit(self._repo, candidate.commit), score, anchors, files)
+
+    def _still_there(self, candidate: Candidate, paths: list[str]) -> tuple[str, ...]:
+        """Under their present names. Tests come last, and files that the message names first."""
+        text = f"{candidate.summary} {candidate.detail}".lower()
+        paths = sorted(paths, key=lambda p: (is_test(p), PurePosixPath(p).stem.lower() not in text))
+        paths = paths[: 10 * _MOST_FILES]
+        if not all((self._repo.root / path).exists() for path in paths):
+            renames = renames_between(self._repo, candidate.commit, self._window.tip)
+            paths = [renames.get(path, path) for path in paths]
+        return tuple(filter(self._is_own_code, dict.fromkeys(paths)))[:_MOST_FILES]
+
+    def _is_own_code(self, path: str) -> bool:
+        # Asking for a file outside a sparse checkout could download it.
+        data = Snapshot(self._repo).read(path) if (self._repo.root / path).exists() else None
+        return data is not None and is_code(path) and is_written_by_people(data)
+
+    def _surviving(self, commit: str, files: tuple[str, ...]) -> tuple[Anchor, ...]:
+        """The longest stretches that the commit wrote. A test stands in only if it is all."""
+        spans: list[tuple[str, int, int]] = []
+        for path in ([path for path in files if not is_test(path)] or files)[:_FILES_BLAMED]:
+            for run in (run for run in self._blame(path) or () if run.commit == commit):
+                if spans and spans[-1][0] == path and run.first - spans[-1][2] <= _BRIDGED_LINES:
+                    spans[-1] = (path, spans[-1][1], run.last)
+                else:
+                    spans.append((path, run.first, run.last))
+        # A long stretch changes soon, and its learning would go stale for no reason.
+        spans = [span for span in spans if span[2] - span[1] < _LONGEST_ANCHOR] or spans
+        spans.sort(key=lambda span: span[1] - span[2])
+        return tuple(_anchor(*span) for span in spans[:_MOST_ANCHORS])
+
+
+def _anchor(path: str, first: int, last: int) -> Anchor:
+    return Anchor(path=path, lines=f"{first}-{last}")

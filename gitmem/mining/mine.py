@@ -1,0 +1,180 @@
+"""Ranking what the history and the comments suggest."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import chain
+from typing import Any
+
+from gitmem.anchors.create import make_anchor
+from gitmem.anchors.locate import Locator
+from gitmem.git.repository import Repository
+from gitmem.git.snapshot import Snapshot
+from gitmem.git.stream import matching_lines
+from gitmem.git.walk import Commit, Window, count_commits, paths_changed_in, walk
+from gitmem.mining import comments, commit_messages
+from gitmem.mining.anchors import Placed, Placer
+from gitmem.mining.candidates import Candidate, Shortlist
+from gitmem.mining.known import Known
+from gitmem.mining.source_files import is_code, is_written_by_people
+from gitmem.model.anchor import Anchor, anchor_fields
+from gitmem.model.dates import iso, now, parse_window_edge
+from gitmem.model.errors import GitmemError
+from gitmem.model.field_checks import accept_fields
+from gitmem.model.findings import InvalidInput
+from gitmem.model.secrets import redact
+from gitmem.model.text import one_line
+from gitmem.store.store import Store
+
+_TYPES = {"learning": "insight", "revert": "warning", "fix": "bug", "comment": "warning"}
+_COMMITS_PER_REPORT = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """A learning that is not stored yet. `kind` is learning, revert, fix or comment.
+
+    `key` is the same on every run. `files` stands in where there are no `anchors`.
+    """
+
+    key: str
+    kind: str
+    summary: str
+    detail: str
+    type: str
+    commit: str
+    created: datetime
+    anchors: tuple[Anchor, ...]
+    files: tuple[str, ...]
+    score: float
+
+
+def fields_of(proposal: Proposal) -> dict[str, Any]:
+    """Of the learning that it would become."""
+    return {
+        "summary": proposal.summary,
+        "detail": proposal.detail,
+        "type": proposal.type,
+        "created": iso(proposal.created),
+        "imported": iso(now()),
+        "source_type": "commit",
+        "source_ref": proposal.commit,
+        "files": list(proposal.files),
+    } | ({"anchors": list(map(anchor_fields, proposal.anchors))} if proposal.anchors else {})
+
+
+def propose_learnings(store: Store, *, since: str | None = None, limit: int = 20) -> list[Proposal]:
+    if limit < 1:
+        raise GitmemError("bad_limit", "the limit must be at least 1", "Give a larger one.")
+    if (window := _window(store.repo, since)) is None:
+        return []
+    _report_gaps(store)
+    known, shortlist = Known(store), Shortlist(400 + 5 * limit)
+    for candidate in chain(
+        commit_messages.candidates_in(_commits(store, window)), _warnings(store, window)
+    ):
+        if not known.has_exactly(candidate):
+            shortlist.offer(candidate)
+    best = _best_placed(store, window, shortlist.best_first(), known, limit)
+    proposals = (
+        _proposal(store.repo, placed) for placed in store.reporter.track("Anchoring", best)
+    )
+    return list(filter(_can_be_stored, proposals))
+
+
+def _window(repo: Repository, since: str | None) -> Window | None:
+    after = seconds = None
+    if since is not None and (after := repo.resolve(since)) is None:
+        try:
+            seconds = max(int(parse_window_edge(since, end=False).timestamp()), 0)
+        except ValueError as cause:
+            message = f"{one_line(redact(since), 40)!r} is no revision here, and {cause}"
+            hint = "Give a date such as 2026-03-14, an age such as 6mo, or a tag or commit."
+            raise GitmemError("bad_since", message, hint) from None
+    tip = repo.head()
+    return Window(tip, after, seconds) if tip else None
+
+
+def _report_gaps(store: Store) -> None:
+    if store.repo.is_shallow:
+        store.reporter.notice(
+            "This clone is shallow: older commits are not read, and older comments cite the first "
+            "commit that it has. `git fetch --unshallow` brings the rest."
+        )
+    if store.repo.is_partial:
+        store.reporter.notice(
+            "This clone is partial, and old versions of files are not downloaded: a proposal may "
+            "name files instead of lines, and a comment may cite a later commit than its own."
+        )
+
+
+def _commits(store: Store, window: Window) -> Iterator[Commit]:
+    total = count_commits(store.repo, window)
+    for done, commit in enumerate(walk(store.repo, window)):
+        if done % _COMMITS_PER_REPORT == 0:
+            store.reporter.progress("Reading commits", done, total)
+        yield commit
+    store.reporter.progress("Reading commits", total, total)
+
+
+def _warnings(store: Store, window: Window) -> Iterator[Candidate]:
+    changed = None if window.is_whole else paths_changed_in(store.repo, window)
+    for path, numbers in matching_lines(store.repo, comments.WARNING_WORDS):
+        if is_code(path) and (changed is None or path in changed):
+            # A snapshot keeps what it has read, so each file gets its own.
+            data = Snapshot(store.repo).read(path)
+            if data and is_written_by_people(data):
+                yield from comments.candidates_in(path, data.decode("utf-8", "replace"), numbers)
+
+
+def _best_placed(
+    store: Store, window: Window, candidates: list[Candidate], known: Known, limit: int
+) -> list[Placed]:
+    """Placing only lowers a score, so it stops at the first candidate that could not get in."""
+    placer = Placer(store.repo, window)
+    placed: list[Placed] = []
+    enough = 3 * limit + 20
+    for done, candidate in enumerate(candidates):
+        if len(placed) >= enough or (
+            len(placed) >= limit and placed[limit - 1].score >= candidate.score
+        ):
+            break
+        store.reporter.progress("Finding the code", done, len(candidates))
+        if known.says(candidate.summary) or known.says(candidate.statement):
+            continue
+        if found := placer.place(candidate):
+            known.add(candidate.statement)
+            placed.append(found)
+            placed.sort(key=lambda one: -one.score)
+    store.reporter.progress("Finding the code", len(candidates), len(candidates))
+    return placed[:limit]
+
+
+def _proposal(repo: Repository, placed: Placed) -> Proposal:
+    locator, anchors, candidate = Locator(Snapshot(repo)), [], placed.candidate
+    for anchor in placed.anchors:
+        # Lines that hold only a comment cannot be anchored.
+        with suppress(InvalidInput):
+            anchors.append(make_anchor(locator, anchor))
+    return Proposal(
+        key=candidate.key,
+        kind=candidate.kind,
+        summary=candidate.summary,
+        detail=candidate.detail,
+        type=_TYPES[candidate.kind],
+        commit=placed.commit.id,
+        created=datetime.fromtimestamp(min(placed.commit.authored, now().timestamp()), UTC),
+        anchors=tuple(anchors),
+        files=() if anchors else placed.files,
+        score=round(placed.score, 3),
+    )
+
+
+def _can_be_stored(proposal: Proposal) -> bool:
+    """A path, too, can hold a secret or fail to be Unicode."""
+    try:
+        accept_fields(fields_of(proposal), allow_secret=False)
+    except InvalidInput:
+        return False
+    return True

@@ -1,0 +1,115 @@
+"""The rules that a learning's fields must meet, wherever they come from."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+from gitmem.model.anchor import leaves_repository
+from gitmem.model.dates import DATE_HINT, iso, parse_date
+from gitmem.model.entry import TIME_FIELDS, Lesson
+from gitmem.model.findings import Finding, raise_errors
+from gitmem.model.globs import pattern_fault
+from gitmem.model.ids import id_prefix, is_id
+from gitmem.model.normalize import canonical_name, conform
+from gitmem.model.schemas import schema, schema_findings
+from gitmem.model.secrets import Secret, find_secrets, redact
+from gitmem.model.text import one_line
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def field_order() -> list[str]:
+    return list(schema("learning")["properties"])
+
+
+def check_fields(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[Finding]]:
+    """The known fields in their stored form, and what is wrong with them."""
+    findings: list[Finding] = []
+    values = conform(raw, schema("learning"), findings)
+    for name in ("id", "superseded_by"):
+        if isinstance(values.get(name), str) and is_id(id_prefix(values[name])):
+            values[name] = id_prefix(values[name])
+    if "lesson" in values and isinstance(values.get("category"), str):
+        values["category"] = canonical_name(values["category"].lower())
+    for name in (name for name in TIME_FIELDS if isinstance(values.get(name), str)):
+        try:
+            values[name] = iso(parse_date(values[name]))
+        except ValueError as cause:
+            message = f"{one_line(values[name], 40)!r} {cause}"
+            findings.append(Finding(kind="date", field=name, message=message, hint=DATE_HINT))
+    findings += schema_findings("learning", values)
+    findings += _text_findings(values)
+    if newer := [finding for finding in findings if finding.kind == "newer_format"]:
+        return values, newer
+    return values, _without_secrets(findings, raw)
+
+
+def accept_fields(raw: Mapping[str, Any], *, allow_secret: bool) -> dict[str, Any]:
+    """Fields that are about to be stored. Raises if they are unsound or hold a secret."""
+    if isinstance(raw.get("lesson"), Lesson):
+        raw = {**raw, "lesson": asdict(raw["lesson"])}
+    values, findings = check_fields(raw)
+    raise_errors(findings)
+    allowed = values.get("allowed_secrets", [])
+    found = [
+        (field, secret)
+        for field, text in _texts(values)
+        for secret in find_secrets(text)
+        if secret.fingerprint not in allowed
+    ]
+    if found and allow_secret:
+        new = dict.fromkeys(secret.fingerprint for _, secret in found)
+        values["allowed_secrets"] = [*allowed, *new]
+    elif found:
+        hint = "Remove it and say where the secret is kept. For a false alarm, add --allow-secret."
+        findings = [secret_finding(secret, field, hint) for field, secret in found]
+        raise_errors(list(dict.fromkeys(findings)))
+    return values
+
+
+def secret_finding(secret: Secret, field: str | None, hint: str) -> Finding:
+    message = f"holds what looks like {secret.kind}"
+    return Finding(kind="secret", field=field, message=message, hint=hint)
+
+
+def _text_findings(values: Mapping[str, Any]) -> Iterator[Finding]:
+    for field, text in _texts(values):
+        if not text.isascii() and _SURROGATE.search(text):
+            message, hint = "holds half of a Unicode character", "Retype the damaged character."
+            yield Finding(kind="encoding", field=field, message=message, hint=hint)
+        if field == "anchors.path" and leaves_repository(text):
+            message, hint = "leads out of the repository", "Give a path from its root."
+            yield Finding(kind="schema", field="anchors", message=message, hint=hint)
+        if field == "files" and (fault := pattern_fault(text)):
+            message = f"{one_line(text, 40)!r} {fault}"
+            yield Finding(kind="limit", field=field, message=message, hint="Simplify the pattern.")
+
+
+def _without_secrets(findings: list[Finding], raw: Mapping[str, Any]) -> list[Finding]:
+    """Messages quote values in part and in another case, so hide any that come from a secret."""
+    quoting = {finding for finding in findings if "'" in finding.message}
+    if not quoting:
+        return findings
+    unsafe = {
+        canonical_name(field).partition(".")[0]
+        for field, text in _texts(raw)
+        if redact(text) != text
+    }
+    return [
+        replace(finding, message="has a value that is not allowed")
+        if finding in quoting and (finding.field or "").partition(".")[0] in unsafe
+        else finding
+        for finding in findings
+    ]
+
+
+def _texts(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield field, value
+    elif isinstance(value, Mapping):
+        for name, item in value.items():
+            yield from _texts(item, f"{field}.{name}" if field else name)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _texts(item, field)

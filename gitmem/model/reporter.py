@@ -1,0 +1,41 @@
+"""How the core, which never prints, tells a front end what is going on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from gitmem.model.text import escaped
+
+T = TypeVar("T")
+NoticeHandler = Callable[[str], None]
+ProgressHandler = Callable[[str, int, int], None]
+
+
+class Reporter:
+    def __init__(
+        self, on_notice: NoticeHandler | None = None, on_progress: ProgressHandler | None = None
+    ) -> None:
+        self._on_notice = on_notice or _log
+        self._on_progress = on_progress
+        self._said: set[str] = set()
+
+    def notice(self, message: str) -> None:
+        """Say something, once per operation. Whoever hears it may well print it as it is."""
+        if message not in self._said:
+            self._said.add(message)
+            self._on_notice(escaped(message))
+
+    def progress(self, label: str, done: int, total: int) -> None:
+        if self._on_progress:
+            self._on_progress(label, done, total)
+
+    def track(self, label: str, items: Sequence[T]) -> Iterator[T]:
+        for done, item in enumerate(items):
+            self.progress(label, done, len(items))
+            yield item
+        self.progress(label, len(items), len(items))
+
+
+def _log(message: str) -> None:
+    import logging
+
+    logging.getLogger("gitmem").warning("%s", message)

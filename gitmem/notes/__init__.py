@@ -1,0 +1,1 @@
+"""Workspace notes: the Markdown files that every session starts with."""

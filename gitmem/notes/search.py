@@ -1,0 +1,42 @@
+"""Finding the parts of the notes that fit a query."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from gitmem.formats.markdown import sections_of
+from gitmem.notes.read import Note, without_comments
+from gitmem.search.embedding.embedder import Passage
+from gitmem.search.passages import search_passages
+from gitmem.store.store import Store
+
+_PART_CHARACTERS = 700
+
+
+def search_notes(
+    project: Store, notes: Sequence[Note], text: str, floor: float, limit: int = 2
+) -> list[Note]:
+    parts = {
+        f"{note.title}#{number}": (note, heading, part)
+        for note in notes
+        for number, (heading, part) in enumerate(_parts_of(note.text))
+    }
+    passages = {key: Passage(f"{n.name} {title}", part) for key, (n, title, part) in parts.items()}
+    return [
+        replace(parts[key][0], text=parts[key][2], relevance=relevance)
+        for key, relevance in search_passages(project, "notes", passages, text, floor, limit)
+    ]
+
+
+def _parts_of(text: str) -> Iterator[tuple[str, str]]:
+    """Sections, and the long ones in runs of lines."""
+    text = without_comments(text)
+    for section in sections_of(text):
+        lines = text[section.start : section.end].strip().splitlines()
+        part = ""
+        for line in lines if len(lines) > bool(section.level) else ():
+            if len(part) > _PART_CHARACTERS // 4 and len(part) + len(line) > _PART_CHARACTERS:
+                yield section.title, part.strip()
+                part = ""
+            part += f"{line}\n"
+        if part.strip():
+            yield section.title, part.strip()

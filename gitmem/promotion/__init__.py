@@ -1,0 +1,1 @@
+"""Writing the most useful learnings into instruction files such as AGENTS.md."""

@@ -1,0 +1,225 @@
+"""The marked block in an instruction file. Every byte outside it stays as it is."""
+
+import hashlib
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitmem.formats.encoding import detect_encoding
+from gitmem.formats.markdown import FRONT_MATTER
+from gitmem.model.findings import Finding, InvalidInput
+
+START, END = "<!-- gitmem:start -->", "<!-- gitmem:end -->"
+
+_INTRODUCTION = (
+    "## Project memory",
+    "",
+    '`gitmem recall "TOPIC"` or `-f PATH` finds what this team has learned; `gitmem show ID` has '
+    'the details. `gitmem learn "FACT"` adds to it. `gitmem feedback ID --yes` or `--no` records '
+    "whether a learning helped, as does a `Learning-Applied: ID` git trailer.",
+    "",
+)
+_SEAL = "<!-- Made by gitmem promote: edit the learnings, not this block. Seal {} -->"
+_SEAL_LINE = re.compile(r"<!-- Made by gitmem promote\b[^<>]*Seal (\w+) -->")
+_FENCE = re.compile(r"^[ \t]*(?:(`{3,})[^`\n]*|(~{3,}).*)$", re.MULTILINE)
+_ITEM = re.compile(r"^(?=[-*+] +L-[0-9a-z]{10}\b)", re.MULTILINE)
+
+
+class BlockKind(NamedTuple):
+    """The lines that set one command's block apart."""
+
+    name: str
+    start: str
+    end: str
+    seal_line: re.Pattern[str]
+
+    @property
+    def marker(self) -> re.Pattern[str]:
+        either = f"{re.escape(self.start)}|{re.escape(self.end)}"
+        return re.compile(rf"(?<![^\r\n])[ \t]*({either})[ \t]*(?![^\r\n])")
+
+
+_PROMOTED = BlockKind("promoted", START, END, _SEAL_LINE)
+
+
+class Block(NamedTuple):
+    """`start` and `end` are in the decoded text, and include the markers."""
+
+    start: int
+    end: int
+    line: int
+    content: str
+    seal: str | None
+
+    @property
+    def items(self) -> dict[str, str]:
+        """Each learning's line, by its id."""
+        return {item.split()[1][:12]: item.strip() for item in _ITEM.split(self.content)[1:]}
+
+    @property
+    def is_edited(self) -> bool:
+        preamble = essence(_ITEM.split(self.content)[0])
+        if preamble not in ("", essence("\n".join(_INTRODUCTION))):
+            return True
+        return bool(self.content.strip()) and self.seal != seal_of(self.content)
+
+
+class Content(NamedTuple):
+    """What a file should hold: None for no block. A `scoped` file's front matter is gitmem's."""
+
+    lines: Sequence[str] | None
+    front_matter: str = ""
+    scoped: bool = False
+
+
+def essence(text: str) -> str:
+    """What a Markdown formatter leaves alone: it wraps, and in prose it escapes and restyles."""
+    pieces = re.sub(r"(?m)^[*+] ", "- ", text).split("`")
+    pieces[::2] = (re.sub(r"\\(?=[\W_])", "", prose).replace("*", "_") for prose in pieces[::2])
+    return " ".join("`".join(pieces).split())
+
+
+def room_for_lines(budget: int) -> int:
+    return budget - sum(map(size_of, _block_lines(Content([""]))))
+
+
+def size_of(line: str) -> int:
+    """With the longer kind of line break."""
+    return len(line.encode("utf-8")) + 2
+
+
+def find_block(data: bytes | None, path: str) -> Block | None:
+    return locate_block(decode_exactly(data or b"", path)[0], path)
+
+
+def front_matter_of(data: bytes, path: str) -> str:
+    found = FRONT_MATTER.match(decode_exactly(data, path)[0])
+    return found[0] if found else ""
+
+
+def with_content(data: bytes | None, path: str, content: Content) -> bytes | None:
+    """Removing a block undoes just what adding it did, down to the file that it created."""
+    text, mark, codec = decode_exactly(data or b"", path)
+    block = locate_block(text, path)
+    if content.lines is not None:
+        new = _with_block(None if data is None else text, block, content)
+    elif block is None or not block.content.strip():
+        return data
+    else:
+        new = _without_block(text, block)
+        if (block.start == 0 and not new) or _is_own_front_matter(new, content):
+            return None
+    return encode_exactly(new, mark, codec)
+
+
+def with_lines(text: str, block: Block | None, lines: Sequence[str]) -> str:
+    """The lines take the block's place, or go at the end. A formatter's changes to them stay."""
+    newline = _newline_of(text, block)
+    new = newline.join(lines)
+    if block is None:
+        ends_a_line = text.endswith("\n") or not text
+        return text + (newline + new + newline if ends_a_line else newline * 2 + new)
+    if essence(text[block.start : block.end]) == essence(new):
+        return text
+    return text[: block.start] + new + text[block.end :]
+
+
+def _newline_of(text: str, block: Block | None) -> str:
+    sample = text[block.start : block.end] if block else text
+    return "\r\n" if sample.count("\r\n") * 2 > sample.count("\n") else "\n"
+
+
+def _with_block(text: str | None, block: Block | None, content: Content) -> str:
+    lines = _block_lines(content)
+    if text is None:
+        return content.front_matter + "\n".join(lines) + "\n"
+    newline = _newline_of(text, block)
+    text = with_lines(text, block, lines)
+    if content.scoped:
+        old = found[0] if (found := FRONT_MATTER.match(text)) else ""
+        if old.split() != content.front_matter.split():
+            text = content.front_matter.replace("\n", newline) + text[len(old) :]
+    return text
+
+
+def _is_own_front_matter(text: str, content: Content) -> bool:
+    if content.scoped:
+        return not FRONT_MATTER.sub("", text, count=1).strip()
+    return bool(content.front_matter) and text.split() == content.front_matter.split()
+
+
+def _without_block(text: str, block: Block) -> str:
+    newline = "\r\n" if "\r\n" in text[block.start : block.end] else "\n"
+    before, after = text[: block.start], text[block.end :]
+    shorter = before.removesuffix(newline)
+    if not after:
+        return shorter.removesuffix(newline)
+    had_blank_line = not shorter or shorter.endswith("\n")
+    return (shorter if had_blank_line else before) + re.sub(r"^\r?\n", "", after)
+
+
+def _block_lines(content: Content) -> list[str]:
+    body = [*(() if content.scoped else _INTRODUCTION), *(content.lines or ())]
+    gap = [""] if content.lines or not body else []
+    return [START, "", *body, *gap, _SEAL.format(seal_of("\n".join(body))), END]
+
+
+def seal_of(content: str) -> str:
+    return hashlib.sha256(essence(content).encode("utf-8", "replace")).hexdigest()[:8]
+
+
+def locate_block(text: str, path: str, kind: BlockKind = _PROMOTED) -> Block | None:
+    edges = [edge for example in _examples(text, kind.seal_line) for edge in example]
+    markers = [m for m in kind.marker.finditer(text) if bisect_right(edges, m.start()) % 2 == 0]
+    if not markers:
+        return None
+    ends = ["start" if marker[1] == kind.start else "end" for marker in markers]
+    line = text.count("\n", 0, markers[0].start()) + 1
+    if ends != ["start", "end"]:
+        lacking = {"start": kind.end, "end": kind.start}[ends[0]]
+        problem, hint = "has its markers twice or out of order", "Keep one pair of them."
+        if len(ends) == 1:
+            problem, hint = f"lacks its line {lacking}", "Put it back, or delete what is left."
+        message = f"the {kind.name} block {problem}"
+        raise InvalidInput(
+            [Finding(kind="damaged_block", path=path, line=line, message=message, hint=hint)]
+        )
+    inner = text[markers[0].end() : markers[1].start()]
+    seal = kind.seal_line.search(inner)
+    content = kind.seal_line.sub("", inner, count=1)
+    return Block(markers[0].start(), markers[1].end(), line, content, seal[1] if seal else None)
+
+
+def _examples(text: str, seal_line: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+    """Fenced code, where markers are only talked about, unless it holds a block that was made."""
+    opening: re.Match[str] | None = None
+    for fence in _FENCE.finditer(text):
+        if opening is None:
+            opening = fence
+        elif fence[0].strip() == (fence[1] or fence[2]) and fence[0].strip().startswith(
+            opening[1] or opening[2]
+        ):
+            if not seal_line.search(text, opening.end(), fence.start()):
+                yield opening.end(), fence.start()
+            opening = None
+
+
+def decode_exactly(data: bytes, path: str) -> tuple[str, bytes, str]:
+    """The text, its byte-order mark and its codec. Stray bytes come back as they were."""
+    try:
+        encoding = detect_encoding(data)
+        codec = "utf-8" if encoding.name == "cp1252" else encoding.name
+        return data[len(encoding.mark) :].decode(codec, _errors(codec)), encoding.mark, codec
+    except (InvalidInput, UnicodeDecodeError):
+        message, hint = "is not text", "Save it as UTF-8, or leave it out of promote_targets."
+        fault = Finding(kind="encoding", path=path, message=message, hint=hint)
+        raise InvalidInput([fault]) from None
+
+
+def encode_exactly(text: str, mark: bytes, codec: str) -> bytes:
+    return mark + text.encode(codec, _errors(codec))
+
+
+def _errors(codec: str) -> str:
+    return "surrogateescape" if codec == "utf-8" else "surrogatepass"

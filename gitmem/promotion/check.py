@@ -1,0 +1,103 @@
+"""What is wrong with the blocks as they stand. Scores move by themselves, and are no fault."""
+
+from collections.abc import Iterator, Mapping
+
+from gitmem.git.patch import read_as_text
+from gitmem.git.worktree import staged_files
+from gitmem.index.catalog import Catalog
+from gitmem.index.transaction import consult
+from gitmem.learnings.validate import Validation
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding, InvalidInput
+from gitmem.promotion.block import Block, Content, essence, find_block, front_matter_of
+from gitmem.promotion.lines import line_of
+from gitmem.promotion.plan import Site
+from gitmem.promotion.scoped_rules import ALL_RULES
+from gitmem.store.store import Store
+
+_HINT = "`gitmem promote` writes the block again."
+
+
+def check_blocks(store: Store) -> Validation:
+    site = Site(store)
+    blocks = {}
+    findings: list[Finding] = []
+    for path in site.holders:
+        try:
+            if block := find_block(site.files.read(path), path):
+                blocks[path] = block
+        except InvalidInput as error:
+            findings += error.findings
+    checked = len(blocks) + len(findings)
+    ids = {id for block in blocks.values() for id in block.items}
+
+    def question(catalog: Catalog) -> dict[str, MemoryEntry]:
+        return {id: catalog.entry(document) for id in ids for document in catalog.having("id", id)}
+
+    entries = consult(store, question)
+    for path, block in blocks.items():
+        findings += _faults(site, path, block, entries)
+    return Validation(checked=checked, findings=tuple(findings))
+
+
+def hand_edits(
+    site: Site, wanted: Mapping[str, Content], *, force: bool, dry_run: bool
+) -> Iterator[str]:
+    """Warns of an edit that git's history keeps, and refuses to lose any other."""
+    repo = site.store.repo
+    present = [path for path in site.holders if site.files.read(path) is not None]
+    staged = {} if site.base or not present else staged_files(repo, *present)
+    for path in present:
+        committed = _own_part(site.committed.read(path), path, site.holders[path])
+        versions = [site.files.read(path)]
+        versions += [read_as_text(repo, path, staged[path].oid)] if path in staged else []
+        edits = []
+        for data in versions:
+            front, content = _own_part(data, path, site.holders[path])
+            expected = (committed[0] or front, wanted[path].front_matter.split())
+            if (block := find_block(data, path)) and (block.is_edited or front not in expected):
+                edits.append((front, content))
+        if not force and any(edit != committed for edit in edits):
+            message = f"what gitmem wrote in {path} has an edit that is not committed"
+            hint = "Move your text out of it, or give --force to discard it."
+            if not dry_run:
+                raise GitmemError("edited_block", message, hint)
+            yield f"Promotion would be refused: {message}. {hint}"
+        elif edits:
+            yield f"The block in {path} was edited by hand. Promotion replaces it."
+
+
+def _own_part(data: bytes | None, path: str, holder: Content) -> tuple[list[str], str]:
+    block = find_block(data, path)
+    front = front_matter_of(data or b"", path).split() if holder.scoped else []
+    return front, essence(block.content) if block else ""
+
+
+def _faults(
+    site: Site, path: str, block: Block, entries: dict[str, MemoryEntry]
+) -> Iterator[Finding]:
+    def fault(kind: str, message: str, id: str | None = None) -> Finding:
+        return Finding(kind=kind, message=message, id=id, path=path, line=block.line, hint=_HINT)
+
+    if block.is_edited:
+        yield fault("edited_block", "the promoted block was edited by hand")
+    for id, line in block.items.items():
+        if (entry := entries.get(id)) is None:
+            yield fault("retired_learning", f"{id} is promoted, but is gone or unreadable", id)
+        elif entry.status != "active" or entry.promotion == "never":
+            state = "kept out" if entry.status == "active" else entry.status
+            yield fault("retired_learning", f"{id} is promoted, but is {state}", id)
+        elif not block.is_edited and not _is_current(site, path, line, entry):
+            yield fault("changed_learning", f"{id} differs from what is promoted here", id)
+
+
+def _is_current(site: Site, path: str, line: str, entry: MemoryEntry) -> bool:
+    scoped = site.holders[path].scoped
+    expected = line_of(entry, with_files=not scoped)
+    if essence(line.partition(":")[2]) != essence(expected.partition(":")[2]):
+        return False
+    front = front_matter_of(site.files.read(path) or b"", path).split()
+    return not scoped or any(
+        front == (r.front_matter(entry.files) or "?").split() for r in ALL_RULES
+    )

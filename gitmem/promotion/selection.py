@@ -1,0 +1,67 @@
+"""Which learnings fill the block. No I/O here."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gitmem.model.config import MemoryConfig
+from gitmem.model.entry import MemoryEntry
+from gitmem.promotion.block import room_for_lines, size_of
+from gitmem.promotion.lines import line_of
+from gitmem.scoring.impact import Standing
+
+# A newcomer must be this much better to take a place, or the block would change every day.
+_MARGIN = 0.05
+
+
+class Candidate(NamedTuple):
+    entry: MemoryEntry
+    standing: Standing
+    in_block: bool
+    stale: bool = False
+    said_already: bool = False
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.entry.promotion == "pinned"
+
+
+class Selection(NamedTuple):
+    """`chosen` is in the block's order, oldest first. `omitted` did not fit, best first."""
+
+    chosen: list[Candidate]
+    omitted: list[Candidate]
+
+
+def objection(candidate: Candidate, config: MemoryConfig) -> str | None:
+    entry, impact = candidate.entry, candidate.standing.impact
+    if entry.status != "active":
+        return f"it is {entry.status}"
+    if entry.promotion == "never":
+        return "its promotion is set to never"
+    if candidate.stale:
+        return "the code that it is about has changed"
+    if candidate.said_already:
+        return f"it stands in {entry.source_ref} already"
+    bar = config.demote_below if candidate.in_block else config.promote_at
+    if impact < bar and not candidate.is_pinned:
+        return f"its impact, {impact:.2f}, is under {bar}"
+    return None
+
+
+def select(candidates: Iterable[Candidate], config: MemoryConfig) -> Selection:
+    def rank(candidate: Candidate) -> tuple[bool, bool, float, str]:
+        merit = candidate.standing.impact + _MARGIN * candidate.in_block
+        settled = candidate.is_pinned and candidate.in_block
+        return not candidate.is_pinned, not settled, -merit, candidate.entry.id
+
+    room = room_for_lines(config.promote_budget)
+    chosen, omitted = [], []
+    for candidate in sorted((c for c in candidates if not objection(c, config)), key=rank):
+        # Scoped rules count too: some clients have none, and get every line at the start.
+        if (size := size_of(line_of(candidate.entry))) <= room:
+            chosen.append(candidate)
+            room -= size
+        else:
+            omitted.append(candidate)
+    chosen.sort(key=lambda candidate: (str(candidate.entry.created), candidate.entry.id))
+    return Selection(chosen, omitted)

@@ -1,0 +1,180 @@
+"""Why a learning has the impact that it has, and what it lacks for promotion."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gitmem.anchors.staleness import Staleness
+from gitmem.index.transaction import consult
+from gitmem.learnings.reviewed import paths_in
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import GitmemError
+from gitmem.model.event import AGAINST, FOR, SHOWN, WEAK, Event
+from gitmem.model.text import count
+from gitmem.promotion.plan import Site, plan
+from gitmem.scoring.event_list import UsageEvent, batch_commits, describe
+from gitmem.scoring.evidence_text import evidence_in_words
+from gitmem.scoring.impact import (
+    Standing,
+    assess,
+    impact_tier,
+    signs_of_specificity,
+    weights_of,
+)
+from gitmem.scoring.reliance import Reliance, commits_relying_on
+from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.wiki_score import wiki_score
+from gitmem.store.store import Store
+
+_MOST_TRIED = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Factor:
+    """It adds `value` times `weight` to the impact."""
+
+    name: str
+    value: float
+    weight: float
+    note: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """An event that counts, and the impact just after it."""
+
+    event: UsageEvent
+    impact: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """`course` is oldest first, from `start`. `missing` is empty once it is `promoted`."""
+
+    entry: MemoryEntry
+    tier: str
+    impact: float
+    impact_tier: str
+    start: float
+    factors: tuple[Factor, ...]
+    evidence: str
+    course: tuple[Step, ...]
+    promoted: bool
+    missing: tuple[str, ...]
+    relied_on_by: tuple[Reliance, ...] = ()
+    wiki_score: int = 0
+
+
+def explain(store: Store, reference: str) -> Explanation:
+    entry, blob = consult(store, lambda c: (c.entry(d := c.find(reference)), c.blob(d)))
+    site, fault = _site(store)
+    promoted = site is not None and entry.id in site.members
+
+    def question(ledger: Ledger) -> tuple[Standing, dict[Event, str], int | None, int]:
+        places = {
+            e: p for id in (entry.id, *entry.merged_from) for e, p in ledger.events(id).items()
+        }
+        earned = promoted and entry.promotion != "pinned"
+        standing = ledger.standing(entry, in_block=earned)
+        return standing, places, _confirmations_needed(ledger, entry), wiki_score(ledger, entry)
+
+    standing, places, needed, score = consult_ledger(store, question)
+    commits = batch_commits(store, store.refs().event_tips)
+    missing = [] if promoted else list(_missing(store, entry, blob, standing.impact, needed))
+    if fault:
+        missing.append(f"A repair: {fault}. {fault.hint}")
+    elif site and not promoted and not missing:
+        fits = any(one.entry.id == entry.id for one in plan(site, {}).selection.chosen)
+        missing.append(
+            "A run of `gitmem promote`." if fits else "Room: better ones fill the budget."
+        )
+    return Explanation(
+        entry=entry,
+        tier=store.tier,
+        impact=standing.impact,
+        impact_tier=impact_tier(standing.impact, store.config),
+        start=standing.start,
+        factors=_factors(store, entry, standing),
+        evidence=evidence_in_words(standing),
+        course=tuple(
+            Step(event=describe(event, places[event], commits), impact=impact)
+            for event, impact in standing.course
+            if event in places
+        ),
+        promoted=promoted,
+        missing=tuple(missing),
+        wiki_score=score,
+        relied_on_by=commits_relying_on(store, entry, list(places)),
+    )
+
+
+def _site(store: Store) -> tuple[Site | None, GitmemError | None]:
+    if store.tier != "project":
+        return None, None
+    try:
+        site = Site(store)
+        _ = site.members
+    except GitmemError as error:
+        return None, error
+    return site, None
+
+
+def _confirmations_needed(ledger: Ledger, entry: MemoryEntry) -> int | None:
+    events = ledger.evidence(entry)
+    for number in range(_MOST_TRIED):
+        if assess(entry, events, ledger.days, ledger.config).impact >= ledger.config.promote_at:
+            return number
+        events.append(Event(ledger.now, "z", "helpful", entry.id, f"imagined {number}"))
+    return None
+
+
+def _missing(
+    store: Store, entry: MemoryEntry, blob: str, impact: float, needed: int | None
+) -> Iterator[str]:
+    if store.source:
+        yield f"The project tier: it is from the source {store.source}."
+        return
+    if store.tier != "project":
+        yield f"The project tier: `gitmem update {entry.id} --scope project` moves it."
+    if entry.status != "active":
+        successor = f", superseded by {entry.superseded_by}" if entry.superseded_by else ""
+        yield f"An active status: it is {entry.status}{successor}."
+        return
+    if entry.promotion == "never":
+        yield f"Permission: it is kept out. `gitmem update {entry.id} --promotion auto` allows it."
+    if Staleness(store).is_stale(entry):
+        yield f"Matching code: its anchor is stale. `gitmem verify {entry.id}` says how."
+    if needed != 0 and entry.promotion != "pinned":
+        gap = f"Impact: {max(store.config.promote_at - impact, 0.01):.2f} more"
+        how = f". Confirmed use in {count(needed, 'more session')} would do it" if needed else ""
+        yield f"{gap}, to reach {store.config.promote_at}{how}."
+    if store.tier == "project":
+        default = store.refs().default
+        tips = [store.repo.head()] if entry.promotion == "pinned" else default and default.tips
+        if not any(paths_in(store, tip, {entry.path: blob}, on_disk=True) for tip in tips or ()):
+            place = default.name if default else "a default branch; default_branch names one"
+            yield f"Review: this text is not on {place}."
+
+
+def _factors(store: Store, entry: MemoryEntry, standing: Standing) -> tuple[Factor, ...]:
+    def outcomes(kinds: tuple[str, ...]) -> int:
+        return sum(event.kind in kinds for event, _ in standing.course)
+
+    since = "its last use" if outcomes((*FOR, *WEAK)) else "it was recorded"
+    lacking = [name for name, value in signs_of_specificity(entry).items() if value < 1]
+    notes = {
+        "utility": f"{outcomes(FOR)} for, {outcomes(AGAINST)} against, "
+        f"{count(outcomes(WEAK), 'weak sign')}",
+        "recency": f"{count(standing.idle_days, 'active day')} since {since}; "
+        f"halves in {standing.half_life:,.0f} days",
+        "frequency": f"used in {count(standing.sessions(*FOR, *WEAK), 'session')}, "
+        f"shown in {standing.sessions(*SHOWN)}",
+        "specificity": f"short of {', '.join(lacking)}"
+        if lacking
+        else "has tags, files and detail",
+    }
+    return tuple(
+        Factor(
+            name=name, value=round(standing.factors[name], 4), weight=round(w, 4), note=notes[name]
+        )
+        for name, w in weights_of(store.config).items()
+    )

@@ -1,0 +1,97 @@
+"""The learnings that differ between two states of a store, and the faults in their files."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from gitmem.formats.learning_file import parse_learning
+from gitmem.index.catalog import Catalog
+from gitmem.index.listing import Listing
+from gitmem.index.transaction import consult_listing
+from gitmem.learnings.results import FieldChange, field_changes
+from gitmem.learnings.validate import duplicate_id, unread_files
+from gitmem.model.entry import UNSAID, MemoryEntry
+from gitmem.model.field_checks import field_order
+from gitmem.model.findings import Finding
+from gitmem.store import layout
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearningChange:
+    """`action` is added, changed, retired or deleted. `entry` is as it is now, or last was."""
+
+    action: str
+    entry: MemoryEntry
+    fields: tuple[FieldChange, ...] = ()
+
+
+def entries_in(
+    store: Store, listing: Listing, paths: Collection[str] | None = None
+) -> list[MemoryEntry]:
+    def question(catalog: Catalog) -> list[MemoryEntry]:
+        named = (document for path in paths or () for document in catalog.having("path", path))
+        return list(map(catalog.entry, catalog.documents if paths is None else named))
+
+    return sorted(consult_listing(store, listing, question, quiet=True), key=lambda e: e.path)
+
+
+def changes_between(
+    store: Store, before: Listing, after: Listing, paths: Collection[str]
+) -> list[LearningChange]:
+    """By id, so a file that was only moved is no change."""
+    old, new = ({e.id: e for e in entries_in(store, side, paths)} for side in (before, after))
+    changes = []
+    for id, entry in new.items():
+        if id not in old:
+            changes.append(LearningChange(action="added", entry=entry, fields=_fields(None, entry)))
+        elif fields := _fields(old[id], entry):
+            retired = old[id].status == "active" != entry.status
+            action = "retired" if retired else "changed"
+            changes.append(LearningChange(action=action, entry=entry, fields=fields))
+    # One that is still there, but cannot be read, has its own finding.
+    gone = (e for id, e in old.items() if id not in new and e.path not in after.signatures)
+    return changes + [LearningChange(action="deleted", entry=entry) for entry in gone]
+
+
+def tally_of(changes: Iterable[LearningChange]) -> str:
+    actions = Counter(change.action for change in changes)
+    return ", ".join(f"{number:,} {action}" for action, number in actions.items())
+
+
+def faults_in(store: Store, listing: Listing, paths: Collection[str]) -> list[Finding]:
+    """Only in these files: a fault that was there before is not this change's."""
+    own = sorted(p for p in paths if layout.is_learning_path(p) and p in listing.signatures)
+    with listing.reader() as read:
+        files = {path: parse_learning(read(path), path, audit=True) for path in own}
+
+    def question(catalog: Catalog) -> list[Finding]:
+        return [
+            duplicate_id(file.id, path, other, file.lines.get("id"))
+            for path, file in files.items()
+            for other in sorted(map(catalog.path, catalog.having("id", file.id)))
+            if other != path and file.values
+        ]
+
+    findings = [finding for file in files.values() for finding in file.findings]
+    findings += consult_listing(store, listing, question, quiet=True) if files else []
+    return findings + [finding for finding in unread_files(listing) if finding.path in paths]
+
+
+def _fields(old: MemoryEntry | None, new: MemoryEntry) -> tuple[FieldChange, ...]:
+    before, after = (_flat(entry) for entry in (old, new))
+    if old is None:
+        after = dict(item for item in after.items() if item not in UNSAID)
+    return field_changes(before, after)
+
+
+def _flat(entry: MemoryEntry | None) -> dict[str, object]:
+    values = entry.to_dict() if entry else {}
+    # A new fingerprint is a claim that the learning holds for other code, so it is shown too.
+    values["anchors"] = [f"{a} ({a.fingerprint})" for a in entry.anchors] if entry else []
+    flat: dict[str, Any] = {}
+    for name in (name for name in field_order() if values.get(name) and name != "id"):
+        inner = values[name] if name == "lesson" else {}
+        flat |= {f"{name}.{key}": value for key, value in inner.items()} or {name: values[name]}
+    return flat

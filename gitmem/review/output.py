@@ -1,0 +1,197 @@
+"""A review for people, hosts and scanners. A learning's text stays text in each."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import quote
+
+from gitmem import __version__
+from gitmem.model.findings import Finding
+from gitmem.model.secrets import redact
+from gitmem.model.text import count, one_line
+from gitmem.review.changes import LearningChange, tally_of
+from gitmem.review.review import LEVELS, Review
+
+# GitHub refuses a comment of over 65,536 characters.
+_LONGEST_MARKDOWN = 60_000
+_VALUE_WIDTH = 400
+_GITLAB_SEVERITIES = {"error": "critical", "warning": "minor", "note": "info"}
+_UNLISTED = ("summary", "created", "imported", "status", "source_type")
+
+Escape = Callable[[str], str]
+
+
+def as_data(review: Review) -> dict[str, Any]:
+    changes = [
+        {"action": c.action, "id": c.entry.id, "path": c.entry.path, "summary": c.entry.summary}
+        | {"fields": list(map(asdict, c.fields))}
+        for c in review.changes
+    ]
+    parts = {
+        "blocks": list(map(asdict, review.blocks)),
+        "findings": list(map(asdict, review.findings)),
+    }
+    data: dict[str, Any] = _redacted({"base": review.base, "changes": changes, **parts})
+    return data
+
+
+def as_text(review: Review) -> str:
+    lines = [_headline(review)]
+    for head, details in _items(review, _plain):
+        lines += [head, *(f"    {detail}" for detail in details)]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def as_markdown(review: Review) -> str:
+    text = f"### gitmem review\n\n{_headline(review)}\n\n"
+    items = list(_items(review, _markdown))
+    for number, (head, details) in enumerate(items):
+        item = "".join([f"- {head}\n", *(f"  - {detail}\n" for detail in details)])
+        if len(text) + len(item) > _LONGEST_MARKDOWN:
+            return f"{text}- and {len(items) - number:,} more; `gitmem review` lists all\n"
+        text += item
+    return text
+
+
+def as_annotations(review: Review) -> str:
+    """GitHub's workflow commands."""
+
+    def escaped(text: str, more: str = "") -> str:
+        return re.sub(f"[%{more}]", lambda found: f"%{ord(found[0]):02X}", _plain(text))
+
+    lines = []
+    for finding in review.findings:
+        level = "notice" if finding.severity == "note" else finding.severity
+        place = f"file={escaped(finding.path or '', ':,')},line={finding.line or 1}"
+        lines.append(
+            f"::{level} {place},title=gitmem {finding.kind}::{escaped(_sentence(finding))}"
+        )
+    return "".join(f"{line}\n" for line in (*lines, _headline(review)))
+
+
+def as_code_quality(review: Review) -> str:
+    """GitLab's report."""
+    items = [
+        {
+            "description": _plain(_sentence(finding)).replace("<", "‹"),
+            "check_name": f"gitmem/{finding.kind}",
+            "fingerprint": _fingerprint(finding),
+            "severity": _GITLAB_SEVERITIES[finding.severity],
+            "location": {"path": finding.path or ".", "lines": {"begin": finding.line or 1}},
+        }
+        for finding in review.findings
+    ]
+    return json.dumps(items, indent=2) + "\n"
+
+
+def as_sarif(review: Review) -> str:
+    def result(finding: Finding) -> dict[str, Any]:
+        # In SARIF, brackets make a link and braces a placeholder.
+        text = re.sub(
+            r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]\\]", r"\\\g<0>", _plain(_sentence(finding)))
+        )
+        place = {
+            "artifactLocation": {"uri": quote(finding.path or ".", errors="replace")},
+            "region": {"startLine": finding.line or 1},
+        }
+        return {
+            "ruleId": finding.kind,
+            "level": finding.severity,
+            "message": {"text": text},
+            "locations": [{"physicalLocation": place}],
+            "partialFingerprints": {"gitmem/v1": _fingerprint(finding)},
+        }
+
+    rules = [{"id": kind} for kind in sorted({finding.kind for finding in review.findings})]
+    tool = {"driver": {"name": "gitmem", "version": __version__, "rules": rules}}
+    run = {"tool": tool, "results": list(map(result, review.findings))}
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+FORMATS: dict[str, Callable[[Review], str]] = {
+    "text": as_text,
+    "markdown": as_markdown,
+    "github": as_annotations,
+    "gitlab": as_code_quality,
+    "sarif": as_sarif,
+}
+
+
+def _headline(review: Review) -> str:
+    severities: list[str] = [finding.severity for finding in review.findings]
+    changed = tally_of(review.changes)
+    found = ", ".join(count(severities.count(level), level) for level in LEVELS)
+    return f"Learnings since {review.base[:7]}: {changed or 'no change'}. Found {found}."
+
+
+def _items(review: Review, escape: Escape) -> Iterator[tuple[str, list[str]]]:
+    """Each line starts with gitmem's own words."""
+    for finding in review.findings:
+        yield (
+            f"{finding.severity}: {escape(str(finding))}",
+            [f"hint: {escape(finding.hint)}"] * bool(finding.hint),
+        )
+    for change in review.changes:
+        head = f"{change.action} {change.entry.id}: {escape(change.entry.summary)}"
+        yield head, list(_field_lines(change, escape))
+    for block in review.blocks:
+        moves = {"added": block.added, "removed": block.removed, "changed": block.changed}
+        details = [f"{name}: {escape(', '.join(ids))}" for name, ids in moves.items() if ids]
+        yield f"promoted block in {escape(block.path)}", details
+
+
+def _field_lines(change: LearningChange, escape: Escape) -> Iterator[str]:
+    for field in change.fields:
+        old, new = (
+            redact(", ".join(value) if isinstance(value, list) else str(value or "(none)"))
+            for value in (field.old, field.new)
+        )
+        # In a long text, start shortly before the first difference.
+        differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+        first = next(differing, min(len(old), len(new))) if len(old + new) > _VALUE_WIDTH else 0
+        same = max(first - 40, 0)
+        old, new = (escape("…" * bool(same) + one_line(t[same:], _VALUE_WIDTH)) for t in (old, new))
+        if change.action != "added":
+            yield f"{field.field}: {old} → {new}"
+        elif field.field not in _UNLISTED:
+            yield f"{field.field}: {new}"
+
+
+def _sentence(finding: Finding) -> str:
+    said = ": ".join(filter(None, (finding.field, finding.message)))
+    return f"{said.rstrip('.')}. {finding.hint}".strip()
+
+
+def _fingerprint(finding: Finding) -> str:
+    """Without the line, which moves."""
+    facts = (finding.kind, finding.id, finding.path, finding.field, redact(finding.message))
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+
+
+def _plain(text: str) -> str:
+    """One line with nothing hidden in it, and nothing that a CI runner takes for a command."""
+    letters = (c if c.isprintable() else f"\\u{ord(c):04x}" for c in one_line(redact(text)))
+    return "".join(letters).replace("##[", "## [")
+
+
+def _markdown(text: str) -> str:
+    def word(found: re.Match[str]) -> str:
+        # Hosts turn these into links and notifications whatever is escaped, except in code.
+        if re.search(r"[@#!%~&$]\w|://|www\.|GH-\d", found[0], re.IGNORECASE):
+            return "`" + found[0].translate(str.maketrans("`<>", "'‹›")) + "`"
+        escaped = re.sub(r"[\\`*_\[\]|~$&]", r"\\\g<0>", found[0])
+        return escaped.replace("<", "&lt;").replace(">", "&gt;")
+
+    return re.sub(r"\S+", word, _plain(text))
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _redacted(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_redacted, value))
+    return redact(value) if isinstance(value, str) else value

@@ -1,0 +1,133 @@
+"""The review of the work tree against the branch that it is to be merged into."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from gitmem.anchors.dead_globs import is_dead
+from gitmem.anchors.diff import made_stale
+from gitmem.anchors.staleness import Staleness
+from gitmem.git.diff import added_lines, differences
+from gitmem.git.messages import subjects_since
+from gitmem.git.refs import main_remote, read_refs
+from gitmem.git.snapshot import Snapshot
+from gitmem.index.listing import list_commit, list_work_tree
+from gitmem.index.transaction import commit_of
+from gitmem.model.config import MemoryConfig
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding, InvalidInput
+from gitmem.model.text import one_line
+from gitmem.review.applicable import applicable
+from gitmem.review.blocks import BlockChange, review_blocks
+from gitmem.review.changes import LearningChange, changes_between, entries_in, faults_in
+from gitmem.review.content import config_findings, text_findings, unseen_findings
+from gitmem.store import layout
+from gitmem.store.store import Store
+
+LEVELS = ("error", "warning", "note")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    """`base` is the merge base. `findings` come most severe first."""
+
+    base: str
+    changes: tuple[LearningChange, ...]
+    blocks: tuple[BlockChange, ...]
+    findings: tuple[Finding, ...]
+
+    def passes(self, fail_on: str = "error") -> bool:
+        """`fail_on` is error, warning, note or never."""
+        if fail_on not in (*LEVELS, "never"):
+            hint = f"Give {', '.join(LEVELS)} or never."
+            raise GitmemError("usage", f"there is no level {one_line(str(fail_on), 40)!r}", hint)
+        failing = () if fail_on == "never" else LEVELS[: LEVELS.index(fail_on) + 1]
+        return all(finding.severity not in failing for finding in self.findings)
+
+
+def review(store: Store, target: str | None) -> Review:
+    repo = store.repo
+    try:
+        _ = store.config
+    except InvalidInput:
+        # A broken config is for the review to report.
+        store.config = MemoryConfig()
+    tip, base = _tip_and_base(store, target)
+    moves = differences(repo, base)
+    paths = {path for move in moves for path in move if path}
+    code = {path for path in paths if not path.startswith(f"{layout.TRW}/")}
+    here = list_work_tree(store)
+    changes = changes_between(store, list_commit(repo, base), here, paths)
+    landed = entries_in(store, list_commit(repo, tip))
+    own = {change.entry.id: change for change in changes}
+    blocks, findings = review_blocks(store, base, sorted(paths), own)
+    findings += faults_in(store, here, paths)
+    findings += config_findings(store, base) if layout.CONFIG in paths else []
+    findings += text_findings(store, changes, landed)
+    before, after = Snapshot(repo, base), Snapshot(repo)
+    flagged = {finding.path for finding in findings if finding.kind == "hidden_unicode"}
+    findings += unseen_findings(store, before, sorted(paths), flagged)
+    anchored = [
+        id for id, change in own.items() if any(f.field == "anchors" for f in change.fields)
+    ]
+    # What the base has gained since the branch left it will meet this code too.
+    changed = [change.entry for change in changes if change.action != "deleted"]
+    everything = [*(entry for entry in landed if entry.id not in own), *changed]
+    stale = list(made_stale(everything, before, after, code, anchored))
+    findings += stale
+    if any(move.old and move.old != move.new for move in moves):
+        findings += _emptied_globs(everything, before, after)
+    seen = {*own, *(finding.id for finding in stale)}
+    known = [entry for entry in everything if entry.status == "active" and entry.id not in seen]
+    known = list(map(Staleness(store).followed, known))
+    added = added_lines(repo, base, besides=layout.TRW)
+    lines = {path: added.get(path, []) for path in sorted(code, key=lambda p: (p not in added, p))}
+    findings += applicable(store, known, lines, subjects_since(repo, base, besides=layout.TRW))
+    findings.sort(key=lambda finding: LEVELS.index(finding.severity))
+    return Review(base=base, changes=tuple(changes), blocks=tuple(blocks), findings=tuple(findings))
+
+
+def _tip_and_base(store: Store, target: str | None) -> tuple[str, str]:
+    repo = store.repo
+    tip = commit_of(repo, target) if target else _default_tip(store)
+    if tip and (base := repo.ask("merge-base", tip, "HEAD")):
+        return tip, base
+    fetch = "`git fetch origin main:refs/remotes/origin/main`, for a base named main"
+    if repo.is_shallow:
+        raise GitmemError(
+            "shallow_clone",
+            "this clone is shallow, so it lacks the commit at which the branch began",
+            f"Run `git fetch --unshallow` and {fetch}. In GitHub Actions set `fetch-depth: 0`; "
+            "in GitLab CI, `GIT_DEPTH: 0`.",
+        )
+    problem = "HEAD shares no history with the base" if tip else "this clone has no default branch"
+    raise GitmemError("no_base", problem, f"Name the base, or fetch it: {fetch}.")
+
+
+def _default_tip(store: Store) -> str | None:
+    """A branch must not pass for its own base: by its config, or by being cloned alone."""
+    repo, default = store.repo, store.refs().default
+    if not default or default.name != repo.branch() or default.name in ("main", "master"):
+        return default.tip if default else None
+    usual = read_refs(repo, None, store.config.events_branch).default
+    if usual and usual.tip and usual.name != default.name:
+        return usual.tip
+    cloned_alone = "*" not in repo.config.get(f"remote.{main_remote(repo)}.fetch", "*")
+    return None if cloned_alone and not store.config.default_branch else default.tip
+
+
+def _emptied_globs(
+    entries: Sequence[MemoryEntry], before: Snapshot, after: Snapshot
+) -> Iterator[Finding]:
+    for entry in (entry for entry in entries if entry.status == "active"):
+        for glob in entry.files:
+            if is_dead(glob, after.paths) and not is_dead(glob, before.paths):
+                yield Finding(
+                    kind="dead_glob",
+                    severity="warning",
+                    id=entry.id,
+                    path=entry.path,
+                    line=1,
+                    message=f"{one_line(glob, 80)} no longer matches a file",
+                    hint="If its files have moved, `gitmem verify --fix` follows them.",
+                )

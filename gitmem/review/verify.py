@@ -1,0 +1,187 @@
+"""Checking every learning against the code, following moves, and confirming what still holds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from typing import Any
+
+from gitmem.anchors.create import make_anchor
+from gitmem.anchors.dead_globs import Fates, is_dead
+from gitmem.anchors.locate import (
+    CHANGED_HINT,
+    FOLLOW_HINT,
+    GONE_HINT,
+    Location,
+    Locator,
+)
+from gitmem.anchors.trace import trace
+from gitmem.formats.learning_file import parse_learning
+from gitmem.git.history import subjects_of
+from gitmem.git.snapshot import Snapshot
+from gitmem.index.catalog import Catalog
+from gitmem.index.transaction import consult
+from gitmem.learnings.batch_edit import Edit, save_edits
+from gitmem.learnings.learn import Destination
+from gitmem.learnings.results import CommitOutcome
+from gitmem.model.anchor import Anchor, anchor_fields
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import Finding, InvalidInput, Severity, has_errors
+from gitmem.model.text import one_line
+from gitmem.store.changes import Saved
+from gitmem.store.save import edited_by_hand
+from gitmem.store.store import Store
+
+_FILL = "`gitmem verify --fix` records one."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification(CommitOutcome):
+    """`checked` counts learnings with anchors or files. `fixed` has the ids that were changed."""
+
+    checked: int
+    findings: tuple[Finding, ...]
+    fixed: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return not has_errors(self.findings)
+
+
+def verify(
+    store: Store, references: Sequence[str], *, fix: bool, confirm: bool, commit: bool
+) -> Verification:
+    if confirm and not references:
+        raise GitmemError("usage", "confirming takes an id", "Name the learning that still holds.")
+
+    def question(catalog: Catalog) -> list[MemoryEntry]:
+        attached = {d for _, documents in catalog.facet_values("glob") for d in documents}
+        documents = set(map(catalog.find, references)) or attached & catalog.having(
+            "status", "active"
+        )
+        return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)
+
+    entries = consult(store, question)
+    examiner = _Examiner(store, confirm)
+    results = [examiner.examine(entry) for entry in store.reporter.track("Verifying", entries)]
+    saved, fixed = Saved(reason="nothing was written"), set[str]()
+    if fix or confirm:
+        saved, fixed = _save(store, [edit for _, edit in results if edit.fields], commit)
+    findings = (f for found, _ in results for f, mended in found if not (mended and f.id in fixed))
+    return Verification(
+        checked=len(entries), findings=tuple(findings), fixed=tuple(sorted(fixed)), **asdict(saved)
+    )
+
+
+def _save(store: Store, edits: Sequence[Edit], commit: bool) -> tuple[Saved, set[str]]:
+    """As with `update`, a file that has the user's own changes is written but not committed."""
+    users = edited_by_hand(store, [edit.entry.path for edit in edits]) if commit else []
+    others = [[edit] for edit in edits if edit.entry.path not in users]
+    saved, fixed = save_edits(store, others, "anchor", Destination(commit))
+    if own := [[edit] for edit in edits if edit.entry.path in users]:
+        _, written = save_edits(store, own, "anchor", Destination(commit=False))
+        reason = f"{users[0]} has other changes that are not committed"
+        if not fixed:
+            return Saved(reason=reason), written
+        store.reporter.notice(f"Left {', '.join(sorted(written))} out of the commit: {reason}.")
+        fixed |= written
+    return saved, fixed
+
+
+class _Examiner:
+    def __init__(self, store: Store, confirm: bool) -> None:
+        self._store, self._confirm = store, confirm
+        self._locator = Locator(Snapshot(store.repo))
+        self._is_dead = cache(lambda glob: is_dead(glob, self._locator.snapshot.paths))
+        self._fate = cache(Fates(store.repo, self._is_dead).of)
+        self._subject = cache(lambda commit: subjects_of(store.repo, [commit])[commit])
+
+    def examine(self, entry: MemoryEntry) -> tuple[list[tuple[Finding, bool]], Edit]:
+        """Each finding, with whether the edit mends it."""
+        found: list[tuple[Finding, bool]] = []
+        anchors, files = [], []
+        for anchor in entry.anchors:
+            finding, new = self._anchor(entry, anchor)
+            anchors.append(new)
+            found += [(finding, new != anchor)] if finding else []
+        for pattern in entry.files:
+            finding, moved = self._glob(entry, pattern)
+            files.append(moved)
+            found += [(finding, moved != pattern)] if finding else []
+        fields: dict[str, Any] = {}
+        if tuple(anchors) != entry.anchors:
+            fields["anchors"] = list(map(anchor_fields, anchors))
+        if tuple(files) != entry.files:
+            fields["files"] = list(dict.fromkeys(files))
+        note = "It holds for the code as it is now." if self._confirm else "It follows its code."
+        return list(self._placed(entry, found)), Edit(entry, fields, note)
+
+    def _anchor(self, entry: MemoryEntry, anchor: Anchor) -> tuple[Finding | None, Anchor]:
+        place = self._locator.locate(anchor)
+        if place.state == "found":
+            if (moved := _at(anchor, place)) == anchor:
+                return None, anchor
+            message = f"{anchor} is now {moved.path}{f':{moved.lines}' * bool(moved.lines)}"
+            return _finding("moved", "note", "anchors", message, FOLLOW_HINT), moved
+        if not place.is_stale:
+            finding = _finding(
+                "unconfirmed", "warning", "anchors", f"{anchor} has no fingerprint", _FILL
+            )
+            try:
+                return finding, make_anchor(self._locator, anchor)
+            except InvalidInput as error:
+                return replace(finding, message=error.findings[0].message, hint=error.hint), anchor
+        commit, successor = trace(self._locator, anchor)
+        survives = self._locator.has(successor)
+        what, hint = ("has changed", CHANGED_HINT) if survives else ("is gone", GONE_HINT)
+        message = f"{anchor} {what}{self._since(commit, 'in the work tree')}"
+        finding = _finding("stale", "error", "anchors", message, hint.format(entry.id))
+        new = self._confirmed(entry, successor) if self._confirm else anchor
+        return replace(finding, commit=commit), new
+
+    def _confirmed(self, entry: MemoryEntry, successor: Anchor) -> Anchor:
+        try:
+            return make_anchor(self._locator, successor)
+        except InvalidInput:
+            message = f"the code of {entry.id} is no longer to be found in {successor.path}"
+            raise GitmemError("bad_anchor", message, GONE_HINT.format(entry.id)) from None
+
+    def _glob(self, entry: MemoryEntry, pattern: str) -> tuple[Finding | None, str]:
+        body = pattern.removeprefix("!")
+        commit, moved = self._fate(body) if self._is_dead(body) else (None, body)
+        # An exclusion of nothing does no harm, unless its files have moved out from under it.
+        if moved == body or (body != pattern and not moved):
+            return None, pattern
+        moved = moved and pattern.removesuffix(body) + moved
+        message = f"{one_line(pattern, 80)} matches no file{self._since(commit, '')}"
+        hint = (
+            f"Its files are now {moved}. {FOLLOW_HINT}"
+            if moved
+            else f"Mend it with `gitmem update {entry.id} --remove-file GLOB --add-file GLOB`."
+        )
+        finding = _finding("dead_glob", "warning", "files", message, hint)
+        return replace(finding, commit=commit), moved or pattern
+
+    def _since(self, commit: str | None, otherwise: str) -> str:
+        if commit is None:
+            return f" {otherwise}".rstrip()
+        return f" since {commit[:7]} ({one_line(self._subject(commit), 60)})"
+
+    def _placed(
+        self, entry: MemoryEntry, found: list[tuple[Finding, bool]]
+    ) -> Iterator[tuple[Finding, bool]]:
+        lines = (
+            parse_learning(self._store.read(entry.path) or b"", entry.path).lines if found else {}
+        )
+        for finding, mended in found:
+            line = lines.get(finding.field or "")
+            yield replace(finding, id=entry.id, path=entry.path, line=line), mended
+
+
+def _at(anchor: Anchor, place: Location) -> Anchor:
+    lines = f"{place.span[0]}-{place.span[1]}" if place.span and anchor.lines else anchor.lines
+    return replace(anchor, path=place.path, lines=lines)
+
+
+def _finding(kind: str, severity: Severity, field: str, message: str, hint: str) -> Finding:
+    return Finding(kind=kind, severity=severity, field=field, message=message, hint=hint)

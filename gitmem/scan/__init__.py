@@ -1,0 +1,1 @@
+"""`gitmem scan`, which writes workspace notes from the files of a repository."""

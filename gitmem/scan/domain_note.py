@@ -1,0 +1,89 @@
+"""The domain note: the learnings with the most impact, under the most used tags."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from itertools import islice
+
+from gitmem.anchors.staleness import Staleness
+from gitmem.model.entry import MemoryEntry
+from gitmem.promotion.lines import line_of
+from gitmem.scan.escape import more, prose, shortened
+from gitmem.scan.project_files import ProjectFiles
+from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.search.words import fold
+from gitmem.store import layout
+from gitmem.store.store import Store
+
+_TOPICS, _PER_TOPIC = 4, 3
+_SUMMARY_WIDTH = 140
+# Each recall moves an impact a little, and that must not reorder the note.
+_MARGIN = 0.03
+
+
+def domain_lines(store: Store, files: ProjectFiles, previous: str) -> list[str]:
+    """`previous` is the generated text that the note has now."""
+    if not any(path.startswith(layout.LEARNINGS) for path in files.paths):
+        return []
+    listed = re.findall(r"(?m)^[-*+] +(L-[0-9a-z]{10})\b", previous)
+    staleness = Staleness(store)
+
+    def question(ledger: Ledger) -> list[str]:
+        active = map(ledger.catalog.entry, ledger.catalog.having("status", "active"))
+        entries = [
+            entry
+            for entry in active
+            if not entry.partition and entry.promotion != "never" and entry.path in files
+        ]
+        sections: list[list[str]] = []
+        shown: set[str] = set()
+        for tag, members in _topics(entries):
+            others = [entry for entry in members if entry.id not in shown]
+            if chosen := _best(ledger, staleness, others, listed):
+                shown.update(entry.id for entry in chosen)
+                title = prose(tag, 40) if tag else "Untagged"
+                sections.append([f"## {title}", "", *map(_line, chosen), ""])
+            if len(sections) == _TOPICS:
+                break
+        lines = [line for section in sections for line in section]
+        if lines and (left_out := len(entries) - len(shown)):
+            return [*lines, f'`gitmem recall "TOPIC"` finds {more(left_out)}.']
+        return lines[:-1]
+
+    return consult_ledger(store, question)
+
+
+def _topics(entries: list[MemoryEntry]) -> list[tuple[str, list[MemoryEntry]]]:
+    """The most used tag first, and the learnings that have none last."""
+    members = defaultdict(list)
+    for entry in entries:
+        for tag in {fold(tag): None for tag in entry.tags} or [""]:
+            members[tag].append(entry)
+    order = sorted(members, key=lambda tag: (not tag, -len(members[tag]), tag))
+    return [(_spelling(tag, members[tag]), members[tag]) for tag in order]
+
+
+def _spelling(folded: str, entries: list[MemoryEntry]) -> str:
+    return max((tag for entry in entries for tag in entry.tags if fold(tag) == folded), default="")
+
+
+def _best(
+    ledger: Ledger, staleness: Staleness, entries: list[MemoryEntry], listed: list[str]
+) -> list[MemoryEntry]:
+    impact = {entry.id: ledger.impact(entry) for entry in entries}
+    by_id = {entry.id: entry for entry in sorted(entries, key=lambda entry: entry.path)}
+
+    def top(ids: list[str]) -> list[str]:
+        sound = (id for id in ids if id in by_id and not staleness.is_stale(by_id[id]))
+        return list(islice(sound, _PER_TOPIC))
+
+    best, settled = top(sorted(impact, key=lambda id: (-impact[id], id))), top(listed)
+    holds = len(settled) == len(best) and all(
+        impact[new] - impact[old] <= _MARGIN for new, old in zip(best, settled, strict=True)
+    )
+    return [by_id[id] for id in (settled if holds else best)]
+
+
+def _line(entry: MemoryEntry) -> str:
+    brief = replace(entry, summary=shortened(entry.summary, _SUMMARY_WIDTH), lesson=None)
+    return line_of(brief, with_files=False)

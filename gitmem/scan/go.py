@@ -1,0 +1,84 @@
+"""Go projects: go.mod, go.work, main packages and golangci-lint's settings."""
+
+import re
+import shlex
+
+from gitmem.scan.deploy_commands import is_shipping_name
+from gitmem.scan.escape import code
+from gitmem.scan.facts import Command, Facts, Package, stated
+from gitmem.scan.project_files import ProjectFiles
+
+_LIBRARIES = {
+    "github.com/gin-gonic/gin": "Gin",
+    "github.com/labstack/echo": "Echo",
+    "github.com/go-chi/chi": "chi",
+    "github.com/gofiber/fiber": "Fiber",
+    "github.com/spf13/cobra": "Cobra",
+    "github.com/jackc/pgx": "pgx",
+    "github.com/stretchr/testify": "testify",
+    "google.golang.org/grpc": "gRPC",
+    "gorm.io/gorm": "GORM",
+}
+_MOST_PROGRAMS = 50
+
+
+def read_go(files: ProjectFiles, facts: Facts) -> None:
+    facts.add_workspace("go.work", _arguments(files.text("go.work"), "use"))
+    for folder in files.folders_with("go.mod"):
+        text = files.text(source := f"{folder}go.mod")
+        if not (module := _arguments(text, "module")):
+            if text:
+                files.skip(source, "it names no module")
+            continue
+        facts.packages.append(Package(folder, module[0]))
+        facts.add_language("Go", "".join(_arguments(text, "go")[:1]))
+        required = {re.sub(r"/v\d+$", "", path) for path in _arguments(text, "require")}
+        facts.tools += (name for path, name in _LIBRARIES.items() if path in required)
+        facts.commands.append(Command("go test ./...", source, folder, "Test"))
+        facts.commands.append(Command("go build ./...", source, folder, "Build"))
+        _read_programs(files, facts, folder)
+        _read_linter(files, facts, folder)
+
+
+def _arguments(text: str, directive: str) -> list[str]:
+    """The first word after each use of a directive, alone or in a block. Not the indirect ones."""
+    found, block = [], ""
+    for line in text.splitlines():
+        words = line.partition("//")[0].replace("(", " ( ").split()
+        if words[1:] == ["("] or words == [")"]:
+            block = words[0] if words[1:] else ""
+        elif words and "// indirect" not in line:
+            words = [block, *words] if block else words
+            found += [word.strip('"') for word in words[1:2] if words[0] == directive]
+    return found
+
+
+def _read_programs(files: ProjectFiles, facts: Facts, folder: str) -> None:
+    commands = [
+        f for f in files.folders_under(f"{folder}cmd/") if f.count("/") <= folder.count("/") + 2
+    ]
+    for place in [folder, *commands[:_MOST_PROGRAMS]]:
+        sources = [
+            p for p in files.matching(place, "main.go", "*.go") if not p.endswith("_test.go")
+        ]
+        for path in sources[:5]:
+            text = files.text(path, quiet=True)
+            is_main = re.search(r"(?m)^package main\b", text) and "\nfunc main()" in text
+            if is_main and not re.search(r"(?m)^//go:build (?:ignore|tools|mage)\b", text):
+                facts.entry_points.append(code(path))
+                package = f"./{place.removeprefix(folder)}".rstrip("/")
+                if not is_shipping_name(package):
+                    command = f"go run {shlex.quote(package)}"
+                    facts.commands.append(Command(command, f"{folder}go.mod", folder, "Run"))
+                break
+
+
+def _read_linter(files: ProjectFiles, facts: Facts, folder: str) -> None:
+    path = files.nearest(folder, *(f".golangci.{end}" for end in ("yml", "yaml", "toml", "json")))
+    if settings := files.settings(path):
+        linters = settings["linters"]
+        rules = stated(linters, "default", "enable-all", "enable", "disable")
+        rules += stated((linters["settings"] or settings["linters-settings"])["lll"], "line-length")
+        rules += (f"formatters: {rule}" for rule in stated(settings["formatters"], "enable"))
+        facts.add_convention("golangci-lint", path, *rules)
+        facts.commands.append(Command("golangci-lint run", path, folder, "Lint"))

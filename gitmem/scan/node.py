@@ -1,0 +1,150 @@
+"""Node projects: package.json, the lock file, and the settings of TypeScript and the linters."""
+
+import shlex
+
+from gitmem.scan.deploy_commands import Task, shipping_tasks
+from gitmem.scan.escape import code, listing, value
+from gitmem.scan.facts import Command, Facts, Package, purpose_of_task, stated
+from gitmem.scan.project_files import ProjectFiles, fits, folder_of
+from gitmem.scan.tool_settings import Settings
+
+_MANAGERS = {
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+    "package-lock.json": "npm",
+    "npm-shrinkwrap.json": "npm",
+}
+_LIBRARIES = (
+    *("React", "Next", "Vue", "Nuxt", "Svelte", "Astro", "Express", "Fastify", "Koa", "Hono"),
+    *("Electron", "Prisma", "TailwindCSS", "Vite", "webpack", "Jest", "Vitest", "Mocha", "Cypress"),
+)
+_SCOPED_LIBRARIES = {
+    "@angular/core": "Angular",
+    "@nestjs/core": "NestJS",
+    "@playwright/test": "Playwright",
+}
+# The package manager runs these by itself.
+_LIFECYCLE = ("prepare", "prepack", "postpack", "install", "version", "dependencies")
+_SHOWN_SCRIPT = 50
+_PRETTIER_RULES = ("printWidth", "tabWidth", "useTabs", "semi", "singleQuote", "trailingComma")
+_TYPESCRIPT_RULES = ("strict", "noUncheckedIndexedAccess", "noImplicitAny", "target", "module")
+
+
+def read_node(files: ProjectFiles, facts: Facts) -> None:
+    # From the bottom up, as a workspace's root calls the scripts of its packages.
+    folders = files.folders_with("package.json")
+    withheld = {folder: _withheld(files, facts, folder) for folder in reversed(folders)}
+    for folder in folders:
+        if manifest := files.settings(f"{folder}package.json"):
+            _read_package(files, facts, folder, manifest)
+            _read_scripts(files, facts, folder, withheld[folder])
+            _read_linters(files, facts, folder, manifest)
+
+
+def _read_package(files: ProjectFiles, facts: Facts, folder: str, manifest: Settings) -> None:
+    source = f"{folder}package.json"
+    if name := manifest["name"].text:
+        facts.packages.append(Package(folder, name, manifest["description"].text))
+    dependencies = {*manifest["dependencies"].fields, *manifest["devDependencies"].fields}
+    if "typescript" in dependencies or f"{folder}tsconfig.json" in files:
+        facts.add_language("TypeScript")
+    if _manager(files, folder) != "bun":
+        facts.add_language("Node.js", manifest["engines"]["node"].text)
+    facts.add_libraries(_LIBRARIES, dependencies)
+    facts.tools += (name for key, name in _SCOPED_LIBRARIES.items() if key in dependencies)
+    members = manifest["workspaces"]["packages"] or manifest["workspaces"]
+    facts.add_workspace(source, members.texts)
+    pnpm_workspace = f"{folder}pnpm-workspace.yaml"
+    facts.add_workspace(pnpm_workspace, files.settings(pnpm_workspace)["packages"].texts)
+    for program, file in (manifest["bin"].fields or {name: manifest["bin"]}).items():
+        if program and file.text:
+            facts.entry_points.append(f"{code(program)}: {_path(folder, file)}")
+    if manifest["main"].text:
+        facts.entry_points.append(f"{_path(folder, manifest['main'])} (main)")
+
+
+def _path(folder: str, file: Settings) -> str:
+    return code(folder + file.text.removeprefix("./"))
+
+
+def _manager(files: ProjectFiles, folder: str) -> str:
+    """Empty if no file names one."""
+    named = files.settings(f"{folder}package.json")["packageManager"].text.partition("@")[0]
+    if named in _MANAGERS.values():
+        return named
+    if lock := files.first(folder, *_MANAGERS):
+        return _MANAGERS[lock.removeprefix(folder)]
+    if f"{folder}pnpm-workspace.yaml" in files:
+        return "pnpm"
+    return _manager(files, folder_of(folder[:-1])) if folder else ""
+
+
+def _scripts(files: ProjectFiles, folder: str) -> dict[str, str]:
+    scripts = files.settings(f"{folder}package.json")["scripts"].fields
+    return {name: script.text for name, script in scripts.items() if script.text}
+
+
+def _withheld(files: ProjectFiles, facts: Facts, folder: str) -> set[str]:
+    scripts, tasks = _scripts(files, folder), {}
+    for name, script in scripts.items():
+        # npm-run-all and concurrently take patterns such as build:*.
+        patterns = [w.strip("'\"").removeprefix("npm:") for w in script.split() if ":*" in w][:5]
+        called = [other for other in scripts if any(fits(other, p) for p in patterns)]
+        tasks[name] = Task(script, [f"pre{name}", f"post{name}", *called])
+    withheld = shipping_tasks(files, folder, tasks, facts.withheld)
+    facts.withheld |= withheld
+    return withheld
+
+
+def _read_scripts(files: ProjectFiles, facts: Facts, folder: str, withheld: set[str]) -> None:
+    source, scripts = f"{folder}package.json", _scripts(files, folder)
+    if manager := _manager(files, folder):
+        facts.tools.append(manager)
+        if not folder or files.first(folder, *_MANAGERS):
+            facts.commands.append(Command(f"{manager} install", source, folder, "Install"))
+    hooks = {f"{when}{name}" for when in ("pre", "post") for name in (*scripts, *_LIFECYCLE)}
+    left_out = {*withheld, *hooks, *_LIFECYCLE}
+    for name, script in scripts.items():
+        if name in left_out or name[:1] in "-/" or "no test specified" in script:
+            continue
+        # `bun test` is Bun's own runner, not the script.
+        verb = "" if name in ("test", "start") and manager != "bun" else "run "
+        command = f"{manager or 'npm'} {verb}{shlex.quote(name)}"
+        remark = code(script) if len(script) <= _SHOWN_SCRIPT else ""
+        facts.commands.append(Command(command, source, folder, purpose_of_task(name), remark))
+
+
+def _read_linters(files: ProjectFiles, facts: Facts, folder: str, manifest: Settings) -> None:
+    if typescript := files.settings(source := f"{folder}tsconfig.json"):
+        rules = stated(typescript["compilerOptions"], *_TYPESCRIPT_RULES)
+        facts.add_convention("TypeScript", source, *rules, *stated(typescript, "extends"))
+    source, eslint = tool_settings(files, folder, "eslint", manifest["eslintConfig"])
+    if source:
+        levels = {name: "".join(rule.texts[:1]) for name, rule in eslint["rules"].fields.items()}
+        errors = [name for name, level in levels.items() if level in ("error", "2")]
+        enforced = f"errors {listing(errors, show=value)}" if errors else ""
+        facts.add_convention("ESLint", source, *stated(eslint, "extends"), enforced)
+    source, prettier = tool_settings(files, folder, "prettier", manifest["prettier"])
+    if source:
+        facts.add_convention("Prettier", source, *stated(prettier, *_PRETTIER_RULES))
+    if biome := files.settings(source := files.first(folder, "biome.json", "biome.jsonc")):
+        rules = stated(biome["formatter"], "indentStyle", "indentWidth", "lineWidth")
+        rules += stated(biome["javascript"]["formatter"], "quoteStyle", "semicolons")
+        facts.add_convention("Biome", source, *rules)
+
+
+def tool_settings(
+    files: ProjectFiles, folder: str, tool: str, in_manifest: Settings
+) -> tuple[str, Settings]:
+    """The file that configures a tool. One that is a program is named, but not read."""
+    path = files.first(folder, f"{tool}.config.*", f".{tool}rc", f".{tool}rc.*")
+    if not path:
+        return f"{folder}package.json" if in_manifest else "", in_manifest
+    if path.endswith(("js", "ts", ".json5")):
+        return path, Settings()
+    if path.endswith("rc"):
+        is_json = files.text(path).lstrip().startswith(("{", "/"))
+        return path, files.settings(path, "JSON" if is_json else "YAML")
+    return path, files.settings(path)

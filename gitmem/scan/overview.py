@@ -1,0 +1,88 @@
+"""The project's name and what it is: from the root's manifest, or else from the README."""
+
+import re
+from collections.abc import Iterator
+
+from gitmem.formats.markdown import FRONT_MATTER
+from gitmem.scan.facts import Facts
+from gitmem.scan.project_files import ProjectFiles
+
+_READMES = tuple(
+    f"[Rr][Ee][Aa][Dd][Mm][Ee]{end}" for end in (".md", ".markdown", ".rst", ".txt", "")
+)
+_EXAMINED = 16_000
+_LONGEST_OPENING = 240
+_STOP = re.compile(r"(?<=[\w)`]{2})[.!?](?=\s+(\w))|[。！？]")
+_NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
+_UNDERLINED = re.compile(r"^(?:[=*#~-]{3,}\n)?(\S.*)\n([=*#~-])\2{2,} *$", re.MULTILINE)
+_HTML_HEADING = re.compile(r"<h([1-6])\b[^<>]*>(.{0,600}?)</h\1>", re.DOTALL)
+_TARGET = r"(?:\([^()]*\)|\[[^\[\]\n]*\])"
+_LINK = re.compile(rf"\[[^\[\]]*\]{_TARGET}|<a\b(?:(?!<a\b).)*?</a>")
+_MARKUP = (
+    (r"(?m)^> ?", ""),
+    (rf"!\[[^\[\]]*\]{_TARGET}", ""),
+    (rf"\[([^\[\]]*)\]{_TARGET}", r"\1"),
+    (r"``([^`]+)``", r"`\1`"),
+    (r"`([^`<]+?)(?:\s<[^<>]+>)?`_+(?!\w)", r"\1"),
+    (r"(`[^`]*`)|</?[A-Za-z][^<>]*>|\*\*|&nbsp;", r"\1"),
+)
+_NO_PARAGRAPH = re.compile(
+    r"[-*+] |\d+\. |[|:$]|\.\. |\[[^\]]*\]:|\[!|(?:note|warning|for more|see)\b|http", re.I
+)
+_OTHER_SECTION = re.compile(
+    r"(?i)install|usage|licen[cs]e|contribut|start|build|setup|develop|test"
+)
+
+
+def read_overview(files: ProjectFiles, facts: Facts) -> None:
+    at_root = [package for package in facts.packages if not package.folder]
+    best = max(at_root, key=lambda package: bool(package.description), default=None)
+    if best:
+        facts.name, facts.overview = best.name, best.description
+    if not (facts.name and facts.overview):
+        title, paragraph = _read_readme(files.text(files.first("", *_READMES))[:_EXAMINED])
+        facts.name, facts.overview = facts.name or title, facts.overview or paragraph
+    facts.overview = _opening(facts.overview.strip())
+
+
+def _opening(text: str) -> str:
+    """Two sentences if they are short, and else one."""
+    stops = (stop for stop in _STOP.finditer(text) if not stop[1] or stop[1].isupper())
+    first, second, *_ = *(stop.end() for stop in stops), len(text), len(text)
+    return text[: second if second <= _LONGEST_OPENING else first]
+
+
+def _read_readme(text: str) -> tuple[str, str]:
+    title = None
+    for block in _blocks(text):
+        if heading := re.match(r"#{1,6} (.*)", block):
+            if title is None and block.startswith("# "):
+                title = re.split(r": | (?:--?|[–—]) ", heading[1].strip(" #"))[0]
+            elif _OTHER_SECTION.search(heading[1]):
+                break
+        elif not _NO_PARAGRAPH.match(block) and _reads_as_prose(block):
+            return title or "", block
+    return title or "", ""
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Headings and paragraphs, each as one line without links, images and tags."""
+    text = _NOT_PROSE.sub("\n", FRONT_MATTER.sub("", text))
+    text = _UNDERLINED.sub(lambda found: f"{'#' if found[2] == '=' else '##'} {found[1]}", text)
+    text = _HTML_HEADING.sub(lambda h: f"\n{'#' * int(h[1])} {' '.join(h[2].split())}\n", text)
+    for block in re.split(r"\n[ \t]*\n", re.sub(r"(?m)^#{1,6} .*", r"\n\g<0>\n", text)):
+        is_code = block.lstrip("\n").startswith(("    ", "\t")) and "<" not in block
+        is_links = not re.search(r"\w", _LINK.sub("", block))
+        if not (is_code or is_links):
+            yield _without_markup(block)
+
+
+def _without_markup(text: str) -> str:
+    for pattern, replacement in _MARKUP:
+        text = re.sub(pattern, replacement, text)
+    return " ".join(text.split())
+
+
+def _reads_as_prose(block: str) -> bool:
+    # Chinese and Japanese have no spaces to count.
+    return len(re.findall(r"\w+", block)) >= 3 or len(re.findall(r"[\u3040-\u9fff]", block)) >= 6

@@ -1,0 +1,101 @@
+"""Writing and refreshing the workspace notes, as one commit."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import asdict, dataclass, field
+
+from gitmem.learnings.results import CommitOutcome
+from gitmem.model.errors import GitmemError
+from gitmem.notes.read import FIRST, MOST_LINES, note_paths, path_named
+from gitmem.promotion.block import decode_exactly
+from gitmem.scan import note_text
+from gitmem.scan.domain_note import domain_lines
+from gitmem.scan.note_file import NoteFile
+from gitmem.scan.project_files import ProjectFiles
+from gitmem.scan.readers import survey
+from gitmem.store import layout
+from gitmem.store.changes import Change, Saved
+from gitmem.store.save import save, save_around_edits
+from gitmem.store.store import Store
+
+_TITLES = {
+    FIRST: "Overview",
+    "architecture": "Architecture",
+    "conventions": "Conventions",
+    "domain": "Domain",
+    "workflows": "Workflows",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanResult(CommitOutcome):
+    """`paths` are the notes that changed, or would, and `texts` has the generated part of each.
+
+    `unchanged` are the generated notes that were up to date.
+    """
+
+    paths: tuple[str, ...] = ()
+    unchanged: tuple[str, ...] = ()
+    texts: Mapping[str, str] = field(default_factory=dict, hash=False)
+    warnings: tuple[str, ...] = ()
+
+
+def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanResult:
+    """Warnings are returned and not reported, so that a caller can ask without a sound."""
+    files = ProjectFiles(store.repo)
+    facts = survey(files)
+    warnings = files.warnings
+    contents, texts, unchanged = {}, {}, []
+    with nullcontext() if dry_run else store.writing():
+        existing: list[str] = []
+        # A folder that is a link is reported with each note.
+        with suppress(GitmemError):
+            existing = note_paths(store)
+        for name, title in _TITLES.items():
+            path = path_named(existing, name) or f"{layout.WORKSPACE}/{name}.md"
+            try:
+                note = NoteFile(store, path)
+            except GitmemError as error:
+                warnings.append(f"Left {path} as it is: {error.message}. {error.hint}")
+                continue
+            if title == "Domain":
+                lines = domain_lines(store, files, note.generated)
+            else:
+                lines = note_text.WRITERS[title](facts)
+            if (data := note.with_generated(title, lines)) is not None:
+                contents[path], texts[path] = data, "\n".join(lines)
+            elif lines:
+                unchanged.append(path)
+        saved = Saved(reason="this is a dry run") if dry_run else _save(store, contents, commit)
+    warnings += _length_warnings(store, existing, contents)
+    return ScanResult(
+        paths=tuple(contents),
+        unchanged=tuple(unchanged),
+        texts=texts,
+        warnings=tuple(warnings),
+        **asdict(saved),
+    )
+
+
+def _save(store: Store, contents: Mapping[str, bytes], commit: bool) -> Saved:
+    if not contents:
+        return Saved(reason="no note changed")
+    changes = [Change(path=p, action="refresh", summary="the workspace notes") for p in contents]
+    if commit:
+        return save_around_edits(store, changes, contents)
+    return save(store, changes, contents, commit=False)
+
+
+def _length_warnings(
+    store: Store, existing: list[str], contents: Mapping[str, bytes]
+) -> Iterator[str]:
+    for path in sorted({*existing, *contents}):
+        try:
+            text = decode_exactly(contents.get(path) or store.read(path) or b"", path)[0]
+        except (GitmemError, OSError):
+            continue
+        if len(text.splitlines()) > MOST_LINES:
+            yield (
+                f"{path} has more than {MOST_LINES} lines. "
+                "Shorten it, or move details into learnings."
+            )

@@ -1,0 +1,1 @@
+"""Usage events, and the impact score that is computed from them."""

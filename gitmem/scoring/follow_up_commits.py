@@ -1,0 +1,108 @@
+"""A weak sign of use: a session recalls a learning, then commits to the files that it is about.
+
+No hook is needed. A recall leaves a mark in the work tree's reflog, and a later command credits
+the commits made since to the session that recalled last.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gitmem.filesystem.json_state import read_state, write_state
+from gitmem.git.reflog import commits_since, files_changed_by, reflog_mark, reflog_stamp
+from gitmem.git.worktree import tracked_paths
+from gitmem.model.dates import iso, now
+from gitmem.model.errors import GitmemError
+from gitmem.model.event import new_event
+from gitmem.model.globs import covers, matches
+from gitmem.store import layout
+from gitmem.store.journal import journal_events
+from gitmem.store.store import Store
+
+_WATCH_SECONDS = 12 * 3600
+# A pattern this broad is touched by most commits, whatever they are about.
+_BROAD_SHARE, _BROAD_FROM_FILES, _SAMPLED_FILES = 0.25, 25, 2000
+
+
+def watch(store: Store, recalled: Mapping[str, Sequence[str]]) -> None:
+    """From now on, commits here are this session's. `recalled` has the globs of each learning."""
+    own = _own_list(store)
+    before = read_state(own)
+    learnings = before | {id: list(globs) for id, globs in recalled.items() if globs}
+    if not learnings:
+        _watch_file(store).unlink(missing_ok=True)
+        return
+    if learnings != before:
+        write_state(own, learnings)
+    old, stamp = read_state(_watch_file(store)), reflog_stamp(store.repo)
+    mark = old["mark"] if stamp and old.get("stamp") == stamp else reflog_mark(store.repo)
+    state = {"session": store.session.id, "learnings": learnings, "mark": mark, "stamp": stamp}
+    clock = {"time": iso(now()), "until": max(time.time(), now().timestamp()) + _WATCH_SECONDS}
+    write_state(_watch_file(store), state | clock)
+
+
+def stop_watching(store: Store) -> None:
+    _own_list(store).unlink(missing_ok=True)
+    if read_state(_watch_file(store)).get("session") == store.session.id:
+        _watch_file(store).unlink(missing_ok=True)
+
+
+def credit_commits(store: Store) -> None:
+    # This is the least of the evidence, and no reason for a read to fail.
+    with suppress(OSError, GitmemError, KeyError, TypeError):
+        if state := read_state(_watch_file(store)):
+            _credit(store, state)
+
+
+def credit_own_commit(store: Store) -> None:
+    """For the post-commit hook, which knows the session that commits."""
+    state = read_state(_watch_file(store))
+    if not (state and store.session.is_named) or state.get("session") == store.session.id:
+        credit_commits(store)
+        return
+    own = {
+        "session": store.session.id,
+        "learnings": read_state(_own_list(store)),
+        "time": iso(now()),
+    }
+    _credit(store, state | own)
+    write_state(_watch_file(store), state | {"mark": reflog_mark(store.repo)})
+
+
+def _credit(store: Store, state: dict[str, Any]) -> None:
+    if (stamp := reflog_stamp(store.repo)) and stamp == state.get("stamp"):
+        return
+    commits, mark = commits_since(store.repo, state["mark"])
+    events = []
+    for commit in (commit for commit, seconds in commits if seconds <= state["until"]):
+        paths = [p for p in files_changed_by(store.repo, commit) if not p.startswith(layout.TRW)]
+        for id, patterns in list(state["learnings"].items()):
+            if _touches_closely(store, patterns, paths):
+                event = new_event("followed", id, state["session"], commit=commit)
+                events.append(event._replace(time=state["time"]))
+                del state["learnings"][id]
+    journal_events(store, events)
+    write_state(_watch_file(store), state | {"mark": mark, "stamp": stamp})
+
+
+def _touches_closely(store: Store, patterns: Sequence[str], paths: Sequence[str]) -> bool:
+    if not (touched := [path for path in paths if covers(patterns, path)]):
+        return False
+    tracked = [path for path in tracked_paths(store.repo) if not path.startswith(layout.TRW)]
+    sample = tracked[:: len(tracked) // _SAMPLED_FILES + 1]
+    for pattern in (p for p in patterns if any(matches(p, path) for path in touched)):
+        share = sum(matches(pattern, path) for path in sample) / max(len(sample), 1)
+        if share <= _BROAD_SHARE or share * len(tracked) < _BROAD_FROM_FILES:
+            return True
+    return False
+
+
+def _watch_file(store: Store) -> Path:
+    return store.state.folder / "watches" / f"{store.state.worktree_name}.json"
+
+
+def _own_list(store: Store) -> Path:
+    """It outlasts the watch, for a session that comes back after another has recalled."""
+    return store.session.folder / "attached.json"

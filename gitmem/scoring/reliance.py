@@ -1,0 +1,44 @@
+"""The commits that relied on a learning: where to look when it proves wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gitmem.git.history import subjects_of
+from gitmem.git.messages import messages_with
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.event import Event, hashed
+from gitmem.scoring.deduplicate import counted
+from gitmem.scoring.trailers import claim_of
+from gitmem.store.store import Store
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reliance:
+    """`how` is applied, reverted since, not merged, delivered or followed.
+
+    `subject` is None for a commit that this clone lacks.
+    """
+
+    commit: str
+    subject: str | None
+    how: str
+
+
+def commits_relying_on(
+    store: Store, entry: MemoryEntry, events: Sequence[Event]
+) -> tuple[Reliance, ...]:
+    undone = {event.session for event in counted(events) if event.kind == "reverted"}
+    ways = {
+        e.commit: e.kind for e in sorted(events) if e.commit and e.kind in ("delivered", "followed")
+    }
+    for event in sorted(event for event in events if event.kind == "applied"):
+        was_undone = hashed("commit", event.commit) in undone
+        ways[event.commit] = "reverted since" if was_undone else "applied"
+    default = store.refs().default
+    if store.tier == "project" and default and default.tips:
+        everywhere = ["--branches", "--remotes"]
+        for message in messages_with(store.repo, "Learning-Applied:", everywhere, default.tips):
+            if any(entry.id.startswith(start) for _, start in claim_of(message).said):
+                ways[message.commit] = "not merged"
+    subjects = subjects_of(store.repo, list(ways)) if ways else {}
+    return tuple(Reliance(commit=c, subject=subjects.get(c), how=how) for c, how in ways.items())

@@ -1,0 +1,53 @@
+"""The wiki score: how much a learning is in use just now, from 0 to 100.
+
+Like impact, it is a pure function of the learning and its events. docs/wiki.md has the formula.
+"""
+
+from bisect import bisect_right
+
+from gitmem.model.dates import iso
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.event import AGAINST, FOR, WEAK
+from gitmem.scoring.deduplicate import counted
+from gitmem.scoring.usage import Ledger
+
+_REFERENCES = {"recalled": 1, "surfaced": 0.5} | dict.fromkeys(WEAK, 1.5)
+_REFERENCES |= dict.fromkeys(FOR, 3) | dict.fromkeys(AGAINST, -3)
+_TYPE_WEIGHTS = {
+    **dict.fromkeys(("decision", "convention", "pattern", "lesson", "wiki"), 1.0),
+    **dict.fromkeys(("insight", "warning", "preference", "correction"), 0.9),
+    **dict.fromkeys(("task", "session", "conversation", "frustration"), 0.3),
+}
+_OTHER_WEIGHT = 0.6
+_HALF_LIFE_DAYS = 30
+_REFERENCES_TO_HALF = 2.5
+
+
+def wiki_score(ledger: Ledger, entry: MemoryEntry) -> int:
+    born = entry.imported or entry.created
+    dated = [(iso(born)[:10] if born else "9", 1.0)]
+    dated += ((e.day, _REFERENCES.get(e.kind, 0)) for e in counted(ledger.evidence(entry)))
+    references = sum(
+        worth * 0.5 ** ((len(ledger.days) - bisect_right(ledger.days, day)) / _HALF_LIFE_DAYS)
+        for day, worth in dated
+    )
+    weighted = max(references, 0) * _TYPE_WEIGHTS.get(entry.type, _OTHER_WEIGHT)
+    return int(round(100 * (1 - 0.5 ** (weighted / _REFERENCES_TO_HALF)), 0))
+
+
+def is_material(ledger: Ledger, entry: MemoryEntry) -> bool:
+    by_hand = entry.wiki == "source" or entry.type == "wiki"
+    return by_hand or wiki_score(ledger, entry) >= ledger.config.wiki_threshold
+
+
+def material(ledger: Ledger) -> set[int]:
+    """The documents that count as type wiki, retired ones too."""
+    catalog = ledger.catalog
+    # One with no event has only its own recording to refer to it.
+    if ledger.config.wiki_threshold <= 100 * (1 - 0.5 ** (1 / _REFERENCES_TO_HALF)) + 1:
+        candidates = catalog.documents
+    else:
+        used = (catalog.having("id", id) for id in ledger.learnings_with_events())
+        candidates = catalog.having("merged", "some").union(*used)
+    scored = {d for d in candidates if is_material(ledger, catalog.entry(d))}
+    return scored | catalog.having("type", "wiki") | catalog.having("wiki", "source")

@@ -1,0 +1,148 @@
+"""Fetching a model and turning it into a table that can be memory-mapped."""
+
+import hashlib
+import io
+import logging
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from gitmem.filesystem.atomic import write_atomically
+from gitmem.model.errors import GitmemError
+from gitmem.model.reporter import Reporter
+from gitmem.model.text import one_line
+from gitmem.search.embedding import models
+from gitmem.search.embedding.models import InstalledModel
+from gitmem.search.embedding.neighbours import NEIGHBOURS, neighbour_table
+from gitmem.search.embedding.static import PIECES, TABLE, TOKENIZER, StaticEmbedder
+from gitmem.search.embedding.word_pieces import WordPieces
+from gitmem.store.clone_state import file_lock
+
+if TYPE_CHECKING:
+    from model2vec import StaticModel
+
+_WORD_TABLE = "embeddings.word_embeddings.weight"
+_DOWNLOAD_SECONDS = 900
+
+
+def install(name: str, reporter: Reporter) -> InstalledModel:
+    """Install a model, downloading it only if its files are not on this machine."""
+    folder = models.folder_for(name)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with file_lock(folder.parent / "install.lock", _DOWNLOAD_SECONDS):
+            if done := models.installed(name):
+                return done
+            source = models.local_source(name) or _download(name, reporter)
+            return InstalledModel(name, _save(_load(source), folder, reporter), folder)
+    except GitmemError:
+        raise
+    # The hub, HTTP, safetensors and tokenizers libraries share no narrower error.
+    except Exception as error:
+        cause = one_line(str(error.__cause__ or error), 120)
+        raise GitmemError(
+            "model_unavailable",
+            f"the model {name} cannot be installed: {cause}",
+            "Check the name and the network, or set GITMEM_MODEL to a model's folder.",
+        ) from error
+
+
+def uninstall_if_damaged(model: InstalledModel) -> None:
+    with suppress(OSError, GitmemError):
+        is_whole = StaticEmbedder(*model).neighbours or not (model.folder / PIECES).exists()
+        files = ((model.folder / name).read_bytes() for name in (TABLE, TOKENIZER))
+        if is_whole and _key(*files) == model.key:
+            return
+    (model.folder / models.READY).unlink(missing_ok=True)
+
+
+def _download(name: str, reporter: Reporter) -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils.tqdm import tqdm as hub_bar
+
+    class Bar(hub_bar):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            self.expected, self.received = options.get("total") or 0, options.get("initial") or 0
+            super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
+
+        def update(self, n: float | None = 1) -> None:
+            self.received += n or 0
+            if self.expected > 1 << 20:
+                label = f"Downloading {name} (MiB)"
+                reporter.progress(label, int(self.received) >> 20, int(self.expected) >> 20)
+
+    hub_log = logging.getLogger("huggingface_hub")
+    level = hub_log.level
+    hub_log.setLevel(logging.ERROR)
+    try:
+        for file in ("config.json", "tokenizer.json", models.WEIGHTS):
+            path = hf_hub_download(name, file, tqdm_class=Bar)
+    finally:
+        hub_log.setLevel(level)
+    return Path(path).parent
+
+
+def _load(source: Path) -> "StaticModel":
+    """A model2vec model, or one made from a transformer's own table of word vectors."""
+    from model2vec import StaticModel
+    from safetensors import safe_open
+
+    with safe_open(source / models.WEIGHTS, framework="numpy") as tensors:
+        table_name = next((key for key in list(tensors.keys()) if key.endswith(_WORD_TABLE)), None)
+        if table_name is None:
+            return StaticModel.from_pretrained(source, force_download=False)
+        tokenizer = Tokenizer.from_file(str(source / TOKENIZER))
+        table = tensors.get_tensor(table_name)[: tokenizer.get_vocab_size()].astype(np.float32)
+    # What all rows have in common would make every two texts look alike.
+    return StaticModel(table - table.mean(axis=0), tokenizer)
+
+
+def _save(model: "StaticModel", folder: Path, reporter: Reporter) -> str:
+    table = np.array(model.embedding, np.float32)
+    if model.token_mapping is not None:
+        table = table[model.token_mapping]
+    if model.weights is not None:
+        table *= model.weights[:, None]
+    if model.unk_token_id is not None:
+        table[model.unk_token_id] = 0
+    tokenizer = Tokenizer.from_str(model.tokenizer.to_str())
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    packed = _packed((table / np.abs(table).max()).astype(np.float16))
+    files = {TABLE: packed, TOKENIZER: tokenizer.to_str().encode("utf-8")}
+    if vocabulary := _word_pieces(tokenizer, model.unk_token_id):
+        files[PIECES] = "\n".join(vocabulary).encode("utf-8")
+        track = partial(reporter.track, "Finding each word's neighbours")
+        if (neighbours := neighbour_table(table, vocabulary, track)) is not None:
+            files[NEIGHBOURS] = _packed(neighbours)
+    key = _key(files[TABLE], files[TOKENIZER])
+    # The key goes last: it is what marks the model as installed.
+    for name, data in (files | {models.READY: key.encode()}).items():
+        write_atomically(folder / name, data, durable=True)
+    return key
+
+
+def _packed(array: "np.ndarray[Any, Any]") -> bytes:
+    np.save(packed := io.BytesIO(), array)
+    return packed.getvalue()
+
+
+def _word_pieces(tokenizer: Tokenizer, unknown: int | None) -> list[str] | None:
+    """The vocabulary, if WordPieces splits words just as this tokenizer does."""
+    vocabulary = [tokenizer.id_to_token(id) or "" for id in range(tokenizer.get_vocab_size())]
+    words = [piece for piece in vocabulary if piece.isascii() and piece.isalnum()][::7]
+    joined = (one + other for one, other in zip(words, reversed(words), strict=True))
+    sample = " ".join([*words, *joined, "c++ c# 1.10 utf8 x86"]).lower()
+    expected = [
+        id for id in tokenizer.encode(sample, add_special_tokens=False).ids if id != unknown
+    ]
+    agrees = WordPieces("\n".join(vocabulary)).tokens(sample) == expected
+    return vocabulary if agrees and not any("\n" in piece for piece in vocabulary) else None
+
+
+def _key(*files: bytes) -> str:
+    return hashlib.sha256(b"".join(files)).hexdigest()[:16]

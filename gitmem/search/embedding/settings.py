@@ -1,0 +1,81 @@
+"""Which embedder to use. Only the user's environment and git config have a say."""
+
+import os
+from contextlib import suppress
+
+from gitmem.model.errors import GitmemError
+from gitmem.search.embedding import models
+from gitmem.search.embedding.embedder import Embedder
+from gitmem.store.store import Store
+
+EMBEDDERS = ("auto", "local", "openai", "noop")
+
+
+def embedder_setting(store: Store, override: str | None = None) -> str:
+    setting = (override or store.repo.config.get("gitmem.embedder", "auto")).lower()
+    if setting not in EMBEDDERS:
+        hint = f"Set gitmem.embedder in git's config to one of: {', '.join(EMBEDDERS)}."
+        raise GitmemError("bad_setting", f"there is no embedder {setting!r}", hint)
+    if os.environ.get("GITMEM_MODEL", "").lower() == "none" and not override:
+        return "noop"
+    return setting if setting == "openai" or _model_names(store) else "noop"
+
+
+def choose_embedder(
+    store: Store, override: str | None = None, *, fetch: bool = False
+) -> Embedder | None:
+    """None means keywords alone. Only `fetch` lets it download a model."""
+    setting = embedder_setting(store, override)
+    if setting == "noop":
+        return None
+    if setting == "openai":
+        from gitmem.search.embedding.endpoint import EndpointEmbedder
+
+        return EndpointEmbedder(store.repo.config)
+    names = _model_names(store)
+    if fetch:
+        from gitmem.search.embedding.install import uninstall_if_damaged
+
+        for present in filter(None, map(models.installed, names)):
+            uninstall_if_damaged(present)
+    if model := next(filter(None, map(models.installed, names)), None):
+        return _open(model)
+    candidates = [name for name in names if fetch or models.local_source(name)]
+    if not candidates:
+        return None
+    from gitmem.search.embedding.install import install
+
+    for name in candidates[:-1]:
+        with suppress(GitmemError):
+            return _open(install(name, store.reporter))
+    return _open(install(candidates[-1], store.reporter))
+
+
+def embedder_if_working(store: Store, *, fetch: bool = False) -> Embedder | None:
+    """For work that can go on without one."""
+    try:
+        return choose_embedder(store, fetch=fetch)
+    except GitmemError as error:
+        report_fallback(store, error)
+        return None
+
+
+def report_fallback(store: Store, error: GitmemError) -> None:
+    store.reporter.notice(f"Using keywords alone: {error.message}. {error.hint}")
+
+
+def _open(model: models.InstalledModel) -> Embedder:
+    from gitmem.search.embedding.static import StaticEmbedder
+
+    return StaticEmbedder(*model)
+
+
+def _model_names(store: Store) -> tuple[str, ...]:
+    name = os.environ.get("GITMEM_MODEL") or store.repo.config.get("gitmem.model")
+    if not name:
+        return models.DEFAULT_MODELS
+    if name.lower() == "none":
+        return ()
+    name = os.path.expanduser(name)
+    is_path = name.startswith(".") or ("/" not in name and os.path.isdir(name))
+    return (os.path.abspath(name) if is_path else name,)

@@ -1,0 +1,1 @@
+"""`gitmem setup`, which adds gitmem to the agent clients' settings."""

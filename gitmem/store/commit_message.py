@@ -1,0 +1,68 @@
+"""Commit messages. A learning's words must not act in them."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from gitmem.model.secrets import redact
+from gitmem.model.text import count, one_line
+from gitmem.store.changes import Change
+
+_SUBJECT_WIDTH = 72
+_LISTED = 50
+# Hosts close issues, notify people and skip pipelines on what a message says.
+_DEFUSE = (
+    (r"\w+://\S+", "a link"),
+    (r"(?<!\S)[#@]+(?=\S)", ""),
+    (r"[#@!](?=\w)", " "),
+    (r"(?i)\b(gh)-(?=\d)", r"\1 "),
+    (r"[\[{]", "("),
+    (r"[\]}]", ")"),
+    (r"\*{3}", ""),
+    # gitmem itself reads evidence from these.
+    (r"(?i)\b(learning)-(?=\w+:)", r"\1 "),
+    (r"(?i)\b(reverts) (?=commit)", r"\1 the "),
+)
+
+
+def commit_message(template: str, changes: Sequence[Change], trailers: Sequence[str] = ()) -> str:
+    learnings = [change for change in changes if change.id]
+    first = (learnings or changes)[0]
+    parts = {"action": first.action, "summary": first.summary, "id": first.id, "type": first.type}
+    if len(learnings) > 1:
+        actions = " and ".join(dict.fromkeys(change.action for change in learnings))
+        action = "record" if "learn" in actions or actions.count(" and ") > 1 else actions
+        parts = {"action": action, "summary": count(len(learnings), "learning")}
+    if "{summary}" not in template and not parts.get("id"):
+        parts["id"] = parts["summary"]
+    room = max(20, _SUBJECT_WIDTH - len(_fill(template, parts | {"summary": ""})) - 1)
+    parts["summary"] = _plain(parts["summary"], room) or first.id
+    body = [line for change in learnings[:_LISTED] for line in _body_lines(change)]
+    if len(learnings) > _LISTED:
+        body.append(f"and {len(learnings) - _LISTED:,} more")
+    sections = (_fill(template, parts), "\n".join(body), "\n".join(trailers))
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _body_lines(change: Change) -> list[str]:
+    head = f"{change.action} {change.id}"
+    if not change.note:
+        return [head]
+    note = textwrap.wrap(change.note, _SUBJECT_WIDTH, initial_indent="  ", subsequent_indent="  ")
+    return [f"{head} {_plain(change.summary, _SUBJECT_WIDTH - len(head))}".rstrip(), *note]
+
+
+def _fill(template: str, parts: dict[str, str]) -> str:
+    return one_line(re.sub(r"\{(\w+)\}", lambda name: parts.get(name[1], ""), template))
+
+
+def _plain(summary: str, width: int) -> str:
+    text = "".join(letter for letter in one_line(redact(summary)) if letter.isprintable())
+    for pattern, replacement in _DEFUSE:
+        text = re.sub(pattern, replacement, text)
+    text = one_line(text)
+    # Linters written in JavaScript count an emoji twice.
+    width -= min(sum(ord(letter) > 0xFFFF for letter in text[:width]), width // 2)
+    if len(text) > width:
+        text = text[: width + 1].rpartition(" ")[0] or text[:width]
+    return text.rstrip(" .,:;!?")

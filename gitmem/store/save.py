@@ -1,0 +1,237 @@
+"""Writing files, and committing them when that is wanted and safe.
+
+Callers hold `Store.writing()`.
+"""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from gitmem.git.commit import commit_paths, commit_to_new_branch
+from gitmem.git.patch import Patch
+from gitmem.git.repository import GitFailure
+from gitmem.git.safety import (
+    has_identity,
+    is_rebasing,
+    operation_in_progress,
+    reason_to_defer,
+    working_branch,
+)
+from gitmem.git.worktree import ignored, partly_staged
+from gitmem.model.errors import GitmemError
+from gitmem.model.text import count
+from gitmem.store import layout
+from gitmem.store.audit import audit
+from gitmem.store.changes import Change, Saved
+from gitmem.store.commit_message import commit_message
+from gitmem.store.pending import (
+    PendingFile,
+    add_pending,
+    forget_pending,
+    read_pending,
+    states_of,
+    uncommitted,
+)
+from gitmem.store.store import Store
+
+_SYNCED_TO_DISK = 16
+
+
+def save(
+    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes], *, commit: bool
+) -> Saved:
+    """Write the files. They are never lost to a commit that cannot be made."""
+    saved = _save(store, changes, contents, commit)
+    audit_changes(store, changes, saved.commit)
+    return saved
+
+
+def save_around_edits(
+    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes]
+) -> Saved:
+    """One file that somebody is working on must not keep the others out of the commit."""
+
+    def write(own: Sequence[Change], commit: bool) -> Saved:
+        return save(store, own, {one.path: contents[one.path] for one in own}, commit=commit)
+
+    edited = edited_by_hand(store, list(contents))
+    if not edited or not (others := [one for one in changes if one.path not in edited]):
+        return write(changes, True)
+    write([one for one in changes if one.path in edited], False)
+    for path in edited:
+        store.reporter.notice(f"{path} has other changes too, so it was left out of the commit.")
+    return write(others, True)
+
+
+def audit_changes(
+    store: Store, changes: Sequence[Change], commit: str | None, action: str | None = None
+) -> None:
+    for name in dict.fromkeys(action or change.action for change in changes):
+        own = [change for change in changes if name in (action, change.action)]
+        ids, paths = [c.id for c in own if c.id], [c.path for c in own if not c.id]
+        audit(store, name, ids=ids, paths=paths, commit=commit)
+
+
+def _save(
+    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes], commit: bool
+) -> Saved:
+    paths = [change.path for change in changes]
+    policy = store.config.commit
+    if store.tier == "session":
+        _write_all(store, contents)
+        return Saved(reason="it lasts for this session only")
+    if not commit or policy == "never":
+        _write_all(store, contents)
+        return Saved(reason="--no-commit was given" if not commit else "`commit` is set to never")
+    if edited := edited_by_hand(store, paths):
+        _write_all(store, contents)
+        return Saved(reason=f"{edited[0]} has other changes that are not committed")
+    rewritten = [path for path in paths if (store.repo.root / path).is_file()]
+    batch = add_pending(store, changes, contents, held=policy == "deliver")
+    try:
+        _write_all(store, contents)
+    except OSError:
+        batch.unlink()
+        raise
+    if rewritten and is_rebasing(store.repo):
+        store.reporter.notice(
+            "If this change stops `git rebase --continue`, run "
+            f"`git restore {shlex.join(f':/{path}' for path in rewritten)}`. "
+            "gitmem keeps the change, and applies it again afterwards."
+        )
+    if policy == "deliver":
+        return Saved(reason="`commit` is set to deliver", pending=True)
+    if reason := obstacle(store, paths):
+        return Saved(reason=reason, pending=True)
+    try:
+        _commit_deferred(store, besides=paths)
+        return commit_changes(store, changes)
+    except GitmemError as error:
+        return Saved(reason=error.message, pending=True)
+    except OSError as error:
+        return Saved(reason=f"git's files cannot be written ({error.strerror})", pending=True)
+
+
+def propose(
+    store: Store,
+    branch: str,
+    changes: Sequence[Change],
+    contents: Mapping[str, bytes],
+    *,
+    patches: Mapping[str, Patch] | None = None,
+    trailers: Sequence[str] = (),
+) -> Saved:
+    if not store.state.git_dir_is_writable:
+        raise GitmemError("read_only", "the git directory is read-only", "Leave out --branch.")
+    if not has_identity(store.repo):
+        hint = "Set them with `git config`, or leave out --branch."
+        raise GitmemError("no_identity", "git has no user.name and user.email", hint)
+    message = commit_message(store.config.commit_subject, changes, trailers)
+    base = proposal_base(store)
+    try:
+        commit = commit_to_new_branch(store.repo, branch, base, contents, message, patches or {})
+    except GitFailure as error:
+        hint = "Nothing was stored. Try another name, or leave out --branch."
+        raise GitmemError(error.code, error.message, hint) from None
+    audit_changes(store, changes, commit)
+    return Saved(commit=commit, branch=branch)
+
+
+def proposal_base(store: Store) -> str | None:
+    """Where a proposal starts: on the default branch, so that it carries no unpushed work."""
+    default = store.refs().default
+    if default and default.tip:
+        return default.tip
+    if store.repo.head() is None:
+        return None
+    which = f"the default branch {default.name}" if default else "a default branch"
+    hint = f"Fetch it, or name it as default_branch in {layout.CONFIG}."
+    raise GitmemError(
+        "no_default_branch", f"a proposal starts from {which}, and there is none", hint
+    )
+
+
+def obstacle(store: Store, paths: list[str]) -> str | None:
+    """Why these files cannot be committed just now."""
+    if not store.state.git_dir_is_writable:
+        return "the git directory is read-only"
+    if covered := ignored(store.repo, paths):
+        return f"git ignores {covered[0]}"
+    return reason_to_defer(store.repo)
+
+
+def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
+    paths = [change.path for change in changes]
+    message = commit_message(store.config.commit_subject, changes)
+    commit = commit_paths(store.repo, paths, message, {})
+    forget_pending(store, paths)
+    if commit is None:
+        return Saved(reason="HEAD has this content already")
+    return Saved(commit=commit, branch=store.repo.branch())
+
+
+def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:
+    """Files with changes that gitmem did not make. Committing them would commit the user's work."""
+    if not (present := [path for path in paths if (store.repo.root / path).is_file()]):
+        return []
+    changed = uncommitted(store, present)
+    items = [item for item in read_pending(store) if item.change.path in changed]
+    for item, state in zip(items, states_of(store, items), strict=True):
+        if state == "ready":
+            changed.remove(item.change.path)
+    return sorted(changed.union(partly_staged(store.repo, *present)))
+
+
+def restore(store: Store, item: PendingFile) -> None:
+    store.write(item.change.path, (item.content or "").encode("latin-1"))
+    store.reporter.notice(f"Restored {item.change.id or item.change.path}, which git had undone.")
+
+
+def restore_undone(store: Store, edited_path: str | None = None) -> None:
+    """Call this before reading what a write builds on. In a rebase, only that file comes back."""
+    items = [item for item in read_pending(store) if item.content]
+    if operation_in_progress(store.repo):
+        items = [item for item in items if item.change.path == edited_path]
+    for item, state in zip(items, states_of(store, items), strict=True):
+        if state == "undone" and item.branch in (working_branch(store.repo), None):
+            restore(store, item)
+
+
+def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
+    """Earlier writes get their own commit, and only on the branch that they were made on."""
+    own = set(besides)
+    items = [item for item in read_pending(store) if item.change.path not in own and not item.held]
+    if not items:
+        return
+    branch = store.repo.branch()
+    skipped = set(ignored(store.repo, [item.change.path for item in items]))
+    due, settled = [], []
+    for item, state in zip(items, states_of(store, items), strict=True):
+        if state == "committed":
+            settled.append(item.change.path)
+        elif item.branch in (branch, None) and item.change.path not in skipped:
+            if state == "undone":
+                restore(store, item)
+            if state in ("ready", "undone"):
+                due.append(item.change)
+    forget_pending(store, settled)
+    if due and (commit := commit_changes(store, due).commit):
+        audit_changes(store, due, commit, "commit")
+        store.reporter.notice(f"Committed {count(len(due), 'deferred file')} as {commit[:7]}.")
+
+
+def _write_all(store: Store, contents: Mapping[str, bytes]) -> None:
+    """All of the new files or none."""
+    targets = {path: layout.inside(store.repo.root, path) for path in contents}
+    created = []
+    try:
+        for path in store.reporter.track("Writing", list(contents)):
+            is_new = not targets[path].exists()
+            store.write(path, contents[path], durable=len(contents) <= _SYNCED_TO_DISK)
+            if is_new:
+                created.append(targets[path])
+    except OSError:
+        for target in created:
+            with suppress(OSError):
+                target.unlink()
+        raise

@@ -1,0 +1,1 @@
+"""Sharing usage events through the remote, and reading other repositories as sources."""

@@ -1,0 +1,158 @@
+"""Adding, accepting, refreshing and removing sources. Only these reach a source's host."""
+
+import os
+import re
+import shutil
+import stat
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from gitmem.filesystem.atomic import write_atomically
+from gitmem.formats.config_file import with_setting
+from gitmem.git.remotes import fetch_newest
+from gitmem.git.repository import Repository, create_repository
+from gitmem.learnings.results import CommitOutcome
+from gitmem.model.errors import GitmemError
+from gitmem.model.findings import invalid
+from gitmem.model.secrets import redact
+from gitmem.model.text import one_line
+from gitmem.search.embedding.settings import embedder_if_working
+from gitmem.search.update import refresh_offline
+from gitmem.store import layout
+from gitmem.store.audit import audit
+from gitmem.store.changes import Change, Saved
+from gitmem.store.save import save
+from gitmem.store.sources import FETCHED, Source, copy_folder, known_sources, setting_of
+from gitmem.store.store import Store
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")
+_REMOTE = re.compile(r"(?:https?|ssh|git|file)://|[\w.@-]{2,}:(?!:)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceResult(CommitOutcome):
+    """The commit is that of the team's config."""
+
+    source: Source
+
+
+def add_source(store: Store, name: str, url: str, *, local: bool) -> SourceResult:
+    if not _NAME.fullmatch(name):
+        hint = "Use lower-case letters, digits and hyphens."
+        raise invalid("schema", f"{one_line(name, 40)!r} is not allowed", hint, field="name")
+    if redact(url) != url:
+        raise invalid("secret", "holds a password or key", "Use a credential helper.", field="url")
+    if (
+        url
+        and not _REMOTE.match(url)
+        and os.path.isdir(place := store.repo.root / store.repo.prefix / url)
+    ):
+        url = os.path.abspath(place)
+    if any((source.name == name) != (source.url == url) for source in known_sources(store)):
+        raise GitmemError(
+            "exists", "a source has that name or that URL already", "Remove it first."
+        )
+    _fetch(store, name, url)
+    saved = Saved(reason="it is for this clone only")
+    # A source is the team's or this clone's. As both, it would outlast its removal.
+    is_own = local and (name, url) not in store.config.sources
+    if not local:
+        saved = _save_list(store, dict(store.config.sources) | {name: url}, "add", name)
+    _forget(store, name)
+    store.repo.run("config", setting_of(name, "url" if is_own else "accepted"), url)
+    return _result(store, name, "add source", saved)
+
+
+def accept_source(store: Store, name: str) -> SourceResult:
+    source = _named(store, name)
+    _fetch(store, name, source.url)
+    store.repo.run("config", setting_of(name, "accepted"), source.url)
+    return _result(store, name, "accept source", Saved(reason="accepting is for this clone only"))
+
+
+def remove_source(store: Store, name: str) -> SourceResult:
+    source = _named(store, name)
+    saved = Saved(reason="it was for this clone only")
+    if source.shared:
+        others = {other: url for other, url in store.config.sources if other != name}
+        saved = _save_list(store, others, "remove", name)
+    _forget(store, name)
+    if all(other.name == name or other.url != source.url for other in known_sources(store)):
+        _delete(copy_folder(store, source.url))
+    audit(store, "remove source", paths=[name])
+    return SourceResult(source=source, **asdict(saved))
+
+
+def refresh_sources(store: Store) -> list[GitmemError]:
+    failures = []
+    for source in known_sources(store):
+        if not source.accepted:
+            store.reporter.notice(
+                f"The team's source {source.name} ({one_line(source.url, 200)}) is not fetched. "
+                f"If you trust it, run `gitmem source accept {source.name}`."
+            )
+            continue
+        try:
+            _fetch(store, source.name, source.url)
+        except GitmemError as error:
+            failures.append(error)
+    return failures
+
+
+def _forget(store: Store, name: str) -> None:
+    store.repo.ask("config", "--remove-section", setting_of(name, "").rstrip("."))
+
+
+def _fetch(store: Store, name: str, url: str) -> None:
+    if (
+        not (_REMOTE.match(url) or os.path.isabs(url))
+        or url.startswith("-")
+        or not url.isprintable()
+    ):
+        hint = "Give an https or ssh URL, or the path of a repository."
+        raise invalid("bad_url", f"{one_line(url, 80)!r} is not a git URL", hint, field="url")
+    folder = copy_folder(store, url)
+    marker = folder / ".git" / FETCHED
+    if not marker.exists():
+        _delete(folder)
+        folder.mkdir(parents=True)
+        # The user's hooks are for the user's repositories.
+        create_repository(folder, {"core.hooksPath": os.devnull})
+    copy = store.beside(Repository(folder), "source", name)
+    try:
+        with copy.writing():
+            fetch_newest(copy.repo, url)
+            write_atomically(marker, (copy.repo.head() or "").encode())
+    finally:
+        if not marker.exists():
+            _delete(folder)
+    refresh_offline(copy, embedder_if_working(copy))
+
+
+def _save_list(store: Store, sources: dict[str, str], action: str, name: str) -> Saved:
+    listed = [{"name": one, "url": url} for one, url in sources.items()]
+    with store.writing():
+        link = layout.schema_link("config", layout.CONFIG)
+        data = with_setting(store.read(layout.CONFIG) or b"", link, "sources", listed or None)
+        change = Change(path=layout.CONFIG, action=action, summary=f"the source {name}")
+        return save(store, [change], {layout.CONFIG: data}, commit=True)
+
+
+def _named(store: Store, name: str) -> Source:
+    if source := next((source for source in known_sources(store) if source.name == name), None):
+        return source
+    message = f"there is no source {one_line(name, 40)!r}"
+    raise GitmemError("not_found", message, "`gitmem source list` shows them.")
+
+
+def _result(store: Store, name: str, action: str, saved: Saved) -> SourceResult:
+    audit(store, action, paths=[name])
+    fresh = Store(store.repo.afresh(), store.reporter, store.interface)
+    return SourceResult(source=_named(fresh, name), **asdict(saved))
+
+
+def _delete(folder: Path) -> None:
+    # Windows will not delete git's objects while they are read-only.
+    for file in folder.glob(".git/objects/*/*"):
+        file.chmod(stat.S_IWRITE | stat.S_IREAD)
+    shutil.rmtree(folder, ignore_errors=True)

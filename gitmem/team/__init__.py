@@ -1,1 +1,0 @@
-"""What a team does with a store: reviewing, hooks, sharing events, and other repositories."""

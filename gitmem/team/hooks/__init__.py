@@ -1,1 +1,0 @@
-"""Git hooks: putting them beside those that are there, and what they do."""

@@ -1,1 +1,0 @@
-"""What a branch does to the memory, and what the memory has to say of the branch."""

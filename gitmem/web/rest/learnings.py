@@ -1,0 +1,253 @@
+"""Routes for learnings. The first six have the names and shapes of tx's."""
+
+import base64
+import binascii
+import io
+from typing import Annotated, Any, Literal
+
+from fastapi import Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from gitmem import Hit, Lesson
+from gitmem.api import serialize, tx
+from gitmem.model.findings import invalid
+from gitmem.web.filter_words import has_only_filters, mistyped
+from gitmem.web.rest.common import (
+    NOT_BLANK,
+    Asking,
+    Body,
+    Data,
+    Paged,
+    Window,
+    api_router,
+    noted,
+    window_of,
+)
+from gitmem.web.rest.errors import without_options
+
+router = api_router("learnings")
+Texts = Annotated[list[str] | None, Query()]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class LessonFields(Body):
+    severity: Literal["low", "medium", "high", "critical"] | None = None
+    trigger: str | None = None
+    impact: str | None = None
+    prevention: str | None = None
+
+
+class Fields(Body):
+    detail: str | None = None
+    type: str | None = None
+    category: str | None = None
+    source_ref: str | None = None
+    source_type: str | None = None
+    importance: str | None = None
+    partition: str | None = None
+    scope: str | None = None
+    keywords: list[str] | None = None
+    tags: list[str] | None = None
+    files: list[str] | None = None
+    anchors: list[str] | None = None
+    commands: list[str] | None = None
+    lesson: LessonFields | None = None
+
+
+class NewLearning(Fields):
+    content: str = Field(pattern=NOT_BLANK, description="Its first line becomes the summary.")
+
+
+class Changes(Fields):
+    """A field that is left out stays, and null clears one."""
+
+    summary: str | None = None
+    status: str | None = None
+    superseded_by: str | None = None
+    promotion: str | None = None
+    version: str | None = Field(None, description="If it has changed since, the reply is 409.")
+
+
+class Feedback(Body):
+    task_id: str | None = None
+    helpful: bool | None = None
+    score: Share | None = Field(default=None, description="From 0.5 it counts as helpful.")
+
+
+class NewFileLearning(Body):
+    file_pattern: str = Field(pattern=NOT_BLANK)
+    note: str = Field(pattern=NOT_BLANK)
+    task_id: str | None = None
+
+
+class Cues(Body):
+    """With none, the session's briefing."""
+
+    task: str | None = None
+    files: list[str] | None = None
+    command: str | None = None
+    error: str | None = None
+    budget: int | None = Field(default=None, ge=100)
+    compacted: bool = False
+
+
+class Upload(Body):
+    name: str = Field(max_length=255, description="Its ending tells the format.")
+    base64: str
+
+
+class Uploads(Body):
+    files: list[Upload] = Field(min_length=1)
+
+
+class Learning(BaseModel):
+    """It also has the fields that `gitmem show --json` gives."""
+
+    model_config = ConfigDict(extra="allow")
+    id: str
+    content: str
+    sourceType: str
+    sourceRef: str | None
+    createdAt: str | None
+    keywords: list[str]
+    category: str | None
+    usageCount: int
+    lastUsedAt: str | None
+    outcomeScore: float
+    version: str
+
+
+class Learnings(BaseModel):
+    learnings: list[Learning]
+    nextOffset: int | None
+    notices: list[str] = []
+
+
+@router.post("/learnings", status_code=201, response_model=Learning)
+def add_learning(visitor: Asking, body: NewLearning, response: Response) -> Data:
+    """A duplicate gives 200, with the learning that says it already."""
+    fields = body.model_dump(exclude_none=True)
+    if "lesson" in fields:
+        fields = {"type": "lesson", **fields, "lesson": Lesson(**fields["lesson"])}
+    memory = visitor.memory()
+    result = tx.record(memory, **fields)
+    response.status_code = 200 if result.status == "duplicate" else 201
+    return noted(
+        visitor, _learning(memory.show(result.id)) | {"write": serialize.write_json(result)}
+    )
+
+
+@router.get("/learnings", response_model=Learnings, response_model_exclude_unset=True)
+def find_learnings(
+    visitor: Asking,
+    window: Annotated[Window, window_of(10)],
+    query: str = "",
+    min_score: Annotated[float, Query(alias="minScore", ge=0, le=1)] = 0.3,
+    category: str | None = None,
+    tag: Texts = None,
+    type: Texts = None,
+    file: Texts = None,
+    tier: Texts = None,
+    status: Texts = None,
+    since: str | None = None,
+    until: str | None = None,
+    min_impact: Annotated[float, Query(alias="minImpact", ge=0, le=1)] = 0,
+    record: Annotated[bool, Query(description="Whether this counts as a use.")] = True,
+) -> Data:
+    """With no query, the newest first. Each also has its `relevanceScore`."""
+    lists = {"tags": tag, "type": type, "files": file, "tier": tier, "status": status}
+    filters: Data = {name: values or () for name, values in lists.items()}
+    filters |= {"category": category, "since": since, "until": until, "min_impact": min_impact}
+    memory, is_first = visitor.memory(), window.offset == 0
+    hits = memory.recall(
+        query, limit=window.end, min_score=min_score, record=record and is_first, **filters
+    )
+    # A pasted error may hold status:500, so among other words that is no reason to refuse.
+    if fault := mistyped(query):
+        if not hits and has_only_filters(query):
+            raise invalid(fault.kind, str(fault), fault.hint, field="query")
+        visitor.notices.append(f"{fault}, so it was searched for as text. {fault.hint}")
+    data = window.of("learnings", hits, is_whole=False)
+    if record and not is_first:
+        memory.mark_shown(data["learnings"])
+    found = (_learning(hit) | {"relevanceScore": hit.relevance} for hit in data["learnings"])
+    return noted(visitor, data | {"learnings": list(found)})
+
+
+@router.get("/learnings/{id}", response_model=Learning)
+def get_learning(visitor: Asking, id: str) -> Data:
+    """Any unique start of an id will do."""
+    return _learning(visitor.memory().show(id))
+
+
+@router.post("/learnings/{id}/helpful")
+def give_feedback(visitor: Asking, id: str, body: Feedback | None = None) -> Data:
+    """The reply's `score` is the learning's impact."""
+    body = body or Feedback()
+    helped = (body.score is None or body.score >= 0.5) if body.helpful is None else body.helpful
+    return tx.helpful(visitor.memory(), id, helped, body.task_id)
+
+
+@router.get("/file-learnings")
+def list_file_learnings(visitor: Asking, window: Paged, path: str | None = None) -> Data:
+    """Those about a path, or with none all that are about files."""
+    found = tx.list_for_files(visitor.memory(), path, window.end)["learnings"]
+    return window.of("learnings", found, is_whole=False)
+
+
+@router.post("/file-learnings", status_code=201)
+def add_file_learning(visitor: Asking, body: NewFileLearning) -> Data:
+    return tx.add_for_files(visitor.memory(), body.file_pattern, body.note, body.task_id)
+
+
+@router.patch("/learnings/{id}", response_model=Learning)
+def update_learning(visitor: Asking, id: str, body: Changes) -> Data:
+    changes = body.model_dump(exclude_unset=True, exclude={"version"})
+    if "lesson" in changes:
+        lesson = changes.pop("lesson")
+        changes |= dict.fromkeys(LessonFields.model_fields) if lesson is None else lesson
+    memory = visitor.memory()
+    result = memory.update(id, expect=body.version, **changes)
+    return noted(
+        visitor, _learning(memory.show(result.id)) | {"write": serialize.write_json(result)}
+    )
+
+
+@router.get("/learnings/{id}/why")
+def explain_learning(visitor: Asking, id: str) -> Data:
+    """Its impact by factor, its course, its wiki score, and what it lacks for promotion."""
+    return serialize.explanation_json(visitor.memory().why(id))
+
+
+@router.get("/learnings/{id}/history")
+def learning_history(visitor: Asking, id: str, window: Paged) -> Data:
+    return window.of("history", list(map(serialize.timed_json, visitor.memory().log(id))))
+
+
+@router.post("/context")
+def get_context(visitor: Asking, body: Cues | None = None) -> Data:
+    """What an agent should know now. With a `Gitmem-Session` header, nothing is told twice."""
+    cues: dict[str, Any] = (body or Cues()).model_dump()
+    return serialize.context_json(visitor.memory().context(repeat=visitor.session is None, **cues))
+
+
+@router.post("/import")
+def import_files(visitor: Asking, body: Uploads) -> Data:
+    result = visitor.memory().import_files(*map(_opened, body.files))
+    data = serialize.import_json(result)
+    for finding in data["findings"]:
+        finding["hint"] = without_options(finding["hint"])
+    return noted(visitor, data)
+
+
+def _learning(hit: Hit) -> Data:
+    return serialize.hit_json(hit, full=True) | tx.learning(hit) | {"version": hit.entry.version}
+
+
+def _opened(upload: Upload) -> io.BytesIO:
+    try:
+        file = io.BytesIO(base64.b64decode(upload.base64, validate=True))
+    except (binascii.Error, ValueError):
+        raise invalid("usage", "is not base64", "Encode the file.", field="files.base64") from None
+    file.name = upload.name
+    return file
