@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from gitmem.health.status import Status
     from gitmem.importing.drafts import ImportedFile
     from gitmem.importing.import_files import ImportResult
-    from gitmem.learnings.hit import Hit
-    from gitmem.learnings.results import FieldChange, FilesResult, Revision, WriteResult
+    from gitmem.learnings.results import FieldChange, FilesResult, Hit, Revision, WriteResult
     from gitmem.learnings.validate import Validation
     from gitmem.mining.mine import Proposal
     from gitmem.model.anchor import Anchor
@@ -136,8 +135,7 @@ _HOMES = {
     "model.errors": ("GitmemError",),
     "model.findings": ("Finding",),
     "learnings.validate": ("Validation",),
-    "learnings.results": ("FieldChange", "FilesResult", "Revision", "WriteResult"),
-    "learnings.hit": ("Hit",),
+    "learnings.results": ("FieldChange", "FilesResult", "Hit", "Revision", "WriteResult"),
     "importing.import_files": ("ImportResult",),
     "health.doctor": ("Check",),
     "health.index_state": ("IndexState",),

@@ -4,15 +4,16 @@ import heapq
 from collections import Counter
 from typing import NamedTuple
 
-from gitmem.learnings.find import hits_of
-from gitmem.learnings.hit import Hit
+from gitmem.index.transaction import transaction
+from gitmem.learnings.find import hits_with_ids
+from gitmem.learnings.results import Hit
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.quoting import as_data
 from gitmem.model.text import count, one_line
 from gitmem.promotion.plan import Site
 from gitmem.scoring.candidates import most_promising
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
@@ -25,6 +26,7 @@ _USAGE = (
     "trw_recall (or `gitmem recall`) searches them, trw_learn (`gitmem learn`) adds one, and "
     "trw_feedback (`gitmem feedback`) records whether one helped."
 )
+_STILL_INDEXING = f"Its learnings are still being indexed, so some are missing here. {_USAGE}"
 
 
 class Briefing(NamedTuple):
@@ -47,18 +49,22 @@ def brief(project: Store) -> Briefing:
     promoted = _promoted(project)
     types, tags, hits, in_blocks = Counter[str](), Counter[str](), [], 0
     for store in stores_of(project, [t for t in project.rights.tiers if t != "source"]):
-        stock = consult_ledger(store, lambda ledger: _take_stock(ledger, promoted))
+        stock = _take_stock(store, promoted)
         types, tags, in_blocks = types + stock.types, tags + stock.tags, in_blocks + stock.promoted
-        hits += hits_of(store, ids=stock.chosen)
+        hits += hits_with_ids(store, stock.chosen)
     hits.sort(key=lambda hit: (hit.stale, -hit.impact))
     critical = [hit for hit in hits if severity_of(hit.entry) == "critical"][:_CRITICAL]
     useful = [hit for hit in hits if severity_of(hit.entry) != "critical"][:_USEFUL]
     untold = types.total() - in_blocks - len(critical) - len(useful)
+    if project.time_limit.was_reached:
+        return Briefing(_STILL_INDEXING, critical, useful, untold=0)
     return Briefing(_index(types, tags, in_blocks), critical, useful, untold)
 
 
-def _take_stock(ledger: Ledger, promoted: set[str]) -> _Stock:
-    catalog = ledger.catalog
+@transaction
+def _take_stock(store: Store, promoted: set[str]) -> _Stock:
+    usage = open_usage(store)
+    catalog = usage.catalog
     active = catalog.having("status", "active")
 
     def tally(facet: str) -> Counter[str]:
@@ -69,11 +75,11 @@ def _take_stock(ledger: Ledger, promoted: set[str]) -> _Stock:
 
     def best(documents: set[int], most: int) -> list[str]:
         entries = map(catalog.entry, sorted(documents, key=catalog.created.__getitem__)[::-1])
-        return [entry.id for entry in heapq.nlargest(most, entries, key=ledger.impact)]
+        return [entry.id for entry in heapq.nlargest(most, entries, key=usage.impact)]
 
     unsaid = active - with_ids(promoted)
     critical = unsaid & catalog.having("severity", "critical")
-    candidates = with_ids(most_promising(ledger, _SCORED + len(promoted)))
+    candidates = with_ids(most_promising(usage, _SCORED + len(promoted)))
     for group in (unsaid, unsaid & catalog.having("importance", "high")):
         candidates.update(heapq.nlargest(_UNUSED, group, key=lambda d: (catalog.created[d], d)))
     chosen = best(critical, _CRITICAL) + best(candidates & unsaid - critical, 2 * _USEFUL)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitmem.model.text import beyond_summary, one_line
 
 if TYPE_CHECKING:
-    from gitmem.learnings.hit import Hit
+    from gitmem.learnings.results import Hit
 
 _DETAIL, _LESSON_PART = 320, 200
 

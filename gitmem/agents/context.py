@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from gitmem.agents.cards import Card
 from gitmem.agents.context_builder import Request, compose
 from gitmem.agents.delivery_log import forget_told
-from gitmem.learnings.find import hits_of
-from gitmem.learnings.hit import Hit
+from gitmem.learnings.find import hits_with_ids
+from gitmem.learnings.results import Hit
 from gitmem.model.findings import invalid
 from gitmem.notes.read import Note
 from gitmem.store.store import Store
@@ -48,7 +48,7 @@ def context(project: Store, request: Request, *, compacted: bool) -> Context:
         ids = {
             card.id for card in missing if (card.tier, card.source) == (store.tier, store.source)
         }
-        hits |= {hit.entry.id: hit for hit in hits_of(store, ids=ids)}
+        hits |= {hit.entry.id: hit for hit in hits_with_ids(store, ids)}
 
     def of(cards: Sequence[Card]) -> tuple[Hit, ...]:
         return tuple(hits[card.id] for card in cards if card.id in hits)

@@ -7,12 +7,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gitmem.agents.cards import Card, card_of
 from gitmem.agents.delivery_log import read_told, telling
 from gitmem.agents.handout import Handout
-from gitmem.agents.trigger_index import FOR_A_COMMAND, FOR_FILES, Cued, find_cued
+from gitmem.agents.trigger_index import (
+    MOST_FOR_A_COMMAND,
+    MOST_FOR_FILES,
+    Triggered,
+    find_triggered,
+)
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from gitmem.agents.briefing import Briefing
-    from gitmem.learnings.hit import Hit
+    from gitmem.learnings.results import Hit
     from gitmem.notes.read import Note
 
 _STOP_TOKENS = 2000
@@ -41,7 +46,7 @@ class _Found:
     """`notes` is None where they are not due."""
 
     def __init__(self) -> None:
-        self.cued = Cued([], [])
+        self.cued = Triggered([], [])
         self.briefing: Briefing | None = None
         self.notes: Sequence[Note] | None = None
         self.for_error: Sequence[Hit] = ()
@@ -66,6 +71,9 @@ def compose(project: Store, request: Request) -> Handout:
         asked = handout.cards
         if found.briefing:
             _add_briefing(handout, found.briefing, has_notes=bool(found.notes))
+            if project.time_limit.was_reached:
+                # The next prompt brings the critical lessons that were not indexed yet.
+                told["briefing is due"] = True
         if found.notes is not None or found.sections:
             from gitmem.agents.note_context import add_notes, add_sections
 
@@ -120,7 +128,7 @@ def _find(project: Store, request: Request, told: dict[str, Any]) -> _Found:
             is_warning = request.command and card.severity
             return card.key not in told or bool(is_warning and _AT_A_COMMAND + card.key not in told)
 
-        found.cued = find_cued(project, paths, request.command, is_new)
+        found.cued = find_triggered(project, paths, request.command, is_new)
     return found
 
 
@@ -134,9 +142,13 @@ def _add_cued(handout: Handout, found: _Found, keep_free: int) -> None:
         "Warnings for this command:", warnings, handout.warnings, moment=_AT_A_COMMAND
     )
     add("Recorded for an error like this:", _cards(handout, found.for_error))
-    add("About this command:", [card for card in by_command if not card.severity], FOR_A_COMMAND)
+    add(
+        "About this command:",
+        [card for card in by_command if not card.severity],
+        MOST_FOR_A_COMMAND,
+    )
     add("Related to this task:", _cards(handout, found.for_task))
-    add("About the files concerned:", by_file, FOR_FILES)
+    add("About the files concerned:", by_file, MOST_FOR_FILES)
 
 
 def _add_briefing(handout: Handout, briefing: "Briefing", *, has_notes: bool) -> None:

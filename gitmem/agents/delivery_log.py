@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.filesystem.json_state import read_state, write_state
+from gitmem.filesystem.locks import file_lock
 from gitmem.model.event import hashed
-from gitmem.store.clone_state import file_lock
 from gitmem.store.store import Store
-
-_PATIENCE_SECONDS = 5
 
 
 def remembers(store: Store) -> bool:
@@ -29,7 +27,7 @@ def telling(store: Store, name: str = "told") -> Iterator[dict[str, Any]]:
         yield {}
         return
     store.session.make_folder()
-    with file_lock(store.session.folder / f"{name}.lock", _PATIENCE_SECONDS):
+    with file_lock(store.session.folder / f"{name}.lock", store.time_limit.lock_timeout):
         before = read_state(_file(store, name))
         told = dict(before)
         yield told

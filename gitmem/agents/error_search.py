@@ -4,7 +4,7 @@ import re
 
 from gitmem.agents.error_text import telling_lines
 from gitmem.agents.task_search import search_unasked
-from gitmem.learnings.hit import Hit
+from gitmem.learnings.results import Hit
 from gitmem.model.entry import body_of
 from gitmem.search.words import words
 from gitmem.store.store import Store

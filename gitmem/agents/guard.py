@@ -2,7 +2,7 @@
 
 from gitmem.agents.context_builder import warn_of
 from gitmem.agents.delivery_log import read_told, remembers, telling
-from gitmem.agents.trigger_index import find_cued
+from gitmem.agents.trigger_index import find_triggered
 from gitmem.store.store import Store
 
 _RECORD = "guarded"
@@ -14,7 +14,9 @@ def reason_to_stop(store: Store, command: str) -> str:
     if not remembers(store):
         return ""
     known = read_told(store, _RECORD)
-    cued = find_cued(store, (), command, lambda c: c.severity == "critical" and c.id not in known)
+    cued = find_triggered(
+        store, (), command, lambda c: c.severity == "critical" and c.id not in known
+    )
     critical = [card for card in cued.by_command if card.severity == "critical"]
     if all(card.id in known for card in critical):
         return ""

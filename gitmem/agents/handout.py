@@ -8,7 +8,7 @@ from gitmem.model.budget import estimate_tokens
 from gitmem.model.text import count
 
 if TYPE_CHECKING:
-    from gitmem.learnings.hit import Hit
+    from gitmem.learnings.results import Hit
     from gitmem.notes.read import Note
 
 # Clients take context that is worded as an order for an attack, and it may well be one.

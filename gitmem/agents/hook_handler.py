@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmem.agents.context_builder import Request, compose
 from gitmem.agents.delivery_log import forget_told
-from gitmem.clients.payloads import HEAR_BEFORE_A_TOOL, Moment, context_reply, stop_reply
+from gitmem.clients.payloads import HEAR_BEFORE_A_TOOL, HookEvent, context_reply, stop_reply
 from gitmem.store import layout
 from gitmem.store.store import Store
 
@@ -16,7 +16,7 @@ _VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
 _MOST_PATHS = 20
 
 
-def respond(store: Store, client: str, moment: Moment, *, guard: bool) -> dict[str, Any] | None:
+def respond(store: Store, client: str, moment: HookEvent, *, guard: bool) -> dict[str, Any] | None:
     if moment.kind == "end":
         _end(store)
         return None
@@ -42,7 +42,7 @@ def respond(store: Store, client: str, moment: Moment, *, guard: bool) -> dict[s
     return context_reply(client, moment, text) if text else None
 
 
-def _at_start(store: Store, moment: Moment) -> Iterator[str]:
+def _at_start(store: Store, moment: HookEvent) -> Iterator[str]:
     if moment.source in ("compact", "clear"):
         forget_told(store)
     handout = compose(store, Request(briefing=True, ceiling=_CEILING_TOKENS))
@@ -51,14 +51,14 @@ def _at_start(store: Store, moment: Moment) -> Iterator[str]:
         yield handout.text
 
 
-def _at_prompt(store: Store, moment: Moment) -> Iterator[str]:
+def _at_prompt(store: Store, moment: HookEvent) -> Iterator[str]:
     from gitmem.agents.corrections import suggestion_for
 
     yield compose(store, Request(moment.prompt, is_turn=True, ceiling=_CEILING_TOKENS)).text
     yield suggestion_for(store, moment.prompt)
 
 
-def _at_tool(store: Store, client: str, moment: Moment) -> Iterator[str]:
+def _at_tool(store: Store, client: str, moment: HookEvent) -> Iterator[str]:
     request, outcome = Request(ceiling=_CEILING_TOKENS), _outcome_of(moment)
     if (moment.kind == "before") == (client in HEAR_BEFORE_A_TOOL):
         request = request._replace(paths=_paths(store, moment), command=moment.command)
@@ -76,7 +76,7 @@ def _at_tool(store: Store, client: str, moment: Moment) -> Iterator[str]:
             retries.note_warned(store, moment.command, handout.warnings)
 
 
-def _outcome_of(moment: Moment) -> str:
+def _outcome_of(moment: HookEvent) -> str:
     """passed, failed, or empty where neither is known."""
     if not (moment.outcome and moment.command):
         return moment.outcome
@@ -96,7 +96,7 @@ def _outcome_of(moment: Moment) -> str:
     return moment.outcome
 
 
-def _paths(store: Store, moment: Moment) -> list[str]:
+def _paths(store: Store, moment: HookEvent) -> list[str]:
     given = list(moment.paths)
     if any(viewer in moment.command for viewer in _VIEWERS):
         given += _viewed(moment)
@@ -109,7 +109,7 @@ def _paths(store: Store, moment: Moment) -> list[str]:
     return [path for path in paths if path and not path.startswith(f"{layout.TRW}/")]
 
 
-def _viewed(moment: Moment) -> Iterator[str]:
+def _viewed(moment: HookEvent) -> Iterator[str]:
     from gitmem.agents.shell import simple_commands
 
     moved = ""

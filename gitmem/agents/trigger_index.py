@@ -1,33 +1,48 @@
-"""The learnings that a file or a command calls up.
+"""The trigger index: the learnings that a file or a shell command brings up.
 
-This runs before most of an agent's tool calls, so it reads a sheet that has each such learning
-ready to match and to show. Like every index, the sheet is checked against the files on each read.
+This is read before most of an agent's tool calls, so it has each such learning ready to match and
+to show, and needs neither SQLite nor the YAML parser.
 """
 
-import json
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gitmem.agents.cards import Card
-from gitmem.filesystem.atomic import write_atomically
-from gitmem.filesystem.stamps import state_of
+from gitmem.agents.cards import Card, card_of
+from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
+from gitmem.git.diff import differences
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed
-from gitmem.model.globs import closeness, covers, use_translations
+from gitmem.model.globs import (
+    closeness,
+    covers,
+    longest_literal,
+    translations_of,
+    use_translations,
+)
 from gitmem.store import layout
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
-FOR_FILES, FOR_A_COMMAND = 5, 3
+MOST_FOR_FILES, MOST_FOR_A_COMMAND = 5, 3
+# A lesson of lower severity is not worth an interruption.
+_WARNING_SEVERITIES = ("high", "critical")
 _Ranked = tuple[tuple[float, ...], Card]
 
 
-class Cue(NamedTuple):
-    """One of the `needles` is in every path that the `patterns` cover."""
+class Triggered(NamedTuple):
+    """The cards of the learnings that were triggered, best first."""
 
-    needles: Sequence[str]
+    by_file: list[Card]
+    by_command: list[Card]
+
+
+class _Row(NamedTuple):
+    """One learning in the index. `trigger` and `card` have the fields of `Trigger` and `Card`."""
+
+    # Every path that the patterns cover contains one of these texts.
+    prefilter: Sequence[str]
     patterns: Sequence[str]
     trigger: Sequence[Any] | None
     impact: float
@@ -35,157 +50,157 @@ class Cue(NamedTuple):
     card: Sequence[Any]
 
 
-class Cued(NamedTuple):
-    """Best first."""
-
-    by_file: list[Card]
-    by_command: list[Card]
-
-
-def find_cued(
+def find_triggered(
     project: Store, paths: Sequence[str], command: str, is_new: Callable[[Card], bool]
-) -> Cued:
-    sheets = list(map(_Sheet, stores_of(project)))
-
-    def matching() -> Cued:
-        return Cued(
-            _best_first(found for sheet in sheets for found in sheet.by_file(paths)),
-            _best_first(found for sheet in sheets for found in sheet.by_command(command)),
-        )
-
-    cued = matching()
-    cards = [*cued.by_file, *cued.by_command]
-    # Labels and order depend on more than the learnings, and matter only if there is news.
-    # But where a review decides what is on the sheet, the news may be missing from it.
+) -> Triggered:
+    """Match paths and a command in all tiers. `is_new` tells a card that the agent lacks."""
+    indexes = [_TriggerIndex(store) for store in stores_of(project)]
+    triggered = _match(indexes, paths, command)
+    cards = [*triggered.by_file, *triggered.by_command]
+    # Recheck labels and ranking only if an unsent learning matched. With `recall_reviewed_only`,
+    # a merge can add learnings to the index, so it is always rechecked.
     if not (project.config.recall_reviewed_only or any(map(is_new, cards))):
-        return cued
-    must_choose = len(cued.by_file) > FOR_FILES or len(cued.by_command) > FOR_A_COMMAND
-    remade = [sheet.refresh(cards, with_impacts=must_choose) for sheet in sheets]
-    return matching() if any(remade) else cued
+        return triggered
+    must_choose = (
+        len(triggered.by_file) > MOST_FOR_FILES or len(triggered.by_command) > MOST_FOR_A_COMMAND
+    )
+    rebuilt = [index.recheck(cards, with_impacts=must_choose) for index in indexes]
+    return _match(indexes, paths, command) if any(rebuilt) else triggered
 
 
-class _Sheet:
+class _TriggerIndex:
+    """One tier's index. It is rebuilt at once if a learning has changed.
+
+    Labels such as "stale" and "unreviewed", and the impacts, also depend on the code and the refs.
+    Those change with nearly every commit, so they are checked only on request, by `recheck`.
+    """
+
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._repo = store, store.project.repo
         rights = hashed("rights", repr(store.rights.partitions_in(store.tier)))
-        self._file = store.state.cache / f"cues-2-{store.state.worktree_name}-{rights}"
+        key = store.project.config, store.source and store.repo.head()
+        self._cache = store.file_cache(f"triggers-{rights}", key)
         self._is_fresh = False
-        self._data = self._read()
-        if not self._data or self._is_outdated():
-            self._make()
+        self._data: dict[str, Any] = self._cache.load()
+        if not self._data or self._data["missing"] != self._missing_files():
+            self._build()
 
     def by_file(self, paths: Sequence[str]) -> Iterator[_Ranked]:
         use_translations(self._data["translations"])
         for path in paths:
-            is_plain = path.isascii() and not path.endswith("/")
-            for cue in self._cues:
-                may = any(needle in path for needle in cue.needles) if is_plain else cue.patterns
-                if may and covers(cue.patterns, path):
-                    nearest = max(closeness(pattern, path) for pattern in cue.patterns)
-                    yield (not cue.stale, nearest, cue.impact), Card(*cue.card)
+            can_prefilter = path.isascii() and not path.endswith("/")
+            for row in map(_Row._make, self._data["rows"]):
+                if can_prefilter and not any(text in path for text in row.prefilter):
+                    continue
+                if covers(row.patterns, path):
+                    nearest = max(closeness(pattern, path) for pattern in row.patterns)
+                    yield (not row.stale, nearest, row.impact), Card(*row.card)
 
     def by_command(self, command: str) -> Iterator[_Ranked]:
-        if command and (triggered := [cue for cue in self._cues if cue.trigger]):
+        rows = [row for row in map(_Row._make, self._data["rows"]) if row.trigger]
+        if command and rows:
+            # A hook for a file has no time to import this.
             from gitmem.agents.command_triggers import CommandLine, Trigger
 
             line = CommandLine(command)
-            for cue in triggered:
-                if line.fires(Trigger(*cue.trigger or ())):
-                    card = Card(*cue.card)
-                    yield (card.severity == "critical", cue.impact), card
+            for row in rows:
+                if line.fires(Trigger(*row.trigger or ())):
+                    card = Card(*row.card)
+                    yield (card.severity == "critical", row.impact), card
 
-    def refresh(self, cards: Sequence[Card], *, with_impacts: bool) -> bool:
-        """Whether it had to be made again, to be right about these."""
-        if self._is_fresh or self._holds_for({card.id for card in cards}, with_impacts):
+    def recheck(self, cards: Sequence[Card], *, with_impacts: bool) -> bool:
+        """Rebuild the index if it may be wrong about these cards. Returns whether it did."""
+        if self._is_fresh or self._labels_hold({card.id for card in cards}, with_impacts):
             return False
-        self._make()
+        self._build()
         return True
 
-    @property
-    def _cues(self) -> Iterator[Cue]:
-        return map(Cue._make, self._data["cues"])
-
-    def _make(self) -> None:
-        from gitmem.agents.trigger_index_builder import make_cues
+    def _build(self) -> None:
+        # A hook whose index is up to date has no time to import this.
         from gitmem.index.listing import list_work_tree
 
-        listing = list_work_tree(self._store)
-        watched = [*listing.folders, *listing.signatures]
-        if self._store.repo.enabled("core.sparsecheckout"):
-            watched.append(os.path.relpath(listing.repo.git_dir / "index", listing.repo.root))
-        # Taken first, so that a change in the meantime shows on the next read.
-        state = self._state_of_learnings(watched)
-        first = {"learnings": state, "refs": self._refs(), "index": self._state_of_index()}
-        self._data = make_cues(self._store) | first | {"watched": "\0".join(watched)}
-        self._data["code"] = self._state_of_code()
-        self._data["places"] = self._state_of_places()
+        store, started = self._store, time.time_ns()
+        # The listing must be no older than the cache, or a change between the two would be lost.
+        store.memo.pop("listing", None)
+        tip, refs = self._refs()
+        self._data = _read_rows(store) | {"tip": tip, "refs": refs}
+        self._data["missing"] = self._missing_files()
+        self._data["code"] = stamp_of_files(self._repo.root, self._data["anchored"], started)
+        self._data["git index"] = self._git_index_stamp(started)
         self._is_fresh = True
-        if state:
-            text = json.dumps(self._data, separators=(",", ":"))
-            with suppress(OSError):
-                write_atomically(self._file, f"{hashed('cues', text)}{text}".encode())
+        listing = list_work_tree(store)
+        watched = [*listing.folders, *listing.stamps]
+        if store.repo.enabled("core.sparsecheckout"):
+            watched.append(os.path.relpath(store.repo.git_dir / "index", store.repo.root))
+        if listing.is_settled and not store.time_limit.was_reached:
+            self._cache.save(self._data, watched)
 
-    def _read(self) -> dict[str, Any]:
-        try:
-            saved = self._file.read_text("ascii")
-        except (OSError, ValueError):
-            return {}
-        is_whole = saved[:16] == hashed("cues", saved[16:])
-        return dict(json.loads(saved[16:])) if is_whole else {}
-
-    def _is_outdated(self) -> bool:
-        now = self._state_of_learnings(self._data["watched"].split("\0")), self._state_of_places()
-        return now != (self._data["learnings"], self._data["places"])
-
-    def _holds_for(self, ids: set[str], with_impacts: bool) -> bool:
-        """Nearly every commit moves the impacts a little, and few change a label."""
+    def _labels_hold(self, ids: set[str], with_impacts: bool) -> bool:
         data, (tip, refs) = self._data, self._refs()
-        old_tip, old_refs = data["refs"]
-        if data["code"] != self._state_of_code() or (with_impacts and refs != old_refs):
+        if not stamp_of_files(self._repo.root, data["anchored"]) == data["code"] != UNSETTLED:
             return False
-        # The code of a stale learning may have turned up in any file.
-        if ids.intersection(data["stale"]) and data["index"] != self._state_of_index():
+        if with_impacts and refs != data["refs"]:
             return False
-        if tip == old_tip or not (tip and old_tip):
-            return bool(tip == old_tip)
-        from gitmem.git.diff import differences
-
+        # The code of a stale learning may have turned up in any file, which changes git's index.
+        is_same_index = self._git_index_stamp() == data["git index"] != UNSETTLED
+        if ids.intersection(data["stale"]) and not is_same_index:
+            return False
+        if tip == data["tip"]:
+            return True
+        if not (tip and data["tip"]):
+            return False
         try:
-            return not differences(self._store.repo, old_tip, tip, within=layout.LEARNINGS)
+            return not differences(self._store.repo, data["tip"], tip, within=layout.LEARNINGS)
         except GitmemError:
             return False
 
     def _refs(self) -> tuple[str | None, str]:
-        """The commit whose learnings count as reviewed, and the state of all evidence."""
+        """Return the commit whose learnings count as reviewed, and a text for all refs."""
         refs = self._store.refs()
         return refs.default.tip if refs.default else None, repr(refs)
 
-    def _state_of_learnings(self, watched: Sequence[str]) -> str | None:
-        """None while a file is so new that it could change unseen."""
-        repo = self._store.repo
-        state = repo.head() if self._store.source else state_of(repo.root, watched)
-        return None if state is None else f"{state} {self._store.project.config}"
+    def _missing_files(self) -> list[object]:
+        """List the anchored files that are gone, with git's index, where their code may turn up."""
+        root = self._repo.root
+        gone = [path for path in self._data["anchored"] if not os.path.exists(f"{root}/{path}")]
+        return [*gone, self._git_index_stamp() or time.time_ns()] if gone else []
 
-    def _state_of_places(self) -> str:
-        """Code whose file is gone may have turned up in another, which changes git's index."""
-        repo = self._store.project.repo
-        gone = [p for p in self._data["anchored"] if not os.path.exists(f"{repo.root}/{p}")]
-        return repr((gone, gone and self._state_of_index()))
-
-    def _state_of_index(self) -> str:
-        return repr(_stamp(f"{self._store.project.repo.git_dir}/index"))
-
-    def _state_of_code(self) -> str:
-        root = self._store.project.repo.root
-        return hashed("code", repr([_stamp(f"{root}/{path}") for path in self._data["anchored"]]))
+    def _git_index_stamp(self, since: int | None = None) -> int:
+        return stamp_of_files(self._repo.git_dir, ["index"], since)
 
 
-def _stamp(path: str) -> tuple[int, ...] | None:
-    try:
-        facts = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size
+def _read_rows(store: Store) -> dict[str, Any]:
+    """Compute the index's content from the learnings that have files, commands or a warning."""
+    # A hook whose index is up to date has no time to import these.
+    from gitmem.agents.command_triggers import trigger_of
+    from gitmem.anchors.staleness import Staleness
+    from gitmem.learnings.find import hits_having
+    from gitmem.model.entry import patterns_of, severity_of
+
+    facets = {"glob": (), "commands": (), "severity": _WARNING_SEVERITIES}
+    staleness, rows, anchored = Staleness(store), [], set()
+    for hit in hits_having(store, facets):
+        entry = staleness.with_current_paths(hit.entry)
+        patterns = list(dict.fromkeys(patterns_of(hit.entry) + patterns_of(entry)))
+        anchored |= {anchor.path for anchor in (*entry.anchors, *hit.entry.anchors)}
+        severity = severity_of(entry)
+        is_about_commands = severity in _WARNING_SEVERITIES if severity else entry.commands
+        trigger = trigger_of(entry) if is_about_commands else None
+        prefilter = [longest_literal(pattern) for pattern in patterns]
+        rows.append(_Row(prefilter, patterns, trigger, hit.impact, hit.stale, card_of(hit)))
+    return {
+        "rows": rows,
+        "anchored": sorted(anchored),
+        "stale": [Card(*row.card).id for row in rows if row.stale],
+        "translations": translations_of(pattern for row in rows for pattern in row.patterns),
+    }
+
+
+def _match(indexes: Sequence[_TriggerIndex], paths: Sequence[str], command: str) -> Triggered:
+    return Triggered(
+        _best_first(found for index in indexes for found in index.by_file(paths)),
+        _best_first(found for index in indexes for found in index.by_command(command)),
+    )
 
 
 def _best_first(found: Iterable[_Ranked]) -> list[Card]:

@@ -1,14 +1,12 @@
-"""Whether a learning's code has changed, quickly enough for every recall."""
+"""Telling whether a learning's code has changed, quickly enough for every recall."""
 
-import hashlib
 import os
-from contextlib import suppress
+import time
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gitmem.filesystem.json_state import read_state, write_state
+from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
 from gitmem.index.catalog import Catalog
 from gitmem.model.anchor import Anchor
 from gitmem.model.entry import MemoryEntry
@@ -17,77 +15,82 @@ from gitmem.store.store import Store
 if TYPE_CHECKING:
     from gitmem.anchors.locate import Locator
 
-_REMEMBERED = 2000
+_CACHED_VERDICTS = 2000
 
 
 class Staleness:
-    """In the work tree, or in a commit. A verdict is kept while the files behind it stay."""
+    """Checks anchors against the work tree or a commit. Verdicts on the work tree are cached."""
 
     def __init__(self, store: Store, commit: str | None = None) -> None:
-        self._store, self._commit = store.project, commit
-        # A source's anchors are in its own code.
+        self._project, self._commit = store.project, commit
+        # A source's anchors point into its own code, which is not here.
         self._applies = store.tier != "source"
-        self._learned = False
+        self._started = time.time_ns()
+        self._has_new_verdicts = False
 
     def is_stale(self, entry: MemoryEntry) -> bool:
         return self._applies and any(self._verdict(anchor)[0] for anchor in entry.anchors)
 
-    def followed(self, entry: MemoryEntry) -> MemoryEntry:
-        """With its anchors in the files that have their code now."""
+    def with_current_paths(self, entry: MemoryEntry) -> MemoryEntry:
+        """Return the learning with each anchor pointing at the file that has its code now."""
+        if not (entry.anchors and self._applies):
+            return entry
         anchors = (replace(anchor, path=self._verdict(anchor)[1]) for anchor in entry.anchors)
-        return replace(entry, anchors=tuple(anchors)) if entry.anchors and self._applies else entry
+        return replace(entry, anchors=tuple(anchors))
 
-    def renamed(self, catalog: Catalog) -> dict[int, list[str]]:
-        """For each active document with an anchor whose file is gone, its anchors' files now."""
+    def moved_anchors(self, catalog: Catalog) -> dict[int, list[str]]:
+        """For each active document whose anchored file is gone, return its anchors' files now."""
         if self._commit or not self._applies:
             return {}
-        root, active = self._store.repo.root, catalog.having("status", "active")
-        lost = (
-            own for path, own in catalog.facet_values("anchor") if not os.path.exists(root / path)
-        )
-        documents = {document for own in lost for document in own & active}
-        return {d: [a.path for a in self.followed(catalog.entry(d)).anchors] for d in documents}
+        documents: set[int] = set()
+        for path, anchored in catalog.facet_values("anchor"):
+            if not os.path.exists(self._project.repo.root / path):
+                documents |= anchored
+        return {
+            document: [anchor.path for anchor in self.with_current_paths(entry).anchors]
+            for document in documents
+            if (entry := catalog.entry(document)).status == "active"
+        }
 
-    def remember(self) -> None:
-        if self._learned:
-            recent = dict(list(self._verdicts.items())[-_REMEMBERED:])
-            with suppress(OSError):
-                write_state(self._file, recent)
+    def save(self) -> None:
+        """Write the new verdicts to the cache."""
+        if self._has_new_verdicts:
+            recent = list(self._verdicts.items())[-_CACHED_VERDICTS:]
+            self._project.file_cache("anchors").save(dict(recent))
 
     def _verdict(self, anchor: Anchor) -> tuple[bool, str]:
-        """Whether it is stale, and its file."""
+        """Return whether an anchor is stale, and the file that has its code."""
         if self._commit:
-            place = self._locator.locate(anchor)
-            return place.is_stale, place.path
+            location = self._locator.locate(anchor)
+            return location.is_stale, location.path
         key = f"{anchor} {anchor.fingerprint}"
-        match self._verdicts.get(key):
-            case [bool(stale), str(path), str(seal)] if seal == self._seal(anchor, path, stale):
-                return stale, path
-        place = self._locator.locate(anchor)
-        seal = self._seal(anchor, place.path, place.is_stale)
-        self._verdicts[key], self._learned = [place.is_stale, place.path, seal], True
-        return place.is_stale, place.path
+        if key in self._verdicts:
+            is_stale, path, stamp = self._verdicts[key]
+            if stamp == self._stamp(anchor, path, is_stale) != UNSETTLED:
+                return is_stale, path
+        location = self._locator.locate(anchor)
+        stamp = self._stamp(anchor, location.path, location.is_stale)
+        self._verdicts[key] = [location.is_stale, location.path, stamp]
+        self._has_new_verdicts = True
+        return location.is_stale, location.path
 
-    def _seal(self, anchor: Anchor, path: str, stale: bool) -> str:
-        read = self._locator.snapshot.read
-        parts = [repr(stale).encode(), read(anchor.path) or b"", read(path) or b""]
-        if stale:
-            # The code may turn up in any file. Adding or committing that one changes the index.
-            with suppress(OSError):
-                parts.append(b"%d" % os.stat(self._store.repo.git_dir / "index").st_mtime_ns)
-        return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
-
-    @property
-    def _file(self) -> Path:
-        return self._store.state.cache / f"anchors-1-{self._store.state.worktree_name}.json"
+    def _stamp(self, anchor: Anchor, path: str, is_stale: bool) -> int:
+        repo = self._project.repo
+        files = [f"{repo.root}/{anchor.path}", f"{repo.root}/{path}"]
+        if is_stale or not os.path.exists(files[1]):
+            # The code may turn up in any file, and adding that one changes git's index. So does a
+            # pull that changes a file which a sparse checkout hides.
+            files.append(f"{repo.git_dir}/index")
+        return stamp_of_files(None, files, self._started)
 
     @cached_property
     def _verdicts(self) -> dict[str, Any]:
-        return read_state(self._file)
+        return self._project.file_cache("anchors").load() or {}
 
     @cached_property
     def _locator(self) -> "Locator":
+        # Slow to import, and needed only when an anchored file has changed.
         from gitmem.anchors.locate import Locator
         from gitmem.git.snapshot import Snapshot
 
-        return Locator(Snapshot(self._store.repo, self._commit))
+        return Locator(Snapshot(self._project.repo, self._commit))

@@ -13,6 +13,7 @@ from gitmem.model.errors import GitmemError, io_errors
 from gitmem.model.reporter import NoticeHandler, ProgressHandler, Reporter
 from gitmem.store.permissions import Rights
 from gitmem.store.store import Store
+from gitmem.store.write_lock import recover_unless_locked
 
 # `survey` reads and `curate` writes, weighing all of the project. `own` is beyond every token.
 Need = Literal["read", "write", "survey", "curate", "own"]
@@ -40,7 +41,7 @@ def admitted(repo: Repository, caller: Caller, need: Need, operation: str) -> It
 
                 store.rights = rights_of(repo, caller.token)
                 _check(store.rights, need)
-            store.recover()
+            recover_unless_locked(store)
             yield store
         except GitmemError as error:
             # To the caller, what it may not see does not exist. The owner gets to know of the try.
@@ -48,6 +49,8 @@ def admitted(repo: Repository, caller: Caller, need: Need, operation: str) -> It
             if unseen or error.code in ("denied", "bad_token"):
                 _audit_denial(store, operation, error)
             raise
+        finally:
+            store.close()
 
 
 def _check(rights: Rights, need: Need) -> None:

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 from gitmem.api.operation import Operations, Texts, listed
 
 if TYPE_CHECKING:
-    from gitmem.learnings.hit import Hit
-    from gitmem.learnings.results import FilesResult, Revision, WriteResult
+    from gitmem.learnings.results import FilesResult, Hit, Revision, WriteResult
 
 
 class Learnings(Operations):

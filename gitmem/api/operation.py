@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
+from typing import TypeVar
 
 from gitmem.api.access import Caller, Need, admitted
 from gitmem.git.repository import Repository
@@ -17,12 +19,17 @@ Place = str | os.PathLike[str]
 class Operations:
     _repo: Repository
     _caller: Caller
+    # Set on the copy that `one_read` makes.
+    _reading: Store | None = None
 
     @contextmanager
     def _operation(
         self, name: str, need: Need = "own", *, holding: str | None = None
     ) -> Iterator[Store]:
         """The project's store, or that of the tier which holds a learning."""
+        if self._reading and need == "read" and not holding:
+            yield self._reading
+            return
         with admitted(self._repo.afresh(), self._caller, need, name) as store:
             if holding:
                 from gitmem.learnings.recall import holder_of
@@ -30,6 +37,18 @@ class Operations:
                 yield holder_of(store, holding)
             else:
                 yield store
+
+
+M = TypeVar("M", bound=Operations)
+
+
+@contextmanager
+def one_read(memory: M, name: str) -> Iterator[M]:
+    """Provide a copy of a `Memory` whose reads form one operation, and look at the files once."""
+    with memory._operation(name, "read") as store:
+        shared = copy(memory)
+        shared._reading = store
+        yield shared
 
 
 def listed(values: Texts | None) -> list[str]:

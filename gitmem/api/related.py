@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from gitmem.api.operation import listed
-from gitmem.learnings.hit import Hit, mended_words
+from gitmem.learnings.results import Hit, corrected_words
 from gitmem.model.entry import TIERS
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def companions(
     tiers, types = listed(filters.pop("tier", TIERS)), listed(filters.pop("type", ()))
     if filters or set(types) - {"wiki"}:
         return [], []
-    if meant := mended_words(hits):
+    if meant := corrected_words(hits):
         query = re.sub(r"\w+", lambda word: meant.get(word[0].lower(), word[0]), query)
     notes = [] if types else [note for note in memory.search_notes(query) if note.tier in tiers]
     return notes, memory.wiki.search(query) if "project" in tiers else []

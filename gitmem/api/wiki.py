@@ -11,8 +11,7 @@ from gitmem.model.errors import GitmemError
 
 if TYPE_CHECKING:
     from gitmem.api.access import Need
-    from gitmem.learnings.hit import Hit
-    from gitmem.learnings.results import WriteResult
+    from gitmem.learnings.results import Hit, WriteResult
     from gitmem.store.store import Store
     from gitmem.wiki.edit import PageResult
     from gitmem.wiki.emerging import Theme
@@ -46,12 +45,12 @@ class Wiki:
 
     def sources(self, name: str) -> list[Hit]:
         """A page's source learnings, in its order."""
-        from gitmem.learnings.find import hits_of
+        from gitmem.learnings.find import hits_with_ids
         from gitmem.wiki.pages import find_page
 
         with self._operation("wiki.sources", "read") as store:
             ids = find_page(store, name).sources
-            hits = hits_of(store, ids=ids, status="all")
+            hits = hits_with_ids(store, ids, status="all")
             return sorted(hits, key=lambda hit: ids.index(hit.entry.id))
 
     def search(self, query: str) -> list[WikiPage]:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.clients.payloads import CLIENTS, read_moment
-from gitmem.git.background import opened_meanwhile
+from gitmem.clients.payloads import CLIENTS, read_hook_event
+from gitmem.git.background import open_in_background
 
 
 def answer(arguments: Sequence[str]) -> None:
@@ -18,9 +18,9 @@ def answer(arguments: Sequence[str]) -> None:
         if client is None:
             raise ValueError(f"name one of the clients: {', '.join(CLIENTS)}")
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
-        if not (moment := read_moment(client, payload)):
+        if not (moment := read_hook_event(client, payload)):
             return
-        repository = opened_meanwhile(Path(moment.folder).absolute())
+        repository = open_in_background(Path(moment.folder).absolute())
 
         from gitmem.agents.hook_handler import respond
         from gitmem.api.access import Caller, admitted
@@ -28,6 +28,7 @@ def answer(arguments: Sequence[str]) -> None:
         token = os.environ.get("GITMEM_TOKEN") or None
         caller = Caller("hook", token, moment.session or None, moment.agent, _debug)
         with admitted(repository(), caller, "read", "hook") as store:
+            store.time_limit.start()
             reply = respond(store, client, moment, guard="--guard" in arguments)
         if reply:
             sys.stdout.write(json.dumps(reply) + "\n")

@@ -13,7 +13,7 @@ from gitmem.model.dates import iso, now
 _WEEKS, _DAYS, _NEWEST_DAYS = 5, 28, 3
 # What the team asks, how many days apart, and whether the first answer then helps.
 _HABITS = (
-    ("refunds through the ledger", 4, True),
+    ("refunds through the usage", 4, True),
     ("webhook signature does not match", 5, True),
     ("create an index in a migration", 9, True),
     ("queue consumers run twice", 1, None),

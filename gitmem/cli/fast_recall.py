@@ -39,10 +39,10 @@ def plain_recall(arguments: Sequence[str]) -> PlainRecall | None:
 
 
 def answer(recall: PlainRecall) -> int:
-    from gitmem.git.background import opened_meanwhile
+    from gitmem.git.background import open_in_background
 
     os.chdir(recall.folder)
-    repository = opened_meanwhile(Path(os.path.abspath(".")))
+    repository = open_in_background(Path(os.path.abspath(".")))
 
     from gitmem.cli.hit_list import list_hits
     from gitmem.cli.outcome import exit_code_of
@@ -51,8 +51,7 @@ def answer(recall: PlainRecall) -> int:
     def work() -> None:
         # Loaded here, while git works.
 
-        (repo := repository()).is_still = True
-        list_hits(terminal, terminal.open_memory(repo), "recall", options)
+        list_hits(terminal, terminal.open_memory(repository()), "recall", options)
 
     options = dict(recall.options)
     terminal = Terminal(as_json=options.pop("as_json", False))

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from gitmem.api import serialize
+from gitmem.api.operation import one_read
 from gitmem.api.related import companions
 from gitmem.cli import views
 from gitmem.cli.terminal import Terminal
@@ -23,10 +24,11 @@ def list_hits(terminal: Terminal, memory: "Memory", method: str, given: Mapping[
     query = " ".join(options.pop("query", ()))
     words = () if method == "recent" else (query,)
     # What the budget leaves out was never shown.
-    hits: list[Hit] = getattr(memory, method)(*words, **options, record=record and not budget)
+    with one_read(memory, method) as reader:
+        hits: list[Hit] = getattr(reader, method)(*words, **options, record=record and not budget)
 
-    is_plain = method == "recall" and not budget
-    notes, pages = companions(memory, query, options, hits) if is_plain else ([], [])
+        is_plain = method == "recall" and not budget
+        notes, pages = companions(reader, query, options, hits) if is_plain else ([], [])
 
     def render(shown: int) -> str:
         if not terminal.as_json:

@@ -11,8 +11,7 @@ from gitmem.model.text import beyond_summary, count, one_line
 
 if TYPE_CHECKING:
     from gitmem.githooks.install import HookState
-    from gitmem.learnings.hit import Hit
-    from gitmem.learnings.results import CommitOutcome, FieldChange, Revision
+    from gitmem.learnings.results import CommitOutcome, FieldChange, Hit, Revision
     from gitmem.learnings.validate import Validation
     from gitmem.model.entry import MemoryEntry
     from gitmem.model.findings import Finding

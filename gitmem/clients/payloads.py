@@ -39,7 +39,7 @@ _TRANSCRIPT_READ = 512 * 1024
 HEAR_BEFORE_A_TOOL = ("claude", "codex")
 
 
-class Moment(NamedTuple):
+class HookEvent(NamedTuple):
     """`event` is the client's name for it.
 
     `outcome` is passed, failed, unsaid by the client, or empty while the tool has not ended.
@@ -58,7 +58,7 @@ class Moment(NamedTuple):
     outcome: str = ""
 
 
-def read_moment(client: str, payload: Mapping[str, Any]) -> Moment | None:
+def read_hook_event(client: str, payload: Mapping[str, Any]) -> HookEvent | None:
     """None for what needs no answer."""
     event = _text(payload, "hook_event_name")
     if client == "copilot" and not event:
@@ -74,7 +74,7 @@ def read_moment(client: str, payload: Mapping[str, Any]) -> Moment | None:
         prompt = prompt.rpartition("</hook_context>")[2].strip()
     roots = payload.get("workspace_roots")
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else "."
-    moment = Moment(
+    moment = HookEvent(
         kind,
         event,
         session=_text(payload, "parentAgentId", "conversation_id", "session_id", "sessionId"),
@@ -86,7 +86,7 @@ def read_moment(client: str, payload: Mapping[str, Any]) -> Moment | None:
     return _with_tool(client, moment, payload) if kind in ("before", "after", "failure") else moment
 
 
-def context_reply(client: str, moment: Moment, text: str) -> dict[str, Any]:
+def context_reply(client: str, moment: HookEvent, text: str) -> dict[str, Any]:
     if client == "cursor":
         return {"additional_context": text} | (
             {"continue": True} if moment.kind == "prompt" else {}
@@ -96,7 +96,7 @@ def context_reply(client: str, moment: Moment, text: str) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": moment.event, "additionalContext": text}}
 
 
-def stop_reply(client: str, moment: Moment, reason: str) -> dict[str, Any]:
+def stop_reply(client: str, moment: HookEvent, reason: str) -> dict[str, Any]:
     if client == "gemini":
         return {"decision": "deny", "reason": reason}
     denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
@@ -110,7 +110,7 @@ def _is_borrowed(client: str, payload: Mapping[str, Any]) -> bool:
     return client == "claude" and ("cursor_version" in payload or is_copilot)
 
 
-def _with_tool(client: str, moment: Moment, payload: Mapping[str, Any]) -> Moment:
+def _with_tool(client: str, moment: HookEvent, payload: Mapping[str, Any]) -> HookEvent:
     tool = _text(payload, "tool_name", "toolName").lower()
     given = _fields(payload.get("tool_input", payload.get("toolArgs")), "command")
     command = given.get("command", "")

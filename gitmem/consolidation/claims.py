@@ -7,7 +7,8 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from gitmem.model.entry import MemoryEntry, body_of, patterns_of
-from gitmem.search.words import STOP_WORDS, fold, term, tokens
+from gitmem.model.text import fold
+from gitmem.search.words import STOP_WORDS, term, tokens
 
 _NEGATIONS = frozenset(
     term(word)

@@ -12,15 +12,16 @@ from gitmem.consolidation.groups import (
     meanings_of,
 )
 from gitmem.consolidation.merge import merged_fields
+from gitmem.index.transaction import transaction
 from gitmem.learnings.batch_edit import Edit, save_edits
 from gitmem.learnings.learn import Destination
 from gitmem.learnings.results import CommitOutcome
 from gitmem.model.entry import MemoryEntry, severity_of, severity_rank
-from gitmem.scoring.impact import Standing
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.impact import Score
+from gitmem.scoring.usage import open_usage
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.embedding.settings import embedder_if_working
-from gitmem.search.vectors import VectorIndex
+from gitmem.search.vectors import vector_index
 from gitmem.store.save import proposal_base
 from gitmem.store.store import Store
 
@@ -45,7 +46,7 @@ class Consolidation(CommitOutcome):
 
 class _Survey(NamedTuple):
     entries: list[MemoryEntry]
-    standings: dict[str, Standing]
+    scores: dict[str, Score]
     meanings: Meanings | None
     wanted: set[str]
 
@@ -57,14 +58,14 @@ def consolidate(
     destination.check(store)
     embedder = embedder_if_working(store)
     base = proposal_base(store) if branch else None
-    survey = consult_ledger(store, lambda ledger: _survey(ledger, embedder, references), base)
+    survey = _survey(store, base, embedder, references)
     plan = _plan(store, survey, related)
     if not apply and branch is None:
         return replace(plan, reason="this is only the plan")
     groups = (*plan.duplicates, *(plan.related if related else ()))
     steps = [*(_merge(group, survey) for group in groups), *map(_prune, plan.faded)]
     saved, changed = save_edits(store, steps, "consolidate", destination)
-    if any(survey.standings[id].promoted for id in changed):
+    if any(survey.scores[id].promoted for id in changed):
         store.reporter.notice("Some of these are promoted. `gitmem promote` updates their lines.")
     return replace(
         plan,
@@ -74,29 +75,32 @@ def consolidate(
     )
 
 
-def _survey(ledger: Ledger, embedder: Embedder | None, references: Sequence[str]) -> _Survey:
-    catalog = ledger.catalog
+@transaction
+def _survey(
+    store: Store, at: str | None, embedder: Embedder | None, references: Sequence[str]
+) -> _Survey:
+    usage = open_usage(store, at)
+    catalog = usage.catalog
     entries = {document: catalog.entry(document) for document in catalog.having("status", "active")}
-    standings = {e.id: ledger.standing(e)._replace(course=[], factors={}) for e in entries.values()}
+    scores = {e.id: usage.score(e)._replace(course=[], factors={}) for e in entries.values()}
     # Two files with one id are for `validate` to sort out.
     entries = {d: entry for d, entry in entries.items() if len(catalog.having("id", entry.id)) == 1}
 
     def claim_to_stay(document: int) -> tuple[Any, ...]:
         entry = entries[document]
         severity = severity_rank(entry)
-        standing = standings[entry.id]
-        placed = (entry.promotion != "pinned", not standing.promoted, entry.promotion == "never")
-        return -severity, *placed, -standing.impact, str(entry.created), entry.id
+        score = scores[entry.id]
+        placed = (entry.promotion != "pinned", not score.promoted, entry.promotion == "never")
+        return -severity, *placed, -score.impact, str(entry.created), entry.id
 
     documents = sorted(entries, key=claim_to_stay)
     meanings = None
     if embedder:
-        vectors = VectorIndex(catalog, embedder)
-        _ = vectors.adopt_stored() if embedder.is_remote else vectors.complete()
-        if model := vectors.useful_calibration():
+        vectors = vector_index(store, catalog, embedder)
+        if model := vectors.useful_calibration(store):
             meanings = meanings_of(vectors.rows(documents), model.unrelated)
-    wanted = {catalog.named(reference).id for reference in references}
-    return _Survey([entries[document] for document in documents], standings, meanings, wanted)
+    wanted = {catalog.find_entry(reference).id for reference in references}
+    return _Survey([entries[document] for document in documents], scores, meanings, wanted)
 
 
 def _plan(store: Store, survey: _Survey, merging_related: bool) -> Consolidation:
@@ -110,9 +114,9 @@ def _plan(store: Store, survey: _Survey, merging_related: bool) -> Consolidation
     # A merge pools the evidence, which may lift the result.
     grouped = {entry.id for group in merging for entry in group.entries}
     faded = (
-        Faded(entry=entry, impact=survey.standings[entry.id].impact)
+        Faded(entry=entry, impact=survey.scores[entry.id].impact)
         for entry in survey.entries
-        if _has_faded(store, entry, survey.standings[entry.id]) and entry.id not in grouped
+        if _has_faded(store, entry, survey.scores[entry.id]) and entry.id not in grouped
     )
     return Consolidation(
         duplicates=tuple(group for group in duplicates if is_wanted(*group.entries)),
@@ -122,15 +126,15 @@ def _plan(store: Store, survey: _Survey, merging_related: bool) -> Consolidation
     )
 
 
-def _has_faded(store: Store, entry: MemoryEntry, standing: Standing) -> bool:
+def _has_faded(store: Store, entry: MemoryEntry, score: Score) -> bool:
     protected = entry.promotion == "pinned" or severity_of(entry) in ("high", "critical")
-    return standing.impact < store.config.prune_below and not (protected or standing.promoted)
+    return score.impact < store.config.prune_below and not (protected or score.promoted)
 
 
 def _merge(group: Group, survey: _Survey) -> list[Edit]:
     keeper, *others = group.entries
     retired = {"status": "obsolete", "superseded_by": keeper.id}
-    promoted = survey.standings[keeper.id].promoted or keeper.promotion == "pinned"
+    promoted = survey.scores[keeper.id].promoted or keeper.promotion == "pinned"
     return [
         Edit(
             keeper,

@@ -7,7 +7,7 @@ from typing import Any
 from gitmem.model import limits
 from gitmem.model.anchor import anchor_fields
 from gitmem.model.entry import IMPORTANCES, Lesson, MemoryEntry
-from gitmem.search.words import fold
+from gitmem.model.text import fold
 
 
 def merged_fields(

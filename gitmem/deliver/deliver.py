@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitmem.deliver.build_gate import Gate, run_gate
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import read_entries
 from gitmem.learnings.commit import commit
 from gitmem.learnings.find import find_by_id
 from gitmem.learnings.recall import holder_of
@@ -141,7 +141,7 @@ def _close(project: Store) -> int:
     if "session" not in project.rights.tiers:
         return 0
     own = existing_tier(project, "session")
-    discarded = consult(own, lambda catalog: len(catalog.documents)) if own else 0
+    discarded = len(read_entries(own)) if own else 0
     stop_watching(project)
     project.session.close()
     return discarded

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from gitmem.store.clone_state import file_lock
+from gitmem.filesystem.locks import file_lock
 
 _TAIL_BYTES = 8192
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from gitmem.git.repository import Repository
 
 
-def opened_meanwhile(folder: Path) -> Callable[[], Repository]:
+def open_in_background(folder: Path) -> Callable[[], Repository]:
     """Git answers while Python loads the rest of the program."""
     opened: list[Repository] = []
 

@@ -1,40 +1,56 @@
 """Git's configuration, asked for again only once one of its files has changed."""
 
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
+
 
 class _Reading(NamedTuple):
-    files: frozenset[Path]
-    inputs: object
+    """What git said, and the environment and files that it said it for."""
+
     values: dict[str, str]
+    environment: list[object]
+    files: list[str]
+    stamp: int
 
 
-class Settings:
-    """For a server, in which starting git would be a sixth of a recall."""
+class GitConfig:
+    """Keeps the last answer in memory: in a server, starting git would be half of a recall.
+
+    It follows the same rule as `FileCache`, but is never written to disk, as it may hold secrets.
+    """
 
     def __init__(self, root: Path, git_dir: Path, common_dir: Path) -> None:
-        self._root, self._own = root, (common_dir / "config", git_dir / "config.worktree")
-        self._last = _Reading(frozenset(), None, {})
+        self._root = root
+        self._own_files = (common_dir / "config", git_dir / "config.worktree")
+        self._last = _Reading({}, [], [], UNSETTLED)
 
-    def current(self, run: Callable[..., bytes]) -> dict[str, str]:
-        """With sections and keys in lower case."""
-        last = self._last
-        # Taken first, so that a change in the meantime shows on the next reading.
-        inputs = last.files and (_environment(), list(map(_content, sorted(last.files))))
-        if inputs == last.inputs:
+    def current(self, run_git: Callable[..., bytes]) -> dict[str, str]:
+        """Return all settings, with sections and keys in lower case."""
+        last, environment = self._last, _environment()
+        if environment == last.environment and (
+            stamp_of_files(None, last.files) == last.stamp != UNSETTLED
+        ):
             return last.values
-        records = run("config", "-z", "--list", "--show-origin").split(b"\0")[:-1]
-        pairs = (record.decode("utf-8", "replace").partition("\n") for record in records[1::2])
-        values = {name: value if has_value else "true" for name, has_value, value in pairs}
-        named = (os.fsdecode(one[5:]) for one in set(records[::2]) if one.startswith(b"file:"))
-        files = frozenset((*self._own, *(self._root / name for name in (*named, *_shared_files()))))
-        # An include can name a file that is yet to be written, or depend on the branch.
-        has_includes = any(name.startswith(("include.", "includeif.")) for name in values)
-        is_lasting = files == last.files and not has_includes
-        self._last = _Reading(files, inputs if is_lasting else None, values)
+        started = time.time_ns()
+        records = run_git("config", "-z", "--list", "--show-origin").split(b"\0")[:-1]
+        values, files = {}, {*self._own_files, *(self._root / name for name in _shared_files())}
+        for origin, setting in zip(records[::2], records[1::2], strict=True):
+            name, has_value, value = setting.decode("utf-8", "replace").partition("\n")
+            values[name] = value if has_value else "true"
+            file = self._root / os.fsdecode(origin).removeprefix("file:")
+            files.add(file)
+            if name.startswith(("include.", "includeif.")):
+                # It may be yet to be written.
+                files.add(file.parent / os.path.expanduser(value))
+        watched = [*map(os.fspath, files), *map(os.path.realpath, files)]
+        depends_on_branch = any(name.startswith("includeif.onbranch:") for name in values)
+        stamp = UNSETTLED if depends_on_branch else stamp_of_files(None, watched, started)
+        self._last = _Reading(values, environment, watched, stamp)
         return values
 
 
@@ -51,10 +67,3 @@ def _shared_files() -> list[str]:
 def _environment() -> list[object]:
     own = ((name, os.environ[name]) for name in os.environ if name.startswith("GIT_CONFIG"))
     return [*own, *_shared_files()]
-
-
-def _content(file: Path) -> bytes | None:
-    try:
-        return file.read_bytes()
-    except OSError:
-        return None

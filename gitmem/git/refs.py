@@ -1,7 +1,7 @@
 """The refs that gitmem reads: the default branch, and those that hold events."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitmem.git.repository import Repository
 
@@ -29,6 +29,11 @@ class Refs(NamedTuple):
     default: DefaultBranch | None
     own_events: str | None
     shared_events: str | None
+
+    @classmethod
+    def from_json(cls, saved: list[Any]) -> "Refs":
+        default, own_events, shared_events = saved
+        return cls(default and DefaultBranch(*default), own_events, shared_events)
 
     @property
     def event_tips(self) -> list[str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from gitmem.git.config import Settings
+from gitmem.git.config import GitConfig
 from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 
@@ -34,9 +34,6 @@ class GitFailure(GitmemError):
 class Repository:
     """One work tree. Paths are relative to `root`, with forward slashes."""
 
-    # Set by a process that asks one question and ends: it looks at files and config once.
-    is_still = False
-
     def __init__(self, start: Path) -> None:
         if not start.is_dir():
             raise GitmemError("not_a_repository", f"{start} is not a folder", "Check the path.")
@@ -54,16 +51,20 @@ class Repository:
             raise GitmemError("git_too_old", "this git is too old", "Install git 2.31 or later.")
         self.root, self.git_dir, self.common_dir = map(Path, lines[:3])
         self.object_format, self.prefix = lines[3:5]
-        self._settings = Settings(self.root, self.git_dir, self.common_dir)
+        self._git_config = GitConfig(self.root, self.git_dir, self.common_dir)
 
     def __fspath__(self) -> str:
         """So that `Memory.open` can be given one that is open already."""
         return os.fspath(self.root)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Repository) and other.root == self.root
+
+    def __hash__(self) -> int:
+        return hash(self.root)
+
     def afresh(self) -> "Repository":
         """The same repository, with its configuration yet to be read."""
-        if self.is_still:
-            return self
         fresh = object.__new__(Repository)
         vars(fresh).update({name: value for name, value in vars(self).items() if name != "config"})
         return fresh
@@ -101,7 +102,7 @@ class Repository:
     @cached_property
     def config(self) -> dict[str, str]:
         """Git's configuration, with sections and keys in lower case. No commit can change it."""
-        return self._settings.current(self.run)
+        return self._git_config.current(self.run)
 
     def enabled(self, setting: str) -> bool:
         return self.config.get(setting, "").lower() not in ("", "false", "no", "off", "0")

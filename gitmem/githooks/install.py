@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmem.anchors.anchored_files import list_anchored_paths
+from gitmem.anchors.anchored_files import write_anchored_files
 from gitmem.filesystem.append_log import read_or_nothing
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.git.repository import Repository
@@ -20,6 +20,7 @@ from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.clone_state import scripts_folder
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 NAMES = ("pre-commit", "post-commit", "post-merge", "post-checkout", "post-rewrite", "pre-push")
 
@@ -51,7 +52,7 @@ class HookState:
 
 def install_hooks(store: Store, *, merge_driver: bool = False) -> list[HookState]:
     repo = store.repo
-    with store.writing():
+    with write_lock(store):
         for name in _SCRIPTS:
             # A checkout with converted line endings would not run.
             _put(scripts_folder(repo) / name, bundled("hooks", name).replace(b"\r\n", b"\n"))
@@ -65,14 +66,14 @@ def install_hooks(store: Store, *, merge_driver: bool = False) -> list[HookState
             repo.run("config", "merge.gitmem.driver", _DRIVER)
             if _ATTRIBUTES not in (rules := read_or_nothing(_attributes_file(repo))):
                 write_atomically(_attributes_file(repo), _ATTRIBUTES + rules)
-    list_anchored_paths(store)
+    write_anchored_files(store)
     audit(store, "install hooks")
     return hook_states(repo)
 
 
 def uninstall_hooks(store: Store) -> list[HookState]:
     repo = store.repo
-    with store.writing():
+    with write_lock(store):
         for folder in {_hooks_folder(repo), repo.common_dir / "hooks"}:
             if folder.resolve().is_relative_to(repo.common_dir.resolve()):
                 for name in NAMES:

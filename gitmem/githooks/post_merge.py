@@ -1,21 +1,20 @@
 """After a checkout or a merge: doing the next recall's work now, and saying what has come in."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from gitmem.anchors.anchored_files import list_anchored_paths
+from gitmem.anchors.anchored_files import write_anchored_files
 from gitmem.consolidation.conflicts import clashes
 from gitmem.git.diff import differences
-from gitmem.index.catalog import Catalog
-from gitmem.index.listing import list_commit, listing_kept
-from gitmem.index.transaction import consult_listing
+from gitmem.index.catalog import catalog_of
+from gitmem.index.listing import list_commit, list_work_tree
+from gitmem.index.transaction import transaction
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.text import count, one_line
 from gitmem.review.changes import changes_between, tally_of
-from gitmem.scoring.usage import consult_ledger
+from gitmem.scoring.usage import open_usage
 from gitmem.search.embedding.settings import embedder_if_working
-from gitmem.search.keywords import KeywordIndex
-from gitmem.search.update import refresh_offline
+from gitmem.search.keywords import keyword_index
+from gitmem.search.update import update_local_indexes
 from gitmem.search.word_scores import score_words
 from gitmem.search.words import words
 from gitmem.store import layout
@@ -25,10 +24,15 @@ _LISTED, _COMPARED = 5, 20
 
 
 def warm(store: Store) -> None:
-    with listing_kept(store):
-        refresh_offline(store, embedder_if_working(store))
-        consult_ledger(store, lambda _: None)
-        list_anchored_paths(store)
+    """Index what has changed, as far as a hook's time allows."""
+    update_local_indexes(store, embedder_if_working(store))
+    _index_events(store)
+    write_anchored_files(store)
+
+
+@transaction
+def _index_events(store: Store) -> None:
+    open_usage(store)
 
 
 def report_arrivals(store: Store) -> None:
@@ -37,10 +41,14 @@ def report_arrivals(store: Store) -> None:
     if not (old and new):
         return
     moves = differences(repo, old, new, within=layout.LEARNINGS)
-    before, after = list_commit(repo, old), list_commit(repo, new)
-    changes = changes_between(
-        store, before, after, {path for move in moves for path in move if path}
-    )
+    paths = {path for move in moves for path in move if path}
+    if not paths:
+        return
+    before, after = list_commit(repo, old, *paths), list_commit(repo, new, *paths)
+    changes = changes_between(store, before, after, paths)
+    if store.time_limit.was_reached:
+        store.reporter.notice(f"{count(len(moves), 'learning')} changed. See `gitmem recent`.")
+        return
     if not changes:
         return
     tally = tally_of(changes)
@@ -49,19 +57,21 @@ def report_arrivals(store: Store) -> None:
         lines.append(f"  {change.action} {change.entry.id}: {one_line(change.entry.summary, 100)}")
     lines += ["  `gitmem recent` lists more."] * (len(changes) > _LISTED)
     added = [c.entry for c in changes if c.action == "added" and c.entry.status == "active"]
-    known = consult_listing(store, after, partial(_likely_to_clash, added), quiet=True)
+    known = _likely_to_clash(store, added)
     for clash in list(clashes(added, known))[:_LISTED]:
         verb = "may contradict" if clash.reason else "duplicates"
         lines.append(f"  {clash.new.id} {verb} {clash.other.id}; see `gitmem consolidate`.")
     store.reporter.notice("\n".join(lines))
 
 
-def _likely_to_clash(added: Sequence[MemoryEntry], catalog: Catalog) -> list[MemoryEntry]:
+@transaction
+def _likely_to_clash(store: Store, added: Sequence[MemoryEntry]) -> list[MemoryEntry]:
     """Git is waiting, so in a large store only those with most of the same words are read."""
+    catalog = catalog_of(store, list_work_tree(store), quiet=True)
     own = (catalog.having("id", entry.id) for entry in added)
     documents = catalog.having("status", "active").difference(*own)
     if len(documents) > _COMPARED * len(added):
-        index = KeywordIndex(catalog)
-        strengths = (score_words(index, words(entry.summary)).strength for entry in added)
+        index = keyword_index(store, catalog)
+        strengths = (score_words(index, words(entry.summary)).bm25 for entry in added)
         documents &= {d for one in strengths for d in (-one).argsort()[:_COMPARED].tolist()}
     return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)

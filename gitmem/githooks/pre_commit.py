@@ -2,9 +2,9 @@
 
 from gitmem.git.diff import staged_paths
 from gitmem.git.snapshot import Snapshot
-from gitmem.index.catalog import Catalog
-from gitmem.index.listing import list_staged
-from gitmem.index.transaction import consult_listing
+from gitmem.index.catalog import catalog_of
+from gitmem.index.listing import Listing, list_staged
+from gitmem.index.transaction import transaction
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.findings import Finding
 from gitmem.store import layout
@@ -22,14 +22,16 @@ def check_staged(store: Store) -> list[Finding]:
         findings += faults_in(store, listing, paths)
         if layout.CONFIG in paths and (config := staged.read(layout.CONFIG)):
             findings += parse_config(config, layout.CONFIG)[1]
-
-    def anchored(catalog: Catalog) -> list[MemoryEntry]:
-        documents = {d for _, own in catalog.facet_values("anchor") for d in own}
-        return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)
-
-    if entries := consult_listing(store, listing, anchored, quiet=True):
+    entries = _anchored_entries(store, listing)
+    if entries:
         from gitmem.anchors.diff import made_stale
 
         head = repo.head()
         findings += made_stale(entries, Snapshot(repo, head) if head else None, staged, paths)
     return findings
+
+
+@transaction
+def _anchored_entries(store: Store, listing: Listing) -> list[MemoryEntry]:
+    catalog = catalog_of(store, listing, quiet=True)
+    return catalog.entries(catalog.having_any("anchor"))

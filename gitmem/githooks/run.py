@@ -13,6 +13,7 @@ def run_hook(store: Store, name: str, arguments: Sequence[str]) -> list[Finding]
     """Only pre-commit and the merge driver have findings, and an error among them stops git."""
     if name not in HOOKS:
         raise GitmemError("usage", "there is no such hook", f"Name one of: {', '.join(HOOKS)}.")
+    store.time_limit.start()
     return HOOKS[name](store, arguments) or []
 
 
@@ -32,10 +33,10 @@ def _post_commit(store: Store, _: Sequence[str]) -> None:
     credit_own_commit(store)
     commit_events_if_free(store)
     if _relist_mark(store).exists():
-        from gitmem.anchors.anchored_files import list_anchored_paths
+        from gitmem.anchors.anchored_files import write_anchored_files
 
         _relist_mark(store).unlink(missing_ok=True)
-        list_anchored_paths(store)
+        write_anchored_files(store)
 
 
 def _relist_mark(store: Store) -> Path:

@@ -8,7 +8,7 @@ from gitmem.git.worktree import ignored
 from gitmem.githooks.install import hook_states
 from gitmem.health.index_state import index_state
 from gitmem.health.status import is_initialised, pending_paths
-from gitmem.index.transaction import transact
+from gitmem.index.transaction import current_transaction, transaction
 from gitmem.learnings.validate import validate
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import count
@@ -114,8 +114,9 @@ def _promotion(store: Store) -> Verdict:
     return "ok", f"{count(result.checked, 'block')} checked", ""
 
 
+@transaction
 def _index(store: Store) -> Verdict:
-    transact(store, lambda db: db.verify())
+    current_transaction(store).db.verify()
     return "ok", f"sound, in {store.state.cache}", ""
 
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult, transact
+from gitmem.index.catalog import open_catalog
+from gitmem.index.connection import EMBEDDING_TABLES
+from gitmem.index.transaction import current_transaction, transaction
 from gitmem.model.errors import GitmemError
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.embedding.settings import (
@@ -11,8 +12,8 @@ from gitmem.search.embedding.settings import (
     embedder_if_working,
     embedder_setting,
 )
-from gitmem.search.update import refresh
-from gitmem.search.vectors import VectorIndex, forget_vectors
+from gitmem.search.update import update_indexes
+from gitmem.search.vectors import delete_vectors, vector_index
 from gitmem.store.store import Store
 
 
@@ -34,10 +35,9 @@ class IndexState:
 
 def index(store: Store, *, rebuild: bool, at: str | None) -> IndexState:
     if rebuild:
-        # Vectors can cost money to make again; `embed --all` is the way to redo them.
-        transact(store, lambda db: db.clear_all_but(("vector", "calibration")))
+        _clear_index(store)
     embedder = embedder_if_working(store)
-    computed = refresh(store, embedder, at=at, only=())
+    computed = update_indexes(store, embedder, at=at, only=())
     return _state(store, None, embedder, computed, at)
 
 
@@ -47,8 +47,8 @@ def embed(store: Store, override: str | None, *, everything: bool) -> IndexState
         hint = "Unset GITMEM_MODEL or gitmem.model, or give it a model's name."
         raise GitmemError("model_unavailable", "the model is set to none", hint)
     if embedder and everything:
-        transact(store, lambda db: forget_vectors(db, embedder))
-    computed = refresh(store, embedder)
+        delete_vectors(store, embedder)
+    computed = update_indexes(store, embedder)
     if (embedder_setting(store, override) == "openai") != (embedder_setting(store) == "openai"):
         store.reporter.notice(
             f"Recall still uses the embedder {embedder_setting(store)}. "
@@ -63,20 +63,29 @@ def index_state(store: Store, override: str | None = None) -> IndexState:
     return _state(store, override, embedder, 0, None)
 
 
+@transaction
+def _clear_index(store: Store) -> None:
+    """Delete all but the embeddings, which `embed --all` computes again."""
+    current = current_transaction(store)
+    if current.start_writing():
+        current.db.clear_all_but(EMBEDDING_TABLES)
+
+
+@transaction
 def _state(
     store: Store, override: str | None, embedder: Embedder | None, computed: int, at: str | None
 ) -> IndexState:
-    def measure(catalog: Catalog) -> IndexState:
-        total = len(catalog.documents)
-        if embedder:
-            VectorIndex(catalog, embedder).useful_calibration()
-        return IndexState(
-            learnings=total,
-            skipped=len(catalog.broken),
-            embedder=embedder_setting(store, override),
-            model=embedder.name if embedder else None,
-            embedded=total - len(VectorIndex(catalog, embedder).adopt_stored()) if embedder else 0,
-            computed=computed,
-        )
-
-    return consult(store, measure, at)
+    catalog, embedded = open_catalog(store, at), 0
+    if embedder:
+        vectors = vector_index(store, catalog, embedder, update=False)
+        vectors.update(store, compute=False)
+        vectors.useful_calibration(store)
+        embedded = len(catalog.documents) - len(vectors.missing())
+    return IndexState(
+        learnings=len(catalog.documents),
+        skipped=len(catalog.broken),
+        embedder=embedder_setting(store, override),
+        model=embedder.name if embedder else None,
+        embedded=embedded,
+        computed=computed,
+    )

@@ -7,8 +7,9 @@ from datetime import UTC, date, datetime, timedelta
 
 from gitmem.git.refs import main_remote
 from gitmem.health.index_state import IndexState, index_state
+from gitmem.index.transaction import transaction
 from gitmem.model.dates import now, parse_date
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.usage import open_usage
 from gitmem.scoring.wiki_score import material
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
@@ -39,18 +40,8 @@ class Overview:
 def overview(project: Store) -> Overview:
     sees_all = project.rights.partitions_in("project") is None
     by_type, by_tier, days = Counter[str](), Counter[str](), set[date]()
-
-    def tally(ledger: Ledger) -> tuple[Counter[str], set[int], set[date]]:
-        catalog = ledger.catalog
-        active = catalog.having("status", "active")
-        types = Counter({name: len(own & active) for name, own in catalog.facet_values("type")})
-        born = {max(catalog.created[document], 0) // _DAY_SECONDS for document in catalog.documents}
-        own = {date(1970, 1, 1) + timedelta(days=day) for day in born}
-        own |= set(map(date.fromisoformat, ledger.days if sees_all else ()))
-        return types, material(ledger) & active, own
-
     for store in stores_of(project):
-        types, for_wiki, active_days = consult_ledger(store, tally)
+        types, for_wiki, active_days = _tally(store, with_event_days=sees_all)
         by_tier[store.tier] += types.total()
         if store is project:
             types["wiki"] = len(for_wiki)
@@ -67,6 +58,20 @@ def overview(project: Store) -> Overview:
         synthesized=parse_date(synthesized) if synthesized else None,
         drafts=drafts,
     )
+
+
+@transaction
+def _tally(store: Store, *, with_event_days: bool) -> tuple[Counter[str], set[int], set[date]]:
+    """Return the active learnings by type, the wiki's source material, and the days of activity."""
+    usage = open_usage(store)
+    catalog = usage.catalog
+    active = catalog.having("status", "active")
+    types = Counter({name: len(own & active) for name, own in catalog.facet_values("type")})
+    created = {max(catalog.created[document], 0) // _DAY_SECONDS for document in catalog.documents}
+    days = {date(1970, 1, 1) + timedelta(days=day) for day in created}
+    if with_event_days:
+        days.update(map(date.fromisoformat, usage.days))
+    return types, material(usage) & active, days
 
 
 def _streak(days: set[date]) -> int:

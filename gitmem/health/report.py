@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from gitmem.consolidation.consolidate import Faded, consolidate
 from gitmem.consolidation.groups import Contradiction, Group
-from gitmem.learnings.find import hits_of
-from gitmem.learnings.hit import Hit
+from gitmem.index.transaction import transaction
+from gitmem.learnings.find import hits_having, hits_with_ids
+from gitmem.learnings.results import Hit
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding
@@ -14,7 +15,7 @@ from gitmem.promotion.block import room_for_lines, size_of
 from gitmem.promotion.plan import Site, plan
 from gitmem.review.verify import verify
 from gitmem.scoring.impact import STARTING_RANGE
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
 
 _RISING = 10
@@ -53,10 +54,10 @@ def health_report(store: Store) -> HealthReport:
         chosen, omitted = ([one.entry.id for one in group] for group in selection)
     except GitmemError as error:
         fault = f"{error.message}. {error.hint}"
-    rising, fading = consult_ledger(store, lambda ledger: _on_the_move(ledger, {*chosen, *omitted}))
+    rising, fading = _on_the_move(store, {*chosen, *omitted})
     stale = _stale(store)
     named = {*members, *chosen, *omitted, *rising, *stale}
-    hits = {hit.entry.id: hit for hit in hits_of(store, ids=named, status="all")}
+    hits = {hit.entry.id: hit for hit in hits_with_ids(store, named, status="all")}
     tidying = consolidate(store, (), apply=False, related=False, branch=None)
 
     def of(ids: list[str]) -> tuple[Hit, ...]:
@@ -81,17 +82,19 @@ def health_report(store: Store) -> HealthReport:
 
 def _stale(store: Store) -> dict[str, Finding]:
     """Only these are verified, as tracing every glob that matches nothing takes long."""
-    anchored = hits_of(store, lambda c: set().union(*(own for _, own in c.facet_values("anchor"))))
+    anchored = hits_having(store, {"anchor": ()})
     if not (paths := [hit.entry.path for hit in anchored if hit.stale]):
         return {}
     findings = verify(store, paths, fix=False, confirm=False, commit=False).findings
     return {finding.id: finding for finding in findings if finding.kind == "stale" and finding.id}
 
 
-def _on_the_move(ledger: Ledger, placed: set[str]) -> tuple[list[str], tuple[Faded, ...]]:
-    catalog = ledger.catalog
+@transaction
+def _on_the_move(store: Store, placed: set[str]) -> tuple[list[str], tuple[Faded, ...]]:
+    usage = open_usage(store)
+    catalog = usage.catalog
     entries = (catalog.entry(document) for document in catalog.having("status", "active"))
-    scored = [Faded(entry=e, impact=ledger.impact(e)) for e in entries if e.id not in placed]
+    scored = [Faded(entry=e, impact=usage.impact(e)) for e in entries if e.id not in placed]
     scored.sort(key=lambda one: (one.impact, one.entry.id))
     risen = (one for one in scored if one.impact > STARTING_RANGE[1])
     rising = heapq.nlargest(
@@ -100,7 +103,7 @@ def _on_the_move(ledger: Ledger, placed: set[str]) -> tuple[list[str], tuple[Fad
     fading = (
         one
         for one in scored
-        if one.impact < ledger.config.prune_below + _FADING_WITHIN
+        if one.impact < usage.config.prune_below + _FADING_WITHIN
         if severity_of(one.entry) not in ("high", "critical")
     )
     return [one.entry.id for one in rising], tuple(fading)

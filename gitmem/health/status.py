@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from gitmem.git.refs import main_remote
 from gitmem.health.index_state import IndexState, index_state
-from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import open_catalog
+from gitmem.index.transaction import transaction
 from gitmem.learnings.commit import changed_learnings
 from gitmem.store import layout
 from gitmem.store.journal import read_journal
@@ -37,21 +37,14 @@ class Status:
 
 
 def status(store: Store) -> Status:
-    def tally(catalog: Catalog) -> list[dict[str, int]]:
-        return [
-            {value: len(documents) for value, documents in catalog.facet_values(facet)}
-            for facet in ("status", "type")
-        ]
-
-    by_status, by_type = consult(store, tally)
     pending = pending_paths(store)
     default = store.refs().default
     return Status(
         initialised=is_initialised(store),
         branch=store.repo.branch(),
         default_branch=default.name if default else None,
-        by_status=by_status,
-        by_type=by_type,
+        by_status=_count_by(store, "status"),
+        by_type=_count_by(store, "type"),
         pending=pending,
         uncommitted=tuple(sorted(set(changed_learnings(store)).difference(pending))),
         index=index_state(store),
@@ -74,3 +67,8 @@ def pending_paths(store: Store) -> tuple[str, ...]:
         for item, state in zip(items, states_of(store, items), strict=True)
         if state in ("ready", "undone", "discarded")
     )
+
+
+@transaction
+def _count_by(store: Store, facet: str) -> dict[str, int]:
+    return {value: len(documents) for value, documents in open_catalog(store).facet_values(facet)}

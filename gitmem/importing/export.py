@@ -3,18 +3,18 @@
 import json
 import sys
 from collections.abc import Sequence
-from functools import partial
 
 from gitmem.formats.learning_file import parse_learning
 from gitmem.importing.readers.csv_file import as_csv
 from gitmem.importing.readers.markdown_digest import as_markdown
 from gitmem.importing.readers.record import Fields
-from gitmem.learnings.hit import Hit
+from gitmem.index.transaction import transaction
+from gitmem.learnings.results import Hit
 from gitmem.model.entry import EXPORT_FORMATS
 from gitmem.model.field_checks import field_order
 from gitmem.model.findings import invalid
 from gitmem.model.secrets import redact
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.usage import open_usage
 from gitmem.search.filters import Filters, take_filters
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
@@ -42,7 +42,7 @@ def export(project: Store, hits: Sequence[Hit], format: str, *, events: bool) ->
     learnings = [_fields(hit, stores.get(hit.tier, project)) for hit in hits]
     for tier, store in stores.items() if events else ():
         own = [one for one, hit in zip(learnings, hits, strict=True) if hit.tier == tier]
-        consult_ledger(store, partial(_add_events, own))
+        _add_events(store, own)
     if format == "jsonl":
         return "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in learnings)
     return as_csv(learnings) if format == "csv" else as_markdown(learnings)
@@ -60,7 +60,9 @@ def _fields(hit: Hit, store: Store) -> Fields:
     return {name: values[name] for name in said if values[name] != _AS_IF_UNSAID.get(name)}
 
 
-def _add_events(learnings: Sequence[Fields], ledger: Ledger) -> None:
+@transaction
+def _add_events(store: Store, learnings: Sequence[Fields]) -> None:
+    usage = open_usage(store)
     for one in learnings:
-        if events := sorted(ledger.events(one["id"])):
+        if events := sorted(usage.events(one["id"])):
             one["events"] = [event.record() for event in events]

@@ -9,7 +9,7 @@ from gitmem.importing.drafts import ImportedFile, Intake
 from gitmem.importing.find_files import Source, files_behind, usual_places_in
 from gitmem.importing.readers.record import NothingToImport
 from gitmem.importing.wiki_pages import place_pages
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import Destination, Draft, index_written, store_drafts
 from gitmem.learnings.results import CommitOutcome
@@ -20,6 +20,7 @@ from gitmem.model.text import one_line
 from gitmem.store.changes import Saved
 from gitmem.store.journal import journal_events
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +57,7 @@ def import_files(
     intake = Intake(store, format, allow_secret=allow_secret)
     intake.take(list(files_behind(sources)))
     saved = Saved(reason="this is a dry run" if dry_run else "nothing was written")
-    with store.writing():
+    with write_lock(store):
         if not dry_run:
             destination.prepare(store)
         new = _not_yet_known(store, intake.drafts, intake.named, allow_duplicate)
@@ -100,7 +101,7 @@ def _not_yet_known(
     store: Store, drafts: list[Draft], named: Container[str], allow_duplicate: bool
 ) -> list[Draft]:
     """A record with an id is that very learning, whatever has happened to it since."""
-    existing = consult(store, lambda catalog: list(map(catalog.entry, catalog.documents)))
+    existing = read_entries(store)
     ids = {entry.id for entry in existing}
     finder = DuplicateFinder(() if allow_duplicate else existing)
     earlier = DuplicateFinder()

@@ -1,73 +1,74 @@
-"""The learning files of a work tree or a commit, each with a signature that changes with it."""
+"""Listing the learning files of the work tree, the staging area or a commit."""
 
 import hashlib
 import os
 from array import array
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from functools import cached_property
-from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
+from gitmem.filesystem.stamps import UNSETTLED
 from gitmem.git.objects import ObjectReader, TreeFile, files_at, library_reader
 from gitmem.git.repository import Repository
 from gitmem.git.worktree import sparse_files, staged_files
-from gitmem.index.stat_cache import (
-    FILE,
-    FOLDER,
-    LINK,
-    STRAY,
-    UNSETTLED,
-    Survey,
-    remember,
-    remembered,
-    resurvey,
-)
+from gitmem.index.stat_cache import FILE, FOLDER, LINK, STRAY, StatCache, refreshed
 from gitmem.model import limits
+from gitmem.model.errors import GitmemError
 from gitmem.store import layout
 from gitmem.store.store import Store
 
-_kept: "WeakKeyDictionary[Repository, Listing]" = WeakKeyDictionary()
+COLLECTIONS = ("learnings", "wiki", "notes")
 
 
 class Listing:
-    """`blobs` has the files that are read from git, not from disk."""
+    """A set of files to index, each with a stamp that changes when the file does.
 
-    def __init__(self, repo: Repository, name: str, survey: Survey | None = None) -> None:
-        self.repo, self.name, self.survey = repo, name, survey or Survey()
-        self.links = list(self.survey.of_kind(LINK))
+    The index remembers the last listing of each `name`, and reads only what differs from that.
+    Wiki pages and notes are indexed through subclasses, each in a `collection` of its own.
+    """
+
+    collection = "learnings"
+    # Whether a token that is limited to some partitions sees only the files in those.
+    has_partitions = True
+
+    def __init__(self, repo: Repository, name: str, on_disk: StatCache | None = None) -> None:
+        self.repo, self.name, self.on_disk = repo, name, on_disk or StatCache()
+        self.links = list(self.on_disk.of_kind(LINK))
+        # The object ids of the files that are read from git.
         self.blobs: dict[str, str] = {}
-        # The signatures of the files that the survey does not have.
-        self.added: dict[str, int] = {}
+        # The stamps of the files that `on_disk` does not have.
+        self.other_stamps: dict[str, int] = {}
 
     @cached_property
-    def signatures(self) -> dict[str, int]:
-        return self.survey.of_kind(FILE) | self.added
+    def stamps(self) -> dict[str, int]:
+        return self.on_disk.of_kind(FILE) | self.other_stamps
 
     @property
     def strays(self) -> list[str]:
-        return list(self.survey.of_kind(STRAY))
+        """The files in the learnings folder that have no YAML name."""
+        return list(self.on_disk.of_kind(STRAY))
 
     @property
     def folders(self) -> list[str]:
-        return list(self.survey.of_kind(FOLDER)) or [layout.LEARNINGS]
+        return list(self.on_disk.of_kind(FOLDER)) or [layout.LEARNINGS]
 
     @cached_property
     def digest(self) -> bytes:
-        """Changes with any signature."""
-        names = "\0".join(self.added).encode("utf-8", "surrogatepass")
-        data = self.survey.digest + array("q", self.added.values()).tobytes() + names
+        """A hash of all paths and stamps."""
+        names = "\0".join(self.other_stamps).encode("utf-8", "surrogatepass")
+        data = self.on_disk.digest + array("q", self.other_stamps.values()).tobytes() + names
         return hashlib.sha1(data, usedforsecurity=False).digest()
 
     @cached_property
     def is_settled(self) -> bool:
-        return UNSETTLED not in self.survey.stamps and UNSETTLED not in self.added.values()
+        """Whether every file is old enough for its stamp to be trusted."""
+        return UNSETTLED not in self.on_disk.stamps and UNSETTLED not in self.other_stamps.values()
 
     def parse(self, data: bytes, path: str) -> dict[str, Any]:
-        """A listed file's `values`, or its `fault`."""
-        from dataclasses import asdict
-
+        """Return the record to index for a file: its `path`, and its `values` or its `fault`."""
+        # Slow to import, and most recalls parse nothing.
         from gitmem.formats.learning_file import parse_learning
 
         parsed = parse_learning(data, path)
@@ -78,7 +79,7 @@ class Listing:
 
     @contextmanager
     def reader(self) -> Iterator[Callable[[str], bytes]]:
-        """Reads a listed file, stopping just past the size limit."""
+        """Provide a function that reads a listed file, up to one byte past the size limit."""
         with ExitStack() as stack:
             objects: ObjectReader | None = None
 
@@ -87,68 +88,82 @@ class Listing:
                 if path in self.blobs:
                     objects = objects or stack.enter_context(library_reader(self.repo))
                     return objects(self.blobs[path])[: limits.FILE_BYTES + 1]
-                with open(os.path.join(self.repo.root, path), "rb") as file:
+                with open(f"{self.repo.root}/{path}", "rb") as file:
                     return file.read(limits.FILE_BYTES + 1)
 
             yield read
 
 
+def list_learnings(store: Store, at: str | None = None) -> Listing:
+    """List the store's learnings as they are now, or as they were at a revision."""
+    if at is not None:
+        # A learning may have been in another partition then.
+        store.rights.require_whole_project()
+    if store.source:
+        at = "HEAD"
+    if at is None:
+        return list_work_tree(store)
+    return list_commit(store.repo, commit_of(store.repo, at))
+
+
 def list_work_tree(store: Store) -> Listing:
-    listing = _kept.get(store.repo) or _surveyed(store, remembered(_memo(store)))
-    if store.repo.is_still:
-        _kept[store.repo] = listing
+    """List the work tree. An operation does so once, and then looks only at what it has written."""
+    earlier: Listing | None = store.memo.get("listing")
+    if earlier and not store.written:
+        return earlier
+    cache = store.file_cache("stat")
+    if earlier:
+        known = earlier.on_disk
+    else:
+        # Windows gives every file's times with its folder's names, and is slow to give them singly.
+        saved = None if os.name == "nt" else cache.load_bytes()
+        known = StatCache(saved) if saved else StatCache()
+    current = refreshed(store.repo.root, known, store.written if earlier else None)
+    if current.digest != known.digest:
+        cache.save_bytes(current.packed)
+    listing = Listing(store.repo, os.fspath(store.repo.root), current)
+    _add_blobs(listing, sparse_files(store.repo, layout.LEARNINGS))
+    store.memo["listing"] = listing
+    store.written.clear()
     return listing
 
 
-@contextmanager
-def listing_kept(store: Store) -> Iterator[None]:
-    """One look at the disk serves all the reads inside. Tell `note_written` of each write."""
-    if store.repo in _kept or store.source:
-        yield
-        return
-    _kept[store.repo] = list_work_tree(store)
-    try:
-        yield
-    finally:
-        del _kept[store.repo]
-
-
-def note_written(store: Store, paths: Collection[str]) -> None:
-    if store.repo in _kept:
-        _kept[store.repo] = _surveyed(store, _kept[store.repo].survey, paths)
-
-
-def list_commit(repo: Repository, commit: str) -> Listing:
-    return _with_blobs(Listing(repo, "history"), files_at(repo, commit, layout.LEARNINGS))
+def list_commit(repo: Repository, commit: str, *paths: str) -> Listing:
+    """List the learnings of a commit, or only those at `paths`."""
+    listing = Listing(repo, "history")
+    _add_blobs(listing, files_at(repo, commit, *(paths or [layout.LEARNINGS])))
+    return listing
 
 
 def list_staged(repo: Repository) -> Listing:
-    return _with_blobs(Listing(repo, "staged"), staged_files(repo, layout.LEARNINGS))
+    listing = Listing(repo, "staged")
+    _add_blobs(listing, staged_files(repo, layout.LEARNINGS))
+    return listing
 
 
-def signature_of_hash(digits: str) -> int:
-    return int(digits[:15], 16) + 1
+def commit_of(repo: Repository, revision: str) -> str:
+    """Resolve a revision that the user gave, or raise an error with a hint."""
+    commit = repo.resolve(revision)
+    if commit:
+        return commit
+    hint = "Give a commit, branch or tag."
+    if repo.is_shallow:
+        hint += " This clone is shallow: `git fetch --unshallow` brings the rest."
+    raise GitmemError("bad_revision", f"git knows no commit {revision!r}", hint)
 
 
-def _surveyed(store: Store, known: Survey, written: Collection[str] | None = None) -> Listing:
-    repo = store.repo
-    if (survey := resurvey(repo.root, known, written)).digest != known.digest:
-        remember(_memo(store), survey)
-    listing = Listing(repo, os.fspath(repo.root), survey)
-    return _with_blobs(listing, sparse_files(repo, layout.LEARNINGS))
+def stamp_of_hash(hex_digits: str) -> int:
+    """Make a stamp from a hash of the content. It is never `UNSETTLED`."""
+    return int(hex_digits[:15], 16) + 1
 
 
-def _memo(store: Store) -> Path:
-    return store.state.cache / f"survey-1-{store.state.worktree_name}"
-
-
-def _with_blobs(listing: Listing, files: dict[str, TreeFile]) -> Listing:
-    on_disk = listing.survey.of_kind(FILE) if files else {}
+def _add_blobs(listing: Listing, files: dict[str, TreeFile]) -> None:
+    on_disk = listing.on_disk.of_kind(FILE) if files else {}
     for path, file in files.items():
         if path in on_disk or not layout.is_learning_path(path):
             continue
         if file.is_regular:
-            listing.blobs[path], listing.added[path] = file.oid, signature_of_hash(file.oid)
+            listing.blobs[path] = file.oid
+            listing.other_stamps[path] = stamp_of_hash(file.oid)
         else:
             listing.links.append(path)
-    return listing

@@ -1,130 +1,143 @@
-"""Running a question against the cache, whatever state the cache is in."""
+"""Transactions on the index.
 
-import sqlite3
-from collections.abc import Callable
-from contextlib import closing
-from pathlib import Path
-from typing import TypeVar
+Every function that uses the index is marked `@transaction`. It starts as a reader. If it finds the
+index behind the files, it becomes the one builder and catches up in saved steps.
+"""
 
-from gitmem.git.repository import Repository
-from gitmem.index import database
-from gitmem.index.catalog import REUSABLE, Catalog
-from gitmem.index.database import Corrupt, Database, NeedsWrite
-from gitmem.index.listing import Listing, list_commit, list_work_tree
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+from gitmem.filesystem.locks import file_lock
+from gitmem.index.connection import connection_of, disconnect, recover_from
+from gitmem.index.database import DATABASE_ERRORS, Busy, Database
 from gitmem.model.errors import GitmemError
-from gitmem.model.text import count
-from gitmem.store.clone_state import file_lock
 from gitmem.store.store import Store
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
-_NAMED_FAULTS = 3
-# SQLite quotes damaged bytes in its messages, and believes damaged lengths.
-_DAMAGE = (sqlite3.DatabaseError, Corrupt, UnicodeDecodeError, MemoryError)
+_MOST_STEPS = 100
 
 
-def consult(store: Store, question: Callable[[Catalog], T], at: str | None = None) -> T:
-    """Answer from the files as they are now, or as they were at a revision.
-
-    The question may be asked more than once, so it must change nothing but the cache.
-    """
-    if at is not None:
-        # A learning may have been in another partition then.
-        store.rights.require_whole_project()
-    repo, at = store.repo, "HEAD" if store.source else at
-    listing = list_work_tree(store) if at is None else list_commit(repo, commit_of(repo, at))
-    return consult_listing(store, listing, question)
+class _Restart(Exception):
+    """Another process wrote to the index between this transaction's reading and its writing."""
 
 
-def consult_listing(
-    store: Store, listing: Listing, question: Callable[[Catalog], T], *, quiet: bool = False
-) -> T:
-    """`quiet` is for a caller that reports broken files itself."""
-    partitions = store.rights.partitions_in(store.tier)
+class Transaction:
+    """The running transaction of one store. Get it from `current_transaction`."""
 
-    def answer(db: Database) -> T:
-        catalog = Catalog(db, listing, store.reporter, partitions)
-        result = question(catalog)
-        if not quiet and partitions is None:
-            _report_skipped(store, catalog, listing)
-        return result
+    db: Database
 
-    return transact(store, answer)
+    def __init__(self, store: Store, locks: ExitStack) -> None:
+        self._store, self._locks = store, locks
+        self._is_builder: bool | None = None
+        self._is_writing = False
 
+    def begin(self) -> None:
+        self.db = connection_of(self._store)
+        self._is_writing = False
+        if self.db.path is None:
+            # No other process can see an index in memory, so it needs no lock.
+            self._is_builder = True
+        self.db.begin_reading()
 
-def transact(store: Store, work: Callable[[Database], T]) -> T:
-    path = cache_file(store)
-    problem = "it is damaged again"
-    for _ in range(2):
-        seen = _identity(path)
+    def start_writing(self) -> bool:
+        """Become the builder. Returns False to a hook that should not wait for another builder."""
+        if self._is_writing or self._is_builder is False:
+            return self._is_writing
+        # An open read would keep the other builder from saving its steps.
+        self.db.commit()
+        if self._is_builder is None:
+            self._is_builder = self._take_builder_lock()
+        if self._is_builder:
+            self.db.begin_writing()
+        else:
+            self.db.sql.execute("BEGIN")
+        if self.db.notice_other_writers():
+            self.db.commit()
+            raise _Restart
+        self._is_writing = self._is_builder
+        return self._is_writing
+
+    def save(self) -> None:
+        """Commit what was written so far, so that it outlasts an error or a kill."""
+        if self._is_writing:
+            self.db.commit()
+            self.db.begin_writing()
+
+    def steps(self, label: str, items: Sequence[T], size: int = 200) -> Iterator[Sequence[T]]:
+        """Yield the items in batches, and save between one batch and the next.
+
+        A hook gets at least one batch, and no more once its time is up.
+        """
+        limit, reporter = self._store.time_limit, self._store.reporter
+        deadline = time.monotonic() + limit.seconds_for_stage()
+        if not limit.is_set:
+            size = max(size, len(items) // _MOST_STEPS)
+        for start in range(0, len(items), size):
+            if start:
+                if time.monotonic() > deadline:
+                    limit.was_reached = True
+                    break
+                self.save()
+            reporter.progress(label, start, len(items))
+            yield items[start : start + size]
+        reporter.progress(label, len(items), len(items))
+
+    def _take_builder_lock(self) -> bool:
+        limit = self._store.time_limit
+        timeout = min(limit.seconds_for_stage(), limit.lock_timeout)
         try:
-            try:
-                return _attempt(path, work, writable=False)
-            except NeedsWrite:
-                return _attempt(path, work, writable=True)
-        except _DAMAGE as error:
-            if database.is_unavailable(error):
-                problem = str(error)
-                break
-            try:
-                _replace_damaged(store, path, seen)
-            except (OSError, sqlite3.Error) as failure:
-                problem = str(failure)
-                break
-    store.reporter.notice(f"The index cannot be saved ({problem}); answering from the files.")
-    return _attempt(None, work, writable=True)
-
-
-def cache_file(store: Store) -> Path:
-    return store.state.cache / database.FILE_NAME
-
-
-def commit_of(repo: Repository, revision: str) -> str:
-    if commit := repo.resolve(revision):
-        return commit
-    hint = "Give a commit, branch or tag."
-    if repo.is_shallow:
-        hint += " This clone is shallow: `git fetch --unshallow` brings the rest."
-    raise GitmemError("bad_revision", f"git knows no commit {revision!r}", hint)
-
-
-def _attempt(path: Path | None, work: Callable[[Database], T], *, writable: bool) -> T:
-    with closing(Database(path, writable=writable)) as db:
-        try:
-            result = work(db)
+            self._locks.enter_context(file_lock(self._store.state.folder / "build.lock", timeout))
         except GitmemError as error:
-            # The catalog is whole by the time that an id is looked up in it.
-            if error.code in ("not_found", "ambiguous_id"):
-                db.commit()
-            raise
-        db.commit()
-        return result
+            if not limit.is_set:
+                raise Busy(error.message) from None
+            limit.was_reached = True
+            return False
+        return True
 
 
-def _replace_damaged(store: Store, path: Path, seen: int | None) -> None:
-    with file_lock(store.state.folder / "repair.lock"):
-        # Another process may have met the same damage first.
-        if seen is None or _identity(path) != seen:
-            return
-        backup = database.set_aside(path)
-        store.reporter.notice(f"The index was corrupt and is rebuilt. The old one is {backup}.")
-        salvage = database.readable_items(backup, REUSABLE)
-        _attempt(path, lambda db: db.put_raw(salvage), writable=True)
+def transaction(
+    function: Callable[Concatenate[Store, P], T],
+) -> Callable[Concatenate[Store, P], T]:
+    """Run a function in a transaction on the index of the store that is its first argument.
+
+    The function runs again if the index proves damaged or another builder got in first, so it must
+    change nothing but the index. Keep slow work outside it: a builder waits for it to end.
+    """
+
+    @wraps(function)
+    def run(store: Store, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        if "transaction" in store.memo:
+            return function(store, *args, **kwargs)
+        with ExitStack() as locks:
+            current = store.memo["transaction"] = Transaction(store, locks)
+            locks.callback(store.memo.pop, "transaction")
+            may_repair = True
+            while True:
+                try:
+                    current.begin()
+                    result = function(store, *args, **kwargs)
+                    current.db.commit()
+                except _Restart:
+                    continue
+                except DATABASE_ERRORS as error:
+                    recover_from(store, error, may_repair=may_repair)
+                    may_repair = False
+                except BaseException:
+                    disconnect(store)
+                    raise
+                else:
+                    current.db.is_new = False
+                    return result
+
+    return run
 
 
-def _identity(path: Path) -> int | None:
-    try:
-        return path.stat().st_ino
-    except OSError:
-        return None
-
-
-def _report_skipped(store: Store, catalog: Catalog, listing: Listing) -> None:
-    faults = sorted((catalog.fault(d) for d in catalog.broken), key=lambda fault: str(fault.path))
-    lines = [f"Skipped {fault}. {fault.hint}" for fault in faults]
-    lines += [f"Skipped {path}: gitmem follows no symbolic links." for path in listing.links]
-    if len(lines) > _NAMED_FAULTS + 1:
-        more = count(len(lines) - _NAMED_FAULTS, "more file")
-        lines[_NAMED_FAULTS:] = [f"Skipped {more}; `gitmem validate` lists them."]
-    for line in lines:
-        store.reporter.notice(line)
+def current_transaction(store: Store) -> Transaction:
+    """Return the transaction of the `@transaction` function that is running."""
+    current: Transaction = store.memo["transaction"]
+    return current

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gitmem.anchors.anchored_files import list_anchored_paths
+from gitmem.anchors.anchored_files import write_anchored_files
 from gitmem.formats.learning_file import audited_values, edit_learning, parse_learning
 from gitmem.learnings.learn import Destination, change_of
 from gitmem.learnings.update import current_content
@@ -13,6 +13,7 @@ from gitmem.model.findings import InvalidInput
 from gitmem.store.changes import Change, Saved
 from gitmem.store.save import edited_by_hand, propose, save
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 _MEANWHILE = "it was changed meanwhile"
 
@@ -52,7 +53,7 @@ def save_edits(
     changes: list[Change] = []
     contents: dict[str, bytes] = {}
     commits = destination == Destination() and store.config.commit != "never"
-    with store.writing():
+    with write_lock(store):
         paths = [edit.entry.path for step, _ in prepared for edit in step]
         users = set(edited_by_hand(store, paths)) if commits else set()
         for step, files in prepared:
@@ -68,7 +69,7 @@ def save_edits(
         elif changes:
             saved = save(store, changes, contents, commit=destination.commit)
     if changes and not destination.branch:
-        list_anchored_paths(store)
+        write_anchored_files(store)
     return saved, {change.id for change in changes}
 
 

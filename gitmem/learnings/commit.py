@@ -1,14 +1,14 @@
 """Committing on request: what is pending, and what the user names."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from gitmem.anchors.anchored_files import list_anchored_paths
+from gitmem.anchors.anchored_files import write_anchored_files
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.objects import files_at
 from gitmem.git.worktree import changed_paths
-from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import read_entries, read_entry
 from gitmem.learnings.learn import change_of
 from gitmem.learnings.results import FilesResult
 from gitmem.learnings.validate import duplicate_id
@@ -22,11 +22,12 @@ from gitmem.store.paths import from_root
 from gitmem.store.pending import forget_pending, read_pending, states_of, uncommitted
 from gitmem.store.save import audit_changes, commit_changes, obstacle, restore
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 
 def commit(store: Store, references: Sequence[str], *, everything: bool) -> FilesResult:
     check_spread(references)
-    with store.writing():
+    with write_lock(store):
         changes = {} if references else {change.path: change for change in _pending(store)}
         named = _paths_of(store, references) + (changed_learnings(store) if everything else [])
         fresh = [path for path in named if path not in changes]
@@ -38,7 +39,7 @@ def commit(store: Store, references: Sequence[str], *, everything: bool) -> File
             raise GitmemError("unsafe_state", f"nothing was committed: {reason}", hint)
         saved = commit_changes(store, list(changes.values()))
         audit_changes(store, list(changes.values()), saved.commit, "commit")
-    list_anchored_paths(store)
+    write_anchored_files(store)
     return FilesResult(paths=tuple(changes) if saved.commit else (), **asdict(saved))
 
 
@@ -73,7 +74,7 @@ def _paths_of(store: Store, references: Sequence[str]) -> list[str]:
     paths = [from_root(store.repo, reference) for reference in references]
     changed = set(changed_learnings(store)) if paths else set()
     ids = [path for path in paths if path not in changed]
-    found = consult(store, lambda c: [c.named(one).path for one in ids]) if ids else []
+    found = [read_entry(store, id).path for id in ids]
     return [path for path in paths if path in changed] + sorted(uncommitted(store, found))
 
 
@@ -100,12 +101,14 @@ def _checked(store: Store, paths: Sequence[str]) -> list[Change]:
 
 
 def _shared_ids(store: Store, changes: Sequence[Change]) -> list[Finding]:
-    def question(catalog: Catalog) -> list[Finding]:
-        return [
-            duplicate_id(change.id, change.path, other)
-            for change in changes
-            for other in map(catalog.path, catalog.having("id", change.id))
-            if other != change.path and change.action != "delete"
-        ]
-
-    return consult(store, question) if changes else []
+    """Report each changed learning whose id another file has too."""
+    written = {change.path: change.id for change in changes if change.action != "delete"}
+    paths_by_id = defaultdict(list)
+    for entry in read_entries(store, "id", *written.values()) if written else ():
+        paths_by_id[entry.id].append(entry.path)
+    return [
+        duplicate_id(id, path, other)
+        for path, id in written.items()
+        for other in paths_by_id[id]
+        if other != path
+    ]

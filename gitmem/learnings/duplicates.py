@@ -11,7 +11,8 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from gitmem.model.entry import MemoryEntry, body_of, patterns_of
-from gitmem.search.words import fold, term
+from gitmem.model.text import fold
+from gitmem.search.words import term
 
 _FILLERS = frozenset(
     """a an the please just always really very simply also that you we i your our my it its

@@ -6,7 +6,7 @@ from typing import Any
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.history import FileChange, file_history, last_path_of, paths_ever_matching
 from gitmem.git.objects import ObjectReader, files_at, library_reader
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import read_entry
 from gitmem.learnings.results import FieldChange, Revision, field_changes
 from gitmem.model.anchor import Anchor
 from gitmem.model.errors import GitmemError
@@ -49,7 +49,7 @@ def _is_in_reach(store: Store, fields: Fields) -> bool:
 
 def _path_of(store: Store, reference: str) -> str:
     try:
-        return consult(store, lambda catalog: catalog.named(reference).path)
+        return read_entry(store, reference).path
     except GitmemError as error:
         prefix = id_prefix(reference)
         is_limited = store.rights.partitions_in(store.tier) is not None

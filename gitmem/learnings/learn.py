@@ -1,23 +1,21 @@
 """Recording a new learning."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from gitmem.anchors.anchored_files import list_anchored_paths
+from gitmem.anchors.anchored_files import write_anchored_files
 from gitmem.anchors.create import with_made_anchors
 from gitmem.formats.learning_file import render_learning
 from gitmem.git.commit import check_new_branch
-from gitmem.index.catalog import Catalog, summary_key
-from gitmem.index.listing import listing_kept, note_written
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import read_entries
+from gitmem.index.documents import summary_key
+from gitmem.learnings.best_hits import Search
 from gitmem.learnings.choose_tier import check_scope, place
 from gitmem.learnings.duplicates import DuplicateFinder
-from gitmem.learnings.find import neighbours
-from gitmem.learnings.hit import Hit
+from gitmem.learnings.find import find_by_text
 from gitmem.learnings.recall import note_seen
-from gitmem.learnings.results import WriteResult
+from gitmem.learnings.results import Hit, WriteResult
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, TIERS, MemoryEntry, entry_from, severity_of
 from gitmem.model.errors import GitmemError
@@ -27,17 +25,19 @@ from gitmem.model.globs import looks_like_several
 from gitmem.model.ids import new_id
 from gitmem.model.secrets import redact
 from gitmem.model.text import did_you_mean, one_line
-from gitmem.scoring.impact import assess
+from gitmem.scoring.impact import compute_score
 from gitmem.scoring.record_events import record_rediscovery
-from gitmem.scoring.usage import consult_ledger, impact_of
+from gitmem.scoring.usage import read_score
 from gitmem.search.embedding.settings import embedder_if_working, report_fallback
-from gitmem.search.update import refresh
+from gitmem.search.filters import Filters
+from gitmem.search.update import update_indexes
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
 from gitmem.store.paths import from_root
 from gitmem.store.permissions import Rights
 from gitmem.store.save import propose, restore_undone, save
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 OPTIONAL_FIELDS = (
     *("importance", "category", "keywords", "commands", "source_type", "source_ref", "task_id"),
@@ -97,24 +97,24 @@ def learn(
     if store is not project:
         new = draft(store, fields, allow_secret=allow_secret)
     # Held from the check to the commit, so that two agents who learn the same store it once.
-    with ExitStack() as after_the_lock:
-        with store.writing():
-            destination.prepare(store)
-            after_the_lock.enter_context(listing_kept(store))
-            near = neighbours(store, new.entry.summary, _CANDIDATES)
-            old = None if allow_duplicate else _repeated(store, new.entry, near)
-            if old is None:
-                saved = store_drafts(store, [new], "learn", destination)
-        if old:
-            _report_unkept(store, new.entry, old)
-            return _already_known(store, old, why)
-        index_written(store, [new], destination)
+    with write_lock(store):
+        destination.prepare(store)
+        # No word of the summary is taken for a filter, and retired learnings count too.
+        search = Search(new.entry.summary, Filters(statuses=["all"]), _CANDIDATES)
+        near = [found.hit for found in find_by_text(store, search)]
+        old = None if allow_duplicate else _repeated(store, new.entry, near)
+        if old is None:
+            saved = store_drafts(store, [new], "learn", destination)
+    if old:
+        _report_unkept(store, new.entry, old)
+        return _already_known(store, old, why)
+    index_written(store, [new], destination)
     similar = tuple(hit for hit in near[:_SIMILAR_LISTED] if hit.relevance >= _SIMILAR_FROM)
     note_seen(store, similar)
     return WriteResult(
         entry=new.entry,
         status="recorded",
-        impact=assess(new.entry, (), (), store.config).impact,
+        impact=compute_score(new.entry, (), (), store.config).impact,
         tier=store.tier,
         tier_reason=why,
         similar=similar,
@@ -166,15 +166,14 @@ def store_drafts(
 
 
 def index_written(store: Store, drafts: Sequence[Draft], destination: Destination) -> None:
-    """The writer pays for indexing, so that the next recall does not."""
-    if destination.branch is None:
-        note_written(store, paths := {entry.path for entry, _ in drafts})
-        with listing_kept(store):
-            try:
-                refresh(store, embedder_if_working(store), only=paths)
-            except GitmemError as error:
-                report_fallback(store, error)
-            list_anchored_paths(store)
+    """Index what was just written, so that the next recall need not."""
+    if destination.branch is not None:
+        return
+    try:
+        update_indexes(store, embedder_if_working(store), only={entry.path for entry, _ in drafts})
+    except GitmemError as error:
+        report_fallback(store, error)
+    write_anchored_files(store)
 
 
 def change_of(entry: MemoryEntry, action: str) -> Change:
@@ -208,13 +207,13 @@ def _within_rights(
 
 
 def _already_known(store: Store, old: MemoryEntry, why: str | None) -> WriteResult:
-    standing = consult_ledger(store, lambda ledger: ledger.standing(old))
-    promoted = standing.promoted or old.promotion == "pinned"
+    score = read_score(store, old)
+    promoted = score.promoted or old.promotion == "pinned"
     rediscovered = record_rediscovery(store, old, promoted=promoted)
     return WriteResult(
         entry=old,
         status="duplicate",
-        impact=impact_of(store, old) if rediscovered else standing.impact,
+        impact=read_score(store, old).impact if rediscovered else score.impact,
         tier=store.tier,
         tier_reason=why,
         reason="nothing was written",
@@ -232,9 +231,7 @@ def _report_unkept(store: Store, new: MemoryEntry, old: MemoryEntry) -> None:
 
 
 def _repeated(store: Store, new: MemoryEntry, near: Sequence[Hit]) -> MemoryEntry | None:
-    """Those with the same summary are looked up too, as it may have no word to search for."""
-
-    def question(catalog: Catalog) -> list[MemoryEntry]:
-        return [catalog.entry(d) for d in catalog.having("summary", summary_key(new.summary))]
-
-    return DuplicateFinder(consult(store, question) + [hit.entry for hit in near]).find(new)
+    """Return the stored learning that says the same as the new one, if there is one."""
+    # A summary may have no word to search for, so equal ones are looked up as well.
+    same_summary = read_entries(store, "summary", summary_key(new.summary))
+    return DuplicateFinder(same_summary + [hit.entry for hit in near]).find(new)

@@ -7,7 +7,7 @@ from typing import Any
 from gitmem.anchors.create import with_made_anchors
 from gitmem.formats.learning_file import audited_values, edit_learning
 from gitmem.git.objects import files_at
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import read_entries, read_entry
 from gitmem.learnings.choose_tier import check_scope
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import (
@@ -24,13 +24,14 @@ from gitmem.learnings.update import check_update, check_version, update
 from gitmem.model.entry import TIERS, MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import redact
-from gitmem.scoring.usage import impact_of
+from gitmem.scoring.usage import read_score
 from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.pending import forget_pending
 from gitmem.store.save import commit_changes, obstacle
 from gitmem.store.store import Store
 from gitmem.store.tiers import tier_to_write
+from gitmem.store.write_lock import write_lock
 
 
 def update_anywhere(
@@ -53,12 +54,14 @@ def update_anywhere(
         return update(
             source, reference, wanted, destination, allow_secret=allow_secret, expect=expect
         )
-    check_version(old := _named(source, reference), expect)
+    check_version(old := read_entry(source, reference), expect)
     check_scope(str(scope), TIERS)
     target = tier_to_write(project, str(scope))
     destination.check(target)
     if wanted and source.tier == "project":
-        successor = wanted.get("superseded_by") and _named(target, str(wanted["superseded_by"])).id
+        successor = (
+            wanted.get("superseded_by") and read_entry(target, str(wanted["superseded_by"])).id
+        )
         check_update(source, old.path, wanted, successor, allow_secret=allow_secret)
         # What is meant for a private tier must not pass through the project's history.
         moved = _move(source, target, reference, destination)
@@ -68,19 +71,15 @@ def update_anywhere(
     return _move(source, target, reference, destination)
 
 
-def _named(store: Store, reference: str) -> MemoryEntry:
-    return consult(store, lambda catalog: catalog.named(reference))
-
-
 def _move(source: Store, target: Store, reference: str, destination: Destination) -> WriteResult:
     """It is written in its new place first, so that a failure leaves two and not none."""
-    old = _named(source, reference)
+    old = read_entry(source, reference)
     path = layout.learning_path(old.id, redact(old.summary))
     data = edit_learning(source.read(old.path) or b"", {"id": old.id}, target.schema_link(path))
     values = audited_values(data, old.path)
     moved = Draft(entry_from(values, path), data)
-    with target.writing():
-        there = consult(target, lambda catalog: list(map(catalog.entry, catalog.documents)))
+    with write_lock(target):
+        there = read_entries(target)
         same_id = (entry for entry in there if entry.id == old.id)
         if twin := next(same_id, None) or DuplicateFinder(there).find(old):
             message = f"the {target.tier} tier says this already, as {twin.id}"
@@ -92,15 +91,15 @@ def _move(source: Store, target: Store, reference: str, destination: Destination
     return WriteResult(
         entry=moved.entry,
         status="updated",
-        impact=impact_of(target, moved.entry),
+        impact=read_score(target, moved.entry).impact,
         tier=target.tier,
         **asdict(saved),
     )
 
 
 def _remove(store: Store, entry: MemoryEntry, *, commit: bool) -> None:
-    with store.writing():
-        layout.inside(store.repo.root, entry.path).unlink(missing_ok=True)
+    with write_lock(store):
+        store.delete(entry.path)
         forget_pending(store, [entry.path])
         made, head = None, store.repo.head()
         if head and files_at(store.repo, head, entry.path):

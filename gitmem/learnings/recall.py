@@ -1,11 +1,12 @@
 """Recall: the best learnings of all tiers, and the record that they were shown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from gitmem.index.transaction import consult
-from gitmem.learnings.find import Found, Search, find, find_by_id
-from gitmem.learnings.hit import Hit, mended_words
+from gitmem.index.catalog import read_entry
+from gitmem.learnings.best_hits import Found, Search, in_order
+from gitmem.learnings.find import find, find_by_id
+from gitmem.learnings.results import Hit, corrected_words
 from gitmem.model.entry import patterns_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
@@ -43,8 +44,8 @@ def recall(
     text = take_filters(query, filters)
     spelled = None if filters.paths else existing_path(project.repo, text)
     search = Search(text, filters, most, floor, spelled, at, is_recorded=record and at is None)
-    hits = search_tiers(project, search._replace(mends_typos=True))
-    for typed, meant in mended_words(hits).items():
+    hits = search_tiers(project, search._replace(corrects_typos=True))
+    for typed, meant in corrected_words(hits).items():
         project.reporter.notice(f"Took {typed!r} for a misspelling of {meant!r}.")
     return hits
 
@@ -61,8 +62,8 @@ def search_tiers(project: Store, search: Search) -> list[Hit]:
             own = (store for store in stores if store.tier == tier)
             items = [item for store in own for item in find(store, search._replace(limit=cap))]
             known = {item.hit.entry.id for item in found}
-            found += _in_order(item for item in items if item.hit.entry.id not in known)[:cap]
-    hits = [item.hit for item in _in_order(found)[:most]]
+            found += in_order(item for item in items if item.hit.entry.id not in known)[:cap]
+    hits = [item.hit for item in in_order(found)[:most]]
     if search.is_recorded:
         mark_shown(project, hits, "recalled", stores)
     return hits
@@ -105,7 +106,7 @@ def holder_of(project: Store, reference: str) -> Store:
     holders: dict[str, Store] = {}
     for store in stores if len(stores) > 1 else ():
         try:
-            id = consult(store, lambda catalog: catalog.named(reference).id)
+            id = read_entry(store, reference).id
         except GitmemError as error:
             if error.code != "not_found":
                 raise
@@ -115,7 +116,3 @@ def holder_of(project: Store, reference: str) -> Store:
         names = ", ".join(f"{id} ({store.tier})" for id, store in holders.items())
         raise GitmemError("ambiguous_id", f"{reference} could be {names}", "Give more of the id.")
     return next(iter(holders.values()), project)
-
-
-def _in_order(found: Iterable[Found]) -> list[Found]:
-    return sorted(found, key=lambda item: item.order, reverse=True)

@@ -1,12 +1,42 @@
-"""What writes and histories give back."""
+"""What a recall, a write and a history return."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from gitmem.learnings.hit import Hit
 from gitmem.model.entry import MemoryEntry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    """A learning that a recall found, with its scores.
+
+    `relevance` is 1 where there was no text to rank by. `stale` says that its code has changed.
+    `source` names the repository, for that tier. `uses` counts the sessions that it was shown to
+    or helped.
+    """
+
+    entry: MemoryEntry
+    relevance: float
+    impact: float
+    reviewed: bool
+    tier: str = "project"
+    stale: bool = False
+    source: str | None = None
+    # A recall is itself a use, and asking twice must give equal hits.
+    uses: int = field(default=0, compare=False)
+    last_used: datetime | None = field(default=None, compare=False)
+    explanation: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+
+def corrected_words(hits: Sequence[Hit]) -> dict[str, str]:
+    """Return the query's typos, each with the word that was searched for in its place."""
+    return {a: b for hit in hits for a, b in hit.explanation.get("corrected", {}).items()}
 
 
 @dataclass(frozen=True, kw_only=True)

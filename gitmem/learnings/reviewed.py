@@ -1,6 +1,7 @@
-"""Whether a learning's content is in a commit. On the default branch, that means reviewed."""
+"""Telling whether a file's content is in a commit. On the default branch, that means reviewed."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from gitmem.git.objects import files_at
 from gitmem.git.repository import Repository
@@ -8,39 +9,34 @@ from gitmem.git.worktree import hash_files
 from gitmem.store import layout
 from gitmem.store.store import Store
 
-_REMEMBERED_COMMITS = 4
-_SERVERS = ("mcp", "rest", "web")
-_remembered: dict[str, dict[str, str]] = {}
 
-
-def paths_in(
+def unchanged_in_commit(
     store: Store, commit: str | None, blobs: Mapping[str, str], *, on_disk: bool
 ) -> set[str]:
-    """Those of the paths whose blob is the one in the commit."""
+    """Return the paths among `blobs`, which maps paths to object ids, that the commit has alike.
+
+    `on_disk` says that the ids were computed from files in the work tree.
+    """
     if not commit or not blobs:
         return set()
-    if store.interface in _SERVERS and all(map(layout.is_learning_path, blobs)):
-        there = _learnings_at(store.repo, commit)
+    repo = store.repo
+    if store.is_server and all(map(layout.is_learning_path, blobs)):
+        committed = _all_learnings_at(repo, commit)
     else:
-        there = _blobs_at(store.repo, commit, *blobs)
-    current = {path: oid for path, oid in blobs.items() if path in there}
+        committed = _blobs_at(repo, commit, *blobs)
+    current = {path: blob for path, blob in blobs.items() if path in committed}
     if on_disk:
         # Line-ending conversion makes the bytes on disk differ from those that git stores.
-        differing = [
-            p for p in current if current[p] != there[p] and (store.repo.root / p).exists()
-        ]
+        differing = [p for p in current if current[p] != committed[p] and (repo.root / p).exists()]
         if differing:
-            current.update(zip(differing, hash_files(store.repo, differing), strict=True))
-    return {path for path, oid in current.items() if oid == there[path]}
+            current.update(zip(differing, hash_files(repo, differing), strict=True))
+    return {path for path, blob in current.items() if blob == committed[path]}
 
 
-def _learnings_at(repo: Repository, commit: str) -> dict[str, str]:
-    """A server asks of the same commit again and again."""
-    if (blobs := _remembered.get(commit)) is None:
-        if len(_remembered) >= _REMEMBERED_COMMITS:
-            _remembered.clear()
-        blobs = _remembered[commit] = _blobs_at(repo, commit, layout.LEARNINGS)
-    return blobs
+@lru_cache(maxsize=4)
+def _all_learnings_at(repo: Repository, commit: str) -> dict[str, str]:
+    """A server asks about the same commit on every call, and a commit never changes."""
+    return _blobs_at(repo, commit, layout.LEARNINGS)
 
 
 def _blobs_at(repo: Repository, commit: str, *paths: str) -> dict[str, str]:

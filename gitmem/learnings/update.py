@@ -6,8 +6,8 @@ from typing import Any
 
 from gitmem.formats.learning_file import audited_values, edit_learning, parse_learning
 from gitmem.git.objects import files_at, program_reader
-from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import open_catalog
+from gitmem.index.transaction import transaction
 from gitmem.learnings.learn import (
     OPTIONAL_FIELDS,
     Destination,
@@ -22,11 +22,12 @@ from gitmem.model.entry import LESSON_FIELDS, MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError
 from gitmem.model.field_checks import accept_fields, check_fields
 from gitmem.model.findings import invalid, raise_errors
-from gitmem.scoring.usage import consult_ledger
-from gitmem.search.words import fold
+from gitmem.model.text import fold
+from gitmem.scoring.usage import read_score
 from gitmem.store.changes import Saved
 from gitmem.store.save import proposal_base
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 _EDITABLE = (
     *("summary", "detail", "type", "tags", "files", "status", "superseded_by", "created"),
@@ -48,9 +49,9 @@ def update(
 ) -> WriteResult:
     check_field_names(wanted, _EDITABLE)
     destination.check(store)
-    with store.writing():
+    with write_lock(store):
         destination.prepare(store)
-        path, successor = consult(store, lambda catalog: _resolve(catalog, reference, wanted))
+        path, successor = _resolve(store, reference, wanted)
         destination.prepare(store, path)
         data = current_content(store, path, destination)
         old = _sound_values(data, path)
@@ -65,15 +66,15 @@ def update(
             saved = store_drafts(store, [edited], "retire" if retiring else "update", destination)
     if changes:
         index_written(store, [edited], destination)
-    standing = consult_ledger(store, lambda ledger: ledger.standing(entry))
-    if (standing.promoted or old.get("promotion") == "pinned") and changes.keys() & _IN_THE_BLOCK:
+    score = read_score(store, entry)
+    if (score.promoted or old.get("promotion") == "pinned") and changes.keys() & _IN_THE_BLOCK:
         store.reporter.notice(
             f"{entry.id} is promoted. `gitmem promote` brings its line up to date."
         )
     return WriteResult(
         entry=entry,
         status="updated" if changes else "unchanged",
-        impact=standing.impact,
+        impact=score.impact,
         tier=store.tier,
         **asdict(saved),
     )
@@ -94,12 +95,14 @@ def check_version(entry: MemoryEntry, expect: str | None) -> None:
         raise GitmemError("conflict", message, "Read it again, and apply your change to that.")
 
 
-def _resolve(catalog: Catalog, reference: str, wanted: Mapping[str, Any]) -> tuple[str, str | None]:
+@transaction
+def _resolve(store: Store, reference: str, wanted: Mapping[str, Any]) -> tuple[str, str | None]:
     """The learning's path, and the full id of its successor if it is given one."""
-    entry = catalog.named(reference)
+    catalog = open_catalog(store)
+    entry = catalog.find_entry(reference)
     if not wanted.get("superseded_by"):
         return entry.path, None
-    successor = catalog.named(str(wanted["superseded_by"]))
+    successor = catalog.find_entry(str(wanted["superseded_by"]))
     link: MemoryEntry | None = successor
     seen = set()
     while link and link.id not in seen:

@@ -22,6 +22,7 @@ from gitmem.model.findings import Finding, has_errors
 from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +75,7 @@ def duplicate_id(id: str, path: str, other: str, line: int | None = None) -> Fin
 def _parse_all(store: Store, listing: Listing) -> tuple[dict[str, ParsedFile], list[Finding]]:
     files, findings = {}, []
     with listing.reader() as read:
-        for path in store.reporter.track("Checking", sorted(listing.signatures)):
+        for path in store.reporter.track("Checking", sorted(listing.stamps)):
             try:
                 files[path] = parse_learning(read(path), path, audit=True)
             except OSError as error:
@@ -134,7 +135,7 @@ def unread_files(listing: Listing) -> Iterator[Finding]:
 def _complete(store: Store, path: str, files: dict[str, ParsedFile]) -> bool:
     if not _missing_fields(store, path, files[path]):
         return False
-    with store.writing():
+    with write_lock(store):
         data = store.read(path) or b""
         if not (missing := _missing_fields(store, path, parse_learning(data, path))):
             return False

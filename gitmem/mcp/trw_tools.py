@@ -7,6 +7,7 @@ from typing import Any
 
 from gitmem import GitmemError, Lesson
 from gitmem.api import serialize
+from gitmem.api.operation import one_read
 from gitmem.api.related import companions
 from gitmem.mcp import replies
 from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, TEXTS, Call, Reply, meaning, one_of, tool
@@ -77,8 +78,9 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     query = "" if query.strip() == "*" else query
     names = {"max_results": "limit", "include_tiers": "tier"}
     options = {names.get(name, name): value for name, value in filters.items() if value}
-    data, hits = replies.recalled(call, query, options)
-    notes, pages = companions(call.memory, query, options, hits)
+    with one_read(call.memory, "recall") as memory:
+        data, hits = replies.recalled(call._replace(memory=memory), query, options)
+        notes, pages = companions(memory, query, options, hits)
     if notes:
         data |= replies.listed(list(map(serialize.note_json, notes)), "notes")
     if pages:

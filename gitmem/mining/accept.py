@@ -9,13 +9,14 @@ from gitmem.mining.known import Known
 from gitmem.mining.mine import Proposal, fields_of
 from gitmem.store.changes import Saved
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 
 def accept(store: Store, proposals: Sequence[Proposal], destination: Destination) -> ImportResult:
     destination.check(store)
     drafts = [draft(store, fields_of(proposal), allow_secret=False) for proposal in proposals]
     new, saved = [], Saved(reason="nothing was written")
-    with store.writing():
+    with write_lock(store):
         destination.prepare(store)
         known = Known(store)
         for item in drafts:

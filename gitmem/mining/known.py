@@ -1,6 +1,6 @@
 """Whether the store says something already."""
 
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.mining.candidates import Candidate
 from gitmem.model.entry import MemoryEntry
@@ -11,7 +11,7 @@ class Known:
     """Retired learnings count: to retire one is to turn it down for good."""
 
     def __init__(self, store: Store) -> None:
-        entries = consult(store, lambda catalog: list(map(catalog.entry, catalog.documents)))
+        entries = read_entries(store)
         self._finder = DuplicateFinder(entries)
         self._summaries = {entry.summary for entry in entries}
         mined = [entry for entry in entries if entry.source_type == "commit"]

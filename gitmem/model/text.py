@@ -1,7 +1,13 @@
 """Small pieces of English that messages share."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+
+_ACCENTS = dict.fromkeys(
+    [*range(0x300, 0x370), *range(0x591, 0x5C3), *range(0x64B, 0x660), 0x640, 0x670]
+)
+_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ς": "σ"})
 
 
 def count(number: int, noun: str) -> str:
@@ -34,3 +40,11 @@ def escaped(text: str) -> str:
 def without_controls(text: str) -> str:
     """Tabs and line feeds stay."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def fold(text: str) -> str:
+    """Return the text in lower case, without accents and in one Unicode form, for comparing."""
+    if text.isascii():
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
+    return unicodedata.normalize("NFC", decomposed.translate(_ACCENTS)).translate(_STROKES)

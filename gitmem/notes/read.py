@@ -10,7 +10,7 @@ from pathlib import Path
 from gitmem.formats.encoding import decode
 from gitmem.git.objects import blob_id
 from gitmem.git.worktree import sparse_files
-from gitmem.learnings.reviewed import paths_in
+from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model import limits
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import one_line
@@ -101,7 +101,7 @@ def _projects_notes(project: Store) -> list[Note]:
         return []
     blobs = {note.path: blob_id(data, project.repo.object_format) for note, data in own}
     default = project.refs().default if own else None
-    reviewed = paths_in(project, default.tip if default else None, blobs, on_disk=True)
+    reviewed = unchanged_in_commit(project, default.tip if default else None, blobs, on_disk=True)
     return [replace(note, reviewed=note.path in reviewed) for note, _ in own]
 
 

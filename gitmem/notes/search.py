@@ -6,7 +6,7 @@ from dataclasses import replace
 from gitmem.formats.markdown import sections_of
 from gitmem.notes.read import Note, without_comments
 from gitmem.search.embedding.embedder import Passage
-from gitmem.search.passages import search_passages
+from gitmem.search.passages import search_sections
 from gitmem.store.store import Store
 
 _PART_CHARACTERS = 700
@@ -20,10 +20,12 @@ def search_notes(
         for note in notes
         for number, (heading, part) in enumerate(_parts_of(note.text))
     }
+    if not parts:
+        return []
     passages = {key: Passage(f"{n.name} {title}", part) for key, (n, title, part) in parts.items()}
     return [
         replace(parts[key][0], text=parts[key][2], relevance=relevance)
-        for key, relevance in search_passages(project, "notes", passages, text, floor, limit)
+        for key, relevance in search_sections(project, passages, text, floor, limit)
     ]
 
 

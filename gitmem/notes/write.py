@@ -23,6 +23,7 @@ from gitmem.store.changes import Change
 from gitmem.store.save import edited_by_hand, save
 from gitmem.store.store import Store
 from gitmem.store.tiers import tier_to_write
+from gitmem.store.write_lock import write_lock
 
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
 
@@ -39,7 +40,7 @@ def write_note(
     _check(name, f"{section or ''}\n{text}")
     store = tier_to_write(project, scope)
     path = path_named(note_paths(store), name) or _new_path(name)
-    with store.writing():
+    with write_lock(store):
         before = store.read(path)
         old, encoding = decode(before) if before else ("", Encoding())
         plain, text = old.replace("\r\n", "\n"), "\n".join(text.strip().splitlines())

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from gitmem.anchors.anchored_files import list_anchored_paths
+from gitmem.anchors.anchored_files import write_anchored_files
 from gitmem.git.commit import commit_paths
 from gitmem.git.patch import Patch
 from gitmem.learnings.learn import Draft
@@ -52,7 +52,7 @@ def carry_out(
     forget_pending(store, list(own))
     audit_changes(store, changes, commit)
     if own:
-        list_anchored_paths(store)
+        write_anchored_files(store)
     if commit and (kept := sorted(local.intersection(changed))):
         store.reporter.notice(f"Changed, but not committed, as git does not track it: {kept[0]}")
     if commit:

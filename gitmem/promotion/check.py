@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from gitmem.git.patch import read_as_text
 from gitmem.git.worktree import staged_files
-from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import read_entries
 from gitmem.learnings.validate import Validation
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
@@ -31,11 +30,7 @@ def check_blocks(store: Store) -> Validation:
             findings += error.findings
     checked = len(blocks) + len(findings)
     ids = {id for block in blocks.values() for id in block.items}
-
-    def question(catalog: Catalog) -> dict[str, MemoryEntry]:
-        return {id: catalog.entry(document) for id in ids for document in catalog.having("id", id)}
-
-    entries = consult(store, question)
+    entries = {entry.id: entry for entry in read_entries(store, "id", *ids)}
     for path, block in blocks.items():
         findings += _faults(site, path, block, entries)
     return Validation(checked=checked, findings=tuple(findings))

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from gitmem.anchors.staleness import Staleness
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.worktree import ignored
+from gitmem.index.transaction import transaction
 from gitmem.learnings.learn import change_of
-from gitmem.learnings.reviewed import paths_in
+from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model.entry import MemoryEntry, entry_from
 from gitmem.model.findings import raise_errors
 from gitmem.promotion.block import Block, Content, find_block
@@ -21,7 +22,7 @@ from gitmem.scoring.candidates import with_evidence
 from gitmem.scoring.evidence_text import evidence_in_words
 from gitmem.scoring.impact import most_without_evidence
 from gitmem.scoring.trailers import trailer
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.usage import open_usage
 from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.store import Store
@@ -92,38 +93,50 @@ def plan(site: Site, named: Mapping[str, MemoryEntry]) -> Plan:
     return Plan(selection, changes, trailers, contents)
 
 
-def _candidates(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candidate]:
-    store, members = site.store, site.members
-    staleness = Staleness(store, site.base)
+@transaction
+def _score_contenders(
+    store: Store, site: Site, named: Mapping[str, MemoryEntry]
+) -> tuple[dict[str, Candidate], dict[str, str]]:
+    """Return the learnings that could be in the block by id, and their files' blob ids by path."""
+    usage, members, staleness = (
+        open_usage(store, site.base),
+        site.members,
+        Staleness(store, site.base),
+    )
+    catalog = usage.catalog
 
-    def weigh(ledger: Ledger, entry: MemoryEntry) -> Candidate:
-        standing = ledger.standing(entry, in_block=_had_earned(site, entry.id))
+    def candidate(entry: MemoryEntry) -> Candidate:
+        score = usage.score(entry, in_block=_had_earned(site, entry.id))
         # One that is no longer pinned has to earn its place like a newcomer.
         holds_place = _had_earned(site, entry.id) or entry.promotion == "pinned"
-        one = Candidate(entry, standing, in_block=holds_place and entry.id in members)
+        one = Candidate(entry, score, in_block=holds_place and entry.id in members)
         if objection(one, store.config):
             return one
         return one._replace(stale=staleness.is_stale(entry), said_already=site.all_say(entry))
 
-    def question(ledger: Ledger) -> tuple[dict[str, Candidate], dict[str, str], list[str]]:
-        catalog = ledger.catalog
-        raise_errors([fault for fault in map(catalog.fault, catalog.broken) if fault.id in members])
-        found, blobs = {}, {}
-        contenders = catalog.documents
-        if most_without_evidence(store.config) < store.config.promote_at:
-            placed = (catalog.having("id", id) for id in members)
-            contenders = with_evidence(ledger).union(catalog.having("promotion", "pinned"), *placed)
-        for document in sorted(contenders, key=catalog.path):
-            one = weigh(ledger, catalog.entry(document))
-            if one.entry.id in members or not objection(one, store.config):
-                found[one.entry.id], blobs[one.entry.path] = one, catalog.blob(document)
-        found |= {id: weigh(ledger, entry) for id, entry in named.items()}
-        return found, blobs, ledger.refs.default.tips if ledger.refs.default else []
+    raise_errors([fault for fault in map(catalog.fault, catalog.broken) if fault.id in members])
+    found, blobs = {}, {}
+    contenders = catalog.documents
+    if most_without_evidence(store.config) < store.config.promote_at:
+        placed = catalog.having("promotion", "pinned") | catalog.having("id", *members)
+        contenders = with_evidence(usage) | placed
+    for document in sorted(contenders, key=catalog.path):
+        one = candidate(catalog.entry(document))
+        if one.entry.id in members or not objection(one, store.config):
+            found[one.entry.id], blobs[one.entry.path] = one, catalog.blob(document)
+    return found | {id: candidate(entry) for id, entry in named.items()}, blobs
 
-    found, blobs, tips = consult_ledger(store, question, site.base)
+
+def _candidates(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candidate]:
+    store, members = site.store, site.members
+    found, blobs = _score_contenders(store, site, named)
+    default = store.refs().default
+    tips = default.tips if default else []
     on_disk = site.base is None
-    landed = {path for tip in tips for path in paths_in(store, tip, blobs, on_disk=on_disk)}
-    committed = paths_in(store, site.commit, blobs, on_disk=on_disk)
+    landed = {
+        path for tip in tips for path in unchanged_in_commit(store, tip, blobs, on_disk=on_disk)
+    }
+    committed = unchanged_in_commit(store, site.commit, blobs, on_disk=on_disk)
     allowed = {}
     for id, one in found.items():
         path = one.entry.path
@@ -162,7 +175,7 @@ def _changes(
             note = f"{reason.capitalize()}."
         elif id not in site.members or id in named:
             action = "pin" if id in site.members else "promote"
-            evidence = f"Impact {one.standing.impact:.2f}: {evidence_in_words(one.standing)}."
+            evidence = f"Impact {one.score.impact:.2f}: {evidence_in_words(one.score)}."
             note = "Pinned. " * one.is_pinned + evidence
         else:
             continue

@@ -24,6 +24,7 @@ from gitmem.store import layout
 from gitmem.store.changes import Saved
 from gitmem.store.save import edited_by_hand, proposal_base
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 _CODEX_CAP = 32 * 1024
 
@@ -56,7 +57,7 @@ def promote(
     """Bring the block up to date, after setting `promotion` in the named learnings."""
     destination = Destination(branch=branch)
     destination.check(store)
-    with nullcontext() if dry_run else store.writing():
+    with nullcontext() if dry_run else write_lock(store):
         site = Site(store, proposal_base(store) if branch else None)
         drafts = _marked(site, references, promotion, destination)
         steps = plan(site, {entry.id: entry for entry, _ in drafts})

@@ -7,7 +7,7 @@ from gitmem.model.config import MemoryConfig
 from gitmem.model.entry import MemoryEntry
 from gitmem.promotion.block import room_for_lines, size_of
 from gitmem.promotion.lines import line_of
-from gitmem.scoring.impact import Standing
+from gitmem.scoring.impact import Score
 
 # A newcomer must be this much better to take a place, or the block would change every day.
 _MARGIN = 0.05
@@ -15,7 +15,7 @@ _MARGIN = 0.05
 
 class Candidate(NamedTuple):
     entry: MemoryEntry
-    standing: Standing
+    score: Score
     in_block: bool
     stale: bool = False
     said_already: bool = False
@@ -33,7 +33,7 @@ class Selection(NamedTuple):
 
 
 def objection(candidate: Candidate, config: MemoryConfig) -> str | None:
-    entry, impact = candidate.entry, candidate.standing.impact
+    entry, impact = candidate.entry, candidate.score.impact
     if entry.status != "active":
         return f"it is {entry.status}"
     if entry.promotion == "never":
@@ -50,7 +50,7 @@ def objection(candidate: Candidate, config: MemoryConfig) -> str | None:
 
 def select(candidates: Iterable[Candidate], config: MemoryConfig) -> Selection:
     def rank(candidate: Candidate) -> tuple[bool, bool, float, str]:
-        merit = candidate.standing.impact + _MARGIN * candidate.in_block
+        merit = candidate.score.impact + _MARGIN * candidate.in_block
         settled = candidate.is_pinned and candidate.in_block
         return not candidate.is_pinned, not settled, -merit, candidate.entry.id
 

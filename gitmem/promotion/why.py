@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gitmem.anchors.staleness import Staleness
-from gitmem.index.transaction import consult
-from gitmem.learnings.reviewed import paths_in
+from gitmem.index.transaction import transaction
+from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import AGAINST, FOR, SHOWN, WEAK, Event
@@ -14,14 +15,14 @@ from gitmem.promotion.plan import Site, plan
 from gitmem.scoring.event_list import UsageEvent, batch_commits, describe
 from gitmem.scoring.evidence_text import evidence_in_words
 from gitmem.scoring.impact import (
-    Standing,
-    assess,
+    Score,
+    compute_score,
     impact_tier,
     signs_of_specificity,
     weights_of,
 )
 from gitmem.scoring.reliance import Reliance, commits_relying_on
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.usage import Usage, open_usage
 from gitmem.scoring.wiki_score import wiki_score
 from gitmem.store.store import Store
 
@@ -65,21 +66,11 @@ class Explanation:
 
 
 def explain(store: Store, reference: str) -> Explanation:
-    entry, blob = consult(store, lambda c: (c.entry(d := c.find(reference)), c.blob(d)))
     site, fault = _site(store)
+    entry, blob, score, places, needed, for_wiki = _gather(store, reference, site)
     promoted = site is not None and entry.id in site.members
-
-    def question(ledger: Ledger) -> tuple[Standing, dict[Event, str], int | None, int]:
-        places = {
-            e: p for id in (entry.id, *entry.merged_from) for e, p in ledger.events(id).items()
-        }
-        earned = promoted and entry.promotion != "pinned"
-        standing = ledger.standing(entry, in_block=earned)
-        return standing, places, _confirmations_needed(ledger, entry), wiki_score(ledger, entry)
-
-    standing, places, needed, score = consult_ledger(store, question)
     commits = batch_commits(store, store.refs().event_tips)
-    missing = [] if promoted else list(_missing(store, entry, blob, standing.impact, needed))
+    missing = [] if promoted else list(_missing(store, entry, blob, score.impact, needed))
     if fault:
         missing.append(f"A repair: {fault}. {fault.hint}")
     elif site and not promoted and not missing:
@@ -90,20 +81,49 @@ def explain(store: Store, reference: str) -> Explanation:
     return Explanation(
         entry=entry,
         tier=store.tier,
-        impact=standing.impact,
-        impact_tier=impact_tier(standing.impact, store.config),
-        start=standing.start,
-        factors=_factors(store, entry, standing),
-        evidence=evidence_in_words(standing),
+        impact=score.impact,
+        impact_tier=impact_tier(score.impact, store.config),
+        start=score.start,
+        factors=_factors(store, entry, score),
+        evidence=evidence_in_words(score),
         course=tuple(
             Step(event=describe(event, places[event], commits), impact=impact)
-            for event, impact in standing.course
+            for event, impact in score.course
             if event in places
         ),
         promoted=promoted,
         missing=tuple(missing),
-        wiki_score=score,
+        wiki_score=for_wiki,
         relied_on_by=commits_relying_on(store, entry, list(places)),
+    )
+
+
+class _Facts(NamedTuple):
+    entry: MemoryEntry
+    blob: str
+    score: Score
+    # Each event, with where it is stored.
+    places: dict[Event, str]
+    confirmations_needed: int | None
+    wiki_score: int
+
+
+@transaction
+def _gather(store: Store, reference: str, site: Site | None) -> _Facts:
+    usage = open_usage(store)
+    document = usage.catalog.find(reference)
+    entry = usage.catalog.entry(document)
+    has_earned_place = site is not None and entry.id in site.members and entry.promotion != "pinned"
+    places: dict[Event, str] = {}
+    for id in (entry.id, *entry.merged_from):
+        places |= usage.events(id)
+    return _Facts(
+        entry,
+        usage.catalog.blob(document),
+        usage.score(entry, in_block=has_earned_place),
+        places,
+        _confirmations_needed(usage, entry),
+        wiki_score(usage, entry),
     )
 
 
@@ -118,12 +138,12 @@ def _site(store: Store) -> tuple[Site | None, GitmemError | None]:
     return site, None
 
 
-def _confirmations_needed(ledger: Ledger, entry: MemoryEntry) -> int | None:
-    events = ledger.evidence(entry)
+def _confirmations_needed(usage: Usage, entry: MemoryEntry) -> int | None:
+    events = usage.evidence(entry)
     for number in range(_MOST_TRIED):
-        if assess(entry, events, ledger.days, ledger.config).impact >= ledger.config.promote_at:
+        if compute_score(entry, events, usage.days, usage.config).impact >= usage.config.promote_at:
             return number
-        events.append(Event(ledger.now, "z", "helpful", entry.id, f"imagined {number}"))
+        events.append(Event(usage.now, "z", "helpful", entry.id, f"imagined {number}"))
     return None
 
 
@@ -150,31 +170,31 @@ def _missing(
     if store.tier == "project":
         default = store.refs().default
         tips = [store.repo.head()] if entry.promotion == "pinned" else default and default.tips
-        if not any(paths_in(store, tip, {entry.path: blob}, on_disk=True) for tip in tips or ()):
+        if not any(
+            unchanged_in_commit(store, tip, {entry.path: blob}, on_disk=True) for tip in tips or ()
+        ):
             place = default.name if default else "a default branch; default_branch names one"
             yield f"Review: this text is not on {place}."
 
 
-def _factors(store: Store, entry: MemoryEntry, standing: Standing) -> tuple[Factor, ...]:
+def _factors(store: Store, entry: MemoryEntry, score: Score) -> tuple[Factor, ...]:
     def outcomes(kinds: tuple[str, ...]) -> int:
-        return sum(event.kind in kinds for event, _ in standing.course)
+        return sum(event.kind in kinds for event, _ in score.course)
 
     since = "its last use" if outcomes((*FOR, *WEAK)) else "it was recorded"
     lacking = [name for name, value in signs_of_specificity(entry).items() if value < 1]
     notes = {
         "utility": f"{outcomes(FOR)} for, {outcomes(AGAINST)} against, "
         f"{count(outcomes(WEAK), 'weak sign')}",
-        "recency": f"{count(standing.idle_days, 'active day')} since {since}; "
-        f"halves in {standing.half_life:,.0f} days",
-        "frequency": f"used in {count(standing.sessions(*FOR, *WEAK), 'session')}, "
-        f"shown in {standing.sessions(*SHOWN)}",
+        "recency": f"{count(score.idle_days, 'active day')} since {since}; "
+        f"halves in {score.half_life:,.0f} days",
+        "frequency": f"used in {count(score.sessions(*FOR, *WEAK), 'session')}, "
+        f"shown in {score.sessions(*SHOWN)}",
         "specificity": f"short of {', '.join(lacking)}"
         if lacking
         else "has tags, files and detail",
     }
     return tuple(
-        Factor(
-            name=name, value=round(standing.factors[name], 4), weight=round(w, 4), note=notes[name]
-        )
+        Factor(name=name, value=round(score.factors[name], 4), weight=round(w, 4), note=notes[name])
         for name, w in weights_of(store.config).items()
     )

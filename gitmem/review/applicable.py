@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from gitmem.learnings.find import Search, find
+from gitmem.learnings.best_hits import Search
+from gitmem.learnings.find import find
 from gitmem.model.entry import MemoryEntry, patterns_of, severity_rank
 from gitmem.model.findings import Finding
 from gitmem.model.globs import covers
@@ -23,7 +24,7 @@ def applicable(
     """`lines` has every changed file, with what was added to it. The most severe come first."""
     places = {entry.id: place for entry in entries if (place := _place(entry, lines))}
     for subject in subjects[:_SUBJECTS] if lines else ():
-        for _, hit in find(store, Search(subject, Filters(types=list(_MISHAPS)), 3, _FITTING)):
+        for _, hit, _ in find(store, Search(subject, Filters(types=list(_MISHAPS)), 3, _FITTING)):
             if not patterns_of(hit.entry):
                 places.setdefault(hit.entry.id, (hit.entry.path, 1))
 

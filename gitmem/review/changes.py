@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from gitmem.formats.learning_file import parse_learning
-from gitmem.index.catalog import Catalog
+from gitmem.formats.learning_file import ParsedFile, parse_learning
+from gitmem.index.catalog import catalog_of
 from gitmem.index.listing import Listing
-from gitmem.index.transaction import consult_listing
+from gitmem.index.transaction import transaction
 from gitmem.learnings.results import FieldChange, field_changes
 from gitmem.learnings.validate import duplicate_id, unread_files
 from gitmem.model.entry import UNSAID, MemoryEntry
@@ -27,14 +27,13 @@ class LearningChange:
     fields: tuple[FieldChange, ...] = ()
 
 
+@transaction
 def entries_in(
     store: Store, listing: Listing, paths: Collection[str] | None = None
 ) -> list[MemoryEntry]:
-    def question(catalog: Catalog) -> list[MemoryEntry]:
-        named = (document for path in paths or () for document in catalog.having("path", path))
-        return list(map(catalog.entry, catalog.documents if paths is None else named))
-
-    return sorted(consult_listing(store, listing, question, quiet=True), key=lambda e: e.path)
+    """Return a listing's learnings, or those at `paths`, in the order of their paths."""
+    catalog = catalog_of(store, listing, quiet=True)
+    return catalog.entries(catalog.documents if paths is None else catalog.having("path", *paths))
 
 
 def changes_between(
@@ -51,7 +50,7 @@ def changes_between(
             action = "retired" if retired else "changed"
             changes.append(LearningChange(action=action, entry=entry, fields=fields))
     # One that is still there, but cannot be read, has its own finding.
-    gone = (e for id, e in old.items() if id not in new and e.path not in after.signatures)
+    gone = (e for id, e in old.items() if id not in new and e.path not in after.stamps)
     return changes + [LearningChange(action="deleted", entry=entry) for entry in gone]
 
 
@@ -62,21 +61,23 @@ def tally_of(changes: Iterable[LearningChange]) -> str:
 
 def faults_in(store: Store, listing: Listing, paths: Collection[str]) -> list[Finding]:
     """Only in these files: a fault that was there before is not this change's."""
-    own = sorted(p for p in paths if layout.is_learning_path(p) and p in listing.signatures)
+    own = sorted(p for p in paths if layout.is_learning_path(p) and p in listing.stamps)
     with listing.reader() as read:
         files = {path: parse_learning(read(path), path, audit=True) for path in own}
-
-    def question(catalog: Catalog) -> list[Finding]:
-        return [
-            duplicate_id(file.id, path, other, file.lines.get("id"))
-            for path, file in files.items()
-            for other in sorted(map(catalog.path, catalog.having("id", file.id)))
-            if other != path and file.values
-        ]
-
     findings = [finding for file in files.values() for finding in file.findings]
-    findings += consult_listing(store, listing, question, quiet=True) if files else []
+    findings += _duplicate_ids(store, listing, files) if files else []
     return findings + [finding for finding in unread_files(listing) if finding.path in paths]
+
+
+@transaction
+def _duplicate_ids(store: Store, listing: Listing, files: dict[str, ParsedFile]) -> list[Finding]:
+    catalog = catalog_of(store, listing, quiet=True)
+    return [
+        duplicate_id(file.id, path, other, file.lines.get("id"))
+        for path, file in files.items()
+        for other in sorted(map(catalog.path, catalog.having("id", file.id)))
+        if other != path and file.values
+    ]
 
 
 def _fields(old: MemoryEntry | None, new: MemoryEntry) -> tuple[FieldChange, ...]:

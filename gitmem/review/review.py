@@ -10,8 +10,7 @@ from gitmem.git.diff import added_lines, differences
 from gitmem.git.messages import subjects_since
 from gitmem.git.refs import main_remote, read_refs
 from gitmem.git.snapshot import Snapshot
-from gitmem.index.listing import list_commit, list_work_tree
-from gitmem.index.transaction import commit_of
+from gitmem.index.listing import commit_of, list_commit, list_work_tree
 from gitmem.model.config import MemoryConfig
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
@@ -79,7 +78,7 @@ def review(store: Store, target: str | None) -> Review:
         findings += _emptied_globs(everything, before, after)
     seen = {*own, *(finding.id for finding in stale)}
     known = [entry for entry in everything if entry.status == "active" and entry.id not in seen]
-    known = list(map(Staleness(store).followed, known))
+    known = list(map(Staleness(store).with_current_paths, known))
     added = added_lines(repo, base, besides=layout.TRW)
     lines = {path: added.get(path, []) for path in sorted(code, key=lambda p: (p not in added, p))}
     findings += applicable(store, known, lines, subjects_since(repo, base, besides=layout.TRW))

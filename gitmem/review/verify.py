@@ -18,8 +18,8 @@ from gitmem.anchors.trace import trace
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.history import subjects_of
 from gitmem.git.snapshot import Snapshot
-from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import open_catalog
+from gitmem.index.transaction import transaction
 from gitmem.learnings.batch_edit import Edit, save_edits
 from gitmem.learnings.learn import Destination
 from gitmem.learnings.results import CommitOutcome
@@ -53,15 +53,7 @@ def verify(
 ) -> Verification:
     if confirm and not references:
         raise GitmemError("usage", "confirming takes an id", "Name the learning that still holds.")
-
-    def question(catalog: Catalog) -> list[MemoryEntry]:
-        attached = {d for _, documents in catalog.facet_values("glob") for d in documents}
-        documents = set(map(catalog.find, references)) or attached & catalog.having(
-            "status", "active"
-        )
-        return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)
-
-    entries = consult(store, question)
+    entries = _to_verify(store, references)
     examiner = _Examiner(store, confirm)
     results = [examiner.examine(entry) for entry in store.reporter.track("Verifying", entries)]
     saved, fixed = Saved(reason="nothing was written"), set[str]()
@@ -185,3 +177,11 @@ def _at(anchor: Anchor, place: Location) -> Anchor:
 
 def _finding(kind: str, severity: Severity, field: str, message: str, hint: str) -> Finding:
     return Finding(kind=kind, severity=severity, field=field, message=message, hint=hint)
+
+
+@transaction
+def _to_verify(store: Store, references: Sequence[str]) -> list[MemoryEntry]:
+    """Return the named learnings, or else all active ones that are attached to files."""
+    catalog = open_catalog(store)
+    named = set(map(catalog.find, references))
+    return catalog.entries(named or catalog.having_any("glob") & catalog.having("status", "active"))

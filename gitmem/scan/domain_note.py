@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import islice
 
 from gitmem.anchors.staleness import Staleness
+from gitmem.index.transaction import transaction
 from gitmem.model.entry import MemoryEntry
+from gitmem.model.text import fold
 from gitmem.promotion.lines import line_of
 from gitmem.scan.escape import more, prose, shortened
 from gitmem.scan.project_files import ProjectFiles
-from gitmem.scoring.usage import Ledger, consult_ledger
-from gitmem.search.words import fold
+from gitmem.scoring.usage import Usage, open_usage
 from gitmem.store import layout
 from gitmem.store.store import Store
 
@@ -21,36 +22,34 @@ _SUMMARY_WIDTH = 140
 _MARGIN = 0.03
 
 
+@transaction
 def domain_lines(store: Store, files: ProjectFiles, previous: str) -> list[str]:
     """`previous` is the generated text that the note has now."""
     if not any(path.startswith(layout.LEARNINGS) for path in files.paths):
         return []
     listed = re.findall(r"(?m)^[-*+] +(L-[0-9a-z]{10})\b", previous)
     staleness = Staleness(store)
-
-    def question(ledger: Ledger) -> list[str]:
-        active = map(ledger.catalog.entry, ledger.catalog.having("status", "active"))
-        entries = [
-            entry
-            for entry in active
-            if not entry.partition and entry.promotion != "never" and entry.path in files
-        ]
-        sections: list[list[str]] = []
-        shown: set[str] = set()
-        for tag, members in _topics(entries):
-            others = [entry for entry in members if entry.id not in shown]
-            if chosen := _best(ledger, staleness, others, listed):
-                shown.update(entry.id for entry in chosen)
-                title = prose(tag, 40) if tag else "Untagged"
-                sections.append([f"## {title}", "", *map(_line, chosen), ""])
-            if len(sections) == _TOPICS:
-                break
-        lines = [line for section in sections for line in section]
-        if lines and (left_out := len(entries) - len(shown)):
-            return [*lines, f'`gitmem recall "TOPIC"` finds {more(left_out)}.']
-        return lines[:-1]
-
-    return consult_ledger(store, question)
+    usage = open_usage(store)
+    active = map(usage.catalog.entry, usage.catalog.having("status", "active"))
+    entries = [
+        entry
+        for entry in active
+        if not entry.partition and entry.promotion != "never" and entry.path in files
+    ]
+    sections: list[list[str]] = []
+    shown: set[str] = set()
+    for tag, members in _topics(entries):
+        others = [entry for entry in members if entry.id not in shown]
+        if chosen := _best(usage, staleness, others, listed):
+            shown.update(entry.id for entry in chosen)
+            title = prose(tag, 40) if tag else "Untagged"
+            sections.append([f"## {title}", "", *map(_line, chosen), ""])
+        if len(sections) == _TOPICS:
+            break
+    lines = [line for section in sections for line in section]
+    if lines and (left_out := len(entries) - len(shown)):
+        return [*lines, f'`gitmem recall "TOPIC"` finds {more(left_out)}.']
+    return lines[:-1]
 
 
 def _topics(entries: list[MemoryEntry]) -> list[tuple[str, list[MemoryEntry]]]:
@@ -68,9 +67,9 @@ def _spelling(folded: str, entries: list[MemoryEntry]) -> str:
 
 
 def _best(
-    ledger: Ledger, staleness: Staleness, entries: list[MemoryEntry], listed: list[str]
+    usage: Usage, staleness: Staleness, entries: list[MemoryEntry], listed: list[str]
 ) -> list[MemoryEntry]:
-    impact = {entry.id: ledger.impact(entry) for entry in entries}
+    impact = {entry.id: usage.impact(entry) for entry in entries}
     by_id = {entry.id: entry for entry in sorted(entries, key=lambda entry: entry.path)}
 
     def top(ids: list[str]) -> list[str]:

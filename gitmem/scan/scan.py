@@ -17,6 +17,7 @@ from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
 from gitmem.store.save import save, save_around_edits
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 _TITLES = {
     FIRST: "Overview",
@@ -46,7 +47,7 @@ def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanRes
     facts = survey(files)
     warnings = files.warnings
     contents, texts, unchanged = {}, {}, []
-    with nullcontext() if dry_run else store.writing():
+    with nullcontext() if dry_run else write_lock(store):
         existing: list[str] = []
         # A folder that is a link is reported with each note.
         with suppress(GitmemError):

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gitmem.git.event_batches import commits_of_batches
+from gitmem.index.transaction import transaction
 from gitmem.model.event import Event
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
 
 
@@ -26,20 +27,19 @@ class UsageEvent:
 
 
 def list_events(store: Store, reference: str | None, limit: int) -> list[UsageEvent]:
-    """Newest first."""
-
-    def question(ledger: Ledger) -> tuple[list[tuple[Event, str]], list[str]]:
-        catalog = ledger.catalog
-        ids = {catalog.named(reference).id} if reference else None
-        ids = ids or ledger.learnings_with_events()
-        if store.rights.token:
-            ids = {id for id in ids if catalog.having("id", id)}
-        events = (item for one in ids for item in ledger.events(one).items())
-        return heapq.nlargest(limit, events), ledger.refs.event_tips
-
-    newest, tips = consult_ledger(store, question)
-    commits = batch_commits(store, tips)
+    """Return the newest events of one learning, or of all."""
+    newest = _newest_events(store, reference, limit)
+    commits = batch_commits(store, store.refs().event_tips)
     return [describe(event, place, commits) for event, place in newest]
+
+
+@transaction
+def _newest_events(store: Store, reference: str | None, limit: int) -> list[tuple[Event, str]]:
+    usage = open_usage(store)
+    ids = {usage.catalog.find_entry(reference).id} if reference else usage.learnings_with_events()
+    if store.rights.token:
+        ids = {id for id in ids if usage.catalog.having("id", id)}
+    return heapq.nlargest(limit, (item for id in ids for item in usage.events(id).items()))
 
 
 def batch_commits(store: Store, tips: list[str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from gitmem.model.event import FOR, WEAK
 from gitmem.model.text import count
-from gitmem.scoring.impact import Standing
+from gitmem.scoring.impact import Score
 
 _PHRASES = {
     "applied": ("applied by", "commit"),
@@ -19,13 +19,13 @@ _PHRASES = {
 _NAMED_COMMITS = 5
 
 
-def evidence_in_words(standing: Standing) -> str:
+def evidence_in_words(score: Score) -> str:
     parts = []
     for kind, (phrase, unit) in _PHRASES.items():
-        if number := standing.sessions(kind):
-            commits = [event.commit[:7] for event, _ in standing.course if event.kind == kind]
+        if number := score.sessions(kind):
+            commits = [event.commit[:7] for event, _ in score.course if event.kind == kind]
             named = f" ({', '.join(commits[-_NAMED_COMMITS:])})" if unit == "commit" else ""
             parts.append(f"{phrase} {count(number, unit)}{named}")
-    if standing.promoted and not standing.sessions(*FOR, *WEAK):
+    if score.promoted and not score.sessions(*FOR, *WEAK):
         parts.append("promoted on evidence that this clone lacks")
     return "; ".join(parts) or "no use recorded"

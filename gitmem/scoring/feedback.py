@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from gitmem.index.catalog import read_entry
 from gitmem.model.entry import MemoryEntry
 from gitmem.scoring.record_events import record
-from gitmem.scoring.usage import Ledger, consult_ledger, impact_of
+from gitmem.scoring.usage import read_score
 from gitmem.store.audit import audit
 from gitmem.store.journal import commit_events
 from gitmem.store.store import Store
@@ -23,18 +24,15 @@ class FeedbackResult:
 
 
 def feedback(store: Store, reference: str, helpful: bool, task: str | None) -> FeedbackResult:
-    def question(ledger: Ledger) -> tuple[MemoryEntry, float]:
-        entry = ledger.catalog.named(reference)
-        return entry, ledger.impact(entry)
-
-    entry, before = consult_ledger(store, question)
+    entry = read_entry(store, reference)
+    before = read_score(store, entry).impact
     record(store, "helpful" if helpful else "unhelpful", [entry.id], task)
     commit = commit_events(store)
     audit(store, "feedback", ids=[entry.id], commit=commit)
     return FeedbackResult(
         entry=entry,
         helpful=helpful,
-        impact=impact_of(store, entry),
+        impact=read_score(store, entry).impact,
         previous_impact=before,
         tier=store.tier,
         events_commit=commit,

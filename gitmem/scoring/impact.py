@@ -40,7 +40,7 @@ _PROMOTED_SLOWDOWN = 12
 _CONCRETE = re.compile(r"`|\d|\w[_/.]\w|[a-z][A-Z]|--\w")
 
 
-class Standing(NamedTuple):
+class Score(NamedTuple):
     """`course` has each event that counts, with the impact just after it."""
 
     impact: float
@@ -55,9 +55,9 @@ class Standing(NamedTuple):
         return len({event.session for event, _ in self.course if event.kind in kinds})
 
 
-def assess(
+def compute_score(
     entry: MemoryEntry, events: Iterable[Event], days: Sequence[str], config: MemoryConfig
-) -> Standing:
+) -> Score:
     """`days` are the tier's active days up to now, in order. The day of an event does not age."""
     history = counted(events)
     born = entry.imported or entry.created
@@ -79,7 +79,7 @@ def assess(
     trace.age(len(days) - passed)
     factors = dict(zip(weights_of(config), trace.factors(), strict=True))
     idle = len(days) - last_use
-    return Standing(trace.impact(), start, factors, trace.half_life(), idle, trace.promoted, course)
+    return Score(trace.impact(), start, factors, trace.half_life(), idle, trace.promoted, course)
 
 
 def weights_of(config: MemoryConfig) -> dict[str, float]:

@@ -1,53 +1,46 @@
 """All of a tier's events: the journal, the events refs, and the default branch's messages."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 from gitmem.git.messages import commits_only_in
 from gitmem.git.refs import Refs
-from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import Catalog, open_catalog
+from gitmem.index.transaction import transaction
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.event import FOR, FROM_MESSAGES, PLACED, WEAK, Event
-from gitmem.scoring.event_index import (
-    BATCHES,
-    MESSAGES,
-    days_and_kinds,
-    fold,
-    in_blocks,
-    note_days,
-    unpack,
-)
+from gitmem.scoring.event_index import EventIndex, add_days, days_and_kinds, unpack_events
 from gitmem.scoring.follow_up_commits import credit_commits
-from gitmem.scoring.impact import Standing, assess
+from gitmem.scoring.impact import Score, compute_score
 from gitmem.store.journal import journal_events, read_journal
 from gitmem.store.store import Store
 
-T = TypeVar("T")
 
+class Usage:
+    """A catalog of learnings with their events and scores. Get it from `open_usage`."""
 
-class Ledger:
     def __init__(self, store: Store, catalog: Catalog, journal: list[Event], refs: Refs) -> None:
         self.catalog, self.refs, self.config = catalog, refs, store.config
         self.now = iso(now())
         self._journal: dict[str, list[Event]] = defaultdict(list)
         for event in journal:
             self._journal[event.learning].append(event)
-        days = fold(catalog.db, store.repo, refs)
-        note_days(days, journal)
-        self.in_blocks = in_blocks(catalog.db, store.repo, refs, self.config.promote_targets)
+        self._index = EventIndex(store, refs)
+        self._tables = (self._index.from_batches, self._index.from_messages)
+        self.in_blocks = self._index.in_blocks
         self._is_shallow = store.repo.is_shallow
-        self.days = sorted(day for day, first in days.items() if first <= self.now)
+        add_days(self._index.days, journal)
+        # The days on which the store was in use. Only these age a learning.
+        self.days = sorted(day for day, first in self._index.days.items() if first <= self.now)
 
     def impact(self, entry: MemoryEntry) -> float:
-        return self.standing(entry).impact
+        return self.score(entry).impact
 
-    def standing(
+    def score(
         self, entry: MemoryEntry, *, in_block: bool = False, recalled_in: str | None = None
-    ) -> Standing:
+    ) -> Score:
         """`in_block` is for a promotion that has not reached the default branch.
 
         With a session, as it is once that has recalled it: asking twice gives one answer.
@@ -55,7 +48,7 @@ class Ledger:
         events = self.evidence(entry, in_block=in_block)
         if recalled_in and entry.status == "active":
             events.append(Event(self.now, "z", "recalled", entry.id, recalled_in))
-        return assess(entry, events, self.days, self.config)
+        return compute_score(entry, events, self.days, self.config)
 
     def evidence(self, entry: MemoryEntry, *, in_block: bool = False) -> list[Event]:
         """Its events up to now, with those of the learnings that were merged into it."""
@@ -74,10 +67,10 @@ class Ledger:
         said = {
             event._replace(learning=id): "message"
             for reference in (id, *self._short_references.get(id, ()))
-            for event in unpack(self.catalog.db.get(MESSAGES, reference))
+            for event in unpack_events(self._index.from_messages.get(reference))
         }
         kept = dict.fromkeys(self._journal.get(id, ()), "journal")
-        kept |= unpack(self.catalog.db.get(BATCHES, id))
+        kept |= unpack_events(self._index.from_batches.get(id))
         # A copy of what a message says may outlive its commit, so whole history goes before it.
         return said | {
             event: place
@@ -86,53 +79,57 @@ class Ledger:
         }
 
     def learnings_with_events(self) -> set[str]:
-        folded = (id for kind in (BATCHES, MESSAGES) for id, _ in self.catalog.db.scan(kind))
-        return {*self._journal, *self._short_references, *(id for id in folded if len(id) == 12)}
+        indexed = (id for table in self._tables for id, _ in table.scan())
+        return {*self._journal, *self._short_references, *(id for id in indexed if len(id) == 12)}
 
     def signs(self, kinds: Sequence[str]) -> Iterator[tuple[str, str, str]]:
         """The id, day and kind of such events, quickly and before any is found not to count."""
         for id, events in self._journal.items():
             yield from ((id, event.day, event.kind) for event in events if event.kind in kinds)
         whole = {start: id for id, starts in self._short_references.items() for start in starts}
-        for source in (BATCHES, MESSAGES):
-            for id, packed in self.catalog.db.scan(source):
+        for table in self._tables:
+            for id, packed in table.scan():
                 yield from ((whole.get(id, id), *sign) for sign in days_and_kinds(packed, kinds))
 
     @cached_property
     def _short_references(self) -> dict[str, list[str]]:
         """For an id, the unique starts of it that commit messages use."""
         references = defaultdict(list)
-        for start in (self.catalog.db.get("folded", "short references") or b"").decode().split():
+        for start in self._index.short_references():
             if len(ids := [id for id, _ in self.catalog.facet_values("id", start)]) == 1:
                 references[ids[0]].append(start)
         return references
 
 
-def consult_ledger(store: Store, question: Callable[[Ledger], T], at: str | None = None) -> T:
-    """As `consult`. `at` picks the learnings; their use is always as it stands now."""
+def open_usage(store: Store, at: str | None = None) -> Usage:
+    """Return the catalog with its events. `at` picks the learnings; the events are today's."""
     credit_commits(store)
     journal, refs = read_journal(store), store.refs()
-    return consult(store, lambda catalog: question(Ledger(store, catalog, journal, refs)), at)
+    return Usage(store, open_catalog(store, at), journal, refs)
 
 
-def impact_of(store: Store, entry: MemoryEntry) -> float:
-    return consult_ledger(store, lambda ledger: ledger.impact(entry))
+@transaction
+def read_score(store: Store, entry: MemoryEntry) -> Score:
+    """Return a learning's present impact, with what it is made of."""
+    return open_usage(store).score(entry)
 
 
 def keep_pushed_evidence(project: Store) -> None:
-    """What pushed messages say goes on the events ref too, for clones with less history."""
+    """Copy the events of pushed commit messages to the journal, for clones with less history."""
+    journal_events(project, _pushed_message_events(project))
 
-    def question(ledger: Ledger) -> list[Event]:
-        default = ledger.refs.default
-        if not (default and default.remote_tip):
-            return []
-        unpushed = commits_only_in(project.repo, default.tips, default.remote_tip)
-        return [
-            event
-            for id in ledger.learnings_with_events()
-            for event, place in ledger.events(id).items()
-            if place == "message" and event.commit not in unpushed
-            if ledger.catalog.having("id", id)
-        ]
 
-    journal_events(project, consult_ledger(project, question))
+@transaction
+def _pushed_message_events(project: Store) -> list[Event]:
+    usage = open_usage(project)
+    default = usage.refs.default
+    if not (default and default.remote_tip):
+        return []
+    unpushed = commits_only_in(project.repo, default.tips, default.remote_tip)
+    return [
+        event
+        for id in usage.learnings_with_events()
+        for event, place in usage.events(id).items()
+        if place == "message" and event.commit not in unpushed
+        if usage.catalog.having("id", id)
+    ]

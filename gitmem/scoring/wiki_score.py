@@ -9,7 +9,7 @@ from gitmem.model.dates import iso
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.event import AGAINST, FOR, WEAK
 from gitmem.scoring.deduplicate import counted
-from gitmem.scoring.usage import Ledger
+from gitmem.scoring.usage import Usage
 
 _REFERENCES = {"recalled": 1, "surfaced": 0.5} | dict.fromkeys(WEAK, 1.5)
 _REFERENCES |= dict.fromkeys(FOR, 3) | dict.fromkeys(AGAINST, -3)
@@ -23,31 +23,31 @@ _HALF_LIFE_DAYS = 30
 _REFERENCES_TO_HALF = 2.5
 
 
-def wiki_score(ledger: Ledger, entry: MemoryEntry) -> int:
+def wiki_score(usage: Usage, entry: MemoryEntry) -> int:
     born = entry.imported or entry.created
     dated = [(iso(born)[:10] if born else "9", 1.0)]
-    dated += ((e.day, _REFERENCES.get(e.kind, 0)) for e in counted(ledger.evidence(entry)))
+    dated += ((e.day, _REFERENCES.get(e.kind, 0)) for e in counted(usage.evidence(entry)))
     references = sum(
-        worth * 0.5 ** ((len(ledger.days) - bisect_right(ledger.days, day)) / _HALF_LIFE_DAYS)
+        worth * 0.5 ** ((len(usage.days) - bisect_right(usage.days, day)) / _HALF_LIFE_DAYS)
         for day, worth in dated
     )
     weighted = max(references, 0) * _TYPE_WEIGHTS.get(entry.type, _OTHER_WEIGHT)
     return int(round(100 * (1 - 0.5 ** (weighted / _REFERENCES_TO_HALF)), 0))
 
 
-def is_material(ledger: Ledger, entry: MemoryEntry) -> bool:
+def is_material(usage: Usage, entry: MemoryEntry) -> bool:
     by_hand = entry.wiki == "source" or entry.type == "wiki"
-    return by_hand or wiki_score(ledger, entry) >= ledger.config.wiki_threshold
+    return by_hand or wiki_score(usage, entry) >= usage.config.wiki_threshold
 
 
-def material(ledger: Ledger) -> set[int]:
+def material(usage: Usage) -> set[int]:
     """The documents that count as type wiki, retired ones too."""
-    catalog = ledger.catalog
+    catalog = usage.catalog
     # One with no event has only its own recording to refer to it.
-    if ledger.config.wiki_threshold <= 100 * (1 - 0.5 ** (1 / _REFERENCES_TO_HALF)) + 1:
+    if usage.config.wiki_threshold <= 100 * (1 - 0.5 ** (1 / _REFERENCES_TO_HALF)) + 1:
         candidates = catalog.documents
     else:
-        used = (catalog.having("id", id) for id in ledger.learnings_with_events())
+        used = (catalog.having("id", id) for id in usage.learnings_with_events())
         candidates = catalog.having("merged", "some").union(*used)
-    scored = {d for d in candidates if is_material(ledger, catalog.entry(d))}
+    scored = {d for d in candidates if is_material(usage, catalog.entry(d))}
     return scored | catalog.having("type", "wiki") | catalog.having("wiki", "source")

@@ -11,8 +11,7 @@ from gitmem.model.dates import parse_window_edge
 from gitmem.model.entry import IMPACT_TIERS, SEVERITIES, STATUSES, TIERS, TYPES, patterns_of
 from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.globs import closeness, covers, matches
-from gitmem.model.text import did_you_mean
-from gitmem.search.words import fold
+from gitmem.model.text import did_you_mean, fold
 
 STATUS_FILTERS = (*STATUSES, "retired", "all")
 

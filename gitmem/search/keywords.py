@@ -1,22 +1,26 @@
-"""BM25: a base built by bm25s, and a small delta for the documents written since.
+"""The BM25 keyword index: a base that bm25s builds, and a delta for the documents added since.
 
-Both keep only each term's saturated frequency. Rarity and mean length are applied at query
-time, from the documents that are present, so an updated index scores like a rebuilt one.
+The base stores the term weights that bm25s computed, less their IDF. IDF is applied at query time,
+from the documents that the caller may see. The delta stores plain counts, so that a `learn` need
+not import bm25s.
 """
 
 import math
+import struct
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, pairwise
+from itertools import compress, count, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from gitmem.index.catalog import Catalog
+from gitmem.index.transaction import current_transaction
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.search.words import terms_in
+from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -24,24 +28,90 @@ if TYPE_CHECKING:
     Floats = NDArray[np.float32]
 
 K1, B = 2.0, 0.75
-
 _SUMMARY_WEIGHT, _LABEL_WEIGHT = 4, 2
-_KINDS = ("postings", "delta")
-_LARGEST_DELTA = 2000
-_LARGEST_ADDITION = 200
+# The base is rebuilt when the delta outgrows the first, or when more than the second come at once.
+_LARGEST_DELTA, _LARGEST_ADDITION = 2000, 200
 _CHECKSUM = np.dtype("<u4")
 _POSTING = np.dtype([("document", "<i4"), ("value", "<f4")])
 
 
 class Postings(NamedTuple):
-    """The present documents with a stem, their saturated frequencies, and its rarity."""
+    """The visible documents that have a term, the term's weight in each, and its IDF."""
 
     documents: "NDArray[np.intp]"
-    values: "Floats"
-    rarity: float
+    weights: "Floats"
+    idf: float
+
+
+class KeywordIndex:
+    """Looks up terms among a catalog's documents. Get it from `keyword_index`."""
+
+    def __init__(self, catalog: Catalog, lengths: "array[int]") -> None:
+        self.catalog, self.size = catalog, len(catalog.created)
+        self._base, self._delta = _Part(catalog, "base"), _Part(catalog, "delta")
+        self._lengths = np.frombuffer(lengths, np.int32).astype(np.float32)
+        self._visible = np.zeros(self.size, bool)
+        self._visible[np.asarray(catalog.numbers)] = True
+        # A hook may have indexed only the first documents so far.
+        indexed = self._lengths[self._visible[: len(lengths)]]
+        self._count = max(len(indexed), 1)
+        self._mean_length = float(indexed.sum()) / self._count or 1.0
+
+    def postings(self, terms: Iterable[str]) -> dict[str, Postings]:
+        """Return the postings of every term, which are empty for one that no document has."""
+        wanted = list(dict.fromkeys(terms))
+        return self._unpack(wanted, self._base.read(wanted), self._delta.read(wanted))
+
+    def postings_if_any(self, terms: Iterable[str]) -> dict[str, Postings]:
+        """Return the postings of only those terms that occur. Quick for hundreds of guesses."""
+        wanted = list(terms)
+        base, delta = self._base.read(wanted), self._delta.read(wanted)
+        found = self._unpack(list(base | delta), base, delta)
+        return {term: postings for term, postings in found.items() if len(postings.documents)}
+
+    def terms_starting(self, prefix: str) -> Iterator[str]:
+        for part in (self._base, self._delta):
+            yield from (term for term, _ in part.table.scan(prefix))
+
+    def _unpack(
+        self, terms: Sequence[str], base: Mapping[str, bytes], delta: Mapping[str, bytes]
+    ) -> dict[str, Postings]:
+        """Decode all terms in one array, as a call to numpy costs more than a short list does."""
+        chunks = [part.get(term, b"") for term in terms for part in (base, delta)]
+        rows = np.frombuffer(b"".join(chunks), _POSTING)
+        sizes = [len(chunk) // _POSTING.itemsize for chunk in chunks]
+        visible = self._visible[rows["document"]]
+        chunk_of_row = np.repeat(np.arange(len(chunks)), sizes)[visible]
+        documents, weights = rows["document"][visible].astype(np.intp), rows["value"][visible]
+
+        # Turn the delta's counts into weights, by the formula that bm25s used for the base.
+        in_delta = chunk_of_row % 2 == 1
+        relative_lengths = self._lengths[documents[in_delta]] / self._mean_length
+        weights[in_delta] /= weights[in_delta] + K1 * (1 - B + B * relative_lengths)
+
+        edges = np.searchsorted(chunk_of_row, np.arange(0, len(chunks) + 1, 2)).tolist()
+        found = {}
+        for term, (start, end) in zip(terms, pairwise(edges), strict=True):
+            # A term that no learning has counts as the rarest, or small stores would find nothing.
+            idf = _idf(max(end - start, 1), self._count)
+            found[term] = Postings(documents[start:end], weights[start:end], idf)
+        return found
+
+
+def keyword_index(store: Store, catalog: Catalog) -> KeywordIndex:
+    """Return a catalog's keyword index, after adding the documents that it lacks."""
+    if "keywords" not in catalog.memo:
+        lengths = array("i", catalog.table("keywords").get("lengths") or b"")
+        if len(lengths) < len(catalog.created) and current_transaction(store).start_writing():
+            lengths = _update(store, catalog, lengths)
+        catalog.memo["keywords"] = KeywordIndex(catalog, lengths)
+    index: KeywordIndex = catalog.memo["keywords"]
+    return index
 
 
 def terms_of(entry: MemoryEntry) -> list[str]:
+    """Return a learning's terms. Those of its summary and labels are repeated, to count more."""
+
     def terms(*texts: str) -> list[str]:
         return terms_in("\n".join(texts), lone_characters=True)
 
@@ -52,134 +122,97 @@ def terms_of(entry: MemoryEntry) -> list[str]:
     )
 
 
-class KeywordIndex:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog, self._db = catalog, catalog.db
-        self.size = len(catalog.created)
-        lengths = array("i", self._db.get("lengths") or b"")
-        if len(lengths) < self.size:
-            lengths = self._catch_up(lengths)
-        self._checksums = {kind: self._read_checksums(kind) for kind in _KINDS}
-        self._lengths = np.frombuffer(lengths, np.int32).astype(np.float32)
-        self._present = np.zeros(self.size, bool)
-        self._present[np.fromiter(catalog.documents, np.intp)] = True
-        self._count = len(catalog.documents)
-        self._mean_length = float(self._lengths[self._present].sum()) / max(self._count, 1) or 1.0
-        self._base_mean_length = float(self._db.get("base", "mean length") or 1)
+class _Part:
+    """The base or the delta: postings by term, and the terms' checksums as a quick prefilter."""
 
-    def postings(self, stems: Iterable[str]) -> dict[str, Postings]:
-        """Also of those that no document has."""
-        wanted = list(dict.fromkeys(stems))
-        return self._weighed(wanted, *(self._stored(kind, wanted) for kind in _KINDS))
+    def __init__(self, catalog: Catalog, name: str) -> None:
+        self.table = catalog.table(name)
+        self._name, self._totals = name, catalog.table("keywords")
+        self._checksums = np.frombuffer(self._totals.get(name) or b"", _CHECKSUM)
 
-    def postings_if_any(self, stems: Iterable[str]) -> dict[str, Postings]:
-        """For many guesses at once."""
-        wanted = list(stems)
-        base, delta = (self._stored(kind, wanted) for kind in _KINDS)
-        found = self._weighed(list(base | delta), base, delta)
-        return {stem: own for stem, own in found.items() if len(own.documents)}
-
-    def stems_starting(self, start: str) -> Iterator[str]:
-        return (stem for kind in _KINDS for stem, _ in self._db.scan(kind, start))
-
-    def _stored(self, kind: str, stems: Sequence[str]) -> dict[str, bytes]:
-        """A sorted list of the stems' checksums spares asking for those that are not there."""
-        known, wanted = self._checksums[kind], _checksums_of(stems)
+    def read(self, terms: Sequence[str]) -> dict[str, bytes]:
+        known, wanted = self._checksums, _checksums_of(terms)
         likely = known.searchsorted(wanted, "right") > known.searchsorted(wanted)
-        return {stem: self._db.get(kind, stem) or b"" for stem in compress(stems, likely.tolist())}
+        return {term: self.table.get(term) or b"" for term in compress(terms, likely.tolist())}
 
-    def _note_stems(self, kind: str, stems: Iterable[str]) -> None:
-        known = set(self._read_checksums(kind).tolist()).union(_checksums_of(stems).tolist())
-        self._db.put("stems", kind, np.array(sorted(known), _CHECKSUM).tobytes())
-
-    def _read_checksums(self, kind: str) -> "NDArray[np.uint32]":
-        return np.frombuffer(self._db.get("stems", kind) or b"", _CHECKSUM)
-
-    def _weighed(
-        self, stems: Sequence[str], base: Mapping[str, bytes], delta: Mapping[str, bytes]
-    ) -> dict[str, Postings]:
-        """All in one array, as a call to numpy costs more than a short list does."""
-        parts = [own.get(stem, b"") for stem in stems for own in (base, delta)]
-        rows = np.frombuffer(b"".join(parts), _POSTING)
-        part = np.repeat(np.arange(len(parts)), [len(one) // _POSTING.itemsize for one in parts])
-        present = self._present[rows["document"]]
-        documents, part = rows["document"][present].astype(np.intp), part[present]
-        counts, lengths, in_base = rows["value"][present], self._lengths[documents], part % 2 == 0
-        # bm25s saturated the counts for the base's mean length; this undoes just that.
-        damping = _damping(lengths[in_base], self._base_mean_length)
-        counts[in_base] *= damping / (1 - counts[in_base])
-        values = counts / (counts + _damping(lengths, self._mean_length))
-        edges = np.searchsorted(part, np.arange(0, len(parts) + 1, 2)).tolist()
-        # A word that no learning has counts as much as the rarest, or small stores find nothing.
-        return {
-            stem: Postings(documents[a:z], values[a:z], _rarity(max(z - a, 1), max(self._count, 1)))
-            for stem, (a, z) in zip(stems, pairwise(edges), strict=True)
-        }
-
-    def _catch_up(self, lengths: "array[int]") -> "array[int]":
-        self._db.require_write()
-        in_base = int(self._db.get("base", "size") or 0)
-        added = self.size - len(lengths)
-        if added > _LARGEST_ADDITION or self.size - in_base > max(_LARGEST_DELTA, in_base // 20):
-            lengths = self._build_base()
-        else:
-            self._extend_delta(lengths)
-        self._db.put("lengths", "", lengths.tobytes())
-        return lengths
-
-    def _extend_delta(self, lengths: "array[int]") -> None:
-        sound = set(self.catalog.all_sound_documents())
-        postings = defaultdict(list)
-        for document in range(len(lengths), self.size):
-            terms = terms_of(self.catalog.entry(document)) if document in sound else []
-            lengths.append(len(terms))
-            for name, occurrences in Counter(terms).items():
-                postings[name].append((document, occurrences))
-        packed = ((name, np.array(rows, _POSTING).tobytes()) for name, rows in postings.items())
-        self._db.extend_many("delta", packed)
-        self._note_stems("delta", postings)
-
-    def _build_base(self) -> "array[int]":
-        import bm25s
-
-        vocabulary: dict[str, int] = {"": 0}
-        corpus: list[list[int]] = [[] for _ in range(self.size)]
-        for document in self.catalog.reporter.track("Indexing", self.catalog.all_sound_documents()):
-            terms = terms_of(self.catalog.entry(document))
-            corpus[document] = [vocabulary.setdefault(name, len(vocabulary)) for name in terms]
-        lengths = array("i", map(len, corpus))
-        for kind in (*_KINDS, "stems"):
-            self._db.clear(kind)
-        self._note_stems("postings", vocabulary)
-        self._db.put("base", "size", b"%d" % self.size)
-        if len(vocabulary) == 1:
-            return lengths
-        model = bm25s.BM25(k1=K1, b=B, method="lucene")
-        model.index((corpus, vocabulary), show_progress=False)
-        starts = model.scores["indptr"]
-        frequencies = np.diff(starts)
-        rarities = np.array([_rarity(frequency, self.size) for frequency in frequencies.tolist()])
-        postings = np.empty(len(model.scores["data"]), _POSTING)
-        postings["document"] = model.scores["indices"]
-        postings["value"] = model.scores["data"] / np.repeat(rarities, frequencies)
-        self._db.put_many(
-            "postings",
-            (
-                (name, postings[starts[column] : starts[column + 1]].tobytes())
-                for name, column in sorted(vocabulary.items())
-            ),
-        )
-        self._db.put("base", "mean length", repr(sum(lengths) / self.size).encode())
-        return lengths
+    def add(self, postings: Mapping[str, bytes]) -> None:
+        terms = sorted(postings)
+        earlier = self.read(terms)
+        self.table.put_many((term, earlier.get(term, b"") + postings[term]) for term in terms)
+        checksums = {*self._checksums.tolist(), *_checksums_of(terms).tolist()}
+        self._totals.put(self._name, np.array(sorted(checksums), _CHECKSUM).tobytes())
 
 
-def _checksums_of(stems: Iterable[str]) -> "NDArray[np.uint32]":
-    return np.array([crc32(stem.encode("utf-8", "surrogatepass")) for stem in stems], _CHECKSUM)
+def _update(store: Store, catalog: Catalog, lengths: "array[int]") -> "array[int]":
+    """Index the new documents, and return the length in terms of every indexed document."""
+    totals, size = catalog.table("keywords"), len(catalog.created)
+    in_base = int(totals.get("size of base") or 0)
+    is_delta_full = size - in_base > max(_LARGEST_DELTA, in_base // 20)
+    # Building the base cannot be cut short, so a hook always extends the delta.
+    if (is_delta_full or size - len(lengths) > _LARGEST_ADDITION) and not store.time_limit.is_set:
+        texts = _tokenize(store, catalog, range(size))
+        for name in ("base", "delta", "keywords"):
+            catalog.table(name).clear()
+        _Part(catalog, "base").add(_base_postings(texts))
+        totals.put("size of base", b"%d" % size)
+        lengths = array("i")
+    else:
+        texts = _tokenize(store, catalog, range(len(lengths), size))
+        _Part(catalog, "delta").add(_delta_postings(texts, first=len(lengths)))
+    lengths.extend(len(text.split()) for text in texts)
+    totals.put("lengths", lengths.tobytes())
+    catalog.table("tokenized").clear()
+    current_transaction(store).save()
+    return lengths
 
 
-def _rarity(documents_with_term: int, documents: int) -> float:
+def _tokenize(store: Store, catalog: Catalog, documents: range) -> list[str]:
+    """Return each document's terms as one text. This slow part is saved in steps."""
+    table, broken = catalog.table("tokenized"), catalog.broken_in_any_view()
+    saved = dict(table.scan())
+    texts = []
+    for batch in current_transaction(store).steps("Indexing", documents):
+        for document in batch:
+            data = saved.pop(str(document), None)
+            if data is None:
+                terms = [] if document in broken else terms_of(catalog.entry(document))
+                data = " ".join(terms).encode("utf-8", "surrogatepass")
+                table.put(str(document), data)
+            texts.append(data.decode("utf-8", "surrogatepass"))
+    return texts
+
+
+def _delta_postings(texts: Sequence[str], first: int) -> dict[str, bytes]:
+    postings: dict[str, list[bytes]] = defaultdict(list)
+    for document, text in enumerate(texts, first):
+        for term, occurrences in Counter(text.split()).items():
+            postings[term].append(struct.pack("<if", document, occurrences))
+    return {term: b"".join(rows) for term, rows in postings.items()}
+
+
+def _base_postings(texts: Sequence[str]) -> dict[str, bytes]:
+    # Slow to import, and needed only for a bulk update.
+    import bm25s
+
+    vocabulary: dict[str, int] = defaultdict(count().__next__)
+    corpus = [list(map(vocabulary.__getitem__, text.split())) for text in texts]
+    if not vocabulary:
+        return {}
+    model = bm25s.BM25(k1=K1, b=B, method="lucene")
+    model.index((corpus, dict(vocabulary)), show_progress=False, create_empty_token=False)
+    starts = model.scores["indptr"]
+    frequencies = np.diff(starts)
+    idfs = np.array([_idf(frequency, len(corpus)) for frequency in frequencies.tolist()])
+    rows = np.empty(len(model.scores["data"]), _POSTING)
+    rows["document"] = model.scores["indices"]
+    rows["value"] = model.scores["data"] / np.repeat(idfs, frequencies)
+    spans = zip(vocabulary, pairwise(starts.tolist()), strict=True)
+    return {term: rows[start:end].tobytes() for term, (start, end) in spans}
+
+
+def _checksums_of(terms: Iterable[str]) -> "NDArray[np.uint32]":
+    return np.array([crc32(term.encode("utf-8", "surrogatepass")) for term in terms], _CHECKSUM)
+
+
+def _idf(documents_with_term: int, documents: int) -> float:
     return math.log(1 + (documents - documents_with_term + 0.5) / (documents_with_term + 0.5))
-
-
-def _damping(lengths: "Floats", mean_length: float) -> "Floats":
-    return (K1 * (1 - B + B * lengths / mean_length)).astype(np.float32, copy=False)

@@ -1,4 +1,4 @@
-"""The best documents, put in a new order by what they say of each other."""
+"""Reranking the best documents by pseudo-relevance feedback."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -12,40 +12,43 @@ from gitmem.search.vectors import VectorIndex
 if TYPE_CHECKING:
     from gitmem.search.keywords import Floats
 
-_POOL, _CROWD, _SOFTNESS = 100, 10, 0.05
-_LEADERS, _CONTEXT, _CROWDING = 0.3, 0.3, 0.4
+_POOL_SIZE, _NEIGHBOURS, _SOFTMAX_TEMPERATURE = 100, 10, 0.05
+_LEADERS_WEIGHT, _CONTEXT_WEIGHT, _HUBNESS_WEIGHT = 0.3, 0.3, 0.4
 
 
-def rescored(
+def rerank(
     evidence: "Floats",
     vectors: VectorIndex,
     mean: "Floats",
     postings: Iterable[Postings],
-    worth: float,
+    cosine_weight: float,
 ) -> "Floats":
-    """`worth` is that of a cosine of 1. The greatest evidence stays, and so does its luck.
+    """Rerank the top 100 by pseudo-relevance feedback. The top score is unchanged.
 
-    A document gains by being like the leaders, and like those that have the query's words.
-    It loses by being like everything in the pool.
+    A document gains by being like the leaders, and like the documents that have the query's words.
+    It loses by being a hub, which is close to everything in the pool. `cosine_weight` is what a
+    cosine of 1 is worth as evidence.
     """
-    present = evidence[vectors.present]
-    if len(present) <= _POOL:
+    visible = evidence[vectors.documents]
+    if len(visible) <= _POOL_SIZE:
         return evidence
     # Strictly greater, so that no tie is broken by document number.
-    pool = vectors.present[present > np.partition(present, -_POOL - 1)[-_POOL - 1]]
-    if len(pool) <= _CROWD:
+    threshold = np.partition(visible, -_POOL_SIZE - 1)[-_POOL_SIZE - 1]
+    pool = vectors.documents[visible > threshold]
+    if len(pool) <= _NEIGHBOURS:
         return evidence
-    rows, own = vectors.rows(pool), evidence[pool]
-    leaders = unit(np.exp((own - own.max()) / _SOFTNESS) @ rows)
+    rows, scores = vectors.rows(pool), evidence[pool]
+    leaders = unit(np.exp((scores - scores.max()) / _SOFTMAX_TEMPERATURE) @ rows)
     shares = np.zeros(len(pool), np.float32)
-    for documents, values, rarity in postings:
+    for documents, weights, idf in postings:
         by_document = np.zeros_like(evidence)
-        by_document[documents] = values
-        shares += rarity * by_document[pool] / (by_document[pool].sum() + 1)
+        by_document[documents] = weights
+        shares += idf * by_document[pool] / (by_document[pool].sum() + 1)
     context = unit(shares @ (rows - mean))
-    crowding = np.sort(rows @ rows.T)[:, -_CROWD - 1 :].mean(axis=1)
-    change = worth * (rows @ (_LEADERS * leaders + _CONTEXT * context) - _CROWDING * crowding)
-    change -= (own + change).max() - own.max()
+    hubness = np.sort(rows @ rows.T)[:, -_NEIGHBOURS - 1 :].mean(axis=1)
+    feedback = rows @ (_LEADERS_WEIGHT * leaders + _CONTEXT_WEIGHT * context)
+    change = cosine_weight * (feedback - _HUBNESS_WEIGHT * hubness)
+    change -= (scores + change).max() - scores.max()
     changes = np.full_like(evidence, change.min())
     changes[pool] = change
     revised: Floats = np.maximum(evidence + changes, evidence / 2)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from gitmem.model.text import fold
 from gitmem.search.embedding.embedder import passage_of
 from gitmem.search.keywords import KeywordIndex
-from gitmem.search.words import Word, fold, spellings_in, term
+from gitmem.search.words import Word, spellings_in, term
 
 if TYPE_CHECKING:
     from gitmem.search.embedding.neighbours import Neighbours
@@ -17,12 +18,12 @@ _MOST_TYPOS, _STEMS_TRIED, _DOCUMENTS_READ = 4, 3, 10
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
-def completed(index: KeywordIndex, text: str) -> str:
+def complete_last_word(index: KeywordIndex, text: str) -> str:
     """With its last word spelled out, if that ends in `*`: as the commonest that starts so."""
     last = text.endswith("*") and re.search(r"(?<!\w)(\w{2,40})\*\Z", text)
     if not last or _commonest(index, [start := fold(last[1])]):
         return text
-    longer = sorted(index.stems_starting(start))
+    longer = sorted(index.terms_starting(start))
     # A stem can be shorter than what was typed: migrat, for migrati.
     shorter = [start[:-cut] for cut in (1, 2, 3) if len(start) - cut > 3]
     best = _commonest(index, longer) or _commonest(index, shorter)

@@ -1,59 +1,70 @@
-"""Bringing the indexes up to date ahead of a recall."""
+"""Bringing the search indexes up to date ahead of a recall."""
 
 from collections.abc import Collection
-from functools import partial
+from typing import NamedTuple
 
-from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult, transact
+from gitmem.index.catalog import open_catalog
+from gitmem.index.transaction import transaction
 from gitmem.search.embedding.calibration import calibrate
-from gitmem.search.embedding.embedder import Embedder, Passage
-from gitmem.search.keywords import KeywordIndex
-from gitmem.search.vectors import VectorIndex, store_calibration, store_vectors
+from gitmem.search.embedding.embedder import Embedder, Passage, passage_of
+from gitmem.search.keywords import keyword_index
+from gitmem.search.vectors import save_calibration, save_vectors, vector_index
 from gitmem.store.store import Store
 
 _REMOTE_BATCH = 256
 
 
-def refresh(
+class _Progress(NamedTuple):
+    computed: int = 0
+    # What is left for an endpoint to do.
+    unsent: tuple[Passage, ...] = ()
+    needs_calibration: bool = False
+
+
+def update_indexes(
     store: Store,
     embedder: Embedder | None,
     *,
     at: str | None = None,
     only: Collection[str] | None = None,
 ) -> int:
-    """Returns how many vectors were computed. An endpoint is sent `only` these paths."""
+    """Index and embed what is new, and return how many vectors were computed.
 
-    def update(catalog: Catalog) -> tuple[int, list[Passage], bool]:
-        KeywordIndex(catalog)
-        if embedder is None:
-            return 0, [], True
-        vectors = VectorIndex(catalog, embedder)
-        if not embedder.is_remote:
-            return vectors.complete(), [], True
-        wanted = [
-            passage
-            for document, passage in vectors.adopt_stored().items()
-            if only is None or catalog.entry(document).path in only
-        ]
-        return 0, list(dict.fromkeys(wanted)), vectors.calibration() is not None
-
-    computed, passages, calibrated = consult(store, update, at)
+    If `only` is given, an endpoint is sent just the learnings at those paths.
+    """
+    progress = _update_offline(store, embedder, at, only)
     if embedder is None or not embedder.is_remote:
-        return computed
+        return progress.computed
     # Requests are made between transactions, so that no other process waits on the network.
-    if not calibrated:
-        calibration = calibrate(embedder)
-        transact(store, lambda db: store_calibration(db, embedder, calibration))
+    if progress.needs_calibration:
+        save_calibration(store, embedder, calibrate(embedder))
+    passages = progress.unsent
     for start in range(0, len(passages), _REMOTE_BATCH):
         store.reporter.progress("Embedding", start, len(passages))
         batch = passages[start : start + _REMOTE_BATCH]
-        vectors = embedder.embed(batch)
-        transact(store, partial(store_vectors, embedder=embedder, passages=batch, vectors=vectors))
+        save_vectors(store, embedder, batch, embedder.embed(batch))
     store.reporter.progress("Embedding", len(passages), len(passages))
-    consult(store, update, at)
+    _update_offline(store, embedder, at, only)
     return len(passages)
 
 
-def refresh_offline(store: Store, embedder: Embedder | None) -> None:
-    """Sending a whole store to an endpoint is for `embed` to do, on request."""
-    refresh(store, None if embedder and embedder.is_remote else embedder)
+def update_local_indexes(store: Store, embedder: Embedder | None) -> None:
+    """Do the same without sending anything to an endpoint, which `embed` does on request."""
+    update_indexes(store, None if embedder and embedder.is_remote else embedder)
+
+
+@transaction
+def _update_offline(
+    store: Store, embedder: Embedder | None, at: str | None, only: Collection[str] | None
+) -> _Progress:
+    catalog = open_catalog(store, at)
+    keyword_index(store, catalog)
+    if embedder is None:
+        return _Progress()
+    vectors = vector_index(store, catalog, embedder, update=False)
+    computed = vectors.update(store, compute=not embedder.is_remote)
+    if not embedder.is_remote:
+        return _Progress(computed)
+    entries = map(catalog.entry, vectors.missing())
+    unsent = (passage_of(entry) for entry in entries if only is None or entry.path in only)
+    return _Progress(0, tuple(dict.fromkeys(unsent)), vectors.calibration() is None)

@@ -1,145 +1,194 @@
-"""One embedder's vectors for the documents, at a byte a dimension."""
+"""The vector index: one embedder's vectors for the documents, quantised to a byte a dimension."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gitmem.index.catalog import Catalog
 from gitmem.index.database import Database
+from gitmem.index.listing import COLLECTIONS
+from gitmem.index.transaction import current_transaction, transaction
 from gitmem.model.errors import GitmemError
 from gitmem.search.embedding.calibration import Calibration, calibrate
 from gitmem.search.embedding.embedder import Embedder, Passage, passage_of
+from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-# Documents to a stored block: a query reads few values, and a write rewrites a small one.
-_BLOCK = 256
-LOCAL_BATCH = 2048
+# Documents in one stored block: a query reads few values, and a write rewrites a small one.
+_BLOCK_SIZE = 256
 
 
 class VectorIndex:
-    """A vector is stored by its text, so that it outlives its document, and again in a block."""
+    """The vectors of a catalog's documents. Get it from `vector_index`.
+
+    Each vector is stored twice: by a hash of its text, so that it is never computed again, and in
+    a block by document number, so that a query reads them all quickly.
+    """
 
     def __init__(self, catalog: Catalog, embedder: Embedder) -> None:
-        self._catalog, self._db, self._embedder = catalog, catalog.db, embedder
+        self._catalog, self._embedder = catalog, embedder
         self._size = len(catalog.created)
-        self.present = np.fromiter(catalog.documents, np.intp)
-        numbers = np.flatnonzero(np.bincount(self.present // _BLOCK)).tolist()
-        saved = ((n, self._db.get("block", f"{embedder.key} {n}")) for n in numbers)
-        self._blocks = {number: _unpack_block(value) for number, value in saved if value}
+        self._table = catalog.table("vector block")
+        self.documents = np.asarray(catalog.numbers, np.intp)
+        self._blocks: dict[int, NDArray[np.void]] = {}
+        for number in np.flatnonzero(np.bincount(self.documents // _BLOCK_SIZE)).tolist():
+            saved = self._table.get(f"{embedder.key} {number}")
+            if saved:
+                self._blocks[number] = _unpack_block(saved)
+        self._mean: NDArray[np.float32] | None = None
 
     def missing(self) -> list[int]:
-        placed = np.zeros(self._size, bool)
+        """Return the documents that have no vector."""
+        has_vector = np.zeros(self._size, bool)
         for block in self._blocks.values():
-            placed[block["document"]] = True
-        return sorted(self.present[~placed[self.present]].tolist())
+            has_vector[block["document"]] = True
+        return sorted(self.documents[~has_vector[self.documents]].tolist())
 
-    def adopt_stored(self) -> dict[int, Passage]:
-        """Give documents the vectors that their text has already. Returns those left without."""
-        rows, unembedded = {}, {}
-        for document in self.missing():
-            passage = passage_of(self._catalog.entry(document))
-            if row := self._db.get("vector", _text_key(self._embedder, passage)):
-                rows[document] = row
-            else:
-                unembedded[document] = passage
-        self._place(rows)
-        return unembedded
+    def update(self, store: Store, *, compute: bool) -> int:
+        """Fill in missing vectors from those stored for the same text, or else `compute` them.
 
-    def complete(self) -> int:
-        """Embed what is missing, here and now. Returns how many vectors were computed."""
-        if not self.missing() and self.calibration():
-            return 0
-        self._db.require_write()
-        if not self.calibration():
-            store_calibration(self._db, self._embedder, calibrate(self._embedder))
-        passages = list(self.adopt_stored().values())
-        for start in range(0, len(passages), LOCAL_BATCH):
-            self._catalog.reporter.progress("Embedding", start, len(passages))
-            batch = passages[start : start + LOCAL_BATCH]
-            store_vectors(self._db, self._embedder, batch, self._embedder.embed(batch))
-        self._catalog.reporter.progress("Embedding", len(passages), len(passages))
-        self.adopt_stored()
-        return len(passages)
+        Returns how many were computed.
+        """
+        current, missing = current_transaction(store), self.missing()
+        db, embedder, computed = self._catalog.db, self._embedder, 0
+        if compute and self.calibration() is None and current.start_writing():
+            save_calibration(store, embedder, calibrate(embedder))
+        for batch in current.steps("Embedding", missing, _BLOCK_SIZE) if missing else ():
+            passages = {document: passage_of(self._catalog.entry(document)) for document in batch}
+            stored = {p: db.table("vector").get(_key(embedder, p)) for p in passages.values()}
+            new = [passage for passage, row in stored.items() if row is None]
+            if compute and new and current.start_writing():
+                stored |= _put_vectors(db, embedder, new, embedder.embed(new))
+                computed += len(new)
+            rows = {d: row for d, passage in passages.items() if (row := stored[passage])}
+            if rows and current.start_writing():
+                self._add_to_blocks(rows)
+        current.save()
+        return computed
 
     def calibration(self) -> Calibration | None:
-        saved = self._db.get("calibration", self._embedder.key)
+        saved = self._catalog.db.table("calibration").get(self._embedder.key)
         return Calibration(*json.loads(saved)) if saved else None
 
-    def useful_calibration(self) -> Calibration | None:
-        """Says so if the model is of no use."""
-        if (model := self.calibration()) and not model.is_useful:
-            name = self._embedder.name
-            self._catalog.reporter.notice(
-                f"Using keywords alone: {name} scores related and unrelated text alike."
+    def useful_calibration(self, store: Store) -> Calibration | None:
+        """Return the calibration, or None, with a notice, if the model tells no texts apart."""
+        calibration = self.calibration()
+        if calibration and not calibration.is_useful:
+            store.reporter.notice(
+                f"Using keywords alone: {self._embedder.name} scores related and unrelated text "
+                "alike."
             )
             return None
-        return model
+        return calibration
 
-    def sweep(self, query: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """In one pass: cosines by document number, NaN without a vector; and the mean vector."""
+    def compare(
+        self, query: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Return the query's cosine by document number, NaN for no vector; and the mean vector."""
         cosines = np.full(self._size, np.nan, np.float32)
         shares, mean = np.zeros_like(cosines), np.zeros_like(query)
-        shares[self.present] = 1 / max(len(self.present), 1)
+        shares[self.documents] = 1 / max(len(self.documents), 1)
         for block in self._blocks.values():
             if block["row"].shape[1] != len(query):
-                raise _changed_size()
+                raise _size_changed()
             documents, rows = block["document"], block["row"].astype(np.float32)
             cosines[documents] = rows @ query * block["scale"]
-            mean += shares[documents] * block["scale"] @ rows
-        return cosines, mean
+            if self._mean is None:
+                mean += shares[documents] * block["scale"] @ rows
+        if self._mean is None:
+            self._mean = mean
+        return cosines, self._mean
 
     def rows(self, documents: list[int] | NDArray[np.intp]) -> NDArray[np.float32]:
-        """The documents' vectors; zeros for one that has none."""
+        """Return the documents' vectors, with zeros for one that has none."""
         width = next((block["row"].shape[1] for block in self._blocks.values()), 1)
         rows, places = np.zeros((len(documents), width), np.float32), np.full(self._size, -1)
         places[documents] = np.arange(len(documents))
         for block in self._blocks.values():
-            if len(own := block[places[block["document"]] >= 0]):
-                rows[places[own["document"]]] = own["row"] * own["scale"][:, None]
+            wanted = block[places[block["document"]] >= 0]
+            if len(wanted):
+                rows[places[wanted["document"]]] = wanted["row"] * wanted["scale"][:, None]
         return rows
 
-    def _place(self, rows: Mapping[int, bytes]) -> None:
-        grouped = defaultdict(list)
+    def _add_to_blocks(self, rows: Mapping[int, bytes]) -> None:
+        by_block = defaultdict(list)
         for document, row in rows.items():
-            grouped[document // _BLOCK].append(document.to_bytes(4, "little") + row)
-        for number, records in grouped.items():
+            by_block[document // _BLOCK_SIZE].append(document.to_bytes(4, "little") + row)
+        for number, records in by_block.items():
             key, header = f"{self._embedder.key} {number}", len(records[0]).to_bytes(4, "little")
-            value = (self._db.get("block", key) or header) + b"".join(records)
-            self._db.put("block", key, value)
+            value = (self._table.get(key) or header) + b"".join(records)
+            self._table.put(key, value)
             self._blocks[number] = _unpack_block(value)
+        self._mean = None
 
 
-def store_vectors(
-    db: Database, embedder: Embedder, passages: Iterable[Passage], vectors: NDArray[np.float32]
+def vector_index(
+    store: Store, catalog: Catalog, embedder: Embedder, *, update: bool = True
+) -> VectorIndex:
+    """Return a catalog's vector index. With `update`, a local model embeds what is missing."""
+    key = f"vectors {embedder.key}"
+    if key not in catalog.memo:
+        catalog.memo[key] = VectorIndex(catalog, embedder)
+    index: VectorIndex = catalog.memo[key]
+    if update:
+        index.update(store, compute=not embedder.is_remote)
+    return index
+
+
+@transaction
+def save_vectors(
+    store: Store, embedder: Embedder, passages: Sequence[Passage], vectors: NDArray[np.float32]
 ) -> None:
-    earlier = next(db.scan("vector", f"{embedder.key} "), None)
+    """Store the vectors that an endpoint sent."""
+    current = current_transaction(store)
+    if current.start_writing():
+        _put_vectors(current.db, embedder, passages, vectors)
+
+
+@transaction
+def save_calibration(store: Store, embedder: Embedder, calibration: Calibration) -> None:
+    current = current_transaction(store)
+    if current.start_writing():
+        current.db.table("calibration").put(embedder.key, json.dumps(calibration).encode())
+
+
+@transaction
+def delete_vectors(store: Store, embedder: Embedder) -> None:
+    """Delete all that an embedder has computed, so that it is computed again."""
+    current = current_transaction(store)
+    if current.start_writing():
+        for name in ("vector", "calibration", *(f"{c}/vector block" for c in COLLECTIONS)):
+            current.db.table(name).clear(embedder.key)
+        current.db.memo.clear()
+
+
+def _put_vectors(
+    db: Database, embedder: Embedder, passages: Iterable[Passage], vectors: NDArray[np.float32]
+) -> dict[Passage, bytes]:
+    """Quantise and store vectors by their text. Returns the stored rows."""
+    table = db.table("vector")
+    earlier = next(table.scan(f"{embedder.key} "), None)
     if earlier and len(earlier[1]) != 4 + vectors.shape[1]:
-        raise _changed_size()
+        raise _size_changed()
     scales = (np.abs(vectors).max(axis=1) / 127).astype("<f4")
-    rows = np.rint(vectors / scales.clip(1e-12)[:, None]).astype(np.int8)
-    keys = (_text_key(embedder, passage) for passage in passages)
-    values = (scale.tobytes() + row.tobytes() for scale, row in zip(scales, rows, strict=True))
-    db.put_many("vector", zip(keys, values, strict=True))
+    quantised = np.rint(vectors / scales.clip(1e-12)[:, None]).astype(np.int8)
+    rows = {
+        passage: scale.tobytes() + row.tobytes()
+        for passage, scale, row in zip(passages, scales, quantised, strict=True)
+    }
+    table.put_many((_key(embedder, passage), row) for passage, row in rows.items())
+    return rows
 
 
-def store_calibration(db: Database, embedder: Embedder, calibration: Calibration) -> None:
-    db.put("calibration", embedder.key, json.dumps(calibration).encode())
-
-
-def forget_vectors(db: Database, embedder: Embedder) -> None:
-    for kind in ("vector", "block", "calibration"):
-        db.clear(kind, embedder.key)
-
-
-def _text_key(embedder: Embedder, passage: Passage) -> str:
+def _key(embedder: Embedder, passage: Passage) -> str:
     digest = hashlib.sha256("\0".join(passage).encode("utf-8", "surrogatepass")).hexdigest()
     return f"{embedder.key} {digest[:24]}"
 
@@ -150,6 +199,6 @@ def _unpack_block(value: bytes) -> NDArray[np.void]:
     return np.frombuffer(value, record, offset=4)
 
 
-def _changed_size() -> GitmemError:
+def _size_changed() -> GitmemError:
     message = "the model now gives vectors of another size"
     return GitmemError("model_changed", message, "Run `gitmem embed --all`.")

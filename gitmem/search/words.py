@@ -8,6 +8,8 @@ from functools import cache, lru_cache
 from itertools import chain, groupby
 from typing import Any, NamedTuple
 
+from gitmem.model.text import fold
+
 STOP_WORDS = frozenset(
     """a an the this that these those each any both some such other same own all few more most
     i me my myself we us our ours you your yours yourself he him his she her hers it its itself
@@ -30,10 +32,6 @@ _UNSPACED = (
 # `\w` leaves out combining marks, which Indic scripts and pointed Hebrew or Arabic are full of.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963\u0966-\u0dff"
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
-_ACCENTS = dict.fromkeys(
-    [*range(0x300, 0x370), *range(0x591, 0x5C3), *range(0x64B, 0x660), 0x640, 0x670]
-)
-_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ς": "σ"})
 _INVISIBLE = dict.fromkeys((0xAD, 0x200C, 0x200D, 0x2060, 0xFEFF))
 _STEMMED_SCRIPTS = {"russian": (0x400, 0x4FF), "greek": (0x370, 0x3FF), "arabic": (0x600, 0x6FF)}
 
@@ -91,14 +89,6 @@ def _any_tokens(text: str, lone_characters: bool) -> Iterator[str]:
         yield from (run[start : start + 2] for start in range(len(run) - 1))
         if lone_characters:
             yield from run
-
-
-def fold(text: str) -> str:
-    """The same for every letter case, accent and Unicode form."""
-    if text.isascii():
-        return text.lower()
-    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", text).casefold())
-    return unicodedata.normalize("NFC", decomposed.translate(_ACCENTS)).translate(_STROKES)
 
 
 @lru_cache(maxsize=1 << 17)

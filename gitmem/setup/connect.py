@@ -14,6 +14,7 @@ from gitmem.setup.hook_commands import program_to_run
 from gitmem.setup.settings_files import Contents, SettingsFiles
 from gitmem.store.audit import audit
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 Action = Literal["created", "changed", "unchanged", "removed"]
 
@@ -58,7 +59,7 @@ def connect(
         raise GitmemError("usage", message, "To turn off only the guard, use --no-guard alone.")
     is_given, named = program is not None, detect.named(clients)
     program = program_to_run("gitmem" if program is None else program)
-    with nullcontext() if dry_run else store.writing():
+    with nullcontext() if dry_run else write_lock(store):
         files = SettingsFiles.in_work_tree(store)
         if remove:
             wirings = _remove(files, named, program)

@@ -2,58 +2,17 @@
 
 import hashlib
 import os
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 from gitmem.git.repository import Repository
 from gitmem.model.errors import GitmemError
 
-PATIENCE_SECONDS = 120
-
 
 def user_cache() -> Path:
     chosen = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_CACHE_HOME", "")
     return Path(chosen if os.path.isabs(chosen) else os.path.expanduser("~/.cache")) / "gitmem"
-
-
-@contextmanager
-def file_lock(path: Path, timeout: float = PATIENCE_SECONDS) -> Iterator[None]:
-    """A lock between processes that the system releases if its holder dies."""
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(_system_lock(path, timeout))
-        except TimeoutError:
-            raise GitmemError(
-                "locked", "another gitmem command is still working here", "Try again when it ends."
-            ) from None
-        yield
-
-
-@contextmanager
-def _system_lock(path: Path, timeout: float) -> Iterator[None]:
-    if sys.platform == "win32":
-        from filelock import FileLock
-
-        with FileLock(path).acquire(timeout=timeout, poll_interval=0.01):
-            yield
-    else:
-        # The library would take a quarter of a hook's time to load, for this one call.
-        import fcntl
-
-        deadline = time.monotonic() + timeout
-        with path.open("ab") as file:
-            while True:
-                with suppress(BlockingIOError):
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                if time.monotonic() >= deadline:
-                    raise TimeoutError
-                time.sleep(0.01)
-            yield
 
 
 def home_in(repo: Repository) -> Path:

@@ -13,6 +13,7 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.event import Event, is_from_newer_version, read_events
 from gitmem.model.text import count
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 _OPEN = "open.jsonl"
 # Every recall reads the whole journal.
@@ -37,7 +38,7 @@ def journal_events(store: Store, events: Sequence[Event]) -> None:
 def commit_events_if_free(store: Store) -> None:
     """A reader or a hook never waits for a writer; the next one will try again."""
     if read_journal(store):
-        with suppress(GitmemError, OSError), store.writing(patience=0):
+        with suppress(GitmemError, OSError), write_lock(store, wait=False):
             _commit(store)
 
 
@@ -53,7 +54,7 @@ def read_journal(store: Store) -> list[Event]:
 def commit_events(store: Store) -> str | None:
     """The commit on the events ref. Where there can be none, the journal keeps the events."""
     try:
-        with store.writing():
+        with write_lock(store):
             return _commit(store)
     except (GitmemError, OSError) as error:
         store.reporter.notice(f"The events stay in the journal, where they count too: {error}.")

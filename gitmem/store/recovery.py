@@ -12,7 +12,7 @@ from gitmem.store.transaction import undo_uncommitted
 
 def recover(store: Store) -> None:
     repo = store.repo
-    with suppress(GitmemError), store.syncing(patience=0):
+    with suppress(GitmemError), store.sync_lock(wait=False):
         clear_left_locks(repo, SYNCING)
     clear_left_locks(repo, WRITING)
     commit = finish_commit(repo)

@@ -1,6 +1,6 @@
 """Writing files, and committing them when that is wanted and safe.
 
-Callers hold `Store.writing()`.
+Callers hold `write_lock(Store)`.
 """
 
 import shlex

@@ -135,7 +135,7 @@ class Session:
         return place / "live" / self._state.worktree_name
 
     def _forget_expired(self) -> None:
-        swept = self._state.cache / "swept"
+        swept = self._state.folder / "sessions-swept"
         with suppress(OSError):
             if swept.exists() and abs(time.time() - swept.stat().st_mtime) < _SWEEP_SECONDS:
                 return

@@ -7,6 +7,7 @@ from gitmem.store.changes import Change, Saved
 from gitmem.store.pending import digest_of
 from gitmem.store.save import edited_by_hand, save
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 
 def outdated_schemas(store: Store) -> dict[str, bytes]:
@@ -17,7 +18,7 @@ def outdated_schemas(store: Store) -> dict[str, bytes]:
 def set_up(store: Store) -> tuple[list[str], Saved]:
     """Write what is missing or outdated, and commit just that."""
     _ = store.config  # Refuses a config with errors before anything is written.
-    with store.writing():
+    with write_lock(store):
         contents = outdated_schemas(store)
         current = store.read(layout.CONFIG) or b""
         config = with_starter_settings(current, layout.schema_link("config", layout.CONFIG))

@@ -5,7 +5,6 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmem.git.repository import Repository
 from gitmem.store.clone_state import home_in
 from gitmem.store.store import Store
 
@@ -47,7 +46,7 @@ def known_sources(project: Store) -> list[Source]:
 
 def mounted_sources(project: Store) -> list[Store]:
     return [
-        project.beside(Repository(copy_folder(project, source.url)), "source", source.name)
+        project.other_tier(copy_folder(project, source.url), "source", source.name)
         for source in known_sources(project)
         if source.commit
     ]

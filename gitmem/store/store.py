@@ -1,29 +1,37 @@
-"""One repository's store, as one operation sees it."""
+"""The store: one repository's .trw/ folder, as one operation sees it."""
 
-import hashlib
-import json
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from gitmem.filesystem.atomic import sweep_drafts, write_atomically
-from gitmem.git.recovery_log import any_intent
-from gitmem.git.refs import Refs
+from gitmem.filesystem.atomic import write_atomically
+from gitmem.filesystem.file_cache import FileCache
+from gitmem.filesystem.locks import file_lock
+from gitmem.git.objects import program_reader
+from gitmem.git.refs import Refs, read_refs, ref_places
 from gitmem.git.repository import Repository
+from gitmem.git.worktree import sparse_files
 from gitmem.model import limits
 from gitmem.model.config import MemoryConfig
-from gitmem.model.errors import GitmemError
 from gitmem.model.reporter import Reporter
 from gitmem.store import layout
-from gitmem.store.clone_state import PATIENCE_SECONDS, CloneState, file_lock
-from gitmem.store.known_refs import current_refs
+from gitmem.store.clone_state import CloneState
 from gitmem.store.permissions import Rights
 from gitmem.store.session import Session
+from gitmem.store.time_limit import TimeLimit
+
+_SERVER_INTERFACES = ("mcp", "rest", "web")
 
 
 class Store:
+    """A store lives for one operation: one API call, command or hook.
+
+    It is also the one scope for what that operation keeps in memory. `memo` holds its listing of
+    the work tree, its connection to the index and the other tiers' stores, until `close`.
+    """
+
     def __init__(self, repo: Repository, reporter: Reporter, interface: str) -> None:
         self.repo = repo
         self.reporter = reporter
@@ -34,34 +42,77 @@ class Store:
         self.source: str | None = None
         self.state = CloneState(repo)
         self.session = Session(repo, self.state)
+        self.time_limit = TimeLimit()
+        self.memo: dict[str, Any] = {}
+        # The paths that were written or deleted since the work tree was last listed.
+        self.written: set[str] = set()
+        self._cleanup = ExitStack()
 
-    def beside(self, repo: Repository, tier: str, source: str | None = None) -> "Store":
-        """Another tier's store, within the same operation and session."""
-        other = Store(repo, self.reporter, self.interface)
-        other.tier, other.source, other.session, other.project = tier, source, self.session, self
-        other.rights = self.rights
-        return other
+    def other_tier(self, root: Path, tier: str, source: str | None = None) -> "Store":
+        """Return the store of another tier, within the same operation and session."""
+        key = f"store {tier} {source} {root}"
+        if key not in self.memo:
+            other = self.memo[key] = Store(Repository(root), self.reporter, self.interface)
+            other.tier, other.source, other.project = tier, source, self
+            other.session, other.rights = self.session, self.rights
+            other.time_limit = self.time_limit
+            self.on_close(other.close)
+        store: Store = self.memo[key]
+        return store
+
+    def on_close(self, callback: Callable[[], None]) -> None:
+        self._cleanup.callback(callback)
+
+    def close(self) -> None:
+        """End the operation, and let go of all that it kept."""
+        self._cleanup.close()
+        self.memo.clear()
+
+    @property
+    def is_server(self) -> bool:
+        """Whether this process will answer more calls, which makes it worth keeping the index."""
+        return self.interface in _SERVER_INTERFACES
+
+    def file_cache(self, name: str, key: object = "", root: Path | None = None) -> FileCache:
+        """Return one of this work tree's caches. It watches paths under `root`, or its own root."""
+        name = f"{name}-{self.state.worktree_name}"
+        return FileCache(self.state.cache, name, key, root or self.repo.root)
+
+    def sync_lock(self, *, wait: bool = True) -> AbstractContextManager[None]:
+        """Keep other exchanges with the remote out. Writers need not wait for the network."""
+        timeout = self.time_limit.lock_timeout if wait else 0
+        return file_lock(self.state.folder / "sync.lock", timeout)
 
     def refs(self) -> Refs:
-        return current_refs(self.repo, self.config, self.state.cache / "refs-1.json")
+        """Return the default branch and the events refs. They are cached, as git takes longer."""
+        repo, config = self.repo, self.config
+        key = config.default_branch, ref_places(repo, None, config.events_branch)
+        cache = self.file_cache("refs", key, repo.common_dir)
+        saved = cache.load()
+        if saved:
+            return Refs.from_json(saved)
+        refs = read_refs(repo, config.default_branch, config.events_branch)
+        cache.save(refs, ref_places(repo, refs.default and refs.default.name, config.events_branch))
+        return refs
 
     @cached_property
     def config(self) -> MemoryConfig:
+        """The team's settings from .trw/config.yaml. Raises if that has errors."""
         data = self.read(layout.CONFIG)
-        settings = self._settings(data) if data else {}
+        settings = self._parse_settings(data) if data else {}
         settings["promote_targets"] = tuple(settings.get("promote_targets", ()))
         settings["sources"] = tuple((s["name"], s["url"]) for s in settings.get("sources", ()))
         return MemoryConfig(**settings)
 
     def read(self, path: str) -> bytes | None:
-        """A file under .trw/, also where a sparse checkout hides it, up to just past the limit."""
+        """Read a file under .trw/, up to one byte past the size limit. None if there is none.
+
+        A file that a sparse checkout hides is read from git.
+        """
         try:
             with layout.inside(self.repo.root, path).open("rb") as file:
                 return file.read(limits.FILE_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
-            from gitmem.git.objects import program_reader
-            from gitmem.git.worktree import sparse_files
-
             hidden = sparse_files(self.repo, layout.TRW).get(path)
         if hidden is None or not hidden.is_regular:
             return None
@@ -69,37 +120,22 @@ class Store:
             return read(hidden.oid)
 
     def write(self, path: str, data: bytes, *, durable: bool = True) -> None:
+        """Write a file atomically. `durable` also flushes it to disk."""
         target = layout.inside(self.repo.root, path)
-        write_atomically(target, data, drafts=self._draft_folders, durable=durable)
+        self.written.add(path)
+        write_atomically(target, data, drafts=self.draft_folders, durable=durable)
+
+    def delete(self, path: str) -> None:
+        self.written.add(path)
+        layout.inside(self.repo.root, path).unlink(missing_ok=True)
 
     def schema_link(self, path: str) -> str | None:
-        """What a learning's modeline points at. Before `init` there is nothing to point at."""
+        """Return the schema's path for a learning's editor comment, or None before `init`."""
         return layout.schema_link("learning", path) if self._has_schema else None
 
-    @contextmanager
-    def writing(self, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
-        """Holds off other gitmem writers, in all worktrees of this clone."""
-        with file_lock(self.state.folder / "write.lock", patience):
-            for folder in self._draft_folders:
-                sweep_drafts(folder)
-            if any_intent(self.repo) and self.state.git_dir_is_writable:
-                from gitmem.store.recovery import recover
-
-                recover(self)
-            yield
-
-    def syncing(self, patience: float = PATIENCE_SECONDS) -> AbstractContextManager[None]:
-        """Holds off other exchanges with the remote. Writers need not wait for the network."""
-        return file_lock(self.state.folder / "sync.lock", patience)
-
-    def recover(self) -> None:
-        """Free the user's git of what a killed gitmem left, unless a writer is at work."""
-        if any_intent(self.repo):
-            with suppress(GitmemError, OSError), self.writing(patience=0):
-                pass
-
     @cached_property
-    def _draft_folders(self) -> list[Path]:
+    def draft_folders(self) -> list[Path]:
+        """Where files are written before they are renamed into place."""
         # A file moved in from a private folder could bring its access rules along.
         outside = [self.state.folder] if self.state.git_dir_is_writable else []
         inside = self.repo.root / layout.TRW
@@ -109,11 +145,11 @@ class Store:
     def _has_schema(self) -> bool:
         return self.read(layout.schema_path("learning")) is not None
 
-    def _settings(self, data: bytes) -> dict[str, Any]:
-        """Parsed once per content, which keeps the YAML and schema libraries off the read path."""
-        memo = self.state.cache / "config-4"
-        settings = _recall_memo(memo, data)
+    def _parse_settings(self, data: bytes) -> dict[str, Any]:
+        cache = self.file_cache("config", data)
+        settings: dict[str, Any] | None = cache.load()
         if settings is None:
+            # The YAML and schema libraries are slow to import, which is the reason for the cache.
             from gitmem.formats.config_file import parse_config
             from gitmem.model.findings import raise_errors
 
@@ -121,16 +157,5 @@ class Store:
             raise_errors(findings)
             for finding in findings:
                 self.reporter.notice(f"{finding}. {finding.hint}")
-            text = json.dumps(settings).encode()
-            with suppress(OSError):
-                write_atomically(memo, hashlib.sha256(data + text).digest() + text)
+            cache.save(settings)
         return settings
-
-
-def _recall_memo(memo: Path, source: bytes) -> dict[str, Any] | None:
-    try:
-        saved = memo.read_bytes()
-    except OSError:
-        return None
-    seal, text = saved[:32], saved[32:]
-    return json.loads(text) if seal == hashlib.sha256(source + text).digest() else None

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gitmem.filesystem.atomic import write_atomically
+from gitmem.filesystem.locks import file_lock
 from gitmem.git.repository import Repository, create_repository
 from gitmem.model.errors import GitmemError
-from gitmem.store.clone_state import file_lock
 from gitmem.store.layout import WORKSPACE
 from gitmem.store.permissions import ALL_TIERS
 from gitmem.store.store import Store
@@ -68,7 +68,7 @@ def existing_tier(project: Store, tier: str) -> Store | None:
     if not _is_repository(folder) or folder.samefile(project.repo.root):
         return None
     try:
-        store = project.beside(Repository(folder), tier)
+        store = project.other_tier(folder, tier)
         _ = store.config
     except GitmemError as error:
         project.reporter.notice(f"Skipped the {tier} tier in {folder}: {error}. {error.hint}")

@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.filesystem.atomic import write_atomically
+from gitmem.filesystem.locks import file_lock
 from gitmem.git.repository import Repository
 from gitmem.model.dates import DATE_HINT, iso, now, parse_date, parse_span
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
 from gitmem.model.text import one_line
 from gitmem.store.audit import audit
-from gitmem.store.clone_state import file_lock, home_in
+from gitmem.store.clone_state import home_in
 from gitmem.store.permissions import ALL_TIERS, Rights, partition_key
 from gitmem.store.store import Store
 

@@ -74,7 +74,7 @@ def _was_committed(store: Store, head: str | None, paths: Sequence[str]) -> bool
 
 def _put(store: Store, path: str, data: bytes | None) -> None:
     if data is None:
-        layout.inside(store.repo.root, path).unlink(missing_ok=True)
+        store.delete(path)
     else:
         store.write(path, data)
 

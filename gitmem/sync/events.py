@@ -21,6 +21,7 @@ from gitmem.store.audit import audit
 from gitmem.store.journal import commit_events, read_journal
 from gitmem.store.sources import Source, known_sources
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 from gitmem.sync.sources import refresh_sources
 
 _ATTEMPTS = 12
@@ -75,7 +76,7 @@ def exchange_events(store: Store, remote: str) -> SyncResult:
     own = store.refs().own_events
     had = batches_in(repo, [own]) if own else set()
     try:
-        with store.syncing():
+        with store.sync_lock():
             theirs, united = _fetch_and_push(store, remote, tracking)
     except Unreachable as error:
         hint = f"Nothing is lost: the events count here, and wait for the next sync. {error.hint}"
@@ -130,7 +131,7 @@ def _unite(store: Store, remote: str) -> tuple[set[str], str | None]:
         fetch_objects(repo, remote, shared)
         if not holds_events(repo, shared):
             raise _not_for_events(store.config.events_branch)
-    with store.writing():
+    with write_lock(store):
         refs = store.refs()
         theirs = batches_in(repo, [refs.shared_events] if refs.shared_events else [])
         return theirs, unite(repo, refs, store.reporter)

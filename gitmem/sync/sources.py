@@ -10,20 +10,21 @@ from pathlib import Path
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.formats.config_file import with_setting
 from gitmem.git.remotes import fetch_newest
-from gitmem.git.repository import Repository, create_repository
+from gitmem.git.repository import create_repository
 from gitmem.learnings.results import CommitOutcome
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 from gitmem.search.embedding.settings import embedder_if_working
-from gitmem.search.update import refresh_offline
+from gitmem.search.update import update_local_indexes
 from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.changes import Change, Saved
 from gitmem.store.save import save
 from gitmem.store.sources import FETCHED, Source, copy_folder, known_sources, setting_of
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,39}")
 _REMOTE = re.compile(r"(?:https?|ssh|git|file)://|[\w.@-]{2,}:(?!:)")
@@ -118,20 +119,20 @@ def _fetch(store: Store, name: str, url: str) -> None:
         folder.mkdir(parents=True)
         # The user's hooks are for the user's repositories.
         create_repository(folder, {"core.hooksPath": os.devnull})
-    copy = store.beside(Repository(folder), "source", name)
+    copy = store.other_tier(folder, "source", name)
     try:
-        with copy.writing():
+        with write_lock(copy):
             fetch_newest(copy.repo, url)
             write_atomically(marker, (copy.repo.head() or "").encode())
     finally:
         if not marker.exists():
             _delete(folder)
-    refresh_offline(copy, embedder_if_working(copy))
+    update_local_indexes(copy, embedder_if_working(copy))
 
 
 def _save_list(store: Store, sources: dict[str, str], action: str, name: str) -> Saved:
     listed = [{"name": one, "url": url} for one, url in sources.items()]
-    with store.writing():
+    with write_lock(store):
         link = layout.schema_link("config", layout.CONFIG)
         data = with_setting(store.read(layout.CONFIG) or b"", link, "sources", listed or None)
         change = Change(path=layout.CONFIG, action=action, summary=f"the source {name}")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from gitmem import Finding, MemoryEntry
 from gitmem.model.entry import SEVERITIES, TYPES
 from gitmem.model.findings import InvalidInput
+from gitmem.model.text import fold
 from gitmem.search.filters import STATUS_FILTERS, Filters, take_filters
-from gitmem.search.words import fold
 
 _CHOICES = {"type": TYPES, "status": STATUS_FILTERS, "severity": SEVERITIES}
 _CHECKED = re.compile(r"(?i)(?<!\S)(type|status|severity|since|until):(\S+)")

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from gitmem.formats.markdown import check_prose
-from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult
+from gitmem.index.catalog import open_catalog, read_entries
+from gitmem.index.transaction import transaction
 from gitmem.learnings.results import CommitOutcome
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
@@ -17,7 +17,8 @@ from gitmem.store.changes import Change, Saved
 from gitmem.store.permissions import partition_key
 from gitmem.store.save import edited_by_hand, save
 from gitmem.store.store import Store
-from gitmem.wiki.index import shelved_pages
+from gitmem.store.write_lock import write_lock
+from gitmem.wiki.index import Shelved, shelved_pages
 from gitmem.wiki.links import link_key
 from gitmem.wiki.page_text import TLDR, TOPICS, PageText, cited_in, passages_of
 from gitmem.wiki.pages import (
@@ -80,12 +81,7 @@ def edit_page(
 def review_page(store: Store, name: str, expect: str | None) -> PageResult:
     def apply(text: PageText, page: WikiPage) -> None:
         [shelved] = shelved_pages(store, [page.path])
-
-        def seal(catalog: Catalog) -> str:
-            ids = [*text.sources, *retired_in(catalog, shelved)]
-            return seal_of_sources(ids, entries_with(catalog, ids))
-
-        text.fields["reviewed"] = consult(store, seal)
+        text.fields["reviewed"] = _checksum_of_sources(store, text, shelved)
 
     return _change(store, name, "review", apply, expect)
 
@@ -98,7 +94,7 @@ def _change(
     expect: str | None,
     longest: str | None = None,
 ) -> PageResult:
-    with store.writing():
+    with write_lock(store):
         page = find_page(store, name)
         if expect not in (None, page.version):
             message = f"the page {page.slug} has changed since it was read"
@@ -141,12 +137,20 @@ def _set_body(text: PageText, page: WikiPage, body: str, *, has_tldr: bool) -> N
     text.set_body("\n\n".join(given.passages))
 
 
+@transaction
+def _checksum_of_sources(store: Store, text: PageText, page: Shelved) -> str:
+    catalog = open_catalog(store)
+    ids = [*text.sources, *retired_in(catalog, page)]
+    return seal_of_sources(ids, entries_with(catalog, ids))
+
+
 def _take_in_citations(
     store: Store, text: PageText, field: str, written: str, must_cite: bool
 ) -> None:
     """A learning that is cited is a source from now on."""
     cited = cited_in(written)
-    entries = consult(store, lambda catalog: entries_with(catalog, cited))
+    by_id = {entry.id: entry for entry in read_entries(store, "id", *cited)}
+    entries = {id: by_id[id] for id in cited if id in by_id}
     own = partition_key(text.text("partition"))
     sound = [
         id

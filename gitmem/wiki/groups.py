@@ -7,12 +7,15 @@ from itertools import islice
 
 import numpy as np
 
-from gitmem.index.catalog import Catalog
+from gitmem.index.catalog import Catalog, open_catalog
+from gitmem.index.transaction import transaction
 from gitmem.model.entry import body_of
+from gitmem.model.text import fold
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.nearest import Nearby
-from gitmem.search.words import fold, terms_in
+from gitmem.search.words import terms_in
 from gitmem.store.permissions import partition_key
+from gitmem.store.store import Store
 from gitmem.wiki.themes import MOST_SOURCES, Themes
 from gitmem.wiki.vectors import meanings_of, vectors_for
 
@@ -26,11 +29,11 @@ Named = tuple[str, list[str]]
 class Grouping:
     """Learnings are given by id. Those of different partitions never share a page."""
 
-    def __init__(self, catalog: Catalog, model: Embedder | None) -> None:
+    def __init__(self, store: Store, catalog: Catalog, model: Embedder | None) -> None:
         documents = sorted(catalog.having("status", "active"), key=catalog.path)
         self._entries = [catalog.entry(document) for document in documents]
         self._rows = {entry.id: row for row, entry in enumerate(self._entries)}
-        self._meanings = meanings_of(catalog, documents, model)
+        self._meanings = meanings_of(store, catalog, documents, model)
 
     @cached_property
     def _themes(self) -> Themes:
@@ -129,3 +132,8 @@ class Grouping:
 
     def _ids(self, rows: Sequence[int]) -> list[str]:
         return [self._entries[row].id for row in rows]
+
+
+@transaction
+def open_grouping(store: Store, model: Embedder | None) -> Grouping:
+    return Grouping(store, open_catalog(store), model)

@@ -3,20 +3,18 @@
 import os
 import re
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from gitmem.index.catalog import Catalog
+from gitmem.filesystem.stamps import stamp_of
+from gitmem.index.catalog import Catalog, catalog_of
 from gitmem.index.listing import Listing
-from gitmem.index.stat_cache import stamp_of
-from gitmem.index.transaction import consult_listing
+from gitmem.index.transaction import transaction
 from gitmem.model.findings import Finding, InvalidInput
 from gitmem.store import layout
 from gitmem.store.store import Store
-
-T = TypeVar("T")
 
 
 class Shelved(NamedTuple):
@@ -47,8 +45,10 @@ class Unreadable(NamedTuple):
 
 
 class _Pages(Listing):
+    collection = "wiki"
+
     def __init__(self, store: Store) -> None:
-        super().__init__(store.repo, f"wiki of {store.repo.root}")
+        super().__init__(store.repo, str(store.repo.root))
         folder, started = store.config.wiki_folder, time.time_ns()
         if (place := layout.inside(store.repo.root, folder)).is_dir():
             for item in os.scandir(place):
@@ -57,7 +57,9 @@ class _Pages(Listing):
                         self.links.append(f"{folder}/{item.name}")
                     elif item.is_file():
                         with suppress(FileNotFoundError):
-                            self.added[f"{folder}/{item.name}"] = stamp_of(item.stat(), started)
+                            self.other_stamps[f"{folder}/{item.name}"] = stamp_of(
+                                item.stat(), started
+                            )
 
     def parse(self, data: bytes, path: str) -> dict[str, Any]:
         from gitmem.formats.markdown import outside_code
@@ -82,8 +84,9 @@ class _Pages(Listing):
         return {"path": path, "values": values, "page": fields}
 
 
-def consult_shelf(store: Store, question: Callable[[Catalog], T], *, quiet: bool = False) -> T:
-    return consult_listing(store, _Pages(store), question, quiet=quiet)
+def open_page_catalog(store: Store, *, quiet: bool = False) -> Catalog:
+    """Return the catalog of the wiki's pages, in a transaction."""
+    return catalog_of(store, _Pages(store), quiet=quiet)
 
 
 def shelved(catalog: Catalog, document: int) -> Shelved:
@@ -97,28 +100,28 @@ def all_shelved(catalog: Catalog, paths: Collection[str] | None = None) -> list[
     return [shelved(catalog, document) for document in sorted(documents, key=catalog.path)]
 
 
+@transaction
 def shelved_pages(store: Store, paths: Collection[str] | None = None) -> list[Shelved]:
-    return consult_shelf(store, lambda catalog: all_shelved(catalog, paths))
+    return all_shelved(open_page_catalog(store), paths)
 
 
+@transaction
 def unreadable_pages(store: Store) -> list[Unreadable]:
-    def answer(catalog: Catalog) -> list[Unreadable]:
-        pages = []
-        with catalog.listing.reader() as read:
-            for document in sorted(catalog.broken, key=catalog.path):
-                path, text = catalog.path(document), ""
-                with suppress(OSError):
-                    # Without its NULs, UTF-16 shows its ids too.
-                    text = read(path).replace(b"\0", b"").decode(errors="replace")
-                title = re.search(r"(?m)^# (.+)", text)
-                ids = list(dict.fromkeys(re.findall(r"\bL-[0-9a-z]{10}\b", text)))
-                slug = slug_of(path)
-                pages.append(
-                    Unreadable(slug, title[1] if title else slug, catalog.fault(document), ids)
-                )
-        return pages
-
-    return consult_shelf(store, answer, quiet=True)
+    catalog = open_page_catalog(store, quiet=True)
+    pages = []
+    with catalog.listing.reader() as read:
+        for document in sorted(catalog.broken, key=catalog.path):
+            path, text = catalog.path(document), ""
+            with suppress(OSError):
+                # Without its NULs, UTF-16 shows its ids too.
+                text = read(path).replace(b"\0", b"").decode(errors="replace")
+            title = re.search(r"(?m)^# (.+)", text)
+            ids = list(dict.fromkeys(re.findall(r"\bL-[0-9a-z]{10}\b", text)))
+            slug = slug_of(path)
+            pages.append(
+                Unreadable(slug, title[1] if title else slug, catalog.fault(document), ids)
+            )
+    return pages
 
 
 def names_in_folder(store: Store) -> list[str]:

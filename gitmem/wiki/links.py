@@ -1,14 +1,13 @@
 """Where the pages' links lead."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from gitmem.index.catalog import Catalog
-from gitmem.model.event import hashed
-from gitmem.search.words import fold
-from gitmem.wiki.index import Shelved, all_shelved
+from gitmem.index.transaction import transaction
+from gitmem.model.text import fold
+from gitmem.store.store import Store
+from gitmem.wiki.index import Shelved, all_shelved, open_page_catalog
 
 if TYPE_CHECKING:
     from gitmem.wiki.pages import WikiPage
@@ -31,12 +30,14 @@ def resolved_links(pages: Sequence[Shelved]) -> dict[str, list[str]]:
     return {s: list(dict.fromkeys(t for t in own if t and t != s)) for s, own in targets.items()}
 
 
-def links_of_all(catalog: Catalog) -> dict[str, list[str]]:
-    """Kept in the cache, so that one page's backlinks do not take reading every page."""
-    state = hashed("links-2", repr(sorted(catalog.documents)))
-    saved, links = json.loads(catalog.db.get("links", catalog.listing.name) or b"[0, {}]")
-    if saved != state:
-        catalog.db.require_write()
+@transaction
+def links_of_all(store: Store) -> dict[str, list[str]]:
+    """Return every page's links by slug. They are cached, so that backlinks need not read all."""
+    catalog = open_page_catalog(store)
+    cache = store.file_cache("wiki-links", catalog.listing.digest)
+    links: dict[str, list[str]] | None = cache.load()
+    if links is None:
         links = resolved_links(all_shelved(catalog))
-        catalog.db.put("links", catalog.listing.name, json.dumps([state, links]).encode())
-    return dict(links)
+        if catalog.listing.is_settled and catalog.is_complete:
+            cache.save(links)
+    return links

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gitmem.index.catalog import Catalog
+from gitmem.index.transaction import transaction
 from gitmem.model.dates import parse_date
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import PLACED, hashed
 from gitmem.model.text import did_you_mean, one_line
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
 from gitmem.wiki.index import (
     Shelved,
-    consult_shelf,
     paths_of,
     shelved_pages,
     slug_of,
@@ -60,23 +60,9 @@ def read_pages(store: Store, paths: Collection[str] | None = None) -> list[WikiP
     # Which links a token may see depends on the sources of every page.
     if not (shelved := shelved_pages(store, None if is_limited else paths)):
         return []
-
-    def weigh(ledger: Ledger) -> dict[str, tuple[str, int, tuple[str, ...]]]:
-        weighed = {}
-        for page in shelved:
-            entries = entries_with(ledger.catalog, page.sources)
-            # A source that a token cannot see may be in a partition that it must not.
-            if len(entries) == len(page.sources) or not is_limited:
-                events = (e for id in entries for e in ledger.events(id) if e.kind not in PLACED)
-                uses = len({(event.learning, event.session) for event in events})
-                retired = retired_in(ledger.catalog, page)
-                review = _review_of(page, entries, retired)
-                weighed[page.slug] = review, uses, () if review == "reviewed" else retired
-        return weighed
-
-    weighed = consult_ledger(store, weigh)
+    weighed = _weigh(store, shelved, is_limited=is_limited)
     visible = [page for page in shelved if page.slug in weighed]
-    related = resolved_links(visible) if is_limited else consult_shelf(store, links_of_all)
+    related = resolved_links(visible) if is_limited else links_of_all(store)
     backlinks = defaultdict(list)
     for slug, targets in related.items():
         for target in targets:
@@ -122,6 +108,25 @@ def find_page(store: Store, name: str) -> WikiPage:
         return page
     hint = did_you_mean(name, [page.slug for page in pages]) + "`gitmem wiki list` shows the pages."
     raise GitmemError("not_found", f"no wiki page is named {one_line(name, 70)!r}", hint)
+
+
+@transaction
+def _weigh(
+    store: Store, shelved: list[Shelved], *, is_limited: bool
+) -> dict[str, tuple[str, int, tuple[str, ...]]]:
+    """Return each visible page's state of review, its uses and its retired sources, by slug."""
+    usage = open_usage(store)
+    weighed = {}
+    for page in shelved:
+        entries = entries_with(usage.catalog, page.sources)
+        # A source that a token cannot see may be in a partition that it must not.
+        if len(entries) == len(page.sources) or not is_limited:
+            events = (e for id in entries for e in usage.events(id) if e.kind not in PLACED)
+            uses = len({(event.learning, event.session) for event in events})
+            retired = retired_in(usage.catalog, page)
+            review = _review_of(page, entries, retired)
+            weighed[page.slug] = review, uses, () if review == "reviewed" else retired
+    return weighed
 
 
 def entries_with(catalog: Catalog, ids: Sequence[str]) -> dict[str, MemoryEntry]:

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from gitmem.search.words import STOP_WORDS, fold, term
+from gitmem.model.text import fold
+from gitmem.search.words import STOP_WORDS, term
 
 _READ = 140
 _TOKEN = re.compile(r"[^\W_]+(?:[._][^\W_]+|'\w+|\+\+|#)*|[^\w\s`-]")

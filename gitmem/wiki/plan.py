@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from gitmem.git.objects import files_at
 from gitmem.index.catalog import Catalog
-from gitmem.index.transaction import consult
-from gitmem.learnings.reviewed import paths_in
+from gitmem.index.transaction import transaction
+from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model.entry import MemoryEntry
-from gitmem.scoring.usage import Ledger, consult_ledger
+from gitmem.scoring.usage import open_usage
 from gitmem.scoring.wiki_score import material
 from gitmem.search.embedding.settings import embedder_if_working
 from gitmem.store import layout
@@ -49,24 +49,23 @@ def plan_pages(
     theme: Theme | None,
 ) -> Plan:
     """`only` and `theme` are as for `synthesize`."""
-    plan = consult_ledger(
-        store, lambda ledger: _follow_sources(store, ledger, pages, unreadable, only, theme)
-    )
+    plan = _follow_sources(store, pages, unreadable, only, theme)
     if plan.fresh:
         _place(store, plan, pages, only, theme)
     return plan
 
 
+@transaction
 def _follow_sources(
     store: Store,
-    ledger: Ledger,
     pages: Mapping[str, Shelved],
     unreadable: Sequence[Unreadable],
     only: str | None,
     theme: Theme | None,
 ) -> Plan:
-    catalog, plan = ledger.catalog, Plan()
-    documents = sorted(material(ledger) & catalog.having("status", "active"), key=catalog.path)
+    usage = open_usage(store)
+    catalog, plan = usage.catalog, Plan()
+    documents = sorted(material(usage) & catalog.having("status", "active"), key=catalog.path)
     wanted = [catalog.entry(document).id for document in documents] if only or not theme else []
     wanted = list(dict.fromkeys([*wanted, *(theme.sources if theme else ())]))
     listed = [id for page in pages.values() for id in page.sources]
@@ -100,10 +99,10 @@ def _follow_sources(
 def _place(
     store: Store, plan: Plan, pages: Mapping[str, Shelved], only: str | None, theme: Theme | None
 ) -> None:
-    from gitmem.wiki.groups import Grouping
+    from gitmem.wiki.groups import open_grouping
 
     model, fresh = embedder_if_working(store), plan.fresh
-    grouping = consult(store, lambda catalog: Grouping(catalog, model))
+    grouping = open_grouping(store, model)
     themed = [id for id in fresh if theme and id in theme.sources]
     joining, new = grouping.place([id for id in fresh if id not in themed], plan.sources)
     new += [(theme.title, themed)] if theme and themed else []
@@ -188,5 +187,5 @@ def _committed(
     if store.config.commit == "never":
         return entries
     blobs = {e.path: catalog.blob(min(catalog.having("path", e.path))) for e in entries.values()}
-    landed = paths_in(store, store.repo.head(), blobs, on_disk=True)
+    landed = unchanged_in_commit(store, store.repo.head(), blobs, on_disk=True)
     return {id: entry for id, entry in entries.items() if entry.path in landed}

@@ -13,6 +13,7 @@ from gitmem.store.changes import Change, Saved
 from gitmem.store.permissions import DEFAULT_PARTITION, partition_key
 from gitmem.store.save import save_around_edits
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 from gitmem.wiki.emerging import Theme
 from gitmem.wiki.index import shelved_pages, unreadable_pages
 from gitmem.wiki.page_text import PageText
@@ -37,7 +38,7 @@ def synthesize(
 ) -> Synthesis:
     """All the material; or `only` one page, which its `theme` joins; or a page for one `theme`."""
     folder = store.config.wiki_folder
-    with nullcontext() if dry_run else store.writing():
+    with nullcontext() if dry_run else write_lock(store):
         pages = {page.slug: page for page in shelved_pages(store)}
         unreadable = unreadable_pages(store)
         plan = plan_pages(store, pages, unreadable, only, theme)

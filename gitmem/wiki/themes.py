@@ -15,10 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.text import one_line
+from gitmem.model.text import fold, one_line
 from gitmem.search.embedding.embedder import unit
 from gitmem.search.nearest import Nearby
-from gitmem.search.words import fold
 from gitmem.wiki.phrases import (
     is_headline,
     is_written,

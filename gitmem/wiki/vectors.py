@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from gitmem.index.catalog import Catalog
 from gitmem.model.entry import MemoryEntry, body_of
+from gitmem.model.text import fold
 from gitmem.search.embedding.embedder import Embedder, unit
-from gitmem.search.vectors import VectorIndex
-from gitmem.search.words import fold, spellings_in, term
+from gitmem.search.vectors import vector_index
+from gitmem.search.words import spellings_in, term
+from gitmem.store.store import Store
 
 Vectors = NDArray[np.float32]
 _DIMENSIONS = 1024
@@ -24,13 +26,12 @@ _FEW = 10
 
 
 def meanings_of(
-    catalog: Catalog, documents: Sequence[int], model: Embedder | None
+    store: Store, catalog: Catalog, documents: Sequence[int], model: Embedder | None
 ) -> Vectors | None:
     if model is None:
         return None
-    index = VectorIndex(catalog, model)
-    _ = index.adopt_stored() if model.is_remote else index.complete()
-    return index.rows(list(documents)) if index.useful_calibration() else None
+    index = vector_index(store, catalog, model)
+    return index.rows(list(documents)) if index.useful_calibration(store) else None
 
 
 def vectors_for(entries: Sequence[MemoryEntry], meanings: Vectors | None) -> Vectors:

@@ -145,11 +145,11 @@ def test_labels_follow_the_code_and_the_default_branch(repo, known):
     assert "[insight, stale" in line()
 
 
-def test_a_commit_of_other_files_keeps_the_sheet_of_cues(repo, known):
+def test_a_commit_of_other_files_keeps_the_trigger_index(repo, known):
     def sheet():
         settle()
         assert "[insight] The pool" in repo.memory.context(files="src/db/pool.py").text
-        [file] = (repo.root / ".git/gitmem/cache").glob("cues-*")
+        [file] = (repo.root / ".git/gitmem/cache").glob("*-triggers-*")
         return file.read_bytes()
 
     before = sheet()
@@ -197,7 +197,7 @@ def test_cues_follow_the_files(repo, known):
     path = repo.memory.show(known["file"]).entry.path
     repo.write(path, repo.read(path).replace("src/db", "lib/db"))
     assert found("lib/db/x.py") == [known["file"]]
-    for sheet in (repo.root / ".git/gitmem/cache").glob("cues-*"):
+    for sheet in (repo.root / ".git/gitmem/cache").glob("*-triggers-*"):
         sheet.write_bytes(sheet.read_bytes().replace(b"fork-safe", b"garbled!!"))
     assert "fork-safe" in repo.memory.context(files="lib/db/x.py").text
     repo.memory.update(known["file"], status="obsolete")

@@ -349,6 +349,7 @@ def test_a_large_store_stays_under_the_cap(repo):
         repo.write_learning(f"{n % 64}/{n}.yaml", f"summary: Fact {n}\ntags: [t{n}]\n{more}")
     repo.write(".trw/workspace/AGENT.md", "A line of the note.\n" * 2000)
     repo.configure(briefing_budget=100_000)
+    repo.memory.index()
     text = Client(repo, "claude").start()
     omitted = int(re.search(r"Not shown: ([\d,]+) more", text)[1].replace(",", ""))
     assert len(text.encode()) <= 7500 and omitted + text.count("\n- L-") == 5000

@@ -17,7 +17,7 @@ from gitmem.model.event import Event
 from gitmem.promotion.block import room_for_lines, size_of
 from gitmem.promotion.lines import line_of
 from gitmem.promotion.selection import Candidate, objection, select
-from gitmem.scoring.impact import assess
+from gitmem.scoring.impact import compute_score
 
 PEOPLE, SESSIONS_A_DAY, SHOWN_A_SESSION, FIRST_LEARNINGS = 5, 2, 5, 50
 USEFUL_SHARE, USEFUL_WORTH, OTHER_WORTH = 0.25, (0.5, 0.9), (0.0, 0.2)
@@ -128,7 +128,9 @@ class Team:
     def promote(self):
         """Without a new event impact only falls, so the others need no second look."""
         candidates = [
-            Candidate(entry, assess(entry, self.events[id], self.days, CONFIG), id in self.block)
+            Candidate(
+                entry, compute_score(entry, self.events[id], self.days, CONFIG), id in self.block
+            )
             for id in sorted(self.in_question | self.block)
             if (entry := self.known[id].entry)
         ]

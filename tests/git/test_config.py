@@ -1,5 +1,7 @@
 """A process that lives on sees every change to git's configuration."""
 
+import time
+
 import pytest
 
 from gitmem.git.repository import Repository
@@ -13,6 +15,8 @@ def model_now(repo):
     opened = Repository(repo.root)
 
     def read():
+        # An answer is kept only once the files have settled.
+        time.sleep(0.06)
         [value] = {opened.afresh().config.get("gitmem.model") for _ in range(3)}
         return value
 

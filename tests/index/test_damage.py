@@ -10,7 +10,7 @@ QUERY = "duplicate payment webhook"
 
 def garble_values(file):
     with closing(sqlite3.connect(file)) as sql, sql:
-        sql.execute("UPDATE items SET value = zeroblob(8) WHERE CAST(key AS TEXT) LIKE 'delta%'")
+        sql.execute("UPDATE items SET value = zeroblob(8) WHERE CAST(key AS TEXT) LIKE '%/delta%'")
 
 
 DAMAGE = {

@@ -93,7 +93,7 @@ def test_worktrees_share_vectors_but_not_answers(shop):
 
 
 def test_old_versions_are_dropped_without_harm(repo, monkeypatch):
-    monkeypatch.setattr("gitmem.index.catalog._SPARE_DOCUMENTS", 2)
+    monkeypatch.setattr("gitmem.index.documents._SPARE_DOCUMENTS", 2)
     repo.memory.learn("Stays")
     for number in range(20):
         repo.write_learning("a.yaml", f"summary: Version {number}\n")

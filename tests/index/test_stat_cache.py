@@ -1,11 +1,11 @@
-"""A read trusts the last survey only as far as the disk bears it out."""
+"""A read trusts the stat cache only as far as the disk bears it out."""
 
 import shutil
 import time
 
 import pytest
 
-from gitmem.index.stat_cache import Survey, resurvey
+from gitmem.index.stat_cache import StatCache, refreshed
 
 CHANGES = {
     "a new file": lambda top: (top / "a/new.yaml").write_text("summary: New"),
@@ -30,37 +30,37 @@ def settle():
 
 
 @pytest.fixture
-def surveyed(repo):
+def cached(repo):
     for name in ("a/deep/one.yaml", "b/two.yaml"):
         repo.write_learning(name, "summary: One")
     settle()
-    return resurvey(repo.root, Survey())
+    return refreshed(repo.root, StatCache())
 
 
-def test_an_unchanged_folder_keeps_its_survey(repo, surveyed):
-    assert len(surveyed.paths) == 6 and resurvey(repo.root, surveyed) is surveyed
+def test_an_unchanged_folder_keeps_its_stat_cache(repo, cached):
+    assert len(cached.paths) == 6 and refreshed(repo.root, cached) is cached
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_an_updated_survey_is_a_new_one(repo, surveyed, change):
+def test_an_updated_stat_cache_is_a_new_one(repo, cached, change):
     CHANGES[change](repo.root / ".trw/learnings")
     settle()
-    updated = resurvey(repo.root, surveyed)
-    assert updated.packed == resurvey(repo.root, Survey()).packed != surveyed.packed
+    updated = refreshed(repo.root, cached)
+    assert updated.packed == refreshed(repo.root, StatCache()).packed != cached.packed
 
 
-def test_an_edit_during_a_write_is_seen_by_the_next_read(repo, surveyed):
+def test_an_edit_during_a_write_is_seen_by_the_next_read(repo, cached):
     repo.write_learning("b/two.yaml", "summary: Edited")
     written = repo.write_learning("c/three.yaml", "summary: Written")
     settle()
-    partial = resurvey(repo.root, surveyed, [written])
+    partial = refreshed(repo.root, cached, [written])
     assert written in partial.paths
-    assert resurvey(repo.root, partial).packed == resurvey(repo.root, Survey()).packed
+    assert refreshed(repo.root, partial).packed == refreshed(repo.root, StatCache()).packed
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-3], lambda data: b"", lambda d: d[::-1]])
-def test_a_damaged_survey_is_made_again(repo, surveyed, damage):
+def test_a_damaged_stat_cache_is_made_again(repo, cached, damage):
     assert repo.found("one") == ["One", "One"]
-    [memo] = (repo.root / ".git/gitmem/cache").glob("survey-*")
+    [memo] = (repo.root / ".git/gitmem/cache").glob("*-stat-*")
     memo.write_bytes(damage(memo.read_bytes()))
     assert repo.found("one") == ["One", "One"] and repo.notices == []

@@ -10,7 +10,7 @@ from gitmem import Lesson, MemoryConfig, MemoryEntry
 from gitmem.model.dates import iso
 from gitmem.model.entry import IMPORTANCES, SEVERITIES, TYPES
 from gitmem.model.event import FOR, KINDS, PLACED, SHOWN, Event
-from gitmem.scoring.impact import assess
+from gitmem.scoring.impact import compute_score
 
 # Each example replays a whole history several times.
 replayed = settings(max_examples=100)
@@ -52,7 +52,7 @@ def histories(kinds=KINDS):
 def standing(entry, events=(), today=0, config=CONFIG):
     """In a tier that is active every day."""
     days = [iso(BIRTH + timedelta(days=day))[:10] for day in range(today + 1)]
-    return assess(entry, events, days, config)
+    return compute_score(entry, events, days, config)
 
 
 def impact(*args, **options):
@@ -171,5 +171,7 @@ def test_weights_are_relative(entry, history):
 def test_an_event_from_before_its_birth_does_not_age_a_learning():
     entry = MemoryEntry(id=ID, summary="Be careful", created=BIRTH)
     days = [event("recalled", day, 0).day for day in range(-30, 1)]
-    early, timely = (assess(entry, [event("recalled", day, 0)], days, CONFIG) for day in (-900, 0))
+    early, timely = (
+        compute_score(entry, [event("recalled", day, 0)], days, CONFIG) for day in (-900, 0)
+    )
     assert early.impact == timely.impact

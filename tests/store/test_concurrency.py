@@ -76,11 +76,11 @@ def test_one_memory_serves_many_threads(repo, model):
     assert repo.status() == []
 
 
-@pytest.mark.parametrize("stage", ["parsed", "postings", "vector"])
+@pytest.mark.parametrize("stage", ["Reading", "Indexing", "Embedding"])
 def test_a_kill_while_indexing_among_eight_readers_offline(repo, model, home, stage):
     repo.fill(*(f"Queue {n} retries {n * 7} times" for n in range(250)), "Payments need a key")
     repo.index_file.unlink()
-    die_at(repo, f"gitmem.index.database:Database:put_many:{stage}", "recall", "payment")
+    die_at(repo, f"gitmem.model.reporter:Reporter:progress:{stage}", "recall", "payment")
     readers = [repo.start("recall", "payment key") for _ in range(8)]
     for output in map(finish, readers):
         assert (output.code, output.err) == (0, "")

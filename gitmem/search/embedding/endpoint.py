@@ -47,7 +47,7 @@ class EndpointEmbedder:
         batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
         return np.concatenate([self._request(batch, patience) for batch in batches])
 
-    def embed_query(self, text: str, rarity: Mapping[str, float]) -> QueryVector:
+    def embed_query(self, text: str, idfs: Mapping[str, float]) -> QueryVector:
         return QueryVector(self._request([text], _QUERY_SECONDS)[0])
 
     def _request(self, texts: list[str], timeout: int) -> NDArray[np.float32]:

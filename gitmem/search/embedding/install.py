@@ -12,6 +12,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from gitmem.filesystem.atomic import write_atomically
+from gitmem.filesystem.locks import file_lock
 from gitmem.model.errors import GitmemError
 from gitmem.model.reporter import Reporter
 from gitmem.model.text import one_line
@@ -20,7 +21,6 @@ from gitmem.search.embedding.models import InstalledModel
 from gitmem.search.embedding.neighbours import NEIGHBOURS, neighbour_table
 from gitmem.search.embedding.static import PIECES, TABLE, TOKENIZER, StaticEmbedder
 from gitmem.search.embedding.word_pieces import WordPieces
-from gitmem.store.clone_state import file_lock
 
 if TYPE_CHECKING:
     from model2vec import StaticModel

@@ -41,7 +41,8 @@ def choose_embedder(
     if model := next(filter(None, map(models.installed, names)), None):
         return _open(model)
     candidates = [name for name in names if fetch or models.local_source(name)]
-    if not candidates:
+    # Installing takes many seconds, which a hook does not have.
+    if not candidates or store.time_limit.is_set:
         return None
     from gitmem.search.embedding.install import install
 
@@ -65,9 +66,10 @@ def report_fallback(store: Store, error: GitmemError) -> None:
 
 
 def _open(model: models.InstalledModel) -> Embedder:
-    from gitmem.search.embedding.static import StaticEmbedder
+    # This brings numpy, which only a search by text needs.
+    from gitmem.search.embedding.static import load_model
 
-    return StaticEmbedder(*model)
+    return load_model(model)
 
 
 def _model_names(store: Store) -> tuple[str, ...]:

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
 from gitmem.model.errors import GitmemError
 from gitmem.search.embedding.embedder import Passage, QueryVector, unit
+from gitmem.search.embedding.models import InstalledModel
 from gitmem.search.embedding.neighbours import NEIGHBOURS, Neighbours
 from gitmem.search.embedding.word_pieces import WordPieces
 from gitmem.search.words import spellings_in, term
@@ -36,7 +38,7 @@ class StaticEmbedder:
         )
         try:
             self._table = _mapped(folder / TABLE)
-            self._pieces = _load_pieces(folder, key, len(self._table))
+            self._pieces = _load_pieces(folder, len(self._table))
             self.neighbours = None
             if (folder / NEIGHBOURS).exists():
                 self.neighbours = Neighbours(
@@ -57,12 +59,12 @@ class StaticEmbedder:
         wholes = unit(summaries + rests)
         return unit(_SUMMARY_SHARE * unit(summaries) + (1 - _SUMMARY_SHARE) * wholes)
 
-    def embed_query(self, text: str, rarity: Mapping[str, float]) -> QueryVector:
+    def embed_query(self, text: str, idfs: Mapping[str, float]) -> QueryVector:
         """Words that are rare in the store weigh more."""
         vector = np.zeros(self._table.shape[1], np.float32)
         understood = total = 0.0
         for word in dict.fromkeys(spellings_in(text)):
-            weight = rarity.get(term(word), 1.0) ** 0.5
+            weight = idfs.get(term(word), 1.0) ** 0.5
             total += weight
             if self._knows(word):
                 understood += weight
@@ -87,8 +89,24 @@ class StaticEmbedder:
     def _tokens(self, text: str) -> list[int]:
         if self._pieces and text.isascii():
             return self._pieces.tokens(text)
-        tokenizer = _load_tokenizer(self._folder, self.key)
-        return list(tokenizer.encode(text, add_special_tokens=False).ids)
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        return _load_tokenizer(self._folder)
+
+
+def load_model(model: InstalledModel) -> StaticEmbedder:
+    """Return the process's one open model, which is loaded again only if its files change."""
+    stamp = stamp_of_files(model.folder, (TABLE, TOKENIZER, PIECES, NEIGHBOURS))
+    if stamp == UNSETTLED:
+        return StaticEmbedder(*model)
+    return _load_once(model, stamp)
+
+
+@lru_cache(maxsize=1)
+def _load_once(model: InstalledModel, _stamp: int) -> StaticEmbedder:
+    return StaticEmbedder(*model)
 
 
 def _mapped(file: Path) -> NDArray[Any]:
@@ -96,8 +114,7 @@ def _mapped(file: Path) -> NDArray[Any]:
     return np.asarray(np.load(file, mmap_mode="r"))
 
 
-@lru_cache(maxsize=2)
-def _load_pieces(folder: Path, _key: str, size: int) -> WordPieces | None:
+def _load_pieces(folder: Path, size: int) -> WordPieces | None:
     """Only a model whose tokenizer was seen to agree with WordPieces has this file."""
     if not (folder / PIECES).exists():
         return None
@@ -107,8 +124,8 @@ def _load_pieces(folder: Path, _key: str, size: int) -> WordPieces | None:
     return WordPieces(vocabulary)
 
 
-@lru_cache(maxsize=2)
-def _load_tokenizer(folder: Path, _key: str) -> Any:
+def _load_tokenizer(folder: Path) -> Any:
+    # Slow to import and to load, and plain ASCII words do without it.
     from tokenizers import Tokenizer
 
     try:

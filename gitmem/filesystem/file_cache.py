@@ -1,0 +1,90 @@
+"""The one cache for derived values that are kept in a file of their own."""
+
+import hashlib
+import json
+import os
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gitmem.filesystem.atomic import write_atomically
+from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
+
+# Part of every cache file's name. Raise it when any cached form, the index's too, changes meaning.
+CACHE_VERSION = 9
+
+_CHECKSUM_BYTES = 20
+
+
+class FileCache:
+    """One value on disk, which is valid while its key and the files that it came from are the same.
+
+    `key` describes the inputs that are not files. Create the cache before computing the value, so
+    that a file which changes during the computation is noticed. A cache file that is missing,
+    damaged or unwritable is only a miss.
+
+        cache = FileCache(folder, "refs", key=branch_name, root=git_dir)
+        refs = cache.load()
+        if refs is None:
+            refs = ask_git()
+            cache.save(refs, watched=["packed-refs", "refs/heads"])
+    """
+
+    def __init__(self, folder: Path, name: str, key: object = "", root: Path | None = None) -> None:
+        self._file = cache_path(folder, name)
+        self._key = ascii(key).encode()
+        self._root = root
+        self._started = time.time_ns()
+
+    def load(self) -> Any:
+        """Return the saved value, or None if there is no valid one."""
+        data = self.load_bytes()
+        return None if data is None else json.loads(data)
+
+    def save(self, value: Any, watched: Sequence[str] = ()) -> None:
+        """Save a value that JSON can hold. `watched` are the paths it came from, under `root`."""
+        self.save_bytes(json.dumps(value, separators=(",", ":")).encode(), watched)
+
+    def load_bytes(self) -> bytes | None:
+        try:
+            saved = self._file.read_bytes()
+        except OSError:
+            return None
+        checksum, content = saved[:_CHECKSUM_BYTES], saved[_CHECKSUM_BYTES:]
+        if checksum != self._checksum(content):
+            return None
+        header, _, data = content.partition(b"\n")
+        stamp, watched = json.loads(header)
+        return data if stamp == stamp_of_files(self._root, watched) else None
+
+    def save_bytes(self, data: bytes, watched: Sequence[str] = ()) -> None:
+        stamp = stamp_of_files(self._root, watched, self._started)
+        if stamp != UNSETTLED:
+            content = json.dumps([stamp, watched]).encode() + b"\n" + data
+            with suppress(OSError):
+                write_atomically(self._file, self._checksum(content) + content)
+
+    def _checksum(self, content: bytes) -> bytes:
+        """Hash the key with the content, so that another key fails the check as damage does."""
+        digest = hashlib.sha1(self._key, usedforsecurity=False)
+        digest.update(content)
+        return digest.digest()
+
+
+def cache_path(folder: Path, name: str) -> Path:
+    """Return where this version of gitmem keeps a cache file."""
+    return folder / f"v{CACHE_VERSION}-{name}"
+
+
+def files_of_older_versions(folder: Path) -> list[Path]:
+    """List the files that earlier versions of gitmem left in a cache folder."""
+    old = []
+    for name in os.listdir(folder):
+        version = re.match(r"v(\d+)-", name)
+        is_being_written = name.startswith(".")
+        if not is_being_written and (version is None or int(version[1]) < CACHE_VERSION):
+            old.append(folder / name)
+    return old
