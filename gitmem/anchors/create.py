@@ -21,6 +21,8 @@ from gitmem.store.store import Store
 # No digits, so that it is never a key.
 _WORD = re.compile(r"[A-Za-z_]{4,40}")
 
+_ATTACH_INSTEAD = "Give it as one of the files, and not as an anchor."
+
 
 def with_made_anchors(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]:
     """Anchors that are given as text get their fingerprints from the work tree."""
@@ -39,15 +41,17 @@ def make_anchor(locator: Locator, anchor: Anchor) -> Anchor:
 
     path = anchor.path
     if leaves_repository(path) or not (code := locator.code(path)):
-        raise refusal("is not a file in the repository", "For a folder or a glob, use -f.")
+        raise refusal(
+            "is not a file in the repository", "Give a folder or a glob as one of the files."
+        )
     if len(locator.snapshot.read(path) or b"") > LARGEST_BYTES:
-        raise refusal(f"is over the limit of {LARGEST_BYTES >> 20} MiB", "Use -f.")
+        raise refusal(f"is over the limit of {LARGEST_BYTES >> 20} MiB", _ATTACH_INSTEAD)
     if not locator.snapshot.commit and ignored(locator.snapshot.repo, [path]):
-        raise refusal("is ignored by git, so nobody else would have it", "Use -f.")
+        raise refusal("is ignored by git, so nobody else would have it", _ATTACH_INSTEAD)
     if any(
         (locator.snapshot.repo.root / p / ".git").exists() for p in PurePosixPath(path).parents[:-1]
     ):
-        raise refusal("is in a submodule, which not every clone has", "Use -f.")
+        raise refusal("is in a submodule, which not every clone has", _ATTACH_INSTEAD)
     span = find_symbol(code, path, anchor.symbol) if anchor.symbol else span_of(anchor)
     if anchor.symbol and span is None:
         raise refusal("is not defined there", f"Give its lines instead, as {path}:10-20.")

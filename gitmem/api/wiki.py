@@ -118,7 +118,9 @@ class Wiki:
         with self._operation("wiki.promote", "write") as store:
             if (tier := holder_of(store, id).tier) != "project":
                 hint = "The wiki is the project's. `gitmem update ID --scope project` moves it."
-                raise GitmemError("wrong_tier", f"{id} is in the {tier} tier", hint)
+                raise GitmemError(
+                    "wrong_tier", f"{id} is in the {tier} tier", hint, field="id", value=id
+                )
             changes = {"wiki": None if undo else "source"}
             return update(store, id, changes, Destination(), allow_secret=False)
 

@@ -114,7 +114,9 @@ class Catalog:
             same = len({entry.id for entry in entries}) == 1
             names = ", ".join(entry.path if same else entry.id for entry in entries)
             hint = "Run `gitmem validate`, or give the path." if same else "Give more of the id."
-            raise GitmemError("ambiguous_id", f"{reference} could be {names}", hint)
+            raise GitmemError(
+                "ambiguous_id", f"{reference} could be {names}", hint, field="id", value=reference
+            )
         for fault in map(self.fault, self.broken):
             if fault.path == reference or (prefix != "L-" and (fault.id or "").startswith(prefix)):
                 raise GitmemError(fault.kind, str(fault), fault.hint)
@@ -122,6 +124,8 @@ class Catalog:
             "not_found",
             f"no learning has the id {one_line(reference, 60)!r}",
             "Find it with `gitmem recall WORDS --status all` or `gitmem recent`.",
+            field="id",
+            value=reference,
         )
 
     def find_entry(self, reference: str) -> MemoryEntry:

@@ -42,7 +42,7 @@ def check_scope(scope: str, choices: tuple[str, ...] = ("auto", *TIERS)) -> None
 
 def place(project: Store, entry: MemoryEntry, scope: str) -> Placement:
     if scope == "user" and entry.anchors:
-        message, hint = "belong to one repository", "Use -f, or leave out --scope user."
+        message, hint = "belong to one repository", "Give files instead, or choose another scope."
         raise invalid("bad_anchor", message, hint, field="anchors")
     if scope != "auto":
         return Placement(tier_to_write(project, scope))

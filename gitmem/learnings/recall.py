@@ -114,5 +114,11 @@ def holder_of(project: Store, reference: str) -> Store:
             holders.setdefault(id, store)
     if len(holders) > 1:
         names = ", ".join(f"{id} ({store.tier})" for id, store in holders.items())
-        raise GitmemError("ambiguous_id", f"{reference} could be {names}", "Give more of the id.")
+        raise GitmemError(
+            "ambiguous_id",
+            f"{reference} could be {names}",
+            "Give more of the id.",
+            field="id",
+            value=reference,
+        )
     return next(iter(holders.values()), project)

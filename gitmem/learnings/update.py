@@ -92,7 +92,9 @@ def check_update(
 def check_version(entry: MemoryEntry, expect: str | None) -> None:
     if expect not in (None, entry.version):
         message = f"{entry.id} has changed since it was read"
-        raise GitmemError("conflict", message, "Read it again, and apply your change to that.")
+        raise GitmemError(
+            "conflict", message, "Read it again, and apply your change to that.", field="version"
+        )
 
 
 @transaction

@@ -5,13 +5,26 @@ from contextlib import contextmanager
 
 
 class GitmemError(Exception):
-    """A refusal. `code` is stable; `message` and `hint` are for people."""
+    """The one error that gitmem raises. `code` is stable; `message` and `hint` are for people.
 
-    def __init__(self, code: str, message: str, hint: str) -> None:
+    Where one input is the cause, `field` names it and `value` is the text that was refused.
+    """
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        hint: str,
+        *,
+        field: str | None = None,
+        value: str | None = None,
+    ) -> None:
         super().__init__(code, message, hint)
         self.code = code
         self.message = message
         self.hint = hint
+        self.field = field
+        self.value = value
 
     def __str__(self) -> str:
         return self.message

@@ -62,7 +62,7 @@ def accept_fields(raw: Mapping[str, Any], *, allow_secret: bool) -> dict[str, An
         new = dict.fromkeys(secret.fingerprint for _, secret in found)
         values["allowed_secrets"] = [*allowed, *new]
     elif found:
-        hint = "Remove it and say where the secret is kept. For a false alarm, add --allow-secret."
+        hint = "Remove it and say where it is kept. Only the command line can allow a false alarm."
         findings = [secret_finding(secret, field, hint) for field, secret in found]
         raise_errors(list(dict.fromkeys(findings)))
     return values

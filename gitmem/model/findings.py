@@ -33,7 +33,9 @@ class InvalidInput(GitmemError):
 
     def __init__(self, findings: Sequence[Finding]) -> None:
         first = findings[0]
-        super().__init__(first.kind, "\n".join(map(str, findings[:5])), first.hint)
+        super().__init__(
+            first.kind, "\n".join(map(str, findings[:5])), first.hint, field=first.field
+        )
         self.findings = tuple(findings)
 
 

@@ -55,7 +55,7 @@ def hand_edits(
                 edits.append((front, content))
         if not force and any(edit != committed for edit in edits):
             message = f"what gitmem wrote in {path} has an edit that is not committed"
-            hint = "Move your text out of it, or give --force to discard it."
+            hint = "Move your text out of it, or discard it with `gitmem promote --force`."
             if not dry_run:
                 raise GitmemError("edited_block", message, hint)
             yield f"Promotion would be refused: {message}. {hint}"

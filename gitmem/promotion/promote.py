@@ -98,20 +98,21 @@ def _marked(
     for reference in references:
         hit = find_by_id(holder_of(store, reference), reference)
         entry = hit.entry
+        refusal = partial(GitmemError, field="id", value=reference)
         if hit.tier != "project":
             hint = f"`gitmem update {entry.id} --scope project` moves it."
             hint = "Record it here with `gitmem learn`." if hit.source else hint
-            raise GitmemError("wrong_tier", f"{entry.id} is in the {hit.tier} tier", hint)
+            raise refusal("wrong_tier", f"{entry.id} is in the {hit.tier} tier", hint)
         commits = site.base is None and not site.never_committed([entry.path])
         if commits and site.committed.read(entry.path) and edited_by_hand(store, [entry.path]):
             hint = f"Commit them first, with `gitmem commit {entry.id}`."
-            raise GitmemError("edited", f"{entry.id} has changes that are not committed", hint)
+            raise refusal("edited", f"{entry.id} has changes that are not committed", hint)
         if hit.stale and promotion == "pinned":
             hint = f"If it still holds, run `gitmem verify {entry.id} --confirm`."
-            raise GitmemError("stale", f"the code that {entry.id} is about has changed", hint)
+            raise refusal("stale", f"the code that {entry.id} is about has changed", hint)
         if entry.status != "active" and promotion == "pinned":
             hint = f"`gitmem update {entry.id} --status active` brings it back."
-            raise GitmemError("retired", f"{entry.id} is {entry.status}", hint)
+            raise refusal("retired", f"{entry.id} is {entry.status}", hint)
         data = edit_learning(
             current_content(store, entry.path, destination), {"promotion": promotion}
         )
@@ -125,7 +126,7 @@ def _check_pins_fit(store: Store, steps: Plan, drafts: Sequence[Draft]) -> None:
         message = f"{entry.id} does not fit the budget of {store.config.promote_budget:,} bytes"
         hint = f"Demote another pinned learning, or raise promote_budget in {layout.CONFIG}."
         if any(entry.id == draft.entry.id for draft in drafts):
-            raise GitmemError("over_budget", message, hint)
+            raise GitmemError("over_budget", message, hint, field="id", value=entry.id)
         store.reporter.notice(f"{message}. {hint}")
 
 

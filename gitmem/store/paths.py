@@ -63,5 +63,9 @@ def _exists(repo: Repository, path: str) -> bool:
 
 def _outside(given: str) -> GitmemError:
     return GitmemError(
-        "outside_repository", f"{given} is outside the repository", "Give a path inside it."
+        "outside_repository",
+        f"{given} is outside the repository",
+        "Give a path inside it.",
+        field="files",
+        value=given,
     )

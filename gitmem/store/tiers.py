@@ -91,7 +91,7 @@ def tier_to_write(project: Store, tier: str) -> Store:
     if store := existing_tier(project, tier):
         return store
     hint = "`gitmem init --user` makes one, unless git's gitmem.userTier is false here."
-    raise GitmemError("no_user_tier", f"there is no {tier} tier", hint)
+    raise GitmemError("no_user_tier", f"there is no {tier} tier", hint, field="scope", value=tier)
 
 
 def _record() -> Path:

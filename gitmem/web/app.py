@@ -28,7 +28,7 @@ from gitmem.web.pages.render import error_page
 from gitmem.web.replies import Json, refusal, status_of
 from gitmem.web.rest import curation, learnings, wiki
 from gitmem.web.rest.common import NOT_BLANK
-from gitmem.web.rest.errors import in_callers_terms
+from gitmem.web.rest.errors import with_parameter_names
 from gitmem.web.site import Site, Visitor
 
 
@@ -82,7 +82,7 @@ def _refuse(request: Request, error: Exception) -> Response:
         response.headers.update(error.headers or {})
         return response
     elif isinstance(error, GitmemError) and is_api(request):
-        error = in_callers_terms(error, request)
+        error = with_parameter_names(error, request)
     assert isinstance(error, GitmemError)
     return _refuse_with(request, error, status or status_of(error))
 

@@ -31,6 +31,6 @@ def status_of(error: GitmemError) -> int:
 
 def refusal(error: GitmemError, status: int | None = None) -> Json:
     data, status = serialize.error_json(error), status or status_of(error)
-    if field := next((finding.field for finding in getattr(error, "findings", ())), None):
-        data["error"]["field"] = field
+    if error.field:
+        data["error"]["field"] = error.field
     return Json(data, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)

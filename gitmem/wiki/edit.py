@@ -98,7 +98,12 @@ def _change(
         page = find_page(store, name)
         if expect not in (None, page.version):
             message = f"the page {page.slug} has changed since it was read"
-            raise GitmemError("conflict", message, "Read it again, and apply your change to that.")
+            raise GitmemError(
+                "conflict",
+                message,
+                "Read it again, and apply your change to that.",
+                field="version",
+            )
         text = PageText(store.read(page.path) or b"")
         before = (dict(text.fields), list(text.passages))
         apply(text, page)

@@ -107,7 +107,9 @@ def find_page(store: Store, name: str) -> WikiPage:
     if page:
         return page
     hint = did_you_mean(name, [page.slug for page in pages]) + "`gitmem wiki list` shows the pages."
-    raise GitmemError("not_found", f"no wiki page is named {one_line(name, 70)!r}", hint)
+    raise GitmemError(
+        "not_found", f"no wiki page is named {one_line(name, 70)!r}", hint, field="slug", value=name
+    )
 
 
 @transaction

@@ -1,7 +1,9 @@
-"""Refusals in the caller's terms. The core knows its own field names, and the command line's."""
+"""Naming the request parameter that an error is about.
+
+The core's errors name its own fields, such as `summary`. A request may have sent that as `content`.
+"""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -10,94 +12,72 @@ from starlette.requests import Request
 
 from gitmem import Finding, GitmemError
 from gitmem.model.findings import InvalidInput
+from gitmem.model.ids import id_prefix
 from gitmem.model.secrets import find_secrets
-from gitmem.model.text import one_line
 
-# The texts of a request, by the name that they were sent under.
+# The texts of a request, by the parameter that they were sent in.
 Sent = Mapping[str, list[str]]
 
-_PATHS = ("files", "file", "path", "filePattern", "anchors")
-_IDS = ("pin", "unpin", "demote", "ids", "id", "supersededBy", "slug")
-_SENT_AS = {
+# The parameters that can carry a field of the core, where they do not just have its name.
+_PARAMETERS = {
     "summary": ("summary", "content", "note"),
     "detail": ("detail", "content", "note"),
-    "files": _PATHS,
+    "files": ("files", "file", "path", "filePattern", "anchors"),
     "query": ("query", "task", "error", "command"),
-}
-_FIELD_BY_CODE = {"no_user_tier": "scope", "conflict": "version"}
-_ABOUT_AN_ID = ("ambiguous_id", "wrong_tier", "stale", "retired", "edited", "over_budget")
-_OPTIONS = {
-    "add --allow-secret": "use the command line, which can allow it",
-    "--scope user": "`scope`",
-    "give --force": "run `gitmem promote --force`",
-    "se -f": "se `files`",
+    "id": ("pin", "unpin", "demote", "ids", "id", "supersededBy"),
 }
 
 
-def in_callers_terms(error: GitmemError, request: Request) -> GitmemError:
+def with_parameter_names(error: GitmemError, request: Request) -> GitmemError:
+    """Return the error with each field replaced by the parameter that the request sent it in."""
     sent = _sent(request)
-    whole = Finding(kind=error.code, message=error.message, hint=error.hint)
-    findings = error.findings if isinstance(error, InvalidInput) else (whole,)
+    if not isinstance(error, InvalidInput):
+        name = _parameter_with_value(error, sent)
+        return InvalidInput(
+            [Finding(kind=error.code, message=error.message, hint=error.hint, field=name)]
+        )
     # One text may have become both the summary and the detail.
-    return InvalidInput(list(dict.fromkeys(_renamed(finding, sent) for finding in findings)))
+    return InvalidInput(list(dict.fromkeys(_renamed(finding, sent) for finding in error.findings)))
 
 
-def without_options(hint: str) -> str:
-    for option, instead in _OPTIONS.items():
-        hint = hint.replace(option, instead)
-    return hint
+def _parameter_with_value(error: GitmemError, sent: Sent) -> str | None:
+    for name in _parameters_for(error.field, sent):
+        if error.value is None or any(_is_source(text, error) for text in sent[name]):
+            return name
+    return None
+
+
+def _is_source(text: str, error: GitmemError) -> bool:
+    """Tell whether the refused value came from this text, as a whole id does from its start."""
+    value, text = error.value or "", text.strip()
+    if error.field == "id":
+        return bool(text) and id_prefix(value).startswith(id_prefix(text))
+    # An anchor is a path with lines or a symbol after a colon.
+    return text == value.strip() or text.startswith(f"{value}:")
 
 
 def _renamed(finding: Finding, sent: Sent) -> Finding:
-    finding = replace(finding, hint=without_options(finding.hint))
     if finding.path in sent.get("files.name", ()):
         return replace(finding, field="files", message=str(finding), path=None, line=None)
-    name = _name_of(finding, sent) if finding.field else _culprit(finding, sent)
-    return replace(finding, field=name, path=None, line=None) if name else finding
-
-
-def _name_of(finding: Finding, sent: Sent) -> str | None:
-    field = finding.field or ""
-    names = _among(sent, *_SENT_AS.get(field, (field, field.partition(".")[0])))
+    names = _parameters_for(finding.field, sent)
     if finding.kind == "secret":
         names = [name for name in names if any(find_secrets("\n".join(sent[name])))] or names
-    if finding.kind == "limit" and field == "detail":
-        return _longest(sent, names)
-    return next(iter(names), None)
+    if finding.kind == "limit" and finding.field in (None, "detail"):
+        names = _longest_first(sent, names if finding.field else sent)
+    return replace(finding, field=names[0], path=None, line=None) if names else finding
 
 
-def _longest(sent: Sent, names: Iterable[str]) -> str | None:
-    return max(names, key=lambda name: sum(map(len, sent[name])), default=None)
+def _longest_first(sent: Sent, names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: -sum(map(len, sent[name])))
 
 
-def _culprit(finding: Finding, sent: Sent) -> str | None:
-    """A refusal that names no field shows it by its kind, or by the value that it quotes."""
-    kind, message = finding.kind, finding.message
-
-    def first(names: tuple[str, ...], pattern: str) -> str | None:
-        for name in _among(sent, *names):
-            for value in filter(None, sent[name]):
-                # A path may be quoted without an anchor's lines, and an id in full.
-                start = one_line(value.strip().partition(":")[0], 60).removesuffix("…")
-                if re.search(pattern.format(re.escape(start)), message, re.IGNORECASE):
-                    return name
-        return None
-
-    if kind == "outside_repository":
-        return first(_PATHS, r"^{}(?: |(?<=.{{59}}))")
-    if kind == "not_found":
-        return first(_IDS, "['\"]{}['\"…]")
-    if kind in _ABOUT_AN_ID:
-        return first(_IDS, r"\b{}")
-    if kind == "limit":
-        return _longest(sent, sent)
-    return next(iter(_among(sent, _FIELD_BY_CODE[kind])), None) if kind in _FIELD_BY_CODE else None
-
-
-def _among(sent: Sent, *names: str) -> list[str]:
-    """Those that were sent, in the spelling that they were sent in."""
+def _parameters_for(field: str | None, sent: Sent) -> list[str]:
+    """Return the parameters that were sent and can carry a field, spelled as they were sent."""
+    if field is None:
+        return []
     spelled = {name.replace("_", "").lower(): name for name in sent}
-    keys = (name.replace("_", "").lower() for name in names)
+    candidates = _PARAMETERS.get(field, (field, field.partition(".")[0]))
+    keys = (name.replace("_", "").lower() for name in candidates)
     return [spelled[key] for key in keys if key in spelled]
 
 

@@ -23,7 +23,6 @@ from gitmem.web.rest.common import (
     noted,
     window_of,
 )
-from gitmem.web.rest.errors import without_options
 
 router = api_router("learnings")
 Texts = Annotated[list[str] | None, Query()]
@@ -234,10 +233,7 @@ def get_context(visitor: Asking, body: Cues | None = None) -> Data:
 @router.post("/import")
 def import_files(visitor: Asking, body: Uploads) -> Data:
     result = visitor.memory().import_files(*map(_opened, body.files))
-    data = serialize.import_json(result)
-    for finding in data["findings"]:
-        finding["hint"] = without_options(finding["hint"])
-    return noted(visitor, data)
+    return noted(visitor, serialize.import_json(result))
 
 
 def _learning(hit: Hit) -> Data:
