@@ -15,8 +15,8 @@ from gitmem.store.permissions import Rights
 from gitmem.store.store import Store
 from gitmem.store.write_lock import recover_unless_locked
 
-# `survey` reads and `curate` writes, weighing all of the project. `own` is beyond every token.
-Need = Literal["read", "write", "survey", "curate", "own"]
+# `read_all` and `write_all` need every partition of the project. No token has `owner`.
+Need = Literal["read", "write", "read_all", "write_all", "owner"]
 
 
 class Caller(NamedTuple):
@@ -54,12 +54,12 @@ def admitted(repo: Repository, caller: Caller, need: Need, operation: str) -> It
 
 
 def _check(rights: Rights, need: Need) -> None:
-    if need == "own":
+    if need == "owner":
         hint = "No token can. Ask the owner of this clone to do it."
         raise rights.denial("cannot do what is for the owner alone", hint)
-    if need in ("write", "curate") and not rights.write:
+    if need in ("write", "write_all") and not rights.write:
         raise rights.denial("may only read")
-    if need in ("survey", "curate"):
+    if need in ("read_all", "write_all"):
         rights.require_whole_project()
 
 

@@ -59,7 +59,7 @@ class Curation(Operations):
         from gitmem.promotion.promote import promote
 
         check_spread(ids)
-        with self._operation("promote", "survey" if dry_run else "curate") as store:
+        with self._operation("promote", "read_all" if dry_run else "write_all") as store:
             return promote(store, ids, "pinned", dry_run=dry_run, branch=branch, force=force)
 
     def demote(
@@ -69,14 +69,14 @@ class Curation(Operations):
         from gitmem.promotion.promote import promote
 
         check_spread(ids)
-        with self._operation("demote", "curate") as store:
+        with self._operation("demote", "write_all") as store:
             return promote(store, ids, "never", dry_run=dry_run, branch=branch, force=force)
 
     def check_promoted(self) -> Validation:
         """Find blocks that are damaged or edited, or hold a retired or changed learning."""
         from gitmem.promotion.check import check_blocks
 
-        with self._operation("check_promoted", "survey") as store:
+        with self._operation("check_promoted", "read_all") as store:
             return check_blocks(store)
 
     def consolidate(
@@ -89,7 +89,9 @@ class Curation(Operations):
         from gitmem.consolidation.consolidate import consolidate
 
         check_spread(ids)
-        with self._operation("consolidate", "curate" if apply or branch else "survey") as store:
+        with self._operation(
+            "consolidate", "write_all" if apply or branch else "read_all"
+        ) as store:
             return consolidate(store, ids, apply=apply, related=related, branch=branch)
 
     def deliver(self, *, check: str | None = None, applied: Texts = ()) -> Delivery:
@@ -98,7 +100,7 @@ class Curation(Operations):
         from gitmem.deliver.outdated_notes import outdated_notes
 
         # A token must not become a way to run commands.
-        with self._operation("deliver", "own" if check else "curate") as store:
+        with self._operation("deliver", "owner" if check else "write_all") as store:
             result = deliver(store, check, listed(applied))
             return replace(result, outdated_notes=outdated_notes(store))
 
@@ -109,5 +111,5 @@ class Curation(Operations):
         from gitmem.review.verify import verify
 
         check_spread(ids)
-        with self._operation("verify", "curate" if fix or confirm else "survey") as store:
+        with self._operation("verify", "write_all" if fix or confirm else "read_all") as store:
             return verify(store, ids, fix=fix, confirm=confirm, commit=commit)

@@ -48,7 +48,7 @@ class Upkeep(Operations):
         check_spread(sources)
         # A token must not become a way to read files.
         are_streams = not any(isinstance(source, str | os.PathLike) for source in sources)
-        with self._operation("import_files", "curate" if are_streams else "own") as store:
+        with self._operation("import_files", "write_all" if are_streams else "owner") as store:
             return import_files(
                 store,
                 sources,
@@ -135,7 +135,7 @@ class Upkeep(Operations):
         """What needs attention: candidates for promotion, and what is stale, fading or doubled."""
         from gitmem.health.report import health_report
 
-        with self._operation("health", "survey") as store:
+        with self._operation("health", "read_all") as store:
             return health_report(store)
 
     def doctor(self) -> list[Check]:

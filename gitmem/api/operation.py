@@ -24,7 +24,7 @@ class Operations:
 
     @contextmanager
     def _operation(
-        self, name: str, need: Need = "own", *, holding: str | None = None
+        self, name: str, need: Need = "owner", *, holding: str | None = None
     ) -> Iterator[Store]:
         """The project's store, or that of the tier which holds a learning."""
         if self._reading and need == "read" and not holding:

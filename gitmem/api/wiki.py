@@ -83,7 +83,7 @@ class Wiki:
         """Bring all pages up to date, and give new source material its pages, as one commit."""
         from gitmem.wiki.synthesis import synthesize
 
-        with self._operation("wiki.sync", "survey" if dry_run else "curate") as store:
+        with self._operation("wiki.sync", "read_all" if dry_run else "write_all") as store:
             return synthesize(store, dry_run=dry_run)
 
     def synthesize(self, name: str) -> Synthesis:
@@ -93,7 +93,7 @@ class Wiki:
         from gitmem.wiki.pages import find_page
         from gitmem.wiki.synthesis import synthesize
 
-        with self._operation("wiki.synthesize", "curate") as store:
+        with self._operation("wiki.synthesize", "write_all") as store:
             try:
                 slug = find_page(store, name).slug
             except GitmemError as error:
