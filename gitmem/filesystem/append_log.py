@@ -1,4 +1,4 @@
-"""Files of JSON lines that many processes add to. A torn line costs no other."""
+"""Logs of JSON lines that many processes append to. A torn line does not harm the others."""
 
 import json
 import os
@@ -13,15 +13,15 @@ _TAIL_BYTES = 8192
 
 
 def append_records(path: Path, records: Iterable[Mapping[str, Any]], *, durable: bool) -> None:
-    data = b"".join(map(line_of, records))
+    data = b"".join(map(encode_record, records))
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Elsewhere the system makes each append whole.
+    # Only on Windows are appends not atomic.
     with file_lock(path.with_suffix(".lock")) if os.name == "nt" else nullcontext():
         while not _append(path, data, durable):
             continue
 
 
-def line_of(record: Mapping[str, Any]) -> bytes:
+def encode_record(record: Mapping[str, Any]) -> bytes:
     return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 
 
@@ -32,7 +32,7 @@ def read_records(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def last_record(path: Path) -> dict[str, Any]:
-    """Empty if it is damaged or very long."""
+    """Return the last record, or {} if it is missing, damaged or very long."""
     try:
         with path.open("rb") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
@@ -42,6 +42,7 @@ def last_record(path: Path) -> dict[str, Any]:
 
 
 def record_in(line: bytes) -> dict[str, Any] | None:
+    """Parse a line. Return None unless it is a JSON object."""
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):
@@ -57,7 +58,7 @@ def read_or_nothing(path: Path) -> bytes:
 
 
 def _append(path: Path, data: bytes, durable: bool) -> bool:
-    """False if the file was moved away meanwhile: its new owner may have read it already."""
+    """Append once. Return False if the file was renamed meanwhile, and may have been read."""
     with path.open("a+b", buffering=0) as file:
         if size := file.seek(0, os.SEEK_END):
             file.seek(size - 1)

@@ -1,4 +1,4 @@
-"""Writing a file so that no reader, crash or full disk sees half of it."""
+"""Atomic writes: no reader, crash or full disk ever sees half a file."""
 
 import errno
 import os
@@ -7,41 +7,44 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-_DRAFT = ".draft-{}.tmp"
+_TEMP_NAME = ".draft-{}.tmp"
 
 
 def write_atomically(
-    target: Path, data: bytes, *, drafts: Sequence[Path] = (), durable: bool = False
+    target: Path, data: bytes, *, temp_folders: Sequence[Path] = (), durable: bool = False
 ) -> None:
-    """`drafts` are folders that get swept, so that a kill leaves no litter beside the target."""
+    """Write a temporary file and rename it to `target`. `durable` flushes it to disk first.
+
+    `temp_folders` are tried before the target's own, so that a kill leaves nothing beside it.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
-    folders = [*drafts, target.parent, target.parent]
+    folders = [*temp_folders, target.parent, target.parent]
     while folders:
         try:
-            _write_by_way_of(folders.pop(0), target, data, durable)
+            _write_and_rename(folders.pop(0), target, data, durable)
             return
         except OSError as error:
-            # The folder is on another disk or absent, or has just been swept.
+            # Go on if the folder is missing or on another disk, or the file was just cleaned up.
             if not folders or error.errno not in (errno.EXDEV, errno.ENOENT):
                 raise OSError(error.errno, error.strerror, os.fspath(target)) from None
 
 
-def sweep_drafts(folder: Path) -> None:
+def delete_temp_files(folder: Path) -> None:
     with suppress(OSError):
-        for draft in folder.glob(_DRAFT.format("[0-9a-f]" * 12)):
-            draft.unlink()
+        for temp in folder.glob(_TEMP_NAME.format("[0-9a-f]" * 12)):
+            temp.unlink()
 
 
-def _write_by_way_of(folder: Path, target: Path, data: bytes, durable: bool) -> None:
-    draft = folder / _DRAFT.format(os.urandom(6).hex())
+def _write_and_rename(folder: Path, target: Path, data: bytes, durable: bool) -> None:
+    temp = folder / _TEMP_NAME.format(os.urandom(6).hex())
     try:
-        with draft.open("xb") as file:
+        with temp.open("xb") as file:
             file.write(data)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         if target.exists():
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        os.replace(draft, target)
+            temp.chmod(stat.S_IMODE(target.stat().st_mode))
+        os.replace(temp, target)
     finally:
-        draft.unlink(missing_ok=True)
+        temp.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ _WORTH = dict.fromkeys(WEAK, 1) | dict.fromkeys((*FOR, *PLACED), 4)
 
 def with_evidence(usage: Usage) -> set[int]:
     """The documents that have more to show than having been shown."""
-    ids = {id for id, _, _ in usage.signs(tuple(_WORTH))} | usage.in_blocks
+    ids = {id for id, _, _ in usage.scan_kinds(tuple(_WORTH))} | usage.in_blocks
     own = (usage.catalog.having("id", id) for id in ids)
     return usage.catalog.having("merged", "some").union(*own)
 
@@ -28,6 +28,6 @@ def most_promising(usage: Usage, most: int) -> set[str]:
         return float(0.5 ** (age / usage.config.half_life_days))
 
     promise = dict.fromkeys(sorted(ids), 0.0)
-    for id, day, kind in usage.signs(tuple(_WORTH)):
+    for id, day, kind in usage.scan_kinds(tuple(_WORTH)):
         promise[id] = promise.get(id, 0) + _WORTH[kind] * fading(day)
     return set(heapq.nlargest(most, promise, key=promise.__getitem__))

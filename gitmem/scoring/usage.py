@@ -1,4 +1,4 @@
-"""All of a tier's events: the journal, the events refs, and the default branch's messages."""
+"""Gathers a tier's events from the journal, the events refs and commit messages, for scoring."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -41,9 +41,9 @@ class Usage:
     def score(
         self, entry: MemoryEntry, *, in_block: bool = False, recalled_in: str | None = None
     ) -> Score:
-        """`in_block` is for a promotion that has not reached the default branch.
+        """Compute a learning's score. `in_block` counts a promotion that is not merged yet.
 
-        With a session, as it is once that has recalled it: asking twice gives one answer.
+        `recalled_in` adds a recall by that session, so that repeating a query gives the same score.
         """
         events = self.evidence(entry, in_block=in_block)
         if recalled_in and entry.status == "active":
@@ -51,7 +51,7 @@ class Usage:
         return compute_score(entry, events, self.days, self.config)
 
     def evidence(self, entry: MemoryEntry, *, in_block: bool = False) -> list[Event]:
-        """Its events up to now, with those of the learnings that were merged into it."""
+        """Return a learning's events up to now, with those of the learnings merged into it."""
         inherited = (e for id in entry.merged_from for e in self.events(id) if e.kind not in PLACED)
         events = [event for event in (*self.events(entry.id), *inherited) if event.time <= self.now]
         if (in_block or entry.id in self.in_blocks) and all(e.kind not in PLACED for e in events):
@@ -63,41 +63,42 @@ class Usage:
         return events
 
     def events(self, id: str) -> dict[Event, str]:
-        """Each with its place: "journal", "message", or the start of its batch's blob id."""
-        said = {
+        """Map a learning's events to their source: "journal", "message" or a batch's short id."""
+        from_messages = {
             event._replace(learning=id): "message"
             for reference in (id, *self._short_references.get(id, ()))
             for event in unpack_events(self._index.from_messages.get(reference))
         }
         kept = dict.fromkeys(self._journal.get(id, ()), "journal")
         kept |= unpack_events(self._index.from_batches.get(id))
-        # A copy of what a message says may outlive its commit, so whole history goes before it.
-        return said | {
+        # A stored copy of a message's event may outlive the commit: only a shallow clone trusts it.
+        return from_messages | {
             event: place
             for event, place in kept.items()
-            if self._is_shallow or event.kind not in FROM_MESSAGES or event in said
+            if self._is_shallow or event.kind not in FROM_MESSAGES or event in from_messages
         }
 
     def learnings_with_events(self) -> set[str]:
         indexed = (id for table in self._tables for id, _ in table.scan())
         return {*self._journal, *self._short_references, *(id for id in indexed if len(id) == 12)}
 
-    def signs(self, kinds: Sequence[str]) -> Iterator[tuple[str, str, str]]:
-        """The id, day and kind of such events, quickly and before any is found not to count."""
+    def scan_kinds(self, kinds: Sequence[str]) -> Iterator[tuple[str, str, str]]:
+        """Yield the id, day and kind of events of these kinds: fast, but not deduplicated."""
         for id, events in self._journal.items():
             yield from ((id, event.day, event.kind) for event in events if event.kind in kinds)
-        whole = {start: id for id, starts in self._short_references.items() for start in starts}
+        full_id = {short: id for id, shorts in self._short_references.items() for short in shorts}
         for table in self._tables:
             for id, packed in table.scan():
-                yield from ((whole.get(id, id), *sign) for sign in days_and_kinds(packed, kinds))
+                yield from ((full_id.get(id, id), *pair) for pair in days_and_kinds(packed, kinds))
 
     @cached_property
     def _short_references(self) -> dict[str, list[str]]:
-        """For an id, the unique starts of it that commit messages use."""
+        """Map each id to the unambiguous prefixes by which commit messages refer to it."""
         references = defaultdict(list)
-        for start in self._index.short_references():
-            if len(ids := [id for id, _ in self.catalog.facet_values("id", start)]) == 1:
-                references[ids[0]].append(start)
+        for prefix in self._index.short_references():
+            ids = [id for id, _ in self.catalog.facet_values("id", prefix)]
+            if len(ids) == 1:
+                references[ids[0]].append(prefix)
         return references
 
 

@@ -1,4 +1,4 @@
-"""Events wait in a journal, outside the work tree, until they are committed as a batch."""
+"""The journal: usage events wait here, outside the work tree, until committed as a batch."""
 
 import os
 import time
@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from gitmem.filesystem.append_log import append_records, line_of, read_or_nothing, record_in
+from gitmem.filesystem.append_log import append_records, encode_record, read_or_nothing, record_in
 from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import Event, is_from_newer_version, read_events
@@ -15,44 +15,44 @@ from gitmem.model.text import count
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
-_OPEN = "open.jsonl"
+_OPEN_FILE = "open.jsonl"
 # Every recall reads the whole journal.
-_LARGE_BYTES = 48 * 1024
-_OLD = timedelta(days=1)
+_MAX_BYTES = 48 * 1024
+_MAX_AGE = timedelta(days=1)
 
 
 def journal_events(store: Store, events: Sequence[Event]) -> None:
+    """Append events to the journal, and commit it if it has grown large or old."""
     if not events:
         return
-    path = store.state.folder / "journal" / _OPEN
+    path = store.state.folder / "journal" / _OPEN_FILE
     append_records(path, (e.record() for e in events), durable=store.config.fsync_on_append)
     data = read_or_nothing(path)
     first = next(read_events(data), None)
-    # An event from a clock that ran ahead must not keep the journal young.
-    if len(data) > _LARGE_BYTES or (
-        first and abs(now() - datetime.fromisoformat(first.time)) > _OLD
-    ):
+    # abs(), or an event dated in the future would put off the commit until then.
+    is_old = first and abs(now() - datetime.fromisoformat(first.time)) > _MAX_AGE
+    if is_old or len(data) > _MAX_BYTES:
         commit_events_if_free(store)
 
 
 def commit_events_if_free(store: Store) -> None:
-    """A reader or a hook never waits for a writer; the next one will try again."""
+    """Commit the journal unless a writer holds the lock. Readers and hooks never wait for one."""
     if read_journal(store):
         with suppress(GitmemError, OSError), write_lock(store, wait=False):
             _commit(store)
 
 
 def read_journal(store: Store) -> list[Event]:
-    """Read this before the events ref, and a batch on its way there is seen at least once."""
+    """Return the uncommitted events. Call it before reading the refs, to miss no moving batch."""
     data = []
-    for place in store.state.places_in_use():
-        data.append(read_or_nothing(place / "journal" / _OPEN))
-        data += map(read_or_nothing, _sealed(place))
+    for folder in store.state.places_in_use():
+        data.append(read_or_nothing(folder / "journal" / _OPEN_FILE))
+        data += map(read_or_nothing, _sealed_files(folder / "journal"))
     return list(read_events(b"\n".join(data)))
 
 
 def commit_events(store: Store) -> str | None:
-    """The commit on the events ref. Where there can be none, the journal keeps the events."""
+    """Commit the journal to the events ref. Return the commit, or None if none was made."""
     try:
         with write_lock(store):
             return _commit(store)
@@ -62,39 +62,41 @@ def commit_events(store: Store) -> str | None:
 
 
 def _commit(store: Store) -> str | None:
+    """Seal the open file by renaming it, commit all sealed files, then delete them."""
     if store.tier == "session" or not store.state.git_dir_is_writable:
         return None
+    # Slow to import, and a recall seldom commits.
     from gitmem.git.event_commits import commit_batch
 
     files = []
-    for place in store.state.places_in_use():
-        folder = place / "journal"
+    for folder in store.state.places_in_use():
+        journal = folder / "journal"
         with suppress(OSError):
-            os.rename(folder / _OPEN, folder / f"sealed-{time.time_ns()}.jsonl")
-        files += _sealed(place)
-    lines, damaged = _sort_out(b"\n".join(map(read_or_nothing, files)))
+            os.rename(journal / _OPEN_FILE, journal / f"sealed-{time.time_ns()}.jsonl")
+        files += _sealed_files(journal)
+    lines, damaged = _split_valid_and_damaged(b"\n".join(map(read_or_nothing, files)))
     commit = commit_batch(store.repo, store.refs(), lines, store.reporter) if lines else None
     if damaged:
-        _set_aside(store, damaged)
+        _back_up_damaged(store, damaged)
     for file in files:
         with suppress(OSError):
             file.unlink()
     return commit
 
 
-def _sort_out(data: bytes) -> tuple[list[bytes], list[bytes]]:
-    """The lines for a batch, among them a newer version's, and those that are damaged."""
-    sound, damaged = set(), []
+def _split_valid_and_damaged(data: bytes) -> tuple[list[bytes], list[bytes]]:
+    """Return the valid lines, which include a newer version's, and the damaged ones."""
+    valid, damaged = set(), []
     for line in filter(bytes.strip, data.split(b"\n")):
         record = record_in(line)
         if record and (any(read_events(line)) or is_from_newer_version(record)):
-            sound.add(line_of(record).rstrip())
+            valid.add(encode_record(record).rstrip())
         else:
             damaged.append(line)
-    return sorted(sound), damaged
+    return sorted(valid), damaged
 
 
-def _set_aside(store: Store, lines: Sequence[bytes]) -> None:
+def _back_up_damaged(store: Store, lines: Sequence[bytes]) -> None:
     backup = store.state.folder / "journal" / "damaged.bak"
     backup.parent.mkdir(exist_ok=True)
     with backup.open("ab") as file:
@@ -105,9 +107,8 @@ def _set_aside(store: Store, lines: Sequence[bytes]) -> None:
     )
 
 
-def _sealed(place: Path) -> list[Path]:
+def _sealed_files(journal: Path) -> list[Path]:
     try:
-        names = os.listdir(place / "journal")
+        return [journal / name for name in os.listdir(journal) if name.startswith("sealed-")]
     except OSError:
         return []
-    return [place / "journal" / name for name in names if name.startswith("sealed-")]

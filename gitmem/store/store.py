@@ -26,7 +26,7 @@ _SERVER_INTERFACES = ("mcp", "rest", "web")
 
 
 class Store:
-    """A store lives for one operation: one API call, command or hook.
+    """The files, settings and session of one tier, for one API call, command or hook.
 
     It is also the one scope for what that operation keeps in memory. `memo` holds its listing of
     the work tree, its connection to the index and the other tiers' stores, until `close`.
@@ -79,7 +79,7 @@ class Store:
         return FileCache(self.state.cache, name, key, root or self.repo.root)
 
     def sync_lock(self, *, wait: bool = True) -> AbstractContextManager[None]:
-        """Keep other exchanges with the remote out. Writers need not wait for the network."""
+        """Return the lock for talking to the remote. Writers use another, so need not wait."""
         timeout = self.time_limit.lock_timeout if wait else 0
         return file_lock(self.state.folder / "sync.lock", timeout)
 
@@ -123,7 +123,7 @@ class Store:
         """Write a file atomically. `durable` also flushes it to disk."""
         target = layout.inside(self.repo.root, path)
         self.written.add(path)
-        write_atomically(target, data, drafts=self.draft_folders, durable=durable)
+        write_atomically(target, data, temp_folders=self.temp_folders, durable=durable)
 
     def delete(self, path: str) -> None:
         self.written.add(path)
@@ -134,8 +134,8 @@ class Store:
         return layout.schema_link("learning", path) if self._has_schema else None
 
     @cached_property
-    def draft_folders(self) -> list[Path]:
-        """Where files are written before they are renamed into place."""
+    def temp_folders(self) -> list[Path]:
+        """The folders where files are written before they are renamed into place."""
         # A file moved in from a private folder could bring its access rules along.
         outside = [self.state.folder] if self.state.git_dir_is_writable else []
         inside = self.repo.root / layout.TRW

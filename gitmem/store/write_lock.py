@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from gitmem.filesystem.atomic import sweep_drafts
+from gitmem.filesystem.atomic import delete_temp_files
 from gitmem.filesystem.locks import file_lock
 from gitmem.git.recovery_log import any_intent
 from gitmem.model.errors import GitmemError
@@ -15,8 +15,8 @@ def write_lock(store: Store, *, wait: bool = True) -> Iterator[None]:
     """Keep other gitmem writers out, after cleaning up behind one that was killed."""
     timeout = store.time_limit.lock_timeout if wait else 0
     with file_lock(store.state.folder / "write.lock", timeout):
-        for folder in store.draft_folders:
-            sweep_drafts(folder)
+        for folder in store.temp_folders:
+            delete_temp_files(folder)
         if any_intent(store.repo) and store.state.git_dir_is_writable:
             # Slow to import, and seldom needed.
             from gitmem.store.recovery import recover
