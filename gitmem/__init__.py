@@ -3,174 +3,88 @@
 The names in `__all__` are the public API. Every submodule is private.
 """
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from gitmem.agents.context import Context
-    from gitmem.api.memory import Memory
-    from gitmem.api.wiki import Wiki
-    from gitmem.consolidation.consolidate import Consolidation, Faded
-    from gitmem.consolidation.groups import Contradiction, Group
-    from gitmem.deliver.build_gate import Gate
-    from gitmem.deliver.deliver import Delivery, OutdatedNote
-    from gitmem.githooks.install import HookState
-    from gitmem.health.doctor import Check
-    from gitmem.health.index_state import IndexState
-    from gitmem.health.overview import Overview
-    from gitmem.health.report import HealthReport
-    from gitmem.health.status import Status
-    from gitmem.importing.drafts import ImportedFile
-    from gitmem.importing.import_files import ImportResult
-    from gitmem.learnings.results import FieldChange, FilesResult, Hit, Revision, WriteResult
-    from gitmem.learnings.validate import Validation
-    from gitmem.mining.mine import Proposal
-    from gitmem.model.anchor import Anchor
-    from gitmem.model.config import MemoryConfig
-    from gitmem.model.entry import Lesson, MemoryEntry
-    from gitmem.model.errors import GitmemError
-    from gitmem.model.findings import Finding
-    from gitmem.notes.read import Note
-    from gitmem.promotion.promote import PromotionResult
-    from gitmem.promotion.why import Explanation, Factor, Step
-    from gitmem.review.blocks import BlockChange
-    from gitmem.review.changes import LearningChange
-    from gitmem.review.review import Review
-    from gitmem.review.verify import Verification
-    from gitmem.scan.scan import ScanResult
-    from gitmem.scoring.event_list import UsageEvent
-    from gitmem.scoring.feedback import FeedbackResult
-    from gitmem.scoring.reliance import Reliance
-    from gitmem.setup.connect import ClientSetup, SetupFile, SetupResult
-    from gitmem.store.audit import AuditRecord
-    from gitmem.store.sources import Source
-    from gitmem.store.tokens import Token
-    from gitmem.sync.events import SyncResult
-    from gitmem.sync.sources import SourceResult
-    from gitmem.wiki.edit import PageResult
-    from gitmem.wiki.emerging import Theme
-    from gitmem.wiki.pages import WikiPage
-    from gitmem.wiki.synthesis import Synthesis
-
 __version__ = "0.1.0"
 
-__all__ = [
-    "Anchor",
-    "AuditRecord",
-    "BlockChange",
-    "Check",
-    "ClientSetup",
-    "Consolidation",
-    "Context",
-    "Contradiction",
-    "Delivery",
-    "Explanation",
-    "Factor",
-    "Faded",
-    "FeedbackResult",
-    "FieldChange",
-    "FilesResult",
-    "Finding",
-    "Gate",
-    "GitmemError",
-    "Group",
-    "HealthReport",
-    "Hit",
-    "HookState",
-    "ImportResult",
-    "ImportedFile",
-    "IndexState",
-    "LearningChange",
-    "Lesson",
-    "Memory",
-    "MemoryConfig",
-    "MemoryEntry",
-    "Note",
-    "OutdatedNote",
-    "Overview",
-    "PageResult",
-    "PromotionResult",
-    "Proposal",
-    "Reliance",
-    "Review",
-    "Revision",
-    "ScanResult",
-    "SetupFile",
-    "SetupResult",
-    "Source",
-    "SourceResult",
-    "Status",
-    "Step",
-    "SyncResult",
-    "Synthesis",
-    "Theme",
-    "Token",
-    "UsageEvent",
-    "Validation",
-    "Verification",
-    "Wiki",
-    "WikiPage",
-    "WriteResult",
-]
+# The only list of exports. At run time each is imported on first use, to keep start-up fast.
+if TYPE_CHECKING:
+    from gitmem.agents.context import Context as Context
+    from gitmem.api.memory import Memory as Memory
+    from gitmem.api.wiki import Wiki as Wiki
+    from gitmem.consolidation.consolidate import Consolidation as Consolidation
+    from gitmem.consolidation.consolidate import Faded as Faded
+    from gitmem.consolidation.groups import Contradiction as Contradiction
+    from gitmem.consolidation.groups import Group as Group
+    from gitmem.deliver.build_gate import Gate as Gate
+    from gitmem.deliver.deliver import Delivery as Delivery
+    from gitmem.deliver.deliver import OutdatedNote as OutdatedNote
+    from gitmem.githooks.install import HookState as HookState
+    from gitmem.health.doctor import Check as Check
+    from gitmem.health.index_state import IndexState as IndexState
+    from gitmem.health.overview import Overview as Overview
+    from gitmem.health.report import HealthReport as HealthReport
+    from gitmem.health.status import Status as Status
+    from gitmem.importing.drafts import ImportedFile as ImportedFile
+    from gitmem.importing.import_files import ImportResult as ImportResult
+    from gitmem.learnings.results import FieldChange as FieldChange
+    from gitmem.learnings.results import FilesResult as FilesResult
+    from gitmem.learnings.results import Hit as Hit
+    from gitmem.learnings.results import Revision as Revision
+    from gitmem.learnings.results import WriteResult as WriteResult
+    from gitmem.learnings.validate import Validation as Validation
+    from gitmem.mining.mine import Proposal as Proposal
+    from gitmem.model.anchor import Anchor as Anchor
+    from gitmem.model.config import MemoryConfig as MemoryConfig
+    from gitmem.model.entry import Lesson as Lesson
+    from gitmem.model.entry import MemoryEntry as MemoryEntry
+    from gitmem.model.errors import GitmemError as GitmemError
+    from gitmem.model.findings import Finding as Finding
+    from gitmem.notes.read import Note as Note
+    from gitmem.promotion.promote import PromotionResult as PromotionResult
+    from gitmem.promotion.why import Explanation as Explanation
+    from gitmem.promotion.why import Factor as Factor
+    from gitmem.promotion.why import Step as Step
+    from gitmem.review.blocks import BlockChange as BlockChange
+    from gitmem.review.changes import LearningChange as LearningChange
+    from gitmem.review.review import Review as Review
+    from gitmem.review.verify import Verification as Verification
+    from gitmem.scan.scan import ScanResult as ScanResult
+    from gitmem.scoring.event_list import UsageEvent as UsageEvent
+    from gitmem.scoring.feedback import FeedbackResult as FeedbackResult
+    from gitmem.scoring.reliance import Reliance as Reliance
+    from gitmem.setup.connect import ClientSetup as ClientSetup
+    from gitmem.setup.connect import SetupFile as SetupFile
+    from gitmem.setup.connect import SetupResult as SetupResult
+    from gitmem.store.audit import AuditRecord as AuditRecord
+    from gitmem.store.sources import Source as Source
+    from gitmem.store.tokens import Token as Token
+    from gitmem.sync.events import SyncResult as SyncResult
+    from gitmem.sync.sources import SourceResult as SourceResult
+    from gitmem.wiki.edit import PageResult as PageResult
+    from gitmem.wiki.emerging import Theme as Theme
+    from gitmem.wiki.pages import WikiPage as WikiPage
+    from gitmem.wiki.synthesis import Synthesis as Synthesis
+else:
 
-# Loaded on first use, so that a command pays only for the modules that it needs.
-_HOMES = {
-    "mining.mine": ("Proposal",),
-    "importing.drafts": ("ImportedFile",),
-    "health.report": ("HealthReport",),
-    "health.overview": ("Overview",),
-    "wiki.edit": ("PageResult",),
-    "wiki.synthesis": ("Synthesis",),
-    "wiki.emerging": ("Theme",),
-    "wiki.pages": ("WikiPage",),
-    "api.wiki": ("Wiki",),
-    "store.tokens": ("Token",),
-    "setup.connect": ("ClientSetup", "SetupFile", "SetupResult"),
-    "scan.scan": ("ScanResult",),
-    "notes.read": ("Note",),
-    "agents.context": ("Context",),
-    "api.memory": ("Memory",),
-    "model.config": ("MemoryConfig",),
-    "model.entry": ("Lesson", "MemoryEntry"),
-    "model.errors": ("GitmemError",),
-    "model.findings": ("Finding",),
-    "learnings.validate": ("Validation",),
-    "learnings.results": ("FieldChange", "FilesResult", "Hit", "Revision", "WriteResult"),
-    "importing.import_files": ("ImportResult",),
-    "health.doctor": ("Check",),
-    "health.index_state": ("IndexState",),
-    "health.status": ("Status",),
-    "review.verify": ("Verification",),
-    "scoring.reliance": ("Reliance",),
-    "model.anchor": ("Anchor",),
-    "store.sources": ("Source",),
-    "review.changes": ("LearningChange",),
-    "githooks.install": ("HookState",),
-    "sync.sources": ("SourceResult",),
-    "review.blocks": ("BlockChange",),
-    "review.review": ("Review",),
-    "sync.events": ("SyncResult",),
-    "consolidation.consolidate": ("Consolidation", "Faded"),
-    "consolidation.groups": ("Contradiction", "Group"),
-    "deliver.deliver": (
-        "OutdatedNote",
-        "Delivery",
-    ),
-    "promotion.why": ("Explanation", "Factor", "Step"),
-    "deliver.build_gate": ("Gate",),
-    "promotion.promote": ("PromotionResult",),
-    "scoring.feedback": ("FeedbackResult",),
-    "scoring.event_list": ("UsageEvent",),
-    "store.audit": ("AuditRecord",),
-}
+    @cache
+    def _exports() -> dict[str, str]:
+        """Return the module of each export, by parsing the imports above."""
+        import ast
 
-if not TYPE_CHECKING:
+        with open(__file__, "rb") as file:
+            nodes = ast.walk(ast.parse(file.read()))
+        imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
+        return {node.names[0].name: node.module for node in imports if node.names[0].asname}
 
     def __getattr__(name: str) -> object:
-        for module, names in _HOMES.items():
-            if name in names:
-                return getattr(import_module(f"gitmem.{module}"), name)
-        raise AttributeError(f"module 'gitmem' has no attribute {name!r}")
+        if name == "__all__":
+            return sorted(_exports())
+        if name not in _exports():
+            raise AttributeError(f"module 'gitmem' has no attribute {name!r}")
+        return getattr(import_module(_exports()[name]), name)
 
     def __dir__() -> list[str]:
-        return [*__all__, "__version__"]
+        return [*_exports(), "__version__"]
