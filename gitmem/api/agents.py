@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gitmem.api.operation import Operations, Texts, listed
+from gitmem.api.operation import Operations, Texts, listed, split_names
 from gitmem.model.errors import check_spread
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ class Agents(Operations):
         """By default it reads all partitions of the project tier. `expires` is a span or a date."""
         from gitmem.store.tokens import create_token
 
-        limits = {"tiers": listed(tiers), "partitions": listed(partitions)}
+        limits = {"tiers": split_names(tiers), "partitions": split_names(partitions)}
         with self._operation("create_token") as store:
             return create_token(store, name, write=write, expires=expires, **limits)
 

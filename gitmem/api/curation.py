@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from gitmem.api.operation import Operations, Texts, listed
+from gitmem.api.operation import Operations, Texts, split_names
 from gitmem.model.errors import check_spread
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Curation(Operations):
         from gitmem.promotion.promote import promote
 
         check_spread(ids)
-        with self._operation("demote", "write_all") as store:
+        with self._operation("demote", "read_all" if dry_run else "write_all") as store:
             return promote(store, ids, "never", dry_run=dry_run, branch=branch, force=force)
 
     def check_promoted(self) -> Validation:
@@ -101,7 +101,7 @@ class Curation(Operations):
 
         # A token must not become a way to run commands.
         with self._operation("deliver", "owner" if check else "write_all") as store:
-            result = deliver(store, check, listed(applied))
+            result = deliver(store, check, split_names(applied))
             return replace(result, outdated_notes=outdated_notes(store))
 
     def verify(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from gitmem.api.operation import Operations, Texts, listed
+from gitmem.api.operation import Operations, Texts, listed, split_names
 
 if TYPE_CHECKING:
     from gitmem.learnings.results import FilesResult, Hit, Revision, WriteResult
@@ -32,13 +32,12 @@ class Learnings(Operations):
         """Record a learning, or get back the one that says it already.
 
         `fields` may be importance, category, keywords, commands, source_type, source_ref,
-        task_id, promotion, partition, lesson and anchors (each PATH, PATH:A-B or PATH::symbol).
+        task_id, promotion, wiki, partition, lesson and anchors (PATH, PATH:A-B or PATH::symbol).
         `branch` proposes it on a new branch instead.
         `scope` is auto, project, user or session.
         """
-        from gitmem.learnings.learn import Destination, check_field_names, learn
+        from gitmem.learnings.learn import Destination, learn
 
-        check_field_names(fields)
         fields |= {"summary": summary, "detail": detail, "tags": tags, "type": type, "files": files}
         with self._operation("learn", "write") as store:
             return learn(
@@ -132,11 +131,12 @@ class Learnings(Operations):
 
         filters = Filters(paths=[path_to_match(self._repo, path) for path in listed(files)])
         filters.min_impact, filters.attached = min_impact, attached
-        given = {"tag": tags, "type": type, "status": status, "category": category, "tier": tier}
-        for name, values in (
-            given | {"severity": min_severity, "impact_tier": impact_tier}
-        ).items():
-            for value in listed(values):
+        lists = {"tag": tags, "type": type, "status": status, "tier": tier}
+        for name, values in (lists | {"impact_tier": impact_tier}).items():
+            for value in split_names(values):
+                filters.add(name, value)
+        for name, one in (("category", category), ("severity", min_severity)):
+            for value in listed(one):
                 filters.add(name, value)
         for name, edge in (("since", since), ("until", until)):
             if edge:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from gitmem.api.access import Caller, Need, admitted
 from gitmem.git.repository import Repository
+from gitmem.model.normalize import split_list
 from gitmem.store.store import Store
 
 Texts = str | Sequence[str]
@@ -49,6 +50,11 @@ def one_read(memory: M, name: str) -> Iterator[M]:
         shared = copy(memory)
         shared._reading = store
         yield shared
+
+
+def split_names(values: Texts | None) -> list[str]:
+    """Return a list argument's items. A single string is split at commas, as `learn` does."""
+    return split_list(values) if isinstance(values, str) else listed(values)
 
 
 def listed(values: Texts | None) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gitmem.api.operation import listed
+from gitmem.api.operation import split_names
 from gitmem.learnings.results import Hit, corrected_words
 from gitmem.model.entry import TIERS
 
@@ -17,7 +17,7 @@ def companions(
 ) -> "tuple[list[Note], list[WikiPage]]":
     """`options` are those given to the recall. Notes and pages have a tier, and no other field."""
     filters = {name: v for name, v in options.items() if name not in ("limit", "min_score")}
-    tiers, types = listed(filters.pop("tier", TIERS)), listed(filters.pop("type", ()))
+    tiers, types = split_names(filters.pop("tier", TIERS)), split_names(filters.pop("type", ()))
     if filters or set(types) - {"wiki"}:
         return [], []
     if meant := corrected_words(hits):

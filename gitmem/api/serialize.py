@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.dates import iso
+from gitmem.model.fields import LISTED, LISTED_IF_SET, with_flag
 
 if TYPE_CHECKING:
     from gitmem import (
@@ -21,18 +22,13 @@ if TYPE_CHECKING:
     from gitmem.importing.import_files import ImportResult
     from gitmem.learnings.results import CommitOutcome
 
-_ALWAYS_LISTED = ("id", "summary", "tags", "type", "status", "path", "created", "source_ref")
+_LISTED, _LISTED_IF_SET = ("path", *with_flag(LISTED)), with_flag(LISTED_IF_SET)
 
 
 def hit_json(hit: Hit, *, full: bool = False, explain: bool = False) -> dict[str, Any]:
     fields = hit.entry.to_dict()
     if not full:
-        extras = [
-            name
-            for name in ("category", "files", "anchors", "lesson", "superseded_by")
-            if fields[name]
-        ]
-        fields = {name: fields[name] for name in (*_ALWAYS_LISTED, *extras)}
+        fields = {n: v for n, v in fields.items() if n in _LISTED or (v and n in _LISTED_IF_SET)}
     scores = {
         name: getattr(hit, name) for name in ("relevance", "impact", "tier", "reviewed", "stale")
     }

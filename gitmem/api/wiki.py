@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
+from gitmem.api.operation import split_names
 from gitmem.model.errors import GitmemError
 
 if TYPE_CHECKING:
@@ -34,7 +35,9 @@ class Wiki:
         from gitmem.wiki.pages import select_pages
 
         with self._operation("wiki.pages", "read") as store:
-            return select_pages(store, slugs, source)
+            return select_pages(
+                store, split_names(slugs) if isinstance(slugs, str) else slugs, source
+            )
 
     def page(self, name: str) -> WikiPage:
         """One of them."""
@@ -117,7 +120,7 @@ class Wiki:
 
         with self._operation("wiki.promote", "write") as store:
             if (tier := holder_of(store, id).tier) != "project":
-                hint = "The wiki is the project's. `gitmem update ID --scope project` moves it."
+                hint = "The wiki uses only project learnings. Update its scope to project first."
                 raise GitmemError(
                     "wrong_tier", f"{id} is in the {tier} tier", hint, field="id", value=id
                 )

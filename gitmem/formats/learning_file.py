@@ -9,14 +9,12 @@ from gitmem.formats.yaml_editor import edit_fields
 from gitmem.formats.yaml_file import check_size, document_text, modeline, placed, with_modeline
 from gitmem.formats.yaml_reader import Node, read_mapping
 from gitmem.formats.yaml_writer import field_lines
-from gitmem.model.entry import PLACES_HELD
-from gitmem.model.field_checks import check_fields, field_order, secret_finding
+from gitmem.model.field_checks import check_fields, secret_finding
+from gitmem.model.fields import FIELDS, HEADER, PLACEHOLDERS
 from gitmem.model.findings import Finding, InvalidInput, has_errors, raise_errors
 from gitmem.model.ids import id_from_path, id_in_name, is_id
 from gitmem.model.normalize import canonical_name
 from gitmem.model.secrets import find_secrets
-
-_HEADER = ("schema", "id", "created", "imported")
 
 
 @dataclass(frozen=True)
@@ -62,13 +60,16 @@ def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes
     # The blank lines let git's text merge combine edits to different fields.
     header = [modeline(schema_path)] if schema_path else []
     blocks = [header]
-    values = {**PLACES_HELD, **values}
-    for name in field_order():
-        if name in _HEADER and name in values:
-            header += field_lines(name, values[name])
-        elif name in values:
-            # With two, a field that one branch adds does not touch the status that another sets.
-            blocks.append([""] * (name == "status") + field_lines(name, values[name]))
+    values = {**PLACEHOLDERS, **values}
+    for name in (name for name in FIELDS if name in values):
+        lines = field_lines(name, values[name])
+        if FIELDS[name].flags & HEADER:
+            header += lines
+        elif name == "status":
+            # A second blank line keeps a status change apart from a field added on another branch.
+            blocks.append(["", *lines])
+        else:
+            blocks.append(lines)
     data = ("\n\n".join("\n".join(lines) for lines in blocks) + "\n").encode("utf-8")
     check_size(data)
     return data
@@ -76,11 +77,11 @@ def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes
 
 def edit_learning(data: bytes, changes: Mapping[str, Any], schema_path: str | None = None) -> bytes:
     text, encoding = document_text(data)
-    if None in changes.values() and PLACES_HELD.keys() <= read_mapping(text).value.keys():
+    if None in changes.values() and PLACEHOLDERS.keys() <= read_mapping(text).value.keys():
         changes = {
-            n: PLACES_HELD.get(n) if value is None else value for n, value in changes.items()
+            n: PLACEHOLDERS.get(n) if value is None else value for n, value in changes.items()
         }
-    text = edit_fields(text, changes, field_order())
+    text = edit_fields(text, changes, list(FIELDS))
     edited = encoding.encode(with_modeline(text, schema_path) if schema_path else text)
     check_size(edited)
     return edited

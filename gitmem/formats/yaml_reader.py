@@ -10,7 +10,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.main import CParser  # type: ignore[attr-defined]
 
 from gitmem.model import limits
-from gitmem.model.entry import PLACES_HELD
+from gitmem.model.fields import PLACEHOLDERS
 from gitmem.model.findings import InvalidInput, invalid
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
@@ -165,7 +165,7 @@ def _fields(children: list[Node]) -> dict[str, Node]:
         if key.text is None:
             raise invalid("syntax", "a field has no name", _QUOTING_HINT, line=key.line)
         # A field that is appended by hand takes over from the place that was held for it.
-        if key.text in fields and fields[key.text].value != PLACES_HELD.get(key.text, key):
+        if key.text in fields and fields[key.text].value != PLACEHOLDERS.get(key.text, key):
             raise invalid(
                 "duplicate_key",
                 f"given twice, first on line {fields[key.text].line}",

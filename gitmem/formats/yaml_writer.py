@@ -7,7 +7,7 @@ for false. These lines read the same in 1.1 and 1.2.
 import re
 from typing import Any
 
-from gitmem.model.entry import TIME_FIELDS
+from gitmem.model.fields import TIME_FIELDS
 
 _RESERVED = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
 _NEEDS_ESCAPE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"

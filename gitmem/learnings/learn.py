@@ -20,6 +20,7 @@ from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, TIERS, MemoryEntry, entry_from, severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.field_checks import accept_fields
+from gitmem.model.fields import LEARN, LIST_FIELDS, with_flag
 from gitmem.model.findings import invalid
 from gitmem.model.globs import looks_like_several
 from gitmem.model.ids import new_id
@@ -38,11 +39,6 @@ from gitmem.store.permissions import Rights
 from gitmem.store.save import propose, restore_undone, save
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
-
-OPTIONAL_FIELDS = (
-    *("importance", "category", "keywords", "commands", "source_type", "source_ref", "task_id"),
-    *("promotion", "wiki", "partition", "anchors"),
-)
 
 _CANDIDATES = 30
 _SIMILAR_FROM, _SIMILAR_LISTED = 0.45, 3
@@ -66,10 +62,11 @@ class Destination(NamedTuple):
             return
         if store.tier != "project":
             message = f"a learning of the {store.tier} tier cannot be proposed on a branch"
-            raise GitmemError("bad_branch", message, "Leave out --branch, or add --scope project.")
+            hint = "Give no branch, or use the project scope."
+            raise GitmemError("bad_branch", message, hint)
         if not self.commit:
             message = "a proposal on a branch is a commit"
-            raise GitmemError("bad_branch", message, "Give --branch or --no-commit, not both.")
+            raise GitmemError("bad_branch", message, "Give no branch, or allow the commit.")
         check_new_branch(store.repo, self.branch)
 
     def prepare(self, store: Store, edited_path: str | None = None) -> None:
@@ -86,6 +83,7 @@ def learn(
     allow_duplicate: bool,
     allow_secret: bool,
 ) -> WriteResult:
+    check_field_names(fields, with_flag(LEARN))
     check_scope(scope)
     if project.rights.token:
         fields, scope = _within_rights(project.rights, fields, scope)
@@ -122,9 +120,7 @@ def learn(
     )
 
 
-def check_field_names(
-    fields: Mapping[str, Any], known: Sequence[str] = (*OPTIONAL_FIELDS, "lesson")
-) -> None:
+def check_field_names(fields: Mapping[str, Any], known: Sequence[str]) -> None:
     if unknown := [name for name in fields if name not in known]:
         hint = f"{did_you_mean(unknown[0], known)}These can: {', '.join(known)}."
         raise invalid("unknown_field", "cannot be set", hint, field=unknown[0])
@@ -221,7 +217,7 @@ def _already_known(store: Store, old: MemoryEntry, why: str | None) -> WriteResu
 
 
 def _report_unkept(store: Store, new: MemoryEntry, old: MemoryEntry) -> None:
-    lists = ("files", "anchors", "tags", "keywords", "commands")
+    lists = [name for name in with_flag(LEARN) if name in LIST_FIELDS]
     unkept = [name for name in lists if not set(getattr(new, name)) <= set(getattr(old, name))]
     unkept += ["severity"] * (severity_of(new) not in (None, severity_of(old)))
     if unkept:

@@ -9,7 +9,6 @@ from gitmem.git.objects import files_at, program_reader
 from gitmem.index.catalog import open_catalog
 from gitmem.index.transaction import transaction
 from gitmem.learnings.learn import (
-    OPTIONAL_FIELDS,
     Destination,
     Draft,
     check_field_names,
@@ -21,6 +20,7 @@ from gitmem.learnings.results import WriteResult
 from gitmem.model.entry import LESSON_FIELDS, MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError
 from gitmem.model.field_checks import accept_fields, check_fields
+from gitmem.model.fields import PROMOTED, UPDATE, with_flag
 from gitmem.model.findings import invalid, raise_errors
 from gitmem.model.text import fold
 from gitmem.scoring.usage import read_score
@@ -29,13 +29,8 @@ from gitmem.store.save import proposal_base
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
-_EDITABLE = (
-    *("summary", "detail", "type", "tags", "files", "status", "superseded_by", "created"),
-    *OPTIONAL_FIELDS,
-    *LESSON_FIELDS,
-    *("add_tags", "remove_tags", "add_files", "remove_files", "add_anchors"),
-)
-_IN_THE_BLOCK = ("summary", "lesson", "files", "status", "promotion")
+_LIST_EDITS = ("add_tags", "remove_tags", "add_files", "remove_files", "add_anchors")
+_EDITABLE = (*with_flag(UPDATE), *LESSON_FIELDS, *_LIST_EDITS)
 
 
 def update(
@@ -67,7 +62,8 @@ def update(
     if changes:
         index_written(store, [edited], destination)
     score = read_score(store, entry)
-    if (score.promoted or old.get("promotion") == "pinned") and changes.keys() & _IN_THE_BLOCK:
+    is_promoted = score.promoted or old.get("promotion") == "pinned"
+    if is_promoted and changes.keys() & with_flag(PROMOTED):
         store.reporter.notice(
             f"{entry.id} is promoted. `gitmem promote` brings its line up to date."
         )
@@ -136,7 +132,7 @@ def _applied(
     store: Store, old: Mapping[str, Any], wanted: Mapping[str, Any], successor: str | None
 ) -> dict[str, Any]:
     plain = {n: v for n, v in with_rooted_files(store, wanted).items() if n not in LESSON_FIELDS}
-    new = {**old, **{n: v for n, v in plain.items() if not n.startswith(("add_", "remove_"))}}
+    new = {**old, **{n: v for n, v in plain.items() if n not in _LIST_EDITS}}
     if lesson := {name: wanted[name] for name in LESSON_FIELDS if name in wanted}:
         new["lesson"] = old.get("lesson", {}) | lesson
     for name in ("tags", "files"):

@@ -8,36 +8,33 @@ from typing import Any
 from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.dates import iso
 from gitmem.model.event import hashed
+from gitmem.model.fields import FIELDS, HIDE_DEFAULT, TIME_FIELDS, with_flag
 from gitmem.model.ids import id_from_path
 from gitmem.model.text import one_line
 
 FORMAT_VERSION = 1
 
-TYPES = (
-    *("decision", "preference", "insight", "note", "implementation", "task", "conversation"),
-    *("bug", "feature", "correction", "warning", "frustration", "lesson", "pattern"),
-    *("observation", "convention", "session", "wiki"),
-)
-STATUSES = ("active", "resolved", "obsolete")
-IMPORTANCES = ("low", "medium", "high")
+TYPES = FIELDS["type"].choices
+STATUSES = FIELDS["status"].choices
+IMPORTANCES = FIELDS["importance"].choices
+SOURCE_TYPES = FIELDS["source_type"].choices
+PROMOTIONS = FIELDS["promotion"].choices
 SEVERITIES = ("low", "medium", "high", "critical")
 LESSON_CATEGORIES = (
-    *("workflow", "code_quality", "verification", "communication", "project_specific"),
+    "workflow",
+    "code_quality",
+    "verification",
+    "communication",
+    "project_specific",
 )
 IMPORT_FORMATS = (
     *("markdown", "note", "rules", "claude-memory", "adr", "solution", "ciri", "wiki"),
     *("trw", "mulch", "tx", "json", "jsonl", "yaml", "csv"),
 )
 EXPORT_FORMATS = ("jsonl", "markdown", "csv")
-SOURCE_TYPES = ("manual", "compaction", "run", "claude_md", "import", "commit")
-PROMOTIONS = ("auto", "pinned", "never")
 TIERS = ("project", "user", "session")
 IMPACT_TIERS = ("high", "medium", "low")
-TIME_FIELDS = ("created", "imported")
-# Always written: two branches that add different fields at one place would conflict.
-PLACES_HELD: dict[str, Any] = {"detail": "", "tags": [], "importance": "medium", "files": []}
-# Fields with these values are left out of what people read.
-UNSAID = (("importance", "medium"), ("promotion", "auto"))
+UNSAID = tuple((name, FIELDS[name].default) for name in with_flag(HIDE_DEFAULT))
 
 
 @dataclass(frozen=True, kw_only=True)

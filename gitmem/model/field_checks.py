@@ -7,7 +7,8 @@ from typing import Any
 
 from gitmem.model.anchor import leaves_repository
 from gitmem.model.dates import DATE_HINT, iso, parse_date
-from gitmem.model.entry import TIME_FIELDS, Lesson
+from gitmem.model.entry import Lesson
+from gitmem.model.fields import FIELDS, TIME_FIELDS, of_kind
 from gitmem.model.findings import Finding, raise_errors
 from gitmem.model.globs import pattern_fault
 from gitmem.model.ids import id_prefix, is_id
@@ -20,14 +21,14 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def field_order() -> list[str]:
-    return list(schema("learning")["properties"])
+    return list(FIELDS)
 
 
 def check_fields(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[Finding]]:
     """The known fields in their stored form, and what is wrong with them."""
     findings: list[Finding] = []
     values = conform(raw, schema("learning"), findings)
-    for name in ("id", "superseded_by"):
+    for name in of_kind("id"):
         if isinstance(values.get(name), str) and is_id(id_prefix(values[name])):
             values[name] = id_prefix(values[name])
     if "lesson" in values and isinstance(values.get("category"), str):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from gitmem.model.anchor import anchor_fields, parse_anchor
+from gitmem.model.fields import of_kind
 from gitmem.model.findings import Finding
 from gitmem.model.text import did_you_mean, one_line
 
@@ -15,6 +16,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
 # Past this many, more warnings only bury the rest, and each takes a search for a likely name.
 _MOST_UNKNOWN = 100
+_NOT_SPLIT = of_kind("commands")
 
 
 @lru_cache(maxsize=1024)
@@ -93,7 +95,7 @@ def _text(value: Any) -> Any:
 def _text_list(name: str, value: Any) -> Any:
     value = _text(value)
     if isinstance(value, str):
-        value = [value] if name == "commands" else split_list(value)
+        value = [value] if name in _NOT_SPLIT else split_list(value)
     if not isinstance(value, list | tuple | set | frozenset):
         return value
     items = [_text(item) for item in value if item is not None]

@@ -1,4 +1,6 @@
 import logging
+import subprocess
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -27,6 +29,51 @@ def test_reprs_are_one_line(repo):
 
 def test_every_public_name_loads():
     assert [getattr(gitmem, name).__name__ for name in gitmem.__all__] == gitmem.__all__
+
+
+def test_importing_the_package_loads_only_what_is_used():
+    script = (
+        "import sys, gitmem\n"
+        "assert not [name for name in sys.modules if name.startswith(('gitmem.', 'ast'))]\n"
+        "assert {'Memory', '__version__'} <= set(dir(gitmem)) and not hasattr(gitmem, 'Nothing')\n"
+        "from gitmem import GitmemError\n"
+        "assert 'gitmem.api' not in sys.modules\n"
+        "from gitmem import *\n"
+        "assert Memory.open and WikiPage"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_hit_has_its_learnings_id(repo):
+    id = repo.memory.learn("Enable WAL").id
+    assert [hit.id for hit in repo.memory.recall("WAL")] == [repo.memory.show(id).id] == [id]
+
+
+def test_one_string_for_a_list_is_split_as_learn_splits_it(repo):
+    memory = repo.memory
+    both = memory.learn("Enable WAL", tags="db, tests", type="bug").id
+    other = memory.learn("Name things well", tags=["db", "a,b"], category="x, y").id
+
+    def found(**filters):
+        return {hit.id for hit in memory.recent(**filters)}
+
+    assert found(tags="db,tests") == found(tags="tests; db") == {both}
+    assert found(tags=["a,b"]) == found(category="x, y") == {other}
+    several = {"type": "bug,insight", "status": "active, resolved", "tier": "project,user"}
+    assert found(**several, impact_tier="low,medium,high") == {both, other}
+    assert memory.export(tags="db,tests").count("\n") == 1
+    token = memory.create_token("bot", tiers="project,user", partitions="web, hr")
+    assert (token.tiers, token.partitions) == (("project", "user"), ("web", "hr"))
+    delivery = memory.deliver(check="git --version", applied=f"{both},{other}")
+    assert set(delivery.credited) == {both, other}
+    for slug in ("db", "web", "db-web"):
+        repo.write(f".trw/wiki/{slug}.md", f"# {slug}\n\nText.\n")
+    assert [page.slug for page in memory.wiki.pages(slugs="db,web")] == ["db", "web"]
+
+
+def test_a_path_with_a_comma_is_not_split(repo):
+    id = repo.memory.learn("Generated", files="a,b.py").id
+    assert [hit.id for hit in repo.memory.recall(files="a,b.py")] == [id]
 
 
 def test_notices_go_to_the_logger(repo, caplog):

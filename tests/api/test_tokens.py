@@ -90,6 +90,16 @@ def test_every_method_is_denied_to_a_reader_unless_it_only_reads(repo):
     assert (repo.head(), repo.status()) == (head, [])
 
 
+def test_a_reader_may_dry_run_promote_and_demote(repo):
+    id = repo.specific()
+    repo.memory.promote(id)
+    memory, head = holder(repo), repo.head()
+    assert memory.promote(dry_run=True).current == memory.demote(id, dry_run=True).demoted == (id,)
+    assert refusal(memory.demote, id) == "denied"
+    assert refusal(holder(repo, partitions=["web"]).demote, id, dry_run=True) == "denied"
+    assert (repo.head(), repo.status()) == (head, [])
+
+
 def test_another_partition_cannot_be_reached_in_any_way(repo, hidden, either_search):
     repo.write(".trw/workspace/AGENT.md", "Zebra is the payroll system.")
     repo.write_learning("zebra.yaml", "summary: [Zebra")

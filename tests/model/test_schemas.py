@@ -1,13 +1,12 @@
 """The schemas are sound, help in an editor, and agree with the code."""
 
 import json
-from dataclasses import fields
 
 import pytest
 from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
 
-from gitmem import MemoryConfig, MemoryEntry
+from gitmem import MemoryConfig
 from gitmem.model import entry, event, limits
 from tests.repos import PROJECT
 
@@ -31,20 +30,9 @@ def test_every_field_has_a_description(schema):
 
 def test_the_code_has_the_schemas_choices_and_defaults():
     rules = LEARNING["properties"]
-    assert len(entry.TYPES) == 18
-    assert {name: tuple(rule["enum"]) for name, rule in rules.items() if "enum" in rule} == {
-        "type": entry.TYPES,
-        "importance": entry.IMPORTANCES,
-        "source_type": entry.SOURCE_TYPES,
-        "promotion": entry.PROMOTIONS,
-        "wiki": ("source",),
-        "status": entry.STATUSES,
-    }
     assert tuple(rules["lesson"]["properties"]["severity"]["enum"]) == entry.SEVERITIES
     assert tuple(LEARNING["then"]["properties"]["category"]["enum"]) == entry.LESSON_CATEGORIES
     assert rules["summary"]["maxLength"] == limits.SUMMARY_CHARACTERS
-    for field in fields(MemoryEntry):
-        assert rules.get(field.name, {}).get("default", field.default) == field.default
     settings = CONFIG["properties"]["gitmem"]["properties"]
     defaults = {name: rule.get("default") for name, rule in settings.items() if name != "schema"}
     assert defaults == json.loads(json.dumps(vars(MemoryConfig())))

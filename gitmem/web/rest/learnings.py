@@ -6,10 +6,11 @@ import io
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from gitmem import Hit, Lesson
 from gitmem.api import serialize, tx
+from gitmem.model.fields import LIST_FIELDS, PATCH, POST, with_flag
 from gitmem.model.findings import invalid
 from gitmem.web.filter_words import has_only_filters, mistyped
 from gitmem.web.rest.common import (
@@ -36,34 +37,20 @@ class LessonFields(Body):
     prevention: str | None = None
 
 
-class Fields(Body):
-    detail: str | None = None
-    type: str | None = None
-    category: str | None = None
-    source_ref: str | None = None
-    source_type: str | None = None
-    importance: str | None = None
-    partition: str | None = None
-    scope: str | None = None
-    keywords: list[str] | None = None
-    tags: list[str] | None = None
-    files: list[str] | None = None
-    anchors: list[str] | None = None
-    commands: list[str] | None = None
-    lesson: LessonFields | None = None
+def _body_for(method: int) -> Any:
+    """Build a request model of `scope` and the fields that POST or PATCH accepts, all optional."""
+    types: Data = dict.fromkeys(LIST_FIELDS, list[str]) | {"lesson": LessonFields}
+    fields: Data = {n: (types.get(n, str) | None, None) for n in (*with_flag(method), "scope")}
+    return create_model("Fields", __base__=Body, **fields)
 
 
-class NewLearning(Fields):
+class NewLearning(_body_for(POST)):  # type: ignore[misc]
     content: str = Field(pattern=NOT_BLANK, description="Its first line becomes the summary.")
 
 
-class Changes(Fields):
+class Changes(_body_for(PATCH)):  # type: ignore[misc]
     """A field that is left out stays, and null clears one."""
 
-    summary: str | None = None
-    status: str | None = None
-    superseded_by: str | None = None
-    promotion: str | None = None
     version: str | None = Field(None, description="If it has changed since, the reply is 409.")
 
 
