@@ -14,7 +14,8 @@ from gitmem.cli import options as shared
 from gitmem.cli import views
 from gitmem.cli.options import choice, command, flag, given
 from gitmem.cli.terminal import Terminal
-from gitmem.model.entry import EXPORT_FORMATS, IMPORT_FORMATS
+from gitmem.importing.format_table import FORMATS
+from gitmem.model.entry import EXPORT_FORMATS
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding
 from gitmem.model.text import count, one_line
@@ -33,9 +34,9 @@ _FORMAT_BY_SUFFIX = {".md": "markdown", ".markdown": "markdown", ".csv": "csv"}
     click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path()),
     click.option(
         "--format",
-        type=choice(IMPORT_FORMATS),
+        type=choice(tuple(FORMATS)),
         metavar="FORMAT",
-        help=f"Read every file as one of: {', '.join(IMPORT_FORMATS)}.",
+        help=f"Read every file as one of: {', '.join(FORMATS)}.",
     ),
     flag("--dry-run", help="Show what would be imported, and store nothing."),
     shared.ALLOW_DUPLICATE,

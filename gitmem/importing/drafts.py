@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gitmem.importing.detect_format import Contents, contents_of
+from gitmem.importing.detect_format import Contents, contents_of, tool_of
 from gitmem.importing.field_mapping import as_learning
 from gitmem.importing.field_names import TEXT_NAMES, without_secret
 from gitmem.importing.find_files import SourceFile
-from gitmem.importing.readers.other_tools import ADAPTERS, adapted, maker_of
+from gitmem.importing.format_table import FORMATS
 from gitmem.importing.readers.record import Fields, NothingToImport
 from gitmem.importing.wiki_pages import NewPage, new_page
 from gitmem.learnings.duplicates import repeats
 from gitmem.learnings.learn import Draft, draft
 from gitmem.model.event import Event, read_events
 from gitmem.model.findings import Finding, InvalidInput, invalid
+from gitmem.model.ids import is_id
 from gitmem.model.normalize import canonical_name
 from gitmem.model.secrets import redact
 from gitmem.model.text import count, one_line
@@ -74,14 +75,20 @@ class Intake:
             self.pages.append(new_page(*contents.page, source, file.last_changed(repo)))
         elif not contents.records or not (file.is_named or _may_hold_text(contents)):
             raise NothingToImport("it holds no record with a summary or a text")
-        maker = contents.format if contents.format in ADAPTERS and not contents.is_prose else None
+        if contents.encoding != "utf-8":
+            name = contents.encoding.upper().replace("CP125", "Windows-125")
+            self._store.reporter.notice(
+                f"{file.name} was read as {name}. If its text looks wrong, save it as UTF-8."
+            )
         changed = file.last_changed(repo) if contents.is_prose else None
         format = contents.format
+        is_from_tool = FORMATS[format].convert and not contents.is_prose
         for line, read in self._store.reporter.track("Checking", contents.records):
             try:
                 record = {without_secret(name): value for name, value in read().items()}
-                own_maker = maker or maker_of(record)
-                record, format = adapted(record, own_maker, source), own_maker or format
+                tool = contents.format if is_from_tool else tool_of(record)
+                if tool:
+                    record, format = _convert(record, tool, source), tool
                 if changed and not record.get("created"):
                     record["created"] = changed
                 self._take_record(record, source)
@@ -109,11 +116,21 @@ class Intake:
         self.findings += [replace(f, path=file.name, line=line or f.line) for f in error.findings]
 
 
+def _convert(record: Fields, tool: str, source: str) -> Fields:
+    """Convert another tool's record. Its id joins the file's name in `source_ref`."""
+    fields = (FORMATS[tool].convert or dict)(record)
+    if not is_id(str(fields.get("id"))) and (id := fields.pop("id", None)):
+        fields.setdefault("source_ref", f"{source or tool}#{id}")
+    return fields
+
+
 def _may_hold_text(contents: Contents) -> bool:
     """A folder's settings files are not failed learnings."""
+    if FORMATS[contents.format].convert:
+        return True
     for record in contents.records:
         try:
-            if contents.format in ADAPTERS or {*map(canonical_name, record.read())} & {*TEXT_NAMES}:
+            if any(canonical_name(name) in TEXT_NAMES for name in record.read()):
                 return True
         except InvalidInput:
             return True

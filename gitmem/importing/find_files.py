@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any, BinaryIO, NamedTuple
 
-from gitmem.formats.encoding import detect_encoding
 from gitmem.git.history import last_change_of
 from gitmem.git.repository import Repository
 from gitmem.importing.detect_format import syntax_of
+from gitmem.importing.format_table import FORMATS
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError
@@ -19,13 +19,6 @@ from gitmem.model.findings import invalid
 
 Source = str | os.PathLike[str] | BinaryIO
 
-_USUAL_PLACES = (
-    *("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".claude/CLAUDE.md", ".claude/rules", ".cursorrules"),
-    *(".cursor/rules", ".windsurfrules", ".clinerules", ".github/copilot-instructions.md"),
-    *(".github/instructions", "docs/adr", "docs/adrs", "doc/adr", "adr", "docs/decisions"),
-    *("docs/architecture/decisions", "docs/solutions", ".ciri/memory", ".ijfw/wiki"),
-    *(".trw/learnings/entries", ".mulch/expertise", ".tx/learnings", "docs/learnings"),
-)
 _NOT_ENTERED = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__"))
 _NO_KNOWLEDGE = {
     "it is a licence": r"(?:^|/)(?:licen[cs]es?|copying)(?:[/.-]|$)",
@@ -65,8 +58,7 @@ class SourceFile(NamedTuple):
         try:
             _check_size(self.content.stat().st_size)
             with self.content.open("rb") as file:
-                detect_encoding(start := file.read(4096))
-                return _rest_of(file, start)
+                return _rest_of(file)
         except OSError as error:
             message, hint = f"cannot be read: {error.strerror}", "Name a file or a folder."
             if self.is_named:
@@ -98,9 +90,8 @@ def files_behind(sources: Sequence[Source]) -> Iterator[SourceFile]:
 def usual_places_in(root: Path) -> list[str]:
     """A link is left out: it leads to one of the others, or out of the repository."""
     real = root.resolve()
-    return [
-        p for p in _USUAL_PLACES if os.path.exists(real / p) and (real / p).resolve() == real / p
-    ]
+    paths = (path for row in FORMATS.values() for path in row.usual_paths)
+    return [p for p in paths if os.path.exists(real / p) and (real / p).resolve() == real / p]
 
 
 def _files_in(top: Path) -> Iterator[SourceFile]:
@@ -124,10 +115,9 @@ def _reason_to_leave(path: Path, top: Path) -> str | None:
     return None if syntax_of(within) else "its name shows no format that can be read"
 
 
-def _rest_of(file: IO[Any], start: bytes = b"") -> bytes:
+def _rest_of(file: IO[Any]) -> bytes:
     """In pieces, as one read sets aside as much memory as it is asked for."""
     data = io.BytesIO()
-    data.write(start)
     while piece := file.read(1 << 20):
         data.write(piece.encode("utf-8", "surrogatepass") if isinstance(piece, str) else piece)
         _check_size(data.tell())

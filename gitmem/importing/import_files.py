@@ -7,13 +7,14 @@ from pathlib import Path
 from gitmem.importing.detect_format import contents_of
 from gitmem.importing.drafts import ImportedFile, Intake
 from gitmem.importing.find_files import Source, files_behind, usual_places_in
+from gitmem.importing.format_table import FORMATS
 from gitmem.importing.readers.record import NothingToImport
 from gitmem.importing.wiki_pages import place_pages
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import Destination, Draft, index_written, store_drafts
 from gitmem.learnings.results import CommitOutcome
-from gitmem.model.entry import IMPORT_FORMATS, MemoryEntry
+from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding, invalid
 from gitmem.model.text import one_line
@@ -50,10 +51,8 @@ def import_files(
     allow_secret: bool,
 ) -> ImportResult:
     destination.check(store)
-    if format not in (None, *IMPORT_FORMATS):
-        raise invalid(
-            "schema", "is not known", f"Use: {', '.join(IMPORT_FORMATS)}.", field="format"
-        )
+    if format not in (None, *FORMATS):
+        raise invalid("schema", "is not known", f"Use: {', '.join(FORMATS)}.", field="format")
     intake = Intake(store, format, allow_secret=allow_secret)
     intake.take(list(files_behind(sources)))
     saved = Saved(reason="this is a dry run" if dry_run else "nothing was written")

@@ -37,7 +37,7 @@ def test_one_commit_and_a_second_run_adds_nothing(repo, content):
 def test_bad_lines_are_listed_and_good_ones_land(repo):
     lines = [
         *(b'{"summary": "Good"}', b'{"summary": "cut', b"", b"[1]", b'{"detail": "x"}'),
-        *(b'{"summary": "db://app:Zq7Lm2Xw9@host"}', b'{"summary": "\xff\xfe\xfd\xfc"}'),
+        *(b'{"summary": "db://app:Zq7Lm2Xw9@host"}', b'{"summary": "\\ud800"}'),
         *(b'{"summary": "a", "summary": "b"}', b"[" * 5000, b'{"summary": {"a": 1}}'),
         b'{"summary": "Fine"}',
     ]

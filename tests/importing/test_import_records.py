@@ -52,7 +52,8 @@ def test_every_spelling_gives_the_same_learning(repo, name):
         ("a", "b"),
     )
     assert (entry.type, entry.importance, entry.source_ref) == ("decision", "high", name)
-    assert (str(entry.created.date()), result.failed, repo.notices) == ("2026-03-14", 0, [])
+    assert (str(entry.created.date()), result.failed) == ("2026-03-14", 0)
+    assert len(repo.notices) == (name in ("semicolons.csv", "tabs.TSV", "list.json"))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""JSON and YAML files that hold one record or a list of them."""
+"""Read JSON and YAML files that hold one record or a list of them."""
 
 import json
 import re
@@ -9,48 +9,39 @@ from gitmem.formats.learning_file import cut_by_comment
 from gitmem.formats.yaml_reader import Node, read_documents
 from gitmem.importing.field_names import TEXT_NAMES, is_known
 from gitmem.importing.readers.json_lines import parse_line
-from gitmem.importing.readers.record import Fields, Record
+from gitmem.importing.readers.record import Fields, Record, unix_text
 from gitmem.model.findings import invalid
 from gitmem.model.normalize import canonical_name
 
-_LISTS = (
-    "learnings",
-    "entries",
-    "records",
-    "items",
-    "memories",
-    "notes",
-    "rules",
-    "lessons",
-    "results",
-    "data",
+_LIST_NAMES = (
+    *("learnings", "entries", "records", "items", "memories"),
+    *("notes", "rules", "lessons", "results", "data"),
 )
-# These may describe the whole file.
-_ABOUT = {"title", "description"}
+# These may describe the whole file, and so do not make it a record.
+_FILE_FIELDS = {"title", "description"}
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 
 
-def has_several_values(start: str) -> bool:
-    """Whether a file's start shows that already, which spares decoding all of it to find out."""
+def is_one_document(text: str, *, if_invalid: bool) -> bool:
+    """Return whether the text is one JSON value, and not several in a row as in JSON Lines."""
     try:
-        return _goes_on(start, _DECODER.raw_decode(start)[1])
+        end = _DECODER.raw_decode(text, _after_gap(text, 0))[1]
     except (ValueError, RecursionError):
-        return False
+        return if_invalid
+    return not text[end:].strip(" \t\r\n\x1a")
 
 
-def json_records(text: str) -> list[Record] | None:
-    """None if it is several values in a row, as JSON Lines is."""
+def json_records(text: str) -> list[Record]:
+    text = unix_text(text)
     start = _after_gap(text, 0)
     try:
         whole, end = _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         message = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
-        raise invalid("syntax", message, "Mend the file.", line=error.lineno) from None
+        raise invalid("syntax", message, "Fix the file.", line=error.lineno) from None
     except RecursionError:
         raise invalid("limit", "nested too deeply", "Flatten it.") from None
-    if _goes_on(text, end):
-        return None
     spans = [(start, end)]
     if isinstance(whole, list):
         spans = list(_members(text, start))
@@ -66,13 +57,13 @@ def json_records(text: str) -> list[Record] | None:
     for first, last in spans:
         line, counted = line + text.count("\n", counted, first), first
         one = text[first:last]
-        records.append(
-            Record(line, partial(parse_line, f'{{"content":{one}}}' if one[0] == '"' else one))
-        )
+        source = f'{{"content":{one}}}' if one[0] == '"' else one
+        records.append(Record(line, partial(parse_line, source)))
     return records
 
 
 def yaml_records(text: str) -> list[Record]:
+    text = unix_text(text)
     nodes: list[Node] = []
     for root in read_documents(text):
         fields = root.fields or {}
@@ -90,29 +81,23 @@ def _yaml_fields(text: str, node: Node) -> Fields:
 
 
 def _lists_in(whole: Fields) -> list[str]:
-    """The fields that hold the records, unless this is a record itself."""
-    if (
-        set(TEXT_NAMES)
-        & {canonical_name(k) for k, v in whole.items() if isinstance(v, str)} - _ABOUT
-    ):
+    """Return the names of the fields that list records: none if `whole` is itself a record."""
+    texts = {canonical_name(name) for name, value in whole.items() if isinstance(value, str)}
+    if texts.intersection(TEXT_NAMES) - _FILE_FIELDS:
         return []
     lists = [name for name, value in whole.items() if isinstance(value, list)]
-    if not any(canonical_name(name) in _LISTS for name in lists):
+    if not any(canonical_name(name) in _LIST_NAMES for name in lists):
         return []
     return [name for name in lists if not is_known(canonical_name(name)) or name == "notes"]
 
 
 def _members(text: str, start: int) -> Iterator[tuple[int, int]]:
-    """The spans of a list's items, or of an object's keys and values in turn."""
+    """Yield the offsets of a list's items, or of an object's keys and values in turn."""
     position = _after_gap(text, start + 1)
     while text[position : position + 1] not in ("]", "}", ""):
         end = _DECODER.raw_decode(text, position)[1]
         yield position, end
         position = _after_gap(text, end)
-
-
-def _goes_on(text: str, position: int) -> bool:
-    return bool(text[position:].strip(" \t\r\n\x1a"))
 
 
 def _after_gap(text: str, position: int) -> int:

@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from gitmem.formats.markdown import fence_after, heading_in
+from gitmem.importing.readers.front_matter import split_front_matter
+from gitmem.importing.readers.record import Fields, NothingToImport
 
 BULLET = re.compile(r"^[ \t]*(?:[-*+•]|(\d{1,3})[.)])[ \t]+")
-IMPORTS = r"@\S+(?:\s+@\S+)*"
 _RULE = re.compile(r" {0,3}([-*_=])(?: *\1){2,} *")
 FORBIDS = re.compile(
     r"(?i)\b(?:never|not|no|avoid\w*|anti-?patterns?|forbidden|prohibited|banned|bad|wrong"
@@ -39,7 +40,28 @@ class Block:
         return _indent(self.lines[0])
 
 
-def without_markers(text: str) -> str:
+class MarkdownFile(NamedTuple):
+    """A parsed file. `body` is `text` with its front matter and markers made blank lines."""
+
+    path: str
+    text: str
+    front: Fields
+    body: str
+    blocks: list[Block]
+
+
+def parse_markdown(path: str, text: str) -> MarkdownFile:
+    """Parse a file, dropping terminal colours. Raise NothingToImport if it has no text."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", text.replace("\xa0", " "))
+    front, body = split_front_matter("\n".join(line.rstrip() for line in text.split("\n")))
+    generated, body = "<!-- gitmem:" in body, _without_markers(body)
+    blocks = blocks_of(body)
+    if not blocks and (generated or not front.keys() & {"title", "summary", "description"}):
+        raise NothingToImport("it holds only what gitmem wrote" if generated else "it has no text")
+    return MarkdownFile(path, text, front, body, blocks)
+
+
+def _without_markers(text: str) -> str:
     """What gitmem wrote, comments and bare tags become blank lines."""
     lines, fence = text.split("\n"), ""
     own_start = comment_start = None

@@ -1,17 +1,21 @@
 """Markdown files that are one learning each: notes, decision records, memories, solutions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gitmem.formats.markdown import sections_of
 from gitmem.formats.yaml_writer import field_lines
-from gitmem.importing.readers.markdown_blocks import Block, blocks_of, word_count
-from gitmem.importing.readers.record import Fields
+from gitmem.importing.readers.markdown_blocks import Block, MarkdownFile, blocks_of, word_count
+from gitmem.importing.readers.record import Fields, Record
 from gitmem.importing.summaries import opening_of
 from gitmem.model.dates import parse_date
 from gitmem.model.entry import STATUSES
 from gitmem.model.normalize import canonical_name, split_list
+from gitmem.model.secrets import find_secrets
 
+ADR_PATHS = (
+    *("docs/adr", "docs/adrs", "doc/adr", "adr", "docs/decisions", "docs/architecture/decisions"),
+)
 MEMORY_TYPES = {
     "feedback": "correction",
     "project": "insight",
@@ -25,6 +29,17 @@ _GIVEN_UP = re.compile(
     r"^\W*(?:superse[dc]ed|deprecated|rejected|declined|withdrawn|abandoned|obsolete|replaced)"
     r"|(?<!partially )(?<!partly )\bsuperse[dc]ed by"
 )
+
+
+def one_record(convert: Callable[[Fields, str], Fields]) -> Callable[[MarkdownFile], list[Record]]:
+    """Make a reader that gives one record, located at the file's first secret if it has one."""
+
+    def read(file: MarkdownFile) -> list[Record]:
+        secret = next(find_secrets(file.text), None)
+        line = file.text.count("\n", 0, secret.start) + 1 if secret else 1
+        return [Record(line, convert(file.front, file.body).copy)]
+
+    return read
 
 
 def note(front: Fields, body: str) -> Fields:

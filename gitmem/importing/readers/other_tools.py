@@ -1,25 +1,24 @@
 """The records of TRW, mulch and tx, in the terms of a learning."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from gitmem.importing.readers.record import Fields
 from gitmem.importing.summaries import opening_of
 from gitmem.model.entry import STATUSES
-from gitmem.model.ids import is_id
 from gitmem.model.normalize import canonical_name
 
-Adapter = Callable[[Fields], Fields]
+
+def is_trw(names: set[str]) -> bool:
+    return not names.isdisjoint(("q_value", "promoted_to_claude_md", "recurrence", "nudge_line"))
 
 
-def maker_of(record: Fields) -> str | None:
-    names = set(map(canonical_name, record))
-    if {"classification", "recorded_at", "type"} <= names:
-        return "mulch"
-    if names & {"q_value", "promoted_to_claude_md", "recurrence", "nudge_line"}:
-        return "trw"
-    return "tx" if names & {"usage_count", "outcome_score"} else None
+def is_mulch(names: set[str]) -> bool:
+    return {"classification", "recorded_at", "type"} <= names
+
+
+def is_tx(names: set[str]) -> bool:
+    return not names.isdisjoint(("usage_count", "outcome_score"))
 
 
 def from_trw(record: Fields) -> Fields:
@@ -69,19 +68,6 @@ def from_mulch(record: Fields) -> Fields:
 def from_tx(record: Fields) -> Fields:
     scores = ("usage_count", "last_used_at", "outcome_score", "relevance_score")
     return {name: value for name, value in _filled(record).items() if name not in scores}
-
-
-ADAPTERS: dict[str, Adapter] = {"trw": from_trw, "mulch": from_mulch, "tx": from_tx}
-
-
-def adapted(record: Fields, maker: str | None, source: str) -> Fields:
-    """The other tool's id goes with the file's name, since either alone says too little."""
-    if maker is None:
-        return record
-    fields = ADAPTERS[maker](record)
-    if not is_id(str(fields.get("id"))) and (id := fields.pop("id", None)):
-        fields.setdefault("source_ref", f"{source or maker}#{id}")
-    return fields
 
 
 def _filled(record: Fields) -> Fields:

@@ -1,17 +1,25 @@
-"""What reading a file gives."""
+"""What all readers share: the record that they return, and line ends."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 Fields = dict[str, Any]
+# A file that was converted twice has more than one carriage return.
+LINE_END = re.compile(r"\r{0,4}\n|\r")
 
 
 class Record(NamedTuple):
-    """It is read on demand, so that a bad one costs no other."""
+    """One learning in a file. `read` parses it on demand, so a bad one fails alone."""
 
     line: int
     read: Callable[[], Fields]
 
 
 class NothingToImport(Exception):
-    """The file is sound, but holds no learning. The message says why."""
+    """Raised for a valid file that holds no learning. The message says why."""
+
+
+def unix_text(text: str) -> str:
+    """Return the text with Unix line ends, and without DOS's end-of-file mark."""
+    return LINE_END.sub("\n", text).rstrip("\x1a")

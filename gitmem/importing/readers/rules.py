@@ -6,11 +6,28 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from statistics import median
 
-from gitmem.importing.readers.markdown_blocks import BULLET, FORBIDS, IMPORTS, Block, word_count
-from gitmem.importing.readers.record import Fields, Record
+from gitmem.importing.readers.markdown_blocks import (
+    BULLET,
+    FORBIDS,
+    Block,
+    MarkdownFile,
+    word_count,
+)
+from gitmem.importing.readers.record import Fields, NothingToImport, Record
 from gitmem.importing.summaries import opening_of
 from gitmem.model.normalize import split_list
 
+USUAL_PATHS = (
+    *("CLAUDE.md", "AGENTS.md", "GEMINI.md", ".claude/CLAUDE.md", ".claude/rules", ".cursorrules"),
+    *(".cursor/rules", ".windsurfrules", ".clinerules", ".github/copilot-instructions.md"),
+    ".github/instructions",
+)
+RULES_FILE = r"\.(?:cursor|windsurf|cline)rules$"
+INSTRUCTIONS = re.compile(
+    r"(?:^|/)(?:claude|agents?|gemini)(?:\.local)?\.md$|instructions\.md$|\.mdc$"
+    rf"|{RULES_FILE}|/\.(?:claude|cursor|windsurf)/rules/|/\.clinerules/"
+)
+IMPORTS = r"@\S+(?:\s+@\S+)*"
 GLOB_FIELDS = ("globs", "paths", "apply_to")
 _EVERYTHING = ("*", "**", "**/*", "**/*.*")
 _FEWEST_WORDS = 5
@@ -31,8 +48,11 @@ _FILE_NAME = re.compile(r"\S+\.\w{2,11}")
 Unit = list[Block]
 
 
-def rule_records(blocks: Sequence[Block], front: Fields) -> list[Record]:
-    shared: Fields = {"files": _globs(front), "tags": front.get("tags")}
+def rule_records(file: MarkdownFile, type: str = "convention") -> list[Record]:
+    blocks, front = file.blocks, file.front
+    shared: Fields = {"type": type, "files": _globs(front), "tags": front.get("tags")}
+    if INSTRUCTIONS.search(file.path):
+        shared["source_type"] = "claude_md"
     shared["created"] = front.get("created") or front.get("date")
     if not blocks:
         stated = front.get("description") or front.get("title") or front.get("summary")
@@ -49,6 +69,8 @@ def rule_records(blocks: Sequence[Block], front: Fields) -> list[Record]:
             needs_title = word_count(lead) < _FEWEST_WORDS * 2 or _LEANS_BACK.match(lead)
             fields = _fields(place or (title if needs_title else ""), lead, unit)
             records.append(Record(unit[0].line, (shared | fields).copy))
+    if not records:
+        raise NothingToImport("it has no rule")
     return records
 
 
