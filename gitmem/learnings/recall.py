@@ -1,4 +1,4 @@
-"""Recall: the best learnings of all tiers, and the record that they were shown."""
+"""Recall: searching all tiers for the best learnings, and recording that they were shown."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -30,6 +30,7 @@ def recall(
     reviewed: bool | None,
     record: bool,
 ) -> list[Hit]:
+    """Check a recall's options, fill in the team's defaults, and run the search."""
     config = project.config
     most = config.recall_limit if limit is None else limit
     floor = config.recall_min_score if min_score is None else min_score
@@ -42,8 +43,8 @@ def recall(
     for tier in filters.tiers:
         project.rights.require_tier(tier)
     text = take_filters(query, filters)
-    spelled = None if filters.paths else existing_path(project.repo, text)
-    search = Search(text, filters, most, floor, spelled, at, is_recorded=record and at is None)
+    path = None if filters.paths else existing_path(project.repo, text)
+    search = Search(text, filters, most, floor, path, at, is_recorded=record and at is None)
     hits = search_tiers(project, search._replace(corrects_typos=True))
     for typed, meant in corrected_words(hits).items():
         project.reporter.notice(f"Took {typed!r} for a misspelling of {meant!r}.")
@@ -51,18 +52,22 @@ def recall(
 
 
 def search_tiers(project: Store, search: Search) -> list[Hit]:
+    """Search each tier and merge the results. Of two with one id, the earlier tier's is kept."""
     config, most = project.config, search.limit
     wanted = search.filters.tiers or project.rights.tiers
-    tiers = [tier for tier in ALL_TIERS[: 1 if search.at else None] if tier in wanted]
+    # A revision is one of the project's history.
+    tiers = [tier for tier in (["project"] if search.at else ALL_TIERS) if tier in wanted]
     caps = {"user": config.recall_user_tier_cap, "source": config.recall_source_cap}
     found: list[Found] = []
     stores = stores_of(project, tiers)
     for tier in tiers:
-        if cap := min(most, caps.get(tier, most) if len(tiers) > 1 else most):
-            own = (store for store in stores if store.tier == tier)
-            items = [item for store in own for item in find(store, search._replace(limit=cap))]
-            known = {item.hit.entry.id for item in found}
-            found += in_order(item for item in items if item.hit.entry.id not in known)[:cap]
+        cap = min(most, caps.get(tier, most)) if len(tiers) > 1 else most
+        items: list[Found] = []
+        for store in stores:
+            if store.tier == tier and cap:
+                items += find(store, search._replace(limit=cap))
+        known = {item.hit.entry.id for item in found}
+        found += in_order(item for item in items if item.hit.entry.id not in known)[:cap]
     hits = [item.hit for item in in_order(found)[:most]]
     if search.is_recorded:
         mark_shown(project, hits, "recalled", stores)
@@ -72,12 +77,14 @@ def search_tiers(project: Store, search: Search) -> list[Hit]:
 def mark_shown(
     project: Store, hits: Sequence[Hit], kind: str, stores: Sequence[Store] | None = None
 ) -> None:
-    """Browsing the newest is not a use, nor is meeting a retired learning."""
+    """Record a usage event for each hit, unless it is retired or was just listed as the newest."""
     used: list[Hit] = []
     seen: list[Hit] = []
     for hit in hits:
-        is_use = hit.explanation.get("matched") != "newest" and hit.entry.status == "active"
-        (used if is_use else seen).append(hit)
+        if hit.explanation.get("matched") != "newest" and hit.entry.status == "active":
+            used.append(hit)
+        else:
+            seen.append(hit)
     note_seen(project, seen)
     for store in stores_of(project) if stores is None else stores:
         own = [hit.entry for hit in used if (hit.tier, hit.source) == (store.tier, store.source)]
@@ -88,20 +95,21 @@ def mark_shown(
 
 
 def note_seen(project: Store, hits: Sequence[Hit]) -> None:
-    """No event: only so that this session gets no credit for finding them out again."""
+    """Note that this session saw the hits, so that learning them again is no rediscovery."""
     if hits:
         with suppress(OSError):
             project.session.note("seen", [hit.entry.id for hit in hits])
 
 
 def look_up(project: Store, reference: str, at: str | None) -> Hit:
+    """Return the hit for an id, a unique start of an id, or a path, from whichever tier has it."""
     hit = find_by_id(project if at else holder_of(project, reference), reference, at)
     note_seen(project, [hit])
     return hit
 
 
 def holder_of(project: Store, reference: str) -> Store:
-    """The tier that has this learning. If none has, the project, whose error says so."""
+    """Return the store of the tier that has a learning, or the project's if none has."""
     stores = stores_of(project)
     holders: dict[str, Store] = {}
     for store in stores if len(stores) > 1 else ():

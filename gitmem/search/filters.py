@@ -1,7 +1,7 @@
-"""A query's filters, from arguments and from `name:value` words, and the documents they admit."""
+"""Search filters: reading them from arguments and `name:value` words, and applying them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -19,8 +19,9 @@ _CHOICES: dict[str, tuple[str, ...]] = {
     "type": TYPES,
     "status": STATUS_FILTERS,
     "severity": SEVERITIES,
+    "tier": (*TIERS, "source"),
+    "impact_tier": IMPACT_TIERS,
 }
-_CHOICES |= {"tier": (*TIERS, "source"), "impact_tier": IMPACT_TIERS}
 _FILTER_WORD = re.compile(
     r'(?<!\S)(type|tag|category|severity|status|since|until):(?:"([^"\n]+)"|([^\s"]+))(?!\S)',
     re.IGNORECASE,
@@ -29,7 +30,7 @@ _FILTER_WORD = re.compile(
 
 @dataclass(eq=False, repr=False)
 class Filters:
-    """A learning needs every tag, and any one item of each other list."""
+    """The filters of a search. A learning must have every tag, and any item of each other list."""
 
     tags: list[str] = field(default_factory=list)
     types: list[str] = field(default_factory=list)
@@ -46,6 +47,7 @@ class Filters:
     until: datetime | None = None
 
     def add(self, name: str, value: str) -> None:
+        """Check and add one filter, such as `add("type", "decision")`."""
         if name in ("since", "until"):
             try:
                 setattr(self, name, parse_window_edge(value, end=name == "until"))
@@ -85,30 +87,30 @@ def take_filters(query: str, filters: Filters) -> str:
 
 
 def text_beside_learnings(query: str, *, is_for_wiki: bool = False) -> str:
-    """What notes or pages are searched for. They have no fields, so a filter leaves them out."""
-    text = take_filters(query, filters := Filters())
+    """Return the text to search notes or wiki pages for: none, if a filter rules them out."""
+    filters = Filters()
+    text = take_filters(query, filters)
     if is_for_wiki and set(filters.types) == {"wiki"}:
         filters.types.clear()
     return text if vars(filters) == vars(Filters()) else ""
 
 
 def admitted(catalog: Catalog, filters: Filters) -> set[int]:
-    def any_of(facet: str, values: Iterable[str]) -> set[int]:
-        return set().union(*(catalog.having(facet, value) for value in values))
-
+    """Return the documents that pass the filters on fields and dates."""
     meanings = {"all": STATUSES, "retired": STATUSES[1:]}
-    statuses = filters.statuses or ["active"]
-    documents = any_of("status", (s for name in statuses for s in meanings.get(name, [name])))
+    statuses = [s for name in filters.statuses or ["active"] for s in meanings.get(name, [name])]
+    documents = catalog.having("status", *statuses)
     for tag in filters.tags:
         documents &= catalog.having("tag", tag)
     if filters.types:
-        documents &= any_of("type", filters.types)
+        documents &= catalog.having("type", *filters.types)
     if filters.attached:
-        documents &= set().union(*(own for _, own in catalog.facet_values("glob")))
+        documents &= catalog.having_any("glob")
     if filters.category:
         documents &= catalog.having("category", filters.category)
     if filters.min_severity:
-        documents &= any_of("severity", SEVERITIES[SEVERITIES.index(filters.min_severity) :])
+        lowest = SEVERITIES.index(filters.min_severity)
+        documents &= catalog.having("severity", *SEVERITIES[lowest:])
     if filters.since:
         documents = {d for d in documents if catalog.created[d] >= filters.since.timestamp()}
     if filters.until:
@@ -117,7 +119,7 @@ def admitted(catalog: Catalog, filters: Filters) -> set[int]:
 
 
 def attached(catalog: Catalog, paths: Sequence[str]) -> dict[int, int]:
-    """The documents whose globs cover any of the paths, each with how closely it does."""
+    """Return the documents whose globs cover any of the paths, with how specific the glob is."""
     closest: dict[int, int] = {}
     for pattern, documents in catalog.facet_values("glob"):
         for path in (path for path in paths if matches(pattern, path)):

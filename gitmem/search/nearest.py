@@ -1,6 +1,7 @@
-"""Close vectors among many, found without trying them all.
+"""Approximate nearest-neighbour search, by random projection trees.
 
-The vectors are halved at random planes, several times over. Close ones mostly stay together.
+Each tree halves the vectors at random planes until few are left. Close vectors mostly end up in
+the same leaf, so only those need comparing.
 """
 
 from collections.abc import Iterator
@@ -13,45 +14,52 @@ Rows = NDArray[np.intp]
 Vectors = NDArray[np.float32]
 
 
-class _Fork(NamedTuple):
+class _Split(NamedTuple):
     direction: Vectors
-    middle: float
-    halves: "tuple[_Fork | Rows, ...]"
+    median: float
+    below: "_Split | Rows"
+    above: "_Split | Rows"
 
 
 class Nearby:
+    """A forest of `trees` trees over the vectors, with at most `leaf` of them in a leaf."""
+
     def __init__(self, vectors: Vectors, *, leaf: int, trees: int) -> None:
-        """With no more than `leaf` vectors, all are compared."""
         self._vectors, self._leaf = vectors, leaf
-        self._chance = np.random.default_rng(0)
+        self._random = np.random.default_rng(0)
         everything = np.arange(len(vectors))
-        self._trees = [self._grow(everything) for _ in range(trees if len(vectors) > leaf else 1)]
-        self._gathered: dict[int, Vectors] = {}
+        self._trees = [self._build(everything) for _ in range(trees if len(vectors) > leaf else 1)]
+        self._leaf_vectors: dict[int, Vectors] = {}
 
     def leaves(self) -> Iterator[Rows]:
+        """Yield the row numbers in each leaf of each tree."""
         nodes = self._trees[::-1]
         while nodes:
-            if isinstance(node := nodes.pop(), _Fork):
-                nodes += node.halves[::-1]
+            node = nodes.pop()
+            if isinstance(node, _Split):
+                nodes += (node.above, node.below)
             else:
                 yield node
 
     def around(self, vector: Vectors) -> tuple[Rows, Vectors]:
-        """Rows that may be close to a vector, in order, and their cosines."""
+        """Return the numbers of the rows that may be close to a vector, and their cosines."""
         leaves = []
-        for node in self._trees:
-            while isinstance(node, _Fork):
-                node = node.halves[int(vector @ node.direction >= node.middle)]  # noqa: PLW2901
-            if id(node) not in self._gathered:
-                self._gathered[id(node)] = self._vectors[node]
+        for tree in self._trees:
+            node = tree
+            while isinstance(node, _Split):
+                node = node.above if vector @ node.direction >= node.median else node.below
+            if id(node) not in self._leaf_vectors:
+                self._leaf_vectors[id(node)] = self._vectors[node]
             leaves.append(node)
         rows, firsts = np.unique(np.concatenate(leaves), return_index=True)
-        return rows, np.concatenate([self._gathered[id(leaf)] @ vector for leaf in leaves])[firsts]
+        cosines = np.concatenate([self._leaf_vectors[id(leaf)] @ vector for leaf in leaves])
+        return rows, cosines[firsts]
 
-    def _grow(self, members: Rows) -> _Fork | Rows:
-        if len(members) <= self._leaf:
-            return members
-        one, other = self._vectors[self._chance.choice(members, 2, replace=False)]
-        heights = self._vectors[members] @ (one - other)
-        halves = np.array_split(members[np.argsort(heights, kind="stable")], 2)
-        return _Fork(one - other, float(np.median(heights)), tuple(map(self._grow, halves)))
+    def _build(self, rows: Rows) -> _Split | Rows:
+        if len(rows) <= self._leaf:
+            return rows
+        one, other = self._vectors[self._random.choice(rows, 2, replace=False)]
+        heights = self._vectors[rows] @ (one - other)
+        lower, upper = np.array_split(rows[np.argsort(heights, kind="stable")], 2)
+        median = float(np.median(heights))
+        return _Split(one - other, median, self._build(lower), self._build(upper))

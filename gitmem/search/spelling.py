@@ -1,15 +1,14 @@
-"""A query's unfinished and mistyped words, spelled as the store has them."""
+"""Completing a query's unfinished word, and correcting its typos."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from gitmem.model.text import fold
 from gitmem.search.embedding.embedder import passage_of
 from gitmem.search.keywords import KeywordIndex
-from gitmem.search.words import Word, spellings_in, term
+from gitmem.search.words import Word, spellings_in, stem, term
 
 if TYPE_CHECKING:
     from gitmem.search.embedding.neighbours import Neighbours
@@ -19,9 +18,12 @@ _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
 def complete_last_word(index: KeywordIndex, text: str) -> str:
-    """With its last word spelled out, if that ends in `*`: as the commonest that starts so."""
+    """Replace a last word that ends in `*` by the store's commonest word that starts so."""
     last = text.endswith("*") and re.search(r"(?<!\w)(\w{2,40})\*\Z", text)
-    if not last or _commonest(index, [start := fold(last[1])]):
+    if not last:
+        return text
+    start = fold(last[1])
+    if _commonest(index, [start]):
         return text
     longer = sorted(index.terms_starting(start))
     # A stem can be shorter than what was typed: migrat, for migrati.
@@ -33,37 +35,41 @@ def complete_last_word(index: KeywordIndex, text: str) -> str:
 def corrections(
     index: KeywordIndex, query: Sequence[Word], neighbours: "Neighbours | None"
 ) -> dict[str, str]:
-    """For words that neither store nor model knows, the commonest word that is one slip away."""
+    """Map each word that neither store nor model knows to the commonest word one edit away."""
     plain = [word.whole for word in dict.fromkeys(query) if not word.parts]
     plain = [word for word in plain if 5 <= len(word) <= 20 and word.isascii() and word.isalpha()]
-    known = index.postings(map(term, plain))
-    missing = (word for word in plain if not len(known[term(word)].documents))
-    unknown = (word for word in missing if not (neighbours and neighbours.knows_whole(word)))
-    better = ((word, _meant(index, word, neighbours)) for word in islice(unknown, _MOST_TYPOS))
-    return {word: other for word, other in better if other}
+    plain = [word for word in plain if not (neighbours and neighbours.is_one_token(word))]
+    known = index.postings_if_any(map(term, plain)) if plain else {}
+    typos = [word for word in plain if term(word) not in known][:_MOST_TYPOS]
+    corrected = {typo: _correction(index, typo, neighbours) for typo in typos}
+    return {typo: word for typo, word in corrected.items() if word}
 
 
-def _meant(index: KeywordIndex, typed: str, neighbours: "Neighbours | None") -> str | None:
-    """A slip can share its stem with a word and be none itself, such as "slowely"."""
-    slips = defaultdict(list)
-    for slip in _slips(typed):
-        slips[term(slip)].append(slip)
-    found = index.postings_if_any(slips)
-    for stem in sorted(found, key=lambda stem: (-len(found[stem].documents), stem))[:_STEMS_TRIED]:
-        documents, values, _ = found[stem]
-        for slip in slips[stem]:
-            if neighbours and neighbours.knows_whole(slip):
-                return slip
-        best = documents[(-values).argsort()[:_DOCUMENTS_READ]].tolist()
-        for entry in map(index.catalog.entry, best):
-            written = set(spellings_in("\n".join(passage_of(entry))))
-            if meant := next((slip for slip in slips[stem] if slip in written), None):
-                return meant
+def _correction(index: KeywordIndex, typo: str, neighbours: "Neighbours | None") -> str | None:
+    """Return the best edit of a typo that is a real word, to the model or in a learning.
+
+    Having an indexed stem is not enough: "slowely" has the stem of "slow".
+    """
+    edits = defaultdict(list)
+    for edit in _edits(typo):
+        # Not `term`, whose cache would fill up with these guesses.
+        edits[stem(edit)].append(edit)
+    found = index.postings_if_any(edits)
+    for key in sorted(found, key=lambda key: (-len(found[key].documents), key))[:_STEMS_TRIED]:
+        for edit in edits[key]:
+            if neighbours and neighbours.is_one_token(edit):
+                return edit
+        documents, weights, _ = found[key]
+        for document in documents[(-weights).argsort()[:_DOCUMENTS_READ]].tolist():
+            written = set(spellings_in("\n".join(passage_of(index.catalog.entry(document)))))
+            for edit in edits[key]:
+                if edit in written:
+                    return edit
     return None
 
 
-def _slips(word: str) -> list[str]:
-    """The first letter is seldom the wrong one."""
+def _edits(word: str) -> list[str]:
+    """List every swap, deletion, insertion and replacement of a letter but the first."""
     cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
     return [
         *(head + tail[1] + tail[0] + tail[2:] for head, tail in cuts if len(tail) > 1),

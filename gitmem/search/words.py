@@ -1,11 +1,11 @@
-"""Text to words and index terms, in any script."""
+"""Splitting text into words and index terms, in any script."""
 
 import re
 import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import chain, groupby
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from gitmem.model.text import fold
@@ -34,6 +34,7 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
 _INVISIBLE = dict.fromkeys((0xAD, 0x200C, 0x200D, 0x2060, 0xFEFF))
 _STEMMED_SCRIPTS = {"russian": (0x400, 0x4FF), "greek": (0x370, 0x3FF), "arabic": (0x600, 0x6FF)}
+_LONGEST_WORD, _MOST_PARTS = 80, 12
 
 # A stemmer keeps state while it works, so each thread has its own.
 _stemmers = threading.local()
@@ -46,41 +47,60 @@ class Word(NamedTuple):
     parts: tuple[str, ...] = ()
 
 
-def words(text: str, *, lone_characters: bool = False) -> list[Word]:
-    """The words that carry meaning. Unspaced scripts give each pair of characters.
-
-    `lone_characters` adds their single characters, so that a query of one finds the text.
-    """
-    return list(filter(None, map(_word, tokens(text, lone_characters))))
+def words(text: str) -> list[Word]:
+    """Return a text's words, less the stop words."""
+    return list(filter(None, map(_word, tokens(text))))
 
 
 def spellings(found: list[Word]) -> list[str]:
-    """Each word, followed by its parts."""
+    """Return each word, followed by its parts."""
     return [spelling for word in found for spelling in (word.whole, *word.parts)]
 
 
 def spellings_in(text: str) -> list[str]:
-    """As `spellings(words(text))`, at a fraction of the cost."""
-    return list(chain.from_iterable(map(_spellings_of, tokens(text))))
+    """Return `spellings(words(text))`, at a fraction of the cost."""
+    return list(chain.from_iterable(map(_spellings_of, text.split())))
 
 
 def terms_in(text: str, *, lone_characters: bool = False) -> list[str]:
-    """The stems of its words and of their parts."""
-    return list(chain.from_iterable(map(_terms_of, tokens(text, lone_characters))))
+    """Return the stems of a text's words and of their parts. See `tokens` for the option."""
+    return list(chain.from_iterable(map(_terms_of, text.split(), repeat(lone_characters))))
 
 
 def tokens(text: str, lone_characters: bool = False) -> list[str]:
+    """Split a text into words as they are written.
+
+    A script without spaces gives each pair of characters. `lone_characters` adds its single
+    characters, so that a query of one character finds the text.
+    """
     if text.isascii():
         return _ASCII_WORD.findall(text)
-    # One dash or quote must not send all of a text the slow way.
     found: list[str] = []
-    for is_ascii, run in groupby(text.split(), str.isascii):
-        part = " ".join(run)
-        found += _ASCII_WORD.findall(part) if is_ascii else _any_tokens(part, lone_characters)
+    for chunk in text.split():
+        if chunk.isascii():
+            found += _ASCII_WORD.findall(chunk)
+        else:
+            found += _unicode_tokens(chunk, lone_characters)
     return found
 
 
-def _any_tokens(text: str, lone_characters: bool) -> Iterator[str]:
+def stem(spelling: str) -> str:
+    """Stem a word, in the language that its script suggests."""
+    language = "english"
+    if not spelling.isascii():
+        for name, (first, last) in _STEMMED_SCRIPTS.items():
+            if first <= ord(spelling[0]) <= last:
+                language = name
+    return str(_stemmer(language).stemWord(spelling))
+
+
+@lru_cache(maxsize=1 << 17)
+def term(spelling: str) -> str:
+    """Return the term under which a word is indexed: its stem, cached."""
+    return stem(spelling)
+
+
+def _unicode_tokens(text: str, lone_characters: bool) -> Iterator[str]:
     for match in _any_word().finditer(unicodedata.normalize("NFKC", text).translate(_INVISIBLE)):
         run = match["unspaced"]
         if run is None or len(run) == 1:
@@ -91,35 +111,32 @@ def _any_tokens(text: str, lone_characters: bool) -> Iterator[str]:
             yield from run
 
 
-@lru_cache(maxsize=1 << 17)
-def term(spelling: str) -> str:
-    """The stem under which a word is indexed."""
-    if spelling.isascii():
-        return str(_stemmer("english").stemWord(spelling))
-    scripts = _STEMMED_SCRIPTS.items()
-    language = next((name for name, (a, z) in scripts if a <= ord(spelling[0]) <= z), "english")
-    return str(_stemmer(language).stemWord(spelling))
-
-
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 16)
 def _word(token: str) -> Word | None:
-    whole = fold(token).replace("_", "")[:80]
-    if not whole or (whole in STOP_WORDS and not (len(token) > 1 and token.startswith("_"))):
+    """Normalise a token and split it into parts. Returns None for a stop word."""
+    whole = fold(token).replace("_", "")[:_LONGEST_WORD]
+    is_private_name = len(token) > 1 and token.startswith("_")
+    if not whole or (whole in STOP_WORDS and not is_private_name):
         return None
     parts = _ASCII_PART.findall(token) if token.isascii() else token.split("_")
-    if len(parts) < 2 or len(parts) > 12:
+    if not 2 <= len(parts) <= _MOST_PARTS:
         return Word(whole)
-    return Word(whole, tuple(p for part in parts if (p := fold(part)) and p not in STOP_WORDS))
+    return Word(whole, tuple(part for part in map(fold, parts) if part and part not in STOP_WORDS))
 
 
-@lru_cache(maxsize=1 << 17)
-def _spellings_of(token: str) -> tuple[str, ...]:
-    return (word.whole, *word.parts) if (word := _word(token)) else ()
+# These two take a chunk: what stands between spaces. Most chunks recur, and looking one up is
+# much faster than running a pattern over it.
+@lru_cache(maxsize=1 << 18)
+def _spellings_of(chunk: str) -> tuple[str, ...]:
+    return tuple(spellings(words(chunk)))
 
 
-@lru_cache(maxsize=1 << 17)
-def _terms_of(token: str) -> tuple[str, ...]:
-    return tuple(map(term, _spellings_of(token)))
+@lru_cache(maxsize=1 << 18)
+def _terms_of(chunk: str, lone_characters: bool) -> tuple[str, ...]:
+    if chunk.isascii() or not lone_characters:
+        return tuple(map(term, _spellings_of(chunk)))
+    found = filter(None, map(_word, tokens(chunk, lone_characters=True)))
+    return tuple(map(term, spellings(list(found))))
 
 
 @cache
@@ -133,6 +150,7 @@ def _any_word() -> re.Pattern[str]:
 
 def _stemmer(language: str) -> Any:
     if not hasattr(_stemmers, language):
+        # Not at the top, since a hook that reads only cached terms never stems.
         import Stemmer
 
         setattr(_stemmers, language, Stemmer.Stemmer(language, 0))

@@ -1,4 +1,4 @@
-"""Putting every model's cosines on one scale, so that one relevance floor suits them all."""
+"""Measuring a model's typical cosines, so that all models can be put on one scale."""
 
 from typing import NamedTuple
 
@@ -48,6 +48,7 @@ class Calibration(NamedTuple):
 
 
 def calibrate(embedder: Embedder) -> Calibration:
+    """Embed the sample pairs, and measure the cosines within and between pairs."""
     vectors = embedder.embed([Passage(text) for pair in PAIRS for text in pair])
     cosines = vectors[0::2] @ vectors[1::2].T
     own = np.eye(len(PAIRS), dtype=bool)

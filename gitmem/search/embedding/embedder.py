@@ -1,4 +1,4 @@
-"""What the index needs from an embedder."""
+"""The interface of an embedder, and the text of a learning that is embedded."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -13,19 +13,21 @@ if TYPE_CHECKING:
 
 
 class Passage(NamedTuple):
+    """A text to embed. Its summary weighs more than the rest."""
+
     summary: str
     rest: str = ""
 
 
 class QueryVector(NamedTuple):
-    """`understood` is the share of the query that the model has words for."""
+    """A query's vector, and the share of the query that the model has words for."""
 
     vector: "NDArray[np.float32]"
     understood: float = 1.0
 
 
 class Embedder(Protocol):
-    """Vectors have length 1, or 0 for text that means nothing to the model."""
+    """Turns text into vectors of length 1, or of length 0 if the model knows none of it."""
 
     name: str
     # Changes whenever the vectors would.
@@ -44,6 +46,7 @@ def passage_of(entry: MemoryEntry) -> Passage:
 
 
 def unit(vectors: "NDArray[np.float32]") -> "NDArray[np.float32]":
+    """Scale each vector to length 1. A vector of zeros stays as it is."""
     lengths = (vectors * vectors).sum(axis=-1, keepdims=True) ** 0.5
     scaled: NDArray[np.float32] = vectors / lengths.clip(1e-12)
     return scaled

@@ -24,11 +24,15 @@ _QUERY_SECONDS, _BATCH_SECONDS = 5, 60
 
 
 class EndpointEmbedder:
+    """An embedder that sends text, with secrets redacted, to the endpoint in git's config.
+
+    A cloned repository cannot set that config, so it cannot choose where text is sent.
+    """
+
     is_remote = True
     neighbours: Neighbours | None = None
 
     def __init__(self, settings: Mapping[str, str]) -> None:
-        """`settings` is git's configuration, which a cloned repository cannot set."""
         base = settings.get("gitmem.openai.url", "")
         if not base.startswith(("https://", "http://")):
             raise GitmemError(
@@ -43,9 +47,9 @@ class EndpointEmbedder:
 
     def embed(self, passages: Sequence[Passage]) -> NDArray[np.float32]:
         texts = ["\n\n".join(filter(None, passage)) for passage in passages]
-        patience = _QUERY_SECONDS if len(texts) == 1 else _BATCH_SECONDS
+        timeout = _QUERY_SECONDS if len(texts) == 1 else _BATCH_SECONDS
         batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
-        return np.concatenate([self._request(batch, patience) for batch in batches])
+        return np.concatenate([self._request(batch, timeout) for batch in batches])
 
     def embed_query(self, text: str, idfs: Mapping[str, float]) -> QueryVector:
         return QueryVector(self._request([text], _QUERY_SECONDS)[0])
@@ -54,7 +58,8 @@ class EndpointEmbedder:
         safe = [redact(text).encode("utf-8", "ignore")[:_LONGEST_BYTES] for text in texts]
         body = {"model": self.name, "input": [text.decode("utf-8", "ignore") for text in safe]}
         headers = {"Content-Type": "application/json"}
-        if key := os.environ.get(self._key_variable, "").strip():
+        key = os.environ.get(self._key_variable, "").strip()
+        if key:
             headers["Authorization"] = f"Bearer {key}"
         try:
             request = urllib.request.Request(self._url, json.dumps(body).encode(), headers)
@@ -78,7 +83,7 @@ class EndpointEmbedder:
 
 
 class _NoRedirect(urllib.request.HTTPRedirectHandler):
-    """A redirect would take the key to a host that the user did not name."""
+    """Refuses redirects, which would take the key to a host that the user did not name."""
 
     def redirect_request(self, *args: Any, **options: Any) -> None:
         return None

@@ -1,4 +1,7 @@
-"""Fetching a model and turning it into a table that can be memory-mapped."""
+"""Downloading a model, and saving it as a table that can be memory-mapped.
+
+The hub and model libraries are slow to import, so only the functions that need them import them.
+"""
 
 import hashlib
 import io
@@ -35,8 +38,9 @@ def install(name: str, reporter: Reporter) -> InstalledModel:
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with file_lock(folder.parent / "install.lock", _DOWNLOAD_SECONDS):
-            if done := models.installed(name):
-                return done
+            existing = models.installed(name)
+            if existing:
+                return existing
             source = models.local_source(name) or _download(name, reporter)
             return InstalledModel(name, _save(_load(source), folder, reporter), folder)
     except GitmemError:
@@ -52,6 +56,7 @@ def install(name: str, reporter: Reporter) -> InstalledModel:
 
 
 def uninstall_if_damaged(model: InstalledModel) -> None:
+    """Mark a model as not installed if its files no longer match its key."""
     with suppress(OSError, GitmemError):
         is_whole = StaticEmbedder(*model).neighbours or not (model.folder / PIECES).exists()
         files = ((model.folder / name).read_bytes() for name in (TABLE, TOKENIZER))
@@ -87,7 +92,7 @@ def _download(name: str, reporter: Reporter) -> Path:
 
 
 def _load(source: Path) -> "StaticModel":
-    """A model2vec model, or one made from a transformer's own table of word vectors."""
+    """Load a model2vec model, or make one from a transformer's table of word vectors."""
     from model2vec import StaticModel
     from safetensors import safe_open
 
@@ -97,11 +102,12 @@ def _load(source: Path) -> "StaticModel":
             return StaticModel.from_pretrained(source, force_download=False)
         tokenizer = Tokenizer.from_file(str(source / TOKENIZER))
         table = tensors.get_tensor(table_name)[: tokenizer.get_vocab_size()].astype(np.float32)
-    # What all rows have in common would make every two texts look alike.
+    # Centre the rows, or what they have in common would make all texts look alike.
     return StaticModel(table - table.mean(axis=0), tokenizer)
 
 
 def _save(model: "StaticModel", folder: Path, reporter: Reporter) -> str:
+    """Write the model's files to a folder, and return its key."""
     table = np.array(model.embedding, np.float32)
     if model.token_mapping is not None:
         table = table[model.token_mapping]
@@ -114,10 +120,12 @@ def _save(model: "StaticModel", folder: Path, reporter: Reporter) -> str:
     tokenizer.no_truncation()
     packed = _packed((table / np.abs(table).max()).astype(np.float16))
     files = {TABLE: packed, TOKENIZER: tokenizer.to_str().encode("utf-8")}
-    if vocabulary := _word_pieces(tokenizer, model.unk_token_id):
+    vocabulary = _word_pieces(tokenizer, model.unk_token_id)
+    if vocabulary:
         files[PIECES] = "\n".join(vocabulary).encode("utf-8")
         track = partial(reporter.track, "Finding each word's neighbours")
-        if (neighbours := neighbour_table(table, vocabulary, track)) is not None:
+        neighbours = neighbour_table(table, vocabulary, track)
+        if neighbours is not None:
             files[NEIGHBOURS] = _packed(neighbours)
     key = _key(files[TABLE], files[TOKENIZER])
     # The key goes last: it is what marks the model as installed.
@@ -127,12 +135,13 @@ def _save(model: "StaticModel", folder: Path, reporter: Reporter) -> str:
 
 
 def _packed(array: "np.ndarray[Any, Any]") -> bytes:
-    np.save(packed := io.BytesIO(), array)
+    packed = io.BytesIO()
+    np.save(packed, array)
     return packed.getvalue()
 
 
 def _word_pieces(tokenizer: Tokenizer, unknown: int | None) -> list[str] | None:
-    """The vocabulary, if WordPieces splits words just as this tokenizer does."""
+    """Return the vocabulary if `WordPieces` splits words just as this tokenizer does."""
     vocabulary = [tokenizer.id_to_token(id) or "" for id in range(tokenizer.get_vocab_size())]
     words = [piece for piece in vocabulary if piece.isascii() and piece.isalnum()][::7]
     joined = (one + other for one, other in zip(words, reversed(words), strict=True))

@@ -1,4 +1,4 @@
-"""The static models that are installed for this user. Nothing here uses the network."""
+"""Finding the static models that are on this machine. Nothing here uses the network."""
 
 import hashlib
 import os
@@ -21,6 +21,7 @@ class InstalledModel(NamedTuple):
 
 
 def folder_for(name: str) -> Path:
+    """Return the folder in the user's cache where a model is installed."""
     identity = name
     if is_folder(name):
         # A model that is trained again in place is another model.
@@ -40,12 +41,12 @@ def installed(name: str) -> InstalledModel | None:
 
 
 def is_folder(name: str) -> bool:
-    # Only a path that says it is one: a cloned repository can hold a folder of any name.
+    """Tell a folder from a hub name. Only absolute paths count: a clone can bring any other."""
     return os.path.isabs(name)
 
 
 def local_source(name: str) -> Path | None:
-    """The model's own files, if they are on this machine already."""
+    """Return the folder with a model's original files, if they need no download."""
     if is_folder(name):
         return Path(name)
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")

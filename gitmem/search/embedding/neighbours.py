@@ -1,4 +1,4 @@
-"""The words that a static model takes to be close to a word. Only the order of cosines counts."""
+"""Similar words for query expansion: each token's nearest neighbours in a static model."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -22,41 +22,44 @@ _ROW = np.dtype([("near", "<u2", (_CLOSEST,)), ("stem", "S20")])
 def neighbour_table(
     table: "NDArray[np.float32]", pieces: Sequence[str], track: Callable[[range], Iterable[int]]
 ) -> "NDArray[np.void] | None":
-    """For each token, the closest whole words, and its own stem if it is one."""
+    """Compute a row for each token: its nearest whole words, and its stem if it is a word."""
     pieces, rows = pieces[:_MOST_TOKENS], unit(table[:_MOST_TOKENS])
     whole = np.flatnonzero(
         [p.isascii() and p.isalpha() and 1 < len(p) <= 20 and p not in STOP_WORDS for p in pieces]
     )
     if len(whole) <= _CLOSEST:
         return None
-    made, targets = np.zeros(len(pieces), _ROW), rows[whole].T
-    made["stem"][whole] = [term(pieces[id]) for id in whole.tolist()]
+    computed, targets = np.zeros(len(pieces), _ROW), rows[whole].T
+    computed["stem"][whole] = [term(pieces[id]) for id in whole.tolist()]
     for start in track(range(0, len(pieces), _AT_ONCE)):
         nearest = np.argpartition(rows[start : start + _AT_ONCE] @ targets, -_CLOSEST)
-        made["near"][start : start + _AT_ONCE] = whole[nearest[:, -_CLOSEST:]]
-    return made
+        computed["near"][start : start + _AT_ONCE] = whole[nearest[:, -_CLOSEST:]]
+    return computed
 
 
 class Neighbours:
+    """Looks up similar words in the rows that `neighbour_table` computed."""
+
     def __init__(
         self,
         table: "NDArray[np.float16]",
-        made: "NDArray[np.void]",
+        computed: "NDArray[np.void]",
         tokens_of: Callable[[str], list[int]],
     ) -> None:
-        if made.dtype != _ROW or len(made) != min(len(table), _MOST_TOKENS):
+        if computed.dtype != _ROW or len(computed) != min(len(table), _MOST_TOKENS):
             raise ValueError("not this model's neighbours")
         self._table, self._tokens_of = table, tokens_of
-        self._near, self._stems = made["near"], made["stem"]
+        self._near, self._stems = computed["near"], computed["stem"]
 
-    def knows_whole(self, word: str) -> bool:
+    def is_one_token(self, word: str) -> bool:
         return len(self._tokens_of(word)) == 1
 
     def stems_near(self, word: str) -> list[str]:
-        """Other than its own, the closest first."""
+        """Return the stems of a word's nearest neighbours, closest first, without its own."""
         tokens = self._tokens_of(word) if word.isascii() else []
         known = self._near[[token for token in tokens if token < len(self._near)]]
-        if not (ids := sorted({id for id in known.ravel().tolist() if id < len(self._near)})):
+        ids = sorted({id for id in known.ravel().tolist() if id < len(self._near)})
+        if not ids:
             return []
         vector = self._table[tokens].sum(axis=0, dtype=np.float32)
         cosines = unit(self._table[ids].astype(np.float32)) @ vector

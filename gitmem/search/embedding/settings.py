@@ -1,4 +1,7 @@
-"""Which embedder to use. Only the user's environment and git config have a say."""
+"""Choosing the embedder, by the user's environment and git config and by nothing committed.
+
+The embedders are imported only when chosen, as they bring numpy.
+"""
 
 import os
 from contextlib import suppress
@@ -12,6 +15,7 @@ EMBEDDERS = ("auto", "local", "openai", "noop")
 
 
 def embedder_setting(store: Store, override: str | None = None) -> str:
+    """Return which of `EMBEDDERS` is set."""
     setting = (override or store.repo.config.get("gitmem.embedder", "auto")).lower()
     if setting not in EMBEDDERS:
         hint = f"Set gitmem.embedder in git's config to one of: {', '.join(EMBEDDERS)}."
@@ -24,7 +28,7 @@ def embedder_setting(store: Store, override: str | None = None) -> str:
 def choose_embedder(
     store: Store, override: str | None = None, *, fetch: bool = False
 ) -> Embedder | None:
-    """None means keywords alone. Only `fetch` lets it download a model."""
+    """Return the embedder, or None for keywords alone. Only with `fetch` is a model downloaded."""
     setting = embedder_setting(store, override)
     if setting == "noop":
         return None
@@ -38,7 +42,7 @@ def choose_embedder(
 
         for present in filter(None, map(models.installed, names)):
             uninstall_if_damaged(present)
-    if model := next(filter(None, map(models.installed, names)), None):
+    for model in filter(None, map(models.installed, names)):
         return _open(model)
     candidates = [name for name in names if fetch or models.local_source(name)]
     # Installing takes many seconds, which a hook does not have.
@@ -53,7 +57,7 @@ def choose_embedder(
 
 
 def embedder_if_working(store: Store, *, fetch: bool = False) -> Embedder | None:
-    """For work that can go on without one."""
+    """Return the embedder, or None with a notice if it fails to load."""
     try:
         return choose_embedder(store, fetch=fetch)
     except GitmemError as error:
@@ -66,7 +70,6 @@ def report_fallback(store: Store, error: GitmemError) -> None:
 
 
 def _open(model: models.InstalledModel) -> Embedder:
-    # This brings numpy, which only a search by text needs.
     from gitmem.search.embedding.static import load_model
 
     return load_model(model)

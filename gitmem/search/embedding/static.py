@@ -1,4 +1,4 @@
-"""A model2vec model: a text's vector is the sum of its tokens' rows in a table."""
+"""Embedding with a static model: a text's vector is the sum of its tokens' rows in a table."""
 
 from __future__ import annotations
 
@@ -24,11 +24,13 @@ if TYPE_CHECKING:
 TABLE, TOKENIZER, PIECES = "table.npy", "tokenizer.json", "pieces.txt"
 
 _SUMMARY_SHARE = 0.4
-# Below this many texts, widening the table takes longer than it saves.
+# Below this many texts, converting the table to float32 takes longer than it saves.
 _BULK = 200
 
 
 class StaticEmbedder:
+    """An installed model, memory-mapped. It gives model2vec's vectors without importing that."""
+
     is_remote = False
 
     def __init__(self, name: str, key: str, folder: Path) -> None:
@@ -60,7 +62,7 @@ class StaticEmbedder:
         return unit(_SUMMARY_SHARE * unit(summaries) + (1 - _SUMMARY_SHARE) * wholes)
 
     def embed_query(self, text: str, idfs: Mapping[str, float]) -> QueryVector:
-        """Words that are rare in the store weigh more."""
+        """Embed a query, with more weight on the words that are rare in the store."""
         vector = np.zeros(self._table.shape[1], np.float32)
         understood = total = 0.0
         for word in dict.fromkeys(spellings_in(text)):
@@ -80,7 +82,7 @@ class StaticEmbedder:
         return total
 
     def _knows(self, word: str) -> bool:
-        """An English model spells other scripts out letter by letter, so all look alike to it."""
+        """Tell whether the model has tokens for a word, and does not just spell it out."""
         if word.isascii():
             return True
         tokens = self._tokens(word)
@@ -115,7 +117,7 @@ def _mapped(file: Path) -> NDArray[Any]:
 
 
 def _load_pieces(folder: Path, size: int) -> WordPieces | None:
-    """Only a model whose tokenizer was seen to agree with WordPieces has this file."""
+    """Load the fast tokenizer, which a model has only if it agrees with the model's own."""
     if not (folder / PIECES).exists():
         return None
     vocabulary = (folder / PIECES).read_bytes().decode("utf-8")

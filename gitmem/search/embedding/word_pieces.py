@@ -1,4 +1,4 @@
-"""WordPiece for plain ASCII words, without loading the tokenizer, which is a fifth of a recall."""
+"""A WordPiece tokenizer for ASCII words. Loading the model's own would be a fifth of a recall."""
 
 import re
 from functools import lru_cache
@@ -8,8 +8,9 @@ _SEARCHES_BEFORE_A_TABLE = 60
 
 
 class WordPieces:
+    """Splits words into token ids. `vocabulary` has one piece a line, in the order of the ids."""
+
     def __init__(self, vocabulary: str) -> None:
-        """One piece a line, in the order of their ids."""
         self._text = f"\n{vocabulary}\n"
         self._ids: dict[str, int] = {}
         self._searches = 0
@@ -19,12 +20,13 @@ class WordPieces:
         return [id for word in re.findall(r"[a-z0-9]+|\S", text) for id in self._split(word)]
 
     def _split_anew(self, word: str) -> list[int]:
-        """The longest known piece first. A word that cannot be spelled gives nothing."""
+        """Split a word, longest known piece first. Returns [] if it cannot be split."""
         ids, start = [], 0
         while start < len(word):
             for end in range(len(word), start, -1):
                 piece = f"##{word[start:end]}" if start else word[:end]
-                if (id := self._id_of(piece)) is not None:
+                id = self._id_of(piece)
+                if id is not None:
                     break
             else:
                 return []
