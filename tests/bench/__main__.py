@@ -32,6 +32,7 @@ if "quality" in parts:
     quality.report_beside_peers(options.data / "retrieval", peers)
 if "scale" in parts:
     scale.report(learnings)
-for name in CAMPAIGNS * ("reliability" in parts):
-    print(flush=True)
-    subprocess.run([sys.executable, "-m", f"tests.bench.{name}"], check=True)
+if "reliability" in parts:
+    for name in CAMPAIGNS:
+        print(flush=True)
+        subprocess.run([sys.executable, "-m", f"tests.bench.{name}"], check=True)

@@ -47,7 +47,9 @@ class Trial:
             self.samples["F"].append(seconds(*F))
             self.time("recall", "recall", query)
             self.time("recall -f", "recall", "-f", "src/index.ts")
-            for peer in (self.trw, self.mulch) * (number % PEER_EVERY == 0):
+            if number % PEER_EVERY:
+                continue
+            for peer in (self.trw, self.mulch):
                 self.samples[peer.name].append(seconds(*peer.search_command(query), **peer.options))
         self.samples["peak"].append(cost(self.gitmem, "-C", self.root, "recall", query).mebibytes)
         for peer in (self.trw, self.mulch):
@@ -132,7 +134,7 @@ _ROWS = (
         None,
         None,
     ),
-    ("Warm recall, times as fast as trw-memory", ("trw warm", "warm"), "×", ">=", 15, 15),
+    ("Warm recall, times as fast as trw-memory", ("trw warm", "warm"), "×", ">=", 30, 30),
     ("`learn`, among 50,000 other files", ("learn", "F beside learn"), "F", "<=", None, 5),
     (
         "First index, of trw-memory's load",
@@ -140,7 +142,7 @@ _ROWS = (
         "×",
         "<=",
         None,
-        1 / 3,
+        0.2,
     ),
     ("`import`, of trw-memory's load", ("import", "trw load seconds"), "×", "<=", None, 1),
     ("Peak memory of a recall", ("peak", None), "MiB", "<=", None, 120),
