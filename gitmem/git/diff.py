@@ -1,9 +1,11 @@
 """What differs between two states of the files."""
 
 import re
+import tempfile
+from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.git.repository import Repository, nul_split
+from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_split
 from gitmem.git.worktree import hook_index
 
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative")
@@ -74,3 +76,28 @@ def renames_in(repo: Repository, commit: str | None) -> dict[str, str]:
     if not repo.resolve(revisions[0]):
         return {}
     return {old: new for old, new in differences(repo, *revisions) if old and new and old != new}
+
+
+def merge_text(repo: Repository, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
+    """The result, and whether it is free of conflict markers."""
+    with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
+        versions = {"ours": ours, "base": base, "theirs": theirs}
+        for name, data in versions.items():
+            Path(folder, name).write_bytes(data)
+        labels = [argument for name in versions for argument in ("-L", name)]
+        with repo.start(
+            "merge-file", "-p", *labels, *(str(Path(folder, n)) for n in versions)
+        ) as git:
+            merged, errors = git.communicate()
+    if not 0 <= git.returncode < 128:
+        raise GitFailure("merge-file", errors)
+    return merged, git.returncode == 0
+
+
+def renames_between(repo: Repository, old: str, new: str) -> dict[str, str]:
+    options = ("-r", "-z", repo.finding_renames, "--diff-filter=R", "--name-status")
+    try:
+        words = nul_split(repo.run("diff-tree", *options, old, new, "--", env=OFFLINE))
+    except GitFailure:
+        return {}
+    return dict(zip(words[1::3], words[2::3], strict=True))

@@ -1,10 +1,20 @@
 """The commits that touched a file."""
 
-from collections.abc import Sequence
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import NamedTuple
 
-from gitmem.git.repository import Repository
+from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_split, stream_records
+
+_LOOKED_BACK = 200
+_COMMIT = re.compile(r"(\w+) HEAD@\{(\d+)\} commit(?: \((?:amend|initial)\))?:")
+_LOG = ("log", "-z", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
+# The name as it was written: a mailmap is a blob, which a partial clone may lack.
+_FORMAT = ("--no-mailmap", "--format=%H %at %ct %an <%ae>%n%B")
 
 
 class FileChange(NamedTuple):
@@ -87,3 +97,164 @@ def _changes(repo: Repository, *selection: str) -> list[FileChange]:
             time = datetime.fromtimestamp(int(next(words) or 0), UTC)
             header = (word.strip(), time, next(words), next(words))
     return changes
+
+
+class Message(NamedTuple):
+    commit: str
+    seconds: int
+    parents: list[str]
+    text: str
+
+
+def messages_with(
+    repo: Repository, pattern: str, tips: Sequence[str], excluded: Sequence[str]
+) -> list[Message]:
+    """Those that match an extended regular expression in any letter case, parents first."""
+    output = repo.run(
+        *("log", "-z", "--date-order", "--reverse", "--no-show-signature", "--no-notes"),
+        *("--encoding=UTF-8", "--format=%H %ct %P%n%B", "-i", "-E", f"--grep={pattern}"),
+        *(*tips, "--not", *excluded, "--"),
+    )
+    messages = []
+    for row in filter(None, output.decode("utf-8", "replace").split("\0")):
+        facts, _, text = row.partition("\n")
+        commit, seconds, *parents = facts.split(" ")
+        messages.append(Message(commit, int(seconds or 0), parents, text))
+    return messages
+
+
+def subjects_since(repo: Repository, base: str, *, besides: str) -> list[str]:
+    """Of HEAD's commits that change something outside a folder, newest first."""
+    options = ("--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s")
+    return (repo.ask("log", *options, f"{base}..HEAD", "--", f":!{besides}") or "").splitlines()
+
+
+def brought_by(repo: Repository, merge: str) -> list[str]:
+    """A commit, with those that it merged in."""
+    return (repo.ask("rev-list", merge, "--not", f"{merge}^", "--") or merge).split()
+
+
+def are_ancestors(repo: Repository, old: Sequence[str], new: Sequence[str]) -> bool:
+    return repo.ask("rev-list", "-1", *old, "--not", *new, "--") == ""
+
+
+def commits_only_in(repo: Repository, tips: Sequence[str], other: str) -> set[str]:
+    return set(repo.run("rev-list", *tips, "--not", other, "--").decode().split())
+
+
+def last_commit_without(repo: Repository, tip: str, path: str) -> str | None:
+    """On the first-parent line, the commit before a path appeared. None if it was always there."""
+    if repo.is_partial:
+        # Looking into old trees could download them.
+        return None
+
+    def lacks(steps: int) -> bool:
+        return repo.ask("rev-parse", "-q", "--verify", f"{tip}~{steps}:{path}") is None
+
+    far = 0
+    while not lacks(far):
+        far = 8 * far + 1
+    return repo.resolve(f"{tip}~{bisect_left(range(far), True, far // 8, key=lacks)}")
+
+
+def reflog_mark(repo: Repository) -> str:
+    """Names the present end of HEAD's reflog."""
+    return next(iter(_entries(repo, 1)), "")
+
+
+def reflog_stamp(repo: Repository) -> str | None:
+    """Changes whenever the mark does, and costs no process. None where the log is no file."""
+    try:
+        facts = (repo.git_dir / "logs" / "HEAD").stat()
+    except OSError:
+        return None
+    return f"{facts.st_size} {facts.st_mtime_ns}"
+
+
+def commits_since(repo: Repository, mark: str) -> tuple[list[tuple[str, int]], str]:
+    """The commits after a mark with their times, oldest first; and the new mark."""
+    entries = _entries(repo, _LOOKED_BACK)
+    newer = takewhile(lambda entry: entry != mark, entries)
+    commits = [(made[1], int(made[2])) for entry in newer if (made := _COMMIT.match(entry))]
+    return commits[::-1], next(iter(entries), "")
+
+
+def files_changed_by(repo: Repository, commit: str) -> list[str]:
+    options = ("-r", "-z", "--root", "--name-only", "--no-renames", "--no-commit-id")
+    return nul_split(repo.run("diff-tree", *options, commit, "--"))
+
+
+def _entries(repo: Repository, most: int) -> list[str]:
+    options = ("--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
+    return (repo.ask("log", *options, f"-{most}", "HEAD", "--") or "").splitlines()
+
+
+class Commit(NamedTuple):
+    """The times are seconds since 1970."""
+
+    id: str
+    authored: int
+    committed: int
+    author: str
+    message: str
+
+
+class Window(NamedTuple):
+    """The history of `tip`, without that of the commit `after` or what is older than `seconds`."""
+
+    tip: str
+    after: str | None = None
+    seconds: int | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.after is None and self.seconds is None
+
+    @property
+    def arguments(self) -> list[str]:
+        age = [f"--max-age={self.seconds}"] if self.seconds else []
+        after = [f"^{self.after}"] if self.after else []
+        return ["--no-merges", *age, self.tip, *after, "--"]
+
+    def holds(self, repo: Repository, commit: Commit) -> bool:
+        if self.after:
+            return repo.ask("merge-base", "--is-ancestor", commit.id, self.after) is None
+        return commit.committed >= (self.seconds or 0)
+
+
+def count_commits(repo: Repository, window: Window) -> int:
+    return int(repo.run("rev-list", "--count", *window.arguments))
+
+
+def walk(repo: Repository, window: Window) -> Iterator[Commit]:
+    """Children before their parents, and no merges."""
+    return map(_commit, stream_records(repo, *_LOG, *_FORMAT, "--date-order", *window.arguments))
+
+
+def read_commit(repo: Repository, commit: str) -> Commit:
+    return _commit(repo.run(*_LOG, *_FORMAT, "-1", commit, "--").rstrip(b"\0"))
+
+
+def paths_changed_in(repo: Repository, window: Window) -> set[str] | None:
+    """None where a partial clone lacks the trees."""
+    options = ("--format=", "--name-only", "--no-renames", "--root")
+    records = stream_records(repo, *_LOG, *options, *window.arguments, env=OFFLINE)
+    try:
+        return {os.fsdecode(record).lstrip("\n") for record in records}
+    except GitFailure:
+        return None
+
+
+def paths_of(repo: Repository, commit: str) -> list[str]:
+    """Those that it changed. No blob is needed to tell."""
+    try:
+        return files_changed_by(repo, commit)
+    except GitFailure:
+        return []
+
+
+def _commit(record: bytes) -> Commit:
+    facts, _, message = record.decode("utf-8", "replace").partition("\n")
+    id, *times, author = facts.split(" ", 3)
+    authored, committed = (int(time) if time.isdigit() else 0 for time in times)
+    return Commit(id, authored, committed, author, message)

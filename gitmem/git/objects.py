@@ -2,15 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from gitmem.git.path_lists import as_arguments
-from gitmem.git.repository import Repository, nul_split
+from gitmem.git.repository import GitFailure, Repository, nul_split
 from gitmem.model.errors import GitmemError
 
 ObjectReader = Callable[[str], bytes]
+_MOST_ARGUMENTS = 50
+_FOLDER = "40000"
+_KINDS = {_FOLDER: "tree", "160000": "commit"}
+_Changes = Mapping[str, str | None]
 
 
 class TreeFile(NamedTuple):
@@ -100,3 +105,84 @@ def program_reader(repo: Repository) -> Iterator[ObjectReader]:
             return answers.read(int(header[2]) + 1)[:-1]
 
         yield read
+
+
+def as_arguments(paths: Sequence[str]) -> tuple[Sequence[str], Callable[[str], bool]]:
+    """What to name, and which paths of the answer to keep.
+
+    A command line has a limit, and git tries every path on every file. So many paths are
+    asked for by the folder that has them all.
+    """
+    if len(paths) <= _MOST_ARGUMENTS:
+        return paths, lambda _: True
+    wanted = set(paths)
+
+    def is_wanted(path: str) -> bool:
+        return path in wanted or ("/" in path and is_wanted(posixpath.dirname(path)))
+
+    return [posixpath.commonpath(paths) or "."], is_wanted
+
+
+def tree_with(repo: Repository, commit: str | None, blobs: _Changes) -> str | None:
+    """The commit's tree with these blobs set, or removed for None. None if nothing changes."""
+    with program_reader(repo) as read, repo.start("mktree", "-z", "--missing", "--batch") as maker:
+        requests, answers, errors = maker.stdin, maker.stdout, maker.stderr
+        assert requests and answers and errors
+
+        def write(entries: dict[str, TreeFile]) -> str:
+            for name, (mode, oid) in entries.items():
+                requests.write(os.fsencode(f"{mode} {_KINDS.get(mode, 'blob')} {oid}\t{name}\0"))
+            requests.write(b"\0")
+            requests.flush()
+            if not (made := answers.readline().decode().strip()):
+                raise GitFailure("mktree", errors.read())
+            return made
+
+        old = read(commit).split(maxsplit=2)[1].decode() if commit else None
+        new = _rewrite(old, blobs, read, write) or write({})
+    return None if new == old else new
+
+
+def _rewrite(
+    tree: str | None,
+    blobs: _Changes,
+    read: ObjectReader,
+    write: Callable[[dict[str, TreeFile]], str],
+) -> str | None:
+    entries = _entries(read(tree), len(tree) // 2) if tree else {}
+    deeper: dict[str, dict[str, str | None]] = defaultdict(dict)
+    for path, oid in blobs.items():
+        name, _, rest = path.partition("/")
+        if rest:
+            deeper[name][rest] = oid
+            continue
+        old = entries.pop(name, None)
+        if oid:
+            entries[name] = TreeFile(old.mode if old and old.is_regular else "100644", oid)
+    for name, inner in deeper.items():
+        old = entries.pop(name, None)
+        if old and old.mode != _FOLDER:
+            raise GitmemError(
+                "not_a_folder",
+                f"git tracks {name} as a link, file or submodule",
+                "gitmem needs a plain folder there.",
+            )
+        if oid := _rewrite(old.oid if old else None, inner, read, write):
+            entries[name] = TreeFile(_FOLDER, oid)
+    return write(entries) if entries else None
+
+
+def _entries(raw: bytes, oid_bytes: int) -> dict[str, TreeFile]:
+    entries, position = {}, 0
+    while position < len(raw):
+        end = raw.index(b"\0", position)
+        mode, _, name = os.fsdecode(raw[position:end]).partition(" ")
+        position = end + 1 + oid_bytes
+        entries[name] = TreeFile(mode.lstrip("0"), raw[end + 1 : position].hex())
+    return entries
+
+
+def lines_in(repo: Repository, commit: str, pattern: str, paths: Sequence[str]) -> str:
+    """The lines of a commit's files that match an extended regular expression."""
+    options = ("--no-color", "--no-line-number", "--no-column", "-h", "-I", "-E", "-e", pattern)
+    return repo.ask("--literal-pathspecs", "grep", *options, commit, "--", *paths) or ""

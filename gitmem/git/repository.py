@@ -2,7 +2,9 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +21,9 @@ _INHERITED = frozenset(
         "GIT_ICASE_PATHSPECS",
     )
 )
+# Keeps a partial clone from fetching. Older versions of git know only the second.
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_CHUNK_BYTES = 1 << 16
 
 
 class GitFailure(GitmemError):
@@ -195,3 +200,44 @@ def _no_work_tree(start: Path, reason: str) -> GitmemError:
         f"{start} is not inside the work tree of a git repository{cause}",
         "Run `git init` first, or name a repository with `gitmem -C DIR`.",
     )
+
+
+def open_in_background(folder: Path) -> Callable[[], Repository]:
+    """Git answers while Python loads the rest of the program."""
+    opened: list[Repository] = []
+
+    def open_it() -> None:
+        with suppress(Exception):
+            opened.append(Repository(folder))
+            _ = opened[0].config
+
+    def wait() -> Repository:
+        thread.join()
+        return opened[0] if opened else Repository(folder)
+
+    thread = threading.Thread(target=open_it)
+    thread.start()
+    return wait
+
+
+def stream_records(
+    repo: Repository, *args: str, env: Mapping[str, str] | None = None
+) -> Iterator[bytes]:
+    """What lies between the NULs. A record over 64 KiB is cut there."""
+    with repo.start(*args, env=env) as process, ThreadPoolExecutor(1) as pool:
+        assert process.stdout and process.stderr
+        # A full pipe of warnings would stop git.
+        errors = pool.submit(process.stderr.read)
+        try:
+            rest = b""
+            while chunk := process.stdout.read(_CHUNK_BYTES):
+                *whole, rest = (rest + chunk).split(b"\0")
+                yield from (record[:_CHUNK_BYTES] for record in whole)
+                rest = rest[:_CHUNK_BYTES]
+            if rest:
+                yield rest
+            # grep exits with 1 when nothing matches.
+            if process.wait() not in (0, int(args[0] == "grep")):
+                raise GitFailure(args[0], errors.result())
+        finally:
+            process.kill()

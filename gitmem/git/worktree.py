@@ -2,10 +2,26 @@
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
 
-from gitmem.git.objects import TreeFile
-from gitmem.git.path_lists import as_arguments
-from gitmem.git.repository import Repository, nul_joined, nul_split
+from gitmem.git.objects import TreeFile, as_arguments
+from gitmem.git.repository import (
+    OFFLINE,
+    GitFailure,
+    Repository,
+    nul_joined,
+    nul_split,
+    stream_records,
+)
+
+_NOT_FOREIGN = tuple(
+    f":(exclude,attr:linguist-{kind}{value})"
+    for kind in ("generated", "vendored")
+    for value in ("", "=true")
+)
+_RUN = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)
 
 
 def ignored(repo: Repository, paths: list[str]) -> list[str]:
@@ -98,3 +114,60 @@ def _quoted(path: str) -> bytes:
     """A path in git's C-style quotes, for the commands that have no -z."""
     raw = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
     return b'"' + raw + b'"'
+
+
+def matching_lines(repo: Repository, pattern: str) -> Iterator[tuple[str, list[int]]]:
+    """Each tracked text file with the numbers of its lines that match, in any letter case.
+
+    Those that .gitattributes calls generated or vendored are passed over.
+    """
+    hits = _hits(repo, pattern)
+    for path, group in groupby(hits, key=lambda hit: hit[0]):
+        yield path, sorted({number for _, number in group})
+
+
+def _hits(repo: Repository, pattern: str) -> Iterator[tuple[str, int]]:
+    plain = ("--no-color", "--no-column", "--no-recurse-submodules", "--no-textconv")
+    options = ("-z", "-n", "-o", "-I", "-i", "-E", "-e", pattern)
+    # Each hit is PATH NUL NUMBER NUL MATCH NEWLINE.
+    records = stream_records(repo, "grep", *plain, *options, "--", *_NOT_FOREIGN, env=OFFLINE)
+    path = next(records, b"")
+    for number in records:
+        yield os.fsdecode(path), int(number)
+        path = next(records, b"").partition(b"\n")[2]
+
+
+class Run(NamedTuple):
+    """Lines that one commit wrote. `commit` is None if they are not committed."""
+
+    first: int
+    last: int
+    commit: str | None
+
+
+def blame(repo: Repository, path: str, line: int | None = None) -> list[Run] | None:
+    """In the file's order. None if git cannot tell, as when a partial clone lacks old versions."""
+    only = [f"-L{line},{line}"] if line else []
+    # blame.ignoreRevsFile is often set for all repositories, and fails in those without the file.
+    for extra in ([], ["--no-ignore-revs-file"]):
+        options = ("--incremental", "-w", "--no-textconv", *only, *extra)
+        try:
+            output = repo.run("blame", *options, "--", path, env=OFFLINE)
+        except GitFailure:
+            continue
+        return sorted(
+            Run(int(first), int(first) + int(size) - 1, id.decode() if id.strip(b"0") else None)
+            for id, first, size in _RUN.findall(output)
+        )
+    return None
+
+
+def last_commit_of(repo: Repository, path: str) -> str | None:
+    """It needs no blobs. None if the file has changes; HEAD if this clone lacks the old trees."""
+    literal = f":(literal){path}"
+    try:
+        if repo.run("status", "--porcelain", "--no-renames", "--", literal, env=OFFLINE):
+            return None
+        return repo.run("rev-list", "-1", "HEAD", "--", literal, env=OFFLINE).decode().strip()
+    except GitFailure:
+        return repo.head()

@@ -7,8 +7,8 @@ from typing import Any
 from gitmem.formats.learning_file import edit_learning, parse_learning
 from gitmem.formats.yaml_file import document_text
 from gitmem.formats.yaml_reader import read_mapping
+from gitmem.git.diff import merge_text
 from gitmem.git.repository import Repository
-from gitmem.git.text_merge import merge_text
 from gitmem.model.field_checks import field_order
 from gitmem.model.findings import InvalidInput
 from gitmem.model.normalize import canonical_name

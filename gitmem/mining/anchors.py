@@ -4,10 +4,11 @@ from functools import lru_cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from gitmem.git.blame import blame, last_commit_of
+from gitmem.git.diff import renames_between
+from gitmem.git.history import Commit, Window, paths_of, read_commit
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.git.walk import Commit, Window, paths_of, read_commit, renames_between
+from gitmem.git.worktree import blame, last_commit_of
 from gitmem.mining.candidates import Candidate, Comment
 from gitmem.mining.source_files import is_code, is_test, is_written_by_people
 from gitmem.model.anchor import Anchor

@@ -1,31 +1,37 @@
 """Ranking what the history and the comments suggest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
 from gitmem.anchors.create import make_anchor
 from gitmem.anchors.locate import Locator
+from gitmem.git.history import Commit, Window, count_commits, paths_changed_in, walk
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.git.stream import matching_lines
-from gitmem.git.walk import Commit, Window, count_commits, paths_changed_in, walk
+from gitmem.git.worktree import matching_lines
+from gitmem.importing.import_files import ImportResult
+from gitmem.index.catalog import read_entries
+from gitmem.learnings.duplicates import DuplicateFinder
+from gitmem.learnings.learn import Destination, draft, index_written, store_drafts
 from gitmem.mining import comments, commit_messages
 from gitmem.mining.anchors import Placed, Placer
 from gitmem.mining.candidates import Candidate, Shortlist
-from gitmem.mining.known import Known
 from gitmem.mining.source_files import is_code, is_written_by_people
 from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.dates import iso, now, parse_window_edge
+from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.field_checks import accept_fields
 from gitmem.model.findings import InvalidInput
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
+from gitmem.store.changes import Saved
 from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
 
 _TYPES = {"learning": "insight", "revert": "warning", "fix": "bug", "comment": "warning"}
 _COMMITS_PER_REPORT = 500
@@ -48,6 +54,35 @@ class Proposal:
     anchors: tuple[Anchor, ...]
     files: tuple[str, ...]
     score: float
+
+
+class Known:
+    """Retired learnings count: to retire one is to turn it down for good."""
+
+    def __init__(self, store: Store) -> None:
+        entries = read_entries(store)
+        self._finder = DuplicateFinder(entries)
+        self._summaries = {entry.summary for entry in entries}
+        mined = [entry for entry in entries if entry.source_type == "commit"]
+        self._details = {(e.source_ref, e.detail.strip()) for e in mined if e.detail}
+        # A comment is the same in a file that has moved.
+        self._statements = {entry.summary.partition(": ")[2] for entry in mined}
+
+    def has_exactly(self, candidate: Candidate) -> bool:
+        """Quick enough to ask of every candidate."""
+        if candidate.comment:
+            return candidate.statement in self._statements
+        # The detail tells one whose summary was reworded, but `Learning:` lines share theirs.
+        same_source = (candidate.commit, candidate.detail) in self._details
+        return candidate.summary in self._summaries or (
+            same_source and candidate.kind != "learning"
+        )
+
+    def says(self, summary: str) -> bool:
+        return self._finder.find(MemoryEntry(id="", summary=summary)) is not None
+
+    def add(self, summary: str) -> None:
+        self._finder.add(MemoryEntry(id="", summary=summary))
 
 
 def fields_of(proposal: Proposal) -> dict[str, Any]:
@@ -178,3 +213,28 @@ def _can_be_stored(proposal: Proposal) -> bool:
     except InvalidInput:
         return False
     return True
+
+
+def accept(store: Store, proposals: Sequence[Proposal], destination: Destination) -> ImportResult:
+    destination.check(store)
+    drafts = [draft(store, fields_of(proposal), allow_secret=False) for proposal in proposals]
+    new, saved = [], Saved(reason="nothing was written")
+    with write_lock(store):
+        destination.prepare(store)
+        known = Known(store)
+        for item in drafts:
+            if not known.says(item.entry.summary):
+                known.add(item.entry.summary)
+                new.append(item)
+        if new:
+            saved = store_drafts(store, new, "import", destination)
+    if new:
+        index_written(store, new, destination)
+    return ImportResult(
+        imported=len(new),
+        duplicates=len(drafts) - len(new),
+        failed=0,
+        findings=(),
+        entries=tuple(item.entry for item in new),
+        **asdict(saved),
+    )

@@ -7,7 +7,7 @@ from gitmem.anchors.dead_globs import is_dead
 from gitmem.anchors.diff import made_stale
 from gitmem.anchors.staleness import Staleness
 from gitmem.git.diff import added_lines, differences
-from gitmem.git.messages import subjects_since
+from gitmem.git.history import subjects_since
 from gitmem.git.refs import main_remote, read_refs
 from gitmem.git.snapshot import Snapshot
 from gitmem.index.listing import commit_of, list_commit, list_work_tree

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from gitmem.git.event_batches import batches_in
-from gitmem.git.messages import are_ancestors, last_commit_without, lines_in, messages_with
-from gitmem.git.objects import program_reader
+from gitmem.git.events import batches_in
+from gitmem.git.history import are_ancestors, last_commit_without, messages_with
+from gitmem.git.objects import lines_in, program_reader
 from gitmem.git.refs import Refs
 from gitmem.index.database import Table
 from gitmem.index.transaction import current_transaction

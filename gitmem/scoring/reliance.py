@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gitmem.git.history import subjects_of
-from gitmem.git.messages import messages_with
+from gitmem.git.history import messages_with, subjects_of
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.event import Event, hashed
 from gitmem.scoring.deduplicate import counted

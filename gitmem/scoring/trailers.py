@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gitmem.git.messages import Message, are_ancestors, brought_by
+from gitmem.git.history import Message, are_ancestors, brought_by
 from gitmem.git.repository import Repository
 from gitmem.model.dates import iso
 from gitmem.model.event import Event, hashed

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gitmem.filesystem.append_log import record_in
-from gitmem.git.event_batches import batches_in, holds_events, other_files
-from gitmem.git.event_commits import unite
+from gitmem.git.events import batches_in, holds_events, other_files, unite
+from gitmem.git.index_lock import SYNCING, locks_of, watching_locks
 from gitmem.git.objects import program_reader
-from gitmem.git.ref_locks import SYNCING, locks_of, watching_locks
 from gitmem.git.refs import main_remote
 from gitmem.git.remotes import Unreachable, fetch_branch, fetch_objects, push_commit
 from gitmem.model.errors import GitmemError
