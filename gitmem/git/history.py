@@ -3,18 +3,15 @@
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import takewhile
 from typing import NamedTuple
 
-from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_split, stream_records
+from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_split
 
 _LOOKED_BACK = 200
 _COMMIT = re.compile(r"(\w+) HEAD@\{(\d+)\} commit(?: \((?:amend|initial)\))?:")
-_LOG = ("log", "-z", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
-# The name as it was written: a mailmap is a blob, which a partial clone may lack.
-_FORMAT = ("--no-mailmap", "--format=%H %at %ct %an <%ae>%n%B")
 
 
 class FileChange(NamedTuple):
@@ -129,11 +126,6 @@ def subjects_since(repo: Repository, base: str, *, besides: str) -> list[str]:
     return (repo.ask("log", *options, f"{base}..HEAD", "--", f":!{besides}") or "").splitlines()
 
 
-def brought_by(repo: Repository, merge: str) -> list[str]:
-    """A commit, with those that it merged in."""
-    return (repo.ask("rev-list", merge, "--not", f"{merge}^", "--") or merge).split()
-
-
 def are_ancestors(repo: Repository, old: Sequence[str], new: Sequence[str]) -> bool:
     return repo.ask("rev-list", "-1", *old, "--not", *new, "--") == ""
 
@@ -189,16 +181,6 @@ def _entries(repo: Repository, most: int) -> list[str]:
     return (repo.ask("log", *options, f"-{most}", "HEAD", "--") or "").splitlines()
 
 
-class Commit(NamedTuple):
-    """The times are seconds since 1970."""
-
-    id: str
-    authored: int
-    committed: int
-    author: str
-    message: str
-
-
 class Window(NamedTuple):
     """The history of `tip`, without that of the commit `after` or what is older than `seconds`."""
 
@@ -216,45 +198,23 @@ class Window(NamedTuple):
         after = [f"^{self.after}"] if self.after else []
         return ["--no-merges", *age, self.tip, *after, "--"]
 
-    def holds(self, repo: Repository, commit: Commit) -> bool:
+    def contains(self, repo: Repository, commit: str, seconds: int) -> bool:
+        """Return whether an ancestor of `tip`, committed at `seconds`, is in the window."""
         if self.after:
-            return repo.ask("merge-base", "--is-ancestor", commit.id, self.after) is None
-        return commit.committed >= (self.seconds or 0)
+            return repo.ask("merge-base", "--is-ancestor", commit, self.after) is None
+        return seconds >= (self.seconds or 0)
 
 
-def count_commits(repo: Repository, window: Window) -> int:
-    return int(repo.run("rev-list", "--count", *window.arguments))
-
-
-def walk(repo: Repository, window: Window) -> Iterator[Commit]:
-    """Children before their parents, and no merges."""
-    return map(_commit, stream_records(repo, *_LOG, *_FORMAT, "--date-order", *window.arguments))
-
-
-def read_commit(repo: Repository, commit: str) -> Commit:
-    return _commit(repo.run(*_LOG, *_FORMAT, "-1", commit, "--").rstrip(b"\0"))
+def commits_in(repo: Repository, window: Window) -> list[str]:
+    """Return the ids of a window's commits by date, children before parents, without merges."""
+    return repo.run("rev-list", "--date-order", *window.arguments).decode().split()
 
 
 def paths_changed_in(repo: Repository, window: Window) -> set[str] | None:
     """None where a partial clone lacks the trees."""
-    options = ("--format=", "--name-only", "--no-renames", "--root")
-    records = stream_records(repo, *_LOG, *options, *window.arguments, env=OFFLINE)
+    options = ("-z", "--format=", "--name-only", "--no-renames", "--root", "--no-show-signature")
+    records = repo.stream("log", *options, *window.arguments, env=OFFLINE)
     try:
         return {os.fsdecode(record).lstrip("\n") for record in records}
     except GitFailure:
         return None
-
-
-def paths_of(repo: Repository, commit: str) -> list[str]:
-    """Those that it changed. No blob is needed to tell."""
-    try:
-        return files_changed_by(repo, commit)
-    except GitFailure:
-        return []
-
-
-def _commit(record: bytes) -> Commit:
-    facts, _, message = record.decode("utf-8", "replace").partition("\n")
-    id, *times, author = facts.split(" ", 3)
-    authored, committed = (int(time) if time.isdigit() else 0 for time in times)
-    return Commit(id, authored, committed, author, message)

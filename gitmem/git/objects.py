@@ -63,29 +63,6 @@ def files_at(repo: Repository, commit: str, *paths: str) -> dict[str, TreeFile]:
 
 
 @contextmanager
-def library_reader(repo: Repository) -> Iterator[ObjectReader]:
-    """Reads in process, which suits many objects."""
-    import pygit2
-
-    try:
-        database = pygit2.Odb(os.fspath(repo.common_dir / "objects"))
-    except (pygit2.GitError, OSError):
-        database = None
-    with program_reader(repo) as fallback:
-
-        def read(oid: str) -> bytes:
-            # libgit2 cannot read SHA-256 objects, nor fetch those that a partial clone lacks.
-            if database is None or repo.object_format != "sha1":
-                return fallback(oid)
-            try:
-                return database.read(oid)[1]
-            except (KeyError, pygit2.GitError, OSError):
-                return fallback(oid)
-
-        yield read
-
-
-@contextmanager
 def program_reader(repo: Repository) -> Iterator[ObjectReader]:
     """Reads through one git process, which starts much faster than pygit2 is imported."""
     with repo.start("cat-file", "--batch") as process:

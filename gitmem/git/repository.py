@@ -4,7 +4,6 @@ import os
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +22,7 @@ _INHERITED = frozenset(
 )
 # Keeps a partial clone from fetching. Older versions of git know only the second.
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-_CHUNK_BYTES = 1 << 16
+_CHUNK_BYTES, _MAX_RECORD_BYTES = 1 << 16, 1 << 19
 
 
 class GitFailure(GitmemError):
@@ -87,6 +86,34 @@ class Repository:
             return os.fsdecode(self.run(*args, stdin=stdin)).removesuffix("\n")
         except GitFailure:
             return None
+
+    def stream(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> Iterator[bytes]:
+        """Run git and yield its NUL-separated records as they come. Very long ones are cut."""
+        with self.start(*args, env=env) as process:
+            assert process.stdin and process.stdout and process.stderr
+            # Read in a thread, because a full pipe of warnings would block git.
+            errors: list[bytes] = []
+            thread = threading.Thread(target=errors.extend, args=[process.stderr], daemon=True)
+            thread.start()
+            try:
+                with suppress(BrokenPipeError), process.stdin:
+                    process.stdin.write(stdin)
+                rest = b""
+                while chunk := process.stdout.read(_CHUNK_BYTES):
+                    *records, rest = (rest + chunk).split(b"\0")
+                    yield from records
+                    rest = rest[:_MAX_RECORD_BYTES]
+                if rest:
+                    yield rest
+                process.wait()
+            finally:
+                process.kill()
+                thread.join()
+        # grep exits with 1 when nothing matches.
+        if process.returncode and (args[0], process.returncode) != ("grep", 1):
+            raise GitFailure(args[0], b"".join(errors))
 
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
         own = {name: value for name, value in os.environ.items() if name not in _INHERITED}
@@ -218,26 +245,3 @@ def open_in_background(folder: Path) -> Callable[[], Repository]:
     thread = threading.Thread(target=open_it)
     thread.start()
     return wait
-
-
-def stream_records(
-    repo: Repository, *args: str, env: Mapping[str, str] | None = None
-) -> Iterator[bytes]:
-    """What lies between the NULs. A record over 64 KiB is cut there."""
-    with repo.start(*args, env=env) as process, ThreadPoolExecutor(1) as pool:
-        assert process.stdout and process.stderr
-        # A full pipe of warnings would stop git.
-        errors = pool.submit(process.stderr.read)
-        try:
-            rest = b""
-            while chunk := process.stdout.read(_CHUNK_BYTES):
-                *whole, rest = (rest + chunk).split(b"\0")
-                yield from (record[:_CHUNK_BYTES] for record in whole)
-                rest = rest[:_CHUNK_BYTES]
-            if rest:
-                yield rest
-            # grep exits with 1 when nothing matches.
-            if process.wait() not in (0, int(args[0] == "grep")):
-                raise GitFailure(args[0], errors.result())
-        finally:
-            process.kill()

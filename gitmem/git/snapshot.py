@@ -3,6 +3,7 @@
 import os
 from functools import cached_property
 
+from gitmem.git.reader import Reader
 from gitmem.git.repository import GitFailure, Repository, nul_split
 from gitmem.git.worktree import hook_index, sparse_files
 
@@ -11,9 +12,15 @@ LARGEST_BYTES = 4 << 20
 
 class Snapshot:
     def __init__(
-        self, repo: Repository, commit: str | None = None, *, staged: bool = False
+        self,
+        repo: Repository,
+        commit: str | None = None,
+        *,
+        staged: bool = False,
+        reader: Reader | None = None,
     ) -> None:
         self.repo, self.commit, self.staged = repo, commit, staged
+        self._reader = reader or Reader(repo)
         self._contents: dict[str, bytes | None] = {}
 
     def read(self, path: str) -> bytes | None:
@@ -48,9 +55,11 @@ class Snapshot:
             return []
 
     def _from_git(self, path: str) -> bytes | None:
+        if self.commit:
+            return self._reader.file(self.commit, path)
         env = hook_index(self.repo) if self.staged else {}
         try:
-            return self.repo.run("cat-file", "blob", f"{self.commit or ':0'}:{path}", env=env)
+            return self.repo.run("cat-file", "blob", f":0:{path}", env=env)
         except GitFailure:
             return None
 

@@ -13,7 +13,6 @@ from gitmem.git.repository import (
     Repository,
     nul_joined,
     nul_split,
-    stream_records,
 )
 
 _NOT_FOREIGN = tuple(
@@ -130,7 +129,7 @@ def _hits(repo: Repository, pattern: str) -> Iterator[tuple[str, int]]:
     plain = ("--no-color", "--no-column", "--no-recurse-submodules", "--no-textconv")
     options = ("-z", "-n", "-o", "-I", "-i", "-E", "-e", pattern)
     # Each hit is PATH NUL NUMBER NUL MATCH NEWLINE.
-    records = stream_records(repo, "grep", *plain, *options, "--", *_NOT_FOREIGN, env=OFFLINE)
+    records = repo.stream("grep", *plain, *options, "--", *_NOT_FOREIGN, env=OFFLINE)
     path = next(records, b"")
     for number in records:
         yield os.fsdecode(path), int(number)

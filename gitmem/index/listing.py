@@ -4,13 +4,14 @@ import hashlib
 import os
 from array import array
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 from gitmem.filesystem.stamps import UNSETTLED
-from gitmem.git.objects import ObjectReader, TreeFile, files_at, library_reader
+from gitmem.git.objects import TreeFile, files_at
+from gitmem.git.reader import open_reader
 from gitmem.git.repository import Repository
 from gitmem.git.worktree import sparse_files, staged_files
 from gitmem.index.stat_cache import FILE, FOLDER, LINK, STRAY, StatCache, refreshed
@@ -32,6 +33,8 @@ class Listing:
     collection = "learnings"
     # Whether a token that is limited to some partitions sees only the files in those.
     has_partitions = True
+    # Whether blobs are read with pygit2.
+    is_bulk = False
 
     def __init__(self, repo: Repository, name: str, on_disk: StatCache | None = None) -> None:
         self.repo, self.name, self.on_disk = repo, name, on_disk or StatCache()
@@ -80,14 +83,11 @@ class Listing:
     @contextmanager
     def reader(self) -> Iterator[Callable[[str], bytes]]:
         """Provide a function that reads a listed file, up to one byte past the size limit."""
-        with ExitStack() as stack:
-            objects: ObjectReader | None = None
+        with open_reader(self.repo, bulk=self.is_bulk) as objects:
 
             def read(path: str) -> bytes:
-                nonlocal objects
                 if path in self.blobs:
-                    objects = objects or stack.enter_context(library_reader(self.repo))
-                    return objects(self.blobs[path])[: limits.FILE_BYTES + 1]
+                    return objects.blob(self.blobs[path])[: limits.FILE_BYTES + 1]
                 with open(f"{self.repo.root}/{path}", "rb") as file:
                     return file.read(limits.FILE_BYTES + 1)
 
@@ -100,10 +100,10 @@ def list_learnings(store: Store, at: str | None = None) -> Listing:
         # A learning may have been in another partition then.
         store.rights.require_whole_project()
     if store.source:
-        at = "HEAD"
+        return list_commit(store.repo, commit_of(store.repo, "HEAD"))
     if at is None:
         return list_work_tree(store)
-    return list_commit(store.repo, commit_of(store.repo, at))
+    return list_commit(store.repo, commit_of(store.repo, at), bulk=True)
 
 
 def list_work_tree(store: Store) -> Listing:
@@ -128,10 +128,13 @@ def list_work_tree(store: Store) -> Listing:
     return listing
 
 
-def list_commit(repo: Repository, commit: str, *paths: str) -> Listing:
-    """List the learnings of a commit, or only those at `paths`."""
+def list_commit(repo: Repository, commit: str, *paths: str, bulk: bool = False) -> Listing:
+    """List the learnings of a commit, or only those at `paths`. `bulk` reads with pygit2."""
     listing = Listing(repo, "history")
-    _add_blobs(listing, files_at(repo, commit, *(paths or [layout.LEARNINGS])))
+    listing.is_bulk = bulk
+    with open_reader(repo, bulk=bulk) as reader:
+        files = files_at(repo, commit, *paths) if paths else reader.files(commit, layout.LEARNINGS)
+    _add_blobs(listing, files)
     return listing
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.history import FileChange, file_history, last_path_of, paths_ever_matching
-from gitmem.git.objects import ObjectReader, files_at, library_reader
+from gitmem.git.reader import Reader, open_reader
 from gitmem.index.catalog import read_entry
 from gitmem.learnings.results import FieldChange, Revision, field_changes
 from gitmem.model.anchor import Anchor
@@ -22,11 +22,11 @@ Fields = dict[str, Any] | None
 def history(store: Store, reference: str) -> list[Revision]:
     """Newest first, starting with any change that is not committed."""
     path = _path_of(store, reference)
-    with library_reader(store.repo) as read:
-        revisions = _uncommitted_revision(store, path, read)
+    with open_reader(store.repo, bulk=True) as reader:
+        revisions = _uncommitted_revision(store, path, reader)
         for change in file_history(store.repo, path):
-            new = _fields(read(change.new), change.path) if change.new else {}
-            old = _fields(read(change.old), change.old_path) if change.old else {}
+            new = _fields(reader.blob(change.new), change.path) if change.new else {}
+            old = _fields(reader.blob(change.old), change.old_path) if change.old else {}
             # Short learnings look alike to git, which takes a new one for a copy of another.
             born = change.status in "AC" or (change.status == "R" and _differ_in_id(old, new))
             if not _is_in_reach(store, new):
@@ -62,12 +62,12 @@ def _path_of(store: Store, reference: str) -> str:
         return last_path_of(store.repo, paths[0], layout.LEARNINGS)
 
 
-def _uncommitted_revision(store: Store, path: str, read: ObjectReader) -> list[Revision]:
+def _uncommitted_revision(store: Store, path: str, reader: Reader) -> list[Revision]:
     if not uncommitted(store, [path]):
         return []
     head = store.repo.head()
-    file = files_at(store.repo, head, path).get(path) if head else None
-    old = _fields(read(file.oid), path) if file else {}
+    file = reader.files(head, path).get(path) if head else None
+    old = _fields(reader.blob(file.oid), path) if file else {}
     old = old if _is_in_reach(store, old) else {}
     new = _fields(store.read(path) or b"", path)
     action = "unreadable" if new is None else "changed" if file else "created"

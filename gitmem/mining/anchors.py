@@ -5,7 +5,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gitmem.git.diff import renames_between
-from gitmem.git.history import Commit, Window, paths_of, read_commit
+from gitmem.git.history import Window
+from gitmem.git.reader import Commit, Reader
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.worktree import blame, last_commit_of
@@ -31,8 +32,8 @@ class Placed(NamedTuple):
 
 
 class Placer:
-    def __init__(self, repo: Repository, window: Window) -> None:
-        self._repo, self._window = repo, window
+    def __init__(self, repo: Repository, reader: Reader, window: Window) -> None:
+        self._repo, self._reader, self._window = repo, reader, window
         self._blame = lru_cache(maxsize=64)(partial(blame, repo))
 
     def place(self, candidate: Candidate) -> Placed | None:
@@ -45,13 +46,16 @@ class Placer:
             id = runs[0].commit
         else:
             id = last_commit_of(self._repo, comment.path)
-        if not id or not self._window.holds(self._repo, commit := read_commit(self._repo, id)):
+        if not id:
+            return None
+        [commit] = self._reader.commits([id])
+        if not self._window.contains(self._repo, id, commit.committed):
             return None
         anchor = _anchor(comment.path, *comment.code)
         return Placed(candidate, commit, candidate.score, (anchor,), (comment.path,))
 
     def _place_commit(self, candidate: Candidate) -> Placed | None:
-        changed = paths_of(self._repo, candidate.commit)
+        changed = self._reader.changed_paths(candidate.commit)
         if changed and all(path.startswith(f"{layout.TRW}/") for path in changed):
             return None
         code = list(filter(is_code, changed))
@@ -69,7 +73,8 @@ class Placer:
         if len(code) > _FOCUSED_FILES and not is_stated:
             # One sentence explains little of a sweeping commit, and its anchors are a guess.
             score *= max(0.5, (_FOCUSED_FILES / len(code)) ** 0.3)
-        return Placed(candidate, read_commit(self._repo, candidate.commit), score, anchors, files)
+        [commit] = self._reader.commits([candidate.commit])
+        return Placed(candidate, commit, score, anchors, files)
 
     def _still_there(self, candidate: Candidate, paths: list[str]) -> tuple[str, ...]:
         """Under their present names. Tests come last, and files that the message names first."""

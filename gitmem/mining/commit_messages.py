@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from gitmem.git.history import Commit
+from gitmem.git.reader import Commit
 from gitmem.mining import prose
 from gitmem.mining.candidates import Candidate
 from gitmem.model.secrets import redact

@@ -9,7 +9,8 @@ from typing import Any
 
 from gitmem.anchors.create import make_anchor
 from gitmem.anchors.locate import Locator
-from gitmem.git.history import Commit, Window, count_commits, paths_changed_in, walk
+from gitmem.git.history import Window, commits_in, paths_changed_in
+from gitmem.git.reader import Commit, Reader, open_reader
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.worktree import matching_lines
@@ -106,12 +107,13 @@ def propose_learnings(store: Store, *, since: str | None = None, limit: int = 20
         return []
     _report_gaps(store)
     known, shortlist = Known(store), Shortlist(400 + 5 * limit)
-    for candidate in chain(
-        commit_messages.candidates_in(_commits(store, window)), _warnings(store, window)
-    ):
-        if not known.has_exactly(candidate):
-            shortlist.offer(candidate)
-    best = _best_placed(store, window, shortlist.best_first(), known, limit)
+    with open_reader(store.repo, bulk=True) as reader:
+        from_commits = commit_messages.candidates_in(_commits(store, reader, window))
+        for candidate in chain(from_commits, _warnings(store, window)):
+            if not known.has_exactly(candidate):
+                shortlist.offer(candidate)
+        placer = Placer(store.repo, reader, window)
+        best = _best_placed(store, placer, shortlist.best_first(), known, limit)
     proposals = (
         _proposal(store.repo, placed) for placed in store.reporter.track("Anchoring", best)
     )
@@ -144,13 +146,13 @@ def _report_gaps(store: Store) -> None:
         )
 
 
-def _commits(store: Store, window: Window) -> Iterator[Commit]:
-    total = count_commits(store.repo, window)
-    for done, commit in enumerate(walk(store.repo, window)):
+def _commits(store: Store, reader: Reader, window: Window) -> Iterator[Commit]:
+    ids = commits_in(store.repo, window)
+    for done, commit in enumerate(reader.commits(ids)):
         if done % _COMMITS_PER_REPORT == 0:
-            store.reporter.progress("Reading commits", done, total)
+            store.reporter.progress("Reading commits", done, len(ids))
         yield commit
-    store.reporter.progress("Reading commits", total, total)
+    store.reporter.progress("Reading commits", len(ids), len(ids))
 
 
 def _warnings(store: Store, window: Window) -> Iterator[Candidate]:
@@ -164,10 +166,9 @@ def _warnings(store: Store, window: Window) -> Iterator[Candidate]:
 
 
 def _best_placed(
-    store: Store, window: Window, candidates: list[Candidate], known: Known, limit: int
+    store: Store, placer: Placer, candidates: list[Candidate], known: Known, limit: int
 ) -> list[Placed]:
     """Placing only lowers a score, so it stops at the first candidate that could not get in."""
-    placer = Placer(store.repo, window)
     placed: list[Placed] = []
     enough = 3 * limit + 20
     for done, candidate in enumerate(candidates):

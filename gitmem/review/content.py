@@ -21,10 +21,10 @@ from gitmem.store.store import Store
 _CLAIM = ("summary", "detail", "lesson", "status", "files")
 
 
-def config_findings(store: Store, base: str) -> Iterator[Finding]:
+def config_findings(store: Store, before: Snapshot) -> Iterator[Finding]:
     old, (new, findings) = (
         parse_config(data or b"", layout.CONFIG)
-        for data in (Snapshot(store.repo, base).read(layout.CONFIG), store.read(layout.CONFIG))
+        for data in (before.read(layout.CONFIG), store.read(layout.CONFIG))
     )
     yield from findings
     hints = {

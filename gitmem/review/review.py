@@ -8,6 +8,7 @@ from gitmem.anchors.diff import made_stale
 from gitmem.anchors.staleness import Staleness
 from gitmem.git.diff import added_lines, differences
 from gitmem.git.history import subjects_since
+from gitmem.git.reader import open_reader
 from gitmem.git.refs import main_remote, read_refs
 from gitmem.git.snapshot import Snapshot
 from gitmem.index.listing import commit_of, list_commit, list_work_tree
@@ -45,25 +46,29 @@ class Review:
 
 
 def review(store: Store, target: str | None) -> Review:
-    repo = store.repo
     try:
         _ = store.config
     except InvalidInput:
         # A broken config is for the review to report.
         store.config = MemoryConfig()
     tip, base = _tip_and_base(store, target)
+    with open_reader(store.repo, bulk=True) as reader:
+        return _review(store, tip, base, Snapshot(store.repo, base, reader=reader))
+
+
+def _review(store: Store, tip: str, base: str, before: Snapshot) -> Review:
+    repo, after = store.repo, Snapshot(store.repo)
     moves = differences(repo, base)
     paths = {path for move in moves for path in move if path}
     code = {path for path in paths if not path.startswith(f"{layout.TRW}/")}
     here = list_work_tree(store)
-    changes = changes_between(store, list_commit(repo, base), here, paths)
-    landed = entries_in(store, list_commit(repo, tip))
+    changes = changes_between(store, list_commit(repo, base, bulk=True), here, paths)
+    landed = entries_in(store, list_commit(repo, tip, bulk=True))
     own = {change.entry.id: change for change in changes}
     blocks, findings = review_blocks(store, base, sorted(paths), own)
     findings += faults_in(store, here, paths)
-    findings += config_findings(store, base) if layout.CONFIG in paths else []
+    findings += config_findings(store, before) if layout.CONFIG in paths else []
     findings += text_findings(store, changes, landed)
-    before, after = Snapshot(repo, base), Snapshot(repo)
     flagged = {finding.path for finding in findings if finding.kind == "hidden_unicode"}
     findings += unseen_findings(store, before, sorted(paths), flagged)
     anchored = [

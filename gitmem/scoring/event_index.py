@@ -103,7 +103,7 @@ class EventIndex:
             self._progress.delete("short references")
             days.clear()
         new = messages_with(repo, GREP, tips, excluded) if has_learnings else []
-        claims = with_new_claims(repo, claims, new)
+        claims = with_new_claims(self._store, claims, new)
         self._progress.put("claims", json.dumps([claims, has_learnings]).encode())
         if new:
             events = list(events_from(claims))

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gitmem.git.history import Message, are_ancestors, brought_by
-from gitmem.git.repository import Repository
+from gitmem.git.history import Message
+from gitmem.git.reader import Reader, open_reader
 from gitmem.model.dates import iso
 from gitmem.model.event import Event, hashed
 from gitmem.model.ids import id_prefix
+from gitmem.store.store import Store
 
 GREP = "Learning-(Applied|Promoted|Demoted):|reverts commit|^Revert "
 
@@ -24,6 +25,8 @@ _SQUASHED = re.compile(r"^commit ([0-9a-f]{40,64})$", re.M)
 _OPPOSITE = {"applied": "reverted", "promoted": "demoted"}
 _OPPOSITE |= {undone: done for done, undone in _OPPOSITE.items()}
 _LAST_SECOND = 253_402_300_799
+# From this many lookups in history, importing pygit2 costs less than a git process for each.
+_BULK_LOOKUPS = 20
 
 
 class Claim(NamedTuple):
@@ -40,24 +43,39 @@ def trailer(kind: str, learning: str) -> str:
     return f"Learning-{kind.capitalize()}: {learning}"
 
 
-def with_new_claims(repo: Repository, known: list[Claim], messages: list[Message]) -> list[Claim]:
-    """Settles what the text alone cannot: what a merge holds, and what a rebase renamed."""
+def with_new_claims(store: Store, known: list[Claim], messages: list[Message]) -> list[Claim]:
+    """Return the known claims, followed by those of the new messages.
+
+    History settles what the text cannot: which commits a merge brought in, and whether a reverted
+    commit has had a new id since a rebase.
+    """
     claims = {claim.commit: claim for claim in known}
     subjects = {claim.subject for claim in known}
-    for message in messages:
-        claim = claim_of(message)
-        if claim.said and len(message.parents) > 1:
-            inside = [claims[c] for c in brought_by(repo, claim.commit) if c in claims]
-            repeated = {tuple(item) for other in inside for item in other.said}
-            claim = claim._replace(said=[item for item in claim.said if item not in repeated])
-        if claim.reverts and _REVERTS_A_MERGE in message.text:
-            claim = claim._replace(reverts=brought_by(repo, claim.reverts[0]))
-        elif claim.reverts and (quoted := _QUOTED.match(claim.subject)) and quoted[1] in subjects:
-            landed = [c for c in claim.reverts if are_ancestors(repo, [c], [claim.commit])]
-            claim = claim._replace(reverts=landed)
-        claims[claim.commit] = claim
-        subjects.add(claim.subject)
+    lookups = sum(len(m.parents) > 1 or "reverts commit" in m.text for m in messages)
+    bulk = lookups >= _BULK_LOOKUPS and not store.time_limit.is_set
+    with open_reader(store.repo, bulk=bulk) as reader:
+        for message in messages:
+            claim = claim_of(message)
+            if claim.said and len(message.parents) > 1:
+                inside = [claims[c] for c in _merged_by(reader, claim.commit) if c in claims]
+                repeated = {tuple(item) for other in inside for item in other.said}
+                claim = claim._replace(said=[item for item in claim.said if item not in repeated])
+            quoted = _QUOTED.match(claim.subject)
+            if claim.reverts and _REVERTS_A_MERGE in message.text:
+                claim = claim._replace(reverts=_merged_by(reader, claim.reverts[0]))
+            elif claim.reverts and quoted and quoted[1] in subjects:
+                landed = [
+                    c for c in claim.reverts if reader.commits_between(claim.commit, c) == set()
+                ]
+                claim = claim._replace(reverts=landed)
+            claims[claim.commit] = claim
+            subjects.add(claim.subject)
     return list(claims.values())
+
+
+def _merged_by(reader: Reader, merge: str) -> list[str]:
+    """Return a merge commit and the commits that it brought in."""
+    return sorted(reader.commits_between(f"{merge}^", merge) or [merge])
 
 
 def claim_of(message: Message) -> Claim:

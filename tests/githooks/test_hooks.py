@@ -8,6 +8,7 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 
+from gitmem.filesystem.locks import LOCK_TIMEOUT_SECONDS, file_lock
 from tests.model.test_secrets import TOKEN
 from tests.repos import PROJECT, Repo, posix_only, session, unavailable
 
@@ -301,3 +302,27 @@ def test_a_clone_that_no_hook_has_warmed_says_when_it_will_embed(repo, model, mo
     clone = repo.clone("clone")
     assert "0 of 2 embedded. The next search does the rest." in clone.cli("status").out
     assert clone.found("WAL") and "2 of 2 embedded.\n" in clone.cli("status").out
+
+
+def test_hooks_skip_their_work_while_another_process_holds_the_locks(repo):
+    repo.specific(), repo.git("switch", "-c", "topic")
+    repo.commit_file(".trw/learnings/new.yaml", "id: L-0a1b2c3d4e\nsummary: Deploys need the VPN\n")
+    repo.git("switch", "-c", "behind", "main"), repo.memory.recall("WAL")
+    repo.cli("hooks", "install")
+    state = repo.root / ".git/gitmem"
+
+    def work_done():
+        indexed = any(b"0a1b2c3d4e" in file.read_bytes() for file in state.glob("cache/*.sqlite3*"))
+        return indexed, bool(repo.git("for-each-ref", "refs/gitmem/events"))
+
+    def git(*args):
+        # Without its time limit, a hook would wait for twice as long as this.
+        options = {"capture_output": True, "timeout": LOCK_TIMEOUT_SECONDS / 2}
+        return subprocess.run(["git", *args], cwd=repo.root, check=True, **options).stderr
+
+    with file_lock(state / "write.lock"), file_lock(state / "build.lock"):
+        assert b"See `gitmem recent`" in git("merge", "topic")
+        git("commit", "--allow-empty", "-m", "Empty"), git("checkout", "main")
+        assert work_done() == (False, False)
+    git("checkout", "topic"), git("commit", "--allow-empty", "-m", "Empty")
+    assert work_done() == (True, True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.git.history import Commit
+from gitmem.git.reader import Commit
 from gitmem.mining import comments, commit_messages
 from gitmem.mining.candidates import Candidate, Shortlist
 
