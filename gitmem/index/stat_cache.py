@@ -11,7 +11,7 @@ import time
 from array import array
 from collections import defaultdict
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -47,16 +47,27 @@ class StatCache:
         return {path: stamp for path, kind, stamp in rows if kind == wanted}
 
     def stamps_on_disk(self, root: Path) -> "array[int]":
-        """Stat every path, and return the stamps in the same order."""
-        files = self._names.replace(b"\0", b"\0%s/" % os.fsencode(root)).split(b"\0")[1:]
+        """Stat every path, and return the stamps in order. Windows keeps no paths to stat."""
         stamps = array("q")
-        # One chain of built-in calls, since this loop is the largest part of a large recall.
-        remaining = map(hash, map(STAMPED_FIELDS, map(os.lstat, files)))
-        while len(stamps) < len(files):
-            try:
-                stamps.extend(remaining)
-            except OSError:
-                stamps.append(UNSETTLED)
+        if not self.stamps:
+            return stamps
+        try:
+            folder = os.open(root / layout.LEARNINGS, os.O_RDONLY | os.O_DIRECTORY)
+        except OSError:
+            return array("q", [UNSETTLED] * len(self.stamps))
+        # This loop is the largest part of a large recall. So the paths are short, starting at the
+        # open folder, and the loop is one chain of built-in calls.
+        prefix = b"\0" + layout.LEARNINGS.encode()
+        files = self._names.replace(prefix, b"\0.").split(b"\0")[1:]
+        remaining = map(hash, map(STAMPED_FIELDS, map(partial(os.lstat, dir_fd=folder), files)))
+        try:
+            while len(stamps) < len(files):
+                try:
+                    stamps.extend(remaining)
+                except OSError:
+                    stamps.append(UNSETTLED)
+        finally:
+            os.close(folder)
         return stamps
 
 
