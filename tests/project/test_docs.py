@@ -1,5 +1,6 @@
 """The manual matches the product."""
 
+import json
 import re
 import shlex
 
@@ -11,6 +12,7 @@ from gitmem.cli.main import gitmem as program
 from gitmem.model.schemas import schema
 from tests.project import cli_reference
 from tests.repos import PROJECT
+from tests.servers import in_process
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 
@@ -61,6 +63,16 @@ def test_everything_public_is_documented():
     assert [
         (p, name) for p, names in wanted.items() for name in names if name not in text_of(p)
     ] == []
+
+
+def test_the_readmes_exchange_is_what_happens(repo, model):
+    call, prompt, context = re.findall(r"^```text\n(.*?)\n```", text_of("README.md"), re.M | re.S)
+    tool, _, arguments = call.partition(" ")
+    with in_process(repo) as agent:
+        id = agent.call(tool, **json.loads(arguments))["id"]
+    payload = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
+    reply = json.loads(repo.clone("teammate").cli("hook", "claude", stdin=payload.encode()).out)
+    assert reply["hookSpecificOutput"]["additionalContext"] == re.sub(r"L-\w{10}", id, context)
 
 
 def test_the_cli_reference_is_current():
