@@ -1,6 +1,6 @@
-"""Commands that act on the scores: what goes into instruction files, and what is tidied away."""
+"""The commands that act on scores: promote, demote and consolidate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -8,33 +8,27 @@ import click
 
 from gitmem.api import serialize
 from gitmem.cli import views
-from gitmem.cli.options import command, complete_id, flag, together
+from gitmem.cli.options import BRANCH, IDS, REQUIRED_IDS, command, flag, together
 from gitmem.cli.terminal import Terminal
-from gitmem.model.entry import MemoryEntry
 from gitmem.model.text import count, one_line
 
 if TYPE_CHECKING:
-    from gitmem.consolidation.consolidate import Consolidation
-    from gitmem.promotion.promote import PromotionResult
+    from gitmem import Consolidation, PromotionResult
 
 _LISTED = 20
-_IDS = click.argument("ids", metavar="[ID]...", nargs=-1, shell_complete=complete_id)
-_BRANCH = click.option(
-    "--branch", metavar="NAME", help="Commit to this new branch; leave the work tree alone."
-)
 _PROMOTION = together(
     flag("--dry-run", help="Show the diff, and change nothing."),
-    _BRANCH,
-    flag("--force", help="Discard an edit inside the block that is not committed."),
+    BRANCH,
+    flag("--force", help="Discard uncommitted edits inside gitmem's block."),
 )
 
 
-@command("promote", _IDS, _PROMOTION, flag("--check", help="Only check the blocks, as in CI."))
+@command("promote", IDS, _PROMOTION, flag("--check", help="Only check gitmem's blocks, as in CI."))
 def promote(terminal: Terminal, ids: tuple[str, ...], check: bool, **options: Any) -> int:
-    """Put what has proved useful into CLAUDE.md, AGENTS.md and the like, as a commit.
+    """Commit proven learnings to CLAUDE.md, AGENTS.md and the like.
 
-    Learnings come in at an impact of 0.7, and go out under 0.5 or when retired. An ID pins that
-    learning, whatever its impact.
+    A learning goes in at an impact of 0.7, and out below 0.5 or when retired. Giving an ID pins
+    that learning, whatever its impact.
     """
     if not check:
         _show_promotion(terminal, terminal.open_memory().promote(*ids, **options), options)
@@ -44,35 +38,31 @@ def promote(terminal: Terminal, ids: tuple[str, ...], check: bool, **options: An
     result = terminal.open_memory().check_promoted()
     data = {"ok": result.ok, "promoted": [], "demoted": []} | asdict(result)
     terminal.show(data, views.validation_lines(result))
-    return int(not result.ok)
+    return 0 if result.ok else 1
 
 
-@command(
-    "demote",
-    click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id),
-    _PROMOTION,
-)
+@command("demote", REQUIRED_IDS, _PROMOTION)
 def demote(terminal: Terminal, ids: tuple[str, ...], **options: Any) -> None:
-    """Keep a learning out of the instruction files. Recall still finds it.
+    """Keep a learning out of the instruction files.
 
-    `gitmem update ID --promotion auto` leaves it to its impact again.
+    Recall still finds it. `gitmem update ID --promotion auto` undoes this.
     """
     _show_promotion(terminal, terminal.open_memory().demote(*ids, **options), options)
 
 
 @command(
     "consolidate",
-    _IDS,
-    flag("--apply", help="Merge the duplicates and prune, as one commit."),
+    IDS,
+    flag("--apply", help="Merge duplicates and retire faded learnings, as one commit."),
     flag("--related", help="Merge the related groups too."),
-    _BRANCH,
+    BRANCH,
     flag("--full", help=f"List everything, not {_LISTED} of each kind."),
 )
 def consolidate(terminal: Terminal, ids: tuple[str, ...], full: bool, **options: Any) -> None:
-    """Find duplicates, related groups, contradictions and faded learnings.
+    """Find duplicate, related, contradictory and faded learnings.
 
-    It prints a plan, for the whole store or for the IDs. Applying it deletes nothing, and
-    `git revert` takes it back.
+    Prints a plan, for the whole store or for the IDs. Applying it deletes nothing, and
+    `git revert` undoes it.
     """
     result = terminal.open_memory().consolidate(*ids, **options)
     data: dict[str, Any] = {
@@ -107,7 +97,8 @@ def _show_promotion(terminal: Terminal, result: "PromotionResult", options: dict
         if options["dry_run"] and result.diff:
             yield from result.diff.splitlines()
         elif result.paths or result.committed:
-            yield from [f"Changed {one_line(', '.join(result.paths), 400)}"] * bool(result.paths)
+            if result.paths:
+                yield f"Changed {one_line(', '.join(result.paths), 400)}"
             yield views.outcome_line(result)
         elif result.current:
             yield f"Nothing to change: {count(len(result.current), 'learning')} promoted."
@@ -124,32 +115,25 @@ def _plan_item_json(item: Any) -> dict[str, Any]:
     return {"ids": [e.id for e in entries], "summaries": [e.summary for e in entries]} | facts
 
 
-def _plan_lines(result: "Consolidation", related: bool, most: int | None) -> Iterator[str]:
-    def section(title: str, items: Sequence[tuple[str, Sequence[MemoryEntry]]]) -> Iterator[str]:
+def _plan_lines(result: "Consolidation", related: bool, limit: int | None) -> Iterator[str]:
+    when = "to merge into the first" if related else "merged only with --related"
+    sections: dict[str, list[tuple[str, Any]]] = {
+        "Duplicates, to merge into the first": [
+            (f"{g.similarity:.0%} of the words shared", g.entries) for g in result.duplicates
+        ],
+        f"Related, {when}": [
+            (f"{g.similarity:.2f} alike in meaning", g.entries) for g in result.related
+        ],
+        "Likely contradictions, for you to settle": [
+            (pair.reason, pair.entries) for pair in result.contradictions
+        ],
+        "Faded, to mark obsolete": [(f"impact {f.impact:.2f}", [f.entry]) for f in result.faded],
+    }
+    for title, items in sections.items():
         if items:
             yield f"{title} ({len(items):,}):"
-        for note, entries in items[:most]:
+        for note, entries in items[:limit]:
             yield f"  {note}"
             yield from (f"    {entry.id}  {one_line(entry.summary, 100)}" for entry in entries)
-        if most and len(items) > most:
-            yield f"  and {len(items) - most:,} more; --full lists all"
-
-    yield from section(
-        "Duplicates, to merge into the first",
-        [
-            (f"{group.similarity:.0%} of the words shared", group.entries)
-            for group in result.duplicates
-        ],
-    )
-    yield from section(
-        "Related, to merge into the first" if related else "Related, merged only with --related",
-        [(f"{group.similarity:.2f} alike in meaning", group.entries) for group in result.related],
-    )
-    yield from section(
-        "Likely contradictions, for you to settle",
-        [(pair.reason, pair.entries) for pair in result.contradictions],
-    )
-    yield from section(
-        "Faded, to mark obsolete",
-        [(f"impact {one.impact:.2f}", [one.entry]) for one in result.faded],
-    )
+        if limit and len(items) > limit:
+            yield f"  and {len(items) - limit:,} more; --full lists all"

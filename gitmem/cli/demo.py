@@ -1,7 +1,8 @@
-"""A tour that runs real commands in a scratch repository."""
+"""The `demo` command: a tour that runs real commands in a scratch repository."""
 
 import io
 import shlex
+import shutil
 import sys
 import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout
@@ -9,13 +10,15 @@ from pathlib import Path
 
 import click
 
-from gitmem.cli.demo_data import environment, fill
+from gitmem.cli.demo_data import CHANGED_TAX, TAX_FILE, add_history, environment
 from gitmem.cli.options import command, flag
-from gitmem.cli.serve_command import PORT, serve_folders
+from gitmem.cli.serve_command import PORT
+from gitmem.cli.serve_command import serve as serve_command
 from gitmem.cli.terminal import Terminal
 from gitmem.git.repository import create_repository
 from gitmem.model.errors import GitmemError
 
+_SAMPLES = Path(__file__).with_name("demo_learnings.jsonl")
 # The tour must not depend on the user's identity, signing key, hooks, ignore rules or own tier.
 _GIT_SETTINGS = {
     "user.name": "gitmem demo",
@@ -30,26 +33,27 @@ _GIT_SETTINGS = {
 @command(
     "demo",
     click.argument("folder", required=False, type=click.Path(path_type=Path)),
-    flag("--serve", help="Fill the store with some weeks of work instead, and open its web pages."),
+    flag("--serve", help="Add weeks of made-up work, and open the web pages instead."),
     PORT,
 )
 def demo(terminal: Terminal, folder: Path | None, serve: bool, port: int | None) -> None:
     """Take a tour in a scratch repository.
 
-    It is made in FOLDER, which must be new or empty, or else in a temporary folder.
+    FOLDER must be new or empty. The default is a temporary folder.
     """
     if serve:
         terminal.warn("Filling a scratch repository…")
     tour = _Tour(Terminal(as_json=True) if serve else terminal, _empty_folder(folder))
     with chdir(tour.repo.root), environment(GITMEM_SESSION="first"):
-        _storing_and_searching(tour)
-        _rising_and_retiring(tour)
-        _reviewing(tour)
+        _record_and_search(tour)
+        _promote_and_retire(tour)
+        _review_a_branch(tour)
         with environment(GITMEM_SESSION="agent"):
-            _briefing(tour)
+            _brief_an_agent(tour)
     if serve:
-        fill(tour.repo.root)
-        serve_folders(terminal, [str(tour.repo.root)], port=port, browse=not terminal.as_json)
+        add_history(tour.repo.root)
+        options = {"folders": [str(tour.repo.root)], "port": port, "browse": not terminal.as_json}
+        click.get_current_context().invoke(serve_command, **options)
         return
     state = terminal.open_memory(str(tour.repo.root)).embed_status()
     data = {"path": str(tour.repo.root), "search": state.search, "model": state.model}
@@ -57,126 +61,118 @@ def demo(terminal: Terminal, folder: Path | None, serve: bool, port: int | None)
     terminal.show(data | {"steps": tour.steps}, [closing])
 
 
-def _storing_and_searching(tour: "_Tour") -> None:
-    tour.gitmem("Set up a repository.", "init")
-    tour.gitmem("Start with what a team that runs a web shop knows.", "import", "samples.jsonl")
-    Path("samples.jsonl").unlink()
-    Path("checkout.py").write_text("# work in progress\n", encoding="utf-8")
-    tour.repo.run("add", "checkout.py")
-    tour.gitmem(
+def _record_and_search(tour: "_Tour") -> None:
+    tour.step("Set up a repository.", "gitmem init")
+    samples = Path(shutil.copyfile(_SAMPLES, "samples.jsonl"))
+    tour.step("Start with what a team that runs a web shop knows.", f"gitmem import {samples}")
+    samples.unlink()
+    tour.stage("checkout.py", "# work in progress\n")
+    tour.step(
         "Record a learning while other work is staged.",
-        *("learn", "Enable WAL before running tests in parallel", "--type", "warning"),
-        *("-d", "Without it two workers deadlock on the first write.", "-t", "sqlite"),
+        "gitmem learn 'Enable WAL before running tests in parallel' --type warning "
+        "-d 'Without it two workers deadlock on the first write.' -t sqlite",
     )
-    tour.git("The commit holds the learning alone.", "show", "--format=%s", "--name-status")
-    tour.git("The staged work is as it was.", "status", "--short")
-    tour.gitmem("Find it by its words.", "recall", "parallel tests deadlock")
-    tour.gitmem(
-        "Find one in other words.", "recall", "big pictures are slow on mobile", "--explain"
+    tour.step("The commit holds the learning alone.", "git show --format=%s --name-status")
+    tour.step("The staged work is as it was.", "git status --short")
+    tour.step("Find it by its words.", "gitmem recall 'parallel tests deadlock'")
+    tour.step(
+        "Find one in other words.", "gitmem recall 'big pictures are slow on mobile' --explain"
     )
-    tour.gitmem("Ask what is known about a file.", "recall", "-f", "src/billing/webhooks.py")
-    tour.gitmem("Filter inside the query.", "recall", "type:decision tag:queue")
-    tour.gitmem("List the mistakes not to repeat.", "lessons", "--min-severity", "high")
-    tour.gitmem(
-        "Nothing is learned twice.",
-        "learn",
-        "Always enable WAL before running the tests in parallel.",
-    )
-    pinned = tour.terminal.open_memory().recall("PDF font", record=False)[0].entry.id
-    tour.gitmem("Retire what no longer holds.", "update", pinned, "--status", "resolved")
-    tour.gitmem("Its history is git's.", "log", pinned)
-    tour.gitmem("Ask as of one commit ago.", "recall", "PDF font", "--at", "HEAD~1")
+    tour.step("Ask what is known about a file.", "gitmem recall -f src/billing/webhooks.py")
+    tour.step("Filter inside the query.", "gitmem recall 'type:decision tag:queue'")
+    tour.step("List the mistakes not to repeat.", "gitmem lessons --min-severity high")
+    again = "Always enable WAL before running the tests in parallel."
+    tour.step("Nothing is learned twice.", f"gitmem learn '{again}'")
+    id = tour.terminal.open_memory().recall("PDF font", record=False)[0].entry.id
+    tour.step("Retire what no longer holds.", f"gitmem update {id} --status resolved")
+    tour.step("Its history is git's.", f"gitmem log {id}")
+    tour.step("Ask as of one commit ago.", "gitmem recall 'PDF font' --at 'HEAD~1'")
 
 
-def _rising_and_retiring(tour: "_Tour") -> None:
-    Path("CLAUDE.md").write_text("# Web shop\n\nRun `make test` first.\n", encoding="utf-8")
-    tour.repo.run("add", "CLAUDE.md")
-    tour.repo.run("commit", "-m", "Add instructions for agents", "--", "CLAUDE.md")
-    tour.gitmem(
+def _promote_and_retire(tour: "_Tour") -> None:
+    tour.commit("CLAUDE.md", "# Web shop\n\nRun `make test` first.\n", "Add agent instructions")
+    tour.step(
         "A new learning starts out middling.",
-        *("learn", "Seed the tax tables before the checkout tests", "-t", "tests"),
-        *("-d", "Run `make seed`, or every total is 0."),
+        "gitmem learn 'Seed the tax tables before the checkout tests' -t tests "
+        "-d 'Run `make seed`, or every total is 0.'",
     )
     id = tour.terminal.open_memory().recent(limit=1)[0].entry.id
-    tour.gitmem("See what it lacks for promotion.", "why", id)
+    tour.step("See what it lacks for promotion.", f"gitmem why {id}")
     with environment(GITMEM_SESSION="second"):
-        tour.gitmem("Another session recalls it.", "recall", "checkout totals are 0")
-        tour.gitmem("It says that it helped.", "feedback", id, "--yes")
-    tour.git(
+        tour.step("Another session recalls it.", "gitmem recall 'checkout totals are 0'")
+        tour.step("It says that it helped.", f"gitmem feedback {id} --yes")
+    tour.step(
         "Someone's commit names it.",
-        *("commit", "-q", "-m", "Fix the checkout total", "-m", f"Learning-Applied: {id}"),
+        f"git commit -q -m 'Fix the checkout total' -m 'Learning-Applied: {id}'",
     )
     with environment(GITMEM_SESSION="third"):
-        tour.gitmem(
+        tour.step(
             "A third use passes a build gate, and takes it past 0.7.",
-            *("deliver", "--applied", id, "--check", "git diff --check"),
+            f"gitmem deliver --applied {id} --check 'git diff --check'",
         )
-    tour.git("The promotion is a commit, with its evidence.", "show", "--format=%B")
-    tour.gitmem("The score explains itself.", "why", id)
-    tour.gitmem("Once the tests seed themselves, retire it.", "update", id, "--status", "resolved")
-    tour.gitmem("It leaves the block.", "promote")
-    tour.git("The file is as it was.", "show", "HEAD:CLAUDE.md")
+    tour.step("The promotion is a commit, with its evidence.", "git show --format=%B")
+    tour.step("The score explains itself.", f"gitmem why {id}")
+    tour.step("Once the tests seed themselves, retire it.", f"gitmem update {id} --status resolved")
+    tour.step("It leaves the block.", "gitmem promote")
+    tour.step("The file is as it was.", "git show HEAD:CLAUDE.md")
 
 
-def _reviewing(tour: "_Tour") -> None:
-    def commit_code(text: str, subject: str) -> None:
-        Path("src/billing").mkdir(parents=True, exist_ok=True)
-        Path("src/billing/tax.py").write_text(text, encoding="utf-8")
-        tour.repo.run("add", "src")
-        tour.repo.run("commit", "-m", subject)
-
-    commit_code("def tax(cents):\n    return (cents * 19 + 50) // 100\n", "Add the tax")
-    tour.gitmem(
+def _review_a_branch(tour: "_Tour") -> None:
+    tour.commit(TAX_FILE, "def tax(cents):\n    return (cents * 19 + 50) // 100\n", "Add the tax")
+    tour.step(
         "Anchor a learning to the code that it is about.",
-        *("learn", "tax() rounds half up, as the tax office requires"),
-        *("--anchor", "src/billing/tax.py::tax"),
+        f"gitmem learn 'tax() rounds half up, as the tax office requires' --anchor {TAX_FILE}::tax",
     )
-    tour.git("A teammate starts a branch, and changes that code.", "switch", "-q", "-c", "floats")
-    commit_code("def tax(price):\n    return round(price * 0.19, 2)\n", "Simplify the tax")
-    tour.gitmem("They record something too.", "learn", "Never store prices as integer cents")
-    tour.gitmem("The review of their pull request.", "review")
-    tour.git("Back to the default branch.", "switch", "-q", "main")
+    tour.step("A teammate starts a branch, and changes that code.", "git switch -q -c floats")
+    tour.commit(TAX_FILE, CHANGED_TAX, "Simplify the tax")
+    tour.step("They record something too.", "gitmem learn 'Never store prices as integer cents'")
+    tour.step("The review of their pull request.", "gitmem review")
+    tour.step("Back to the default branch.", "git switch -q main")
 
 
-def _briefing(tour: "_Tour") -> None:
-    tour.gitmem("Write the workspace notes from what the repository shows.", "scan")
-    tour.gitmem("Themes emerge, and each can become a wiki page.", "wiki", "emerging")
-    tour.gitmem("An agent's session starts with a briefing.", "context")
-    tour.gitmem("It opens a file.", "context", "-f", "src/billing/webhooks.py")
-    tour.gitmem(
-        "It is about to run a command.", "context", "--command", "make test && make migrate"
+def _brief_an_agent(tour: "_Tour") -> None:
+    tour.step("Write the workspace notes from what the repository shows.", "gitmem scan")
+    tour.step("Themes emerge, and each can become a wiki page.", "gitmem wiki emerging")
+    tour.step("An agent's session starts with a briefing.", "gitmem context")
+    tour.step("It opens a file.", "gitmem context -f src/billing/webhooks.py")
+    tour.step(
+        "It is about to run a command.", "gitmem context --command 'make test && make migrate'"
     )
 
 
 class _Tour:
+    """A scratch repository, and the steps run in it so far."""
+
     def __init__(self, terminal: Terminal, folder: Path) -> None:
         self.terminal = terminal
         self.repo = create_repository(folder, _GIT_SETTINGS)
         self.steps: list[dict[str, str]] = []
-        samples = Path(__file__).with_name("demo_learnings.jsonl")
-        (folder / "samples.jsonl").write_bytes(samples.read_bytes())
 
-    def gitmem(self, title: str, *arguments: str) -> None:
-        self._announce(title, "gitmem", *arguments)
-        root = click.get_current_context().find_root().command
-        notices = io.StringIO() if self.terminal.as_json else sys.stderr
-        with redirect_stdout(io.StringIO()) as output, redirect_stderr(notices):
-            root.main(arguments, "gitmem", standalone_mode=False, obj=Terminal(as_json=False))
-        self._finish(output.getvalue())
-
-    def git(self, title: str, *arguments: str) -> None:
-        self._announce(title, "git", *arguments)
-        self._finish(self.repo.run("-c", "color.ui=never", *arguments).decode("utf-8", "replace"))
-
-    def _announce(self, title: str, *words: str) -> None:
-        self.steps.append({"title": title, "command": shlex.join(words)})
+    def step(self, title: str, line: str) -> None:
+        """Print a git or gitmem command line, run it without a shell, and print its output."""
         if not self.terminal.as_json:
-            self.terminal.write(f"# {title}\n$ {shlex.join(words)}\n")
-
-    def _finish(self, output: str) -> None:
-        self.steps[-1]["output"] = output
+            self.terminal.write(f"# {title}\n$ {line}\n")
+        program, *arguments = shlex.split(line)
+        if program == "git":
+            output = self.repo.run("-c", "color.ui=never", *arguments).decode("utf-8", "replace")
+        else:
+            root = click.get_current_context().find_root().command
+            notices = io.StringIO() if self.terminal.as_json else sys.stderr
+            with redirect_stdout(io.StringIO()) as printed, redirect_stderr(notices):
+                root.main(arguments, "gitmem", standalone_mode=False, obj=Terminal(as_json=False))
+            output = printed.getvalue()
+        self.steps.append({"title": title, "command": line, "output": output})
         if not self.terminal.as_json:
             self.terminal.write(f"{output}\n")
+
+    def stage(self, path: str, text: str) -> None:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(text, encoding="utf-8")
+        self.repo.run("add", path)
+
+    def commit(self, path: str, text: str, subject: str) -> None:
+        self.stage(path, text)
+        self.repo.run("commit", "-m", subject, "--", path)
 
 
 def _empty_folder(folder: Path | None) -> Path:

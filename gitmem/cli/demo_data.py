@@ -1,4 +1,4 @@
-"""Some weeks of a team's work, made up, so that the demo's pages have something to show."""
+"""Made-up weeks of a team's work, so that the pages of `demo --serve` have something to show."""
 
 import io
 import os
@@ -10,9 +10,11 @@ from pathlib import Path
 from gitmem import Memory
 from gitmem.model.dates import iso, now
 
+TAX_FILE = "src/billing/tax.py"
+CHANGED_TAX = "def tax(price):\n    return round(price * 0.19, 2)\n"
 _WEEKS, _DAYS, _NEWEST_DAYS = 5, 28, 3
-# What the team asks, how many days apart, and whether the first answer then helps.
-_HABITS = (
+# The team's queries: the text, the days between uses, and whether the first hit helps.
+_QUERIES = (
     ("refunds through the usage", 4, True),
     ("webhook signature does not match", 5, True),
     ("create an index in a migration", 9, True),
@@ -25,16 +27,17 @@ _HABITS = (
 _UNWRITTEN_THEMES = 4
 
 
-def fill(root: Path) -> None:
+def add_history(root: Path) -> None:
+    """Add backdated learnings, usage events, a promotion and wiki pages."""
     memory = Memory.open(root, on_notice=lambda _: None, interface="cli")
-    newest = _spread_over_the_weeks(memory)
+    newest = _backdate_learnings(memory)
     lines = Path(__file__).with_name("demo_more_learnings.jsonl").read_bytes().splitlines(True)
     for week in range(_WEEKS):
         with _days_ago(_DAYS + 1 + 2 * (_WEEKS - week)):
             memory.import_files(io.BytesIO(b"".join(lines[week::_WEEKS])), allow_duplicate=True)
     for day in range(_DAYS, 0, -1):
         with _days_ago(day):
-            for question, every, helps in _HABITS:
+            for question, every, helps in _QUERIES:
                 hits = memory.recall(question, limit=2) if (day - 1) % every == 0 else []
                 if hits and helps is not None:
                     memory.feedback(hits[0].entry.id, helps)
@@ -49,14 +52,12 @@ def fill(root: Path) -> None:
     memory.wiki.sync()
     for page in memory.wiki.pages()[:2]:
         memory.wiki.review(page.slug)
-    # As after the merge of the tour's branch, whose change makes a learning stale.
-    (root / "src/billing/tax.py").write_text(
-        "def tax(price):\n    return round(price * 0.19, 2)\n", encoding="utf-8"
-    )
+    # Make one learning stale, as merging the tour's branch would.
+    (root / TAX_FILE).write_text(CHANGED_TAX, encoding="utf-8")
 
 
-def _spread_over_the_weeks(memory: Memory) -> str:
-    """The tour has recorded all of its learnings just now. Gives the one that is to lead them."""
+def _backdate_learnings(memory: Memory) -> str:
+    """Spread the tour's learnings over the past weeks, and return the id of the newest."""
     newest = memory.recall("Enable WAL in parallel tests", limit=1, record=False)[0].entry.id
     others = [hit.entry.id for hit in memory.recent(limit=100) if hit.entry.id != newest]
     for number, id in enumerate([newest, *others]):
@@ -68,6 +69,7 @@ def _spread_over_the_weeks(memory: Memory) -> str:
 
 @contextmanager
 def environment(**values: str) -> Iterator[None]:
+    """Set environment variables for the length of a `with` block."""
     before = dict(os.environ)
     os.environ.update(values)
     try:

@@ -1,32 +1,30 @@
-"""The output of `recall`, `lessons` and `recent`."""
+"""Running and printing `recall`, `lessons` and `recent`, for click and the fast path."""
 
 from collections.abc import Mapping
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from gitmem import Hit, Memory
 from gitmem.api import serialize
 from gitmem.api.operation import one_read
 from gitmem.api.related import companions
 from gitmem.cli import views
 from gitmem.cli.terminal import Terminal
+from gitmem.model.budget import how_many_fit
 from gitmem.model.text import count
 
-if TYPE_CHECKING:
-    from gitmem import Hit, Memory
 
-
-def list_hits(terminal: Terminal, memory: "Memory", method: str, given: Mapping[str, Any]) -> None:
-    """`given` has the options that the user gave."""
+def list_hits(terminal: Terminal, memory: Memory, method: str, given: Mapping[str, Any]) -> None:
+    """Call this `Memory` method with the user's options, and print the hits that fit."""
     options = dict(given)
     style = {name: options.pop(name, False) for name in ("full", "explain")}
     budget = options.pop("budget", None)
     record = not options.pop("no_record", False) and not options.get("at")
     query = " ".join(options.pop("query", ()))
     words = () if method == "recent" else (query,)
-    # What the budget leaves out was never shown.
+    # With a budget, record later: hits that do not fit are not shown.
     with one_read(memory, method) as reader:
         hits: list[Hit] = getattr(reader, method)(*words, **options, record=record and not budget)
-
         is_plain = method == "recall" and not budget
         notes, pages = companions(reader, query, options, hits) if is_plain else ([], [])
 
@@ -37,15 +35,13 @@ def list_hits(terminal: Terminal, memory: "Memory", method: str, given: Mapping[
             return terminal.render({}, chain(lines, *more))
         results = [serialize.hit_json(hit, **style) for hit in hits[:shown]]
         data = {"results": results, "omitted": len(hits) - shown}
-        data |= {"notes": list(map(serialize.note_json, notes))} if notes else {}
-        data |= {"pages": list(map(serialize.page_json, pages))} if pages else {}
+        if notes:
+            data["notes"] = list(map(serialize.note_json, notes))
+        if pages:
+            data["pages"] = list(map(serialize.page_json, pages))
         return terminal.render(data, ())
 
-    shown = len(hits)
-    if budget:
-        from gitmem.model.budget import how_many_fit
-
-        shown = how_many_fit(len(hits), budget, render)
+    shown = how_many_fit(len(hits), budget, render) if budget else len(hits)
     terminal.write(render(shown))
     if record and budget:
         memory.mark_shown(hits[:shown])

@@ -1,20 +1,21 @@
-"""What git's hooks run. It does without click, whose import would double their time."""
+"""The entry point of git's hooks. It avoids click, whose import would double their time."""
 
 import gc
 import os
 import sys
 from collections.abc import Sequence
 
+from gitmem.api.memory import Memory
 from gitmem.cli.terminal import Terminal
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import has_errors
 
-# The scripts tell this from a crash or a missing gitmem, which must never stop the user's git.
+# Exit codes that differ from a crash's, since a crash must never stop the user's git.
 REFUSED, FAILED = 3, 4
 
 
 def run(terminal: Terminal, name: str, arguments: Sequence[str]) -> int:
-    from gitmem.api.memory import Memory
+    """Run one git hook, print its findings, and return the exit code."""
 
     def say(message: str) -> None:
         terminal.warn(f"gitmem: {message}")
@@ -25,13 +26,14 @@ def run(terminal: Terminal, name: str, arguments: Sequence[str]) -> int:
         say(f"{name} was skipped: {error}. {error.hint}")
         return FAILED if name == "merge-driver" else 0
     for finding in findings:
-        say(f"{finding.severity}: {finding}" + f"\n  hint: {finding.hint}" * bool(finding.hint))
+        hint = f"\n  hint: {finding.hint}" if finding.hint else ""
+        say(f"{finding.severity}: {finding}{hint}")
     return REFUSED if has_errors(findings) else 0
 
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)
     code = run(Terminal(as_json=False), sys.argv[1], sys.argv[2:])
-    # Every file is closed by now, and the user's git waits while Python takes itself apart.
+    # Skip Python's slow shutdown. Every file is closed by now.
     sys.stderr.flush()
     os._exit(code)

@@ -1,4 +1,4 @@
-"""The `gitmem` command: finding the subcommand, and reporting wrong usage."""
+"""The root `gitmem` command: the table of subcommands, `--help`, and usage errors."""
 
 import os
 from collections.abc import Sequence
@@ -7,58 +7,82 @@ from importlib import import_module
 import click
 
 from gitmem import __version__
-from gitmem.cli.outcome import exit_code_of
+from gitmem.cli.options import JSON
 from gitmem.cli.terminal import Terminal
 from gitmem.model.errors import GitmemError
+from gitmem.model.text import did_you_mean
 
-# Loaded on demand, so that one command does not pay for the others.
-_COMMANDS = {
-    "write_commands": ("learn", "lesson", "update", "commit"),
-    "read_commands": ("recall", "lessons", "recent", "show", "log"),
-    "usage_commands": ("feedback", "why", "deliver"),
-    "curation_commands": ("promote", "demote", "consolidate"),
-    "team_commands": ("review", "verify", "sync", "source", "hooks"),
-    "maintenance_commands": (
-        "init",
-        "status",
-        "doctor",
-        "validate",
-        "index",
-        "embed",
-        "completion",
-    ),
-    "agent_commands": ("context", "notes", "mcp", "hook"),
-    "setup_command": ("setup",),
-    "scan_command": ("scan",),
-    "import_commands": ("import", "export"),
-    "mine_command": ("mine",),
-    "wiki_commands": ("wiki",),
-    "serve_command": ("serve",),
-    "token_commands": ("token",),
-    "demo": ("demo",),
+# Every command, by its section of --help and its module. Modules are imported on demand.
+SECTIONS = {
+    "Everyday commands": {
+        "write_commands": "learn lesson update",
+        "read_commands": "recall lessons recent show",
+        "usage_commands": "feedback",
+        "maintenance_commands": "status",
+    },
+    "Get started": {
+        "demo": "demo",
+        "maintenance_commands": "init completion",
+        "setup_command": "setup",
+    },
+    "Import and export": {
+        "import_commands": "import export",
+        "mine_command": "mine",
+        "scan_command": "scan",
+    },
+    "Score and curate": {
+        "usage_commands": "why deliver",
+        "curation_commands": "promote demote consolidate",
+        "wiki_commands": "wiki",
+    },
+    "Work in a team": {"team_commands": "review verify sync source hooks"},
+    "Agents and servers": {
+        "agent_commands": "context notes mcp hook",
+        "serve_command": "serve",
+        "token_commands": "token",
+    },
+    "Inspect and maintain": {
+        "read_commands": "log",
+        "write_commands": "commit",
+        "maintenance_commands": "doctor validate index embed",
+    },
+}
+_MODULES = {
+    name: module
+    for section in SECTIONS.values()
+    for module, names in section.items()
+    for name in names.split()
 }
 
 
-class _Commands(click.Group):
+def _load_command(name: str) -> click.Command:
+    members = vars(import_module(f"gitmem.cli.{_MODULES[name]}")).values()
+    return next(one for one in members if isinstance(one, click.Command) and one.name == name)
+
+
+class _LazyGroup(click.Group):
+    """A group that takes its commands from SECTIONS, and lists them by section."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _COMMANDS.values() for name in names]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _COMMANDS.items():
-            if cmd_name in names:
-                commands = vars(import_module(f"gitmem.cli.{module}")).values()
-                return next(
-                    c for c in commands if isinstance(c, click.Command) and c.name == cmd_name
-                )
+        if cmd_name in _MODULES:
+            return _load_command(cmd_name)
         if not ctx.resilient_parsing:
-            from gitmem.model.text import did_you_mean
-
-            guess = did_you_mean(cmd_name, self.list_commands(ctx))
-            ctx.fail(f"No such command {cmd_name!r}. {guess}".strip())
+            ctx.fail(f"No such command {cmd_name!r}. {did_you_mean(cmd_name, _MODULES)}".strip())
         return None
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULES))
+        for title, section in SECTIONS.items():
+            names = " ".join(section.values()).split()
+            rows = [(n.ljust(width), _load_command(n).get_short_help_str(200)) for n in names]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option(
     "-C",
     "folder",
@@ -66,13 +90,14 @@ class _Commands(click.Group):
     type=click.Path(exists=True, file_okay=False),
     help="Run as if started in DIR.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@JSON
 @click.version_option(__version__, prog_name="gitmem", message="%(prog)s %(version)s")
 @click.pass_obj
 def gitmem(terminal: Terminal, folder: str | None, as_json: bool) -> None:
     """A memory for coding agents and their teams that lives in the repository.
 
     Start with `gitmem demo` for a tour, or `gitmem init` in a repository.
+    `gitmem COMMAND --help` explains one command.
     """
     terminal.as_json = as_json
     if folder:
@@ -80,22 +105,22 @@ def gitmem(terminal: Terminal, folder: str | None, as_json: bool) -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    # Known before parsing, so that a usage error can be JSON too.
+    """Run one command line and return its exit code."""
+    # Look for --json before parsing, so that a usage error can be JSON too.
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     terminal = Terminal(as_json="--json" in options)
-    return exit_code_of(terminal, lambda: _parse_and_call(terminal, arguments))
+    return terminal.run(lambda: _parse_and_call(terminal, arguments))
 
 
 def _parse_and_call(terminal: Terminal, arguments: Sequence[str]) -> int:
     as_json = terminal.as_json
     try:
-        # Globs are gitmem's to match, not Windows' to expand.
+        # gitmem matches globs itself, so click must not expand them on Windows.
         code = gitmem.main(
             arguments, "gitmem", standalone_mode=False, windows_expand_args=False, obj=terminal
         )
         return int(code or 0)
     except click.exceptions.NoArgsIsHelpError as error:
-        terminal.as_json = False
         terminal.warn(error.format_message())
         return 2
     except click.ClickException as error:

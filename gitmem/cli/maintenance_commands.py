@@ -1,10 +1,11 @@
-"""Commands that set up, check and maintain a store."""
+"""The commands init, status, doctor, validate, index, embed and completion."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.shell_completion import get_completion_class
 
 from gitmem.api import serialize
 from gitmem.cli import views
@@ -15,17 +16,13 @@ from gitmem.model.text import count
 from gitmem.search.embedding.settings import EMBEDDERS
 
 if TYPE_CHECKING:
-    from gitmem.api.memory import Memory
-    from gitmem.githooks.install import HookState
-    from gitmem.health.index_state import IndexState
-
-_LISTED = 5
+    from gitmem import IndexState
 
 
 @command(
     "init",
-    flag("--user", help="Set up your own tier, which all your repositories share, instead."),
-    flag("--no-hooks", help="Leave the git hooks alone."),
+    flag("--user", help="Set up your user tier instead, which all your repositories share."),
+    flag("--no-hooks", help="Do not install the git hooks."),
 )
 def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
     """Set up this repository, and fetch the embedding model.
@@ -33,14 +30,18 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
     Writes and commits .trw/config.yaml and the schemas that editors use, and installs the
     git hooks. Safe to repeat.
     """
-    memory = terminal.open_user_tier() if user else terminal.open_memory()
+    memory = terminal.open_memory(user=user)
     result = memory.init()
     state = memory.embed_status()
     lines = [f"Wrote {path}" for path in result.paths] or ["Set up already."]
     if result.paths:
         lines.append(views.outcome_line(result))
     lines.append(_search_line(state))
-    hooks = [] if user or no_hooks else _hooks_if_possible(terminal, memory)
+    try:
+        hooks = [] if user or no_hooks else memory.install_hooks()
+    except GitmemError as error:
+        hooks = []
+        terminal.warn(f"The git hooks cannot be installed, and gitmem works without them: {error}.")
     lines += views.hook_lines(hooks)
     if memory.status().remote and memory.config.share_events == "manual":
         lines.append(
@@ -51,11 +52,11 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
         lines.insert(0, f"Your own tier is in {memory.root}")
     importable = [] if user else memory.importable()
     if importable:
-        lines.append(
-            f"Can be imported: {', '.join(importable)}. Preview: gitmem import . --dry-run"
-        )
+        names = ", ".join(importable)
+        lines.append(f"Can be imported: {names}. Preview: gitmem import . --dry-run")
     if not state.learnings:
-        lines.append('Next: gitmem learn "something worth remembering"' + " --scope user" * user)
+        scope = " --scope user" if user else ""
+        lines.append(f'Next: gitmem learn "something worth remembering"{scope}')
     data: dict[str, Any] = {"root": str(memory.root), "paths": list(result.paths)}
     data |= {"hooks": list(map(asdict, hooks)), "importable": importable}
     data |= serialize.outcome_json(result) | _index_json(state)
@@ -64,15 +65,15 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
 
 @command("status")
 def status(terminal: Terminal) -> None:
-    """Show what the store holds, what is not committed, and how search works."""
+    """Show counts, uncommitted learnings and the state of search."""
     state = terminal.open_memory().status()
     data = asdict(state)
     del data["index"]
 
     def lines() -> Iterator[str]:
-        yield count(state.index.learnings, "learning") + _tally(state.by_status)
+        yield count(state.index.learnings, "learning") + _counts_text(state.by_status)
         if state.by_type:
-            yield "Types" + _tally(state.by_type)
+            yield "Types" + _counts_text(state.by_type)
         if state.index.skipped:
             yield f"{count(state.index.skipped, 'file')} skipped; `gitmem validate` says why."
         yield _search_line(state.index)
@@ -82,8 +83,13 @@ def status(terminal: Terminal) -> None:
         yield from map(views.source_line, state.sources)
         if state.user_tier:
             yield f"Your own tier is in {state.user_tier}"
-        yield from _listed("Pending, for `gitmem commit`:", state.pending)
-        yield from _listed("Changed, committed only by name or with --all:", state.uncommitted)
+        for heading, paths in (
+            ("Pending, for `gitmem commit`:", state.pending),
+            ("Changed, committed only by name or with --all:", state.uncommitted),
+        ):
+            if paths:
+                yield heading
+                yield from (f"  {line}" for line in views.first_few(paths, 5))
         if not state.initialised:
             yield "`gitmem init` has not run here; the default settings apply."
 
@@ -92,7 +98,7 @@ def status(terminal: Terminal) -> None:
 
 @command("doctor")
 def doctor(terminal: Terminal) -> int:
-    """Check git, the config, the hooks, the learnings, the index and the model."""
+    """Check git, config, hooks, learnings, index and model."""
     checks = terminal.open_memory().doctor()
     healthy = all(check.status != "error" for check in checks)
     lines = []
@@ -101,7 +107,7 @@ def doctor(terminal: Terminal) -> int:
         if check.hint:
             lines.append(f"{'':<8} hint: {check.hint}")
     terminal.show({"ok": healthy, "checks": list(map(asdict, checks))}, lines)
-    return int(not healthy)
+    return 0 if healthy else 1
 
 
 @command(
@@ -111,7 +117,7 @@ def doctor(terminal: Terminal) -> int:
     flag("--fix", help="Fill in the id, date, type and status of files written by hand."),
 )
 def validate(terminal: Terminal, paths: tuple[str, ...], staged: bool, fix: bool) -> int:
-    """Check learnings and the config against their schemas, and for secrets.
+    """Check learnings and the config for schema errors and secrets.
 
     Errors make the exit code 1; warnings do not. --fix commits nothing.
     """
@@ -119,12 +125,12 @@ def validate(terminal: Terminal, paths: tuple[str, ...], staged: bool, fix: bool
         raise click.UsageError("--fix changes the work tree, so it cannot go with --staged.")
     result = terminal.open_memory().validate(*paths, staged=staged, fix=fix)
     terminal.show({"ok": result.ok} | asdict(result), views.validation_lines(result))
-    return int(not result.ok)
+    return 0 if result.ok else 1
 
 
 @command("index", flag("--rebuild", help="Read every file again."), AT)
 def index(terminal: Terminal, rebuild: bool, at: str | None) -> None:
-    """Update the indexes now. Every read does so by itself."""
+    """Update the search index now, as every read does."""
     state = terminal.open_memory().index(rebuild=rebuild, at=at)
     lines = [f"Indexed {count(state.learnings, 'learning')}.", _search_line(state)]
     terminal.show(_index_json(state), lines)
@@ -134,45 +140,34 @@ def index(terminal: Terminal, rebuild: bool, at: str | None) -> None:
     "embed",
     flag("--all", help="Compute every vector again."),
     flag("--status", help="Only show the model and how many learnings have a vector."),
-    click.option("--embedder", type=choice(EMBEDDERS), help="Use this one, for this run."),
+    click.option("--embedder", type=choice(EMBEDDERS), help="Use this embedder for this run."),
 )
 def embed(terminal: Terminal, all: bool, status: bool, embedder: str | None) -> None:
-    """Fetch the embedding model, and compute the vectors that are missing."""
+    """Fetch the embedding model and compute missing vectors."""
     if all and status:
         raise click.UsageError("--status changes nothing, so it cannot go with --all.")
     memory = terminal.open_memory()
-    state = (
-        memory.embed_status(embedder=embedder)
-        if status
-        else memory.embed(all=all, embedder=embedder)
-    )
-    lines = [] if status else [f"Computed {count(state.computed, 'vector')}."]
+    if status:
+        state, lines = memory.embed_status(embedder=embedder), []
+    else:
+        state = memory.embed(all=all, embedder=embedder)
+        lines = [f"Computed {count(state.computed, 'vector')}."]
     terminal.show(_index_json(state), [*lines, _search_line(state)])
 
 
 @command("completion", click.argument("shell", type=choice(("bash", "zsh", "fish"))))
 def completion(terminal: Terminal, shell: str) -> None:
-    """Print the script that completes commands, options and ids.
+    """Print the shell completion script.
 
     \b
     bash, zsh: eval "$(gitmem completion bash)"
     fish:      gitmem completion fish | source
     """
-    from click.shell_completion import get_completion_class
-
     root = click.get_current_context().find_root().command
     completer = get_completion_class(shell)
     assert completer
     script = completer(root, {}, "gitmem", "_GITMEM_COMPLETE").source()
     terminal.show({"shell": shell, "script": script}, script.splitlines())
-
-
-def _hooks_if_possible(terminal: Terminal, memory: "Memory") -> "list[HookState]":
-    try:
-        return memory.install_hooks()
-    except GitmemError as error:
-        terminal.warn(f"The git hooks cannot be installed, and gitmem works without them: {error}.")
-        return []
 
 
 def _index_json(state: "IndexState") -> dict[str, Any]:
@@ -186,21 +181,12 @@ def _search_line(state: "IndexState") -> str:
             finisher = "`gitmem embed`" if state.embedder == "openai" else "The next search"
             share += f". {finisher} does the rest"
         return f"Search: keywords (BM25) and embeddings from {state.model}{share}."
+    reason = "no embedding model is installed. `gitmem embed` fetches one"
     if state.embedder == "noop":
-        return "Search: keywords (BM25) only; embeddings are turned off."
-    return (
-        "Search: keywords (BM25) only; no embedding model is installed. `gitmem embed` fetches one."
-    )
+        reason = "embeddings are turned off"
+    return f"Search: keywords (BM25) only; {reason}."
 
 
-def _tally(counts: Mapping[str, int]) -> str:
+def _counts_text(counts: Mapping[str, int]) -> str:
     ordered = sorted(counts.items(), key=lambda item: -item[1])
     return ": " + ", ".join(f"{number:,} {name}" for name, number in ordered) if ordered else ""
-
-
-def _listed(heading: str, paths: tuple[str, ...]) -> Iterator[str]:
-    if paths:
-        yield heading
-        yield from (f"  {path}" for path in paths[:_LISTED])
-    if len(paths) > _LISTED:
-        yield f"  and {len(paths) - _LISTED:,} more"

@@ -1,4 +1,4 @@
-"""The command that proposes learnings from the repository's history."""
+"""The `mine` command, which proposes learnings from the repository's history."""
 
 import re
 import sys
@@ -9,47 +9,35 @@ import click
 
 from gitmem.api import serialize
 from gitmem.cli import views
-from gitmem.cli.options import command, flag, given, word_list
+from gitmem.cli.options import NO_COMMIT, command, flag, given, limit, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.anchor import anchor_fields
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import count, one_line
 
 if TYPE_CHECKING:
-    from gitmem.api.memory import Memory
-    from gitmem.mining.mine import Proposal
-
-_ANSWERS = ("y", "n", "q")
+    from gitmem import Memory, Proposal
 
 
 @command(
     "mine",
     click.option("--since", metavar="WHEN|REV", help="A date, an age such as 6mo, or a revision."),
-    click.option(
-        "-n", "--limit", type=click.IntRange(1), default=20, help="The most to list. Default 20."
-    ),
-    word_list(
-        "--accept", "keys", metavar="KEY", help="Store this one, or `all` listed. Repeatable."
-    ),
-    flag("--interactive", help="Ask for each one whether to store it."),
-    click.option(
-        "--branch", metavar="NAME", help="Commit to this new branch; alone, it takes all listed."
-    ),
-    flag("--no-commit", help="Write the files, but do not commit them."),
+    limit("List at most this many. Default: 20.", default=20),
+    word_list("--accept", "keys", metavar="KEY", help="Store this proposal, or `all` listed."),
+    flag("--interactive", help="Ask whether to store each proposal."),
+    click.option("--branch", metavar="NAME", help="Commit to this new branch. Alone, accepts all."),
+    NO_COMMIT,
 )
-def mine(
-    terminal: Terminal,
-    since: str | None,
-    limit: int,
-    keys: list[str] | None,
-    interactive: bool,
-    **options: Any,
-) -> None:
-    """Propose learnings from the history and the code's comments, best first.
+def mine(terminal: Terminal, keys: list[str] | None, interactive: bool, **options: Any) -> None:
+    """Propose learnings from git history and code comments.
 
-    It reads reverts, fixes that explain a cause, `Learning:` lines and warning comments. Nothing
-    is stored until you accept it.
+    Reads reverts, fixes that explain a cause, `Learning:` lines and warning comments, and lists
+    the best first. Nothing is stored until you accept it.
+
+    \b
+    Example: gitmem mine --since 6mo --interactive
     """
+    since, limit = options.pop("since"), options.pop("limit")
     destination = given(options)
     if interactive and keys is not None:
         raise click.UsageError("Give --accept or --interactive, not both.")
@@ -58,13 +46,16 @@ def mine(
     memory = terminal.open_memory()
     listed = memory.mine(since=since, limit=limit)
     if interactive:
-        chosen = list(_asked(terminal, listed))
+        chosen = list(_ask_for_each(terminal, listed))
     elif keys is not None:
-        chosen = _named(memory, [key.lower() for key in keys], listed, since, limit)
+        chosen = _find_by_keys(memory, [key.lower() for key in keys], listed, since, limit)
     elif "branch" in destination:
         chosen = listed
     else:
-        terminal.show({"proposals": list(map(_json, listed))}, _listing(listed))
+        lines = [line for one in listed for line in _lines(one)]
+        lines += ["", "Nothing was stored. Use --accept KEY, --interactive or --branch NAME."]
+        data = {"proposals": list(map(_json, listed))}
+        terminal.show(data, lines if listed else ["Found nothing to propose."])
         return
     result = memory.accept(*chosen, **destination)
     counts = {name: getattr(result, name) for name in ("imported", "duplicates", "failed")}
@@ -73,56 +64,47 @@ def mine(
     lines.append(f"Accepted {count(result.imported, 'learning')}{repeated}.")
     if result.imported:
         lines.append(views.outcome_line(result))
-    data = {"proposals": list(map(_json, chosen))} | counts | serialize.outcome_json(result)
-    terminal.show(data, lines)
+    data = {"proposals": list(map(_json, chosen))}
+    terminal.show(data | counts | serialize.outcome_json(result), lines)
 
 
-def _named(
+def _find_by_keys(
     memory: "Memory", keys: list[str], listed: list["Proposal"], since: str | None, limit: int
 ) -> list["Proposal"]:
-    starts = [key for key in keys if key != "all"]
+    """Return the proposals that these key prefixes name. "all" names the listed ones."""
+    prefixes = [key for key in keys if key != "all"]
     pool = listed
 
-    def matching(start: str) -> list["Proposal"]:
-        return [proposal for proposal in pool if proposal.key.startswith(start)]
+    def matching(prefix: str) -> list["Proposal"]:
+        return [proposal for proposal in pool if proposal.key.startswith(prefix)]
 
     # The key may be from a longer list than this run's.
-    if all(re.fullmatch(r"[0-9a-f]{1,8}", start) for start in starts):
-        while len(pool) == limit and not all(map(matching, starts)):
+    if all(re.fullmatch(r"[0-9a-f]{1,8}", prefix) for prefix in prefixes):
+        while len(pool) == limit and not all(map(matching, prefixes)):
             limit *= 5
             pool = memory.mine(since=since, limit=limit)
     chosen = {proposal.key: proposal for proposal in listed if "all" in keys}
-    for start in starts:
-        found = matching(start)
+    for prefix in prefixes:
+        found = matching(prefix)
         if not found:
             hint = "`gitmem mine` lists the keys. One that is stored already has none."
-            raise GitmemError("not_found", f"no proposal has the key {one_line(start, 20)}", hint)
+            raise GitmemError("not_found", f"no proposal has the key {one_line(prefix, 20)}", hint)
         if len(found) > 1:
-            message = f"{start} starts {len(found)} keys: {', '.join(p.key for p in found[:5])}"
+            message = f"{prefix} starts {len(found)} keys: {', '.join(p.key for p in found[:5])}"
             raise GitmemError("ambiguous_id", message, "Give more of the key.")
         chosen[found[0].key] = found[0]
     return list(chosen.values())
 
 
-def _asked(terminal: Terminal, proposals: list["Proposal"]) -> Iterator["Proposal"]:
+def _ask_for_each(terminal: Terminal, proposals: list["Proposal"]) -> Iterator["Proposal"]:
     for proposal in proposals:
         detail = [f"    {line}".rstrip() for line in proposal.detail.splitlines()]
         terminal.show({}, [*_lines(proposal), *detail])
-        answer = click.prompt("Store it?", "n", type=click.Choice(_ANSWERS, case_sensitive=False))
+        answer = click.prompt("Store it?", "n", type=click.Choice("ynq", case_sensitive=False))
         if answer == "q":
             return
         if answer == "y":
             yield proposal
-
-
-def _listing(proposals: list["Proposal"]) -> Iterator[str]:
-    for proposal in proposals:
-        yield from _lines(proposal)
-    if proposals:
-        yield ""
-        yield "Nothing was stored. Use --accept KEY, --interactive or --branch NAME."
-    else:
-        yield "Found nothing to propose."
 
 
 def _lines(proposal: "Proposal") -> Iterator[str]:

@@ -1,55 +1,43 @@
-"""Commands that find and show learnings."""
+"""The commands that find and show learnings: recall, lessons, recent, show and log."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import click
+from click import option
 
 from gitmem.api import serialize
+from gitmem.cli import options as shared
 from gitmem.cli import views
 from gitmem.cli.hit_list import list_hits
-from gitmem.cli.options import (
-    AT,
-    FILTERS,
-    ID,
-    TYPE_FILTER,
-    command,
-    complete_id,
-    flag,
-    given,
-    together,
-)
+from gitmem.cli.options import command, flag, given, id_argument
 from gitmem.cli.terminal import Terminal
 
-_QUERY = together(
+_QUERY = shared.together(
     click.argument("query", nargs=-1),
-    click.option(
-        "--min-score", type=click.FloatRange(0, 1), help="Leave out lower relevance. Default 0.3."
-    ),
+    option("--min-score", type=click.FloatRange(0, 1), help="The least relevance. Default: 0.3."),
     flag("--explain", help="Show the parts of each score."),
     flag("--no-record", help="Do not count this as a use."),
 )
-_FILTERS = together(
-    click.option("-n", "--limit", type=click.IntRange(1), help="The most to give. Default 10."),
-    FILTERS,
-    flag("--full", help="Give each learning's whole text."),
-    click.option(
-        "--budget", type=click.IntRange(1), metavar="TOKENS", help="Keep the output within this."
-    ),
+_FILTERS = shared.together(
+    shared.limit("Show at most this many. Default: 10."),
+    shared.FILTERS,
+    flag("--full", help="Show each learning's whole text."),
+    option("--budget", type=click.IntRange(1), metavar="TOKENS", help="Limit the output's size."),
 )
 
 
-@command("recall", _QUERY, TYPE_FILTER, _FILTERS)
+@command("recall", _QUERY, shared.TYPE_FILTER, _FILTERS)
 def recall(terminal: Terminal, **options: Any) -> None:
     """Find learnings by keyword and meaning.
 
-    QUERY can hold filters such as type:decision and tag:design. A query that is a path works
-    like -f, and an empty one gives the newest.
+    QUERY can hold filters such as type:decision and tag:design. A path works like -f, and an
+    empty query lists the newest.
 
     \b
     Example: gitmem recall "tests hang in parallel" --tag sqlite
     """
-    _list(terminal, "recall", options)
+    list_hits(terminal, terminal.open_memory(), "recall", given(options))
 
 
 @command("lessons", _QUERY, _FILTERS)
@@ -59,18 +47,18 @@ def lessons(terminal: Terminal, **options: Any) -> None:
     \b
     Example: gitmem lessons deploy --min-severity high
     """
-    _list(terminal, "lessons", options)
+    list_hits(terminal, terminal.open_memory(), "lessons", given(options))
 
 
-@command("recent", TYPE_FILTER, _FILTERS)
+@command("recent", shared.TYPE_FILTER, _FILTERS)
 def recent(terminal: Terminal, **options: Any) -> None:
     """List the newest learnings."""
-    _list(terminal, "recent", options)
+    list_hits(terminal, terminal.open_memory(), "recent", given(options))
 
 
-@command("show", ID, AT)
+@command("show", id_argument(), shared.AT)
 def show(terminal: Terminal, id: str, at: str | None) -> None:
-    """Show one learning. Any unique start of its ID will do."""
+    """Show one learning, by its ID or a unique prefix of it."""
     hit = terminal.open_memory().show(id, at=at)
     data = serialize.hit_json(hit, full=True)
     del data["relevance"]
@@ -79,13 +67,13 @@ def show(terminal: Terminal, id: str, at: str | None) -> None:
 
 @command(
     "log",
-    click.argument("id", required=False, shell_complete=complete_id),
+    id_argument(required=False),
     flag("--events", help="Show usage events instead."),
     flag("--audit", help="Show who changed what in this clone instead."),
-    click.option("-n", "--limit", type=click.IntRange(1), help="The most to give. For logs, 50."),
+    shared.limit("Show at most this many. Default: 50 events or audit records."),
 )
 def log(terminal: Terminal, id: str | None, events: bool, audit: bool, limit: int | None) -> None:
-    """Show a learning's git history, field by field; or the events, or the audit log."""
+    """Show a learning's history, usage events or the audit log."""
     if events and audit:
         raise click.UsageError("Give --events or --audit, not both.")
     if not (id or events or audit):
@@ -104,7 +92,3 @@ def log(terminal: Terminal, id: str | None, events: bool, audit: bool, limit: in
     terminal.show({name: list(map(serialize.timed_json, records))}, lines)
     if not records and not terminal.as_json:
         terminal.warn("Nothing is recorded yet.")
-
-
-def _list(terminal: Terminal, method: str, options: dict[str, Any]) -> None:
-    list_hits(terminal, terminal.open_memory(), method, given(options))

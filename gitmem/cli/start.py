@@ -1,6 +1,10 @@
-"""Where the `gitmem` program starts. Hooks and plain recalls turn off here, before click."""
+"""The entry point of the `gitmem` program.
+
+Imports are late on purpose: agent hooks and common recalls finish without loading click.
+"""
 
 import gc
+import io
 import os
 import sys
 from contextlib import suppress
@@ -15,35 +19,36 @@ def main() -> None:
 
 
 def _start() -> None:
-    # Loading libraries or a large store makes many objects and little garbage.
+    # Collect seldom: loading libraries or a large store makes many objects and little garbage.
     gc.set_threshold(200_000, 100)
-    # Starting BLAS threads takes longer than the small products here do.
+    # Starting BLAS threads takes longer than our small matrix products.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-    _insist_on_utf8()
+    _force_utf8()
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
         from gitmem.cli.agent_hook import answer
 
         answer(sys.argv[2:])
-        _end(0)
+        _exit_fast(0)
 
     import signal
 
     from gitmem.cli import fast_recall
 
-    # Unwinding, unlike dying on the spot, releases git's index.lock.
+    # Unwind on SIGTERM, so that git's index.lock is released.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    arguments = [_as_text(argument) for argument in sys.argv[1:]]
-    if recall := fast_recall.plain_recall(arguments):
-        _end(fast_recall.answer(recall))
+    arguments = [_decode_argument(argument) for argument in sys.argv[1:]]
+    options = fast_recall.parse_recall(arguments)
+    if options:
+        _exit_fast(fast_recall.run_recall(**options))
 
     from gitmem.cli.main import run
 
-    _end(run(arguments))
+    _exit_fast(run(arguments))
 
 
-def _end(code: int) -> NoReturn:
-    """Every file is closed by now, and the agent would wait while Python takes itself apart."""
+def _exit_fast(code: int) -> NoReturn:
+    """Exit without Python's slow shutdown, unless profiled. Every file is closed by now."""
     if sys.getprofile() or sys.gettrace():
         sys.exit(code)
     for stream in filter(None, (sys.stdout, sys.stderr)):
@@ -52,8 +57,8 @@ def _end(code: int) -> NoReturn:
     os._exit(code)
 
 
-def _as_text(argument: str) -> str:
-    """An argument that is neither UTF-8 nor a file's name came from a Latin-1 terminal."""
+def _decode_argument(argument: str) -> str:
+    """Decode as Windows-1252 an argument that is neither UTF-8 nor a file's name."""
     try:
         argument.encode("utf-8")
     except UnicodeEncodeError:
@@ -62,13 +67,13 @@ def _as_text(argument: str) -> str:
     return argument
 
 
-def _insist_on_utf8() -> None:
-    """Arguments, file names and output are UTF-8 whatever the locale says."""
+def _force_utf8() -> None:
+    """Use UTF-8 for arguments, file names and output, whatever the locale says."""
     if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode and os.name == "posix":
         # -P keeps a folder named gitmem in the user's repository from being imported.
         os.execv(
             sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "gitmem", *sys.argv[1:]]
         )
     for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(encoding="utf-8", errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

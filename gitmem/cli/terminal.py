@@ -1,38 +1,63 @@
-"""Output: data to stdout, notices and progress to stderr."""
+"""Terminal output: results to stdout; notices, progress and errors to stderr."""
 
 import io
 import json
 import os
 import sys
 import time
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
-from gitmem.model.errors import GitmemError
+from gitmem.api.memory import Memory
+from gitmem.model.errors import GitmemError, io_errors
 from gitmem.model.text import escaped
 
-if TYPE_CHECKING:
-    from gitmem.api.memory import Memory
-
-_QUIET_SECONDS = 0.5
-_LOGGED_FROM = 1000
+_BAR_DELAY_SECONDS = 0.5
+_MIN_LOGGED_TOTAL = 1000
+# The core's hints name no flags. By error code: the commands that add advice, and the advice.
+_ADVICE = {
+    "secret": ("learn lesson update import", "For a false alarm, add --allow-secret."),
+    "bad_anchor": ("learn lesson update", "Files go in -f. --scope user takes no anchors."),
+    "edited_block": ("demote", "`gitmem demote` takes --force too."),
+}
 
 
 class Terminal:
+    """The output of one command, as text or JSON, with control characters escaped."""
+
     def __init__(self, *, as_json: bool) -> None:
         self.as_json = as_json
+        self.command: str | None = None
         self._bar: Any = None
         self._stage: tuple[str, float] | None = None
 
-    def open_memory(self, folder: str | os.PathLike[str] = ".") -> "Memory":
-        from gitmem.api.memory import Memory
+    def open_memory(self, folder: str | os.PathLike[str] = ".", *, user: bool = False) -> Memory:
+        """Open a repository's memory, or the `user` tier, with its notices printed here."""
+        options: Any = {"on_notice": self.warn, "on_progress": self._progress, "interface": "cli"}
+        return Memory.open_user(**options) if user else Memory.open(folder, **options)
 
-        return Memory.open(folder, **self._reporting())
-
-    def open_user_tier(self) -> "Memory":
-        from gitmem.api.memory import Memory
-
-        return Memory.open_user(**self._reporting())
+    def run(self, work: Callable[[], int | None]) -> int:
+        """Call `work`, print any error that it raises, and return the exit code."""
+        try:
+            with io_errors():
+                return work() or 0
+        except GitmemError as error:
+            try:
+                self.fail(error)
+            except OSError:
+                # stdout cannot be written, so use stderr.
+                self.as_json = False
+                self.fail(error)
+        except KeyboardInterrupt:
+            return 130
+        except BrokenPipeError:
+            pass
+        except Exception as error:
+            if os.environ.get("GITMEM_DEBUG"):
+                raise
+            hint = "This is a fault in gitmem. Set GITMEM_DEBUG=1 to see where it happens."
+            self.fail(GitmemError("internal", f"{type(error).__name__}: {error}", hint))
+        return 1
 
     def render(self, data: Mapping[str, Any], lines: Iterable[str]) -> str:
         if self.as_json:
@@ -40,6 +65,12 @@ class Terminal:
         return "".join(f"{escaped(line)}\n" for line in lines)
 
     def show(self, data: Mapping[str, Any], lines: Iterable[str]) -> None:
+        """Print a result: `data` with --json, else `lines`. Its findings get their advice."""
+        advised = [one for one in data.get("findings", ()) if self._advice(one["kind"])]
+        for finding in advised:
+            finding["hint"] += self._advice(finding["kind"])
+        if advised and not self.as_json:
+            self.warn(f"hint:{self._advice(advised[0]['kind'])}")
         self.write(self.render(data, lines))
 
     def write(self, text: str) -> None:
@@ -48,11 +79,10 @@ class Terminal:
         sys.stdout.flush()
 
     def write_exactly(self, text: str) -> None:
-        """Data for a pipe is left as it is. Only a screen is guarded from it."""
+        """Write text unchanged to a pipe or file. Only a screen gets it escaped."""
         if sys.stdout.isatty():
-            self.write(escaped(text.replace("\r\n", "\n")))
-            return
-        if isinstance(sys.stdout, io.TextIOWrapper):
+            text = escaped(text.replace("\r\n", "\n"))
+        elif isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
         self.write(text)
 
@@ -61,33 +91,34 @@ class Terminal:
         sys.stderr.write(escaped(message) + "\n")
 
     def fail(self, error: GitmemError) -> None:
-        from gitmem.api.serialize import error_json
+        """Print an error with its hint and the command line's own advice."""
+        from gitmem.api.serialize import error_json  # Git's hooks start faster without it.
 
-        data = error_json(error)
-        message = data["error"]["message"]
+        fields = error_json(error)["error"] | {"hint": error.hint + self._advice(error.code)}
         if self.as_json:
-            self.show(data, ())
+            self.show({"error": fields}, ())
         else:
-            self.warn(
-                "".join(f"error: {line}\n" for line in message.split("\n")) + f"hint: {error.hint}"
-            )
+            lines = [f"error: {line}" for line in fields["message"].split("\n")]
+            self.warn("\n".join([*lines, f"hint: {fields['hint']}"]))
 
-    def _reporting(self) -> dict[str, Any]:
-        return {"on_notice": self.warn, "on_progress": self._progress, "interface": "cli"}
+    def _advice(self, code: str) -> str:
+        commands, advice = _ADVICE.get(code, ("", ""))
+        return f" {advice}" if self.command in commands.split() else ""
 
     def _progress(self, label: str, done: int, total: int) -> None:
-        """A bar on a terminal once the work has taken a while; elsewhere a line for large work."""
+        """Show a bar on a terminal after a short delay. Elsewhere, log one line for large work."""
         if done >= total:
             self._end_progress()
         elif self._stage is None or self._stage[0] != label:
             self._end_progress()
             self._stage = (label, time.monotonic())
-            if not sys.stderr.isatty() and (total >= _LOGGED_FROM or label.startswith("Download")):
+            is_large = total >= _MIN_LOGGED_TOTAL or label.startswith("Download")
+            if is_large and not sys.stderr.isatty():
                 sys.stderr.write(f"{label}: {total:,}\n")
         elif self._bar is not None:
             self._bar.update(done - self._bar.n)
-        elif time.monotonic() - self._stage[1] > _QUIET_SECONDS and sys.stderr.isatty():
-            from tqdm import tqdm
+        elif time.monotonic() - self._stage[1] > _BAR_DELAY_SECONDS and sys.stderr.isatty():
+            from tqdm import tqdm  # Slow to import, and seldom needed.
 
             self._bar = tqdm(desc=label, total=total, initial=done, leave=False, unit="")
 

@@ -1,4 +1,4 @@
-"""Commands for the tokens that the servers accept."""
+"""The `token` group of commands."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -9,27 +9,27 @@ from gitmem.cli.terminal import Terminal
 from gitmem.model.dates import iso
 
 if TYPE_CHECKING:
-    from gitmem.store.tokens import Token
+    from gitmem import Token
 
 
 @command(
     "create",
     click.argument("name"),
-    flag("--write/--read", help="Let it write too, or only read. Default: read."),
+    flag("--write/--read", help="Allow writes too, or only reads. Default: read."),
     word_list(
-        *("--tier", "--tiers", "tiers"),
+        *("--tier", "--tiers", "--scope", "tiers"),
         metavar="TIER",
-        help="project, user, session or source. Repeatable. Default: project.",
+        help="Allow project (the default), user, session or source.",
     ),
     word_list(
         *("--partition", "--partitions", "partitions"),
         metavar="NAME",
-        help="Only these; `default` has the learnings that name none. Repeatable.",
+        help="Allow only this partition. `default` has the learnings with none.",
     ),
-    click.option("--expires", metavar="WHEN", help="After 30m, 12h or 7d, or on a date."),
+    click.option("--expires", metavar="WHEN", help="Expire after 30m, 12h or 7d, or on a date."),
 )
 def _create(terminal: Terminal, **options: Any) -> None:
-    """Make a token. It is shown this once.
+    """Create a token and print it, this once only.
 
     \b
     Example: gitmem token create reviewer --partition frontend --expires 12h
@@ -42,7 +42,7 @@ def _create(terminal: Terminal, **options: Any) -> None:
 
 @command("list")
 def _list(terminal: Terminal) -> None:
-    """Show this clone's tokens and their rights."""
+    """List this clone's tokens and their rights."""
     tokens = terminal.open_memory().tokens()
     lines = list(map(_line, tokens)) or ["There are no tokens."]
     terminal.show({"tokens": list(map(_json, tokens))}, lines)
@@ -50,11 +50,11 @@ def _list(terminal: Terminal) -> None:
 
 @command("revoke", click.argument("name"))
 def _revoke(terminal: Terminal, name: str) -> None:
-    """End a token, also for the servers that are running."""
+    """Revoke a token. Running servers refuse it at once."""
     terminal.show(_json(terminal.open_memory().revoke_token(name)), [f"Revoked {name}."])
 
 
-token = click.Group("token", [_create, _list, _revoke], help="Limit what a server's callers reach.")
+token = click.Group("token", [_create, _list, _revoke], help="Manage the servers' access tokens.")
 
 
 def _json(one: "Token") -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Commands that give evidence of use, and explain what it adds up to."""
+"""The commands that record and explain usage: feedback, why and deliver."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -7,58 +7,58 @@ from typing import TYPE_CHECKING
 import click
 
 from gitmem.api import serialize
-from gitmem.cli.options import ID, command, flag, word_list
+from gitmem.cli.options import command, flag, id_argument, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.dates import iso
 from gitmem.model.text import count, one_line
 
 if TYPE_CHECKING:
-    from gitmem.deliver.deliver import Delivery
-    from gitmem.promotion.why import Explanation
+    from gitmem import Delivery, Explanation
 
 _LISTED_STEPS = 12
 
 
 @command(
     "feedback",
-    ID,
+    id_argument(),
     flag("--yes", help="It helped."),
-    flag("--no", help="It did not."),
+    flag("--no", help="It did not help."),
     click.option("--task", "--task-id", metavar="TASK", help="The task it was used for."),
 )
 def feedback(terminal: Terminal, id: str, yes: bool, no: bool, task: str | None) -> None:
     """Say whether a learning helped.
 
-    It counts once for each task, or without one for each session. The latest answer wins.
+    It counts once per task, or once per session without --task. The latest answer wins.
+
+    \b
+    Example: gitmem feedback L-7k3 --yes
     """
     if yes == no:
         raise click.UsageError("Give either --yes or --no.")
     result = terminal.open_memory().feedback(id, yes, task=task)
     names = ("helpful", "impact", "previous_impact", "tier", "events_commit")
-    line = (
-        f"{result.entry.id} {'helped' if yes else 'did not help'}. "
-        f"Impact {result.previous_impact:.2f} -> {result.impact:.2f}."
-    )
+    verb = "helped" if yes else "did not help"
+    line = f"{result.entry.id} {verb}. Impact {result.previous_impact:.2f} -> {result.impact:.2f}."
     terminal.show({"id": result.entry.id} | {n: getattr(result, n) for n in names}, [line])
 
 
-@command("why", ID, flag("--full", help="List every event, not only the latest."))
+@command("why", id_argument(), flag("--full", help="List every event, not only the latest."))
 def why(terminal: Terminal, id: str, full: bool) -> None:
-    """Explain a learning's impact, and what it lacks for promotion."""
+    """Explain a learning's impact and what it lacks for promotion."""
     result = terminal.open_memory().why(id)
     terminal.show(serialize.explanation_json(result), _explanation_lines(result, full))
 
 
 @command(
     "deliver",
-    click.option("--check", metavar="CMD", help="The build gate. Default: git's gitmem.check."),
-    word_list("--applied", metavar="ID", help="A learning that this work used. Repeatable."),
+    click.option("--check", metavar="CMD", help="A build or test command. Default: gitmem.check."),
+    word_list("--applied", metavar="ID", help="A learning that this work used."),
 )
 def deliver(terminal: Terminal, check: str | None, applied: list[str] | None) -> int:
-    """End a piece of work.
+    """Finish a piece of work: check, commit and promote.
 
-    Runs the build gate, commits what was deferred and the events, promotes, and closes the
-    session. A failed gate makes the exit code 1; it loses nothing and credits nothing.
+    Runs the build gate (--check), commits pending learnings and events, promotes, and closes
+    the session. If the gate fails, the exit code is 1, and nothing is lost or credited.
 
     \b
     Example: gitmem deliver --check "make test" --applied L-7k3m9qx2ab
@@ -67,7 +67,7 @@ def deliver(terminal: Terminal, check: str | None, applied: list[str] | None) ->
     if result.gate.output and not terminal.as_json:
         terminal.warn(result.gate.output)
     terminal.show({"ok": result.ok} | asdict(result), _delivery_lines(result))
-    return int(not result.ok)
+    return 0 if result.ok else 1
 
 
 def _explanation_lines(result: "Explanation", full: bool) -> Iterator[str]:
@@ -79,11 +79,11 @@ def _explanation_lines(result: "Explanation", full: bool) -> Iterator[str]:
         yield f"  {factor.name:<12} {product}  {factor.note}"
     yield f"Wiki score {result.wiki_score} of 100."
     yield "Course:"
-    born = entry.imported or entry.created
-    yield f"  {iso(born)[:10] if born else 'no date   '}  {result.start:.2f}  recorded"
+    created = entry.imported or entry.created
+    yield f"  {iso(created)[:10] if created else 'no date   '}  {result.start:.2f}  recorded"
     shown = result.course if full else result.course[-_LISTED_STEPS:]
-    if hidden := len(result.course) - len(shown):
-        yield f"  ({count(hidden, 'earlier event')}; --full lists all)"
+    if len(shown) < len(result.course):
+        yield f"  ({count(len(result.course) - len(shown), 'earlier event')}; --full lists all)"
     for step in shown:
         event = step.event
         source = f"events commit {event.recorded_in[:7]}" if event.recorded_in else "journal"
@@ -91,7 +91,8 @@ def _explanation_lines(result: "Explanation", full: bool) -> Iterator[str]:
         merged = f" as {event.id}" if event.id != entry.id else ""
         yield f"  {iso(event.time)[:10]}  {step.impact:.2f}  {event.kind}{merged} ({source})"
     yield f"  {'now':<10}  {result.impact:.2f}"
-    yield from ["Commits that relied on it:"] * bool(result.relied_on_by)
+    if result.relied_on_by:
+        yield "Commits that relied on it:"
     for one in result.relied_on_by:
         yield f"  {one.commit[:7]}  {one.how}: {one_line(one.subject or '(not in this clone)', 72)}"
     yield "It is promoted." if result.promoted else "Missing for promotion:"
@@ -120,6 +121,7 @@ def _delivery_lines(result: "Delivery") -> Iterator[str]:
     if result.discarded:
         yield f"Discarded {count(result.discarded, 'learning')} of this session's own."
     if result.ok:
-        yield f"Delivered in {result.seconds:.1f} s{'; the session is closed' * result.closed}."
+        closed = "; the session is closed" if result.closed else ""
+        yield f"Delivered in {result.seconds:.1f} s{closed}."
     else:
         yield f"Not delivered, after {result.seconds:.1f} s. Nothing is lost or credited."

@@ -1,4 +1,4 @@
-"""Commands for the wiki."""
+"""The `wiki` group of commands."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,7 +8,7 @@ import click
 
 from gitmem.api import serialize
 from gitmem.cli import views
-from gitmem.cli.options import command, complete_id, flag
+from gitmem.cli.options import REQUIRED_IDS, command, flag, limit
 from gitmem.cli.terminal import Terminal
 from gitmem.model.text import count, one_line
 
@@ -25,9 +25,9 @@ _REVIEWS = {"none": "", "reviewed": "reviewed", "flagged": "flagged: its sources
     flag("--dry-run", help="Only say which pages would change."),
 )
 def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool) -> None:
-    """Write the source material into pages, as one commit.
+    """Create and update pages from the learnings, as one commit.
 
-    With a name, give that emerging theme its page, or bring just that page up to date.
+    Name an emerging THEME to create its page, or a PAGE to update only that.
     """
     if name and dry_run:
         raise click.UsageError("--dry-run is for the whole wiki, so it cannot go with a name.")
@@ -38,7 +38,8 @@ def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool) -> None:
         for verb, slugs in (("create", result.created), ("update", result.updated))
         for slug in slugs
     ]
-    lines += [views.outcome_line(result)] * bool(lines and not dry_run)
+    if lines and not dry_run:
+        lines.append(views.outcome_line(result))
     idle = "No page changed. `gitmem wiki emerging` shows themes that could have one."
     terminal.show(serialize.synthesis_json(result), lines or [idle])
 
@@ -48,7 +49,7 @@ def _list(terminal: Terminal) -> None:
     """List the pages by topic."""
     pages = sorted(terminal.open_memory().wiki.pages(), key=lambda page: page.topic)
     width = max((len(page.slug) for page in pages), default=0)
-    lines = [f"{p.slug:<{width}}  {p.topic:<12}  {p.title} ({_facts(p)})" for p in pages]
+    lines = [f"{p.slug:<{width}}  {p.topic:<12}  {p.title} ({_page_state(p)})" for p in pages]
     empty = "There are no pages. `gitmem wiki emerging` shows themes that could have one."
     terminal.show({"pages": [serialize.page_json(page) for page in pages]}, lines or [empty])
 
@@ -60,32 +61,25 @@ def _show(terminal: Terminal, page: tuple[str, ...]) -> None:
     terminal.show(serialize.page_json(found, full=True), _page_lines(found))
 
 
-@command(
-    "emerging",
-    click.option("-n", "--limit", type=click.IntRange(1), default=20, help="Default 20."),
-)
+@command("emerging", limit("List at most this many. Default: 20.", default=20))
 def _emerging(terminal: Terminal, limit: int) -> None:
-    """List the themes that have no page yet. `gitmem wiki sync THEME` writes one."""
+    """List the themes that have no page yet, for `wiki sync THEME`."""
     themes = terminal.open_memory().wiki.emerging()
     lines = []
     for theme in themes[:limit]:
         lines.append(f"{theme.slug}  {theme.title} ({count(len(theme.sources), 'learning')})")
         lines += (f"    {one_line(summary, 96)}" for summary in theme.summaries[:2])
     omitted = max(len(themes) - limit, 0)
-    lines += [f"and {omitted:,} more"] * bool(omitted)
+    if omitted:
+        lines.append(f"and {omitted:,} more")
     data = {"themes": list(map(asdict, themes[:limit])), "omitted": omitted}
-    terminal.show(
-        data, lines or ["No theme is emerging: that takes a few learnings on one subject."]
-    )
+    empty = "No theme is emerging: that takes a few learnings on one subject."
+    terminal.show(data, lines or [empty])
 
 
-@command(
-    "promote",
-    click.argument("ids", metavar="ID...", nargs=-1, required=True, shell_complete=complete_id),
-    flag("--undo", help="Leave it to its score again."),
-)
+@command("promote", REQUIRED_IDS, flag("--undo", help="Let the wiki score decide again."))
 def _promote(terminal: Terminal, ids: tuple[str, ...], undo: bool) -> None:
-    """Make learnings source material, whatever their wiki score."""
+    """Use learnings in the wiki, whatever their wiki score."""
     memory = terminal.open_memory()
     results = [memory.wiki.promote(id, undo=undo) for id in [memory.show(i).entry.id for i in ids]]
     state = "is left to its score" if undo else "is source material"
@@ -93,35 +87,34 @@ def _promote(terminal: Terminal, ids: tuple[str, ...], undo: bool) -> None:
     if not undo:
         retired = [result.id for result in results if result.entry.status != "active"]
         lines += (f"{id} is retired, so it goes on no page until it is restored." for id in retired)
-        lines += ["`gitmem wiki sync` gives it its place."] * (len(retired) < len(results))
+        if len(retired) < len(results):
+            lines.append("`gitmem wiki sync` puts it on a page.")
     data = {"ids": [result.id for result in results]} | serialize.outcome_json(results[-1])
     terminal.show(data, lines)
 
 
 @command("review", _PAGE)
 def _review(terminal: Terminal, page: tuple[str, ...]) -> None:
-    """Mark a page as reviewed. It is flagged once its sources change."""
+    """Mark a page as reviewed, until its sources change."""
     result = terminal.open_memory().wiki.review(" ".join(page))
     lines = [f"{result.page.slug} is marked as reviewed.", views.outcome_line(result)]
     terminal.show(serialize.page_json(result.page) | serialize.outcome_json(result), lines)
 
 
-wiki = click.Group(
-    "wiki",
-    [_sync, _list, _show, _emerging, _promote, _review],
-    help="Organise learnings by concept.",
-)
+_COMMANDS = [_sync, _list, _show, _emerging, _promote, _review]
+wiki = click.Group("wiki", _COMMANDS, help="Organise learnings into wiki pages, by concept.")
 
 
-def _facts(page: "WikiPage") -> str:
+def _page_state(page: "WikiPage") -> str:
     retired = page.retired and f"flagged: cites retired {', '.join(page.retired)}"
     state = retired or _REVIEWS[page.review]
     return ", ".join(filter(None, (count(len(page.sources), "source"), state)))
 
 
 def _page_lines(page: "WikiPage") -> Iterator[str]:
-    yield f"{page.title} ({page.topic}; {_facts(page)})"
-    yield from ("", f"TL;DR: {page.tldr}") if page.tldr else ()
+    yield f"{page.title} ({page.topic}; {_page_state(page)})"
+    if page.tldr:
+        yield from ("", f"TL;DR: {page.tldr}")
     yield from ("", *page.body.splitlines(), "")
     lists = {"Sources": page.sources, "Related": page.related, "Linked from": page.backlinks}
     yield from (f"{name}: {', '.join(items)}" for name, items in lists.items() if items)

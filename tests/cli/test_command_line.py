@@ -2,14 +2,18 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+from importlib import import_module
 from pathlib import Path
 
+import click
 import pytest
 
-from gitmem.cli.main import gitmem
-from tests.repos import PROGRAM, Repo, finish, posix_only, unavailable
+from gitmem.cli.main import SECTIONS, gitmem
+from tests.project.cli_reference import commands
+from tests.repos import PROGRAM, PROJECT, Repo, finish, posix_only, unavailable
 
 ID = "L-0000000001"
 CALLS = {
@@ -41,6 +45,63 @@ def test_json_from_elsewhere_with_dash_c(repo, tmp_path, monkeypatch, name):
     output = Repo(tmp_path).cli("-C", "repo/.trw", name, *CALLS.get(name, []), "--json")
     assert output.code == 0 and isinstance(json.loads(output.out), dict)
     assert repo.cli(name, "--help").out.startswith(f"Usage: gitmem {name}")
+
+
+def all_commands():
+    return [context.command for context in commands(click.Context(gitmem))]
+
+
+def test_help_lists_every_command_once_in_a_section(repo):
+    text = repo.cli("--help").out
+    assert re.findall(r"(?m)^(\w.*):$", text) == ["Options", *SECTIONS]
+    listed = re.findall(r"(?m)^  ([a-z]+)  ", text)
+    assert listed == gitmem.list_commands(None) and listed[0] == "learn"
+    defined = {
+        one
+        for file in (PROJECT / "gitmem/cli").glob("*.py")
+        for one in vars(import_module(f"gitmem.cli.{file.stem}")).values()
+        if isinstance(one, click.Command) and not isinstance(one, click.Group)
+    }
+    assert defined == set(all_commands())
+
+
+@pytest.mark.parametrize("group", ["", "wiki", "token", "source", "hooks"])
+def test_no_summary_is_cut(repo, monkeypatch, group):
+    monkeypatch.setenv("COLUMNS", "80")
+    text = repo.cli(*group.split(), "--help").out
+    summaries = re.findall(r"(?m)^  [a-z]+  +(.+(?:\n {3,}.+)*)", text)
+    assert len(summaries) >= 3 and max(map(len, text.splitlines())) <= 80
+    assert [one for one in summaries if not re.search(r"[^.]\.$", one)] == []
+
+
+def test_every_option_has_help_and_scope_goes_with_tier():
+    options = [p for c in all_commands() for p in c.params if isinstance(p, click.Option)]
+    assert [one.opts for one in options if not one.help] == []
+    assert [o.opts for o in options if ("--scope" in o.opts) != ("--tier" in o.opts)] == []
+
+
+@pytest.mark.parametrize("flag", ["--scope", "--tier"])
+def test_scope_and_tier_are_the_same_option(repo, monkeypatch, flag):
+    monkeypatch.setenv("GITMEM_SESSION", "one")
+    id = repo.json("learn", "Port 5433 is taken", flag, "session")["id"]
+    assert repo.json("recall", "port", flag, "project")["results"] == []
+    assert repo.json("recent", flag, "session")["results"][0]["id"] == id
+    assert repo.json("update", id, flag, "project")["tier"] == "project"
+    assert "tiers: user;" in repo.cli("token", "create", "bot", flag, "user").err
+
+
+def test_hints_name_the_flag_that_helps(repo):
+    secret = "Use db://app:Zq7Lm2Xw9@host"
+    assert "add --allow-secret" in repo.cli("learn", secret).err
+    assert "add --allow-secret" in repo.json("learn", secret, code=1)["error"]["hint"]
+    assert " -f" in repo.cli("learn", "One", "--anchor", "src/").err
+    records = json.dumps({"summary": secret}).encode()
+    assert "add --allow-secret" in repo.cli("import", "-", stdin=records).err
+    [finding] = repo.json("import", "-", stdin=records, code=1)["findings"]
+    assert "add --allow-secret" in finding["hint"]
+    # This command has no such flag.
+    error = json.loads(repo.cli("source", "add", "a", secret[4:], "--json").out)["error"]
+    assert error["code"] == "secret" and "--allow-secret" not in error["hint"]
 
 
 def test_the_fields_of_a_result(repo):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from gitmem.cli.fast_recall import plain_recall
+from gitmem.cli.fast_recall import parse_recall
 from tests.repos import PROGRAM
 
 
@@ -16,6 +16,8 @@ from tests.repos import PROGRAM
         ["recall", "payment", "webhook"],
         ["recall", "--json", "payment webhook", "-n", "1", "--full"],
         ["recall", "-f", "src/billing/a.py", "--file", "-odd", "--no-record"],
+        ["recall", "payment", "--scope", "project", "--tier", "source"],
+        ["recall", "payment", "--scope", "user"],
         ["recall", "nothing of the sort"],
         ["recall", "x " * 40_000, "--json"],
         ["-C", ".trw", "recall", "payment type:bug"],
@@ -24,7 +26,7 @@ from tests.repos import PROGRAM
     ids=lambda arguments: " ".join(arguments)[:40],
 )
 def test_both_ways_agree(shop, arguments):
-    assert plain_recall(arguments if arguments[0] == "recall" else ["-C", ".", *arguments[2:]])
+    assert parse_recall(arguments if arguments[0] == "recall" else ["-C", ".", *arguments[2:]])
     assert shop.process(*arguments) == shop.cli(*arguments)
 
 
@@ -35,6 +37,7 @@ def test_both_ways_agree(shop, arguments):
         ["recall", "-n", "0"],
         ["recall", "-n", "²"],
         ["recall", "-f"],
+        ["recall", "--scope", "auto"],
         ["recall", "--", "-x"],
         ["recall", "--no-verify skips hooks"],
         ["-C", "no such folder", "recall"],
@@ -45,7 +48,7 @@ def test_both_ways_agree(shop, arguments):
     ],
 )
 def test_other_forms_are_left_to_click(arguments):
-    assert plain_recall(arguments) is None
+    assert parse_recall(arguments) is None
 
 
 def test_a_reader_that_has_left_is_no_error_to_report(shop):

@@ -1,4 +1,4 @@
-"""Writes the reference in docs/cli.md from the commands themselves."""
+"""Generates the reference in docs/cli.md from the commands themselves."""
 
 import inspect
 import re
@@ -22,7 +22,7 @@ def commands(context):
 
 
 def section(context, described):
-    """An option is described where it first appears. `described` has that command for each."""
+    """Yield a command's Markdown. `described` maps each option to the command that explains it."""
     command, name = context.command, context.command_path.removeprefix("gitmem ")
     text, _, examples = inspect.cleandoc(command.help).partition("\b")
     usage = " ".join(piece for piece in command.collect_usage_pieces(context)[1:])
@@ -35,7 +35,7 @@ def section(context, described):
             if (first := described.setdefault(record, name)) == name:
                 rows.append("| `{}` | {} |".format(*(part.replace("|", "\\|") for part in record)))
             else:
-                repeated[first].append(f"`{max(option.opts, key=len)}`")
+                repeated[first].append(f"`{option.opts[-1]}`")
     if rows:
         yield "\n".join(["| Option | |", "|---|---|", *rows]) + "\n"
     if repeated:
