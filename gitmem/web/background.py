@@ -2,12 +2,12 @@
 
 import logging
 import threading
-from pathlib import Path
 
 import anyio
 from anyio import to_thread
 
 from gitmem import GitmemError, Memory
+from gitmem.git.repository import Repository
 from gitmem.web.site import Site
 
 _log = logging.getLogger("gitmem")
@@ -17,11 +17,11 @@ async def refresh_drafts_regularly(site: Site) -> None:
     """A draft is only a note of what would change, so the work tree stays clean."""
     may_commit = False
     while True:
-        for root in site.projects.values():
+        for repo in site.projects.values():
             try:
-                await to_thread.run_sync(_refresh, root, may_commit)
+                await to_thread.run_sync(_refresh, repo, may_commit)
             except Exception as error:
-                _log.warning("The wiki's drafts in %s were not refreshed: %s", root, error)
+                _log.warning("The wiki's drafts in %s were not refreshed: %s", repo.root, error)
         # Merely starting a server makes no commit.
         may_commit = True
         await anyio.sleep(site.refresh_seconds)
@@ -49,6 +49,6 @@ def model_state(site: Site, embedder: str, model: str | None) -> str:
     return "installed" if model else "turned off" if embedder == "noop" else "not installed"
 
 
-def _refresh(root: Path, may_commit: bool) -> None:
-    memory = Memory.open(root, on_notice=lambda _: None, interface="serve")
+def _refresh(repo: Repository, may_commit: bool) -> None:
+    memory = Memory.open(repo, on_notice=lambda _: None, interface="serve")
     memory.wiki.sync(dry_run=not (may_commit and memory.config.wiki_commit_drafts))

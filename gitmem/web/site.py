@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gitmem import Memory
+from gitmem.git.repository import Repository
 from gitmem.model.reporter import NoticeHandler
 
 
@@ -16,7 +17,7 @@ class Site:
     `key` is in the sign-in link, and `cookie` is what that gives. Both end with the server.
     """
 
-    projects: Mapping[str, Path]
+    projects: Mapping[str, Repository]
     needs_token: bool = True
     hosts: Sequence[str] = ()
     toolsets: Sequence[str] = ()
@@ -53,9 +54,9 @@ class Visitor:
         )
 
 
-def named_projects(roots: Sequence[Path]) -> dict[str, Path]:
-    names: dict[str, Path] = {}
+def named_projects(roots: Sequence[Path]) -> dict[str, Repository]:
+    names: dict[str, Repository] = {}
     for root in dict.fromkeys(roots):
         numbered = (f"{root.name}-{n}" if n > 1 else root.name for n in range(1, len(roots) + 1))
-        names[next(name for name in numbered if name not in names)] = root
+        names[next(name for name in numbered if name not in names)] = Repository(root)
     return names
