@@ -1,5 +1,6 @@
 """The root `gitmem` command: the table of subcommands, `--help`, and usage errors."""
 
+import gc
 import os
 from collections.abc import Sequence
 from importlib import import_module
@@ -102,6 +103,9 @@ def gitmem(terminal: Terminal, folder: str | None, as_json: bool) -> None:
     terminal.as_json = as_json
     if folder:
         os.chdir(folder)
+    if click.get_current_context().invoked_subcommand in ("mcp", "serve", "demo"):
+        # start.py all but stops garbage collection, which would let a server's memory grow.
+        gc.set_threshold(10_000, 10)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -2,6 +2,9 @@
 
 import re
 
+import psutil
+
+from gitmem.git.repository import Repository
 from gitmem.web.pages.markdown import to_html, to_plain
 
 
@@ -59,3 +62,13 @@ def test_pages_and_their_sources_lead_to_each_other(paged, owner):
     assert 'href="/wiki/deploy"' in owner.get("/wiki/sqlite").text
     inspector = owner.get(f"/memory?part=inspector&id={paged['sqlite'][0]}").text
     assert re.findall(r'href="/wiki/(\w+)"', inspector) == ["sqlite"]
+
+
+def test_requests_open_no_repository_and_leave_no_file_open(shop, owner, monkeypatch):
+    def search():
+        assert "L-" in owner.get("/memory", params={"q": "payment webhook"}).text
+        return len(psutil.Process().open_files())
+
+    open_files = search()
+    monkeypatch.delattr(Repository, "__init__")
+    assert max(search() for _ in range(5)) <= open_files
