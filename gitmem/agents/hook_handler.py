@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmem.agents.context_builder import Request, compose
 from gitmem.agents.delivery_log import forget_told
-from gitmem.clients.payloads import HEAR_BEFORE_A_TOOL, HookEvent, context_reply, stop_reply
+from gitmem.clients.base import HEAR_BEFORE_A_TOOL, HookEvent, context_reply, stop_reply
 from gitmem.store import layout
 from gitmem.store.store import Store
 

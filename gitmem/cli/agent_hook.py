@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.clients.payloads import CLIENTS, read_hook_event
+from gitmem.clients.base import CLIENTS, read_hook_event
 from gitmem.git.background import open_in_background
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from gitmem.clients.definitions import CLIENTS, Client, ServerFile
 from gitmem.setup.hook_commands import is_gitmem
-from gitmem.setup.hook_entries import HookEntries
+from gitmem.setup.hooks import HookEntries
 from gitmem.setup.server_entry import ServerEntry
 from gitmem.setup.settings_files import SettingsFiles
 
