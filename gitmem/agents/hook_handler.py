@@ -2,65 +2,62 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
 
 from gitmem.agents.context_builder import Request, compose
 from gitmem.agents.delivery_log import forget_told
-from gitmem.clients.base import HEAR_BEFORE_A_TOOL, HookEvent, context_reply, stop_reply
+from gitmem.clients.base import Client, HookEvent, Json
 from gitmem.store import layout
 from gitmem.store.store import Store
 
-# Codex cuts context at about 2,500 tokens, and Claude Code at 10,000 characters.
-_CEILING_TOKENS = 2400
 _VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
 _MOST_PATHS = 20
 
 
-def respond(store: Store, client: str, moment: HookEvent, *, guard: bool) -> dict[str, Any] | None:
+def respond(store: Store, client: Client, moment: HookEvent, *, guard: bool) -> Json | None:
     if moment.kind == "end":
         _end(store)
         return None
     if moment.session:
         store.session.mark_live()
     if moment.kind == "compaction":
-        # These two say when it is over, by starting the session again.
-        if client not in HEAR_BEFORE_A_TOOL:
+        # A client without this hook starts the session again after compacting.
+        if client.has_hook("compaction"):
             forget_told(store, briefing_is_due=True)
         return None
-    if moment.kind == "before" and guard and moment.command and client != "cursor":
+    if moment.kind == "before" and guard and moment.command and client.has_hook("before"):
         from gitmem.agents.guard import reason_to_stop
 
         if reason := reason_to_stop(store, moment.command):
-            return stop_reply(client, moment, reason)
+            return client.deny_reply(moment, reason)
     if moment.kind == "start":
-        parts = _at_start(store, moment)
+        parts = _at_start(store, client, moment)
     elif moment.kind == "prompt":
-        parts = _at_prompt(store, moment)
+        parts = _at_prompt(store, client, moment)
     else:
         parts = _at_tool(store, client, moment)
     text = "\n".join(filter(None, parts))
-    return context_reply(client, moment, text) if text else None
+    return client.context_reply(moment, text) if text else None
 
 
-def _at_start(store: Store, moment: HookEvent) -> Iterator[str]:
+def _at_start(store: Store, client: Client, moment: HookEvent) -> Iterator[str]:
     if moment.source in ("compact", "clear"):
         forget_told(store)
-    handout = compose(store, Request(briefing=True, ceiling=_CEILING_TOKENS))
+    handout = compose(store, Request(briefing=True, ceiling=client.context_tokens))
     # A hook in the user's own settings also runs in repositories that have no use for it.
     if handout.cards or handout.notes or os.path.isdir(store.repo.root / layout.TRW):
         yield handout.text
 
 
-def _at_prompt(store: Store, moment: HookEvent) -> Iterator[str]:
+def _at_prompt(store: Store, client: Client, moment: HookEvent) -> Iterator[str]:
     from gitmem.agents.corrections import suggestion_for
 
-    yield compose(store, Request(moment.prompt, is_turn=True, ceiling=_CEILING_TOKENS)).text
+    yield compose(store, Request(moment.prompt, is_turn=True, ceiling=client.context_tokens)).text
     yield suggestion_for(store, moment.prompt)
 
 
-def _at_tool(store: Store, client: str, moment: HookEvent) -> Iterator[str]:
-    request, outcome = Request(ceiling=_CEILING_TOKENS), _outcome_of(moment)
-    if (moment.kind == "before") == (client in HEAR_BEFORE_A_TOOL):
+def _at_tool(store: Store, client: Client, moment: HookEvent) -> Iterator[str]:
+    request, outcome = Request(ceiling=client.context_tokens), _outcome_of(moment)
+    if (moment.kind == "before") == client.takes_context_before_tool:
         request = request._replace(paths=_paths(store, moment), command=moment.command)
     handout = compose(store, request._replace(error=moment.output * (outcome == "failed")))
     yield handout.text
@@ -87,7 +84,7 @@ def _outcome_of(moment: HookEvent) -> str:
         return ""
     # In `make | tail`, the exit code is tail's.
     is_masked = moment.outcome == "passed" and set("|;\n").intersection(moment.command.strip())
-    if moment.outcome == "unsaid" or is_masked:
+    if moment.outcome == "unknown" or is_masked:
         from gitmem.agents.error_text import reads_as_failure
 
         if reads_as_failure(moment.output):

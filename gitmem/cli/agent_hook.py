@@ -1,4 +1,4 @@
-"""`gitmem hook CLIENT`. Whatever goes wrong, it prints no reply and the agent goes on."""
+"""`gitmem hook CLIENT`. On any error it prints nothing, and the agent goes on."""
 
 import json
 import os
@@ -7,29 +7,32 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.clients.base import CLIENTS, read_hook_event
+from gitmem.clients import CLIENTS, get_client
 from gitmem.git.background import open_in_background
 
 
 def answer(arguments: Sequence[str]) -> None:
-    """Options that this version does not know are a newer one's, and are passed over."""
+    """Read an event from stdin and print the reply. A newer version's options are ignored."""
     try:
-        client = next((argument for argument in arguments if argument in CLIENTS), None)
-        if client is None:
+        name = next((argument for argument in arguments if argument in CLIENTS), None)
+        if name is None:
             raise ValueError(f"name one of the clients: {', '.join(CLIENTS)}")
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
-        if not (moment := read_hook_event(client, payload)):
+        client = get_client(name)
+        event = client.read_event(payload)
+        if event is None:
             return
-        repository = open_in_background(Path(moment.folder).absolute())
+        repository = open_in_background(Path(event.folder).absolute())
 
+        # Imported while git opens the repository.
         from gitmem.agents.hook_handler import respond
         from gitmem.api.access import Caller, admitted
 
         token = os.environ.get("GITMEM_TOKEN") or None
-        caller = Caller("hook", token, moment.session or None, moment.agent, _debug)
+        caller = Caller("hook", token, event.session or None, event.agent, _debug)
         with admitted(repository(), caller, "read", "hook") as store:
             store.time_limit.start()
-            reply = respond(store, client, moment, guard="--guard" in arguments)
+            reply = respond(store, client, event, guard="--guard" in arguments)
         if reply:
             sys.stdout.write(json.dumps(reply) + "\n")
             sys.stdout.flush()
@@ -38,7 +41,7 @@ def answer(arguments: Sequence[str]) -> None:
 
 
 def _debug(message: str) -> None:
-    """Silent by default: with nothing on stdout, Gemini CLI takes stderr for the reply."""
+    """Print to stderr, but only for a person: a client may take stderr for the reply."""
     with suppress(OSError):
         if os.environ.get("GITMEM_DEBUG") or sys.stderr.isatty():
             from gitmem.model.text import escaped

@@ -8,7 +8,7 @@ import click
 
 from gitmem.cli.options import choice, command, flag
 from gitmem.cli.terminal import Terminal
-from gitmem.clients.definitions import NAMES
+from gitmem.clients import CLIENTS
 
 if TYPE_CHECKING:
     from gitmem.setup.connect import SetupResult
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @command(
     "setup",
-    click.argument("clients", metavar="[CLIENT]...", nargs=-1, type=choice(NAMES)),
+    click.argument("clients", metavar="[CLIENT]...", nargs=-1, type=choice(tuple(CLIENTS))),
     flag("--dry-run", help="Show the diff, and change nothing."),
     flag("--remove", help="Take gitmem out of the settings again."),
     click.option(
@@ -49,7 +49,7 @@ def _lines(result: "SetupResult", remove: bool) -> Iterator[str]:
         return
     for client in result.clients:
         if client.files:
-            yield client.name + " (guard on)" * client.guard
+            yield f"{client.name} (guard on)" if client.guard else client.name
         yield from (f"  {file.action:<9}  {file.path}" for file in client.files)
         if client.next_step and any(file.action != "unchanged" for file in client.files):
             yield f"  Next: {client.next_step}"

@@ -1,189 +1,236 @@
-"""What each client sends to a hook, and the one shape of reply that it takes."""
+"""The base class of agent clients. Hooks import it, so it avoids dataclasses, which load slowly."""
 
 import json
-import os
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
-CLIENTS = ("claude", "codex", "cursor", "gemini", "copilot")
-_KINDS = {
-    "start": "sessionstart",
-    "prompt": "userpromptsubmit userpromptsubmitted beforesubmitprompt beforeagent",
-    "before": "pretooluse beforetool",
-    "after": "posttooluse aftertool",
-    "failure": "posttoolusefailure",
-    "compaction": "precompact precompress",
-    "end": "sessionend",
+Json = Mapping[str, Any]
+
+# The instruction file that belongs to no single client.
+AGENTS_MD = "AGENTS.md"
+# The kinds of event, by the names that most clients use for them, in lower case.
+_COMMON_EVENTS = {
+    "sessionstart": "start",
+    "userpromptsubmit": "prompt",
+    "pretooluse": "before",
+    "posttooluse": "after",
+    "posttoolusefailure": "failure",
+    "precompact": "compaction",
+    "sessionend": "end",
 }
-# Copilot does not name the event. The first of these fields that it sends tells which it is.
-_COPILOTS_EVENTS = {
-    "toolResult": "postToolUse",
-    "error": "postToolUseFailure",
-    "toolName": "preToolUse",
-    "prompt": "userPromptSubmitted",
-    "source": "sessionStart",
-    "trigger": "preCompact",
-    "reason": "sessionEnd",
-}
-_SHELL_TOOLS = ("bash", "shell", "run_shell_command", "powershell")
 _PATH_FIELDS = ("file_path", "notebook_path", "absolute_path", "filePath", "target_file", "path")
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
-_EXIT_CODE = r"(?im)^[^\w\n]*(?:process |command )?(?:exited with (?:exit )?|exit )code:? (-?\d+)"
-_ENDED_WITH = r"exit code (-?\d+)>\s*\Z"
-_OUTPUT_FIELDS = ("llmContent", "textResultForLlm", "text_result_for_llm", "output", "stdout")
 _BACKGROUND_FIELDS = ("run_in_background", "backgroundTaskId", "is_background")
-_TRANSCRIPT_READ = 512 * 1024
-# Their context reaches the model from before a tool. The others' does only from after it.
-HEAR_BEFORE_A_TOOL = ("claude", "codex")
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
+_EXIT_CODE = r"(?im)^[^\w\n]*(?:process |command )?(?:exited with (?:exit )?|exit )code:? (-?\d+)"
 
 
-class HookEvent(NamedTuple):
-    """`event` is the client's name for it.
-
-    `outcome` is passed, failed, unsaid by the client, or empty while the tool has not ended.
-    """
+class Hook(NamedTuple):
+    """A hook that setup registers: gitmem's kind of event, the client's name for it, and tools."""
 
     kind: str
     event: str
+    matcher: str = ""
+
+
+class ServerFile(NamedTuple):
+    """A settings file that lists MCP servers under `key`."""
+
+    path: str
+    key: str = "mcpServers"
+    # The file that the client reads if `path` does not exist.
+    fallback: str = ""
+    # Whether an entry says `"type": "stdio"`.
+    has_type: bool = True
+    # What an editor expands to the project's root, since it starts servers in no known folder.
+    root_variable: str = ""
+    # The key that lists the environment variables to pass on, if they are not passed by default.
+    variables_key: str = ""
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path, self.fallback) if self.fallback else (self.path,)
+
+
+class HookEvent(NamedTuple):
+    """A hook's payload, in the same form for all clients. `name` is the client's for the event."""
+
+    kind: str
+    name: str
     session: str
     agent: str
     folder: str
-    source: str = ""
-    prompt: str = ""
+    source: str
+    prompt: str
     command: str = ""
     paths: tuple[str, ...] = ()
     output: str = ""
+    # "passed", "failed", "unknown", or empty while the tool has not finished.
     outcome: str = ""
 
 
-def read_hook_event(client: str, payload: Mapping[str, Any]) -> HookEvent | None:
-    """None for what needs no answer."""
-    event = _text(payload, "hook_event_name")
-    if client == "copilot" and not event:
-        event = next((name for field, name in _COPILOTS_EVENTS.items() if field in payload), "")
-    kind = next((kind for kind, names in _KINDS.items() if event.lower() in names.split()), None)
-    if kind is None or payload.get("is_interrupt") or _is_borrowed(client, payload):
-        return None
-    # Gemini CLI sends this before every request, whether or not it then compresses.
-    if (client, kind) == ("gemini", "compaction") and payload.get("trigger") != "manual":
-        return None
-    prompt = _text(payload, "prompt")
-    if prompt.startswith("<hook_context>"):
-        prompt = prompt.rpartition("</hook_context>")[2].strip()
-    roots = payload.get("workspace_roots")
-    root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else "."
-    moment = HookEvent(
-        kind,
-        event,
-        session=_text(payload, "parentAgentId", "conversation_id", "session_id", "sessionId"),
-        agent=_text(payload, "agent_id", "agentId" * ("parentAgentId" in payload)),
-        folder=_text(payload, "cwd") or root,
-        source=_text(payload, "source"),
-        prompt=prompt,
-    )
-    return _with_tool(client, moment, payload) if kind in ("before", "after", "failure") else moment
+class Client:
+    """An agent client: its files, its hooks, and how to read its events and reply to them.
 
+    The defaults follow the hook protocol that most clients share; a subclass states what differs.
+    """
 
-def context_reply(client: str, moment: HookEvent, text: str) -> dict[str, Any]:
-    if client == "cursor":
-        return {"additional_context": text} | (
-            {"continue": True} if moment.kind == "prompt" else {}
+    title: str
+    # What the user must do after setup, such as trusting the project.
+    next_step: str
+    # Detection: paths that show that a repository uses the client, and its programs on PATH.
+    marker_paths: tuple[str, ...]
+    programs: tuple[str, ...]
+    # The environment variable that names the session to the commands that the agent runs.
+    session_variable = ""
+
+    server_files: tuple[ServerFile, ...]
+    hooks_file: str
+    # The "before" hook, if there is one, also runs the guard.
+    hooks: tuple[Hook, ...]
+    # Whether hooks are nested in groups that hold the matcher, and the file's "version", if any.
+    groups_hooks = True
+    hooks_version: int | None = None
+    # Whether context from a "before" hook reaches the model. If not, it is sent after the tool.
+    takes_context_before_tool = False
+    # The most to send at once. Codex cuts at about 2,500 tokens, Claude Code at 10,000 characters.
+    context_tokens = 2400
+    # The tools, in lower case, that run a command, and that fetch the output of a running one.
+    shell_tools: tuple[str, ...] = ("bash", "shell", "powershell")
+    shell_output_tools: tuple[str, ...] = ()
+    output_fields: tuple[str, ...] = ("output", "stdout")
+
+    # Promotion writes to the first of these that exists. AGENTS.md need not be listed.
+    instruction_files: tuple[str, ...] = ()
+    # Files that it writes to only if `promote_targets` names them.
+    opt_in_files: tuple[str, ...] = ()
+    # Whether `@path` in an instruction file includes another file.
+    follows_imports = False
+    # Where scoped rules go, if the client has them: files that load only for matching paths.
+    rules_folder = ""
+    rule_suffix = ".md"
+    # The front matter that a file with that suffix needs in order to load in every session.
+    always_on_front_matter = ""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def has_hook(self, kind: str) -> bool:
+        return any(hook.kind == kind for hook in self.hooks)
+
+    def hook_commands(self, posix: str, powershell: str) -> dict[str, str]:
+        """Return a hook entry's command lines by key. They exit 0, since a failure is a veto."""
+        return {"command": f"{posix} || exit 0"}
+
+    def hook_entry(self, commands: Json, timeout_seconds: int) -> Json:
+        """Return a hook's entry in the hooks file, without its matcher."""
+        return {"type": "command", **commands, "timeout": timeout_seconds}
+
+    def rule_front_matter(self, globs: list[str]) -> str:
+        """Return the YAML that scopes a rule to these globs. Needed with `rules_folder`."""
+        raise NotImplementedError
+
+    def agents_md_warnings(self, root: Path, end: int, max_end: int) -> Iterator[str]:
+        """Warn if the client may miss AGENTS.md's block, given its last byte now and when full."""
+        return iter(())
+
+    def context_reply(self, event: HookEvent, text: str) -> Json:
+        """Return the reply that adds `text` to the model's context."""
+        return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+
+    def deny_reply(self, event: HookEvent, reason: str) -> Json:
+        """Return the reply that stops a tool call."""
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": event.name, **denial}}
+
+    def read_event(self, payload: Json) -> HookEvent | None:
+        """Parse a hook's payload, or return None if it needs no reply.
+
+        A client with other field names overrides this, to rename them first.
+        """
+        name = get_text(payload, "hook_event_name")
+        kinds = _COMMON_EVENTS | {hook.event.lower(): hook.kind for hook in self.hooks}
+        kind = kinds.get(name.lower())
+        if kind is None or payload.get("is_interrupt"):
+            return None
+        event = HookEvent(
+            kind,
+            name,
+            session=get_text(payload, "session_id", "sessionId"),
+            agent=get_text(payload, "agent_id"),
+            folder=get_text(payload, "cwd") or ".",
+            source=get_text(payload, "source"),
+            prompt=get_text(payload, "prompt"),
         )
-    if client == "copilot":
-        return {"additionalContext": text}
-    return {"hookSpecificOutput": {"hookEventName": moment.event, "additionalContext": text}}
+        return self._with_tool(event, payload) if kind in ("before", "after", "failure") else event
 
+    def infer_outcome(self, payload: Json, output: str) -> str:
+        """Return the outcome of a command whose result has no field for the exit code."""
+        # The program may print such a line too, but the client's own comes last.
+        codes = exit_codes_in(output)
+        return outcome_of(codes[-1]) if codes else "passed"
 
-def stop_reply(client: str, moment: HookEvent, reason: str) -> dict[str, Any]:
-    if client == "gemini":
-        return {"decision": "deny", "reason": reason}
-    denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    nested = {"hookSpecificOutput": {"hookEventName": moment.event, **denial}}
-    return denial if client == "copilot" else nested
-
-
-def _is_borrowed(client: str, payload: Mapping[str, Any]) -> bool:
-    """Cursor and Copilot run Claude Code's hooks too, and read their replies in another way."""
-    is_copilot = "timestamp" in payload and "transcript_path" not in payload
-    return client == "claude" and ("cursor_version" in payload or is_copilot)
-
-
-def _with_tool(client: str, moment: HookEvent, payload: Mapping[str, Any]) -> HookEvent:
-    tool = _text(payload, "tool_name", "toolName").lower()
-    given = _fields(payload.get("tool_input", payload.get("toolArgs")), "command")
-    command = given.get("command", "")
-    command = " ".join(map(str, command)) if isinstance(command, list) else _text(given, "command")
-    patch = command or _text(given, "input", "patch")
-    paths = re.findall(_PATCHED, patch) if "*** " in patch else []
-    paths += [_text(given, *_PATH_FIELDS)] * (tool not in ("grep", "glob"))
-    moment = moment._replace(
-        command=command if tool in _SHELL_TOOLS else "", paths=tuple(filter(None, paths))
-    )
-    if moment.kind == "failure":
-        if payload.get("failure_type") == "permission_denied":
-            return moment
-        return moment._replace(output=_text(payload, "error", "error_message"), outcome="failed")
-    if moment.kind == "after":
-        names = ("tool_response", "tool_output", "toolResult", "tool_result")
-        result = _fields(next((payload[name] for name in names if name in payload), None), "output")
-        error = _text(_fields(result.get("error"), "message"), "message")
-        parts = (_text(result, *_OUTPUT_FIELDS), _text(result, "stderr"), error)
-        output = "\n".join(filter(None, parts))
-        is_running = given.get("mode") == "async" or any(
-            {**given, **result}.get(name) for name in _BACKGROUND_FIELDS
+    def _with_tool(self, event: HookEvent, payload: Json) -> HookEvent:
+        """Add a tool call's command, paths, output and outcome to an event."""
+        tool = get_text(payload, "tool_name").lower()
+        arguments = _as_object(payload.get("tool_input"), "command")
+        command = get_text(arguments, "command")
+        if isinstance(arguments.get("command"), list):
+            command = " ".join(map(str, arguments["command"]))
+        patch = command or get_text(arguments, "input", "patch")
+        paths = re.findall(_PATCHED_FILE, patch) if "*** " in patch else []
+        path = get_text(arguments, *_PATH_FIELDS)
+        if path and tool not in ("grep", "glob"):
+            paths.append(path)
+        event = event._replace(
+            command=command if tool in self.shell_tools else "", paths=tuple(paths)
         )
-        if error or (not is_running and (moment.command or tool == "read_bash")):
-            outcome = "failed" if error else _outcome(client, payload, result, output)
-            return moment._replace(output=output, outcome=outcome)
-    return moment
+        if event.kind == "before":
+            return event
+        if event.kind == "failure":
+            return event._replace(output=get_text(payload, "error"), outcome="failed")
+
+        result = _as_object(payload.get("tool_response"), "output")
+        error = get_text(_as_object(result.get("error"), "message"), "message")
+        streams = (get_text(result, *self.output_fields), get_text(result, "stderr"), error)
+        output = "\n".join(filter(None, streams))
+        if error:
+            return event._replace(output=output, outcome="failed")
+        fields = {**arguments, **result}
+        is_running = arguments.get("mode") == "async" or any(map(fields.get, _BACKGROUND_FIELDS))
+        if is_running or not (event.command or tool in self.shell_output_tools):
+            return event
+        code = result.get("exitCode", result.get("exit_code"))
+        outcome = outcome_of(code) if isinstance(code, int) else self.infer_outcome(payload, output)
+        return event._replace(output=output, outcome=outcome)
 
 
-def _outcome(
-    client: str, payload: Mapping[str, Any], result: Mapping[str, Any], output: str
-) -> str:
-    code = result.get("exitCode", result.get("exit_code", 0 if client == "claude" else None))
-    if code is None and client == "codex":
-        code = _code_in_transcript(_text(payload, "transcript_path"), _text(payload, "tool_use_id"))
-    if code is None and (
-        found := re.findall(_ENDED_WITH, output[-200:]) or re.findall(_EXIT_CODE, output)
-    ):
-        # The program may print such a line too. Codex puts its own first, and the others last.
-        code = int(found[0 if client == "codex" else -1])
-    if isinstance(code, int):
-        return "failed" if code else "passed"
-    if client == "copilot" and re.search(r"<[^<>]*shellId[^<>]*>\s*\Z", output[-300:]):
-        return ""
-    return "unsaid" if client == "codex" else "passed"
+def outcome_of(exit_code: int) -> str:
+    return "failed" if exit_code else "passed"
 
 
-def _code_in_transcript(path: str, call: str) -> Any:
-    """Codex gives a hook only the output. Its transcript, in a form of its own, has the code."""
-    if not (call and os.path.isfile(path)):
-        return None
-    with suppress(OSError), open(path, "rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - _TRANSCRIPT_READ, 0))
-        for line in reversed(file.read().split(b"\n")):
-            with suppress(ValueError, KeyError, TypeError):
-                item = json.loads(line)["payload"]["item"] if call.encode() in line else {}
-                if item["id"] == call:
-                    return item["exit_code"]
-    return None
+def exit_codes_in(output: str) -> list[int]:
+    """Return the codes from lines such as "Process exited with code 1"."""
+    return [int(code) for code in re.findall(_EXIT_CODE, output)]
 
 
-def _fields(value: Any, name: str) -> Mapping[str, Any]:
-    """An object, which some clients send as JSON in a string. Any other text gets `name`."""
-    if isinstance(value, str):
-        try:
-            parsed = json.loads(value)
-        except (ValueError, RecursionError):
-            parsed = None
-        known = isinstance(parsed, dict) and {name, *_PATH_FIELDS, "stdout", "exitCode"} & {*parsed}
-        return dict(parsed) if known else {name: value}
-    return value if isinstance(value, dict) else {}
+def get_text(fields: Json, *names: str) -> str:
+    """Return the first of the named fields that has text, without NULs or lone surrogates."""
+    for text in map(fields.get, names):
+        if isinstance(text, str) and text:
+            return text.encode("utf-8", "replace").decode().replace("\0", "")
+    return ""
 
 
-def _text(fields: Mapping[str, Any], *names: str) -> str:
-    text = next((v for name in names if isinstance(v := fields.get(name), str) and v), "")
-    return text.encode("utf-8", "replace").decode().replace("\0", "")
+def _as_object(value: Any, key: str) -> Json:
+    """Return a value as an object. Some clients send JSON in a string; other text goes in `key`."""
+    if not isinstance(value, str):
+        return value if isinstance(value, dict) else {}
+    try:
+        parsed = json.loads(value)
+    except (ValueError, RecursionError):
+        parsed = None
+    if isinstance(parsed, dict) and parsed.keys() & {key, *_PATH_FIELDS, "stdout", "exitCode"}:
+        return parsed
+    return {key: value}

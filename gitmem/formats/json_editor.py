@@ -57,7 +57,7 @@ class JsonDocument(Document):
             raise self._fault(offset, f"not valid JSON: {error.msg}") from None
         self.data = self._root.value if self._root else {}
         if not isinstance(self.data, dict):
-            raise self.misshapen((), "the settings should be a mapping, in { and }")
+            raise self.invalid((), "the settings should be a mapping, in { and }")
 
     def _offset_of(self, keys: Keys) -> int:
         return self._trail(keys)[-1].lead

@@ -53,10 +53,10 @@ class Document(ABC):
         parent = self.expect(keys[:-1], dict) if len(keys) > 1 else self.data
         value = parent.get(str(keys[-1]), kind())
         if not isinstance(value, kind):
-            raise self.misshapen(keys, f"should be {_KIND_NAMES[kind]}")
+            raise self.invalid(keys, f"should be {_KIND_NAMES[kind]}")
         return value
 
-    def misshapen(self, keys: Keys, message: str) -> InvalidInput:
+    def invalid(self, keys: Keys, message: str) -> InvalidInput:
         return self._fault(self._offset_of(keys), message, ".".join(map(str, keys)) or None)
 
     def _fault(self, offset: int, message: str, field: str | None = None) -> InvalidInput:

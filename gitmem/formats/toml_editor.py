@@ -53,7 +53,7 @@ class TomlDocument(Document):
         elif holder := self._holder_of(keys[:-1]):
             self._add_beside(holder, keys, value)
         else:
-            raise self.misshapen(keys[:-1], "should be a table with a header of its own")
+            raise self.invalid(keys[:-1], "should be a table with a header of its own")
 
     def append(self, keys: Keys, value: Any) -> None:
         if holder := self._holder_of(keys):

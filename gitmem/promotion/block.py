@@ -1,4 +1,4 @@
-"""The marked block in an instruction file. Every byte outside it stays as it is."""
+"""Finding and replacing a generated block in a Markdown file, keeping every byte outside it."""
 
 import hashlib
 import re
@@ -20,19 +20,19 @@ _INTRODUCTION = (
     "whether a learning helped, as does a `Learning-Applied: ID` git trailer.",
     "",
 )
-_SEAL = "<!-- Made by gitmem promote: edit the learnings, not this block. Seal {} -->"
-_SEAL_LINE = re.compile(r"<!-- Made by gitmem promote\b[^<>]*Seal (\w+) -->")
+_CHECKSUM_LINE = "<!-- Made by gitmem promote: edit the learnings, not this block. Seal {} -->"
+_CHECKSUM_PATTERN = re.compile(r"<!-- Made by gitmem promote\b[^<>]*Seal (\w+) -->")
 _FENCE = re.compile(r"^[ \t]*(?:(`{3,})[^`\n]*|(~{3,}).*)$", re.MULTILINE)
 _ITEM = re.compile(r"^(?=[-*+] +L-[0-9a-z]{10}\b)", re.MULTILINE)
 
 
 class BlockKind(NamedTuple):
-    """The lines that set one command's block apart."""
+    """The marker and checksum lines of one command's block."""
 
     name: str
     start: str
     end: str
-    seal_line: re.Pattern[str]
+    checksum_line: re.Pattern[str]
 
     @property
     def marker(self) -> re.Pattern[str]:
@@ -40,11 +40,11 @@ class BlockKind(NamedTuple):
         return re.compile(rf"(?<![^\r\n])[ \t]*({either})[ \t]*(?![^\r\n])")
 
 
-_PROMOTED = BlockKind("promoted", START, END, _SEAL_LINE)
+_PROMOTED = BlockKind("promoted", START, END, _CHECKSUM_PATTERN)
 
 
 class Block(NamedTuple):
-    """`start` and `end` are in the decoded text, and include the markers."""
+    """A block found in a text. The offsets `start` and `end` include its markers."""
 
     start: int
     end: int
@@ -66,7 +66,7 @@ class Block(NamedTuple):
 
 
 class Content(NamedTuple):
-    """What a file should hold: None for no block. A `scoped` file's front matter is gitmem's."""
+    """What a file should hold. No `lines` means no block. gitmem owns `scoped` front matter."""
 
     lines: Sequence[str] | None
     front_matter: str = ""
@@ -74,33 +74,42 @@ class Content(NamedTuple):
 
 
 def essence(text: str) -> str:
-    """What a Markdown formatter leaves alone: it wraps, and in prose it escapes and restyles."""
+    """Normalise the wrapping, escapes and emphasis that a Markdown formatter may change."""
     pieces = re.sub(r"(?m)^[*+] ", "- ", text).split("`")
     pieces[::2] = (re.sub(r"\\(?=[\W_])", "", prose).replace("*", "_") for prose in pieces[::2])
     return " ".join("`".join(pieces).split())
 
 
 def room_for_lines(budget: int) -> int:
+    """Return the bytes of a budget that are left after the block's fixed text."""
     return budget - sum(map(size_of, _block_lines(Content([""]))))
 
 
 def size_of(line: str) -> int:
-    """With the longer kind of line break."""
+    """Return a line's size in bytes, with a CRLF line break."""
     return len(line.encode("utf-8")) + 2
 
 
 def find_block(data: bytes | None, path: str) -> Block | None:
+    """Return the promoted block in a file's bytes, if there is one."""
     return locate_block(decode_exactly(data or b"", path)[0], path)
 
 
 def front_matter_of(data: bytes, path: str) -> str:
-    found = FRONT_MATTER.match(decode_exactly(data, path)[0])
-    return found[0] if found else ""
+    return _front_matter(decode_exactly(data, path)[0])
+
+
+def _front_matter(text: str) -> str:
+    match = FRONT_MATTER.match(text)
+    return match[0] if match else ""
 
 
 def with_content(data: bytes | None, path: str, content: Content) -> bytes | None:
-    """Removing a block undoes just what adding it did, down to the file that it created."""
-    text, mark, codec = decode_exactly(data or b"", path)
+    """Return a file with its block added, replaced or removed, or None to delete the file.
+
+    Removing a block undoes exactly what adding it did, including the creation of the file.
+    """
+    text, bom, codec = decode_exactly(data or b"", path)
     block = locate_block(text, path)
     if content.lines is not None:
         new = _with_block(None if data is None else text, block, content)
@@ -108,13 +117,13 @@ def with_content(data: bytes | None, path: str, content: Content) -> bytes | Non
         return data
     else:
         new = _without_block(text, block)
-        if (block.start == 0 and not new) or _is_own_front_matter(new, content):
+        if (block.start == 0 and not new) or _is_only_generated(new, content):
             return None
-    return encode_exactly(new, mark, codec)
+    return encode_exactly(new, bom, codec)
 
 
 def with_lines(text: str, block: Block | None, lines: Sequence[str]) -> str:
-    """The lines take the block's place, or go at the end. A formatter's changes to them stay."""
+    """Replace a block with these lines, or append them. Mere reformatting is left alone."""
     newline = _newline_of(text, block)
     new = newline.join(lines)
     if block is None:
@@ -137,13 +146,14 @@ def _with_block(text: str | None, block: Block | None, content: Content) -> str:
     newline = _newline_of(text, block)
     text = with_lines(text, block, lines)
     if content.scoped:
-        old = found[0] if (found := FRONT_MATTER.match(text)) else ""
+        old = _front_matter(text)
         if old.split() != content.front_matter.split():
             text = content.front_matter.replace("\n", newline) + text[len(old) :]
     return text
 
 
-def _is_own_front_matter(text: str, content: Content) -> bool:
+def _is_only_generated(text: str, content: Content) -> bool:
+    """Return whether the text left around a block is just front matter that gitmem wrote."""
     if content.scoped:
         return not FRONT_MATTER.sub("", text, count=1).strip()
     return bool(content.front_matter) and text.split() == content.front_matter.split()
@@ -162,7 +172,7 @@ def _without_block(text: str, block: Block) -> str:
 def _block_lines(content: Content) -> list[str]:
     body = [*(() if content.scoped else _INTRODUCTION), *(content.lines or ())]
     gap = [""] if content.lines or not body else []
-    return [START, "", *body, *gap, _SEAL.format(seal_of("\n".join(body))), END]
+    return [START, "", *body, *gap, _CHECKSUM_LINE.format(seal_of("\n".join(body))), END]
 
 
 def seal_of(content: str) -> str:
@@ -170,55 +180,54 @@ def seal_of(content: str) -> str:
 
 
 def locate_block(text: str, path: str, kind: BlockKind = _PROMOTED) -> Block | None:
-    edges = [edge for example in _examples(text, kind.seal_line) for edge in example]
+    """Return the block in a text, if there is one. Raise if its markers are damaged."""
+    edges = [edge for example in _fenced_examples(text, kind.checksum_line) for edge in example]
     markers = [m for m in kind.marker.finditer(text) if bisect_right(edges, m.start()) % 2 == 0]
     if not markers:
         return None
-    ends = ["start" if marker[1] == kind.start else "end" for marker in markers]
+    found = [marker[1] for marker in markers]
     line = text.count("\n", 0, markers[0].start()) + 1
-    if ends != ["start", "end"]:
-        lacking = {"start": kind.end, "end": kind.start}[ends[0]]
+    if found != [kind.start, kind.end]:
         problem, hint = "has its markers twice or out of order", "Keep one pair of them."
-        if len(ends) == 1:
+        if len(found) == 1:
+            lacking = kind.end if found == [kind.start] else kind.start
             problem, hint = f"lacks its line {lacking}", "Put it back, or delete what is left."
         message = f"the {kind.name} block {problem}"
-        raise InvalidInput(
-            [Finding(kind="damaged_block", path=path, line=line, message=message, hint=hint)]
-        )
+        finding = Finding(kind="damaged_block", path=path, line=line, message=message, hint=hint)
+        raise InvalidInput([finding])
     inner = text[markers[0].end() : markers[1].start()]
-    seal = kind.seal_line.search(inner)
-    content = kind.seal_line.sub("", inner, count=1)
-    return Block(markers[0].start(), markers[1].end(), line, content, seal[1] if seal else None)
+    stored = kind.checksum_line.search(inner)
+    content = kind.checksum_line.sub("", inner, count=1)
+    return Block(markers[0].start(), markers[1].end(), line, content, stored[1] if stored else None)
 
 
-def _examples(text: str, seal_line: re.Pattern[str]) -> Iterator[tuple[int, int]]:
-    """Fenced code, where markers are only talked about, unless it holds a block that was made."""
+def _fenced_examples(text: str, checksum_line: re.Pattern[str]) -> Iterator[tuple[int, int]]:
+    """Yield the spans of fenced code, where markers are ignored, unless a real block is there."""
     opening: re.Match[str] | None = None
     for fence in _FENCE.finditer(text):
+        line = fence[0].strip()
         if opening is None:
             opening = fence
-        elif fence[0].strip() == (fence[1] or fence[2]) and fence[0].strip().startswith(
-            opening[1] or opening[2]
-        ):
-            if not seal_line.search(text, opening.end(), fence.start()):
+        elif line == (fence[1] or fence[2]) and line.startswith(opening[1] or opening[2]):
+            if not checksum_line.search(text, opening.end(), fence.start()):
                 yield opening.end(), fence.start()
             opening = None
 
 
 def decode_exactly(data: bytes, path: str) -> tuple[str, bytes, str]:
-    """The text, its byte-order mark and its codec. Stray bytes come back as they were."""
+    """Return a file's text, byte-order mark and codec, such that encoding restores every byte."""
     try:
         encoding = detect_encoding(data)
         codec = "utf-8" if encoding.name == "cp1252" else encoding.name
         return data[len(encoding.mark) :].decode(codec, _errors(codec)), encoding.mark, codec
     except (InvalidInput, UnicodeDecodeError):
         message, hint = "is not text", "Save it as UTF-8, or leave it out of promote_targets."
-        fault = Finding(kind="encoding", path=path, message=message, hint=hint)
-        raise InvalidInput([fault]) from None
+        finding = Finding(kind="encoding", path=path, message=message, hint=hint)
+        raise InvalidInput([finding]) from None
 
 
-def encode_exactly(text: str, mark: bytes, codec: str) -> bytes:
-    return mark + text.encode(codec, _errors(codec))
+def encode_exactly(text: str, bom: bytes, codec: str) -> bytes:
+    return bom + text.encode(codec, _errors(codec))
 
 
 def _errors(codec: str) -> str:

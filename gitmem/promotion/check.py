@@ -1,7 +1,8 @@
-"""What is wrong with the blocks as they stand. Scores move by themselves, and are no fault."""
+"""Checks of the promoted blocks: damage, hand edits, and learnings that have changed since."""
 
 from collections.abc import Iterator, Mapping
 
+from gitmem.clients import all_clients
 from gitmem.git.patch import read_as_text
 from gitmem.git.worktree import staged_files
 from gitmem.index.catalog import read_entries
@@ -12,19 +13,21 @@ from gitmem.model.findings import Finding, InvalidInput
 from gitmem.promotion.block import Block, Content, essence, find_block, front_matter_of
 from gitmem.promotion.lines import line_of
 from gitmem.promotion.plan import Site
-from gitmem.promotion.scoped_rules import ALL_RULES
+from gitmem.promotion.scoped_rules import scoped_front_matter
 from gitmem.store.store import Store
 
 _HINT = "`gitmem promote` writes the block again."
 
 
 def check_blocks(store: Store) -> Validation:
+    """Check every block. Scores are not checked, since they change without any edit."""
     site = Site(store)
     blocks = {}
     findings: list[Finding] = []
     for path in site.holders:
         try:
-            if block := find_block(site.files.read(path), path):
+            block = find_block(site.files.read(path), path)
+            if block:
                 blocks[path] = block
         except InvalidInput as error:
             findings += error.findings
@@ -32,26 +35,28 @@ def check_blocks(store: Store) -> Validation:
     ids = {id for block in blocks.values() for id in block.items}
     entries = {entry.id: entry for entry in read_entries(store, "id", *ids)}
     for path, block in blocks.items():
-        findings += _faults(site, path, block, entries)
+        findings += _findings(site, path, block, entries)
     return Validation(checked=checked, findings=tuple(findings))
 
 
-def hand_edits(
+def check_hand_edits(
     site: Site, wanted: Mapping[str, Content], *, force: bool, dry_run: bool
 ) -> Iterator[str]:
-    """Warns of an edit that git's history keeps, and refuses to lose any other."""
+    """Yield a warning for each hand-edited block. Raise if an uncommitted edit would be lost."""
     repo = site.store.repo
     present = [path for path in site.holders if site.files.read(path) is not None]
     staged = {} if site.base or not present else staged_files(repo, *present)
     for path in present:
-        committed = _own_part(site.committed.read(path), path, site.holders[path])
+        committed = _generated_part(site.committed.read(path), path, site.holders[path])
         versions = [site.files.read(path)]
-        versions += [read_as_text(repo, path, staged[path].oid)] if path in staged else []
+        if path in staged:
+            versions.append(read_as_text(repo, path, staged[path].oid))
         edits = []
         for data in versions:
-            front, content = _own_part(data, path, site.holders[path])
+            front, content = _generated_part(data, path, site.holders[path])
             expected = (committed[0] or front, wanted[path].front_matter.split())
-            if (block := find_block(data, path)) and (block.is_edited or front not in expected):
+            block = find_block(data, path)
+            if block and (block.is_edited or front not in expected):
                 edits.append((front, content))
         if not force and any(edit != committed for edit in edits):
             message = f"what gitmem wrote in {path} has an edit that is not committed"
@@ -63,36 +68,38 @@ def hand_edits(
             yield f"The block in {path} was edited by hand. Promotion replaces it."
 
 
-def _own_part(data: bytes | None, path: str, holder: Content) -> tuple[list[str], str]:
+def _generated_part(data: bytes | None, path: str, content: Content) -> tuple[list[str], str]:
+    """Return the front matter and the block that gitmem wrote in a file, normalised."""
     block = find_block(data, path)
-    front = front_matter_of(data or b"", path).split() if holder.scoped else []
+    front = front_matter_of(data or b"", path).split() if content.scoped else []
     return front, essence(block.content) if block else ""
 
 
-def _faults(
+def _findings(
     site: Site, path: str, block: Block, entries: dict[str, MemoryEntry]
 ) -> Iterator[Finding]:
-    def fault(kind: str, message: str, id: str | None = None) -> Finding:
+    def finding(kind: str, message: str, id: str | None = None) -> Finding:
         return Finding(kind=kind, message=message, id=id, path=path, line=block.line, hint=_HINT)
 
     if block.is_edited:
-        yield fault("edited_block", "the promoted block was edited by hand")
+        yield finding("edited_block", "the promoted block was edited by hand")
     for id, line in block.items.items():
-        if (entry := entries.get(id)) is None:
-            yield fault("retired_learning", f"{id} is promoted, but is gone or unreadable", id)
+        entry = entries.get(id)
+        if entry is None:
+            yield finding("retired_learning", f"{id} is promoted, but is gone or unreadable", id)
         elif entry.status != "active" or entry.promotion == "never":
             state = "kept out" if entry.status == "active" else entry.status
-            yield fault("retired_learning", f"{id} is promoted, but is {state}", id)
+            yield finding("retired_learning", f"{id} is promoted, but is {state}", id)
         elif not block.is_edited and not _is_current(site, path, line, entry):
-            yield fault("changed_learning", f"{id} differs from what is promoted here", id)
+            yield finding("changed_learning", f"{id} differs from what is promoted here", id)
 
 
 def _is_current(site: Site, path: str, line: str, entry: MemoryEntry) -> bool:
+    """Return whether a learning's line and rule are what promotion would write now."""
     scoped = site.holders[path].scoped
     expected = line_of(entry, with_files=not scoped)
     if essence(line.partition(":")[2]) != essence(expected.partition(":")[2]):
         return False
     front = front_matter_of(site.files.read(path) or b"", path).split()
-    return not scoped or any(
-        front == (r.front_matter(entry.files) or "?").split() for r in ALL_RULES
-    )
+    allowed = filter(None, (scoped_front_matter(client, entry.files) for client in all_clients()))
+    return not scoped or front in map(str.split, allowed)

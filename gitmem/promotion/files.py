@@ -1,4 +1,4 @@
-"""A repository's files, in the work tree or in a commit. No link leads out of them."""
+"""Reading files from the work tree or a commit, without following a link out of the repository."""
 
 import os
 import posixpath
@@ -11,11 +11,11 @@ from gitmem.git.repository import Repository
 from gitmem.git.worktree import ignored, sparse_files
 from gitmem.model.errors import GitmemError
 from gitmem.promotion.block import Content, with_content
-from gitmem.promotion.scoped_rules import front_matter_for_always
+from gitmem.promotion.scoped_rules import always_on_front_matter
 from gitmem.store import layout
 
-_LARGEST_BYTES = 8 << 20
-_MOST_LINKS = 8
+_MAX_BYTES = 8 << 20
+_MAX_LINKS = 8
 _LINK_MODE = "120000"
 
 
@@ -25,7 +25,7 @@ class Files(ABC):
 
     @abstractmethod
     def read(self, path: str) -> bytes | None:
-        """A regular file, at a path that has been resolved."""
+        """Return the content of a regular file at a resolved path, or None if there is none."""
 
     @abstractmethod
     def names_in(self, folder: str) -> list[str]: ...
@@ -34,21 +34,23 @@ class Files(ABC):
     def link_at(self, path: str) -> str | None: ...
 
     def private(self, paths: Sequence[str]) -> set[str]:
-        """Those that the user keeps out of git, and gitmem must not start to track."""
+        """Return the paths that the user keeps out of git, which gitmem must not start to track."""
         return set(ignored(self.repo, list(paths)))
 
     def resolve(self, path: str) -> str | None:
-        """Where a path leads. None if that is outside the repository, or in git's own files."""
-        for _ in range(_MOST_LINKS):
+        """Follow the links in a path. Return None if they leave the repository or enter .git."""
+        for _ in range(_MAX_LINKS):
             path = posixpath.normpath(path.replace("\\", "/"))
             steps = path.split("/")
-            if steps[0] in ("", ".", "..") or ":" in path or any(map(_is_gits, steps)):
+            if steps[0] in ("", ".", "..") or ":" in path or any(map(_is_dot_git, steps)):
                 return None
             starts = ("/".join(steps[:number]) for number in range(1, len(steps) + 1))
-            links = ((start, link) for start in starts if (link := self.link_at(start)))
-            if (first := next(links, None)) is None:
+            for start in starts:
+                link = self.link_at(start)
+                if link:
+                    break
+            if not link:
                 return path
-            start, link = first
             if os.path.isabs(link):
                 link = os.path.relpath(link, (self.repo.root / start).parent)
             path = posixpath.join(posixpath.dirname(start), link) + path[len(start) :]
@@ -62,7 +64,8 @@ class CommitFiles(Files):
         self._contents: dict[str, bytes] = {}
 
     def read(self, path: str) -> bytes | None:
-        if (file := self._files.get(path)) is None or not file.is_regular:
+        file = self._files.get(path)
+        if file is None or not file.is_regular:
             return None
         if path not in self._contents:
             self._contents[path] = read_as_text(self.repo, path, file.oid)
@@ -73,13 +76,14 @@ class CommitFiles(Files):
         return sorted({path[len(folder) + 1 :].partition("/")[0] for path in inside})
 
     def link_at(self, path: str) -> str | None:
-        if (file := self._files.get(path)) is None or file.mode != _LINK_MODE:
+        file = self._files.get(path)
+        if file is None or file.mode != _LINK_MODE:
             return None
         return os.fsdecode(self.repo.run("cat-file", "blob", file.oid))
 
 
 class WorkFiles(Files):
-    """`committed` fills in what a sparse checkout hides, or a system without links flattens."""
+    """The work tree. `committed` supplies files outside a sparse checkout, and flattened links."""
 
     def __init__(self, repo: Repository, committed: CommitFiles) -> None:
         super().__init__(repo)
@@ -89,38 +93,39 @@ class WorkFiles(Files):
     def read(self, path: str) -> bytes | None:
         if path in self.hidden:
             return self._committed.read(path)
-        if not (file := layout.inside(self.repo.root, path)).is_file():
+        file = layout.inside(self.repo.root, path)
+        if not file.is_file():
             return None
         with file.open("rb") as opened:
-            return _within_limit(path, opened.read(_LARGEST_BYTES + 1))
+            return _within_limit(path, opened.read(_MAX_BYTES + 1))
 
     def names_in(self, folder: str) -> list[str]:
         names = {n for n in self._committed.names_in(folder) if f"{folder}/{n}" in self.hidden}
-        place = self.repo.root / folder
-        return sorted(names.union(os.listdir(place) if place.is_dir() else ()))
+        on_disk = self.repo.root / folder
+        return sorted(names.union(os.listdir(on_disk) if on_disk.is_dir() else ()))
 
     def private(self, paths: Sequence[str]) -> set[str]:
         def has_users_text(path: str) -> bool:
-            own = Content(None, front_matter_for_always(path), scoped="/gitmem-L-" in path)
-            return bool((with_content(self.read(path), path, own) or b"").strip())
+            empty = Content(None, always_on_front_matter(path), scoped="/gitmem-L-" in path)
+            return bool((with_content(self.read(path), path, empty) or b"").strip())
 
         untracked = (path for path in paths if self._committed.read(path) is None)
         return super().private(paths).union(filter(has_users_text, untracked))
 
     def link_at(self, path: str) -> str | None:
-        if os.path.islink(place := self.repo.root / path):
-            return os.readlink(place)
+        if os.path.islink(self.repo.root / path):
+            return os.readlink(self.repo.root / path)
         flattened = "core.symlinks" in self.repo.config and not self.repo.enabled("core.symlinks")
         return self._committed.link_at(path) if flattened or path in self.hidden else None
 
 
-def _is_gits(name: str) -> bool:
-    """Also in the spellings that macOS and Windows take for the same."""
+def _is_dot_git(name: str) -> bool:
+    """Return whether a name is .git, in any spelling that macOS or Windows accepts."""
     return "".join(filter(str.isprintable, name)).lower().rstrip(". ") in (".git", "git~1")
 
 
 def _within_limit(path: str, data: bytes) -> bytes:
-    if len(data) > _LARGEST_BYTES:
-        message = f"{path} is over the limit of {_LARGEST_BYTES >> 20} MiB"
+    if len(data) > _MAX_BYTES:
+        message = f"{path} is over the limit of {_MAX_BYTES >> 20} MiB"
         raise GitmemError("limit", message, "Leave it out of promote_targets.")
     return data

@@ -1,4 +1,4 @@
-"""What a promotion would change. Nothing is written here."""
+"""Planning a promotion: score the candidates, choose among them, and list the changes."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,9 +15,8 @@ from gitmem.model.entry import MemoryEntry, entry_from
 from gitmem.model.findings import raise_errors
 from gitmem.promotion.block import Block, Content, find_block
 from gitmem.promotion.files import CommitFiles, Files, WorkFiles
-from gitmem.promotion.origins import says_already
 from gitmem.promotion.selection import Candidate, Selection, objection, select
-from gitmem.promotion.targets import contents_for, find_targets, possible_holders
+from gitmem.promotion.targets import contents_for, find_targets, managed_files
 from gitmem.scoring.candidates import with_evidence
 from gitmem.scoring.evidence_text import evidence_in_words
 from gitmem.scoring.impact import most_without_evidence
@@ -29,7 +28,7 @@ from gitmem.store.store import Store
 
 
 class Site:
-    """The instruction files as they stand: in the work tree, or in a proposal's `base`."""
+    """The instruction files and their blocks, in the work tree or in a proposal's `base`."""
 
     def __init__(self, store: Store, base: str | None = None) -> None:
         self.store, self.base = store, base
@@ -37,13 +36,13 @@ class Site:
         self.committed = CommitFiles(store.repo, self.commit)
         self.files: Files = self.committed if base else WorkFiles(store.repo, self.committed)
         self.targets = find_targets(store, self.files)
-        self.holders = possible_holders(self.files, self.targets)
+        self.holders = managed_files(self.files, self.targets)
         if not base:
-            scoped = possible_holders(self.committed, ()).items()
+            scoped = managed_files(self.committed, ()).items()
             self.holders |= {path: content for path, content in scoped if content.scoped}
 
     def never_committed(self, paths: Sequence[str]) -> set[str]:
-        """Files that change in the work tree alone."""
+        """Return the paths that promotion changes only in the work tree, such as ignored files."""
         if self.store.config.commit == "never" and not self.base:
             return set(paths)
         relinked = (path for path in paths if self.committed.link_at(path))
@@ -51,25 +50,27 @@ class Site:
         learnings = list(filter(layout.is_learning_path, paths))
         return {*self.files.private(blocks), *ignored(self.store.repo, learnings), *relinked}
 
-    def all_say(self, entry: MemoryEntry) -> bool:
-        """Whether every target has it as a rule of its own."""
-        said = [says_already(self.files, *target, entry) for target in self.targets]
-        return any(said) and all(said)
+    def has_original_of(self, entry: MemoryEntry) -> bool:
+        """Return whether every target still has the rule that a learning was imported from."""
+        found = [target.has_original_of(self.files, entry) for target in self.targets]
+        return bool(found) and all(found)
 
-    def blocks(self, files: Files) -> dict[str, Block]:
+    def _blocks(self, files: Files) -> dict[str, Block]:
         found = {path: find_block(files.read(path), path) for path in self.holders}
         return {path: block for path, block in found.items() if block}
 
     @cached_property
     def members(self) -> dict[str, str]:
-        """The line of each learning that is promoted now."""
+        """The block's line for each learning that is promoted now, by id."""
         local = self.never_committed(list(self.holders))
-        blocks = [block for path, block in self.blocks(self.files).items() if path in local]
-        blocks += [block for p, block in self.blocks(self.committed).items() if p not in local]
+        blocks = [block for path, block in self._blocks(self.files).items() if path in local]
+        blocks += [block for p, block in self._blocks(self.committed).items() if p not in local]
         return {id: line for block in blocks for id, line in block.items.items()}
 
 
 class Plan(NamedTuple):
+    """The chosen learnings, the commit's changes and trailers, and each file's new block."""
+
     selection: Selection
     changes: list[Change]
     trailers: list[str]
@@ -80,12 +81,12 @@ class Plan(NamedTuple):
 
 
 def plan(site: Site, named: Mapping[str, MemoryEntry]) -> Plan:
-    """`named` are the learnings that are being pinned or kept out, as they will be."""
-    candidates = _candidates(site, named)
+    """Plan a promotion. `named` are the learnings being pinned or kept out, as they will be."""
+    candidates = _eligible(site, named)
     selection = select(candidates.values(), site.store.config)
     chosen = {candidate.entry.id: candidate for candidate in selection.chosen}
     changes = list(_changes(site, candidates, chosen, named))
-    earned = [id for id, one in chosen.items() if not (one.is_pinned or _had_earned(site, id))]
+    earned = [id for id in chosen if not (chosen[id].is_pinned or _is_in_on_merit(site, id))]
     trailers = [trailer("promoted", id) for id in earned]
     trailers += [trailer("demoted", id) for id in site.members if id not in chosen]
     entries = [candidate.entry for candidate in selection.chosen]
@@ -98,21 +99,18 @@ def _score_contenders(
     store: Store, site: Site, named: Mapping[str, MemoryEntry]
 ) -> tuple[dict[str, Candidate], dict[str, str]]:
     """Return the learnings that could be in the block by id, and their files' blob ids by path."""
-    usage, members, staleness = (
-        open_usage(store, site.base),
-        site.members,
-        Staleness(store, site.base),
-    )
-    catalog = usage.catalog
+    usage, staleness = open_usage(store, site.base), Staleness(store, site.base)
+    catalog, members = usage.catalog, site.members
 
-    def candidate(entry: MemoryEntry) -> Candidate:
-        score = usage.score(entry, in_block=_had_earned(site, entry.id))
+    def score_entry(entry: MemoryEntry) -> Candidate:
+        score = usage.score(entry, in_block=_is_in_on_merit(site, entry.id))
         # One that is no longer pinned has to earn its place like a newcomer.
-        holds_place = _had_earned(site, entry.id) or entry.promotion == "pinned"
-        one = Candidate(entry, score, in_block=holds_place and entry.id in members)
-        if objection(one, store.config):
-            return one
-        return one._replace(stale=staleness.is_stale(entry), said_already=site.all_say(entry))
+        holds_place = _is_in_on_merit(site, entry.id) or entry.promotion == "pinned"
+        candidate = Candidate(entry, score, in_block=holds_place and entry.id in members)
+        if objection(candidate, store.config):
+            return candidate
+        is_stale = staleness.is_stale(entry)
+        return candidate._replace(stale=is_stale, redundant=site.has_original_of(entry))
 
     raise_errors([fault for fault in map(catalog.fault, catalog.broken) if fault.id in members])
     found, blobs = {}, {}
@@ -121,40 +119,48 @@ def _score_contenders(
         placed = catalog.having("promotion", "pinned") | catalog.having("id", *members)
         contenders = with_evidence(usage) | placed
     for document in sorted(contenders, key=catalog.path):
-        one = candidate(catalog.entry(document))
-        if one.entry.id in members or not objection(one, store.config):
-            found[one.entry.id], blobs[one.entry.path] = one, catalog.blob(document)
-    return found | {id: candidate(entry) for id, entry in named.items()}, blobs
+        candidate = score_entry(catalog.entry(document))
+        if candidate.entry.id in members or not objection(candidate, store.config):
+            found[candidate.entry.id], blobs[candidate.entry.path] = (
+                candidate,
+                catalog.blob(document),
+            )
+    return found | {id: score_entry(entry) for id, entry in named.items()}, blobs
 
 
-def _candidates(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candidate]:
+def _eligible(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candidate]:
+    """Return the candidates by id. A newcomer must be on the default branch, or a committed pin."""
     store, members = site.store, site.members
     found, blobs = _score_contenders(store, site, named)
     default = store.refs().default
     tips = default.tips if default else []
     on_disk = site.base is None
-    landed = {
+    reviewed = {
         path for tip in tips for path in unchanged_in_commit(store, tip, blobs, on_disk=on_disk)
     }
     committed = unchanged_in_commit(store, site.commit, blobs, on_disk=on_disk)
     allowed = {}
-    for id, one in found.items():
-        path = one.entry.path
+    for id, candidate in found.items():
+        path = candidate.entry.path
         if id in members and id not in named and path not in committed:
-            allowed[id] = one._replace(entry=_with_committed_text(site, one.entry))
-        elif id in named or id in members or path in (committed if one.is_pinned else landed):
-            allowed[id] = one
+            allowed[id] = candidate._replace(entry=_with_committed_text(site, candidate.entry))
+        elif (
+            id in named or id in members or path in (committed if candidate.is_pinned else reviewed)
+        ):
+            allowed[id] = candidate
     return allowed
 
 
-def _had_earned(site: Site, id: str) -> bool:
+def _is_in_on_merit(site: Site, id: str) -> bool:
+    """Return whether a learning is in the block now, and not because it is pinned."""
     return id in site.members and not site.members[id].partition(":")[0].endswith("(pinned)")
 
 
 def _with_committed_text(site: Site, entry: MemoryEntry) -> MemoryEntry:
-    """An edit that is not committed must not get into a commit by way of the block."""
+    """Return a learning with its committed text, so that the block leaks no uncommitted edit."""
     data = site.committed.read(entry.path) if site.store.config.commit != "never" else None
-    if not (values := data and parse_learning(data, entry.path).values):
+    values = data and parse_learning(data, entry.path).values
+    if not values:
         return entry
     return entry_from(values | {"status": entry.status, "promotion": entry.promotion}, entry.path)
 
@@ -165,18 +171,20 @@ def _changes(
     chosen: Mapping[str, Candidate],
     named: Mapping[str, MemoryEntry],
 ) -> Iterator[Change]:
+    """Yield each learning that enters or leaves the block or is named, with the reason."""
     for id in dict.fromkeys([*chosen, *site.members, *named]):
-        if (one := candidates.get(id)) is None:
+        candidate = candidates.get(id)
+        if candidate is None:
             yield Change(path="", action="demote", summary="", id=id, note="It was deleted.")
             continue
         if id not in chosen:
             action = "demote" if id in site.members else "keep out"
-            reason = objection(one, site.store.config) or "better ones fill the budget"
+            reason = objection(candidate, site.store.config) or "better ones fill the budget"
             note = f"{reason.capitalize()}."
         elif id not in site.members or id in named:
             action = "pin" if id in site.members else "promote"
-            evidence = f"Impact {one.score.impact:.2f}: {evidence_in_words(one.score)}."
-            note = "Pinned. " * one.is_pinned + evidence
+            evidence = f"Impact {candidate.score.impact:.2f}: {evidence_in_words(candidate.score)}."
+            note = f"Pinned. {evidence}" if candidate.is_pinned else evidence
         else:
             continue
-        yield replace(change_of(one.entry, action), note=note)
+        yield replace(change_of(candidate.entry, action), note=note)

@@ -1,4 +1,4 @@
-"""Promotion and demotion, as one commit."""
+"""`gitmem promote` and `demote`: update the instruction files, as one commit."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -6,7 +6,11 @@ from dataclasses import asdict, dataclass, field
 from difflib import unified_diff
 from functools import partial
 
+from gitmem.anchors.anchored_files import write_anchored_files
+from gitmem.clients import all_clients
+from gitmem.clients.base import AGENTS_MD
 from gitmem.formats.learning_file import audited_values, edit_learning
+from gitmem.git.commit import commit_paths
 from gitmem.git.patch import Patch
 from gitmem.learnings.find import find_by_id
 from gitmem.learnings.learn import Destination, Draft
@@ -15,24 +19,27 @@ from gitmem.learnings.results import CommitOutcome
 from gitmem.learnings.update import current_content
 from gitmem.model.entry import entry_from
 from gitmem.model.errors import GitmemError
-from gitmem.promotion.apply import carry_out
 from gitmem.promotion.block import END, START, with_content
-from gitmem.promotion.check import hand_edits
+from gitmem.promotion.check import check_hand_edits
+from gitmem.promotion.files import WorkFiles
 from gitmem.promotion.plan import Plan, Site, plan
-from gitmem.promotion.targets import AGENTS
 from gitmem.store import layout
-from gitmem.store.changes import Saved
-from gitmem.store.save import edited_by_hand, proposal_base
+from gitmem.store.changes import Change, Saved
+from gitmem.store.commit_message import commit_message
+from gitmem.store.pending import forget_pending, uncommitted
+from gitmem.store.save import audit_changes, edited_by_hand, obstacle, proposal_base, propose
 from gitmem.store.store import Store
+from gitmem.store.transaction import written_for_commit
 from gitmem.store.write_lock import write_lock
-
-_CODEX_CAP = 32 * 1024
 
 
 @dataclass(frozen=True, kw_only=True)
 class PromotionResult(CommitOutcome):
-    """Ids: `promoted` came in, `demoted` went out, `current` is the whole block after it, and
-    `omitted` did not fit. `reasons` has a sentence for each move. `paths` are the changed files."""
+    """What a promotion did.
+
+    Of the ids, `promoted` came in, `demoted` went out, `current` is the whole block afterwards, and
+    `omitted` did not fit. `reasons` has a sentence for each move. `paths` are the changed files.
+    """
 
     promoted: tuple[str, ...] = ()
     demoted: tuple[str, ...] = ()
@@ -59,31 +66,31 @@ def promote(
     destination.check(store)
     with nullcontext() if dry_run else write_lock(store):
         site = Site(store, proposal_base(store) if branch else None)
-        drafts = _marked(site, references, promotion, destination)
-        steps = plan(site, {entry.id: entry for entry, _ in drafts})
-        _check_pins_fit(store, steps, drafts)
-        warnings = list(hand_edits(site, steps.contents, force=force, dry_run=dry_run))
+        drafts = _with_promotion(site, references, promotion, destination)
+        planned = plan(site, {entry.id: entry for entry, _ in drafts})
+        _check_pins_fit(store, planned, drafts)
+        warnings = list(check_hand_edits(site, planned.contents, force=force, dry_run=dry_run))
         patches: dict[str, Patch] = {
             path: partial(with_content, path=path, content=content)
-            for path, content in steps.contents.items()
+            for path, content in planned.contents.items()
         }
         wanted = {path: patch(site.files.read(path)) for path, patch in patches.items()}
         wanted |= {entry.path: data for entry, data in drafts}
         changed = {path: data for path, data in wanted.items() if data != site.files.read(path)}
         diff = "".join(_diff(path, site.files.read(path), data) for path, data in changed.items())
-        warnings += _codex_warnings(site, wanted)
+        warnings += _client_warnings(site, wanted)
         saved = Saved(reason="this is a dry run")
         if not dry_run:
-            saved = carry_out(site, steps, patches, drafts, changed, branch)
+            saved = _apply(site, planned, patches, drafts, changed, branch)
     for warning in warnings:
         store.reporter.notice(warning)
     return PromotionResult(
-        promoted=steps.ids("promote"),
-        demoted=steps.ids("demote"),
-        current=tuple(one.entry.id for one in steps.selection.chosen),
-        omitted=tuple(one.entry.id for one in steps.selection.omitted),
-        summaries={change.id: change.summary for change in steps.changes},
-        reasons={change.id: change.note for change in steps.changes},
+        promoted=planned.ids("promote"),
+        demoted=planned.ids("demote"),
+        current=tuple(candidate.entry.id for candidate in planned.selection.chosen),
+        omitted=tuple(candidate.entry.id for candidate in planned.selection.omitted),
+        summaries={change.id: change.summary for change in planned.changes},
+        reasons={change.id: change.note for change in planned.changes},
         paths=tuple(changed),
         diff=diff,
         warnings=tuple(warnings),
@@ -91,28 +98,29 @@ def promote(
     )
 
 
-def _marked(
+def _with_promotion(
     site: Site, references: Sequence[str], promotion: str, destination: Destination
 ) -> list[Draft]:
+    """Return drafts of the named learnings with `promotion` set. Raise if one is ineligible."""
     store, drafts = site.store, {}
     for reference in references:
         hit = find_by_id(holder_of(store, reference), reference)
         entry = hit.entry
-        refusal = partial(GitmemError, field="id", value=reference)
+        error = partial(GitmemError, field="id", value=reference)
         if hit.tier != "project":
             hint = f"`gitmem update {entry.id} --scope project` moves it."
             hint = "Record it here with `gitmem learn`." if hit.source else hint
-            raise refusal("wrong_tier", f"{entry.id} is in the {hit.tier} tier", hint)
-        commits = site.base is None and not site.never_committed([entry.path])
-        if commits and site.committed.read(entry.path) and edited_by_hand(store, [entry.path]):
+            raise error("wrong_tier", f"{entry.id} is in the {hit.tier} tier", hint)
+        will_commit = site.base is None and not site.never_committed([entry.path])
+        if will_commit and site.committed.read(entry.path) and edited_by_hand(store, [entry.path]):
             hint = f"Commit them first, with `gitmem commit {entry.id}`."
-            raise refusal("edited", f"{entry.id} has changes that are not committed", hint)
+            raise error("edited", f"{entry.id} has changes that are not committed", hint)
         if hit.stale and promotion == "pinned":
             hint = f"If it still holds, run `gitmem verify {entry.id} --confirm`."
-            raise refusal("stale", f"the code that {entry.id} is about has changed", hint)
+            raise error("stale", f"the code that {entry.id} is about has changed", hint)
         if entry.status != "active" and promotion == "pinned":
             hint = f"`gitmem update {entry.id} --status active` brings it back."
-            raise refusal("retired", f"{entry.id} is {entry.status}", hint)
+            raise error("retired", f"{entry.id} is {entry.status}", hint)
         data = edit_learning(
             current_content(store, entry.path, destination), {"promotion": promotion}
         )
@@ -121,8 +129,11 @@ def _marked(
     return list(drafts.values())
 
 
-def _check_pins_fit(store: Store, steps: Plan, drafts: Sequence[Draft]) -> None:
-    for entry in (one.entry for one in steps.selection.omitted if one.is_pinned):
+def _check_pins_fit(store: Store, planned: Plan, drafts: Sequence[Draft]) -> None:
+    """Refuse a new pin that exceeds the budget, and warn of older ones that do."""
+    for entry in (
+        candidate.entry for candidate in planned.selection.omitted if candidate.is_pinned
+    ):
         message = f"{entry.id} does not fit the budget of {store.config.promote_budget:,} bytes"
         hint = f"Demote another pinned learning, or raise promote_budget in {layout.CONFIG}."
         if any(entry.id == draft.entry.id for draft in drafts):
@@ -130,19 +141,67 @@ def _check_pins_fit(store: Store, steps: Plan, drafts: Sequence[Draft]) -> None:
         store.reporter.notice(f"{message}. {hint}")
 
 
-def _codex_warnings(site: Site, wanted: Mapping[str, bytes | None]) -> Iterator[str]:
-    data = wanted.get(site.files.resolve(AGENTS) or "") or b""
-    if (end := data.rfind(END.encode())) < 0:
-        return
-    start = data.rfind(START.encode())
-    if start + site.store.config.promote_budget > _CODEX_CAP:
-        when = "" if end > _CODEX_CAP else " as it grows"
-        yield (
-            f"Codex reads only the first 32 KiB of {AGENTS}, so the block will be cut{when}. "
-            "Shorten the file, or move the block further up."
+def _client_warnings(site: Site, wanted: Mapping[str, bytes | None]) -> Iterator[str]:
+    """Warn of each client that may not see the block in AGENTS.md."""
+    data = wanted.get(site.files.resolve(AGENTS_MD) or "") or b""
+    start, end = data.rfind(START.encode()), data.rfind(END.encode())
+    if end >= 0:
+        max_end = start + site.store.config.promote_budget
+        for client in all_clients():
+            yield from client.agents_md_warnings(site.store.repo.root, end, max_end)
+
+
+def _apply(
+    site: Site,
+    planned: Plan,
+    patches: Mapping[str, Patch],
+    drafts: Sequence[Draft],
+    changed: Mapping[str, bytes | None],
+    branch: str | None,
+) -> Saved:
+    """Write and commit a plan, all or nothing. `patches` edit only the block in a file."""
+    store = site.store
+    local = site.never_committed([*patches, *(entry.path for entry, _ in drafts)])
+    old = {path: site.committed.read(path) for path in patches if path not in local}
+    patches = {path: patches[path] for path, data in old.items() if patches[path](data) != data}
+    learnings = {entry.path: data for entry, data in drafts if entry.path not in local}
+    unsaved = set() if branch else uncommitted(store, list(learnings))
+    learnings = {
+        path: data for path, data in learnings.items() if path in changed or path in unsaved
+    }
+    if not (patches or learnings or changed):
+        return Saved(reason="the instruction files are up to date")
+    paths = [*patches, *(path for path in changed if path in local)]
+    changes = planned.changes or [
+        Change(path=path, action="refresh", summary="the promoted learnings") for path in paths
+    ]
+    if branch:
+        return propose(
+            store, branch, changes, learnings, patches=patches, trailers=planned.trailers
         )
-    if (site.store.repo.root / "AGENTS.override.md").exists():
-        yield f"Codex reads AGENTS.override.md in place of {AGENTS}, so it will not see the block."
+    reason = obstacle(store, []) if patches or learnings else None
+    if reason:
+        raise GitmemError("unsafe_state", f"nothing was changed: {reason}", "Try again afterwards.")
+    assert isinstance(site.files, WorkFiles)
+    before = {path: site.files.read(path) for path in changed if path not in site.files.hidden}
+    after = {path: changed[path] for path in (*before, *learnings.keys() & changed.keys())}
+    commit = None
+    with written_for_commit(store, before, after, [*patches, *learnings]):
+        if patches or learnings:
+            message = commit_message(store.config.commit_subject, changes, planned.trailers)
+            commit = commit_paths(store.repo, list(learnings), message, patches)
+    forget_pending(store, list(learnings))
+    audit_changes(store, changes, commit)
+    if learnings:
+        write_anchored_files(store)
+    if commit:
+        if local.intersection(changed):
+            path = min(local.intersection(changed))
+            store.reporter.notice(f"Changed, but not committed, as git does not track it: {path}")
+        return Saved(commit=commit, branch=store.repo.branch())
+    if store.config.commit == "never":
+        return Saved(reason="`commit` is set to never")
+    return Saved(reason="HEAD has this already" if not local else "git does not track these files")
 
 
 def _diff(path: str, old: bytes | None, new: bytes | None) -> str:

@@ -1,56 +1,44 @@
-"""The clients' path-scoped rules: files that load only when a matching path is touched."""
+"""Scoped rules: instruction files that a client loads only when a matching path is touched."""
 
-import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from gitmem.clients import all_clients
+from gitmem.clients.base import Client
 from gitmem.model.globs import as_globs_from_root
 
-# What all three clients are known to read alike. Anything else stays in the main block.
-_PORTABLE = re.compile(r"[\w*?./@+=-]+")
-_MOST_GLOBS = 50
+# The globs that all clients read alike. A learning with any other stays in the main block.
+_PORTABLE_GLOB = re.compile(r"[\w*?./@+=-]+")
+_MAX_GLOBS = 50
 
 
-class Rules(NamedTuple):
+class ScopedRules(NamedTuple):
+    """A client's rule files. `folder` is its rules folder, with links resolved."""
+
+    client: Client
     folder: str
-    suffix: str
-    fields: Callable[[list[str]], str]
 
-    def name_for(self, id: str) -> str:
-        return f"gitmem-{id}{self.suffix}"
+    def path_for(self, id: str) -> str:
+        return f"{self.folder}/gitmem-{id}{self.client.rule_suffix}"
 
-    def owns(self, name: str) -> bool:
-        return re.fullmatch(rf"gitmem-L-[0-9a-z]{{10}}{re.escape(self.suffix)}", name) is not None
-
-    def front_matter(self, patterns: Sequence[str]) -> str | None:
-        """None if the patterns cannot be said in this client's terms."""
-        globs = list(
-            dict.fromkeys(glob for pattern in patterns for glob in as_globs_from_root(pattern))
-        )
-        if not 0 < len(globs) <= _MOST_GLOBS or not all(map(_PORTABLE.fullmatch, globs)):
-            return None
-        return f"---\n{self.fields(globs)}\n---\n"
+    def is_generated(self, name: str) -> bool:
+        suffix = re.escape(self.client.rule_suffix)
+        return re.fullmatch(rf"gitmem-L-[0-9a-z]{{10}}{suffix}", name) is not None
 
 
-CLAUDE = Rules(
-    ".claude/rules",
-    ".md",
-    lambda globs: "\n".join(
-        ["paths:", *(f"  - {json.dumps(g, ensure_ascii=False)}" for g in globs)]
-    ),
-)
-CURSOR = Rules(
-    ".cursor/rules", ".mdc", lambda globs: f"globs: {','.join(globs)}\nalwaysApply: false"
-)
-COPILOT = Rules(
-    ".github/instructions", ".instructions.md", lambda globs: f'applyTo: "{",".join(globs)}"'
-)
-ALL_RULES = (CLAUDE, CURSOR, COPILOT)
+def scoped_front_matter(client: Client, patterns: Sequence[str]) -> str:
+    """Return the front matter that scopes a rule to these patterns, or "" if there can be none."""
+    globs = list(dict.fromkeys(g for pattern in patterns for g in as_globs_from_root(pattern)))
+    is_portable = 0 < len(globs) <= _MAX_GLOBS and all(map(_PORTABLE_GLOB.fullmatch, globs))
+    if not (client.rules_folder and is_portable):
+        return ""
+    return f"---\n{client.rule_front_matter(globs)}\n---\n"
 
 
-def front_matter_for_always(path: str) -> str:
-    """What a new file of this name needs in order to be loaded at all."""
-    if path.endswith(CURSOR.suffix):
-        return "---\ndescription: What this team has learned\nalwaysApply: true\n---\n"
-    return '---\napplyTo: "**"\n---\n' if path.endswith(COPILOT.suffix) else ""
+def always_on_front_matter(path: str) -> str:
+    """Return the front matter that a new file with this name needs in order to be loaded."""
+    for client in all_clients():
+        if client.always_on_front_matter and path.endswith(client.rule_suffix):
+            return f"---\n{client.always_on_front_matter}\n---\n"
+    return ""

@@ -1,4 +1,4 @@
-"""Which learnings fill the block. No I/O here."""
+"""Choosing the learnings that fill the promoted block. No I/O here."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Candidate(NamedTuple):
     score: Score
     in_block: bool
     stale: bool = False
-    said_already: bool = False
+    redundant: bool = False
 
     @property
     def is_pinned(self) -> bool:
@@ -26,13 +26,14 @@ class Candidate(NamedTuple):
 
 
 class Selection(NamedTuple):
-    """`chosen` is in the block's order, oldest first. `omitted` did not fit, best first."""
+    """The learnings `chosen`, oldest first, and those `omitted` for lack of room, best first."""
 
     chosen: list[Candidate]
     omitted: list[Candidate]
 
 
 def objection(candidate: Candidate, config: MemoryConfig) -> str | None:
+    """Return why a learning cannot be in the block, or None if it can."""
     entry, impact = candidate.entry, candidate.score.impact
     if entry.status != "active":
         return f"it is {entry.status}"
@@ -40,17 +41,19 @@ def objection(candidate: Candidate, config: MemoryConfig) -> str | None:
         return "its promotion is set to never"
     if candidate.stale:
         return "the code that it is about has changed"
-    if candidate.said_already:
-        return f"it stands in {entry.source_ref} already"
-    bar = config.demote_below if candidate.in_block else config.promote_at
-    if impact < bar and not candidate.is_pinned:
-        return f"its impact, {impact:.2f}, is under {bar}"
+    if candidate.redundant:
+        return f"it is in {entry.source_ref} already"
+    threshold = config.demote_below if candidate.in_block else config.promote_at
+    if impact < threshold and not candidate.is_pinned:
+        return f"its impact, {impact:.2f}, is under {threshold}"
     return None
 
 
 def select(candidates: Iterable[Candidate], config: MemoryConfig) -> Selection:
+    """Fill the budget with the pinned learnings, and then with those of the highest impact."""
+
     def rank(candidate: Candidate) -> tuple[bool, bool, float, str]:
-        merit = candidate.score.impact + _MARGIN * candidate.in_block
+        merit = candidate.score.impact + (_MARGIN if candidate.in_block else 0)
         settled = candidate.is_pinned and candidate.in_block
         return not candidate.is_pinned, not settled, -merit, candidate.entry.id
 
@@ -58,7 +61,8 @@ def select(candidates: Iterable[Candidate], config: MemoryConfig) -> Selection:
     chosen, omitted = [], []
     for candidate in sorted((c for c in candidates if not objection(c, config)), key=rank):
         # Scoped rules count too: some clients have none, and get every line at the start.
-        if (size := size_of(line_of(candidate.entry))) <= room:
+        size = size_of(line_of(candidate.entry))
+        if size <= room:
             chosen.append(candidate)
             room -= size
         else:

@@ -1,4 +1,4 @@
-"""Which instruction files get the block, and what each then holds."""
+"""Which instruction files get the promoted block, and what goes into each."""
 
 import posixpath
 import re
@@ -6,162 +6,192 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from gitmem.clients import all_clients, get_client
+from gitmem.clients.base import AGENTS_MD
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.findings import invalid
 from gitmem.model.text import one_line
-from gitmem.promotion.block import Content
+from gitmem.promotion.block import Content, decode_exactly, locate_block
 from gitmem.promotion.files import Files
 from gitmem.promotion.lines import line_of
-from gitmem.promotion.origins import says_already
-from gitmem.promotion.scoped_rules import (
-    ALL_RULES,
-    CLAUDE,
-    COPILOT,
-    CURSOR,
-    Rules,
-    front_matter_for_always,
-)
+from gitmem.promotion.scoped_rules import ScopedRules, always_on_front_matter, scoped_front_matter
 from gitmem.store import layout
 from gitmem.store.store import Store
 
-AGENTS = "AGENTS.md"
-
-_CURSORS = f"{CURSOR.folder}/gitmem{CURSOR.suffix}"
-_USUAL: dict[str, Rules | None] = {
-    AGENTS: None,
-    "CLAUDE.md": CLAUDE,
-    ".claude/CLAUDE.md": CLAUDE,
-    "GEMINI.md": None,
-    _CURSORS: CURSOR,
-    ".github/copilot-instructions.md": COPILOT,
-}
-# Codex does not find this one by itself.
-_ON_REQUEST = ".codex/INSTRUCTIONS.md"
+# Only these are written to, so that a cloned config or link cannot get text into a script.
 _PROSE_FILE = re.compile(
     r"(?:(?i:\.(?:md|mdc|mdx|markdown|rst|txt)|\.\w+(?:rules|hints))|(?:^|/)[A-Z_]+)$"
 )
-# Each length of a run that is never closed costs a pass over the text.
+# At most ten backticks, since each length that is never closed costs a pass over the text.
 _CODE = re.compile(r"(?<!`)(`{1,10})(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
+_COMPARED_WORDS = 12
 
 
 class Target(NamedTuple):
-    """`rules` are the client's, with their folder resolved, if it can be given scoped ones."""
+    """A file that gets the block. With `rules`, learnings about files become scoped rules."""
 
     path: str
-    rules: Rules | None
+    rules: ScopedRules | None
+
+    def has_original_of(self, files: Files, entry: MemoryEntry) -> bool:
+        """Return whether this file or its rules still have the text of an imported learning."""
+        source = entry.source_ref or ""
+        is_rule = self.rules and source.startswith(f"{self.rules.folder}/")
+        is_from_here = source == self.path or (is_rule and ".." not in source.split("/"))
+        if entry.source_type != "claude_md" or not is_from_here:
+            return False
+        real = files.resolve(source)
+        text = decode_exactly((real and files.read(real)) or b"", source)[0]
+        block = locate_block(text, source)
+        if block:
+            text = text[: block.start] + text[block.end :]
+        # The summary starts with the rule's headings.
+        rule = _words(entry.detail or entry.summary.rpartition(": ")[2])[:_COMPARED_WORDS]
+        return " ".join(rule) in " ".join(_words(text))
 
 
 def find_targets(store: Store, files: Files) -> list[Target]:
-    """Each real file once. One that imports another target gets the block through that."""
-    names = _configured(store, files) or _existing(store, files)
-    readers: dict[str, set[Rules | None]] = {}
-    for name, path in names.items():
-        rules = _USUAL.get(name) or (CURSOR if name.startswith(f"{CURSOR.folder}/") else None)
-        readers.setdefault(path, set()).add(rules)
-    if {"CLAUDE.md", ".claude/CLAUDE.md"} <= readers.keys() and not store.config.promote_targets:
-        del readers[".claude/CLAUDE.md"]
+    """List each real file once, less those that get the block by importing another target."""
+    paths = _configured(store, files) or _existing(store, files)
+    readers: dict[str, set[str | None]] = {}
+    for name, path in paths.items():
+        readers.setdefault(path, set()).add(_default_files().get(_rule_file_for(name) or name))
+    if not store.config.promote_targets:
+        for client in all_clients():
+            for path in [path for path in client.instruction_files if path in readers][1:]:
+                del readers[path]
     for path in list(readers):
-        if imported := next((p for p in _imports(files, path) if p in readers.keys() - {path}), ""):
-            readers[imported] |= readers.pop(path)
-    # A file that several clients read must hold everything itself.
+        imported = [other for other in _imports(files, path) if other != path and other in readers]
+        if imported:
+            readers[imported[0]] |= readers.pop(path)
+    # A file that several clients read cannot leave anything to one client's scoped rules.
     return [
-        Target(path, _usable(files, path, own.pop()) if len(own) == 1 else None)
-        for path, own in readers.items()
+        Target(path, _usable_rules(files, path, clients.pop()) if len(clients) == 1 else None)
+        for path, clients in readers.items()
     ]
 
 
 def contents_for(
     files: Files, targets: Sequence[Target], entries: Sequence[MemoryEntry]
 ) -> dict[str, Content]:
-    """For every file that has a block or should have one."""
-    contents = possible_holders(files, targets)
-    for path, rules in targets:
-        inline = []
+    """Return what each file that has a block, or should have one, is to hold."""
+    contents = managed_files(files, targets)
+    for target in targets:
+        path, rules = target
+        lines = []
         for entry in entries:
-            if says_already(files, path, rules, entry):
+            if target.has_original_of(files, entry):
                 continue
-            if rules and (front := rules.front_matter(entry.files)):
-                scoped = Content([line_of(entry, with_files=False)], front, scoped=True)
-                contents[f"{rules.folder}/{rules.name_for(entry.id)}"] = scoped
+            front_matter = scoped_front_matter(rules.client, entry.files) if rules else ""
+            if rules and front_matter:
+                line = line_of(entry, with_files=False)
+                contents[rules.path_for(entry.id)] = Content([line], front_matter, scoped=True)
             else:
-                inline.append(line_of(entry))
-        contents[path] = contents[path]._replace(lines=inline if entries else None)
+                lines.append(line_of(entry))
+        contents[path] = contents[path]._replace(lines=lines if entries else None)
     return contents
 
 
-def possible_holders(files: Files, targets: Sequence[Target]) -> dict[str, Content]:
-    """The files in which a block may be, each as it would be without one."""
-    known = filter(None, map(files.resolve, (*_USUAL, _ON_REQUEST)))
-    paths = [*(target.path for target in targets), *(p for p in known if _is_open_to_us(p))]
-    holders = {path: Content(None, front_matter_for_always(path)) for path in paths}
-    for rules in ALL_RULES:
-        if folder := files.resolve(rules.folder):
-            own = (f"{folder}/{name}" for name in files.names_in(folder) if rules.owns(name))
-            holders |= {p: Content(None, scoped=True) for p in own if not files.link_at(p)}
-    return holders
+def managed_files(files: Files, targets: Sequence[Target]) -> dict[str, Content]:
+    """Return every file that may have a block, each with the content that means "no block"."""
+    opt_in = [name for client in all_clients() for name in client.opt_in_files]
+    known = filter(None, map(files.resolve, [*_default_files(), *opt_in]))
+    paths = [*(target.path for target in targets), *filter(_PROSE_FILE.search, known)]
+    managed = {path: Content(None, always_on_front_matter(path)) for path in paths}
+    for client in all_clients():
+        folder = client.rules_folder and files.resolve(client.rules_folder)
+        if folder:
+            for name in filter(ScopedRules(client, folder).is_generated, files.names_in(folder)):
+                if not files.link_at(f"{folder}/{name}"):
+                    managed[f"{folder}/{name}"] = Content(None, scoped=True)
+    return managed
 
 
 def imported_names(text: str) -> list[str]:
-    """The Markdown files that follow an @, outside code."""
+    """List the Markdown files that a text imports with @, outside code."""
     return [name.rstrip(".,;:)") for name in _IMPORT.findall(_CODE.sub("", text)) if ".md" in name]
 
 
+def _default_files() -> dict[str, str | None]:
+    """Map each default target to its client's name. Clients with a file in the root come first."""
+    clients = sorted(all_clients(), key=lambda client: "/" in "".join(client.instruction_files[:1]))
+    return {AGENTS_MD: None} | {path: c.name for c in clients for path in c.instruction_files}
+
+
+def _rule_file_for(name: str) -> str | None:
+    """Return the default target that is itself a rule file, if `name` is in the same folder."""
+    for client in all_clients():
+        folder = f"{client.rules_folder}/"
+        for path in client.instruction_files:
+            if path.startswith(folder) and name.startswith(folder):
+                return path
+    return None
+
+
 def _configured(store: Store, files: Files) -> dict[str, str]:
-    names = {}
+    """Return the real path of each name in `promote_targets`."""
+    paths = {}
     for given in store.config.promote_targets:
         name = posixpath.normpath(given.replace("\\", "/"))
-        name = _CURSORS if name in (CURSOR.folder, f"{CURSOR.folder}/*.mdc") else name
+        rule_file = _rule_file_for(f"{name}/")
+        # A rules folder, or a wildcard for its files, stands for gitmem's own file there.
+        if rule_file and name in (posixpath.dirname(rule_file), rule_file.replace("gitmem", "*")):
+            name = rule_file
         path = files.resolve(name)
-        if path is None or not _is_open_to_us(path) or files.names_in(path):
+        if path is None or not _PROSE_FILE.search(path) or files.names_in(path):
             message = f"{one_line(given, 80)!r} is not a Markdown or text file in the repository"
             hint = f"Name an instruction file, such as AGENTS.md, in {layout.CONFIG}."
             raise invalid("bad_target", message, hint, field="promote_targets")
-        names[name] = path
-    return names
+        paths[name] = path
+    return paths
 
 
 def _existing(store: Store, files: Files) -> dict[str, str]:
-    names = {}
-    for name in _USUAL:
-        if (path := files.resolve(name)) is None or not _is_open_to_us(path):
-            store.reporter.notice(
-                f"Skipped {name}: it is behind a link that gitmem will not follow."
-            )
-        elif files.read(path) is not None or files.link_at(name) or _has_cursor_rules(files, name):
-            names[name] = path
-    agents = files.resolve(AGENTS)
-    if agents and (not names or any(agents in _imports(files, path) for path in names.values())):
-        names = {AGENTS: agents} | names if _is_open_to_us(agents) else names
-    return names
+    """Return the real path of each default target that is in use, or else of AGENTS.md."""
+    paths = {}
+    for name in _default_files():
+        path = files.resolve(name)
+        if path is None or not _PROSE_FILE.search(path):
+            notice = f"Skipped {name}: it is behind a link that gitmem will not follow."
+            store.reporter.notice(notice)
+        elif files.read(path) is not None or files.link_at(name) or _has_rules_folder(files, name):
+            paths[name] = path
+    agents = files.resolve(AGENTS_MD)
+    is_needed = not paths or any(agents in _imports(files, path) for path in paths.values())
+    if agents and is_needed and _PROSE_FILE.search(agents):
+        return {AGENTS_MD: agents} | paths
+    return paths
 
 
-def _has_cursor_rules(files: Files, name: str) -> bool:
-    folder = files.resolve(CURSOR.folder) if name == _CURSORS else None
-    return folder is not None and bool(
-        files.names_in(folder) or (files.repo.root / folder).is_dir()
-    )
+def _has_rules_folder(files: Files, name: str) -> bool:
+    """Return whether a default target is a rule file whose folder exists."""
+    folder = _rule_file_for(name) and files.resolve(posixpath.dirname(name))
+    return bool(folder and (files.names_in(folder) or (files.repo.root / folder).is_dir()))
 
 
 def _imports(files: Files, path: str) -> list[str]:
-    """Only Claude Code and Gemini CLI follow an @."""
-    if posixpath.basename(path) not in ("CLAUDE.md", "GEMINI.md"):
+    """List the real paths that an instruction file imports, if its client follows an @."""
+    importers = [name for c in all_clients() if c.follows_imports for name in c.instruction_files]
+    if posixpath.basename(path) not in map(posixpath.basename, importers):
         return []
     names = imported_names((files.read(path) or b"").decode("utf-8-sig", "replace"))
-    return [p for n in names if (p := files.resolve(posixpath.join(posixpath.dirname(path), n)))]
+    paths = (files.resolve(posixpath.join(posixpath.dirname(path), name)) for name in names)
+    return list(filter(None, paths))
 
 
-def _usable(files: Files, path: str, rules: Rules | None) -> Rules | None:
-    """Rules that git ignores would reach nobody else, and a private file's are nobody else's."""
-    if rules is None or not (folder := files.resolve(rules.folder)):
+def _usable_rules(files: Files, path: str, client_name: str | None) -> ScopedRules | None:
+    """Return a client's scoped rules, unless they are unwritable, or they or `path` are private."""
+    client = get_client(client_name) if client_name else None
+    folder = client and client.rules_folder and files.resolve(client.rules_folder)
+    if not (client and folder):
         return None
-    sample = f"{folder}/{rules.name_for('L-0000000000')}"
-    blocked = any(
-        files.read(str(parent)) is not None for parent in PurePosixPath(sample).parents[:-1]
-    )
-    return None if blocked or files.private([path, sample]) else rules._replace(folder=folder)
+    rules = ScopedRules(client, folder)
+    sample = rules.path_for("L-0000000000")
+    parents = map(str, PurePosixPath(sample).parents[:-1])
+    is_blocked = any(files.read(parent) is not None for parent in parents)
+    return None if is_blocked or files.private([path, sample]) else rules
 
 
-def _is_open_to_us(path: str) -> bool:
-    """A cloned config or link must not get text into a script, or into what git or CI obeys."""
-    return _PROSE_FILE.search(path) is not None
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text)

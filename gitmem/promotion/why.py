@@ -1,4 +1,4 @@
-"""Why a learning has the impact that it has, and what it lacks for promotion."""
+"""`gitmem why`: explain a learning's impact, and what it lacks for promotion."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,12 +26,12 @@ from gitmem.scoring.usage import Usage, open_usage
 from gitmem.scoring.wiki_score import wiki_score
 from gitmem.store.store import Store
 
-_MOST_TRIED = 20
+_MAX_CONFIRMATIONS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class Factor:
-    """It adds `value` times `weight` to the impact."""
+    """One term of the impact, which adds `value` times `weight`."""
 
     name: str
     value: float
@@ -41,7 +41,7 @@ class Factor:
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
-    """An event that counts, and the impact just after it."""
+    """An event that counts as evidence, and the impact just after it."""
 
     event: UsageEvent
     impact: float
@@ -49,7 +49,7 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
-    """`course` is oldest first, from `start`. `missing` is empty once it is `promoted`."""
+    """How an impact went from `start` through `course`, and what is `missing` for promotion."""
 
     entry: MemoryEntry
     tier: str
@@ -66,15 +66,15 @@ class Explanation:
 
 
 def explain(store: Store, reference: str) -> Explanation:
-    site, fault = _site(store)
+    site, error = _read_instructions(store)
     entry, blob, score, places, needed, for_wiki = _gather(store, reference, site)
     promoted = site is not None and entry.id in site.members
     commits = batch_commits(store, store.refs().event_tips)
     missing = [] if promoted else list(_missing(store, entry, blob, score.impact, needed))
-    if fault:
-        missing.append(f"A repair: {fault}. {fault.hint}")
+    if error:
+        missing.append(f"A repair: {error}. {error.hint}")
     elif site and not promoted and not missing:
-        fits = any(one.entry.id == entry.id for one in plan(site, {}).selection.chosen)
+        fits = any(chosen.entry.id == entry.id for chosen in plan(site, {}).selection.chosen)
         missing.append(
             "A run of `gitmem promote`." if fits else "Room: better ones fill the budget."
         )
@@ -110,6 +110,7 @@ class _Facts(NamedTuple):
 
 @transaction
 def _gather(store: Store, reference: str, site: Site | None) -> _Facts:
+    """Read all that the explanation needs from the index, in one transaction."""
     usage = open_usage(store)
     document = usage.catalog.find(reference)
     entry = usage.catalog.entry(document)
@@ -127,7 +128,8 @@ def _gather(store: Store, reference: str, site: Site | None) -> _Facts:
     )
 
 
-def _site(store: Store) -> tuple[Site | None, GitmemError | None]:
+def _read_instructions(store: Store) -> tuple[Site | None, GitmemError | None]:
+    """Return the project's instruction files, or the error that reading their blocks raised."""
     if store.tier != "project":
         return None, None
     try:
@@ -139,8 +141,9 @@ def _site(store: Store) -> tuple[Site | None, GitmemError | None]:
 
 
 def _confirmations_needed(usage: Usage, entry: MemoryEntry) -> int | None:
+    """Count the further helpful votes that would reach `promote_at`. None means too many."""
     events = usage.evidence(entry)
-    for number in range(_MOST_TRIED):
+    for number in range(_MAX_CONFIRMATIONS):
         if compute_score(entry, events, usage.days, usage.config).impact >= usage.config.promote_at:
             return number
         events.append(Event(usage.now, "z", "helpful", entry.id, f"imagined {number}"))
@@ -150,6 +153,7 @@ def _confirmations_needed(usage: Usage, entry: MemoryEntry) -> int | None:
 def _missing(
     store: Store, entry: MemoryEntry, blob: str, impact: float, needed: int | None
 ) -> Iterator[str]:
+    """Yield a sentence for each condition of promotion that the learning does not meet."""
     if store.source:
         yield f"The project tier: it is from the source {store.source}."
         return
@@ -182,7 +186,7 @@ def _factors(store: Store, entry: MemoryEntry, score: Score) -> tuple[Factor, ..
         return sum(event.kind in kinds for event, _ in score.course)
 
     since = "its last use" if outcomes((*FOR, *WEAK)) else "it was recorded"
-    lacking = [name for name, value in signs_of_specificity(entry).items() if value < 1]
+    lacking = ", ".join(name for name, value in signs_of_specificity(entry).items() if value < 1)
     notes = {
         "utility": f"{outcomes(FOR)} for, {outcomes(AGAINST)} against, "
         f"{count(outcomes(WEAK), 'weak sign')}",
@@ -190,9 +194,7 @@ def _factors(store: Store, entry: MemoryEntry, score: Score) -> tuple[Factor, ..
         f"halves in {score.half_life:,.0f} days",
         "frequency": f"used in {count(score.sessions(*FOR, *WEAK), 'session')}, "
         f"shown in {score.sessions(*SHOWN)}",
-        "specificity": f"short of {', '.join(lacking)}"
-        if lacking
-        else "has tags, files and detail",
+        "specificity": f"short of {lacking}" if lacking else "has tags, files and detail",
     }
     return tuple(
         Factor(name=name, value=round(score.factors[name], 4), weight=round(w, 4), note=notes[name])

@@ -1,4 +1,4 @@
-"""Files as they were before setup, for the few where taking gitmem out does not give that back.
+"""Backups of the settings files that removing gitmem's entries would not restore exactly.
 
 Nothing in a file shows whether an empty `"hooks": {}`, or the empty file itself, was there before.
 """
@@ -11,32 +11,33 @@ from gitmem.filesystem.atomic import write_atomically
 from gitmem.store.store import Store
 
 
-def remember(store: Store, path: str, original: bytes | None, stripped: bytes | None) -> None:
-    """`stripped` is what a removal would leave."""
-    forget(store, path)
+def save(store: Store, path: str, original: bytes | None, stripped: bytes | None) -> None:
+    """Back up `original` if it differs from `stripped`, which is what a removal would leave."""
+    delete(store, path)
     if original is not None and original != stripped:
         copy = store.state.folder / _name(store, path)
         with suppress(OSError):
             copy.parent.mkdir(exist_ok=True)
             # Settings can hold tokens.
             copy.touch(0o600)
-            write_atomically(copy, _seal(stripped) + original)
+            write_atomically(copy, _checksum(stripped) + original)
 
 
-def restored(store: Store, path: str, stripped: bytes | None) -> bytes | None:
-    """The original, unless the user has changed the file since."""
-    seal = _seal(stripped)
-    for place in store.state.places_in_use():
+def restore(store: Store, path: str, stripped: bytes | None) -> bytes | None:
+    """Return the original, or `stripped` if there is no backup or the file was edited since."""
+    checksum = _checksum(stripped)
+    for folder in store.state.places_in_use():
         with suppress(OSError):
-            if (saved := (place / _name(store, path)).read_bytes()).startswith(seal):
-                return saved[len(seal) :]
+            saved = (folder / _name(store, path)).read_bytes()
+            if saved.startswith(checksum):
+                return saved[len(checksum) :]
     return stripped
 
 
-def forget(store: Store, path: str) -> None:
-    for place in store.state.places_in_use():
+def delete(store: Store, path: str) -> None:
+    for folder in store.state.places_in_use():
         with suppress(OSError):
-            (place / _name(store, path)).unlink()
+            (folder / _name(store, path)).unlink()
 
 
 def _name(store: Store, path: str) -> Path:
@@ -44,5 +45,5 @@ def _name(store: Store, path: str) -> Path:
     return Path("before-setup", hashlib.sha256(key).hexdigest()[:16])
 
 
-def _seal(stripped: bytes | None) -> bytes:
+def _checksum(stripped: bytes | None) -> bytes:
     return hashlib.sha256(stripped or b"").digest()

@@ -1,102 +1,151 @@
-"""One client's share of the settings files, some of which other clients read too."""
+"""One client's MCP server entries and hooks, in files that other clients may read too."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from gitmem.clients.definitions import CLIENTS, Client, ServerFile
-from gitmem.setup.hook_commands import is_gitmem
-from gitmem.setup.hooks import HookEntries
-from gitmem.setup.server_entry import ServerEntry
+from gitmem.clients import all_clients
+from gitmem.clients.base import Client, ServerFile
+from gitmem.formats.settings_document import Document
+from gitmem.setup.hooks import HookEntries, is_gitmem
 from gitmem.setup.settings_files import SettingsFiles
 
+_PASSED_VARIABLES = ("GITMEM_TOKEN", "GITMEM_SESSION")
 
-class Wiring:
-    """`paths`, `notices` and `guard` collect what there is to tell of `add` or `remove`."""
+
+class ServerEntry:
+    """The editor of the gitmem entry in one list of MCP servers."""
+
+    def __init__(self, document: Document, file: ServerFile) -> None:
+        self._document, self._file, self._keys = document, file, (file.key, "gitmem")
+
+    @property
+    def program(self) -> str | None:
+        """The program that the entry starts, or None unless setup could have written it."""
+        entry = self._document.expect(self._keys, dict)
+        command = self._document.expect((*self._keys, "command"), str)
+        arguments = self._document.expect((*self._keys, "args"), list)
+        subcommand = arguments[2:3] if arguments[:1] == ["-C"] else arguments[:1]
+        return command if entry and (subcommand == ["mcp"] or is_gitmem(command)) else None
+
+    @property
+    def is_hand_written(self) -> bool:
+        """Whether it is a URL, a launcher, or another server with the same name."""
+        return self.program is None and bool(self._document.get(self._keys))
+
+    def add(self, program: str, *, with_root: bool) -> None:
+        if self.is_hand_written:
+            return
+        document, keys = self._document, self._keys
+        arguments = document.expect((*keys, "args"), list)
+        if "mcp" not in arguments:
+            arguments = ["mcp", *arguments]
+        if with_root and "-C" not in arguments:
+            arguments = ["-C", self._file.root_variable, *arguments]
+        wanted = {"command": program, "args": arguments}
+        if document.get(keys) is None:
+            document.put(keys, {"type": "stdio", **wanted} if self._file.has_type else wanted)
+        for name, value in wanted.items():
+            document.put((*keys, name), value)
+        if self._file.variables_key:
+            variables = (*keys, self._file.variables_key)
+            if not document.expect(variables, list):
+                document.put(variables, list(_PASSED_VARIABLES))
+            for name in _PASSED_VARIABLES:
+                if name not in document.get(variables):
+                    document.append(variables, name)
+
+    def remove(self) -> None:
+        if self.program is not None:
+            self._document.remove(self._keys)
+
+
+class ClientSettings:
+    """The editor of one client's settings. `paths`, `notices` and `guard` report on the edit."""
 
     def __init__(self, files: SettingsFiles, client: Client, program: str) -> None:
         self._files, self.client, self._program = files, client, program
         self.paths: list[str] = []
         self.notices: list[str] = []
         self.guard = False
-        self._programs = {program}
+        self._known_programs = {program}
 
-    def learn_programs(self) -> None:
-        """The server's entry tells what the hooks call gitmem, so this comes before any edit."""
-        self._programs.update(self._programs_by_path().values())
+    def read_programs(self) -> None:
+        """Note what the server entries call gitmem, to recognise its hooks. Call it first."""
+        self._known_programs.update(self._programs_by_path().values())
 
-    def keep_program(self) -> str:
-        """The one that an earlier run was given, if this machine has it."""
+    def reuse_program(self) -> str:
+        """Use the program from an earlier setup, if this machine has it. Return the choice."""
         earlier = filter(is_gitmem, self._programs_by_path().values())
         self._program = next(filter(shutil.which, earlier), self._program)
         return self._program
 
     def is_set_up(self) -> bool:
-        """An entry in a file that another client reads proves nothing."""
-        self.learn_programs()
+        """Return whether the client has gitmem's hooks, or a server entry of its own."""
+        self.read_programs()
         if any(len(self._readers_of(path)) == 1 for path in self._programs_by_path()):
             return True
-        return self._mentions_hooks() and self._hooks().are_present
+        return self._mentions_hooks() and bool(self._hooks().all())
 
     def add(self, guard: bool | None) -> None:
-        for file in self.client.servers:
-            path = self._path_in_use(file)
-            with_root = all(other.expands_root for _, other in self._readers_of(path))
+        for file in self.client.server_files:
+            path = next(filter(self._files.exists, file.paths), file.path)
+            with_root = all(reader.root_variable for reader in self._readers_of(path))
             self._server(path, file).add(self._program, with_root=with_root)
         hooks = self._hooks()
-        hooks.add(self._program, guard=hooks.guard if guard is None else guard)
+        hooks.add(self._program, guard=hooks.has_guard() if guard is None else guard)
         self._report_hooks(hooks)
-        if guard and not self.client.can_guard:
+        if guard and not self.client.has_hook("before"):
             self.notices.append(
                 f"{self.client.name} gets no guard: gitmem uses none of its permission hooks."
             )
 
-    def remove(self, staying: Sequence["Wiring"], *, named: bool) -> None:
-        """Unless the client was `named`, a file that does not mention gitmem is not parsed."""
-        for file in self.client.servers:
+    def remove(self, staying: Sequence["ClientSettings"], *, named: bool) -> None:
+        """Take gitmem out, except for server entries that the `staying` clients need.
+
+        Unless the user `named` the client, files that do not mention gitmem are not parsed.
+        """
+        for file in self.client.server_files:
             for path in file.paths:
                 if self._files.mentions(path, "gitmem") or (named and self._files.exists(path)):
                     self._remove_server(path, file, staying)
-        if self._mentions_hooks() or (named and self._files.exists(self.client.hooks_path)):
+        if self._mentions_hooks() or (named and self._files.exists(self.client.hooks_file)):
             hooks = self._hooks()
             hooks.remove()
             self._report_hooks(hooks)
 
-    def _remove_server(self, path: str, file: ServerFile, staying: Sequence["Wiring"]) -> None:
+    def _remove_server(
+        self, path: str, file: ServerFile, staying: Sequence["ClientSettings"]
+    ) -> None:
         entry = self._server(path, file)
-        if entry.program and (user := next((w for w in staying if w._relies_on(path)), None)):
-            self.notices.append(f"{path} keeps the gitmem server, which {user.client.name} uses.")
+        users = (other.client.name for other in staying if other._needs_server_in(path))
+        user = entry.program and next(users, None)
+        if user:
+            self.notices.append(f"{path} keeps the gitmem server, which {user} uses.")
         else:
             entry.remove()
 
-    def _relies_on(self, path: str) -> bool:
-        files = [file for client, file in self._readers_of(path) if client is self.client]
+    def _needs_server_in(self, path: str) -> bool:
+        files = [file for file in self.client.server_files if file in self._readers_of(path)]
         if not files or not self.is_set_up():
             return False
-        target = self._files.target
-        elsewhere = {p for p in self._programs_by_path() if target(p) != target(path)}
+        resolve = self._files.resolve
+        elsewhere = {other for other in self._programs_by_path() if resolve(other) != resolve(path)}
         return any(elsewhere.isdisjoint(file.paths) for file in files)
 
-    def _path_in_use(self, file: ServerFile) -> str:
-        return next(filter(self._files.exists, file.paths), file.path)
-
-    def _readers_of(self, path: str) -> list[tuple[Client, ServerFile]]:
-        """By design, or because the user has linked one file to another."""
-        target = self._files.target(path)
-        return [
-            (client, file)
-            for client in CLIENTS
-            for file in client.servers
-            if target in map(self._files.target, file.paths)
-        ]
+    def _readers_of(self, path: str) -> list[ServerFile]:
+        """List all clients' server files that are at this path, or are links to it."""
+        resolve = self._files.resolve
+        files = (file for client in all_clients() for file in client.server_files)
+        return [file for file in files if resolve(path) in map(resolve, file.paths)]
 
     def _programs_by_path(self) -> dict[str, str]:
-        return {path: entry.program for path, entry in self._mentioned_servers() if entry.program}
-
-    def _mentioned_servers(self) -> Iterator[tuple[str, ServerEntry]]:
-        for file in self.client.servers:
-            for path in file.paths:
-                if self._files.mentions(path, "gitmem"):
-                    yield path, ServerEntry(self._files.open(path), file)
+        programs = {
+            path: ServerEntry(self._files.open(path), file).program
+            for file in self.client.server_files
+            for path in file.paths
+            if self._files.mentions(path, "gitmem")
+        }
+        return {path: program for path, program in programs.items() if program}
 
     def _server(self, path: str, file: ServerFile) -> ServerEntry:
         entry = ServerEntry(self._files.open(path), file)
@@ -108,16 +157,18 @@ class Wiring:
         return entry
 
     def _mentions_hooks(self) -> bool:
-        return self._files.mentions(self.client.hooks_path, f" hook {self.client.name}")
+        return self._files.mentions(self.client.hooks_file, f" hook {self.client.name}")
 
     def _hooks(self) -> HookEntries:
-        return HookEntries(self._files.open(self.client.hooks_path), self.client, self._programs)
+        document = self._files.open(self.client.hooks_file)
+        return HookEntries(document, self.client, self._known_programs)
 
     def _report_hooks(self, hooks: HookEntries) -> None:
-        path = self.client.hooks_path
+        path = self.client.hooks_file
         self.paths.append(path)
-        self.guard = hooks.guard
-        if events := dict.fromkeys(str(keys[1]) for keys in hooks.hand_written):
+        self.guard = hooks.has_guard()
+        events = dict.fromkeys(str(keys[1]) for keys in hooks.hand_written())
+        if events:
             self.notices.append(
                 f"{path} runs gitmem on {', '.join(events)} in a way that setup did not write."
                 " That is left as it is."

@@ -1,16 +1,19 @@
-"""Adding gitmem to agent clients' settings, and taking it out again."""
+"""`gitmem setup`: choose the clients, add gitmem to their settings or remove it, and report."""
 
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-from gitmem.clients.definitions import CLIENTS, Client
+from gitmem.clients import CLIENTS, all_clients
+from gitmem.clients.base import Client
 from gitmem.model.errors import GitmemError
-from gitmem.setup import backups, detect
-from gitmem.setup.client_settings import Wiring
-from gitmem.setup.hook_commands import program_to_run
+from gitmem.model.text import did_you_mean
+from gitmem.setup import backups
+from gitmem.setup.client_settings import ClientSettings
 from gitmem.setup.settings_files import Contents, SettingsFiles
 from gitmem.store.audit import audit
 from gitmem.store.store import Store
@@ -27,7 +30,7 @@ class SetupFile:
 
 @dataclass(frozen=True, kw_only=True)
 class ClientSetup:
-    """`next_step` is what only the user can do, since it grants trust."""
+    """What setup did for one client. `next_step` is left to the user, since it grants trust."""
 
     name: str
     files: tuple[SetupFile, ...]
@@ -37,7 +40,7 @@ class ClientSetup:
 
 @dataclass(frozen=True, kw_only=True)
 class SetupResult:
-    """`changed` are the files that were written or deleted, or in a dry run would be."""
+    """What setup did. `changed` are the files written or deleted, or that would be in a dry run."""
 
     clients: tuple[ClientSetup, ...]
     changed: tuple[str, ...]
@@ -57,23 +60,26 @@ def connect(
     if remove and guard is not None:
         message = "the guard cannot be set while gitmem is being removed"
         raise GitmemError("usage", message, "To turn off only the guard, use --no-guard alone.")
-    is_given, named = program is not None, detect.named(clients)
-    program = program_to_run("gitmem" if program is None else program)
+    is_given, named = program is not None, _named_clients(clients)
+    program = _program_path("gitmem" if program is None else program)
     with nullcontext() if dry_run else write_lock(store):
         files = SettingsFiles.in_work_tree(store)
         if remove:
-            wirings = _remove(files, named, program)
-            contents = {p: backups.restored(store, p, new) for p, new in files.edited().items()}
+            editors = _remove(files, [client.name for client in named], program)
+            contents = {p: backups.restore(store, p, new) for p, new in files.edited().items()}
         else:
-            chosen = named or detect.detected(store.repo.root)
-            wirings = [Wiring(files, client, program) for client in chosen]
-            programs = [program] if is_given else [wiring.keep_program() for wiring in wirings]
-            _add(wirings, guard)
+            chosen = named or _detect_clients(store.repo.root)
+            editors = [ClientSettings(files, client, program) for client in chosen]
+            programs = [program] if is_given else [editor.reuse_program() for editor in editors]
+            for editor in editors:
+                editor.read_programs()
+            for editor in editors:
+                editor.add(guard)
             contents = files.edited()
-        outcomes = tuple(_outcome(wiring, files, contents, remove) for wiring in wirings)
-        notices = [notice for wiring in wirings for notice in wiring.notices]
+        outcomes = tuple(_outcome(editor, files, contents, remove) for editor in editors)
+        notices = [notice for editor in editors for notice in editor.notices]
         if not remove:
-            notices += _pitfalls(files, contents, programs)
+            notices += _warnings(files, contents, programs)
         diff = files.diff(contents)
         if contents and not dry_run:
             _save(store, files, contents, program, remove=remove)
@@ -82,62 +88,94 @@ def connect(
     return SetupResult(clients=outcomes, changed=tuple(contents), diff=diff, dry_run=dry_run)
 
 
-def _add(wirings: Sequence[Wiring], guard: bool | None) -> None:
-    for wiring in wirings:
-        wiring.learn_programs()
-    for wiring in wirings:
-        wiring.add(guard)
+def _named_clients(names: Sequence[str]) -> list[Client]:
+    """Look up clients by name. The order of the names makes no difference."""
+    wanted = [name.lower() for name in names]
+    for name in wanted:
+        if name not in CLIENTS:
+            hint = f"{did_you_mean(name, CLIENTS)}The clients are: {', '.join(CLIENTS)}."
+            raise GitmemError("unknown_client", f"there is no client named {name!r}", hint)
+    return [client for client in all_clients() if client.name in wanted]
 
 
-def _remove(files: SettingsFiles, named: Sequence[Client], program: str) -> list[Wiring]:
-    everyone = [Wiring(files, client, program) for client in CLIENTS]
+def _detect_clients(root: Path) -> list[Client]:
+    """Return the clients that the repository uses, or else those that are installed."""
+    used, installed = [], []
+    for client in all_clients():
+        if any(os.path.lexists(root / path) for path in client.marker_paths):
+            used.append(client)
+        has_home_folder = os.path.isdir(os.path.expanduser(f"~/.{client.name}"))
+        if has_home_folder or any(map(shutil.which, client.programs)):
+            installed.append(client)
+    if not (used or installed):
+        message = "no agent client was found in this repository, on PATH or in your home folder"
+        raise GitmemError("no_client", message, f"Name one: gitmem setup {'|'.join(CLIENTS)}")
+    return used or installed
+
+
+def _program_path(given: str) -> str:
+    """Validate `--program` and make a path absolute, since hooks run in the agent's folder."""
+    if not given.strip() or not given.isprintable():
+        hint = "Give --program the path of the gitmem program."
+        raise GitmemError("invalid_program", f"{given!r} is not the name of a program", hint)
+    if not os.path.dirname(given):
+        return given
+    return Path(os.path.abspath(os.path.expanduser(given))).as_posix()
+
+
+def _remove(files: SettingsFiles, named: Sequence[str], program: str) -> list[ClientSettings]:
+    """Take gitmem out of the named clients' settings, or all. Return the editors that took part."""
+    everyone = [ClientSettings(files, client, program) for client in all_clients()]
     if named:
-        leaving = [wiring for wiring in everyone if wiring.client in named]
-        for wiring in leaving:
-            wiring.learn_programs()
-        for wiring in leaving:
-            wiring.remove([other for other in everyone if other not in leaving], named=True)
+        leaving = [editor for editor in everyone if editor.client.name in named]
+        for editor in leaving:
+            editor.read_programs()
+        for editor in leaving:
+            editor.remove([other for other in everyone if other not in leaving], named=True)
         return leaving
-    leaving = [wiring for wiring in everyone if wiring.is_set_up()]
-    for wiring in leaving:
-        wiring.remove((), named=False)
+    leaving = [editor for editor in everyone if editor.is_set_up()]
+    for editor in leaving:
+        editor.remove((), named=False)
     # An entry in a shared file may be all that is left of a client.
-    for wiring in [wiring for wiring in everyone if wiring not in leaving]:
+    for editor in [editor for editor in everyone if editor not in leaving]:
         before = files.edited()
-        wiring.remove((), named=False)
+        editor.remove((), named=False)
         if files.edited() != before:
-            leaving.append(wiring)
+            leaving.append(editor)
     return leaving
 
 
 def _save(
     store: Store, files: SettingsFiles, contents: Contents, program: str, *, remove: bool
 ) -> None:
-    # The audit log needs the config, and a fault in that must show before the first write.
+    """Write the files, update their backups, and add to the audit log."""
+    # The audit log needs the config, and an error in that must show before the first write.
     _ = store.config
-    stripped = {} if remove else _rehearse_removal(files, contents, program)
+    stripped = {} if remove else _simulate_removal(files, contents, program)
     files.write(contents)
     for path in contents:
         if remove:
-            backups.forget(store, path)
+            backups.delete(store, path)
         elif path in stripped:
-            backups.remember(store, path, files.before[path], stripped[path])
+            backups.save(store, path, files.before[path], stripped[path])
     audit(store, "setup-remove" if remove else "setup", paths=list(contents))
 
 
-def _rehearse_removal(files: SettingsFiles, contents: Contents, program: str) -> Contents:
-    """What a removal would leave of those files that gitmem is new to."""
+def _simulate_removal(files: SettingsFiles, contents: Contents, program: str) -> Contents:
+    """Return what `--remove` would leave of each file that did not have gitmem before."""
 
     def without_gitmem(texts: Contents) -> Contents:
-        rehearsal = files.supposing(texts)
-        _remove(rehearsal, (), program)
-        return rehearsal.edited()
+        simulated = files.simulate(texts)
+        _remove(simulated, (), program)
+        return simulated.edited()
 
     known = without_gitmem({path: files.before[path] for path in contents})
     return {path: data for path, data in without_gitmem(contents).items() if path not in known}
 
 
-def _outcome(wiring: Wiring, files: SettingsFiles, contents: Contents, remove: bool) -> ClientSetup:
+def _outcome(
+    editor: ClientSettings, files: SettingsFiles, contents: Contents, remove: bool
+) -> ClientSetup:
     def action(target: str | None) -> Action:
         if target is None or target not in contents:
             return "unchanged"
@@ -145,25 +183,25 @@ def _outcome(wiring: Wiring, files: SettingsFiles, contents: Contents, remove: b
             return "removed"
         return "created" if files.before[target] is None else "changed"
 
-    listed = [
-        SetupFile(path=p, action=action(files.target(p))) for p in dict.fromkeys(wiring.paths)
-    ]
+    paths = dict.fromkeys(editor.paths)
     return ClientSetup(
-        name=wiring.client.name,
-        files=tuple(listed),
-        guard=wiring.guard,
-        next_step=None if remove else wiring.client.next_step,
+        name=editor.client.name,
+        files=tuple(SetupFile(path=path, action=action(files.resolve(path))) for path in paths),
+        guard=editor.guard,
+        next_step=None if remove else editor.client.next_step,
     )
 
 
-def _pitfalls(files: SettingsFiles, contents: Contents, programs: list[str]) -> Iterator[str]:
+def _warnings(files: SettingsFiles, contents: Contents, programs: list[str]) -> Iterator[str]:
+    """Warn of a program that cannot be run, and of a new file that hides an existing one."""
     for program in (program for program in programs if not shutil.which(program)):
-        fault = "is not a program that can be run" if "/" in program else "is not on PATH"
-        yield f"{program} {fault}, so the clients cannot start it. Give its path with --program."
-    for file in (file for client in CLIENTS for file in client.servers):
-        is_new = file.path in contents and files.before[file.path] is None
-        if is_new and file.alternative and files.exists(file.alternative):
-            yield (
-                f"Copilot CLI reads the new {file.path} in place of {file.alternative}."
-                " Copy over the servers that it should keep."
-            )
+        problem = "is not a program that can be run" if "/" in program else "is not on PATH"
+        yield f"{program} {problem}, so the clients cannot start it. Give its path with --program."
+    for client in all_clients():
+        for file in client.server_files:
+            is_new = file.path in contents and files.before[file.path] is None
+            if is_new and file.fallback and files.exists(file.fallback):
+                yield (
+                    f"{client.title} reads the new {file.path} in place of {file.fallback}."
+                    " Copy over the servers that it should keep."
+                )

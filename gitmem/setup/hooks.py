@@ -1,106 +1,130 @@
-"""gitmem's entries among a client's hooks."""
+"""gitmem's entries in a client's hooks file, and the command lines in them."""
 
+import re
+import shlex
 from collections.abc import Collection, Iterator
-from typing import Any
+from pathlib import PureWindowsPath
 
-from gitmem.clients.definitions import Client, Event
+from gitmem.clients.base import Client, Hook, Json
 from gitmem.formats.settings_document import Document, Keys
-from gitmem.setup.hook_commands import calls_hook, hook_lines, is_own_line
 
-_LINE_KEYS = ("command", "bash", "powershell")
+_TIMEOUT_SECONDS = {"start": 60, "prompt": 60, "end": 3}
+_DEFAULT_TIMEOUT_SECONDS = 30
+_GENERATED_LINE = re.compile(
+    r"""(?:& )?(?P<program>(?:'[^']*'|"[^"]*"|[^\s'";&|])+) hook (?P<client>\w+)"""
+    r"(?: --guard)?(?: 2>/dev/null)?(?: \|\| exit 0|; exit 0)?"
+)
 
 
 class HookEntries:
-    """`programs` are the names that gitmem may have been set up under."""
+    """The editor of one client's hooks. `programs` are the names that gitmem may have there."""
 
     def __init__(self, document: Document, client: Client, programs: Collection[str]) -> None:
         self._document, self._client, self._programs = document, client, programs
-        for event in client.events:
-            self._check(("hooks", event.name))
+        for hook in client.hooks:
+            self._validate(("hooks", hook.event))
 
-    @property
-    def are_present(self) -> bool:
-        return bool(self._own() or self.hand_written)
+    def all(self) -> list[Keys]:
+        """Return the keys of every entry that runs gitmem."""
+        return self._generated() + self.hand_written()
 
-    @property
     def hand_written(self) -> list[Keys]:
-        """Those that run gitmem in the user's own way. They are neither changed nor doubled."""
-        own = self._own()
+        """Return the keys of the entries that run gitmem in the user's own way."""
+        call = re.compile(rf"\bgitmem(?:\.exe)?['\"]? (?:-C \S+ )?hook {self._client.name}\b")
+        generated = self._generated()
         return [
-            keys
-            for keys, lines in self._all()
-            if keys not in own and any(calls_hook(line, self._client.name) for line in lines)
+            k for k, lines in self._entries() if k not in generated and any(map(call.search, lines))
         ]
 
-    @property
-    def guard(self) -> bool:
-        entries = self._own() + self.hand_written
-        return any(" --guard" in " ".join(lines) for keys, lines in self._all() if keys in entries)
+    def has_guard(self) -> bool:
+        ours = self.all()
+        return any(" --guard" in " ".join(lines) for keys, lines in self._entries() if keys in ours)
 
     def add(self, program: str, *, guard: bool) -> None:
-        """An entry that is there keeps its matcher, its timeout and whatever else it was given."""
+        """Add the missing entries, and update nothing but the command line of generated ones."""
         document, client = self._document, self._client
-        if not client.grouped:
-            if document.data.get("version", 1) != 1:
-                raise document.misshapen(("version",), "only version 1 is known")
-            document.put(("version",), 1)
-        for event in client.events:
-            if event.guard == "only" and not guard:
-                self._remove_from(event.name)
-            elif all(keys[1] != event.name for keys in self._own() + self.hand_written):
-                document.append(("hooks", event.name), self._new_entry(event, program))
-        guarded = [event.name for event in client.events if event.guard and guard]
-        for keys in self._own():
-            for name, line in hook_lines(program, client.name, guard=keys[1] in guarded).items():
+        if client.hooks_version:
+            if document.data.get("version", client.hooks_version) != client.hooks_version:
+                raise document.invalid(
+                    ("version",), f"only version {client.hooks_version} is known"
+                )
+            document.put(("version",), client.hooks_version)
+        for hook in client.hooks:
+            if hook.kind == "before" and not (guard or client.takes_context_before_tool):
+                self._remove_from(hook.event)
+            elif all(keys[1] != hook.event for keys in self.all()):
+                document.append(("hooks", hook.event), self._new_entry(hook, program))
+        guarded = [hook.event for hook in client.hooks if guard and hook.kind == "before"]
+        for keys in self._generated():
+            for name, line in self._commands(program, guard=keys[1] in guarded).items():
                 old = document.get((*keys, name))
-                if not isinstance(old, str) or self._is_own(old):
+                if not isinstance(old, str) or self._is_generated(old):
                     document.put((*keys, name), line)
 
     def remove(self) -> None:
-        events = {keys[1] for keys in self._own()}
+        events = {keys[1] for keys in self._generated()}
         for event in events:
             self._remove_from(event)
-        if events and not self._client.grouped and self._document.data == {"version": 1}:
+        if events and self._document.data == {"version": self._client.hooks_version}:
             self._document.remove(("version",))
 
-    def _new_entry(self, event: Event, program: str) -> dict[str, Any]:
-        name = self._client.name
-        matcher = {"matcher": event.matcher} if event.matcher else {}
-        kind = {} if name == "cursor" else {"type": "command"}
-        timeout_key = "timeoutSec" if name == "copilot" else "timeout"
-        # Gemini CLI counts in milliseconds.
-        timeout = {timeout_key: event.seconds * (1000 if name == "gemini" else 1)}
-        hook = {**kind, **hook_lines(program, name, guard=False), **timeout}
-        return {**matcher, "hooks": [hook]} if self._client.grouped else {**matcher, **hook}
+    def _commands(self, program: str, *, guard: bool = False) -> dict[str, str]:
+        arguments = f"hook {self._client.name}" + (" --guard" if guard else "")
+        return self._client.hook_commands(
+            f"{shlex.quote(program)} {arguments}", f"{_quote_for_powershell(program)} {arguments}"
+        )
+
+    def _new_entry(self, hook: Hook, program: str) -> Json:
+        timeout = _TIMEOUT_SECONDS.get(hook.kind, _DEFAULT_TIMEOUT_SECONDS)
+        entry = self._client.hook_entry(self._commands(program), timeout)
+        matcher = {"matcher": hook.matcher} if hook.matcher else {}
+        return {**matcher, "hooks": [entry]} if self._client.groups_hooks else {**matcher, **entry}
 
     def _remove_from(self, event: str | int) -> None:
-        # From the last, so that the positions of the others hold.
-        for keys in reversed([keys for keys in self._own() if keys[1] == event]):
-            alone = self._client.grouped and len(self._document.get(keys[:-1])) == 1
-            self._document.remove(keys[:-2] if alone else keys)
+        # Backwards, so that the remaining positions stay valid.
+        for keys in reversed([keys for keys in self._generated() if keys[1] == event]):
+            is_alone = self._client.groups_hooks and len(self._document.get(keys[:-1])) == 1
+            self._document.remove(keys[:-2] if is_alone else keys)
 
-    def _check(self, event: Keys) -> None:
+    def _validate(self, event: Keys) -> None:
         for number, entry in enumerate(self._document.expect(event, list)):
             if not isinstance(entry, dict):
-                raise self._document.misshapen((*event, number), "should be a mapping")
-            if self._client.grouped and not isinstance(entry.get("hooks", []), list):
-                raise self._document.misshapen((*event, number, "hooks"), "should be a list")
+                raise self._document.invalid((*event, number), "should be a mapping")
+            if self._client.groups_hooks and not isinstance(entry.get("hooks", []), list):
+                raise self._document.invalid((*event, number, "hooks"), "should be a list")
 
-    def _is_own(self, line: str) -> bool:
-        return is_own_line(line, self._client.name, self._programs)
+    def _is_generated(self, line: str) -> bool:
+        """Return whether setup could have written this command line."""
+        match = _GENERATED_LINE.fullmatch(line.strip())
+        if not match or match["client"] != self._client.name:
+            return False
+        known = {*map(shlex.quote, self._programs), *map(_quote_for_powershell, self._programs)}
+        return match[0][: match.end("program")] in known or is_gitmem(match["program"].strip("'\""))
 
-    def _own(self) -> list[Keys]:
-        return [keys for keys, lines in self._all() if any(map(self._is_own, lines))]
+    def _generated(self) -> list[Keys]:
+        return [keys for keys, lines in self._entries() if any(map(self._is_generated, lines))]
 
-    def _all(self) -> Iterator[tuple[Keys, list[str]]]:
-        """Every hook of every event, with its command lines."""
+    def _entries(self) -> Iterator[tuple[Keys, list[str]]]:
+        """Yield the keys and command lines of every hook in the file."""
         lists: list[Keys] = [("hooks", event) for event in self._document.get(("hooks",)) or ()]
-        if self._client.grouped:
+        if self._client.groups_hooks:
             lists = [(*group, "hooks") for keys in lists for group in self._items_of(keys)]
-        for hook in (item for keys in lists for item in self._items_of(keys)):
-            lines = (self._document.get((*hook, name)) for name in _LINE_KEYS)
-            yield hook, [line for line in lines if isinstance(line, str)]
+        line_keys = {"command", *self._commands("gitmem")}
+        for entry in (item for keys in lists for item in self._items_of(keys)):
+            lines = (self._document.get((*entry, name)) for name in line_keys)
+            yield entry, [line for line in lines if isinstance(line, str)]
 
     def _items_of(self, keys: Keys) -> list[Keys]:
         items = self._document.get(keys)
         return [(*keys, n) for n in range(len(items))] if isinstance(items, list) else []
+
+
+def is_gitmem(program: str) -> bool:
+    return PureWindowsPath(program).stem.lower() == "gitmem"
+
+
+def _quote_for_powershell(program: str) -> str:
+    if re.fullmatch(r"[\w./:-]+", program, re.ASCII):
+        return program
+    # PowerShell treats curly quotes as quotes too.
+    return "& '" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", program) + "'"

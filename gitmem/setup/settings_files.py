@@ -1,4 +1,4 @@
-"""The clients' files: read once, edited in memory, and written all together or not at all."""
+"""The clients' settings files: read once, edited in memory, and written all or nothing."""
 
 import os
 from collections.abc import Mapping
@@ -27,10 +27,10 @@ class _Opened:
 
 
 class SettingsFiles:
-    """Methods take the path that a client reads. Contents go by where that path leads."""
+    """The open files. Methods take a client's path; contents are keyed by the resolved one."""
 
-    def __init__(self, store: Store, files: WorkFiles, supposed: Contents | None = None) -> None:
-        self._store, self._files, self._supposed = store, files, supposed
+    def __init__(self, store: Store, files: WorkFiles, simulated: Contents | None = None) -> None:
+        self._store, self._files, self._simulated = store, files, simulated
         self._opened: dict[str, _Opened] = {}
         self._behind_links: set[str] = set()
         self.before: dict[str, bytes | None] = {}
@@ -39,36 +39,37 @@ class SettingsFiles:
     def in_work_tree(cls, store: Store) -> "SettingsFiles":
         return cls(store, WorkFiles(store.repo, CommitFiles(store.repo, store.repo.head())))
 
-    def supposing(self, contents: Contents) -> "SettingsFiles":
-        """As if there were these files and no others."""
+    def simulate(self, contents: Contents) -> "SettingsFiles":
+        """Return an instance that reads these contents in place of the work tree."""
         return SettingsFiles(self._store, self._files, contents)
 
-    def target(self, path: str) -> str | None:
-        """None if a link leads out of the repository, or into git's own files."""
+    def resolve(self, path: str) -> str | None:
+        """Follow the links in a path. Return None if they leave the repository or enter .git."""
         repo, target = self._store.repo, self._files.resolve(path)
         return None if not target or (repo.root / target).is_relative_to(repo.git_dir) else target
 
     def exists(self, path: str) -> bool:
-        """Also if it is about to."""
+        """Return whether a file exists, or will once the edits are written."""
         return os.path.lexists(self._store.repo.root / path) or bool(
-            self.target(path) in self._opened and self.open(path).text
+            self.resolve(path) in self._opened and self.open(path).text
         )
 
-    def mentions(self, path: str, *words: str) -> bool:
-        """Spares parsing, and failing on, a file that has nothing to do with gitmem."""
-        target = self.target(path)
+    def mentions(self, path: str, text: str) -> bool:
+        """Search a file without parsing it, so that a broken, unrelated file is no error."""
+        target = self.resolve(path)
         data = (target and self._read(target)) or b""
         # Without its zero bytes, ASCII in UTF-16 reads as ASCII.
-        return any(word.encode() in data.replace(b"\0", b"") for word in words)
+        return text.encode() in data.replace(b"\0", b"")
 
     def open(self, path: str) -> Document:
-        if (target := self.target(path)) is None:
+        target = self.resolve(path)
+        if target is None:
             message = f"{path} is behind a link that leads out of the repository or into .git"
             raise GitmemError("unsafe_path", message, "Replace the link. No file was changed.")
         if target != path:
             self._behind_links.add(target)
         if target not in self._opened:
-            self._check_kinds(target)
+            self._check_file_types(target)
             self.before[target] = self._read(target)
             try:
                 text, encoding = decode(self.before[target] or b"")
@@ -79,7 +80,7 @@ class SettingsFiles:
         return self._opened[target].document
 
     def edited(self) -> dict[str, bytes | None]:
-        """None stands for a file that an edit has left with nothing in it."""
+        """Return the new content of each changed file, or None where nothing is left in it."""
         return {
             path: None if file.document.is_blank() else file.encoding.encode(file.document.text)
             for path, file in self._opened.items()
@@ -96,6 +97,7 @@ class SettingsFiles:
         return "".join(f"{line}\n" for line in lines)
 
     def write(self, contents: Contents) -> None:
+        """Write all the files, or put the old contents back if one fails."""
         written = []
         try:
             # Deletions come last, since writing a file anew would not bring back its mode.
@@ -108,7 +110,7 @@ class SettingsFiles:
                     self._write(path, self.before[path])
             raise
 
-    def _check_kinds(self, path: str) -> None:
+    def _check_file_types(self, path: str) -> None:
         root = self._store.repo.root
         for step in (path, *map(str, PurePosixPath(path).parents)):
             kind, fits = ("file", os.path.isfile) if step == path else ("folder", os.path.isdir)
@@ -117,8 +119,8 @@ class SettingsFiles:
                 raise GitmemError("invalid_settings", f"{step} should be a {kind}", hint)
 
     def _read(self, path: str) -> bytes | None:
-        if self._supposed is not None:
-            return self._supposed.get(path)
+        if self._simulated is not None:
+            return self._simulated.get(path)
         try:
             return self._files.read(path)
         except GitmemError as error:

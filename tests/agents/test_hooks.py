@@ -11,12 +11,12 @@ import pytest
 
 from gitmem import Memory
 from gitmem.agents.corrections import suggestion_for
-from gitmem.clients.definitions import CLIENTS
+from gitmem.clients import CLIENTS, get_client
 from tests.conftest import PG_ERROR, PUSH_LESSON
 from tests.repos import PROGRAM, posix_only
 
 pytestmark = posix_only
-NAMES = [client.name for client in CLIENTS]
+NAMES = list(CLIENTS)
 EVENTS = {
     "claude": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure "
     "- SessionEnd",
@@ -38,8 +38,7 @@ class Client:
         self.repo, self.name, self.session = repo, name, "s1"
         self.path = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
         assert repo.cli("setup", name, *options).code == 0
-        file = next(client.hooks_path for client in CLIENTS if client.name == name)
-        self.hooks = json.loads(repo.read(file))["hooks"]
+        self.hooks = json.loads(repo.read(get_client(name).hooks_file))["hooks"]
 
     def run(self, event, stdin, tool=""):
         for entry in self.hooks.get(event, ()):

@@ -12,9 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitmem import GitmemError
-from gitmem.clients.definitions import NAMES
+from gitmem.clients import CLIENTS, gemini_cli
 from gitmem.formats.json_editor import JsonDocument
-from gitmem.setup import hook_commands
 from gitmem.store.store import Store
 from tests.repos import PROGRAM, Repo, posix_only
 
@@ -101,7 +100,7 @@ def nothing_installed(monkeypatch):
 @posix_only
 def test_each_client_gets_its_server_and_hooks(repo):
     head = repo.head()
-    repo.memory.setup(*NAMES)
+    repo.memory.setup(*CLIENTS)
 
     assert data(repo, ".mcp.json") == {"mcpServers": {"gitmem": SERVER}}
     assert data(repo, ".cursor/mcp.json") == {"mcpServers": {"gitmem": EDITOR_SERVER}}
@@ -156,9 +155,9 @@ def test_each_client_gets_its_server_and_hooks(repo):
 def test_removal_leaves_no_file_or_folder(repo):
     repo.write(".github/CODEOWNERS", "* @team\n")
     before = tree(repo)
-    repo.memory.setup(*NAMES, guard=True)
-    assert repo.memory.setup(*NAMES).changed == ()
-    assert [client.name for client in repo.memory.setup(remove=True).clients] == list(NAMES)
+    repo.memory.setup(*CLIENTS, guard=True)
+    assert repo.memory.setup(*CLIENTS).changed == ()
+    assert [client.name for client in repo.memory.setup(remove=True).clients] == list(CLIENTS)
     assert tree(repo) == before
     assert repo.cli("setup", "--remove").out == "Nothing to remove.\n"
 
@@ -331,9 +330,9 @@ def test_hand_written_entries_are_neither_changed_nor_doubled(repo):
 
 
 def test_the_guard_stays_until_it_is_turned_off(repo):
-    repo.memory.setup(*NAMES)
+    repo.memory.setup(*CLIENTS)
     unguarded = tree(repo)
-    repo.memory.setup(*NAMES, guard=True)
+    repo.memory.setup(*CLIENTS, guard=True)
     assert any(notice.startswith("cursor gets no guard") for notice in repo.notices)
     assert hooks(repo, CLAUDE)["PreToolUse"][1] == "gitmem hook claude --guard || exit 0"
     assert hooks(repo, GEMINI)["BeforeTool"][0] == "run_shell_command"
@@ -367,7 +366,7 @@ def test_a_program_with_an_awkward_path_runs_and_cannot_block(repo):
 
 
 def test_gemini_gets_powershell_on_windows(repo, monkeypatch):
-    monkeypatch.setattr(hook_commands, "_ON_WINDOWS", True)
+    monkeypatch.setattr(gemini_cli, "_ON_WINDOWS", True)
     repo.memory.setup("gemini")
     assert hooks(repo, GEMINI)["SessionStart"][1] == "gitmem hook gemini; exit 0"
 
@@ -432,7 +431,7 @@ def test_detection_prefers_the_repository_to_the_machine(repo, home, nothing_ins
 def test_a_faulty_file_is_named_and_nothing_is_written(repo, path, content, message):
     repo.write(path, content)
     before = tree(repo)
-    output = repo.cli("setup", *NAMES)
+    output = repo.cli("setup", *CLIENTS)
     assert output.code == 1 and output.err.startswith(f"error: {path}{message}")
     assert tree(repo) == before
 
@@ -455,7 +454,7 @@ def test_a_failed_write_takes_back_the_earlier_ones(repo, monkeypatch):
     repo.write(CLAUDE, SETTINGS)
     before = tree(repo)
     monkeypatch.setattr(Store, "write", write)
-    assert repo.json("setup", *NAMES, code=1)["error"]["code"] == "io_error"
+    assert repo.json("setup", *CLIENTS, code=1)["error"]["code"] == "io_error"
     assert tree(repo) == before
 
 
