@@ -4,6 +4,7 @@ import os
 import pytest
 
 from gitmem.formats.markdown import fence_after
+from gitmem.importing.readers.markdown_blocks import blocks_of
 
 RULES = """# Web shop
 
@@ -83,6 +84,8 @@ def test_rules_are_split_and_each_stands_alone(repo, content):
     ("text", "summaries"),
     [
         ("- Use tabs\n- No globals\n", ["Use tabs", "No globals"]),
+        ("• Use tabs\n-\n• No globals\n", ["Use tabs", "No globals"]),
+        ("- Run:\n  ```\nmake\n  ```\n- No globals\n", ["Run: `make`", "No globals"]),
         ("## Stack\n- Node\n- Redis\n", ["Stack: Node; Redis"]),
         ("## Rules\n1. Use tabs\n2. No globals\n", ["Rules: Use tabs", "Rules: No globals"]),
         ("## Setup\n1. Clone it\n2. Build it\n", ["Setup: Clone it; Build it"]),
@@ -121,6 +124,15 @@ PUSH = "Force push to the shared main branch from your own laptop"
 )
 def test_a_rule_keeps_its_sense(repo, text, summaries):
     assert [entry.summary for entry in entries(repo, "a.mdc", text)] == summaries
+
+
+def test_a_nested_list_stays_with_its_step_however_it_is_indented():
+    blocks = blocks_of(
+        "Setup\n=====\n1. Build\n  - twice\n\n   Then wait.\n2. Ship\n\na | b\n-|-\n"
+    )
+    assert [(block.kind, block.line) for block in blocks] == [
+        *(("heading", 1), ("item", 3), ("item", 7), ("table", 9))
+    ]
 
 
 def test_a_changed_note_names_its_earlier_version(repo):

@@ -1,17 +1,20 @@
 """Markdown cut into headings, paragraphs, list items, tables and code. Code is never cut."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from gitmem.formats.markdown import fence_after, heading_in
+from gitmem.formats.markdown import fence_after
 from gitmem.importing.readers.front_matter import split_front_matter
 from gitmem.importing.readers.record import Fields, NothingToImport
 
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
 BULLET = re.compile(r"^[ \t]*(?:[-*+•]|(\d{1,3})[.)])[ \t]+")
-_RULE = re.compile(r" {0,3}([-*_=])(?: *\1){2,} *")
 FORBIDS = re.compile(
     r"(?i)\b(?:never|not|no|avoid\w*|anti-?patterns?|forbidden|prohibited|banned|bad|wrong"
     r"|mistakes?|deprecated|disallowed)\b|n['’]ts?\b|❌|禁止|不要"
@@ -22,6 +25,14 @@ _ORDER = re.compile(r"(?i)(?:never|always|use|prefer|avoid|do not|don't) \S+ \S"
 _TITLE_WORDS = 7
 
 Kind = Literal["heading", "paragraph", "item", "table", "code"]
+_KINDS: dict[str, Kind] = {
+    "heading_open": "heading",
+    "paragraph_open": "paragraph",
+    "list_item_open": "item",
+    "table_open": "table",
+    "fence": "code",
+    "code_block": "code",
+}
 
 
 @dataclass
@@ -37,7 +48,8 @@ class Block:
 
     @cached_property
     def indent(self) -> int:
-        return _indent(self.lines[0])
+        line = self.lines[0].expandtabs(4)
+        return len(line) - len(line.lstrip())
 
 
 class MarkdownFile(NamedTuple):
@@ -84,21 +96,28 @@ def _without_markers(text: str) -> str:
 
 
 def blocks_of(text: str) -> list[Block]:
+    """Return the top-level blocks, with each item of a list as a block of its own."""
+    lines = text.split("\n")
+    tokens = _parser().parse("\n".join(_as_commonmark(lines)))
     blocks: list[Block] = []
-    fence, after_gap = "", True
-    for number, line in enumerate(text.split("\n"), 1):
-        last = blocks[-1] if blocks else None
-        was_in_code, fence = (
-            fence,
-            fence_after(BULLET.sub("", line, 1) if not fence else line, fence),
-        )
-        if last and (was_in_code or not line.strip() or _goes_on(last, line, after_gap)):
-            last.lines.append(line)
-        elif last and _underlines(last, line, after_gap):
-            last.kind, last.level, last.lines = "heading", 2 - ("=" in line), [last.text.strip()]
-        elif line.strip() and not _RULE.fullmatch(line):
-            blocks.append(_opened_by(line, number, bool(fence)))
-        after_gap = not line.strip() or bool(was_in_code) or bool(_RULE.fullmatch(line))
+    for token, inner in pairwise([*tokens, *tokens[:1]]):
+        kind = _KINDS.get(token.type)
+        if not (kind and token.map) or token.level > (1 if kind == "item" else 0):
+            continue
+        start, end = token.map
+        if kind == "heading" and end - start <= 2:
+            blocks.append(Block(kind, start + 1, [inner.content], int(token.tag[1])))
+            continue
+        if kind == "heading":
+            # Several lines over `---` are meant as a paragraph and a separator.
+            kind, end = "paragraph", end - 1
+        while end < len(lines) and not lines[end].strip():
+            end += 1
+        block = Block(kind, start + 1, lines[start:end])
+        if blocks and _is_under_item(blocks[-1], block):
+            blocks[-1].lines += block.lines
+        elif not re.fullmatch(r"[-*+]|={3,}", block.text):
+            blocks.append(block)
     if not any(block.kind == "heading" for block in blocks):
         _mark_plain_headings(blocks)
     return blocks
@@ -110,32 +129,29 @@ def word_count(text: str) -> float:
     return len(re.findall(r"\S*\w\S*", rest[:2000])) + unspaced / 2
 
 
-def _opened_by(line: str, number: int, is_fence: bool) -> Block:
-    if heading := heading_in(line):
-        return Block("heading", number, [heading[1]], heading[0])
-    if BULLET.match(line):
-        return Block("item", number, [line])
-    if is_fence or _indent(line) >= 4:
-        return Block("code", number, [line])
-    return Block("table" if line.lstrip().startswith("|") else "paragraph", number, [line])
+@cache
+def _parser() -> "MarkdownIt":
+    """Return a parser of blocks only. HTML, link definitions and quotations are paragraphs.
+
+    markdown-it's rule for quotations can take quadratic time.
+    """
+    from markdown_it import MarkdownIt  # Slow to import, and `--help` loads this module.
+
+    unused = ["inline", "html_block", "reference", "blockquote"]
+    return MarkdownIt("commonmark").enable("table").disable(unused)
 
 
-def _goes_on(last: Block, line: str, after_gap: bool) -> bool:
-    if last.kind == "item" and _indent(line) > last.indent + bool(BULLET.match(line)):
-        return True
-    if last.kind == "code":
-        return _indent(line) >= 4 and last.indent >= 4
-    if after_gap or last.kind == "heading" or _RULE.fullmatch(line):
-        return False
-    opened = _opened_by(line, 0, bool(fence_after(line, ""))).kind
-    if opened == "code" and not fence_after(line, ""):
-        return True
-    return opened == ("table" if last.kind == "table" else "paragraph")
+def _as_commonmark(lines: list[str]) -> Iterator[str]:
+    """Yield the lines with `•` as a bullet, and code blank: unindented, it would end its item."""
+    fence = ""
+    for line in lines:
+        before, fence = fence, fence_after(line if fence else BULLET.sub("", line, 1), fence)
+        yield "" if before and fence else re.sub(r"^([ \t]*)•(?=[ \t])", r"\1-", line)
 
 
-def _underlines(last: Block, line: str, after_gap: bool) -> bool:
-    is_one_line = last.kind == "paragraph" and len(last.lines) == 1 and not after_gap
-    return is_one_line and re.fullmatch(r"(?:={3,}|-{3,}) *", line) is not None
+def _is_under_item(last: Block, block: Block) -> bool:
+    """Return whether a block is indented under an item, even by less than CommonMark asks."""
+    return last.kind == "item" and block.indent > last.indent + (1 if block.kind == "item" else 0)
 
 
 def _mark_plain_headings(blocks: list[Block]) -> None:
@@ -149,7 +165,3 @@ def _mark_plain_headings(blocks: list[Block]) -> None:
             block.kind, block.level, block.lines = "heading", 2, [title]
     if [block.kind for block in blocks[:2]] == ["heading", "heading"]:
         blocks[0].level = 1
-
-
-def _indent(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
