@@ -1,4 +1,4 @@
-"""Commands that bring learnings in from files, and write them out."""
+"""The `import` and `export` commands."""
 
 import sys
 from collections import defaultdict
@@ -61,7 +61,9 @@ def import_files(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> 
         for finding in result.findings[:_LISTED_FAILURES]:
             terminal.warn("\n".join(views.finding_lines(finding)))
         if rest := result.findings[_LISTED_FAILURES:]:
-            terminal.warn(f"Also failed, with causes under --json: {one_line(_places(rest), 2000)}")
+            terminal.warn(
+                f"Also failed, with causes under --json: {one_line(_locations(rest), 2000)}"
+            )
     terminal.show(data, _import_lines(result, dry_run=options["dry_run"]))
     return int(result.failed > 0)
 
@@ -84,13 +86,12 @@ def export(terminal: Terminal, query: tuple[str, ...], output: str | None, **opt
     Example: gitmem export --type decision -o decisions.md
     """
     target = Path(output) if output and output != "-" else None
-    options["format"] = options["format"] or _FORMAT_BY_SUFFIX.get(
-        Path(output or "").suffix.lower(), "jsonl"
-    )
+    suffix = Path(output or "").suffix.lower()
+    options["format"] = options["format"] or _FORMAT_BY_SUFFIX.get(suffix, "jsonl")
     text = terminal.open_memory().export(" ".join(query), **given(options))
     if target:
         try:
-            # Excel takes a CSV file without the mark for the local code page.
+            # Excel takes a CSV file with no byte-order mark for the local code page.
             target.write_bytes(text.encode("utf-8-sig" if options["format"] == "csv" else "utf-8"))
         except OSError as error:
             message = f"{output} cannot be written: {error.strerror}"
@@ -102,8 +103,8 @@ def export(terminal: Terminal, query: tuple[str, ...], output: str | None, **opt
         terminal.write_exactly(text)
 
 
-def _places(findings: Sequence[Finding]) -> str:
-    """As in `a.csv:3, 4; b.md`."""
+def _locations(findings: Sequence[Finding]) -> str:
+    """Format the findings' locations, as in `a.csv:3, 4; b.md`."""
     places = []
     for path, own in groupby(findings, lambda finding: finding.path):
         lines = ", ".join(dict.fromkeys(str(finding.line) for finding in own if finding.line))
@@ -114,7 +115,7 @@ def _places(findings: Sequence[Finding]) -> str:
 def _import_lines(result: "ImportResult", *, dry_run: bool) -> Iterator[str]:
     if dry_run:
         for entry in result.entries[:_PREVIEWED]:
-            status = f", {entry.status}" * (entry.status != "active")
+            status = "" if entry.status == "active" else f", {entry.status}"
             yield f"[{entry.type}{status}] {one_line(entry.summary, 200)}"
         if more := result.entries[_PREVIEWED:]:
             yield f"and {len(more):,} more, which --json lists"
@@ -130,10 +131,11 @@ def _import_lines(result: "ImportResult", *, dry_run: bool) -> Iterator[str]:
         left[file.passed_over].append(file.path)
     for reason, paths in left.items():
         if reason:
-            rest = f" and {len(paths) - 3:,} more" * (len(paths) > 3)
+            rest = f" and {len(paths) - 3:,} more" if len(paths) > 3 else ""
             yield f"Passed over {', '.join(paths[:3])}{rest}: {reason}."
     what = count(len(result.entries), "learning")
-    what += f" and {count(len(result.pages), 'wiki page')}" * bool(result.pages)
+    if result.pages:
+        what += f" and {count(len(result.pages), 'wiki page')}"
     tally = f"{count(result.duplicates, 'duplicate')}, {result.failed:,} failed"
     yield f"{'Would import' if dry_run else 'Imported'} {what}; {tally}."
     if result.imported and not dry_run:

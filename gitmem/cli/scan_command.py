@@ -1,4 +1,4 @@
-"""The command that writes the workspace notes."""
+"""The `scan` command."""
 
 from collections.abc import Iterator
 from dataclasses import asdict

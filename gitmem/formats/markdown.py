@@ -1,4 +1,4 @@
-"""Markdown as text: its front matter, its sections, its code, and what it must not hold."""
+"""Scan Markdown line by line, keeping offsets exact, and validate text to commit."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 
 
 class Section(NamedTuple):
-    """From its heading to the next of any level, as offsets. What precedes them all has level 0."""
+    """The offsets from a heading to the next one. Text before the first has level 0."""
 
     level: int
     title: str
@@ -25,13 +25,13 @@ class Section(NamedTuple):
 
 
 def heading_in(line: str) -> tuple[int, str] | None:
-    """Its level and its title."""
+    """Return the level and title of a heading line, or None."""
     found = _HEADING.match(line)
     return found and (len(found[1]), re.sub(r"(?:^|\s)#+$", "", found[2].strip()).strip())
 
 
 def fence_after(line: str, fence: str) -> str:
-    """The fence that is open after this line, given the one that was open before it."""
+    """Return the code fence that is open after this line, given the one open before it."""
     if not (mark := _FENCE.match(line)):
         return fence
     rest = line[mark.end() :]
@@ -53,7 +53,7 @@ def sections_of(text: str) -> Iterator[Section]:
 
 
 def outside_code(text: str) -> str:
-    """With its code left out, and its lines where they were."""
+    """Remove code blocks and spans, keeping the line numbers."""
     kept, fence = [], ""
     for line in text.split("\n"):
         before, fence = fence, fence_after(line, fence)
@@ -62,11 +62,10 @@ def outside_code(text: str) -> str:
 
 
 def check_prose(text: str, field: str) -> None:
-    """For text that is about to be committed."""
+    """Reject text that must not be committed: secrets, broken Unicode, gitmem's markers."""
     if re.search(r"[\0\ud800-\udfff]|<!-- gitmem:", text):
         hint = "Leave out NUL characters, broken Unicode and gitmem's own markers."
         raise invalid("schema", "is not plain text", hint, field=field)
     if secret := next(find_secrets(text), None):
-        raise invalid(
-            "secret", f"holds {secret.kind}", "Say where it is kept instead.", field=field
-        )
+        hint = "Say where it is kept instead."
+        raise invalid("secret", f"holds {secret.kind}", hint, field=field)

@@ -1,1 +1,1 @@
-"""Importing learnings from files, and exporting them in a form that imports again."""
+"""Import learnings from files, and export them in a form that import reads back."""

@@ -10,7 +10,7 @@ from gitmem.importing.format_table import FORMATS
 from gitmem.importing.readers import markdown_notes, rules
 from gitmem.importing.readers.json_yaml import is_one_document
 from gitmem.importing.readers.markdown_blocks import MarkdownFile, parse_markdown
-from gitmem.importing.readers.markdown_digest import FIRST_LINE, digest_records
+from gitmem.importing.readers.markdown_digest import FIRST_LINE, export_records
 from gitmem.importing.readers.record import Fields, NothingToImport, Record, unix_text
 from gitmem.model.findings import invalid
 from gitmem.model.normalize import canonical_name
@@ -67,7 +67,7 @@ def contents_of(path: str, data: bytes, format: str | None) -> Contents:
     if syntax != "markdown":
         contents = _read_data(path, text, start, syntax, format)
     elif start.startswith(FIRST_LINE):
-        contents = Contents("markdown", digest_records(unix_text(text)))
+        contents = Contents("markdown", export_records(unix_text(text)))
     else:
         contents = _read_markdown(parse_markdown(path, unix_text(text)), format)
     return contents._replace(encoding=encoding.name)
@@ -136,7 +136,7 @@ def _reason_to_skip(file: MarkdownFile) -> str | None:
 def _markdown_format(file: MarkdownFile) -> str:
     """Choose a Markdown format by the file's path, then its front matter, then its headings."""
     names = file.front.keys()
-    kind = str(markdown_notes.flattened(file.front).get("type")).lower()
+    kind = str(markdown_notes.flatten_metadata(file.front).get("type")).lower()
     if kind in markdown_notes.MEMORY_TYPES and names & {"name", "description"}:
         return "claude-memory"
     by_path = _format_at(file.path, markdown=True)

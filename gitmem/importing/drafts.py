@@ -1,4 +1,4 @@
-"""Files turned into checked drafts, with an account of what could not be."""
+"""Turn files into validated drafts of learnings, and collect the failures."""
 
 import json
 from collections import Counter
@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gitmem.importing.detect_format import Contents, contents_of, tool_of
-from gitmem.importing.field_mapping import as_learning
-from gitmem.importing.field_names import TEXT_NAMES, without_secret
+from gitmem.importing.field_mapping import TEXT_NAMES, as_learning, redact_name
 from gitmem.importing.find_files import SourceFile
 from gitmem.importing.format_table import FORMATS
 from gitmem.importing.readers.record import Fields, NothingToImport
@@ -25,7 +24,7 @@ from gitmem.store.store import Store
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedFile:
-    """How many records a file held, or in `passed_over` why it was left."""
+    """A file's format and number of records, or in `passed_over` why it was skipped."""
 
     path: str
     format: str | None = None
@@ -33,7 +32,9 @@ class ImportedFile:
     passed_over: str | None = None
 
 
-class Intake:
+class DraftReader:
+    """Reads files, and collects their drafts, wiki pages, usage events and failures."""
+
     def __init__(self, store: Store, format: str | None, *, allow_secret: bool) -> None:
         self._store, self._format, self._allow_secret = store, format, allow_secret
         self._left_out: Counter[str] = Counter()
@@ -42,14 +43,13 @@ class Intake:
         self.pages: list[NewPage] = []
         self.findings: list[Finding] = []
         self.failed = 0
-        # By id, for the records that bring their own.
-        self.named: dict[str, Draft] = {}
+        self.with_own_id: dict[str, Draft] = {}
         self.events: dict[str, list[Event]] = {}
 
-    def take(self, files: Sequence[SourceFile]) -> None:
+    def read(self, files: Sequence[SourceFile]) -> None:
         for file in self._store.reporter.track("Reading", files):
             try:
-                self._take_file(file)
+                self._read_file(file)
             except NothingToImport as reason:
                 self.files.append(ImportedFile(path=file.name, passed_over=str(reason)))
             except InvalidInput as error:
@@ -62,14 +62,14 @@ class Intake:
                 f"{one_line(redact(name), 40)} ({count(lines, 'line')})"
                 for name, lines in self._left_out.most_common(10)
             )
-            notice = f"Fields that a learning has no place for were left out: {names}."
+            notice = f"Fields that a learning does not have were left out: {names}."
             self._store.reporter.notice(notice)
 
-    def _take_file(self, file: SourceFile) -> None:
+    def _read_file(self, file: SourceFile) -> None:
         if file.reason:
             raise NothingToImport(file.reason)
         repo = self._store.repo
-        contents = contents_of(file.place, file.read(), self._format)
+        contents = contents_of(file.path, file.read(), self._format)
         source = file.reference(repo)
         if contents.page:
             self.pages.append(new_page(*contents.page, source, file.last_changed(repo)))
@@ -85,31 +85,33 @@ class Intake:
         is_from_tool = FORMATS[format].convert and not contents.is_prose
         for line, read in self._store.reporter.track("Checking", contents.records):
             try:
-                record = {without_secret(name): value for name, value in read().items()}
+                record = {redact_name(name): value for name, value in read().items()}
                 tool = contents.format if is_from_tool else tool_of(record)
                 if tool:
                     record, format = _convert(record, tool, source), tool
                 if changed and not record.get("created"):
                     record["created"] = changed
-                self._take_record(record, source)
+                self._add_record(record, source)
             except InvalidInput as error:
                 self._fail(error, file, line)
         held = len(contents.records) or 1
         self.files.append(ImportedFile(path=file.name, format=format, records=held))
 
-    def _take_record(self, record: Fields, source: str) -> None:
+    def _add_record(self, record: Fields, source: str) -> None:
         events = record.pop("events") if isinstance(record.get("events"), list) else []
         fields, unknown = as_learning(record, source)
         new = draft(self._store, fields, allow_secret=self._allow_secret)
         id = new.entry.id
-        first = self.named.setdefault(id, new) if "id" in fields else new
+        first = self.with_own_id.setdefault(id, new) if "id" in fields else new
         if first is not new and not repeats(new.entry, first.entry):
             message = f"{id} is the id of another learning on an earlier line"
             raise invalid("duplicate_id", message, "Remove the id.", field="id")
         self.drafts.append(new)
         if own := _events_of(id, events):
             self.events[id] = own
-        self._left_out.update([*unknown, *["events"] * (len(own) < len(events))])
+        if len(own) < len(events):
+            unknown.append("events")
+        self._left_out.update(unknown)
 
     def _fail(self, error: InvalidInput, file: SourceFile, line: int | None) -> None:
         self.failed += 1
@@ -125,7 +127,7 @@ def _convert(record: Fields, tool: str, source: str) -> Fields:
 
 
 def _may_hold_text(contents: Contents) -> bool:
-    """A folder's settings files are not failed learnings."""
+    """Return whether any record may be a learning. A settings file in a folder has none."""
     if FORMATS[contents.format].convert:
         return True
     for record in contents.records:
@@ -138,7 +140,7 @@ def _may_hold_text(contents: Contents) -> bool:
 
 
 def _events_of(id: str, records: Sequence[object]) -> list[Event]:
-    # Records are read with their numbers as text.
+    # The readers keep numbers as text, so the version is made a number again.
     given = (one | {"v": 1} for one in records if isinstance(one, dict) and one.get("v") == "1")
     lines = "\n".join(map(json.dumps, given)).encode()
     return [event for event in read_events(lines) if event.learning == id]

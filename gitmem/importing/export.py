@@ -1,4 +1,4 @@
-"""Learnings as text that `import` reads back."""
+"""Export learnings as JSON Lines, Markdown or CSV, which `import` reads back."""
 
 import json
 import sys
@@ -19,17 +19,18 @@ from gitmem.search.filters import Filters, take_filters
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
-_AS_IF_UNSAID = {"importance": "medium", "promotion": "auto"}
+_DEFAULTS = {"importance": "medium", "promotion": "auto"}
 
 
 def widened(query: str, filters: Fields) -> Fields:
-    """Recall's arguments. What is not narrowed is the whole project, retired learnings too."""
-    usual = {"limit": sys.maxsize, "status": "all", "tier": "project", "reviewed": False}
+    """Return recall's arguments for an export: by default the whole project, retired too."""
+    defaults = {"limit": sys.maxsize, "status": "all", "tier": "project", "reviewed": False}
     given = {name: value for name, value in filters.items() if value not in (None, (), [])}
-    take_filters(query, in_query := Filters())
+    in_query = Filters()
+    take_filters(query, in_query)
     if in_query.statuses:
-        del usual["status"]
-    return usual | given | {"record": False}
+        del defaults["status"]
+    return defaults | given | {"record": False}
 
 
 def export(project: Store, hits: Sequence[Hit], format: str, *, events: bool) -> str:
@@ -49,15 +50,16 @@ def export(project: Store, hits: Sequence[Hit], format: str, *, events: bool) ->
 
 
 def _fields(hit: Hit, store: Store) -> Fields:
-    """`imported` is left out: it says when the learning came to this store, and no other."""
+    """Return the fields to export, without defaults or `imported`, which is per store."""
     values = hit.entry.to_dict() | {"imported": None}
     if values["lesson"]:
         values["lesson"] = {name: text for name, text in values["lesson"].items() if text}
-    if redact(text := "\n".join(map(str, values.values()))) != text:
+    text = "\n".join(map(str, values.values()))
+    if redact(text) != text:
         stored = parse_learning(store.read(hit.entry.path) or b"", hit.entry.path).values
         values["allowed_secrets"] = (stored or {}).get("allowed_secrets")
-    said = (name for name in field_order() if values.get(name))
-    return {name: values[name] for name in said if values[name] != _AS_IF_UNSAID.get(name)}
+    filled = (name for name in field_order() if values.get(name))
+    return {name: values[name] for name in filled if values[name] != _DEFAULTS.get(name)}
 
 
 @transaction

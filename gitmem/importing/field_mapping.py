@@ -1,13 +1,13 @@
-"""An imported record, in the terms of a learning."""
+"""Map an imported record's field names and values to those of a learning."""
 
 import re
 import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
+from functools import cache, lru_cache
 from typing import Any
 
-from gitmem.importing.field_names import OTHER_NAMES, TEXT_NAMES
-from gitmem.importing.summaries import split_summary, start_of
+from gitmem.importing.summaries import split_summary, truncate_summary
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import IMPORTANCES, LESSON_FIELDS, SOURCE_TYPES, TYPES
@@ -15,7 +15,22 @@ from gitmem.model.field_checks import field_order
 from gitmem.model.findings import invalid
 from gitmem.model.ids import is_id
 from gitmem.model.normalize import canonical_name, split_list
+from gitmem.model.secrets import redact
 
+ALIASES = {
+    "summary": ("title", "subject", "headline"),
+    "content": (
+        *("note", "text", "body", "description", "details", "learning", "rule", "memory"),
+        *("notes", "insight", "rationale"),
+    ),
+    "type": ("event_type", "kind"),
+    "created": ("date", "created_at", "recorded_at", "timestamp", "created_date", "created_on"),
+    "tags": ("labels", "tag", "topics"),
+    "files": ("file_pattern", "globs", "paths", "file"),
+    "source_ref": ("source", "url"),
+    "importance": ("priority",),
+}
+TEXT_NAMES = ("summary", "content", *ALIASES["summary"], *ALIASES["content"])
 _IMPORTANCE_BY_WORD = {"critical": "high", "urgent": "high", "normal": "medium", "minor": "low"}
 _STATUS_BY_WORD = {
     **dict.fromkeys(("open", "accepted", "current"), "active"),
@@ -39,8 +54,20 @@ _TYPE_BY_WORD = {word: kind for kind, words in _NEAREST_TYPE.items() for word in
 _TYPE_BY_WORD |= {kind: kind for kind in TYPES}
 
 
+@cache
+def known_names() -> frozenset[str]:
+    """Return every name that a learning's field may have in an imported record."""
+    return frozenset((*field_order(), "content", *LESSON_FIELDS)).union(*ALIASES.values())
+
+
+@lru_cache(maxsize=1024)
+def redact_name(name: str) -> str:
+    """Redact a field's name. Call this first: a respelled secret is no longer recognised."""
+    return redact(name)
+
+
 def as_learning(record: Mapping[str, Any], source: str) -> tuple[dict[str, Any], list[str]]:
-    """A learning's fields, and the names of those that a learning has no place for."""
+    """Return a learning's fields, and the names of those that it does not have."""
     fields: dict[str, Any] = {}
     for key, value in record.items():
         if canonical_name(key) in fields:
@@ -49,13 +76,14 @@ def as_learning(record: Mapping[str, Any], source: str) -> tuple[dict[str, Any],
         if value not in (None, "", []):
             fields[canonical_name(key)] = value
     is_foreign = not is_id(str(fields.get("id")).strip().capitalize())
-    _rename(fields)
+    _apply_aliases(fields)
     if isinstance(fields.get("content"), str) and "detail" not in fields:
         content = fields.pop("content")
         parts = (fields["summary"], content) if "summary" in fields else split_summary(content)
         fields["summary"], fields["detail"] = parts
     _map_type(fields)
-    if fields.keys() & {"severity", "trigger", "prevention"} and _is_lesson(fields):
+    is_lesson = "lesson" not in fields and str(fields.get("type")).strip().lower() == "lesson"
+    if is_lesson and fields.keys() & {"severity", "trigger", "prevention"}:
         fields["lesson"] = {name: fields.pop(name) for name in LESSON_FIELDS if name in fields}
     _keep_foreign_id(fields)
     _move_long_summary(fields)
@@ -75,7 +103,7 @@ def as_learning(record: Mapping[str, Any], source: str) -> tuple[dict[str, Any],
     return fields, unknown
 
 
-def nearest_type(name: str) -> str:
+def _nearest_type(name: str) -> str:
     # The last word names the kind: a design_pattern is a pattern.
     for word in reversed(re.findall(r"[a-z]+", name)):
         if close := get_close_matches(word, _TYPE_BY_WORD, n=1, cutoff=0.85):
@@ -83,8 +111,8 @@ def nearest_type(name: str) -> str:
     return "note"
 
 
-def _rename(fields: dict[str, Any]) -> None:
-    for name, others in OTHER_NAMES.items():
+def _apply_aliases(fields: dict[str, Any]) -> None:
+    for name, others in ALIASES.items():
         has_place = name not in fields and not (name == "content" and "detail" in fields)
         other = next((one for one in others if isinstance(fields.get(one), str | list)), None)
         if has_place and other and (name != "importance" or _importance(fields[other])):
@@ -93,7 +121,7 @@ def _rename(fields: dict[str, Any]) -> None:
         fields["status"] = status
     if level := _importance(fields.get("importance")):
         fields["importance"] = level
-    # No text is left out for having a second name.
+    # Join the other text fields to the detail, so that no text is lost.
     more = [name for name in TEXT_NAMES[1:] if isinstance(fields.get(name), str)]
     holder = "detail" if "detail" in fields else "content"
     if isinstance(fields.get(holder), str):
@@ -106,18 +134,15 @@ def _importance(given: Any) -> str | None:
     return word if word in IMPORTANCES else _IMPORTANCE_BY_WORD.get(word)
 
 
-def _is_lesson(fields: Mapping[str, Any]) -> bool:
-    return "lesson" not in fields and str(fields.get("type", "")).strip().lower() == "lesson"
-
-
 def _keep_foreign_id(fields: dict[str, Any]) -> None:
-    """Another tool's id says where the record came from, unless something else does."""
+    """Move another tool's id to `source_ref`, or mark it as left out if that is taken."""
     given = fields.get("id")
     if isinstance(given, str) and not is_id(given.strip().capitalize()):
         fields["id of another tool" if "source_ref" in fields else "source_ref"] = fields.pop("id")
 
 
 def _map_type(fields: dict[str, Any]) -> None:
+    """Replace an unknown type with the nearest known one, and keep its name as a tag."""
     given = fields.get("type")
     if not isinstance(given, str):
         return
@@ -125,16 +150,16 @@ def _map_type(fields: dict[str, Any]) -> None:
     if plain.lower() in (*TYPES, ""):
         fields["type"] = plain
         return
-    fields["type"] = nearest_type(canonical_name(plain))
+    fields["type"] = _nearest_type(canonical_name(plain))
     tags = fields.get("tags", [])
     if isinstance(tags, str | list):
         fields["tags"] = [*(split_list(tags) if isinstance(tags, str) else tags), given]
 
 
 def _move_long_summary(fields: dict[str, Any]) -> None:
-    """The summary keeps its start, and the detail gets the whole of it."""
+    """Truncate a summary that is too long, and put the whole of it in the detail."""
     summary, detail = fields.get("summary"), fields.get("detail", "")
-    is_text = isinstance(summary, str) and isinstance(detail, str)
-    if is_text and len(fields["summary"]) > limits.SUMMARY_CHARACTERS:
-        fields["summary"] = start_of(fields["summary"])
+    is_long = isinstance(summary, str) and len(summary) > limits.SUMMARY_CHARACTERS
+    if is_long and isinstance(detail, str):
+        fields["summary"] = truncate_summary(fields["summary"])
         fields["detail"] = "\n\n".join(filter(None, (summary, detail)))

@@ -1,4 +1,4 @@
-"""The files behind the paths that are to be imported, and those that a repository offers."""
+"""Find the files to import under the paths that the user named."""
 
 import io
 import os
@@ -19,8 +19,8 @@ from gitmem.model.findings import invalid
 
 Source = str | os.PathLike[str] | BinaryIO
 
-_NOT_ENTERED = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__"))
-_NO_KNOWLEDGE = {
+_SKIPPED_FOLDERS = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__"))
+_SKIPPED_FILES = {
     "it is a licence": r"(?:^|/)(?:licen[cs]es?|copying)(?:[/.-]|$)",
     "it is a template": r"(?:^|/)(?:(?:adr|\d+|n+|x+)?[_-])?template\.\w+$",
     "it describes its folder": r"(?:^|/)(?:readme|index)\.\w+$",
@@ -29,7 +29,7 @@ _NO_KNOWLEDGE = {
 
 
 class SourceFile(NamedTuple):
-    """`name` is for messages. `reason` says why a file in a folder is not opened."""
+    """A file or stream to import. `name` is for messages, and `reason` says why it is skipped."""
 
     name: str
     content: Path | BinaryIO
@@ -37,28 +37,29 @@ class SourceFile(NamedTuple):
     reason: str | None = None
 
     @property
-    def place(self) -> str:
+    def path(self) -> str:
         if isinstance(self.content, Path):
             return self.content.absolute().as_posix()
         return "" if self.name.startswith("<") else self.name.replace("\\", "/")
 
     def reference(self, repo: Repository) -> str:
-        """For the store, where a path into somebody's home has no business."""
-        return self._path_in(repo) or self.place.rpartition("/")[2]
+        """Return the path in the repository, or else the bare name: never a home folder."""
+        return self._path_in(repo) or self.path.rpartition("/")[2]
 
     def last_changed(self, repo: Repository) -> str | None:
         if not isinstance(self.content, Path):
             return None
-        seconds = (path := self._path_in(repo)) and last_change_of(repo, path)
+        path = self._path_in(repo)
+        seconds = path and last_change_of(repo, path)
         return iso(min(datetime.fromtimestamp(seconds or self.content.stat().st_mtime, UTC), now()))
 
     def read(self) -> bytes:
         if not isinstance(self.content, Path):
-            return _rest_of(getattr(self.content, "buffer", self.content))
+            return _read_limited(getattr(self.content, "buffer", self.content))
         try:
             _check_size(self.content.stat().st_size)
             with self.content.open("rb") as file:
-                return _rest_of(file)
+                return _read_limited(file)
         except OSError as error:
             message, hint = f"cannot be read: {error.strerror}", "Name a file or a folder."
             if self.is_named:
@@ -71,24 +72,25 @@ class SourceFile(NamedTuple):
         return real.relative_to(root).as_posix() if real and real.is_relative_to(root) else None
 
 
-def files_behind(sources: Sequence[Source]) -> Iterator[SourceFile]:
+def find_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
     for source in sources:
         if not isinstance(source, str | os.PathLike):
             yield SourceFile(str(getattr(source, "name", "<input>")), source)
-        elif not os.path.isdir(path := Path(source)):
-            yield SourceFile(str(source), path)
+        elif not os.path.isdir(Path(source)):
+            yield SourceFile(str(source), Path(source))
         else:
+            path = Path(source)
             tops, reason = [path], "it holds no files"
             if (path / ".git").exists():
-                # All the Markdown, JSON and YAML of a project is not what anybody means.
-                tops = [path / place for place in usual_places_in(path)]
+                # Nobody means to import every Markdown, JSON and YAML file of a project.
+                tops = [path / name for name in usual_paths_in(path)]
                 reason = "it is a repository with nothing in the usual places, so name its files"
             files = [file for top in tops for file in _files_in(top)]
             yield from files or [SourceFile(str(source), path, False, reason)]
 
 
-def usual_places_in(root: Path) -> list[str]:
-    """A link is left out: it leads to one of the others, or out of the repository."""
+def usual_paths_in(root: Path) -> list[str]:
+    """Return the formats' usual paths that exist, except links, which repeat or leave them."""
     real = root.resolve()
     paths = (path for row in FORMATS.values() for path in row.usual_paths)
     return [p for p in paths if os.path.exists(real / p) and (real / p).resolve() == real / p]
@@ -98,25 +100,26 @@ def _files_in(top: Path) -> Iterator[SourceFile]:
     if not top.is_dir():
         yield SourceFile(str(top), top, is_named=False)
     for folder, folders, names in os.walk(top):
-        folders[:] = sorted(set(folders) - _NOT_ENTERED)
+        folders[:] = sorted(set(folders) - _SKIPPED_FOLDERS)
         for path in (Path(folder, name) for name in sorted(names)):
-            yield SourceFile(str(path), path, False, _reason_to_leave(path, top))
+            yield SourceFile(str(path), path, False, _reason_to_skip(path, top))
 
 
-def _reason_to_leave(path: Path, top: Path) -> str | None:
+def _reason_to_skip(path: Path, top: Path) -> str | None:
     if path.is_symlink() or not path.is_file():
         return "it is a link" if path.is_symlink() else "it is not a file"
     within = path.relative_to(top).as_posix().lower()
     is_rule = any(re.search("rules$|^instructions$", folder) for folder in path.parts[-3:-1])
     if is_rule and syntax_of(within) == "markdown" and not within.endswith("readme.md"):
         return None
-    if reason := next((why for why, p in _NO_KNOWLEDGE.items() if re.search(p, within)), None):
-        return reason
+    for reason, pattern in _SKIPPED_FILES.items():
+        if re.search(pattern, within):
+            return reason
     return None if syntax_of(within) else "its name shows no format that can be read"
 
 
-def _rest_of(file: IO[Any]) -> bytes:
-    """In pieces, as one read sets aside as much memory as it is asked for."""
+def _read_limited(file: IO[Any]) -> bytes:
+    """Read to the end or the size limit, in pieces: one read allocates all that it asks for."""
     data = io.BytesIO()
     while piece := file.read(1 << 20):
         data.write(piece.encode("utf-8", "surrogatepass") if isinstance(piece, str) else piece)

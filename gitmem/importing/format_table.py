@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from gitmem.importing.readers import csv_file, json_lines, json_yaml, other_tools, rules
+from gitmem.importing.readers import csv_file, json_yaml, other_tools, rules
 from gitmem.importing.readers import markdown_notes as notes
 from gitmem.importing.readers.markdown_blocks import MarkdownFile
 from gitmem.importing.readers.record import Fields, Record
@@ -75,7 +75,7 @@ FORMATS = {
         usual_paths=(".tx/learnings", "docs/learnings"),
     ),
     "json": Format((".json",), json_yaml.json_records),
-    "jsonl": Format((".jsonl", ".ndjson"), json_lines.line_records),
+    "jsonl": Format((".jsonl", ".ndjson"), json_yaml.jsonl_records),
     "yaml": Format((".yaml", ".yml"), json_yaml.yaml_records, limits.IMPORT_TEXT_BYTES),
     "csv": Format((".csv", ".tsv"), csv_file.csv_records),
 }

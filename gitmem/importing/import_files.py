@@ -1,15 +1,16 @@
-"""Importing files of learnings as one commit."""
+"""Import files of learnings as one commit."""
 
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from gitmem.importing.detect_format import contents_of
-from gitmem.importing.drafts import ImportedFile, Intake
-from gitmem.importing.find_files import Source, files_behind, usual_places_in
+from gitmem.importing.drafts import DraftReader, ImportedFile
+from gitmem.importing.find_files import Source, find_files, usual_paths_in
 from gitmem.importing.format_table import FORMATS
 from gitmem.importing.readers.record import NothingToImport
-from gitmem.importing.wiki_pages import place_pages
+from gitmem.importing.wiki_pages import name_pages
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import Destination, Draft, index_written, store_drafts
@@ -26,7 +27,7 @@ from gitmem.store.write_lock import write_lock
 
 @dataclass(frozen=True, kw_only=True)
 class ImportResult(CommitOutcome):
-    """Counts of records. `findings` has the place and cause of each that failed.
+    """What an import did. The counts are of records, and `findings` explains each failure.
 
     `entries` and the paths in `pages` are what was added, or in a dry run would be.
     """
@@ -53,27 +54,27 @@ def import_files(
     destination.check(store)
     if format not in (None, *FORMATS):
         raise invalid("schema", "is not known", f"Use: {', '.join(FORMATS)}.", field="format")
-    intake = Intake(store, format, allow_secret=allow_secret)
-    intake.take(list(files_behind(sources)))
+    reader = DraftReader(store, format, allow_secret=allow_secret)
+    reader.read(list(find_files(sources)))
     saved = Saved(reason="this is a dry run" if dry_run else "nothing was written")
     with write_lock(store):
         if not dry_run:
             destination.prepare(store)
-        new = _not_yet_known(store, intake.drafts, intake.named, allow_duplicate)
-        pages = place_pages(store, intake.pages)
+        new = _without_duplicates(store, reader.drafts, reader.with_own_id, allow_duplicate)
+        pages = name_pages(store, reader.pages)
         if (new or pages) and not dry_run:
             beside = {change: page.data for change, page in pages.items()}
-            # First, as a second try after a kill would take the learnings for duplicates.
-            journal_events(store, [e for one in new for e in intake.events.get(one.entry.id, ())])
+            # Events go first: a retry after a crash would skip the learnings as duplicates.
+            journal_events(store, [e for one in new for e in reader.events.get(one.entry.id, ())])
             saved = store_drafts(store, new, "import", destination, beside)
     if not dry_run:
         index_written(store, new, destination)
     return ImportResult(
         imported=len(new) + len(pages),
-        duplicates=len(intake.drafts) + len(intake.pages) - len(new) - len(pages),
-        failed=intake.failed,
-        findings=tuple(intake.findings),
-        files=tuple(intake.files),
+        duplicates=len(reader.drafts) + len(reader.pages) - len(new) - len(pages),
+        failed=reader.failed,
+        findings=tuple(reader.findings),
+        files=tuple(reader.files),
         entries=tuple(one.entry for one in new),
         pages=tuple(change.path for change in pages),
         **asdict(saved),
@@ -81,25 +82,23 @@ def import_files(
 
 
 def importable(store: Store) -> list[str]:
-    """The usual places of this repository that hold something to import."""
+    """Return the repository's usual paths that hold something to import."""
     root = store.repo.root
-    return [place for place in usual_places_in(root) if _holds_something(root / place)]
+    return [path for path in usual_paths_in(root) if _holds_something(root / path)]
 
 
 def _holds_something(path: Path) -> bool:
-    for file in files_behind([path]):
-        try:
-            if not file.reason and contents_of(file.place, file.read(), None):
+    for file in find_files([path]):
+        with suppress(NothingToImport, GitmemError):
+            if not file.reason and contents_of(file.path, file.read(), None):
                 return True
-        except (NothingToImport, GitmemError):
-            continue
     return False
 
 
-def _not_yet_known(
-    store: Store, drafts: list[Draft], named: Container[str], allow_duplicate: bool
+def _without_duplicates(
+    store: Store, drafts: list[Draft], with_own_id: Container[str], allow_duplicate: bool
 ) -> list[Draft]:
-    """A record with an id is that very learning, whatever has happened to it since."""
+    """Return the new drafts. One whose id is in the store is a duplicate, whatever its text."""
     existing = read_entries(store)
     ids = {entry.id for entry in existing}
     finder = DuplicateFinder(() if allow_duplicate else existing)
@@ -108,7 +107,7 @@ def _not_yet_known(
     for item in store.reporter.track("Comparing", drafts):
         if item.entry.id in ids or finder.find(item.entry):
             continue
-        if item.entry.id not in named and earlier.find(item.entry):
+        if item.entry.id not in with_own_id and earlier.find(item.entry):
             continue
         new.append(item)
         ids.add(item.entry.id)
@@ -119,7 +118,7 @@ def _not_yet_known(
 
 
 def _report_changed(store: Store, new: list[Draft], existing: list[MemoryEntry]) -> None:
-    """A source that has changed since its import gives a second learning."""
+    """Name the earlier learnings whose source has changed, and now gives a second one."""
     known = {(old.source_ref, old.summary): old for old in existing if old.status == "active"}
     olds = (known.get((one.entry.source_ref, one.entry.summary)) for one in new)
     if ids := list(dict.fromkeys(old.id for old in olds if old and old.source_ref)):

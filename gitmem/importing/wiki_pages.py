@@ -1,4 +1,4 @@
-"""Another tool's wiki pages, as gitmem's."""
+"""Convert another tool's wiki pages to gitmem's."""
 
 import posixpath
 from collections import Counter
@@ -23,7 +23,7 @@ _OWN_FIELDS = ("schema", "partition", "reviewed", "sources", "drawn", "title", "
 
 
 class NewPage(NamedTuple):
-    """`name` is its old file's, by which other pages link to it."""
+    """A converted page. `name` is its old file's, by which other pages link to it."""
 
     name: str
     title: str
@@ -47,14 +47,15 @@ def new_page(front: Fields, body: str, source: str, changed: str | None) -> NewP
     if (topic := str(front.get("topic")).capitalize()) in TOPICS:
         page.fields["topic"] = topic
     check_prose(body, "body")
-    check_size(data := page.to_bytes())
+    data = page.to_bytes()
+    check_size(data)
     check_prose(data.decode(), "front matter")
-    PageText(data)
+    PageText(data)  # Raises if the page would not read back.
     return NewPage(name, page.part("title")[2:], source, data)
 
 
-def place_pages(store: Store, pages: Sequence[NewPage]) -> dict[Change, NewPage]:
-    """Those that are not there yet, each under a name that is free."""
+def name_pages(store: Store, pages: Sequence[NewPage]) -> dict[Change, NewPage]:
+    """Give a free file name to each page that has not been imported before."""
     if not pages:
         return {}
     store.rights.require(store.tier, None)

@@ -1,1 +1,1 @@
-"""`gitmem scan`, which writes workspace notes from the files of a repository."""
+"""Generate the workspace notes from a repository's files, for `gitmem scan`."""

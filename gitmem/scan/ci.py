@@ -1,4 +1,4 @@
-"""The commands that GitHub Actions and GitLab CI run, as far as they make sense elsewhere."""
+"""Find the commands in GitHub Actions and GitLab CI that also work on a developer's machine."""
 
 import posixpath
 import re
@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from gitmem.scan.deploy_commands import is_shipping_name, ships
+from gitmem.scan.deploy_commands import deploys, is_deploy_name
 from gitmem.scan.facts import Command, Facts
 from gitmem.scan.project_files import ProjectFiles
 from gitmem.scan.tool_settings import Settings
 
-_MOST_WORKFLOWS = 30
-_MOST_STEPS = 300
-_LONGEST_STEP = 5000
+_MAX_WORKFLOWS = 30
+_MAX_STEPS = 300
+_MAX_STEP_LENGTH = 5000
 _GITLAB_KEYWORDS = ("default", "include", "stages", "variables", "workflow")
 # A line taken out of a branch, a loop or a here-document is not what CI runs.
 _CONTROL_FLOW = re.compile(r"(?m)^[ \t]*(?:if|for|while|until|case|function)\b|<<|[{(|&][ \t]*$")
@@ -37,10 +37,10 @@ class _Step(NamedTuple):
 
 
 def read_ci(files: ProjectFiles, facts: Facts) -> None:
-    workflows = files.matching(".github/workflows/", "*.yml", "*.yaml")[:_MOST_WORKFLOWS]
+    workflows = files.matching(".github/workflows/", "*.yml", "*.yaml")[:_MAX_WORKFLOWS]
     for path in workflows:
         facts.tools.append("GitHub Actions")
-        if not is_shipping_name(re.split(r"[-_.]", posixpath.basename(path))[0]):
+        if not is_deploy_name(re.split(r"[-_.]", posixpath.basename(path))[0]):
             _read_steps(files, facts, path, _github_steps(files.settings(path)))
     if pipeline := files.settings(".gitlab-ci.yml"):
         facts.tools.append("GitLab CI")
@@ -49,13 +49,13 @@ def read_ci(files: ProjectFiles, facts: Facts) -> None:
 
 def _github_steps(workflow: Settings) -> Iterator[_Step]:
     for name, job in workflow["jobs"].fields.items():
-        if job["environment"] or is_shipping_name(f"{name} {job['name'].text}"):
+        if job["environment"] or is_deploy_name(f"{name} {job['name'].text}"):
             continue
         for step in job["steps"].items:
             layers = [step, job["defaults"]["run"], workflow["defaults"]["run"]]
             folder, shell = (_inherited(key, layers).text for key in ("working-directory", "shell"))
             is_shell = shell.partition(" ")[0] in ("", "bash", "sh")
-            if is_shell and not is_shipping_name(step["name"].text[:200]):
+            if is_shell and not is_deploy_name(step["name"].text[:200]):
                 yield _Step(step["run"].text, folder)
 
 
@@ -68,10 +68,10 @@ def _gitlab_steps(pipeline: Settings) -> Iterator[_Step]:
         stage, before, script, environment = (
             _inherited(key, layers) for key in ("stage", "before_script", "script", "environment")
         )
-        if not (environment or name == "pages" or is_shipping_name(f"{name} {stage.text}")):
+        if not (environment or name == "pages" or is_deploy_name(f"{name} {stage.text}")):
             # They share one shell, so a `cd` in one line holds for the next.
             lines = (line for item in (*before.items, *script.items) for line in item.texts)
-            kept = (line for line in islice(lines, 100) if len(line) <= _LONGEST_STEP)
+            kept = (line for line in islice(lines, 100) if len(line) <= _MAX_STEP_LENGTH)
             yield _Step("\n".join(line for line in kept if not _CONTROL_FLOW.search(line)))
 
 
@@ -80,11 +80,11 @@ def _inherited(key: str, layers: list[Settings]) -> Settings:
 
 
 def _read_steps(files: ProjectFiles, facts: Facts, source: str, steps: Iterator[_Step]) -> None:
-    for step in dict.fromkeys(islice(steps, _MOST_STEPS)):
-        if len(step.script) > _LONGEST_STEP or _CONTROL_FLOW.search(step.script):
+    for step in dict.fromkeys(islice(steps, _MAX_STEPS)):
+        if len(step.script) > _MAX_STEP_LENGTH or _CONTROL_FLOW.search(step.script):
             continue
         commands = list(_commands(step, source))
-        if not any(ships(files, one.folder, one.text, facts.withheld) for one in commands):
+        if not any(deploys(files, one.folder, one.text, facts.excluded) for one in commands):
             facts.ci_commands += filter(_is_useful, commands)
 
 
@@ -95,7 +95,7 @@ def _commands(step: _Step, source: str) -> Iterator[Command]:
         if moved := _CD.fullmatch(line):
             folder, line = posixpath.join(folder, moved[1].strip("'\"")), moved[2] or ""
         elif re.match(r"(?:cd|pushd|popd)\b(?!-)", line):
-            # Where the lines after it run is not known, as with a folder in a variable.
+            # The folder of the next lines is unknown, and a variable makes _is_useful drop them.
             folder = "$PWD"
         if line:
             purpose = next((p for p, words in _PURPOSES.items() if re.search(words, line)), "")

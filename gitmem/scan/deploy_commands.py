@@ -1,6 +1,6 @@
-"""Telling what commits, pushes, publishes or deploys. The notes never suggest that.
+"""Detect commands that commit, push, publish or deploy, so that no note suggests them.
 
-Leaving out a harmless command costs little, so doubt counts against a command.
+Leaving out a harmless command costs little, so a doubtful one counts as deploying.
 """
 
 import posixpath
@@ -47,46 +47,48 @@ class Task(NamedTuple):
     needs: Collection[str] = ()
 
 
-def is_shipping_name(name: str) -> bool:
+def is_deploy_name(name: str) -> bool:
     words = " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     return bool(_NAME.search(_HARMLESS_NAME.sub("", words)))
 
 
-def says_to_ship(text: str) -> bool:
+def has_deploy_command(text: str) -> bool:
     return bool(_COMMAND.search(_HARMLESS_TEXT.sub("", text.replace("\\\n", " "))))
 
 
-def ships(files: ProjectFiles, folder: str, script: str, withheld: Collection[str]) -> bool:
-    """By itself, through a withheld task, or through one of the repository's shell scripts."""
+def deploys(files: ProjectFiles, folder: str, script: str, excluded: Collection[str]) -> bool:
+    """Return whether a script deploys: itself, by an excluded task, or by a shell script."""
     texts = [script]
     for word in dict.fromkeys(re.findall(r"[\w./-]+", script)):
-        if (ending := posixpath.splitext(word)[1]) in ("", ".sh", ".bash"):
+        ending = posixpath.splitext(word)[1]
+        if ending in ("", ".sh", ".bash"):
             text = files.text(posixpath.normpath(folder + word), quiet=True)
             if ending or text.startswith("#!"):
                 texts.append(text)
     return any(
-        says_to_ship(text) or any(name in withheld for name in _called(text))
+        has_deploy_command(text) or any(name in excluded for name in _called(text))
         for text in filter(None, texts)
     )
 
 
-def shipping_tasks(
-    files: ProjectFiles, folder: str, tasks: Mapping[str, Task], withheld: Collection[str]
+def deploy_tasks(
+    files: ProjectFiles, folder: str, tasks: Mapping[str, Task], excluded: Collection[str]
 ) -> set[str]:
-    """Those that ship, and those that lead to one that does."""
+    """Return the tasks that deploy, and those that call one that does."""
     callers = defaultdict(list)
     for name, task in tasks.items():
         for called in {*task.needs, *_called(task.script)}:
             callers[called].append(name)
-    due = [
+    pending = [
         name
         for name, task in tasks.items()
-        if is_shipping_name(name) or ships(files, folder, task.script, withheld)
+        if is_deploy_name(name) or deploys(files, folder, task.script, excluded)
     ]
     found = set()
-    while due:
-        found.add(name := due.pop())
-        due += callers.pop(name, ())
+    while pending:
+        name = pending.pop()
+        found.add(name)
+        pending += callers.pop(name, ())
     return found
 
 

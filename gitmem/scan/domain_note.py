@@ -1,4 +1,4 @@
-"""The domain note: the learnings with the most impact, under the most used tags."""
+"""Write the domain note: the learnings with the most impact, under the most used tags."""
 
 import re
 from collections import defaultdict
@@ -24,7 +24,7 @@ _MARGIN = 0.03
 
 @transaction
 def domain_lines(store: Store, files: ProjectFiles, previous: str) -> list[str]:
-    """`previous` is the generated text that the note has now."""
+    """Return the note's lines. `previous` is its current generated text."""
     if not any(path.startswith(layout.LEARNINGS) for path in files.paths):
         return []
     listed = re.findall(r"(?m)^[-*+] +(L-[0-9a-z]{10})\b", previous)
@@ -47,40 +47,39 @@ def domain_lines(store: Store, files: ProjectFiles, previous: str) -> list[str]:
         if len(sections) == _TOPICS:
             break
     lines = [line for section in sections for line in section]
-    if lines and (left_out := len(entries) - len(shown)):
+    left_out = len(entries) - len(shown)
+    if lines and left_out:
         return [*lines, f'`gitmem recall "TOPIC"` finds {more(left_out)}.']
     return lines[:-1]
 
 
 def _topics(entries: list[MemoryEntry]) -> list[tuple[str, list[MemoryEntry]]]:
-    """The most used tag first, and the learnings that have none last."""
+    """Group learnings by tag: the most used tag first, and the untagged last."""
     members = defaultdict(list)
     for entry in entries:
-        for tag in {fold(tag): None for tag in entry.tags} or [""]:
+        for tag in set(map(fold, entry.tags)) or [""]:
             members[tag].append(entry)
     order = sorted(members, key=lambda tag: (not tag, -len(members[tag]), tag))
-    return [(_spelling(tag, members[tag]), members[tag]) for tag in order]
-
-
-def _spelling(folded: str, entries: list[MemoryEntry]) -> str:
-    return max((tag for entry in entries for tag in entry.tags if fold(tag) == folded), default="")
+    spellings = {fold(tag): tag for tag in sorted(tag for one in entries for tag in one.tags)}
+    return [(spellings.get(tag, ""), members[tag]) for tag in order]
 
 
 def _best(
     usage: Usage, staleness: Staleness, entries: list[MemoryEntry], listed: list[str]
 ) -> list[MemoryEntry]:
+    """Choose the top learnings, keeping those `listed` unless others beat them by the margin."""
     impact = {entry.id: usage.impact(entry) for entry in entries}
     by_id = {entry.id: entry for entry in sorted(entries, key=lambda entry: entry.path)}
 
     def top(ids: list[str]) -> list[str]:
-        sound = (id for id in ids if id in by_id and not staleness.is_stale(by_id[id]))
-        return list(islice(sound, _PER_TOPIC))
+        fresh = (id for id in ids if id in by_id and not staleness.is_stale(by_id[id]))
+        return list(islice(fresh, _PER_TOPIC))
 
-    best, settled = top(sorted(impact, key=lambda id: (-impact[id], id))), top(listed)
-    holds = len(settled) == len(best) and all(
-        impact[new] - impact[old] <= _MARGIN for new, old in zip(best, settled, strict=True)
+    best, current = top(sorted(impact, key=lambda id: (-impact[id], id))), top(listed)
+    is_close = len(current) == len(best) and all(
+        impact[new] - impact[old] <= _MARGIN for new, old in zip(best, current, strict=True)
     )
-    return [by_id[id] for id in (settled if holds else best)]
+    return [by_id[id] for id in (current if is_close else best)]
 
 
 def _line(entry: MemoryEntry) -> str:

@@ -1,4 +1,4 @@
-"""What the readers find. Fields are the repository's raw text, unless they say Markdown."""
+"""The facts that a scan collects. Fields are raw text, unless described as Markdown."""
 
 import shlex
 from collections.abc import Container
@@ -19,7 +19,7 @@ _TASK_NAMES = {
 
 
 class Command(NamedTuple):
-    """`purpose` is one of PURPOSES, or empty. `remark` is Markdown."""
+    """A command to suggest. `purpose` is one of PURPOSES, or empty. `remark` is Markdown."""
 
     text: str
     source: str
@@ -40,7 +40,7 @@ class Package(NamedTuple):
 
 
 class Convention(NamedTuple):
-    """`rules` is Markdown."""
+    """A tool's settings, the file that has them, and in `rules` their Markdown description."""
 
     tool: str
     source: str
@@ -49,7 +49,7 @@ class Convention(NamedTuple):
 
 @dataclass
 class Facts:
-    """`withheld` has the names of the tasks that commit, push, publish or deploy.
+    """Everything found so far. `excluded` names the tasks that commit, push, publish or deploy.
 
     `folders`, `entry_points` and `workspaces` are Markdown.
     """
@@ -65,7 +65,7 @@ class Facts:
     conventions: list[Convention] = field(default_factory=list)
     commands: list[Command] = field(default_factory=list)
     ci_commands: list[Command] = field(default_factory=list)
-    withheld: set[str] = field(default_factory=set)
+    excluded: set[str] = field(default_factory=set)
 
     def add_language(self, name: str, version: str = "") -> None:
         self.languages[name] = self.languages.get(name) or version
@@ -85,7 +85,7 @@ def purpose_of_task(name: str) -> str:
     return next((purpose for purpose, names in _TASK_NAMES.items() if name in names), "")
 
 
-def stated(settings: Settings, *names: str) -> list[str]:
-    """Those of the settings that have a value, under the names that the tool gives them."""
+def describe(settings: Settings, *names: str) -> list[str]:
+    """Return "name value" in Markdown for each named setting that has a value."""
     found = {name: settings[name].words for name in names}
     return [f"{name} {listing(words, 14, show=value)}" for name, words in found.items() if words]

@@ -1,4 +1,4 @@
-"""The top-level folders, and the languages that their files are in."""
+"""Describe the top-level folders, and the languages of their files."""
 
 from collections import Counter, defaultdict
 
@@ -6,7 +6,7 @@ from gitmem.scan.escape import code, listing
 from gitmem.scan.facts import Facts
 from gitmem.scan.project_files import INSTALLED, VENDORED, ProjectFiles
 
-_ENDINGS = {
+_LANGUAGES = {
     "Python": "py",
     "JavaScript": "js jsx mjs cjs",
     "TypeScript": "ts tsx mts cts",
@@ -26,7 +26,7 @@ _ENDINGS = {
     "SQL": "sql",
     "Terraform": "tf",
 }
-_OTHER_ENDINGS = {
+_OTHER_KINDS = {
     "Markdown": "md mdx",
     "reStructuredText": "rst",
     "JSON": "json",
@@ -34,7 +34,7 @@ _OTHER_ENDINGS = {
     "HTML": "html",
     "CSS": "css scss",
 }
-_KINDS = {end: kind for kind, ends in (_ENDINGS | _OTHER_ENDINGS).items() for end in ends.split()}
+_KINDS = {end: kind for kind, ends in (_LANGUAGES | _OTHER_KINDS).items() for end in ends.split()}
 # A stray file must not change the notes.
 _NOTABLE_SHARE = 0.25
 _LISTED_SUBFOLDERS = 12
@@ -49,7 +49,7 @@ def read_folders(files: ProjectFiles, facts: Facts) -> None:
         if path.startswith(".") or not INSTALLED.isdisjoint(steps):
             continue
         kind = _KINDS.get(path.rpartition(".")[2], "") if "." in path else ""
-        if kind in _ENDINGS and VENDORED.isdisjoint(steps):
+        if kind in _LANGUAGES and VENDORED.isdisjoint(steps):
             languages[kind] += 1
         if steps:
             kinds[steps[0]][kind] += 1
@@ -58,7 +58,7 @@ def read_folders(files: ProjectFiles, facts: Facts) -> None:
         if language != "JavaScript" or "TypeScript" not in facts.languages:
             facts.add_language(language)
     # Folders with code come first, as the list may be cut.
-    for name in sorted(kinds, key=lambda name: (_ENDINGS.keys().isdisjoint(kinds[name]), name)):
+    for name in sorted(kinds, key=lambda name: (_LANGUAGES.keys().isdisjoint(kinds[name]), name)):
         line = code(f"{name}/")
         if notable := _notable(kinds[name]):
             line += f" ({', '.join(notable)})"

@@ -1,11 +1,11 @@
-"""Go projects: go.mod, go.work, main packages and golangci-lint's settings."""
+"""Scan Go projects: go.mod, go.work, main packages and golangci-lint's settings."""
 
 import re
 import shlex
 
-from gitmem.scan.deploy_commands import is_shipping_name
+from gitmem.scan.deploy_commands import is_deploy_name
 from gitmem.scan.escape import code
-from gitmem.scan.facts import Command, Facts, Package, stated
+from gitmem.scan.facts import Command, Facts, Package, describe
 from gitmem.scan.project_files import ProjectFiles
 
 _LIBRARIES = {
@@ -19,7 +19,7 @@ _LIBRARIES = {
     "google.golang.org/grpc": "gRPC",
     "gorm.io/gorm": "GORM",
 }
-_MOST_PROGRAMS = 50
+_MAX_PROGRAMS = 50
 
 
 def read_go(files: ProjectFiles, facts: Facts) -> None:
@@ -41,7 +41,7 @@ def read_go(files: ProjectFiles, facts: Facts) -> None:
 
 
 def _arguments(text: str, directive: str) -> list[str]:
-    """The first word after each use of a directive, alone or in a block. Not the indirect ones."""
+    """Return the first argument of each use of a go.mod directive, except indirect ones."""
     found, block = [], ""
     for line in text.splitlines():
         words = line.partition("//")[0].replace("(", " ( ").split()
@@ -54,20 +54,18 @@ def _arguments(text: str, directive: str) -> list[str]:
 
 
 def _read_programs(files: ProjectFiles, facts: Facts, folder: str) -> None:
-    commands = [
-        f for f in files.folders_under(f"{folder}cmd/") if f.count("/") <= folder.count("/") + 2
-    ]
-    for place in [folder, *commands[:_MOST_PROGRAMS]]:
-        sources = [
-            p for p in files.matching(place, "main.go", "*.go") if not p.endswith("_test.go")
-        ]
+    depth = folder.count("/") + 2
+    commands = [one for one in files.folders_under(f"{folder}cmd/") if one.count("/") <= depth]
+    for place in [folder, *commands[:_MAX_PROGRAMS]]:
+        paths = files.matching(place, "main.go", "*.go")
+        sources = [path for path in paths if not path.endswith("_test.go")]
         for path in sources[:5]:
             text = files.text(path, quiet=True)
             is_main = re.search(r"(?m)^package main\b", text) and "\nfunc main()" in text
             if is_main and not re.search(r"(?m)^//go:build (?:ignore|tools|mage)\b", text):
                 facts.entry_points.append(code(path))
                 package = f"./{place.removeprefix(folder)}".rstrip("/")
-                if not is_shipping_name(package):
+                if not is_deploy_name(package):
                     command = f"go run {shlex.quote(package)}"
                     facts.commands.append(Command(command, f"{folder}go.mod", folder, "Run"))
                 break
@@ -77,8 +75,10 @@ def _read_linter(files: ProjectFiles, facts: Facts, folder: str) -> None:
     path = files.nearest(folder, *(f".golangci.{end}" for end in ("yml", "yaml", "toml", "json")))
     if settings := files.settings(path):
         linters = settings["linters"]
-        rules = stated(linters, "default", "enable-all", "enable", "disable")
-        rules += stated((linters["settings"] or settings["linters-settings"])["lll"], "line-length")
-        rules += (f"formatters: {rule}" for rule in stated(settings["formatters"], "enable"))
+        rules = describe(linters, "default", "enable-all", "enable", "disable")
+        rules += describe(
+            (linters["settings"] or settings["linters-settings"])["lll"], "line-length"
+        )
+        rules += (f"formatters: {rule}" for rule in describe(settings["formatters"], "enable"))
         facts.add_convention("golangci-lint", path, *rules)
         facts.commands.append(Command("golangci-lint run", path, folder, "Lint"))

@@ -1,10 +1,10 @@
-"""Makefiles: the targets that a person would call. Make itself is never run."""
+"""Scan Makefiles for the targets that a person would call, without running make."""
 
 import posixpath
 import re
 from collections import defaultdict
 
-from gitmem.scan.deploy_commands import Task, is_shipping_name, says_to_ship, shipping_tasks
+from gitmem.scan.deploy_commands import Task, deploy_tasks, has_deploy_command, is_deploy_name
 from gitmem.scan.escape import code, prose
 from gitmem.scan.facts import Command, Facts, purpose_of_task
 from gitmem.scan.project_files import ProjectFiles
@@ -14,9 +14,9 @@ _ASSIGNMENT = re.compile(r"(?:(?:export|override) +)*([\w.-]+)[ \t]*(?::{1,3}|[?
 _RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)(.*)")
 _REFERENCE = re.compile(r"\$[({](?:call )?([\w.-]+)(?:,[^(){}$]*)?[)}]")
 _PLAIN_TARGET = re.compile(r"[A-Za-z0-9][\w-]*")
-_MOST_INCLUDES = 10
-_MOST_TARGETS = 1000
-_LONGEST_VALUE = 1000
+_MAX_INCLUDES = 10
+_MAX_TARGETS = 1000
+_MAX_VALUE = 1000
 _SHOWN_RECIPE = 50
 
 
@@ -26,18 +26,18 @@ def read_make(files: ProjectFiles, facts: Facts) -> None:
         source = files.first(folder, *_NAMES)
         makefile = _Makefile(_with_includes(files, folder, source))
         if makefile.is_too_large:
-            files.skip(source, f"it has over {_MOST_TARGETS:,} targets")
+            files.skip(source, f"it has over {_MAX_TARGETS:,} targets")
             continue
-        withheld = shipping_tasks(files, folder, makefile.tasks(), facts.withheld)
-        facts.withheld |= withheld
-        names = [name for name in makefile.callable_targets() if name not in withheld]
+        excluded = deploy_tasks(files, folder, makefile.tasks(), facts.excluded)
+        facts.excluded |= excluded
+        names = [name for name in makefile.callable_targets() if name not in excluded]
         if names and not folder:
             facts.tools.append("Make")
         purposes = {name: purpose_of_task(name) for name in names}
         for name, purpose in (("all", "Build"), ("check", "Test")):
             if name in purposes and purpose not in purposes.values():
-                purposes[name] = purpose if makefile.lives_up_to(name, purpose) else ""
-        # A Makefile is the project's own word on how things are done, so it goes first.
+                purposes[name] = purpose if makefile.serves_purpose(name, purpose) else ""
+        # A Makefile's targets are the project's preferred commands, so they go first.
         facts.commands[:0] = (
             Command(f"make {name}", source, folder, purposes[name], makefile.remark(name))
             for name in names
@@ -46,7 +46,7 @@ def read_make(files: ProjectFiles, facts: Facts) -> None:
 
 def _with_includes(files: ProjectFiles, folder: str, source: str) -> str:
     text = files.text(source)
-    names = " ".join(re.findall(r"(?m)^-?include +(.*)", text)).split()[:_MOST_INCLUDES]
+    names = " ".join(re.findall(r"(?m)^-?include +(.*)", text)).split()[:_MAX_INCLUDES]
     return "\n".join([text, *(files.text(posixpath.normpath(folder + name)) for name in names)])
 
 
@@ -71,12 +71,12 @@ class _Makefile:
                 self._variables[found[1]] += f" {found[2].strip()}"
                 targets = []
             elif (found := _RULE.match(line)) and not re.match(r"\$\(\w+ |ifn?(eq|def)\b", line):
-                targets = self._take_rule(found[1], found[2], previous)
+                targets = self._add_rule(found[1], found[2], previous)
             previous = line
 
     @property
     def is_too_large(self) -> bool:
-        return len(self._needs) > _MOST_TARGETS
+        return len(self._needs) > _MAX_TARGETS
 
     def tasks(self) -> dict[str, Task]:
         return {
@@ -86,7 +86,7 @@ class _Makefile:
         }
 
     def callable_targets(self) -> list[str]:
-        """Not the files that the build makes on its way."""
+        """Return the targets to list, leaving out the build's intermediate files."""
         phony = set(self._needs.get(".PHONY", ()))
         steps = {need for name, needs in self._needs.items() if name != ".PHONY" for need in needs}
         return [
@@ -96,20 +96,20 @@ class _Makefile:
             if name in phony or name not in steps or purpose_of_task(name)
         ]
 
-    def lives_up_to(self, name: str, purpose: str) -> bool:
-        """`all` and `check` mean build and test by custom, but some are used for linting."""
+    def serves_purpose(self, name: str, purpose: str) -> bool:
+        """Return whether `all` really builds, or `check` really tests: some only lint."""
         script = " ".join([*self._needs[name], *self._recipes[name]])
         return "test" in script if purpose == "Test" else not re.search("test|lint|help", script)
 
     def remark(self, name: str) -> str:
         comment, recipe = self._comments.get(name, ""), self._recipes[name]
-        if comment and not (says_to_ship(comment) or is_shipping_name(comment)):
+        if comment and not (has_deploy_command(comment) or is_deploy_name(comment)):
             return prose(comment, 60)
         is_short = len(recipe) == 1 and len(recipe[0]) <= _SHOWN_RECIPE and "$" not in recipe[0]
         return code(recipe[0]) if is_short and recipe[0] else ""
 
-    def _take_rule(self, names: str, rest: str, previous: str) -> list[str]:
-        """Returns the targets that the recipe below is for."""
+    def _add_rule(self, names: str, rest: str, previous: str) -> list[str]:
+        """Record a rule, and return the targets that the recipe below it is for."""
         rest, _, comment = rest.partition("#")
         needs, _, recipe = rest.partition(";")
         if "=" in needs or self.is_too_large:
@@ -126,13 +126,13 @@ class _Makefile:
         return targets
 
     def _expanded(self, text: str) -> str:
-        """As far as it goes without make's functions, and without growing past all bounds."""
+        """Expand variables, to a limited depth and length. Make's functions stay as they are."""
 
         def lookup(reference: re.Match[str]) -> str:
             default = "make" if reference[1] == "MAKE" else reference[0]
-            return self._variables.get(reference[1], default)[:_LONGEST_VALUE].strip()
+            return self._variables.get(reference[1], default)[:_MAX_VALUE].strip()
 
         for _ in range(3):
-            if len(text) < 4 * _LONGEST_VALUE:
+            if len(text) < 4 * _MAX_VALUE:
                 text = _REFERENCE.sub(lookup, text, count=30)
         return text

@@ -1,11 +1,11 @@
-"""Node projects: package.json, the lock file, and the settings of TypeScript and the linters."""
+"""Scan Node projects: package.json, the lock file, and TypeScript's and linters' settings."""
 
 import shlex
 
-from gitmem.scan.deploy_commands import Task, shipping_tasks
+from gitmem.scan.deploy_commands import Task, deploy_tasks
 from gitmem.scan.escape import code, listing, value
-from gitmem.scan.facts import Command, Facts, Package, purpose_of_task, stated
-from gitmem.scan.project_files import ProjectFiles, fits, folder_of
+from gitmem.scan.facts import Command, Facts, Package, describe, purpose_of_task
+from gitmem.scan.project_files import ProjectFiles, folder_of, matches_glob
 from gitmem.scan.tool_settings import Settings
 
 _MANAGERS = {
@@ -35,11 +35,11 @@ _TYPESCRIPT_RULES = ("strict", "noUncheckedIndexedAccess", "noImplicitAny", "tar
 def read_node(files: ProjectFiles, facts: Facts) -> None:
     # From the bottom up, as a workspace's root calls the scripts of its packages.
     folders = files.folders_with("package.json")
-    withheld = {folder: _withheld(files, facts, folder) for folder in reversed(folders)}
+    excluded = {folder: _excluded_scripts(files, facts, folder) for folder in reversed(folders)}
     for folder in folders:
         if manifest := files.settings(f"{folder}package.json"):
             _read_package(files, facts, folder, manifest)
-            _read_scripts(files, facts, folder, withheld[folder])
+            _read_scripts(files, facts, folder, excluded[folder])
             _read_linters(files, facts, folder, manifest)
 
 
@@ -60,17 +60,15 @@ def _read_package(files: ProjectFiles, facts: Facts, folder: str, manifest: Sett
     facts.add_workspace(pnpm_workspace, files.settings(pnpm_workspace)["packages"].texts)
     for program, file in (manifest["bin"].fields or {name: manifest["bin"]}).items():
         if program and file.text:
-            facts.entry_points.append(f"{code(program)}: {_path(folder, file)}")
-    if manifest["main"].text:
-        facts.entry_points.append(f"{_path(folder, manifest['main'])} (main)")
-
-
-def _path(folder: str, file: Settings) -> str:
-    return code(folder + file.text.removeprefix("./"))
+            facts.entry_points.append(
+                f"{code(program)}: {code(folder + file.text.removeprefix('./'))}"
+            )
+    if main := manifest["main"].text:
+        facts.entry_points.append(f"{code(folder + main.removeprefix('./'))} (main)")
 
 
 def _manager(files: ProjectFiles, folder: str) -> str:
-    """Empty if no file names one."""
+    """Return the package manager that this folder or one above it uses, or ""."""
     named = files.settings(f"{folder}package.json")["packageManager"].text.partition("@")[0]
     if named in _MANAGERS.values():
         return named
@@ -86,26 +84,26 @@ def _scripts(files: ProjectFiles, folder: str) -> dict[str, str]:
     return {name: script.text for name, script in scripts.items() if script.text}
 
 
-def _withheld(files: ProjectFiles, facts: Facts, folder: str) -> set[str]:
+def _excluded_scripts(files: ProjectFiles, facts: Facts, folder: str) -> set[str]:
     scripts, tasks = _scripts(files, folder), {}
     for name, script in scripts.items():
         # npm-run-all and concurrently take patterns such as build:*.
         patterns = [w.strip("'\"").removeprefix("npm:") for w in script.split() if ":*" in w][:5]
-        called = [other for other in scripts if any(fits(other, p) for p in patterns)]
+        called = [other for other in scripts if any(matches_glob(other, p) for p in patterns)]
         tasks[name] = Task(script, [f"pre{name}", f"post{name}", *called])
-    withheld = shipping_tasks(files, folder, tasks, facts.withheld)
-    facts.withheld |= withheld
-    return withheld
+    excluded = deploy_tasks(files, folder, tasks, facts.excluded)
+    facts.excluded |= excluded
+    return excluded
 
 
-def _read_scripts(files: ProjectFiles, facts: Facts, folder: str, withheld: set[str]) -> None:
+def _read_scripts(files: ProjectFiles, facts: Facts, folder: str, excluded: set[str]) -> None:
     source, scripts = f"{folder}package.json", _scripts(files, folder)
     if manager := _manager(files, folder):
         facts.tools.append(manager)
         if not folder or files.first(folder, *_MANAGERS):
             facts.commands.append(Command(f"{manager} install", source, folder, "Install"))
     hooks = {f"{when}{name}" for when in ("pre", "post") for name in (*scripts, *_LIFECYCLE)}
-    left_out = {*withheld, *hooks, *_LIFECYCLE}
+    left_out = {*excluded, *hooks, *_LIFECYCLE}
     for name, script in scripts.items():
         if name in left_out or name[:1] in "-/" or "no test specified" in script:
             continue
@@ -118,27 +116,27 @@ def _read_scripts(files: ProjectFiles, facts: Facts, folder: str, withheld: set[
 
 def _read_linters(files: ProjectFiles, facts: Facts, folder: str, manifest: Settings) -> None:
     if typescript := files.settings(source := f"{folder}tsconfig.json"):
-        rules = stated(typescript["compilerOptions"], *_TYPESCRIPT_RULES)
-        facts.add_convention("TypeScript", source, *rules, *stated(typescript, "extends"))
+        rules = describe(typescript["compilerOptions"], *_TYPESCRIPT_RULES)
+        facts.add_convention("TypeScript", source, *rules, *describe(typescript, "extends"))
     source, eslint = tool_settings(files, folder, "eslint", manifest["eslintConfig"])
     if source:
         levels = {name: "".join(rule.texts[:1]) for name, rule in eslint["rules"].fields.items()}
         errors = [name for name, level in levels.items() if level in ("error", "2")]
         enforced = f"errors {listing(errors, show=value)}" if errors else ""
-        facts.add_convention("ESLint", source, *stated(eslint, "extends"), enforced)
+        facts.add_convention("ESLint", source, *describe(eslint, "extends"), enforced)
     source, prettier = tool_settings(files, folder, "prettier", manifest["prettier"])
     if source:
-        facts.add_convention("Prettier", source, *stated(prettier, *_PRETTIER_RULES))
+        facts.add_convention("Prettier", source, *describe(prettier, *_PRETTIER_RULES))
     if biome := files.settings(source := files.first(folder, "biome.json", "biome.jsonc")):
-        rules = stated(biome["formatter"], "indentStyle", "indentWidth", "lineWidth")
-        rules += stated(biome["javascript"]["formatter"], "quoteStyle", "semicolons")
+        rules = describe(biome["formatter"], "indentStyle", "indentWidth", "lineWidth")
+        rules += describe(biome["javascript"]["formatter"], "quoteStyle", "semicolons")
         facts.add_convention("Biome", source, *rules)
 
 
 def tool_settings(
     files: ProjectFiles, folder: str, tool: str, in_manifest: Settings
 ) -> tuple[str, Settings]:
-    """The file that configures a tool. One that is a program is named, but not read."""
+    """Return a tool's config file and its settings, which are empty if it is a script."""
     path = files.first(folder, f"{tool}.config.*", f".{tool}rc", f".{tool}rc.*")
     if not path:
         return f"{folder}package.json" if in_manifest else "", in_manifest

@@ -1,4 +1,4 @@
-"""The generated block in a note. Every byte outside it stays as it is."""
+"""Replace the generated block in a note, keeping every byte outside it."""
 
 import re
 from collections.abc import Sequence
@@ -17,14 +17,14 @@ from gitmem.promotion.block import (
 )
 from gitmem.store.store import Store
 
-_SEAL = "<!-- Made by gitmem scan: write outside this block. Seal {} -->"
+_FOOTER = "<!-- Made by gitmem scan: write outside this block. Seal {} -->"
 _SCANNED = BlockKind(
-    "scanned", SCAN_START, SCAN_END, re.compile(re.escape(_SEAL).replace(r"\{\}", r"(\w+)"))
+    "scanned", SCAN_START, SCAN_END, re.compile(re.escape(_FOOTER).replace(r"\{\}", r"(\w+)"))
 )
 
 
 class NoteFile:
-    """Opening one fails if writing it could lose what a person wrote."""
+    """A note on disk. Opening it raises if writing could lose what a person wrote."""
 
     def __init__(self, store: Store, path: str) -> None:
         self._data = _read(store, path)
@@ -46,10 +46,10 @@ class NoteFile:
             )
 
     def with_generated(self, title: str, lines: Sequence[str]) -> bytes | None:
-        """The file's new content, or None if it needs no change."""
+        """Return the file's bytes with these lines as its block, or None if nothing changes."""
         if not lines and not self.generated:
             return None
-        body = ["", *lines, "", _SEAL.format(seal_of("\n".join(lines)))] if lines else []
+        body = ["", *lines, "", _FOOTER.format(seal_of("\n".join(lines)))] if lines else []
         text = f"# {title}\n" if self._data is None else self._text
         text = with_lines(text, self._block, [SCAN_START, *body, SCAN_END])
         data = encode_exactly(text, self._mark, self._codec)

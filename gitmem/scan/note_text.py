@@ -1,4 +1,4 @@
-"""The facts as notes. Agents read them at every start, so each part has a cap."""
+"""Format the facts as notes. Agents read them at every start, so each part has a size limit."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -7,7 +7,13 @@ from gitmem.scan.escape import CODE_WIDTH, code, listing, more, prose
 from gitmem.scan.facts import PURPOSES, Command, Convention, Facts
 
 # In characters. With the domain note, all of them come to about 1,500 tokens.
-_ROOM = {"folders": 550, "packages": 400, "entry points": 250, "conventions": 900, "commands": 1100}
+_BUDGET = {
+    "folders": 550,
+    "packages": 400,
+    "entry points": 250,
+    "conventions": 900,
+    "commands": 1100,
+}
 _MAIN_PER_PURPOSE = 3
 
 
@@ -33,9 +39,9 @@ def architecture_lines(facts: Facts) -> list[str]:
         if one.folder
     ]
     return _paragraphs(
-        _section("Folders", _bullets(facts.folders, _ROOM["folders"])),
-        _section("Packages", _bullets([*facts.workspaces, *packages], _ROOM["packages"])),
-        _section("Entry points", _bullets(facts.entry_points, _ROOM["entry points"])),
+        _section("Folders", _bullets(facts.folders, _BUDGET["folders"])),
+        _section("Packages", _bullets([*facts.workspaces, *packages], _BUDGET["packages"])),
+        _section("Entry points", _bullets(facts.entry_points, _BUDGET["entry points"])),
     )
 
 
@@ -46,9 +52,10 @@ def convention_lines(facts: Facts) -> list[str]:
         sources[one._replace(source="")].append(one.source)
 
     def line(one: Convention) -> str:
-        return f"{one.tool} ({listing(sources[one], 1)}){': ' * bool(one.rules)}{one.rules}"
+        name = f"{one.tool} ({listing(sources[one], 1)})"
+        return f"{name}: {one.rules}" if one.rules else name
 
-    return _bullets(map(line, sources), _ROOM["conventions"])
+    return _bullets(map(line, sources), _BUDGET["conventions"])
 
 
 def workflow_lines(facts: Facts) -> list[str]:
@@ -56,11 +63,12 @@ def workflow_lines(facts: Facts) -> list[str]:
     for command in (*sorted(facts.commands, key=_depth), *facts.ci_commands):
         by_source[command.source].setdefault(command.from_root, command)
     commands = [command for own in by_source.values() for command in own.values()]
-    room, chosen = _ROOM["commands"], set()
+    budget, chosen = _BUDGET["commands"], set()
     headed: set[str] = set()
     for command in _by_priority(filter(_fits_a_line, commands)):
-        size = len(_bullet(command)) + (0 if command.source in headed else len(command.source) + 8)
-        if (room := room - size) < 0:
+        heading = 0 if command.source in headed else len(command.source) + 8
+        budget -= heading + len(_bullet(command))
+        if budget < 0:
             break
         chosen.add(command)
         headed.add(command.source)
@@ -82,11 +90,10 @@ WRITERS: dict[str, Callable[[Facts], list[str]]] = {
 
 
 def _main_commands(facts: Facts, purpose: str) -> list[str]:
-    """A manifest at the root speaks for its like below, and CI only where no manifest does."""
+    """Return a purpose's commands, from CI if no manifest has any. The root's hide repeats."""
     own = [one for one in facts.commands if one.purpose == purpose]
-    own = own or [
-        one for one in facts.ci_commands if one.purpose == purpose and "$" not in one.text
-    ]
+    from_ci = [one for one in facts.ci_commands if one.purpose == purpose and "$" not in one.text]
+    own = own or from_ci
     at_root = {one.source for one in own if not one.folder}
     return [
         one.from_root
@@ -96,7 +103,7 @@ def _main_commands(facts: Facts, purpose: str) -> list[str]:
 
 
 def _by_priority(commands: Iterable[Command]) -> list[Command]:
-    """Files take turns, so that a long one cannot crowd out the rest. The root's go first."""
+    """Interleave the files' commands, the root's first, so that no file crowds out the rest."""
     taken: Counter[str] = Counter()
     turns = {}
     for command in sorted(commands, key=lambda command: not command.purpose):
@@ -110,18 +117,20 @@ def _depth(command: Command) -> int:
 
 
 def _fits_a_line(command: Command) -> bool:
-    """A command that is cut short, or loses a character, would be another command."""
+    """Return whether a command can be shown exactly. A shortened one would be wrong."""
     return len(command.from_root) <= CODE_WIDTH and command.from_root.isprintable()
 
 
 def _bullet(command: Command) -> str:
-    return f"- {code(command.from_root)}{': ' * bool(command.remark)}{command.remark}"
+    line = f"- {code(command.from_root)}"
+    return f"{line}: {command.remark}" if command.remark else line
 
 
-def _bullets(items: Iterable[str], room: int) -> list[str]:
+def _bullets(items: Iterable[str], budget: int) -> list[str]:
     distinct, lines = list(dict.fromkeys(items)), list[str]()
     for item in distinct:
-        if (room := room - len(item) - 3) < 0 and lines:
+        budget -= len(item) + 3
+        if budget < 0 and lines:
             return [*lines, f"- and {more(len(distinct) - len(lines))}"]
         lines.append(f"- {item}")
     return lines

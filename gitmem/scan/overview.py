@@ -1,4 +1,4 @@
-"""The project's name and what it is: from the root's manifest, or else from the README."""
+"""Find the project's name and description in the root's manifest, or else in the README."""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from gitmem.scan.project_files import ProjectFiles
 _READMES = tuple(
     f"[Rr][Ee][Aa][Dd][Mm][Ee]{end}" for end in (".md", ".markdown", ".rst", ".txt", "")
 )
-_EXAMINED = 16_000
-_LONGEST_OPENING = 240
+_MAX_READ = 16_000
+_MAX_OPENING = 240
 _STOP = re.compile(r"(?<=[\w)`]{2})[.!?](?=\s+(\w))|[。！？]")
 _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
 _UNDERLINED = re.compile(r"^(?:[=*#~-]{3,}\n)?(\S.*)\n([=*#~-])\2{2,} *$", re.MULTILINE)
@@ -40,16 +40,16 @@ def read_overview(files: ProjectFiles, facts: Facts) -> None:
     if best:
         facts.name, facts.overview = best.name, best.description
     if not (facts.name and facts.overview):
-        title, paragraph = _read_readme(files.text(files.first("", *_READMES))[:_EXAMINED])
+        title, paragraph = _read_readme(files.text(files.first("", *_READMES))[:_MAX_READ])
         facts.name, facts.overview = facts.name or title, facts.overview or paragraph
     facts.overview = _opening(facts.overview.strip())
 
 
 def _opening(text: str) -> str:
-    """Two sentences if they are short, and else one."""
+    """Return the first two sentences if they are short, and else the first."""
     stops = (stop for stop in _STOP.finditer(text) if not stop[1] or stop[1].isupper())
     first, second, *_ = *(stop.end() for stop in stops), len(text), len(text)
-    return text[: second if second <= _LONGEST_OPENING else first]
+    return text[: second if second <= _MAX_OPENING else first]
 
 
 def _read_readme(text: str) -> tuple[str, str]:
@@ -66,7 +66,7 @@ def _read_readme(text: str) -> tuple[str, str]:
 
 
 def _blocks(text: str) -> Iterator[str]:
-    """Headings and paragraphs, each as one line without links, images and tags."""
+    """Yield headings and paragraphs, each as one line without links, images and tags."""
     text = _NOT_PROSE.sub("\n", FRONT_MATTER.sub("", text))
     text = _UNDERLINED.sub(lambda found: f"{'#' if found[2] == '=' else '##'} {found[1]}", text)
     text = _HTML_HEADING.sub(lambda h: f"\n{'#' * int(h[1])} {' '.join(h[2].split())}\n", text)

@@ -1,8 +1,9 @@
-"""The files that a scan may read: those that git tracks, or would."""
+"""List and read the files that git tracks, or would track, for a scan."""
 
 import posixpath
 from collections import defaultdict
 from fnmatch import fnmatchcase
+from functools import cache
 
 from gitmem.formats.encoding import decode
 from gitmem.git.repository import Repository
@@ -15,18 +16,18 @@ INSTALLED = frozenset(("node_modules", "__pycache__", "venv", "site-packages"))
 VENDORED = INSTALLED | {"vendor", "third_party", "third-party"}
 
 # A manifest in one of these describes something other than the project.
-_ASIDE = VENDORED | {
+_NOT_THE_PROJECT = VENDORED | {
     *("test", "tests", "testdata", "fixtures", "__fixtures__", "__tests__"),
     *("example", "examples", "samples", "template", "templates"),
 }
-_DEEPEST_MANIFEST = 2
-_MOST_MANIFESTS = 300
-_LONGEST_PATTERN = 200
+_MAX_DEPTH = 2
+_MAX_MANIFESTS = 300
+_MAX_PATTERN = 200
 _LANGUAGES = {".toml": "TOML", ".json": "JSON", ".jsonc": "JSON", ".yaml": "YAML", ".yml": "YAML"}
 
 
 class ProjectFiles:
-    """A folder is "" for the root, and ends in a slash otherwise."""
+    """Cached access to the files. A folder is "" for the root, and otherwise ends in "/"."""
 
     def __init__(self, repo: Repository) -> None:
         self._root, self._snapshot = repo.root, Snapshot(repo)
@@ -34,7 +35,7 @@ class ProjectFiles:
         self.warnings: list[str] = []
         self._listed = set(self.paths)
         self._names: dict[str, list[str]] = defaultdict(list)
-        self._texts: dict[str, str | None] = {}
+        self._text = cache(self._read)
         self._settings: dict[str, Settings] = {}
         for path in self.paths:
             folder, slash, name = path.rpartition("/")
@@ -46,7 +47,7 @@ class ProjectFiles:
         return path in self._listed
 
     def matching(self, folder: str, *patterns: str) -> list[str]:
-        """The paths directly in a folder, in the order of the patterns."""
+        """Return the matching paths directly in a folder, in the order of the patterns."""
         names = self._names.get(folder, ())
         return [folder + name for p in patterns for name in names if fnmatchcase(name, p)]
 
@@ -54,22 +55,22 @@ class ProjectFiles:
         return next(iter(self.matching(folder, *patterns)), "")
 
     def nearest(self, folder: str, *names: str) -> str:
-        """In the folder or above it, as a workspace's lock file is."""
+        """Return the closest file with one of the names, in the folder or above it, or ""."""
         found = next((folder + name for name in names if folder + name in self), "")
         return found if found or not folder else self.nearest(folder_of(folder[:-1]), *names)
 
     def folders_with(self, *names: str) -> list[str]:
-        """The project's own folders that have one of these manifests, from the root down."""
+        """Return the project's own folders that have one of these manifests, root first."""
         found = [f for f in self._own_folders if any(f + name in self for name in names)]
-        if len(found) > _MOST_MANIFESTS:
-            self._warn(f"Read only {_MOST_MANIFESTS} of the folders that have a {names[0]}.")
-        return found[:_MOST_MANIFESTS]
+        if len(found) > _MAX_MANIFESTS:
+            self._warn(f"Read only {_MAX_MANIFESTS} of the folders that have a {names[0]}.")
+        return found[:_MAX_MANIFESTS]
 
     def folders_under(self, folder: str) -> list[str]:
         return sorted(found for found in self._names if found.startswith(folder))
 
     def text(self, path: str, *, quiet: bool = False) -> str:
-        """`quiet` is for a file that may well be no text, such as a program."""
+        """Return a file's text, or "". `quiet` drops the warning, for a file that may be binary."""
         before = len(self.warnings)
         text = self._text(path)
         if quiet:
@@ -77,7 +78,7 @@ class ProjectFiles:
         return text or ""
 
     def settings(self, path: str, language: str = "") -> Settings:
-        """Nothing for a file that is missing, or that is skipped with a warning."""
+        """Parse a settings file. The result is empty if the file is missing or invalid."""
         if path not in self._settings:
             self._settings[path] = Settings()
             language = language or _LANGUAGES.get(posixpath.splitext(path)[1], "INI")
@@ -95,12 +96,9 @@ class ProjectFiles:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
-    def _text(self, path: str) -> str | None:
-        if path not in self._texts:
-            self._texts[path] = self._read(path) if path in self else None
-        return self._texts[path]
-
     def _read(self, path: str) -> str | None:
+        if path not in self:
+            return None
         data = self._snapshot.read(path)
         if data is None:
             is_link = (self._root / path).is_symlink()
@@ -115,9 +113,9 @@ class ProjectFiles:
         return None
 
 
-def fits(name: str, pattern: str) -> bool:
-    """For a manifest's own patterns. To compile a long one can take quadratic time."""
-    return len(pattern) <= _LONGEST_PATTERN and fnmatchcase(name, pattern)
+def matches_glob(name: str, pattern: str) -> bool:
+    """Match a manifest's glob. A long one never matches, as it can take quadratic time."""
+    return len(pattern) <= _MAX_PATTERN and fnmatchcase(name, pattern)
 
 
 def folder_of(path: str) -> str:
@@ -126,4 +124,6 @@ def folder_of(path: str) -> str:
 
 def _may_hold_a_manifest(folder: str) -> bool:
     steps = folder.split("/")[:-1]
-    return len(steps) <= _DEEPEST_MANIFEST and not any(s in _ASIDE or s[:1] == "." for s in steps)
+    return len(steps) <= _MAX_DEPTH and not any(
+        s in _NOT_THE_PROJECT or s[:1] == "." for s in steps
+    )

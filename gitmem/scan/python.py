@@ -1,13 +1,13 @@
-"""Python projects: pyproject.toml, setup.cfg, setup.py, requirements and the tools' settings."""
+"""Scan Python projects: pyproject.toml, setup.cfg, setup.py, requirements, tools' settings."""
 
 import re
 import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitmem.scan.deploy_commands import Task, is_shipping_name, shipping_tasks
+from gitmem.scan.deploy_commands import Task, deploy_tasks, is_deploy_name
 from gitmem.scan.escape import code
-from gitmem.scan.facts import Command, Facts, Package, purpose_of_task, stated
+from gitmem.scan.facts import Command, Facts, Package, describe, purpose_of_task
 from gitmem.scan.project_files import ProjectFiles
 from gitmem.scan.tool_settings import Settings
 
@@ -21,7 +21,7 @@ _LIBRARIES = (
 
 
 class _Tool(NamedTuple):
-    """Besides its `own_files`, it may have a section in pyproject.toml, setup.cfg or tox.ini."""
+    """A tool, configured in its `own_files` or in pyproject.toml, setup.cfg or tox.ini."""
 
     name: str
     command: str
@@ -46,7 +46,7 @@ _CHECKERS = (
 
 def read_python(files: ProjectFiles, facts: Facts) -> None:
     for folder in files.folders_with(*_MANIFESTS, "pytest.ini", "tox.ini"):
-        # What builds the manual is no part of the project's own stack.
+        # Tools that build the documentation are not part of the project's stack.
         if folder not in ("doc/", "docs/"):
             _PythonProject(files, facts, folder).read()
 
@@ -86,9 +86,8 @@ class _PythonProject:
                 or self.tool["poetry"]["dependencies"]["python"]
                 or self.setup_cfg["options"]["python_requires"]
             )
-            self.facts.add_language(
-                "Python", version.text or _keyword(self.setup_py, "python_requires")
-            )
+            required = version.text or _keyword(self.setup_py, "python_requires")
+            self.facts.add_language("Python", required)
         self.facts.tools += filter(None, [self.manager])
         self.facts.add_libraries(_LIBRARIES, self.dependencies)
         members = self.tool["uv"]["workspace"]["members"].texts
@@ -119,9 +118,9 @@ class _PythonProject:
         runners = {"poe": self.tool["poe"]["tasks"], "pdm run": self.tool["pdm"]["scripts"]}
         for runner, table in runners.items():
             tasks = {name: _task(task) for name, task in table.fields.items() if name[:1].isalnum()}
-            withheld = shipping_tasks(self.files, self.folder, tasks, self.facts.withheld)
-            self.facts.withheld |= withheld
-            for name in (name for name in tasks if name not in withheld):
+            excluded = deploy_tasks(self.files, self.folder, tasks, self.facts.excluded)
+            self.facts.excluded |= excluded
+            for name in (name for name in tasks if name not in excluded):
                 command = f"{runner} {shlex.quote(name)}"
                 command = self._managed(command) if runner == "poe" else command
                 self._add(command, "pyproject.toml", purpose_of_task(name))
@@ -143,7 +142,7 @@ class _PythonProject:
         for name, target in scripts.fields.items():
             if target.text:
                 self.facts.entry_points.append(f"{code(name)}: {code(target.text)}")
-                if not is_shipping_name(name):
+                if not is_deploy_name(name):
                     self._add(self._managed(shlex.quote(name)), "pyproject.toml", "Run")
         if self._is_django:
             self.facts.entry_points.append(code(f"{self.folder}manage.py"))
@@ -152,11 +151,11 @@ class _PythonProject:
     def _read_checkers(self) -> None:
         for tool in _CHECKERS:
             source, settings = self._settings_of(tool)
-            command, rules = tool.command, stated(settings, *tool.rules)
+            command, rules = tool.command, describe(settings, *tool.rules)
             if tool.name == "ruff":
-                rules += stated(settings["lint"] or settings, "select", "extend-select", "ignore")
-                rules += stated(settings["format"], "quote-style", "indent-style")
-                rules += stated(settings["lint"]["pydocstyle"], "convention")
+                rules += describe(settings["lint"] or settings, "select", "extend-select", "ignore")
+                rules += describe(settings["format"], "quote-style", "indent-style")
+                rules += describe(settings["lint"]["pydocstyle"], "convention")
             elif tool.name == "mypy" and any(settings[k] for k in ("files", "packages", "modules")):
                 command = "mypy"
             elif tool.name == "importlinter":
@@ -165,7 +164,8 @@ class _PythonProject:
             if source:
                 name = tool.name.replace("importlinter", "import-linter")
                 self.facts.add_convention(name, self.folder + source, *rules)
-            if command and (source := source or self.dependencies.get(tool.name, "")):
+            source = source or self.dependencies.get(tool.name, "")
+            if command and source:
                 self._add(self._managed(command), source, "Lint")
 
     @property
@@ -185,7 +185,7 @@ class _PythonProject:
         return "", Settings()
 
     def _dependencies(self) -> Iterator[tuple[str, str]]:
-        """Each name, with the file that has it."""
+        """Yield each dependency's name, and the file that lists it."""
         poetry, pipfile = self.tool["poetry"], self.files.settings(f"{self.folder}Pipfile", "TOML")
         lists = [self.project["dependencies"], self.tool["uv"]["dev-dependencies"]]
         lists += self.project["optional-dependencies"].fields.values()
@@ -215,7 +215,7 @@ class _PythonProject:
 
 
 def _keyword(setup_py: str, name: str) -> str:
-    """An argument of setup() that is one plain string. The file is never run."""
+    """Return a plain string argument of setup(), without running the file."""
     arguments = re.split(r"\bsetup\(", setup_py, maxsplit=1)[1:]
     found = re.search(rf"""\b{name} ?= ?(["'])([^"'\n]{{1,500}})\1\s*[,)]""", "".join(arguments))
     return found[2] if found else ""

@@ -1,11 +1,11 @@
-"""Rust projects: Cargo.toml, and the settings of rustfmt and Clippy."""
+"""Scan Rust projects: Cargo.toml, and the settings of rustfmt and Clippy."""
 
 import shlex
 
-from gitmem.scan.deploy_commands import is_shipping_name
+from gitmem.scan.deploy_commands import is_deploy_name
 from gitmem.scan.escape import code, listing, value
-from gitmem.scan.facts import Command, Facts, Package, stated
-from gitmem.scan.project_files import ProjectFiles, fits, folder_of
+from gitmem.scan.facts import Command, Facts, Package, describe
+from gitmem.scan.project_files import ProjectFiles, folder_of, matches_glob
 from gitmem.scan.tool_settings import Settings
 
 _LIBRARIES = (
@@ -38,13 +38,13 @@ def read_rust(files: ProjectFiles, facts: Facts) -> None:
 
 
 def _workspace_of(files: ProjectFiles, folder: str) -> str | None:
-    """The folder above whose commands cover this crate."""
+    """Return the folder of the workspace that this crate is a member of, if any."""
     above = folder
     while above:
         above = folder_of(above[:-1])
         members = files.settings(f"{above}Cargo.toml")["workspace"]["members"].texts
         own = folder.removeprefix(above).rstrip("/")
-        if any(fits(own, member.removeprefix("./").rstrip("/")) for member in members):
+        if any(matches_glob(own, member.removeprefix("./").rstrip("/")) for member in members):
             return above
     return None
 
@@ -55,10 +55,9 @@ def _read_targets(
     package = manifest["package"]["name"].text
     if not package:
         return
-    found = {
-        path: path.rpartition("/")[2][:-3] for path in files.matching(f"{folder}src/bin/", "*.rs")
-    }
-    programs = {f"{folder}src/main.rs": package} | found
+    programs = {f"{folder}src/main.rs": package}
+    for path in files.matching(f"{folder}src/bin/", "*.rs"):
+        programs[path] = path.rpartition("/")[2].removesuffix(".rs")
     for target in manifest["bin"].items:
         if target["name"].text and target["path"].text:
             programs[folder + target["path"].text.removeprefix("./")] = target["name"].text
@@ -68,9 +67,10 @@ def _read_targets(
     for path, name in programs.items():
         facts.entry_points.append(f"{code(name)}: {code(path)}")
         command = "cargo run" if root is None else f"cargo run -p {shlex.quote(package)}"
-        command += f" --bin {shlex.quote(name)}" * (len(programs) > 1)
+        if len(programs) > 1:
+            command += f" --bin {shlex.quote(name)}"
         where = folder if root is None else root
-        if not is_shipping_name(name):
+        if not is_deploy_name(name):
             facts.commands.append(Command(command, f"{where}Cargo.toml", where, "Run"))
     if root is None and (library := f"{folder}src/lib.rs") in files:
         facts.entry_points.append(f"{code(library)} (library)")
@@ -79,11 +79,11 @@ def _read_targets(
 def _read_linters(
     files: ProjectFiles, facts: Facts, folder: str, manifest: Settings
 ) -> dict[str, str]:
-    """Returns the commands that the settings call for, each with its purpose."""
+    """Record the lint settings, and return the commands that they imply, with purposes."""
     commands, source = {}, f"{folder}Cargo.toml"
     workspace = manifest["workspace"]
     lints = workspace["lints"] or manifest["lints"]
-    if edition := stated(workspace["package"] or manifest["package"], "edition"):
+    if edition := describe(workspace["package"] or manifest["package"], "edition"):
         facts.add_convention("Rust", source, *edition)
     for tool, title in (("rust", "rustc lints"), ("clippy", "Clippy lints")):
         levels = {name: (s["level"] or s).text for name, s in lints[tool].fields.items()}
@@ -94,11 +94,13 @@ def _read_linters(
         if rules := [f"{k} {listing(names, show=value)}" for k, names in named.items() if names]:
             facts.add_convention(title, source, *rules)
     if clippy := files.settings(path := files.first(folder, "clippy.toml", ".clippy.toml")):
-        rules = stated(clippy, "msrv", "cognitive-complexity-threshold", "too-many-lines-threshold")
+        rules = describe(
+            clippy, "msrv", "cognitive-complexity-threshold", "too-many-lines-threshold"
+        )
         facts.add_convention("Clippy", path, *rules)
     if clippy or lints["clippy"]:
         commands["cargo clippy --workspace" if workspace else "cargo clippy"] = "Lint"
     if rustfmt := files.settings(path := files.first(folder, "rustfmt.toml", ".rustfmt.toml")):
-        facts.add_convention("rustfmt", path, *stated(rustfmt, *_RUSTFMT_RULES))
+        facts.add_convention("rustfmt", path, *describe(rustfmt, *_RUSTFMT_RULES))
         commands["cargo fmt --all --check"] = "Lint"
     return commands

@@ -1,4 +1,4 @@
-"""Writing and refreshing the workspace notes, as one commit."""
+"""Scan the repository, and write the workspace notes as one commit."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
@@ -9,16 +9,30 @@ from gitmem.model.errors import GitmemError
 from gitmem.notes.read import FIRST, MOST_LINES, note_paths, path_named
 from gitmem.promotion.block import decode_exactly
 from gitmem.scan import note_text
+from gitmem.scan.ci import read_ci
 from gitmem.scan.domain_note import domain_lines
+from gitmem.scan.facts import Facts
+from gitmem.scan.folders import read_folders
+from gitmem.scan.go import read_go
+from gitmem.scan.make import read_make
+from gitmem.scan.node import read_node
 from gitmem.scan.note_file import NoteFile
+from gitmem.scan.overview import read_overview
 from gitmem.scan.project_files import ProjectFiles
-from gitmem.scan.readers import survey
+from gitmem.scan.python import read_python
+from gitmem.scan.rust import read_rust
+from gitmem.scan.shared_tools import read_common_settings
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
 from gitmem.store.save import save, save_around_edits
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
+# Makefiles and CI call the manifests' tasks, so they are read after those.
+_READERS = (
+    *(read_python, read_node, read_rust, read_go, read_make, read_ci),
+    *(read_common_settings, read_folders, read_overview),
+)
 _TITLES = {
     FIRST: "Overview",
     "architecture": "Architecture",
@@ -30,9 +44,9 @@ _TITLES = {
 
 @dataclass(frozen=True, kw_only=True)
 class ScanResult(CommitOutcome):
-    """`paths` are the notes that changed, or would, and `texts` has the generated part of each.
+    """What a scan did. `paths` are the notes that changed, or in a dry run would.
 
-    `unchanged` are the generated notes that were up to date.
+    `texts` has the generated part of each. `unchanged` are the notes that were up to date.
     """
 
     paths: tuple[str, ...] = ()
@@ -42,9 +56,9 @@ class ScanResult(CommitOutcome):
 
 
 def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanResult:
-    """Warnings are returned and not reported, so that a caller can ask without a sound."""
+    """Write or refresh the notes. Warnings are only returned, so a caller can check silently."""
     files = ProjectFiles(store.repo)
-    facts = survey(files)
+    facts = collect_facts(files)
     warnings = files.warnings
     contents, texts, unchanged = {}, {}, []
     with nullcontext() if dry_run else write_lock(store):
@@ -78,6 +92,13 @@ def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanRes
     )
 
 
+def collect_facts(files: ProjectFiles) -> Facts:
+    facts = Facts()
+    for read in _READERS:
+        read(files, facts)
+    return facts
+
+
 def _save(store: Store, contents: Mapping[str, bytes], commit: bool) -> Saved:
     if not contents:
         return Saved(reason="no note changed")
@@ -96,7 +117,5 @@ def _length_warnings(
         except (GitmemError, OSError):
             continue
         if len(text.splitlines()) > MOST_LINES:
-            yield (
-                f"{path} has more than {MOST_LINES} lines. "
-                "Shorten it, or move details into learnings."
-            )
+            hint = "Shorten it, or move details into learnings."
+            yield f"{path} has more than {MOST_LINES} lines. {hint}"

@@ -1,7 +1,7 @@
-"""Conventions that belong to no language: EditorConfig, pre-commit and commitlint."""
+"""Scan the tools that belong to no language: EditorConfig, pre-commit and commitlint."""
 
 from gitmem.scan.escape import code, listing, value
-from gitmem.scan.facts import Command, Facts, stated
+from gitmem.scan.facts import Command, Facts, describe
 from gitmem.scan.node import tool_settings
 from gitmem.scan.project_files import ProjectFiles
 
@@ -15,14 +15,15 @@ def read_common_settings(files: ProjectFiles, facts: Facts) -> None:
     _read_pre_commit(files, facts)
     _read_commitlint(files, facts)
     for pattern, section in files.settings(".editorconfig").fields.items():
-        if pattern.strip() and (rules := stated(section, *_EDITOR_RULES)):
+        if pattern.strip() and (rules := describe(section, *_EDITOR_RULES)):
             facts.add_convention(f"Files {code(pattern, 60)}", ".editorconfig", *rules)
 
 
 def _read_pre_commit(files: ProjectFiles, facts: Facts) -> None:
     source = ".pre-commit-config.yaml"
     repos = files.settings(source)["repos"].items
-    if hooks := [id for repo in repos for hook in repo["hooks"].items if (id := hook["id"].text)]:
+    hooks = [hook["id"].text for repo in repos for hook in repo["hooks"].items if hook["id"].text]
+    if hooks:
         facts.add_convention("pre-commit", source, f"hooks {listing(hooks, 10, show=value)}")
         facts.commands.append(Command("pre-commit run --all-files", source, purpose="Lint"))
 
@@ -32,7 +33,7 @@ def _read_commitlint(files: ProjectFiles, facts: Facts) -> None:
     source, settings = tool_settings(files, "", "commitlint", in_manifest)
     if not source:
         return
-    rules = stated(settings, "extends")
+    rules = describe(settings, "extends")
     if not settings and _COMMIT_PRESET in files.text(source):
         rules.append(f"extends {code(_COMMIT_PRESET)}")
     for name in ("type-enum", "scope-enum", "header-max-length"):

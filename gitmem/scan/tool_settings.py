@@ -1,4 +1,4 @@
-"""Other tools' settings files, in which any value may be missing or of the wrong type."""
+"""Parse other tools' settings files, in which any value may be missing or of the wrong type."""
 
 import configparser
 import json
@@ -11,16 +11,16 @@ from ruamel.yaml.error import YAMLError
 
 from gitmem.formats.toml_reader import load_toml
 
-_DEEPEST = 40
+_MAX_DEPTH = 40
 # With aliases, a small YAML file can stand for a huge one.
-_MOST_ITEMS = 500
+_MAX_ITEMS = 500
 _STRING = r'("(?:\\.|[^"\\])*"?)'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])", re.DOTALL)
 
 
 class Settings:
-    """A place in a parsed file. Asking for what is not there gives something empty."""
+    """A value in a parsed file. Looking up a missing key gives an empty Settings."""
 
     def __init__(self, value: object = None) -> None:
         self._value = value
@@ -29,7 +29,7 @@ class Settings:
         return Settings(self._value.get(key) if isinstance(self._value, dict) else None)
 
     def __bool__(self) -> bool:
-        """An empty table is there too: `[tool.ruff]` alone says that ruff is used."""
+        """Return whether the value exists. An empty `[tool.ruff]` still says that ruff is used."""
         return self._value is not None
 
     @property
@@ -42,14 +42,14 @@ class Settings:
 
     @property
     def fields(self) -> dict[str, "Settings"]:
-        names = list(self._value)[:_MOST_ITEMS] if isinstance(self._value, dict) else []
+        names = list(self._value)[:_MAX_ITEMS] if isinstance(self._value, dict) else []
         return {name: self[name] for name in names}
 
     @property
     def items(self) -> list["Settings"]:
-        """A single value counts as a list of one."""
+        """The items of a list. A single value counts as a list of one."""
         if isinstance(self._value, list):
-            return [Settings(item) for item in self._value[:_MOST_ITEMS]]
+            return [Settings(item) for item in self._value[:_MAX_ITEMS]]
         return [self] if self else []
 
     @property
@@ -58,12 +58,12 @@ class Settings:
 
     @property
     def words(self) -> list[str]:
-        """For INI files, which write a list as one text."""
+        """The values split at commas and spaces, as INI files write lists."""
         return [word for text in self.texts for word in re.findall(r"[^\s,]+", text)]
 
 
 def parse_settings(text: str, language: str) -> Settings:
-    """Raises ValueError for text that is not in the language: TOML, JSON, YAML or INI."""
+    """Parse TOML, JSON, YAML or INI. Raise ValueError if the text is invalid."""
     parsers: dict[str, Callable[[str], Any]]
     parsers = {"TOML": load_toml, "JSON": _json, "YAML": _yaml, "INI": _ini}
     try:
@@ -74,7 +74,7 @@ def parse_settings(text: str, language: str) -> Settings:
 
 
 def _json(text: str) -> Any:
-    """tsconfig.json and its like may have comments and trailing commas."""
+    """Parse JSON with comments and trailing commas, as tsconfig.json may have."""
     return json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
 
 
@@ -83,7 +83,7 @@ def _ini(text: str) -> Any:
         interpolation=None, strict=False, allow_no_value=True, inline_comment_prefixes=("#",)
     )
     # configparser takes quadratic time over lines with no name, and spaces within a line.
-    if len(re.findall(r"(?m)^[^\S\n]*[=:]", text)) > _MOST_ITEMS:
+    if len(re.findall(r"(?m)^[^\S\n]*[=:]", text)) > _MAX_ITEMS:
         raise ValueError("INI")
     text = re.sub(r"(?<=\S)[^\S\n]{2,}", " ", text)
     # .editorconfig has a setting before its first section.
@@ -92,7 +92,7 @@ def _ini(text: str) -> Any:
 
 
 def _yaml(text: str) -> Any:
-    """Built from events: scalars stay as typed, GitLab's tags pass, and depth has a limit."""
+    """Parse YAML from events, to keep scalars as text, allow GitLab's tags and limit depth."""
     stream = YAML(typ="safe").parse(text)
     nodes = (event for event in stream if isinstance(event, events.NodeEvent))
     documents = [_yaml_value(event, stream, {}, 0) for event in nodes]
@@ -103,7 +103,7 @@ def _yaml(text: str) -> Any:
 def _yaml_value(event: Any, stream: Iterator[Any], anchors: dict[str, Any], depth: int) -> Any:
     if isinstance(event, events.AliasEvent):
         return anchors.get(event.anchor)
-    if depth > _DEEPEST:
+    if depth > _MAX_DEPTH:
         raise ValueError("YAML")
     if isinstance(event, events.ScalarEvent):
         value = event.value
@@ -125,6 +125,6 @@ def _yaml_mapping(children: list[Any]) -> dict[str, Any]:
     own = {key: value for key, value in pairs if isinstance(key, str)}
     merged = own.pop("<<", [])
     for other in merged[:10] if isinstance(merged, list) else [merged]:
-        if isinstance(other, dict) and len(other) <= _MOST_ITEMS:
+        if isinstance(other, dict) and len(other) <= _MAX_ITEMS:
             own = other | own
     return own

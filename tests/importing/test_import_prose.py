@@ -4,7 +4,7 @@ import os
 import pytest
 
 from gitmem.formats.markdown import fence_after
-from gitmem.importing.readers.markdown_blocks import blocks_of
+from gitmem.importing.readers.markdown_blocks import parse_blocks
 
 RULES = """# Web shop
 
@@ -127,7 +127,7 @@ def test_a_rule_keeps_its_sense(repo, text, summaries):
 
 
 def test_a_nested_list_stays_with_its_step_however_it_is_indented():
-    blocks = blocks_of(
+    blocks = parse_blocks(
         "Setup\n=====\n1. Build\n  - twice\n\n   Then wait.\n2. Ship\n\na | b\n-|-\n"
     )
     assert [(block.kind, block.line) for block in blocks] == [

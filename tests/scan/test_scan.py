@@ -7,7 +7,7 @@ import pytest
 
 from gitmem.notes.read import SCAN_END as END
 from gitmem.notes.read import SCAN_START as START
-from gitmem.scan.deploy_commands import says_to_ship
+from gitmem.scan.deploy_commands import has_deploy_command
 from tests.repos import posix_only
 
 AGENT = ".trw/workspace/AGENT.md"
@@ -265,7 +265,9 @@ def test_what_counts_as_shipping():
         *("cargo test --release", "pre-commit run -a", "commitlint --from HEAD~1", "git diff"),
         *("pytest tests/test_push.py", "./target/release/app", "cmake --build . --config Release"),
     )
-    assert [command for command in shipping + harmless if says_to_ship(command)] == list(shipping)
+    assert [command for command in shipping + harmless if has_deploy_command(command)] == list(
+        shipping
+    )
 
 
 def test_it_states_only_what_it_found(repo):

@@ -1,1 +1,1 @@
-"""One reader for each format that can be imported."""
+"""The readers of the import formats."""

@@ -1,16 +1,17 @@
-"""Read JSON and YAML files that hold one record or a list of them."""
+"""Read JSON, JSON Lines and YAML. Records are parsed one by one, so a bad one fails alone."""
 
 import json
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from gitmem.formats.learning_file import cut_by_comment
 from gitmem.formats.yaml_reader import Node, read_documents
-from gitmem.importing.field_names import TEXT_NAMES, is_known
-from gitmem.importing.readers.json_lines import parse_line
-from gitmem.importing.readers.record import Fields, Record, unix_text
-from gitmem.model.findings import invalid
+from gitmem.importing.field_mapping import TEXT_NAMES, known_names, redact_name
+from gitmem.importing.readers.record import LINE_END, Fields, Record, unix_text
+from gitmem.model import limits
+from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.normalize import canonical_name
 
 _LIST_NAMES = (
@@ -19,6 +20,9 @@ _LIST_NAMES = (
 )
 # These may describe the whole file, and so do not make it a record.
 _FILE_FIELDS = {"title", "description"}
+_SHAPE_HINT = 'Write one learning a line, such as {"summary": "…", "tags": ["…"]}.'
+# An escape such as \u00e9 takes up to six bytes for a character.
+_LONGEST_LINE = 6 * limits.FILE_BYTES
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 
@@ -38,10 +42,9 @@ def json_records(text: str) -> list[Record]:
     try:
         whole, end = _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
-        message = f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
-        raise invalid("syntax", message, "Fix the file.", line=error.lineno) from None
+        raise invalid("syntax", _not_json(error), "Fix the file.", line=error.lineno) from None
     except RecursionError:
-        raise invalid("limit", "nested too deeply", "Flatten it.") from None
+        raise _too_deep() from None
     spans = [(start, end)]
     if isinstance(whole, list):
         spans = list(_members(text, start))
@@ -58,8 +61,14 @@ def json_records(text: str) -> list[Record]:
         line, counted = line + text.count("\n", counted, first), first
         one = text[first:last]
         source = f'{{"content":{one}}}' if one[0] == '"' else one
-        records.append(Record(line, partial(parse_line, source)))
+        records.append(Record(line, partial(_json_fields, source)))
     return records
+
+
+def jsonl_records(text: str) -> list[Record]:
+    # Not splitlines: JSON strings may hold U+2028. Joined files leave byte-order marks mid-way.
+    lines = (line.strip(" \t\ufeff\x1a\x1e\xa0") for line in LINE_END.split(text))
+    return [Record(at, partial(_json_fields, line)) for at, line in enumerate(lines, 1) if line]
 
 
 def yaml_records(text: str) -> list[Record]:
@@ -80,6 +89,30 @@ def _yaml_fields(text: str, node: Node) -> Fields:
     return node.value if node.fields is not None else {"content": node.text}
 
 
+def _json_fields(line: str) -> Fields:
+    if len(line) > _LONGEST_LINE:
+        message = f"is over the limit of {limits.FILE_BYTES // 1024} KiB for a learning"
+        raise invalid("limit", message, "Shorten its detail.")
+    try:
+        # Numbers stay as they were written: a tag 1.10 is not 1.1.
+        record = json.loads(
+            line.removesuffix(","),
+            strict=False,
+            parse_float=str,
+            parse_int=str,
+            parse_constant=lambda _: None,
+            object_pairs_hook=_unique_fields,
+        )
+    except json.JSONDecodeError as error:
+        raise invalid("syntax", _not_json(error), _SHAPE_HINT) from None
+    except RecursionError:
+        raise _too_deep() from None
+    if not isinstance(record, dict):
+        raise invalid("syntax", "not a JSON object", _SHAPE_HINT)
+    _check_depth(record, 1)
+    return record
+
+
 def _lists_in(whole: Fields) -> list[str]:
     """Return the names of the fields that list records: none if `whole` is itself a record."""
     texts = {canonical_name(name) for name, value in whole.items() if isinstance(value, str)}
@@ -88,7 +121,7 @@ def _lists_in(whole: Fields) -> list[str]:
     lists = [name for name, value in whole.items() if isinstance(value, list)]
     if not any(canonical_name(name) in _LIST_NAMES for name in lists):
         return []
-    return [name for name in lists if not is_known(canonical_name(name)) or name == "notes"]
+    return [name for name in lists if canonical_name(name) not in known_names() or name == "notes"]
 
 
 def _members(text: str, start: int) -> Iterator[tuple[int, int]]:
@@ -101,4 +134,32 @@ def _members(text: str, start: int) -> Iterator[tuple[int, int]]:
 
 
 def _after_gap(text: str, position: int) -> int:
-    return gap.end() if (gap := _GAP.match(text, position)) else position
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def _unique_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in fields:
+            shown = redact_name(name)[:40]
+            raise invalid("duplicate_key", "given twice", "Keep one of the two.", field=shown)
+        fields[name] = value
+    return fields
+
+
+def _check_depth(value: Any, depth: int) -> None:
+    if isinstance(value, dict | list):
+        if depth > limits.YAML_DEPTH:
+            raise _too_deep()
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_depth(item, depth + 1)
+
+
+def _not_json(error: json.JSONDecodeError) -> str:
+    return f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+
+
+def _too_deep() -> InvalidInput:
+    message = f"nested deeper than the limit of {limits.YAML_DEPTH} levels"
+    return invalid("limit", message, "Flatten the value.")

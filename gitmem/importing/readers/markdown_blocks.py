@@ -1,18 +1,18 @@
-"""Markdown cut into headings, paragraphs, list items, tables and code. Code is never cut."""
+"""Parse a Markdown file into its front matter and its blocks. Code is never split."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from gitmem.formats.markdown import fence_after
-from gitmem.importing.readers.front_matter import split_front_matter
+from gitmem.formats.markdown import FRONT_MATTER, fence_after
+from gitmem.formats.yaml_reader import read_mapping
+from gitmem.importing.field_mapping import redact_name
 from gitmem.importing.readers.record import Fields, NothingToImport
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+from gitmem.model.findings import InvalidInput
+from gitmem.model.normalize import canonical_name
 
 BULLET = re.compile(r"^[ \t]*(?:[-*+•]|(\d{1,3})[.)])[ \t]+")
 FORBIDS = re.compile(
@@ -22,6 +22,7 @@ FORBIDS = re.compile(
 _TAG = re.compile(r"\s*</?[A-Za-z][\w-]*>\s*")
 _OWN_BLOCK = re.compile(r"\s*<!-- gitmem:(?:scan:)?(start|end) -->\s*")
 _ORDER = re.compile(r"(?i)(?:never|always|use|prefer|avoid|do not|don't) \S+ \S")
+_FIELD = re.compile(r"^(?=[\w\"'][\w\"' -]{0,60}:(?:\s|$))", re.MULTILINE)
 _TITLE_WORDS = 7
 
 Kind = Literal["heading", "paragraph", "item", "table", "code"]
@@ -37,6 +38,8 @@ _KINDS: dict[str, Kind] = {
 
 @dataclass
 class Block:
+    """A heading, paragraph, list item, table or piece of code, with its source lines."""
+
     kind: Kind
     line: int
     lines: list[str]
@@ -65,16 +68,46 @@ class MarkdownFile(NamedTuple):
 def parse_markdown(path: str, text: str) -> MarkdownFile:
     """Parse a file, dropping terminal colours. Raise NothingToImport if it has no text."""
     text = re.sub(r"\x1b\[[\d;]*m", "", text.replace("\xa0", " "))
-    front, body = split_front_matter("\n".join(line.rstrip() for line in text.split("\n")))
+    front, body = _split_front_matter("\n".join(line.rstrip() for line in text.split("\n")))
     generated, body = "<!-- gitmem:" in body, _without_markers(body)
-    blocks = blocks_of(body)
+    blocks = parse_blocks(body)
     if not blocks and (generated or not front.keys() & {"title", "summary", "description"}):
         raise NothingToImport("it holds only what gitmem wrote" if generated else "it has no text")
     return MarkdownFile(path, text, front, body, blocks)
 
 
+def _split_front_matter(text: str) -> tuple[Fields, str]:
+    """Return the fields, and the text with blank lines in their place."""
+    front = FRONT_MATTER.match(text)
+    if not front:
+        return {}, text
+    before, *pieces = _FIELD.split(front[1] or "")
+    if re.search(r"(?m)^[ \t]*[^#\s]", before) or (before.strip() and not pieces):
+        return {}, text
+    fields = {
+        canonical_name(redact_name(name)): value
+        for one in pieces
+        for name, value in _front_field(one).items()
+    }
+    return fields, "\n" * front[0].count("\n") + text[front.end() :]
+
+
+def _front_field(text: str) -> Fields:
+    """Parse one field leniently: Cursor's `globs: **/*`, or prose with a colon, is not YAML."""
+    name, _, rest = text.partition(":")
+    if not re.match(r" +[^\s\"'\[{|>#][^\n]* #\d", rest):
+        try:
+            return dict(read_mapping(text).value)
+        except InvalidInput:
+            pass
+    if rest.lstrip().startswith(("- ", "[")):
+        items = re.findall(r"(?:\{[^{}\n]*\}|[^,\n])+", rest.strip().strip("[]"))
+        return {name: [item.strip().removeprefix("- ").strip(" \"'") for item in items]}
+    return {name: " ".join(rest.split())}
+
+
 def _without_markers(text: str) -> str:
-    """What gitmem wrote, comments and bare tags become blank lines."""
+    """Replace gitmem's own blocks, comments and bare tags with blank lines."""
     lines, fence = text.split("\n"), ""
     own_start = comment_start = None
     for number, line in enumerate(lines):
@@ -95,10 +128,15 @@ def _without_markers(text: str) -> str:
     return "\n".join(lines)
 
 
-def blocks_of(text: str) -> list[Block]:
+def parse_blocks(text: str) -> list[Block]:
     """Return the top-level blocks, with each item of a list as a block of its own."""
+    from markdown_it import MarkdownIt  # Slow to import, and `--help` loads this module.
+
+    # These are left as paragraphs. The rule for quotations can also take quadratic time.
+    unused = ["inline", "html_block", "reference", "blockquote"]
+    parser = MarkdownIt("commonmark").enable("table").disable(unused)
     lines = text.split("\n")
-    tokens = _parser().parse("\n".join(_as_commonmark(lines)))
+    tokens = parser.parse("\n".join(_as_commonmark(lines)))
     blocks: list[Block] = []
     for token, inner in pairwise([*tokens, *tokens[:1]]):
         kind = _KINDS.get(token.type)
@@ -124,21 +162,9 @@ def blocks_of(text: str) -> list[Block]:
 
 
 def word_count(text: str) -> float:
-    """Chinese and Japanese have no spaces, and about two characters to a word."""
+    """Count words, taking two Chinese or Japanese characters for one."""
     rest, unspaced = re.subn(r"[\u3040-\u9fff]", " ", text)
     return len(re.findall(r"\S*\w\S*", rest[:2000])) + unspaced / 2
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    """Return a parser of blocks only. HTML, link definitions and quotations are paragraphs.
-
-    markdown-it's rule for quotations can take quadratic time.
-    """
-    from markdown_it import MarkdownIt  # Slow to import, and `--help` loads this module.
-
-    unused = ["inline", "html_block", "reference", "blockquote"]
-    return MarkdownIt("commonmark").enable("table").disable(unused)
 
 
 def _as_commonmark(lines: list[str]) -> Iterator[str]:
@@ -155,7 +181,7 @@ def _is_under_item(last: Block, block: Block) -> bool:
 
 
 def _mark_plain_headings(blocks: list[Block]) -> None:
-    """Plain text has a short line for a heading, before a list; a rules script has a comment."""
+    """Turn a short line before a list, or a `//` comment, into a heading."""
     for block, following in pairwise(blocks):
         title = block.text.removeprefix("//").strip()
         fits = word_count(title) <= _TITLE_WORDS and re.fullmatch(r"\w[^\n:=]*[\w)]", title)

@@ -1,6 +1,6 @@
-"""Learnings as one Markdown file, written and read.
+"""Write and read gitmem's Markdown export.
 
-Each is a heading, its detail as a quotation, and its other fields as a block of YAML.
+Each learning is a heading, its detail as a quotation, and its other fields as a block of YAML.
 """
 
 import re
@@ -21,7 +21,7 @@ def as_markdown(learnings: Iterable[Fields]) -> str:
     return "\n\n".join([FIRST_LINE, "# Learnings", *map(_section, learnings)]) + "\n"
 
 
-def digest_records(text: str) -> list[Record]:
+def export_records(text: str) -> list[Record]:
     before, *sections = re.split(r"(?m)^(?=## )", text)
     records, line = [], before.count("\n") + 1
     for section in sections:
@@ -37,9 +37,9 @@ def _section(learning: Fields) -> str:
     lines = [without_controls(line).rstrip() for line in learning.get("detail", "").splitlines()]
     quoted = "\n".join(f"> {line}".rstrip() for line in lines).replace("<!--", "&lt;!--")
     shown = f"## {heading}\n\n{quoted}".strip()
-    # What the prose cannot give back exactly stands among the fields as well.
-    said = _fields(shown)
-    rest = {name: value for name, value in learning.items() if said.get(name) != value}
+    # A summary or detail that would not read back exactly is repeated in the YAML.
+    read_back = _fields(shown)
+    rest = {name: value for name, value in learning.items() if read_back.get(name) != value}
     fields = "\n".join(line for name, value in rest.items() for line in field_lines(name, value))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", fields))])
     return f"{shown}\n\n{fence}yaml\n{fields}\n{fence}"
@@ -47,7 +47,7 @@ def _section(learning: Fields) -> str:
 
 def _fields(section: str) -> Fields:
     heading, _, rest = section.partition("\n")
-    # The first fence is the only one that is tried: each try reads on to the end.
+    # Try only the first fence, as each try can read to the end.
     opening = re.search(r"(?m)^`{3,}yaml *\n", rest)
     block = opening and _FIELDS.match(rest, opening.start())
     prose = rest[: block.start()] + rest[block.end() :] if block else rest

@@ -1,13 +1,13 @@
-"""Markdown files that are one learning each: notes, decision records, memories, solutions."""
+"""Read Markdown files that are one learning each: notes, decisions, memories, solutions."""
 
 import re
 from collections.abc import Callable, Sequence
 
 from gitmem.formats.markdown import sections_of
 from gitmem.formats.yaml_writer import field_lines
-from gitmem.importing.readers.markdown_blocks import Block, MarkdownFile, blocks_of, word_count
+from gitmem.importing.readers.markdown_blocks import Block, MarkdownFile, parse_blocks, word_count
 from gitmem.importing.readers.record import Fields, Record
-from gitmem.importing.summaries import opening_of
+from gitmem.importing.summaries import first_sentences
 from gitmem.model.dates import parse_date
 from gitmem.model.entry import STATUSES
 from gitmem.model.normalize import canonical_name, split_list
@@ -23,9 +23,10 @@ MEMORY_TYPES = {
     "reference": "note",
 }
 _DATES = ("created", "created_at", "created_date", "date", "last_updated", "updated", "modified")
+_KEPT_FIELDS = ("tags", "keywords", "category", "type", "files", "file_pattern", "source_type")
 _SHORT_TITLE_WORDS = 4
 _OPTION = re.compile(r"(?i)option|reject|alternative|consider")
-_GIVEN_UP = re.compile(
+_OBSOLETE = re.compile(
     r"^\W*(?:superse[dc]ed|deprecated|rejected|declined|withdrawn|abandoned|obsolete|replaced)"
     r"|(?<!partially )(?<!partly )\bsuperse[dc]ed by"
 )
@@ -43,25 +44,23 @@ def one_record(convert: Callable[[Fields, str], Fields]) -> Callable[[MarkdownFi
 
 
 def note(front: Fields, body: str) -> Fields:
-    """Front matter that a learning has no field for is kept at the end of the detail."""
+    """Convert a note. Front matter that a learning has no field for goes after the detail."""
     front = dict(front)
-    title, rest = _titled(body)
+    title, rest = _split_title(body)
     given = next((front.pop(name) for name in ("summary", "title") if _is_text(front, name)), "")
     if given and _words(given) != _words(title):
         title, rest = given, body
-    lead = _first_paragraph(blocks_of(rest))
+    lead = _first_paragraph(parse_blocks(rest))
     if not title or _is_cut_from(title, lead):
-        title = opening_of(lead or rest.strip().partition("\n")[0])
+        title = first_sentences(lead or rest.strip().partition("\n")[0])
     elif word_count(title) < _SHORT_TITLE_WORDS and lead:
-        title = opening_of(f"{title}: {lead}", after=len(title))
+        title = first_sentences(lead, title)
     fields: Fields = {"summary": title}
     if str(front.get("status")).lower() in STATUSES:
         fields["status"] = front.pop("status")
     if dated := next((name for name in _DATES if _is_date(str(front.get(name)))), None):
         fields["created"] = front.pop(dated)
-    for name in ("tags", "keywords", "category", "type", "files", "file_pattern", "source_type"):
-        if name in front:
-            fields[name] = front.pop(name)
+    fields |= {name: front.pop(name) for name in _KEPT_FIELDS if name in front}
     detail = "" if rest.split() == title.split() else rest.strip("\n").rstrip()
     others = [line for name, value in front.items() if value for line in field_lines(name, value)]
     return fields | {"detail": "\n\n".join(filter(None, (detail, "\n".join(others))))}
@@ -69,28 +68,29 @@ def note(front: Fields, body: str) -> Fields:
 
 def decision(front: Fields, body: str) -> Fields:
     front = dict(front)
-    title, rest = _titled(body)
+    title, rest = _split_title(body)
     title = str(front.pop("title", None) or title)
     name = re.sub(r"(?i)^(?:ADR[- ]?\d+\s*[.:–—-]?|\d+\s*[.:–—-]\s)\s*", "", title)
     outcome = str(front.pop("summary", None) or _first_paragraph(_section(rest, "decision")))
-    summary = opening_of(f"{name}: {outcome}", after=len(name)) if name and outcome else name
+    summary = first_sentences(outcome, name) if name and outcome else name
     fields = note(front | {"title": summary}, body)
     if outcome not in summary and outcome not in " ".join(body.split()):
         fields["detail"] = f"{outcome}\n\n{fields['detail']}"
-    status = str(front.get("status") or _stated(rest, "status")).lower()
-    if _GIVEN_UP.search(re.sub("~~.*?~~", "", status)):
+    status = str(front.get("status") or _labelled_value(rest, "status")).lower()
+    if _OBSOLETE.search(re.sub("~~.*?~~", "", status)):
         fields["status"] = "obsolete"
     elif re.match(r"\W*(?:proposed|draft)", status):
         fields["summary"] = f"Proposed: {fields['summary']}"
-    stated = _stated(rest, "date") or status
-    day = re.search(r"\d{4}-\d\d-\d\d|\Z", stated)
-    if _is_date(stated := (day and day[0]) or stated):
+    stated = _labelled_value(rest, "date") or status
+    if day := re.search(r"\d{4}-\d\d-\d\d", stated):
+        stated = day[0]
+    if _is_date(stated):
         fields.setdefault("created", stated)
     return fields | {"type": "decision"}
 
 
 def claude_memory(front: Fields, body: str) -> Fields:
-    front = flattened(front)
+    front = flatten_metadata(front)
     kind = str(front.pop("type", "")).lower()
     if _is_text(front, "description"):
         front |= {"summary": front.pop("description"), "keywords": [front.pop("name", None)]}
@@ -114,8 +114,8 @@ def tx_note(front: Fields, body: str) -> Fields:
     return fields | {"tags": [tag for tag in tags if tag != "learning"]}
 
 
-def flattened(front: Fields) -> Fields:
-    """With what stands under `metadata` beside the rest."""
+def flatten_metadata(front: Fields) -> Fields:
+    """Move the fields under `metadata` to the top level."""
     inner = front.get("metadata")
     if not isinstance(inner, dict):
         return dict(front)
@@ -123,9 +123,9 @@ def flattened(front: Fields) -> Fields:
     return {canonical_name(name): value for name, value in inner.items()} | outer
 
 
-def _titled(body: str) -> tuple[str, str]:
-    """The heading that the text starts with, if any, and the rest."""
-    blocks = blocks_of(body)
+def _split_title(body: str) -> tuple[str, str]:
+    """Return the title heading, if the text starts with one, and the rest."""
+    blocks = parse_blocks(body)
     if not blocks or blocks[0].kind != "heading":
         return "", body
     if blocks[0].level > 1 and any(block.level == blocks[0].level for block in blocks[1:]):
@@ -134,20 +134,19 @@ def _titled(body: str) -> tuple[str, str]:
 
 
 def _is_cut_from(title: str, lead: str) -> bool:
-    """Some tools make the title of a text's first words and a hash."""
+    """Return whether a title is just the text's first words, perhaps with a hash."""
     start = re.sub(r" [0-9a-f]{6}$", "", _words(title)).replace(" ", "")
     is_long = word_count(title) >= _SHORT_TITLE_WORDS
     return is_long and _words(lead).replace(" ", "").startswith(start)
 
 
 def _first_paragraph(blocks: Sequence[Block]) -> str:
-    """With the list that it introduces."""
-    for place, block in enumerate(blocks):
-        if block.kind in ("paragraph", "item") and not re.match(
-            r"(?i)\W*(?:status|date)\W*:", block.text
-        ):
+    """Return the first paragraph as one line, with any list that it introduces."""
+    for index, block in enumerate(blocks):
+        is_field = re.match(r"(?i)\W*(?:status|date)\W*:", block.text)
+        if block.kind in ("paragraph", "item") and not is_field:
             lead = " ".join(block.text.split()).removeprefix("- ").removeprefix("* ")
-            for item in blocks[place + 1 :] if lead.endswith((":", "because")) else ():
+            for item in blocks[index + 1 :] if lead.endswith((":", "because")) else ():
                 if item.kind != "item":
                     break
                 lead += f" {' '.join(item.text.split()[1:]).rstrip('.')};"
@@ -156,24 +155,24 @@ def _first_paragraph(blocks: Sequence[Block]) -> str:
 
 
 def _section(text: str, name: str) -> list[Block]:
-    """Its blocks, and those of its first part unless that is one of several options."""
+    """Return a named section's blocks, with its first subsection unless that is an option."""
     sections = list(sections_of(text))
     for section, part in zip(sections, [*sections[1:], sections[-1]], strict=True):
         if re.fullmatch(rf"(?i)[\W\d]*(?:the )?(?:{name})(?:s| outcome)?\W*", section.title):
             is_part = part.level > section.level and not _OPTION.search(part.title)
-            return blocks_of(text[section.start : part.end if is_part else section.end])[1:]
+            return parse_blocks(text[section.start : part.end if is_part else section.end])[1:]
     return []
 
 
-def _stated(text: str, name: str) -> str:
-    """The value of a `Name: value` line, or the start of the section of that name."""
+def _labelled_value(text: str, name: str) -> str:
+    """Return the value of a `Name: value` line, or else the section of that name."""
     if line := re.search(rf"(?im)^[-*_| ]{{0,6}}{name}[*_ ]*[:|][*_ ]*(\S[^|\n]*)", text[:2000]):
         return line[1].strip()
     return " ".join(block.text for block in _section(text, name))
 
 
 def _is_date(text: str) -> bool:
-    """One that is ambiguous counts, so that it is reported. "TBD" does not."""
+    """Return whether this is a date. An ambiguous one counts, so that it is reported."""
     try:
         parse_date(text)
     except ValueError as cause:

@@ -1,10 +1,10 @@
-"""The records of TRW, mulch and tx, in the terms of a learning."""
+"""Recognise the records of TRW, mulch and tx, and convert them to a learning's fields."""
 
 import re
 from typing import Any
 
 from gitmem.importing.readers.record import Fields
-from gitmem.importing.summaries import opening_of
+from gitmem.importing.summaries import first_sentences
 from gitmem.model.entry import STATUSES
 from gitmem.model.normalize import canonical_name
 
@@ -22,28 +22,29 @@ def is_tx(names: set[str]) -> bool:
 
 
 def from_trw(record: Fields) -> Fields:
-    """Its scores and counters are left behind: gitmem computes its own."""
-    given = _filled(record)
-    fields = _taken(given, "id", "summary", "detail", "tags", "type", "created")
+    """Convert a TRW entry, dropping its scores and counters: gitmem computes its own."""
+    given = _non_empty(record)
+    fields = _pick(given, "id", "summary", "detail", "tags", "type", "created")
     status = str(given.get("status", "active")).lower()
     fields["status"] = status if status in STATUSES else "obsolete"
-    evidence = _listed(given.get("evidence"))
-    more = [f"Evidence: {'; '.join(evidence)}"] * bool(evidence)
-    more += [f"Status: {status}"] * (status not in STATUSES)
+    evidence = _as_list(given.get("evidence"))
+    more = [f"Evidence: {'; '.join(evidence)}"] if evidence else []
+    if status not in STATUSES:
+        more.append(f"Status: {status}")
     fields["detail"] = _paragraphs(fields.get("detail"), *more)
-    fields["keywords"] = _listed(given.get("domain"))
+    fields["keywords"] = _as_list(given.get("domain"))
     anchors = given.get("anchors")
     if isinstance(anchors, list):
         fields["files"] = [one.get("file") for one in anchors if isinstance(one, dict)]
-    if re.fullmatch(r"[01](?:\.\d+)?", impact := str(given.get("impact"))):
-        levels = ("low", "medium", "high")
-        fields["importance"] = levels[(float(impact) >= 0.4) + (float(impact) >= 0.7)]
+    if number := re.fullmatch(r"[01](?:\.\d+)?", str(given.get("impact"))):
+        impact = float(number[0])
+        fields["importance"] = "high" if impact >= 0.7 else "medium" if impact >= 0.4 else "low"
     return fields
 
 
 def from_mulch(record: Fields) -> Fields:
-    given = _filled(record)
-    fields = _taken(given, "id", "type", "tags") | {"created": given.get("recorded_at")}
+    given = _non_empty(record)
+    fields = _pick(given, "id", "type", "tags") | {"created": given.get("recorded_at")}
     name = str(given.get("title") or given.get("name") or "").strip()
     text = str(given.get("content") or given.get("description") or given.get("rationale") or "")
     more = [f"Resolution: {given['resolution']}"] if "resolution" in given else []
@@ -52,12 +53,10 @@ def from_mulch(record: Fields) -> Fields:
     # A name is often a slug, which says little alone.
     is_sentence = ("title" in given and len(name.split()) >= 5) or not text
     lead = " ".join(text.split())
-    fields["summary"] = (
-        name if is_sentence else opening_of(f"{name}: {lead}" if name else lead, after=len(name))
-    )
+    fields["summary"] = name if is_sentence else first_sentences(lead, name)
     fields["detail"] = _paragraphs("" if str(fields["summary"]).endswith(text) else text, *more)
-    folders = [f"{folder.rstrip('/')}/" for folder in _listed(given.get("dir_anchors"))]
-    fields["files"] = [*_listed(given.get("files")), *folders]
+    folders = [f"{folder.rstrip('/')}/" for folder in _as_list(given.get("dir_anchors"))]
+    fields["files"] = [*_as_list(given.get("files")), *folders]
     if given.get("classification") == "foundational":
         fields["importance"] = "high"
     if given.get("status") in ("archived", "deprecated"):
@@ -67,18 +66,18 @@ def from_mulch(record: Fields) -> Fields:
 
 def from_tx(record: Fields) -> Fields:
     scores = ("usage_count", "last_used_at", "outcome_score", "relevance_score")
-    return {name: value for name, value in _filled(record).items() if name not in scores}
+    return {name: value for name, value in _non_empty(record).items() if name not in scores}
 
 
-def _filled(record: Fields) -> Fields:
+def _non_empty(record: Fields) -> Fields:
     return {canonical_name(name): value for name, value in record.items() if value}
 
 
-def _taken(given: Fields, *names: str) -> Fields:
+def _pick(given: Fields, *names: str) -> Fields:
     return {name: given[name] for name in names if name in given}
 
 
-def _listed(value: Any) -> list[str]:
+def _as_list(value: Any) -> list[str]:
     return [str(one) for one in (value if isinstance(value, list) else [value]) if one]
 
 
