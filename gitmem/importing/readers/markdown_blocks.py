@@ -168,11 +168,21 @@ def word_count(text: str) -> float:
 
 
 def _as_commonmark(lines: list[str]) -> Iterator[str]:
-    """Yield the lines with `•` as a bullet, and code blank: unindented, it would end its item."""
+    """Yield the lines for the parser, with common slips in hand-written lists corrected.
+
+    Code is blanked, as unindented code would end its item. `•` becomes `-`, and each number
+    becomes 1, as no other can start a list right after a paragraph.
+    """
     fence = ""
     for line in lines:
         before, fence = fence, fence_after(line if fence else BULLET.sub("", line, 1), fence)
-        yield "" if before and fence else re.sub(r"^([ \t]*)•(?=[ \t])", r"\1-", line)
+        bullet = BULLET.match(line)
+        if before and fence:
+            yield ""
+        elif bullet and bullet[1]:
+            yield line.replace(bullet[1], "1".zfill(len(bullet[1])), 1)
+        else:
+            yield line.replace("•", "-", 1) if bullet else line
 
 
 def _is_under_item(last: Block, block: Block) -> bool:
