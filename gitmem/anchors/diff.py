@@ -1,4 +1,4 @@
-"""The learnings that a change to the code makes stale."""
+"""Finds the learnings that a diff makes stale."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from gitmem.model.entry import MemoryEntry
 from gitmem.model.findings import Finding
 from gitmem.model.text import one_line
 
-_MOST_READ = 200
+_MAX_FILES_READ = 200
 
 
 def made_stale(
@@ -22,51 +22,48 @@ def made_stale(
     paths: Collection[str],
     new_ids: Collection[str] = (),
 ) -> Iterator[Finding]:
-    """The worst finding of each learning.
-
-    What was stale before is not this change's doing, unless the change brings the learning.
-    """
-    change = _Change(before, after, paths)
+    """Yield each learning's worst finding. What was stale before counts only for `new_ids`."""
+    diff = _Diff(before, after, paths)
     for entry in (entry for entry in entries if entry.status == "active"):
         is_new = entry.id in new_ids
-        anchors = (anchor for anchor in entry.anchors if is_new or change.touches(anchor))
-        findings = filter(None, (change.effect(entry, anchor, is_new) for anchor in anchors))
+        anchors = (anchor for anchor in entry.anchors if is_new or diff.touches(anchor))
+        findings = filter(None, (diff.finding_for(entry, anchor, is_new) for anchor in anchors))
         if worst := min(findings, key=lambda finding: finding.kind != "stale", default=None):
             yield worst
 
 
-class _Change:
+class _Diff:
     def __init__(self, before: Snapshot | None, after: Snapshot, paths: Collection[str]) -> None:
         self._before, self._paths = before, paths
         self._old, self._new = before and Locator(before), Locator(after)
         self._present = set(after.paths)
-        self._looked_into = sorted(paths)[:_MOST_READ]
+        self._searched = sorted(paths)[:_MAX_FILES_READ]
 
     def touches(self, anchor: Anchor) -> bool:
         # The code may have moved into one of the changed files since it was anchored.
-        texts = (self._before.read(path) or b"" for path in self._looked_into if self._before)
+        texts = (self._before.read(path) or b"" for path in self._searched if self._before)
         word = (anchor.word or "\0").encode()
         return anchor.path in self._paths or any(word in text for text in texts)
 
-    def effect(self, entry: MemoryEntry, anchor: Anchor, is_new: bool) -> Finding | None:
+    def finding_for(self, entry: MemoryEntry, anchor: Anchor, is_new: bool) -> Finding | None:
         was = self._old.locate(anchor) if self._old and not is_new else None
-        place = self._new.locate(anchor)
+        now = self._new.locate(anchor)
         path = was.path if was else anchor.path
-        if (was and was.is_stale) or not (place.is_stale or place.path != path):
+        if (was and was.is_stale) or (not now.is_stale and now.path == path):
             return None
-        if not place.is_stale:
-            fate, hint = f"moves to {place.path}", FOLLOW_HINT
+        if not now.is_stale:
+            what, hint = f"moves to {now.path}", FOLLOW_HINT
         else:
             path = path if path in self._present else self._renames.get(path) or path
             survives = self._new.has(replace(anchor, path=path))
-            fate, hint = ("changes", CHANGED_HINT) if survives else ("is gone", GONE_HINT)
+            what, hint = ("changes", CHANGED_HINT) if survives else ("is gone", GONE_HINT)
         return Finding(
-            kind="stale" if place.is_stale else "moved",
-            severity="warning" if place.is_stale else "note",
+            kind="stale" if now.is_stale else "moved",
+            severity="warning" if now.is_stale else "note",
             id=entry.id,
             path=path if path in self._present else entry.path,
             line=was.span[0] if was and was.span and path in self._present else 1,
-            message=f"{entry.id} is about {anchor}, which {fate}: {one_line(entry.summary, 120)}",
+            message=f"{entry.id} is about {anchor}, which {what}: {one_line(entry.summary, 120)}",
             hint=hint.format(entry.id),
         )
 

@@ -1,4 +1,4 @@
-"""Recognising a run of tokens with nothing but its hashes. Part of the stored format."""
+"""Fingerprints: hashes that recognise anchored code. They are part of the stored format."""
 
 import hashlib
 import re
@@ -8,12 +8,15 @@ from typing import NamedTuple
 from gitmem.anchors.tokens import Code
 
 _HEAD, _BEFORE, _AFTER = 3, 12, 3
-_FORM = re.compile(r"v1-(\d{1,9})-(\w{4})-(\w{12})-(\w{4})-(\w{4})-(\d{1,9})-(\d{1,9})")
+_FORMAT = re.compile(r"v1-(\d{1,9})-(\w{4})-(\w{12})-(\w{4})-(\w{4})-(\d{1,9})-(\d{1,9})")
 
 
 class Fingerprint(NamedTuple):
-    """`before` and `after` are of the tokens around it. The same tokens may have stood elsewhere
-    from the start, and must not pass for these: `copies` in the file, `twins` in other files."""
+    """Hashes of a run of tokens: its `head`, all of it, and the tokens `before` and `after`.
+
+    `copies` counts identical runs in the file at anchoring, and `twins` the other files that had
+    one, so that those are not mistaken for the anchored code.
+    """
 
     length: int
     head: str
@@ -26,7 +29,7 @@ class Fingerprint(NamedTuple):
     def __str__(self) -> str:
         return "-".join(map(str, ("v1", *self)))
 
-    def is_of(self, code: Code, tokens: range) -> bool:
+    def matches(self, code: Code, tokens: range) -> bool:
         return len(tokens) == self.length and self.digest == _hash(code, tokens, 12)
 
     def occurrences(self, code: Code) -> list[range]:
@@ -34,14 +37,16 @@ class Fingerprint(NamedTuple):
         starts = range(len(code.tokens) - self.length + 1) if self.length else ()
         likely = (at for at in starts if _hash(code, range(at, at + head), 4) == self.head)
         runs = (range(at, at + self.length) for at in likely)
-        return [run for run in runs if self.is_of(code, run) and self._is_whole(code, run)]
+        return [run for run in runs if self.matches(code, run) and self._fills_its_lines(code, run)]
 
-    def own_among(self, code: Code, runs: Sequence[range]) -> Sequence[range]:
+    def originals(self, code: Code) -> Sequence[range]:
+        """Return the occurrences that follow the same tokens; else all, unless a copy is gone."""
+        runs = self.occurrences(code)
         in_place = [run for run in runs if _surroundings(code, run)[0] == self.before]
         return in_place or (runs if len(runs) >= self.copies else ())
 
-    def _is_whole(self, code: Code, run: range) -> bool:
-        """More on its lines is a change, unless a formatter has joined on what stood beside it."""
+    def _fills_its_lines(self, code: Code, run: range) -> bool:
+        """Whether the run's lines hold nothing else, or only neighbours that a formatter joined."""
         lines, (before, after) = code.tokens_on(*code.lines_of(run)), _surroundings(code, run)
         return (lines.start == run.start or before == self.before) and (
             lines.stop <= run.stop or after == self.after
@@ -55,7 +60,7 @@ def fingerprint_of(code: Code, tokens: range) -> Fingerprint:
 
 
 def read_fingerprint(text: str | None) -> Fingerprint | None:
-    if not (found := _FORM.fullmatch(text or "")):
+    if not (found := _FORMAT.fullmatch(text or "")):
         return None
     length, head, digest, before, after, copies, twins = found.groups()
     return Fingerprint(int(length), head, digest, before, after, int(copies), int(twins))

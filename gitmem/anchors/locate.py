@@ -1,4 +1,4 @@
-"""Where an anchor's code is now. It goes by content alone, so no commit has to survive."""
+"""Finds where an anchor's code is now, by content alone, so that rewritten history is no harm."""
 
 import posixpath
 from collections.abc import Iterator
@@ -15,13 +15,13 @@ FOLLOW_HINT = "`gitmem verify --fix` follows it."
 CHANGED_HINT = "Update or retire it; or, if it holds, run `gitmem verify {} --confirm`."
 GONE_HINT = "Retire it, or point at its code with `gitmem update {} --anchor PATH:A-B`."
 
-_MOST_FILES = 60
-# Less than this turns up in other files by chance.
-_DISTINCTIVE_TOKENS = 8
+_MAX_FILES = 60
+# A shorter run turns up in other files by chance.
+_MIN_UNIQUE_TOKENS = 8
 
 
 class Location(NamedTuple):
-    """`state` is found, changed, gone, or unconfirmed for an anchor with no fingerprint."""
+    """Where an anchor is. `state`: found, changed, gone, or unconfirmed (no fingerprint)."""
 
     state: str
     path: str
@@ -44,25 +44,25 @@ class Locator:
         return self._parsed[path]
 
     def has(self, anchor: Anchor) -> bool:
-        """Whether its file and symbol exist, changed or not."""
+        """Whether the anchor's file and symbol exist, changed or not."""
         code = self.code(anchor.path)
         return bool(code and (not anchor.symbol or find_symbol(code, anchor.path, anchor.symbol)))
 
     def locate(self, anchor: Anchor) -> Location:
-        code = self.code(anchor.path)
-        if (mark := read_fingerprint(anchor.fingerprint)) is None:
+        code, fingerprint = self.code(anchor.path), read_fingerprint(anchor.fingerprint)
+        if fingerprint is None:
             return Location("unconfirmed" if code else "gone", anchor.path)
-        if code and (span := span_in(code, anchor.path, anchor, mark)):
+        if span := find_span(code, anchor.path, anchor, fingerprint):
             return Location("found", anchor.path, span)
         still_there = self.has(anchor)
-        if not still_there or (not anchor.symbol and mark.length >= _DISTINCTIVE_TOKENS):
-            others = list(self.elsewhere(anchor, mark))
-            if len(others) > mark.twins:
+        if not still_there or (not anchor.symbol and fingerprint.length >= _MIN_UNIQUE_TOKENS):
+            others = list(self.in_other_files(anchor, fingerprint))
+            if len(others) > fingerprint.twins:
                 return others[0]
         return Location("changed" if still_there else "gone", anchor.path)
 
-    def elsewhere(self, anchor: Anchor, mark: Fingerprint) -> Iterator[Location]:
-        """In other files, those of the same name or folder first."""
+    def in_other_files(self, anchor: Anchor, fingerprint: Fingerprint) -> Iterator[Location]:
+        """Yield the code's locations in other files, those of the same name or folder first."""
         name = posixpath.basename(anchor.path)
         if anchor.word:
             paths = self.snapshot.files_with(anchor.word, besides=layout.TRW)
@@ -73,18 +73,22 @@ class Locator:
             shared = len(posixpath.commonprefix([path, anchor.path]))
             return posixpath.basename(path) != name, -shared, path
 
-        for path in sorted(set(paths) - {anchor.path}, key=distance)[:_MOST_FILES]:
-            if (code := self.code(path)) and (span := span_in(code, path, anchor, mark)):
+        for path in sorted(set(paths) - {anchor.path}, key=distance)[:_MAX_FILES]:
+            if (code := self.code(path)) and (span := find_span(code, path, anchor, fingerprint)):
                 yield Location("found", path, span)
 
 
-def span_in(code: Code, path: str, anchor: Anchor, mark: Fingerprint) -> Span | None:
-    """The lines of the anchor's code, if this file has it unchanged."""
+def find_span(
+    code: Code | None, path: str, anchor: Anchor, fingerprint: Fingerprint
+) -> Span | None:
+    """Return the lines of the anchor's code if this file has it unchanged, else None."""
+    if code is None:
+        return None
     old = span_of(anchor)
     if anchor.symbol or old is None:
         span = find_symbol(code, path, anchor.symbol) if anchor.symbol else (1, len(code.lines))
-        return span if span and mark.is_of(code, code.tokens_on(*span)) else None
-    if mark.is_of(code, code.tokens_on(*old)):
+        return span if span and fingerprint.matches(code, code.tokens_on(*span)) else None
+    if fingerprint.matches(code, code.tokens_on(*old)):
         return old
-    spans = (code.lines_of(run) for run in mark.own_among(code, mark.occurrences(code)) if run)
+    spans = (code.lines_of(run) for run in fingerprint.originals(code) if run)
     return min(spans, key=lambda span: abs(span[0] - old[0]), default=None)

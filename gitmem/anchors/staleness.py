@@ -1,4 +1,4 @@
-"""Telling whether a learning's code has changed, quickly enough for every recall."""
+"""Checks whether a learning's code has changed, quickly enough for every recall."""
 
 import os
 import time

@@ -1,4 +1,4 @@
-"""Small JSON files of derived state. One that is missing or damaged is simply empty."""
+"""Reads and writes small JSON state files. A missing or damaged one reads as empty."""
 
 import json
 from collections.abc import Mapping

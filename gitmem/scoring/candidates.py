@@ -1,4 +1,4 @@
-"""Which learnings are worth scoring, so that a question need not score them all."""
+"""Picks the learnings that may score high, so that callers need not score them all."""
 
 import heapq
 from bisect import bisect_right
@@ -7,27 +7,28 @@ from functools import cache
 from gitmem.model.event import FOR, PLACED, WEAK
 from gitmem.scoring.usage import Usage
 
-_WORTH = dict.fromkeys(WEAK, 1) | dict.fromkeys((*FOR, *PLACED), 4)
+_WEIGHTS = dict.fromkeys(WEAK, 1) | dict.fromkeys((*FOR, *PLACED), 4)
 
 
 def with_evidence(usage: Usage) -> set[int]:
-    """The documents that have more to show than having been shown."""
-    ids = {id for id, _, _ in usage.scan_kinds(tuple(_WORTH))} | usage.in_blocks
+    """Return the documents with evidence of use, beyond having been shown."""
+    ids = {id for id, _, _ in usage.scan_kinds(tuple(_WEIGHTS))} | usage.in_blocks
     own = (usage.catalog.having("id", id) for id in ids)
     return usage.catalog.having("merged", "some").union(*own)
 
 
-def most_promising(usage: Usage, most: int) -> set[str]:
-    """The ids with events. Where there are more than `most`, those with most recent evidence."""
-    if len(ids := usage.learnings_with_events()) <= most:
+def most_promising(usage: Usage, limit: int) -> set[str]:
+    """Return up to `limit` ids with events, preferring those with much recent evidence."""
+    ids = usage.learnings_with_events()
+    if len(ids) <= limit:
         return ids
 
     @cache
-    def fading(day: str) -> float:
+    def decay(day: str) -> float:
         age = len(usage.days) - bisect_right(usage.days, day)
         return float(0.5 ** (age / usage.config.half_life_days))
 
-    promise = dict.fromkeys(sorted(ids), 0.0)
-    for id, day, kind in usage.scan_kinds(tuple(_WORTH)):
-        promise[id] = promise.get(id, 0) + _WORTH[kind] * fading(day)
-    return set(heapq.nlargest(most, promise, key=promise.__getitem__))
+    estimate = dict.fromkeys(sorted(ids), 0.0)
+    for id, day, kind in usage.scan_kinds(tuple(_WEIGHTS)):
+        estimate[id] = estimate.get(id, 0) + _WEIGHTS[kind] * decay(day)
+    return set(heapq.nlargest(limit, estimate, key=estimate.__getitem__))

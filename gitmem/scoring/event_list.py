@@ -1,4 +1,4 @@
-"""Events as people read them."""
+"""Lists events for people, and sums up a learning's evidence in a sentence."""
 
 import heapq
 from collections.abc import Mapping
@@ -7,15 +7,45 @@ from datetime import datetime
 
 from gitmem.git.event_batches import commits_of_batches
 from gitmem.index.transaction import transaction
-from gitmem.model.event import Event
+from gitmem.model.event import FOR, WEAK, Event
+from gitmem.model.text import count
+from gitmem.scoring.impact import Score
 from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
+
+_PHRASES = {
+    "applied": ("applied by", "commit"),
+    "helpful": ("called helpful in", "session"),
+    "delivered": ("delivered with a passing build in", "session"),
+    "followed": ("followed by a commit to its files in", "session"),
+    "rediscovered": ("learned again in", "session"),
+    "unblocked": ("shown before a failing command passed in", "session"),
+    "unhelpful": ("called unhelpful in", "session"),
+    "reverted": ("reverted with", "commit"),
+    "recalled": ("recalled in", "session"),
+    "surfaced": ("surfaced in", "session"),
+}
+_MAX_COMMITS = 5
+
+
+def evidence_in_words(score: Score) -> str:
+    parts = []
+    for kind, (phrase, unit) in _PHRASES.items():
+        if number := score.sessions(kind):
+            commits = [event.commit[:7] for event, _ in score.course if event.kind == kind]
+            named = f" ({', '.join(commits[-_MAX_COMMITS:])})" if unit == "commit" else ""
+            parts.append(f"{phrase} {count(number, unit)}{named}")
+    if score.promoted and not score.sessions(*FOR, *WEAK):
+        parts.append("promoted on evidence that this clone lacks")
+    return "; ".join(parts) or "no use recorded"
 
 
 @dataclass(frozen=True, kw_only=True)
 class UsageEvent:
-    """`commit` is the evidence, if a commit is. `recorded_in` is the commit that holds the event,
-    None while it waits in the journal. `session` and `task` are hashes."""
+    """An event as the API returns it. `session` and `task` are hashes.
+
+    `commit` is the evidence, if any. `recorded_in` holds the event: None while in the journal.
+    """
 
     time: datetime
     kind: str
@@ -30,7 +60,7 @@ def list_events(store: Store, reference: str | None, limit: int) -> list[UsageEv
     """Return the newest events of one learning, or of all."""
     newest = _newest_events(store, reference, limit)
     commits = batch_commits(store, store.refs().event_tips)
-    return [describe(event, place, commits) for event, place in newest]
+    return [describe(event, source, commits) for event, source in newest]
 
 
 @transaction
@@ -43,10 +73,11 @@ def _newest_events(store: Store, reference: str | None, limit: int) -> list[tupl
 
 
 def batch_commits(store: Store, tips: list[str]) -> dict[str, str]:
+    """Map each event batch's short blob id to the commit that added it."""
     return {oid[:12]: commit for oid, commit in commits_of_batches(store.repo, tips).items()}
 
 
-def describe(event: Event, place: str, commits: Mapping[str, str]) -> UsageEvent:
+def describe(event: Event, source: str, commits: Mapping[str, str]) -> UsageEvent:
     return UsageEvent(
         time=datetime.fromisoformat(event.time),
         kind=event.kind,
@@ -54,5 +85,5 @@ def describe(event: Event, place: str, commits: Mapping[str, str]) -> UsageEvent
         session=event.session,
         task=event.task or None,
         commit=event.commit or None,
-        recorded_in=event.commit if place == "message" else commits.get(place),
+        recorded_in=event.commit if source == "message" else commits.get(source),
     )

@@ -1,4 +1,4 @@
-"""Saying outright whether a learning helped."""
+"""Records whether a learning helped."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from gitmem.store.store import Store
 
 @dataclass(frozen=True, kw_only=True)
 class FeedbackResult:
-    """`events_commit` is on the events ref; None if the event waits in the journal."""
+    """The impact before and after. `events_commit` is None if the event is still in the journal."""
 
     entry: MemoryEntry
     helpful: bool

@@ -1,7 +1,7 @@
-"""A weak sign of use: a session recalls a learning, then commits to the files that it is about.
+"""Records `followed` events: a session recalls a learning, then commits to the learning's files.
 
-No hook is needed. A recall leaves a mark in the work tree's reflog, and a later command credits
-the commits made since to the session that recalled last.
+No hook is needed. A recall saves the position of HEAD's reflog, and a later command credits the
+commits made since then to the session that recalled last.
 """
 
 import time
@@ -27,15 +27,14 @@ _BROAD_SHARE, _BROAD_FROM_FILES, _SAMPLED_FILES = 0.25, 25, 2000
 
 
 def watch(store: Store, recalled: Mapping[str, Sequence[str]]) -> None:
-    """From now on, commits here are this session's. `recalled` has the globs of each learning."""
-    own = _own_list(store)
-    before = read_state(own)
+    """Credit the next commits here to this session. `recalled` maps ids to their globs."""
+    before = read_state(_session_file(store))
     learnings = before | {id: list(globs) for id, globs in recalled.items() if globs}
     if not learnings:
         _watch_file(store).unlink(missing_ok=True)
         return
     if learnings != before:
-        write_state(own, learnings)
+        write_state(_session_file(store), learnings)
     old, stamp = read_state(_watch_file(store)), reflog_stamp(store.repo)
     mark = old["mark"] if stamp and old.get("stamp") == stamp else reflog_mark(store.repo)
     state = {"session": store.session.id, "learnings": learnings, "mark": mark, "stamp": stamp}
@@ -44,42 +43,40 @@ def watch(store: Store, recalled: Mapping[str, Sequence[str]]) -> None:
 
 
 def stop_watching(store: Store) -> None:
-    _own_list(store).unlink(missing_ok=True)
+    _session_file(store).unlink(missing_ok=True)
     if read_state(_watch_file(store)).get("session") == store.session.id:
         _watch_file(store).unlink(missing_ok=True)
 
 
 def credit_commits(store: Store) -> None:
-    # This is the least of the evidence, and no reason for a read to fail.
+    """Record events for the commits made since the last recall. Errors must not fail a read."""
     with suppress(OSError, GitmemError, KeyError, TypeError):
         if state := read_state(_watch_file(store)):
-            _credit(store, state)
+            _record_followed(store, state)
 
 
 def credit_own_commit(store: Store) -> None:
-    """For the post-commit hook, which knows the session that commits."""
+    """Credit new commits to the session that makes them. For the post-commit hook."""
     state = read_state(_watch_file(store))
     if not (state and store.session.is_named) or state.get("session") == store.session.id:
         credit_commits(store)
         return
-    own = {
-        "session": store.session.id,
-        "learnings": read_state(_own_list(store)),
-        "time": iso(now()),
-    }
-    _credit(store, state | own)
+    learnings = read_state(_session_file(store))
+    own = {"session": store.session.id, "learnings": learnings, "time": iso(now())}
+    _record_followed(store, state | own)
     write_state(_watch_file(store), state | {"mark": reflog_mark(store.repo)})
 
 
-def _credit(store: Store, state: dict[str, Any]) -> None:
-    if (stamp := reflog_stamp(store.repo)) and stamp == state.get("stamp"):
+def _record_followed(store: Store, state: dict[str, Any]) -> None:
+    stamp = reflog_stamp(store.repo)
+    if stamp and stamp == state.get("stamp"):
         return
     commits, mark = commits_since(store.repo, state["mark"])
     events = []
     for commit in (commit for commit, seconds in commits if seconds <= state["until"]):
         paths = [p for p in files_changed_by(store.repo, commit) if not p.startswith(layout.TRW)]
         for id, patterns in list(state["learnings"].items()):
-            if _touches_closely(store, patterns, paths):
+            if _matches_narrow_glob(store, patterns, paths):
                 event = new_event("followed", id, state["session"], commit=commit)
                 events.append(event._replace(time=state["time"]))
                 del state["learnings"][id]
@@ -87,8 +84,9 @@ def _credit(store: Store, state: dict[str, Any]) -> None:
     write_state(_watch_file(store), state | {"mark": mark, "stamp": stamp})
 
 
-def _touches_closely(store: Store, patterns: Sequence[str], paths: Sequence[str]) -> bool:
-    if not (touched := [path for path in paths if covers(patterns, path)]):
+def _matches_narrow_glob(store: Store, patterns: Sequence[str], paths: Sequence[str]) -> bool:
+    touched = [path for path in paths if covers(patterns, path)]
+    if not touched:
         return False
     tracked = [path for path in tracked_paths(store.repo) if not path.startswith(layout.TRW)]
     sample = tracked[:: len(tracked) // _SAMPLED_FILES + 1]
@@ -103,6 +101,6 @@ def _watch_file(store: Store) -> Path:
     return store.state.folder / "watches" / f"{store.state.worktree_name}.json"
 
 
-def _own_list(store: Store) -> Path:
-    """It outlasts the watch, for a session that comes back after another has recalled."""
+def _session_file(store: Store) -> Path:
+    """Return the file of this session's recalls, which another session's watch does not replace."""
     return store.session.folder / "attached.json"

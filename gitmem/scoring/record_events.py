@@ -1,4 +1,4 @@
-"""Turning what a session does into events."""
+"""Records a session's usage events in the journal."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def record_shown(store: Store, ids: Sequence[str], kind: str) -> None:
-    """A recall's answer is worth more than its record, so this never fails."""
+    """Record that learnings were shown, once per session and day. An error is only a notice."""
     session, today = store.session, iso(now())[:10]
     try:
         notes = (note for note in session.notes() if (note.day, note.action) == (today, kind))
@@ -27,7 +27,7 @@ def record_shown(store: Store, ids: Sequence[str], kind: str) -> None:
 
 
 def record_rediscovery(store: Store, entry: "MemoryEntry", *, promoted: bool) -> bool:
-    """Learning again what one has just been shown, or wrote oneself, says nothing of it."""
+    """Record that a session learned this again, unless it has seen or written it already."""
     shown = promoted or any(entry.id in note.ids for note in store.session.notes())
     if shown or entry.status != "active":
         return False
@@ -40,6 +40,5 @@ def record(
     store: Store, kind: str, ids: Sequence[str], task: str | None = None, commit: str = ""
 ) -> None:
     more = {"task": hashed("task", task.strip())} if task and task.strip() else {}
-    journal_events(
-        store, [new_event(kind, id, store.session.id, commit=commit, **more) for id in ids]
-    )
+    events = [new_event(kind, id, store.session.id, commit=commit, **more) for id in ids]
+    journal_events(store, events)

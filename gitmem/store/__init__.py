@@ -1,1 +1,1 @@
-"""The files under .trw/, and when they are committed."""
+"""Reading, writing and committing the files under .trw/, and the state kept for each clone."""

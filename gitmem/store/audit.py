@@ -1,4 +1,4 @@
-"""This clone's log of changes: who made which, through which interface."""
+"""The audit log: who changed what in this clone, and through which interface."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,14 +12,14 @@ from gitmem.model.ids import id_in_name, id_prefix
 from gitmem.store.store import Store
 
 _FILE = "audit.jsonl"
-_UNLIKELY_GAP = timedelta(days=5 * 365)
+_MAX_CLOCK_JUMP = timedelta(days=5 * 365)
 
 
 @dataclass(frozen=True, kw_only=True)
 class AuditRecord:
-    """`ids` are learnings, and `paths` the other files. `session` is a hash.
+    """One change or denial. `ids` are its learnings, and `paths` its other files.
 
-    `token` names the one that was used. `note` says what was denied, or names a token.
+    `session` is a hash. `token` names the caller's. `note` says what was denied, or names a token.
     """
 
     time: datetime
@@ -43,7 +43,7 @@ def audit(
     commit: str | None = None,
     note: str | None = None,
 ) -> None:
-    """The change is made by now, so a log that cannot be written must not report it as failed."""
+    """Log a change that was made. A log that cannot be written gives a notice, not an error."""
     record = AuditRecord(
         time=now(),
         who=store.session.user,
@@ -56,27 +56,23 @@ def audit(
         token=store.rights.token,
         note=note,
     )
-    _check_clock(store, record.time)
+    _warn_if_clock_jumped(store, record.time)
     line = {name: v for name, v in asdict(record).items() if v} | {"time": iso(record.time)}
+    durable = True
+    # Some changes need no config, and are made even if it is broken.
+    with suppress(GitmemError):
+        durable = store.config.fsync_on_append
     try:
-        append_records(store.state.folder / _FILE, [line], durable=_is_durable(store))
+        append_records(store.state.folder / _FILE, [line], durable=durable)
         store.session.note("seen" if store.tier == "session" else action, ids)
     except OSError as error:
         store.reporter.notice(f"The audit log cannot be written: {error.strerror}.")
 
 
-def _is_durable(store: Store) -> bool:
-    """Some changes need no config, and are made although it is broken."""
-    try:
-        return store.config.fsync_on_append
-    except GitmemError:
-        return True
-
-
-def _check_clock(store: Store, time: datetime) -> None:
+def _warn_if_clock_jumped(store: Store, time: datetime) -> None:
     with suppress(KeyError, TypeError, ValueError):
         last = datetime.fromisoformat(last_record(store.state.folder / _FILE)["time"])
-        if abs(time - last) > _UNLIKELY_GAP:
+        if abs(time - last) > _MAX_CLOCK_JUMP:
             store.reporter.notice(
                 f"The clock says {time.date()}, but said {last.date()} at the last change here. "
                 "If it is wrong now, put it right: learnings and their use are dated by it."
@@ -84,11 +80,11 @@ def _check_clock(store: Store, time: datetime) -> None:
 
 
 def read_audit(store: Store, reference: str | None) -> list[AuditRecord]:
-    """Newest first. The start of an id finds a learning's records even when it is gone."""
+    """Return the records, newest first. An id or prefix selects a learning's, even if deleted."""
     names = {field.name for field in fields(AuditRecord)}
     records = []
-    for place in store.state.places_in_use():
-        for line in read_records(place / _FILE):
+    for folder in store.state.places_in_use():
+        for line in read_records(folder / _FILE):
             line |= {name: tuple(value) for name, value in line.items() if isinstance(value, list)}
             try:
                 line["time"] = datetime.fromisoformat(line["time"])
@@ -96,6 +92,6 @@ def read_audit(store: Store, reference: str | None) -> list[AuditRecord]:
             except (KeyError, TypeError, ValueError):
                 continue
     if reference:
-        start = id_in_name(reference) or id_prefix(reference)
-        records = [record for record in records if any(id.startswith(start) for id in record.ids)]
+        prefix = id_in_name(reference) or id_prefix(reference)
+        records = [record for record in records if any(id.startswith(prefix) for id in record.ids)]
     return sorted(records, key=lambda record: record.time.timestamp())[::-1]

@@ -1,14 +1,11 @@
-"""A write to the store, and what became of it."""
+"""The input and the result of saving files."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
 class Change:
-    """One file that a commit is about. `action` is a verb: learn, update, retire, import…
-
-    `note` says more in the commit's body.
-    """
+    """One changed file. `action` is a verb such as learn; `note` goes in the commit's body."""
 
     path: str
     action: str
@@ -20,7 +17,7 @@ class Change:
 
 @dataclass(frozen=True, kw_only=True)
 class Saved:
-    """The commit that was made and its branch, or the reason that none was."""
+    """The result of a save: the commit and its branch, or the reason that none was made."""
 
     commit: str | None = None
     branch: str | None = None

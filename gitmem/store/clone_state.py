@@ -1,4 +1,4 @@
-"""What gitmem keeps for one clone, outside the work tree: cache, logs, pending list and locks."""
+"""Locates a clone's state folder, outside the work tree: caches, logs, pending list and locks."""
 
 import hashlib
 import os
@@ -15,48 +15,50 @@ def user_cache() -> Path:
     return Path(chosen if os.path.isabs(chosen) else os.path.expanduser("~/.cache")) / "gitmem"
 
 
-def home_in(repo: Repository) -> Path:
+def git_state_folder(repo: Repository) -> Path:
     return repo.common_dir / "gitmem"
 
 
 def scripts_folder(repo: Repository) -> Path:
-    """Where the hooks' scripts are installed."""
-    return home_in(repo) / "hooks"
+    """Return the folder where the git hooks' scripts are installed."""
+    return git_state_folder(repo) / "hooks"
 
 
 class CloneState:
     def __init__(self, repo: Repository) -> None:
-        self._home = home_in(repo)
+        self._default = git_state_folder(repo)
         self.worktree_name = "main" if repo.git_dir == repo.common_dir else f"_{repo.git_dir.name}"
-        self._name = hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()[:16]
+        self._clone_id = hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()[:16]
 
     def places_in_use(self) -> list[Path]:
-        """Also those that a sandboxed process had to use."""
-        return [place for place in self._places() if os.path.isdir(place)]
+        """Return every state folder that exists: a sandboxed process may have used a fallback."""
+        return [folder for folder in self._candidates() if os.path.isdir(folder)]
 
-    def _places(self) -> Iterator[Path]:
-        """The later ones serve when a sandbox forbids the earlier."""
-        yield self._home
-        yield user_cache() / "clones" / self._name
+    def _candidates(self) -> Iterator[Path]:
+        """Yield the folder in the git directory, then the fallbacks for a sandbox."""
+        yield self._default
+        yield user_cache() / "clones" / self._clone_id
         user = os.getuid() if hasattr(os, "getuid") else None
-        # Not tempfile's choice: it would hide the others, and it is slow to make.
-        candidates = (os.environ.get("TMPDIR"), os.environ.get("TEMP"), "/tmp")
-        for temporary in dict.fromkeys(filter(None, candidates)):
-            private = Path(temporary) / f"gitmem-{user}-{self._name}"
+        # tempfile.gettempdir() would give only one of these, and is slow.
+        temp_folders = (os.environ.get("TMPDIR"), os.environ.get("TEMP"), "/tmp")
+        for temporary in dict.fromkeys(filter(None, temp_folders)):
+            private = Path(temporary) / f"gitmem-{user}-{self._clone_id}"
             if user is None or not os.path.lexists(private) or private.lstat().st_uid == user:
                 yield private
 
     @cached_property
     def folder(self) -> Path:
-        for place in self._places():
+        """The first state folder that this process can write."""
+        for folder in self._candidates():
             try:
-                place.mkdir(0o777 if place == self._home else 0o700, parents=True, exist_ok=True)
-                # Permission bits say nothing of a sandbox; only trying tells.
-                (place / "writable").open("ab").close()
-                (place / "cache").mkdir(exist_ok=True)
+                mode = 0o777 if folder == self._default else 0o700
+                folder.mkdir(mode, parents=True, exist_ok=True)
+                # Try a write, since permission bits do not show a sandbox.
+                (folder / "writable").open("ab").close()
+                (folder / "cache").mkdir(exist_ok=True)
             except OSError:
                 continue
-            return place
+            return folder
         raise GitmemError(
             "read_only",
             "the git directory, the user cache and the temporary folder are all read-only",
@@ -69,4 +71,4 @@ class CloneState:
 
     @property
     def git_dir_is_writable(self) -> bool:
-        return self.folder == self._home
+        return self.folder == self._default

@@ -1,4 +1,4 @@
-"""Commit messages. A learning's words must not act in them."""
+"""Builds gitmem's commit messages."""
 
 import re
 import textwrap
@@ -9,9 +9,9 @@ from gitmem.model.text import count, one_line
 from gitmem.store.changes import Change
 
 _SUBJECT_WIDTH = 72
-_LISTED = 50
+_MAX_LISTED = 50
 # Hosts close issues, notify people and skip pipelines on what a message says.
-_DEFUSE = (
+_UNSAFE_PATTERNS = (
     (r"\w+://\S+", "a link"),
     (r"(?<!\S)[#@]+(?=\S)", ""),
     (r"[#@!](?=\w)", " "),
@@ -26,6 +26,7 @@ _DEFUSE = (
 
 
 def commit_message(template: str, changes: Sequence[Change], trailers: Sequence[str] = ()) -> str:
+    """Return a subject from the `commit_subject` template, a list of changes and the trailers."""
     learnings = [change for change in changes if change.id]
     first = (learnings or changes)[0]
     parts = {"action": first.action, "summary": first.summary, "id": first.id, "type": first.type}
@@ -35,12 +36,12 @@ def commit_message(template: str, changes: Sequence[Change], trailers: Sequence[
         parts = {"action": action, "summary": count(len(learnings), "learning")}
     if "{summary}" not in template and not parts.get("id"):
         parts["id"] = parts["summary"]
-    room = max(20, _SUBJECT_WIDTH - len(_fill(template, parts | {"summary": ""})) - 1)
-    parts["summary"] = _plain(parts["summary"], room) or first.id
-    body = [line for change in learnings[:_LISTED] for line in _body_lines(change)]
-    if len(learnings) > _LISTED:
-        body.append(f"and {len(learnings) - _LISTED:,} more")
-    sections = (_fill(template, parts), "\n".join(body), "\n".join(trailers))
+    room = max(20, _SUBJECT_WIDTH - len(_fill_template(template, parts | {"summary": ""})) - 1)
+    parts["summary"] = _sanitize(parts["summary"], room) or first.id
+    body = [line for change in learnings[:_MAX_LISTED] for line in _body_lines(change)]
+    if len(learnings) > _MAX_LISTED:
+        body.append(f"and {len(learnings) - _MAX_LISTED:,} more")
+    sections = (_fill_template(template, parts), "\n".join(body), "\n".join(trailers))
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
@@ -49,20 +50,21 @@ def _body_lines(change: Change) -> list[str]:
     if not change.note:
         return [head]
     note = textwrap.wrap(change.note, _SUBJECT_WIDTH, initial_indent="  ", subsequent_indent="  ")
-    return [f"{head} {_plain(change.summary, _SUBJECT_WIDTH - len(head))}".rstrip(), *note]
+    return [f"{head} {_sanitize(change.summary, _SUBJECT_WIDTH - len(head))}".rstrip(), *note]
 
 
-def _fill(template: str, parts: dict[str, str]) -> str:
+def _fill_template(template: str, parts: dict[str, str]) -> str:
     return one_line(re.sub(r"\{(\w+)\}", lambda name: parts.get(name[1], ""), template))
 
 
-def _plain(summary: str, width: int) -> str:
-    text = "".join(letter for letter in one_line(redact(summary)) if letter.isprintable())
-    for pattern, replacement in _DEFUSE:
+def _sanitize(summary: str, width: int) -> str:
+    """Remove secrets and whatever a git host would act on, and cut the text to `width`."""
+    text = "".join(char for char in one_line(redact(summary)) if char.isprintable())
+    for pattern, replacement in _UNSAFE_PATTERNS:
         text = re.sub(pattern, replacement, text)
     text = one_line(text)
     # Linters written in JavaScript count an emoji twice.
-    width -= min(sum(ord(letter) > 0xFFFF for letter in text[:width]), width // 2)
+    width -= min(sum(ord(char) > 0xFFFF for char in text[:width]), width // 2)
     if len(text) > width:
         text = text[: width + 1].rpartition(" ")[0] or text[:width]
     return text.rstrip(" .,:;!?")

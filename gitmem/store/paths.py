@@ -1,4 +1,4 @@
-"""Paths as a user gives them, from whichever folder they are in, to paths from the root."""
+"""Converts the paths that a user types to paths from the repository's root."""
 
 import os
 import posixpath
@@ -10,7 +10,7 @@ from gitmem.model.globs import literal_start
 
 
 def from_root(repo: Repository, given: str) -> str:
-    """A path or glob. It starts at the current folder if it says so, or exists only from there."""
+    """Return a path or glob from the root. The current folder is its base if it matches there."""
     if os.sep == "\\":
         given = given.replace("\\", "/")
     if os.path.isabs(given):
@@ -19,24 +19,25 @@ def from_root(repo: Repository, given: str) -> str:
                 return base.relative_to(repo.root).as_posix()
         # In gitignore style, a leading slash stands for the root.
         if os.path.lexists(given) and not _exists(repo, given.lstrip("/")):
-            raise _outside(given)
+            raise _outside_error(given)
         return given
-    if given.split("/")[0] in (".", "..") or ".." in given.split("/") or _is_local(repo, given):
+    steps = given.split("/")
+    if steps[0] == "." or ".." in steps or _exists_from_current_folder(repo, given):
         path = posixpath.normpath(repo.prefix + given)
         if path.split("/")[0] == "..":
-            raise _outside(given)
-        return path + "/" * given.endswith("/")
+            raise _outside_error(given)
+        return f"{path}/" if given.endswith("/") else path
     return given
 
 
 def path_to_match(repo: Repository, given: str) -> str:
-    """A path to test globs against. A folder's ends in a slash."""
+    """Return a path from the root to test globs against. A folder's ends in a slash."""
     path = from_root(repo, given).lstrip("/")
     return f"{path.rstrip('/')}/" if os.path.isdir(repo.root / path) else path
 
 
 def existing_path(repo: Repository, text: str) -> str | None:
-    """The path that a query spells, if it is nothing but a path in the repository."""
+    """Return the path from the root if the whole query names an existing one, else None."""
     if not text.strip("./") or len(text) > 1024 or "\n" in text or "\0" in text:
         return None
     try:
@@ -46,7 +47,7 @@ def existing_path(repo: Repository, text: str) -> str | None:
     return path if _exists(repo, path) else None
 
 
-def _is_local(repo: Repository, given: str) -> bool:
+def _exists_from_current_folder(repo: Repository, given: str) -> bool:
     if not repo.prefix:
         return False
     if _exists(repo, repo.prefix + given):
@@ -61,11 +62,6 @@ def _exists(repo: Repository, path: str) -> bool:
     return os.path.lexists(repo.root / path)
 
 
-def _outside(given: str) -> GitmemError:
-    return GitmemError(
-        "outside_repository",
-        f"{given} is outside the repository",
-        "Give a path inside it.",
-        field="files",
-        value=given,
-    )
+def _outside_error(given: str) -> GitmemError:
+    message, hint = f"{given} is outside the repository", "Give a path inside it."
+    return GitmemError("outside_repository", message, hint, field="files", value=given)

@@ -1,6 +1,6 @@
-"""Files that gitmem wrote and has yet to commit.
+"""The pending list: files that gitmem wrote and has not committed yet.
 
-Each write is one file on the list, so a sandboxed process can add to it from another folder.
+Each write adds one batch file, so a sandboxed process can add to the list from another folder.
 """
 
 import hashlib
@@ -22,15 +22,16 @@ from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.store import Store
 
-# ready: as gitmem wrote it. undone: an abort took it back. discarded: an abort or the user did.
+# ready: as gitmem wrote it. undone: reverted by a git abort. discarded: by an abort or the user.
 State = Literal["ready", "undone", "discarded", "edited", "missing", "committed"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class PendingFile:
-    """`before` and `content` are kept for writes that an abort could take back.
+    """A file on the pending list. `held` means that it waits for `deliver`.
 
-    `earlier` has the digests of the writes before it, one of which stands if this one was cut off.
+    `before` and `content` are kept if aborting a merge or rebase could undo the write. `earlier`
+    has the digests of earlier writes, one of which is on disk if this one was interrupted.
     """
 
     change: Change
@@ -44,21 +45,21 @@ class PendingFile:
 
 
 def digest_of(data: bytes | None) -> str | None:
-    # A stash under autocrlf gives the file back with other line endings.
-    return (data and hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()) or None
+    """Hash a file's content, ignoring line endings, which a stash under autocrlf changes."""
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest() if data else None
 
 
 def add_pending(
     store: Store, changes: Sequence[Change], contents: Mapping[str, bytes], *, held: bool
 ) -> Path:
-    """Call this before writing the files, so that a kill in between loses none."""
-    at_risk = operation_in_progress(store.repo) is not None
+    """Add a batch to the list and return its file. Call it before writing, in case of a kill."""
+    abort_could_undo = operation_in_progress(store.repo) is not None
     files = [
         {
             "change": asdict(change),
             "digest": digest_of(contents[change.path]),
-            "before": digest_of(store.read(change.path)) if at_risk else None,
-            "content": contents[change.path].decode("latin-1") if at_risk else None,
+            "before": digest_of(store.read(change.path)) if abort_could_undo else None,
+            "content": contents[change.path].decode("latin-1") if abort_could_undo else None,
         }
         for change in changes
     ]
@@ -69,7 +70,7 @@ def add_pending(
 
 
 def read_pending(store: Store) -> list[PendingFile]:
-    """This work tree's files, oldest first, each with its latest write."""
+    """Return this work tree's pending files, oldest first, each with its latest write."""
     latest: dict[str, PendingFile] = {}
     for item in _all_writes(store):
         earlier = latest.get(item.change.path)
@@ -96,7 +97,7 @@ def states_of(store: Store, items: Sequence[PendingFile]) -> list[State]:
 
 
 def uncommitted(store: Store, paths: Sequence[str]) -> set[str]:
-    """Those of the paths whose file is not as HEAD has it."""
+    """Return the paths whose file exists and differs from HEAD's."""
     present = [path for path in paths if layout.inside(store.repo.root, path).is_file()]
     if not present:
         return set()
@@ -110,12 +111,12 @@ def uncommitted(store: Store, paths: Sequence[str]) -> set[str]:
 
 
 def forget_pending(store: Store, paths: Sequence[str]) -> None:
-    settled = set(paths)
-    for batch in {item.batch for item in _all_writes(store) if item.change.path in settled}:
-        # A batch in a folder that is read-only just now is found settled on a later visit.
+    done = set(paths)
+    for batch in {item.batch for item in _all_writes(store) if item.change.path in done}:
+        # If the folder is read-only now, a later command removes the entry.
         with suppress(OSError):
             record = json.loads(batch.read_bytes())
-            record["files"] = [f for f in record["files"] if f["change"]["path"] not in settled]
+            record["files"] = [f for f in record["files"] if f["change"]["path"] not in done]
             if record["files"]:
                 write_atomically(batch, json.dumps(record).encode())
             else:
@@ -123,13 +124,16 @@ def forget_pending(store: Store, paths: Sequence[str]) -> None:
 
 
 def _was_only_staged(store: Store, item: PendingFile) -> bool:
-    """An abort deletes a new file only if `git add` took it in, which leaves its blob behind."""
+    """Whether a new file was staged (git has its blob) but not committed. An abort deletes it."""
     content = (item.content or "").encode("latin-1")
     return is_stored(store.repo, content) and not file_history(store.repo, item.change.path)
 
 
 def _all_writes(store: Store) -> list[PendingFile]:
-    batches = [b for place in store.state.places_in_use() for b in _batches(_folder(store, place))]
+    batches: list[Path] = []
+    for state_folder in store.state.places_in_use():
+        with suppress(OSError):
+            batches += _folder(store, state_folder).glob("*.json")
     items = []
     for batch in sorted(batches, key=lambda batch: batch.name):
         try:
@@ -151,12 +155,5 @@ def _all_writes(store: Store) -> list[PendingFile]:
     return items
 
 
-def _batches(folder: Path) -> list[Path]:
-    try:
-        return [path for path in folder.iterdir() if path.suffix == ".json"]
-    except OSError:
-        return []
-
-
-def _folder(store: Store, place: Path) -> Path:
-    return place / "pending" / store.state.worktree_name
+def _folder(store: Store, state_folder: Path) -> Path:
+    return state_folder / "pending" / store.state.worktree_name

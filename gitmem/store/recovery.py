@@ -1,16 +1,94 @@
-"""Seeing to what a killed command left. The caller holds the write lock."""
+"""Crash recovery, and file changes that are rolled back unless their commit is made."""
 
-from contextlib import suppress
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from gitmem.git.index_lock import clear_abandoned, finish_commit
+from gitmem.git.objects import files_at
+from gitmem.git.recovery_log import Intent
 from gitmem.git.ref_locks import SYNCING, WRITING, clear_left_locks
 from gitmem.model.errors import GitmemError
+from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.store import Store
-from gitmem.store.transaction import undo_uncommitted
+
+_Contents = Mapping[str, bytes | None]
+_INTENT = "files"
+
+
+@contextmanager
+def written_for_commit(
+    store: Store, before: _Contents, after: _Contents, committed: Sequence[str]
+) -> Iterator[None]:
+    """Write `after` (None deletes). Restore `before` if the block fails to commit `committed`."""
+    files = {path: [_as_text(data), _as_text(after[path])] for path, data in before.items()}
+    record = {"head": store.repo.head(), "committed": list(committed), "files": files}
+    intent = Intent(store.repo.git_dir, _INTENT)
+    if store.state.git_dir_is_writable:
+        intent.declare(record)
+    try:
+        for path, data in after.items():
+            _write_or_delete(store, path, data)
+        yield
+    except BaseException:
+        # If a full disk prevents the rollback, the next command does it.
+        with suppress(GitmemError, OSError):
+            _undo(store, record)
+            intent.withdraw()
+        raise
+    if store.state.git_dir_is_writable:
+        intent.withdraw()
+
+
+def _undo_killed_change(store: Store) -> list[str]:
+    """Roll back a killed command's files, except those edited since. Return their paths."""
+    # In a hook, the user may be committing these very files.
+    if "GIT_INDEX_FILE" in os.environ:
+        return []
+    intent = Intent(store.repo.git_dir, _INTENT)
+    undone = []
+    # Leave the files alone if history was rewritten or a symlink was put in since.
+    with suppress(GitmemError):
+        if record := intent.read():
+            undone = _undo(store, record)
+    intent.withdraw()
+    return undone
+
+
+def _undo(store: Store, record: Mapping[str, Any]) -> list[str]:
+    if _was_committed(store, record["head"], record["committed"]):
+        return []
+    undone = []
+    for path, (before, after) in record["files"].items():
+        file = layout.inside(store.repo.root, path)
+        if _as_text(file.read_bytes() if file.is_file() else None) == after:
+            _write_or_delete(store, path, None if before is None else before.encode("latin-1"))
+            undone.append(path)
+    return undone
+
+
+def _was_committed(store: Store, head: str | None, paths: Sequence[str]) -> bool:
+    if not paths:
+        return False
+    then, now = (files_at(store.repo, c, *paths) if c else {} for c in (head, store.repo.head()))
+    return then != now
+
+
+def _write_or_delete(store: Store, path: str, data: bytes | None) -> None:
+    if data is None:
+        store.delete(path)
+    else:
+        store.write(path, data)
+
+
+def _as_text(data: bytes | None) -> str | None:
+    return None if data is None else data.decode("latin-1")
 
 
 def recover(store: Store) -> None:
+    """Remove a killed command's locks, and finish or roll back its commit. Hold the write lock."""
     repo = store.repo
     with suppress(GitmemError), store.sync_lock(wait=False):
         clear_left_locks(repo, SYNCING)
@@ -20,5 +98,5 @@ def recover(store: Store) -> None:
     if commit:
         store.reporter.notice(f"Finished the commit {commit[:7]} of an interrupted command.")
         audit(store, "commit", commit=commit)
-    if undone := undo_uncommitted(store):
+    if undone := _undo_killed_change(store):
         store.reporter.notice(f"Took back what an interrupted command did to {', '.join(undone)}.")

@@ -1,7 +1,4 @@
-"""Writing files, and committing them when that is wanted and safe.
-
-Callers hold `write_lock(Store)`.
-"""
+"""Writes files, and commits them when that is wanted and safe. Callers hold `write_lock`."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -34,14 +31,25 @@ from gitmem.store.pending import (
 )
 from gitmem.store.store import Store
 
-_SYNCED_TO_DISK = 16
+_MAX_FILES_TO_FSYNC = 16
 
 
 def save(
     store: Store, changes: Sequence[Change], contents: Mapping[str, bytes], *, commit: bool
 ) -> Saved:
-    """Write the files. They are never lost to a commit that cannot be made."""
-    saved = _save(store, changes, contents, commit)
+    """Write the files and commit them if possible. They stay on disk if the commit fails."""
+    policy, reason = store.config.commit, None
+    if store.tier == "session":
+        reason = "it lasts for this session only"
+    elif not commit:
+        reason = "--no-commit was given"
+    elif policy == "never":
+        reason = "`commit` is set to never"
+    elif edited := edited_by_hand(store, [change.path for change in changes]):
+        reason = f"{edited[0]} has other changes that are not committed"
+    if reason:
+        _write_all(store, contents)
+    saved = Saved(reason=reason) if reason else _write_and_commit(store, changes, contents)
     audit_changes(store, changes, saved.commit)
     return saved
 
@@ -49,13 +57,14 @@ def save(
 def save_around_edits(
     store: Store, changes: Sequence[Change], contents: Mapping[str, bytes]
 ) -> Saved:
-    """One file that somebody is working on must not keep the others out of the commit."""
+    """Save the files, but leave those with a user's uncommitted edits out of the commit."""
 
     def write(own: Sequence[Change], commit: bool) -> Saved:
         return save(store, own, {one.path: contents[one.path] for one in own}, commit=commit)
 
     edited = edited_by_hand(store, list(contents))
-    if not edited or not (others := [one for one in changes if one.path not in edited]):
+    others = [one for one in changes if one.path not in edited]
+    if not edited or not others:
         return write(changes, True)
     write([one for one in changes if one.path in edited], False)
     for path in edited:
@@ -72,22 +81,13 @@ def audit_changes(
         audit(store, name, ids=ids, paths=paths, commit=commit)
 
 
-def _save(
-    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes], commit: bool
+def _write_and_commit(
+    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes]
 ) -> Saved:
-    paths = [change.path for change in changes]
-    policy = store.config.commit
-    if store.tier == "session":
-        _write_all(store, contents)
-        return Saved(reason="it lasts for this session only")
-    if not commit or policy == "never":
-        _write_all(store, contents)
-        return Saved(reason="--no-commit was given" if not commit else "`commit` is set to never")
-    if edited := edited_by_hand(store, paths):
-        _write_all(store, contents)
-        return Saved(reason=f"{edited[0]} has other changes that are not committed")
+    """Put the files on the pending list, write them, and commit them unless they must wait."""
+    paths, held = [change.path for change in changes], store.config.commit == "deliver"
     rewritten = [path for path in paths if (store.repo.root / path).is_file()]
-    batch = add_pending(store, changes, contents, held=policy == "deliver")
+    batch = add_pending(store, changes, contents, held=held)
     try:
         _write_all(store, contents)
     except OSError:
@@ -99,7 +99,7 @@ def _save(
             f"`git restore {shlex.join(f':/{path}' for path in rewritten)}`. "
             "gitmem keeps the change, and applies it again afterwards."
         )
-    if policy == "deliver":
+    if held:
         return Saved(reason="`commit` is set to deliver", pending=True)
     if reason := obstacle(store, paths):
         return Saved(reason=reason, pending=True)
@@ -121,6 +121,7 @@ def propose(
     patches: Mapping[str, Patch] | None = None,
     trailers: Sequence[str] = (),
 ) -> Saved:
+    """Commit the changes to a new branch, without touching HEAD, the index or the work tree."""
     if not store.state.git_dir_is_writable:
         raise GitmemError("read_only", "the git directory is read-only", "Leave out --branch.")
     if not has_identity(store.repo):
@@ -138,7 +139,7 @@ def propose(
 
 
 def proposal_base(store: Store) -> str | None:
-    """Where a proposal starts: on the default branch, so that it carries no unpushed work."""
+    """Return the default branch's tip: a proposal starts there, to carry no unpushed work."""
     default = store.refs().default
     if default and default.tip:
         return default.tip
@@ -146,13 +147,12 @@ def proposal_base(store: Store) -> str | None:
         return None
     which = f"the default branch {default.name}" if default else "a default branch"
     hint = f"Fetch it, or name it as default_branch in {layout.CONFIG}."
-    raise GitmemError(
-        "no_default_branch", f"a proposal starts from {which}, and there is none", hint
-    )
+    message = f"a proposal starts from {which}, and there is none"
+    raise GitmemError("no_default_branch", message, hint)
 
 
 def obstacle(store: Store, paths: list[str]) -> str | None:
-    """Why these files cannot be committed just now."""
+    """Return why these files cannot be committed now, or None if they can."""
     if not store.state.git_dir_is_writable:
         return "the git directory is read-only"
     if covered := ignored(store.repo, paths):
@@ -171,8 +171,9 @@ def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
 
 
 def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:
-    """Files with changes that gitmem did not make. Committing them would commit the user's work."""
-    if not (present := [path for path in paths if (store.repo.root / path).is_file()]):
+    """Return the files with uncommitted changes that gitmem did not make, so must not commit."""
+    present = [path for path in paths if (store.repo.root / path).is_file()]
+    if not present:
         return []
     changed = uncommitted(store, present)
     items = [item for item in read_pending(store) if item.change.path in changed]
@@ -188,7 +189,10 @@ def restore(store: Store, item: PendingFile) -> None:
 
 
 def restore_undone(store: Store, edited_path: str | None = None) -> None:
-    """Call this before reading what a write builds on. In a rebase, only that file comes back."""
+    """Rewrite pending files that a git abort undid. Call it before reading files to edit them.
+
+    While a rebase or merge is in progress, only `edited_path` is restored.
+    """
     items = [item for item in read_pending(store) if item.content]
     if operation_in_progress(store.repo):
         items = [item for item in items if item.change.path == edited_path]
@@ -198,36 +202,36 @@ def restore_undone(store: Store, edited_path: str | None = None) -> None:
 
 
 def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
-    """Earlier writes get their own commit, and only on the branch that they were made on."""
+    """Commit the earlier pending writes that were made on this branch, in a commit of their own."""
     own = set(besides)
     items = [item for item in read_pending(store) if item.change.path not in own and not item.held]
     if not items:
         return
     branch = store.repo.branch()
-    skipped = set(ignored(store.repo, [item.change.path for item in items]))
-    due, settled = [], []
+    ignored_paths = set(ignored(store.repo, [item.change.path for item in items]))
+    due, committed = [], []
     for item, state in zip(items, states_of(store, items), strict=True):
         if state == "committed":
-            settled.append(item.change.path)
-        elif item.branch in (branch, None) and item.change.path not in skipped:
+            committed.append(item.change.path)
+        elif item.branch in (branch, None) and item.change.path not in ignored_paths:
             if state == "undone":
                 restore(store, item)
             if state in ("ready", "undone"):
                 due.append(item.change)
-    forget_pending(store, settled)
+    forget_pending(store, committed)
     if due and (commit := commit_changes(store, due).commit):
         audit_changes(store, due, commit, "commit")
         store.reporter.notice(f"Committed {count(len(due), 'deferred file')} as {commit[:7]}.")
 
 
 def _write_all(store: Store, contents: Mapping[str, bytes]) -> None:
-    """All of the new files or none."""
+    """Write the files. On an error, delete the ones that were newly created."""
     targets = {path: layout.inside(store.repo.root, path) for path in contents}
     created = []
     try:
         for path in store.reporter.track("Writing", list(contents)):
             is_new = not targets[path].exists()
-            store.write(path, contents[path], durable=len(contents) <= _SYNCED_TO_DISK)
+            store.write(path, contents[path], durable=len(contents) <= _MAX_FILES_TO_FSYNC)
             if is_new:
                 created.append(targets[path])
     except OSError:

@@ -1,4 +1,4 @@
-"""One person's or agent's stretch of work, and what this clone remembers of it."""
+"""Sessions: identifies one person's or agent's stretch of work, and keeps its state."""
 
 import os
 import time
@@ -15,15 +15,17 @@ from gitmem.model.event import hashed
 from gitmem.store.clone_state import CloneState
 
 # Codex comes before Claude Code, whose variable it inherits when that starts it.
-_AGENTS_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
+_CLIENT_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
 # A client that crashes never says that its session has ended.
 _LIVE_SECONDS = 4 * 3600
-_KEPT_SECONDS, _SWEEP_SECONDS = 7 * 24 * 3600, 3600
-# An import may have 100,000, and no session will learn those again by hand.
-_MOST_IDS = 1000
+_KEEP_SECONDS, _CLEANUP_SECONDS = 7 * 24 * 3600, 3600
+# An import may write 100,000 learnings, and the session will not rediscover those.
+_MAX_IDS = 1000
 
 
-class Note(NamedTuple):
+class Activity(NamedTuple):
+    """A line of a session's log: what it did to which learnings."""
+
     day: str
     action: str
     count_of_ids: int
@@ -33,15 +35,15 @@ class Note(NamedTuple):
 class Session:
     def __init__(self, repo: Repository, state: CloneState) -> None:
         self._repo, self._state = repo, state
-        # The name that the caller gave, and which of the session's agents is asking.
+        # The session name that the caller gave, and which of its agents or subagents is calling.
         self.given: str | None = None
         self.listener = ""
-        # What tells one conversation from another, where the session has no name.
+        # Tells conversations apart when the session has no name.
         self.conversation = ""
 
     @property
     def is_named(self) -> bool:
-        """Without a name there is one session per user and day, which ends with the day."""
+        """Whether a client or the user named it. If not, each user has one session a day."""
         return self._named_id is not None
 
     @cached_property
@@ -57,7 +59,7 @@ class Session:
     def id(self) -> str:
         if self._named_id:
             return self._named_id
-        # The machine's part keeps the hash from being matched against the list of authors.
+        # With the host and home folder in it, the hash cannot be matched to a list of authors.
         host = os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME")
         fallback = f"{self.user} {host} {os.path.expanduser('~')} {iso(now())[:10]}"
         return hashed("session", fallback)
@@ -68,22 +70,23 @@ class Session:
 
     @property
     def store_folder(self) -> Path:
-        """Where its own learnings are."""
+        """The repository that holds the session tier's learnings."""
         return self.folder / "store"
 
     def note(self, action: str, ids: Iterable[str] = ()) -> None:
+        """Add to the session's activity log."""
         self.make_folder()
         listed = list(ids)
-        note = Note(iso(now())[:10], action, len(listed), listed[:_MOST_IDS])
+        note = Activity(iso(now())[:10], action, len(listed), listed[:_MAX_IDS])
         append_records(self.folder / "notes.jsonl", [note._asdict()], durable=False)
 
-    def notes(self) -> list[Note]:
+    def notes(self) -> list[Activity]:
         records = read_records(self.folder / "notes.jsonl")
-        return [Note(**record) for record in records if record.keys() == set(Note._fields)]
+        return [Activity(**record) for record in records if record.keys() == set(Activity._fields)]
 
     def make_folder(self) -> None:
         if not self.folder.exists():
-            self._forget_expired()
+            self._delete_expired()
             self.folder.mkdir(parents=True, exist_ok=True)
             (self.folder / "began").touch()
 
@@ -94,26 +97,27 @@ class Session:
             return None
 
     def mark_live(self) -> None:
-        """From now on, a command in this work tree that has no session of its own joins this."""
+        """Make commands in this work tree that name no session join this one."""
         self.make_folder()
         (self.folder / "ended").unlink(missing_ok=True)
-        marks = self._live_marks(self._state.folder)
-        marks.mkdir(parents=True, exist_ok=True)
-        (marks / self.id).touch()
+        markers = self._live_markers(self._state.folder)
+        markers.mkdir(parents=True, exist_ok=True)
+        (markers / self.id).touch()
 
     def mark_ended(self) -> None:
         self.make_folder()
         (self.folder / "ended").touch()
-        (self._live_marks(self._state.folder) / self.id).unlink(missing_ok=True)
+        (self._live_markers(self._state.folder) / self.id).unlink(missing_ok=True)
 
     def close(self) -> None:
-        _remove(self.store_folder)
+        _delete_folder(self.store_folder)
 
     @cached_property
     def _named_id(self) -> str | None:
+        """The hash of the given name, else of the client's session, else the live session's id."""
         if name := os.environ.get("GITMEM_SESSION", "").strip() or self.given:
             return hashed("session", name)
-        names = (os.environ.get(variable, "").strip() for variable in _AGENTS_VARIABLES)
+        names = (os.environ.get(variable, "").strip() for variable in _CLIENT_VARIABLES)
         own = next((hashed("session", name) for name in names if name), None)
         # An MCP server outlives the session whose name it was started with.
         if own and not os.path.exists(self._state.folder / "sessions" / own / "ended"):
@@ -122,31 +126,32 @@ class Session:
 
     def _latest_live(self) -> str | None:
         live = []
-        for place in self._state.places_in_use():
+        for folder in self._state.places_in_use():
             with suppress(OSError):
-                for mark in self._live_marks(place).iterdir():
-                    if abs(time.time() - (touched := mark.stat().st_mtime)) < _LIVE_SECONDS:
-                        live.append((touched, mark.name))
-                    elif place == self._state.folder:
-                        mark.unlink()
+                for marker in self._live_markers(folder).iterdir():
+                    touched = marker.stat().st_mtime
+                    if abs(time.time() - touched) < _LIVE_SECONDS:
+                        live.append((touched, marker.name))
+                    elif folder == self._state.folder:
+                        marker.unlink()
         return max(live)[1] if live else None
 
-    def _live_marks(self, place: Path) -> Path:
-        return place / "live" / self._state.worktree_name
+    def _live_markers(self, folder: Path) -> Path:
+        return folder / "live" / self._state.worktree_name
 
-    def _forget_expired(self) -> None:
-        swept = self._state.folder / "sessions-swept"
+    def _delete_expired(self) -> None:
+        marker = self._state.folder / "sessions-swept"
         with suppress(OSError):
-            if swept.exists() and abs(time.time() - swept.stat().st_mtime) < _SWEEP_SECONDS:
+            if marker.exists() and abs(time.time() - marker.stat().st_mtime) < _CLEANUP_SECONDS:
                 return
-            swept.touch()
+            marker.touch()
             for folder in self.folder.parent.iterdir():
                 touched = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
-                if time.time() - touched > _KEPT_SECONDS:
-                    _remove(folder)
+                if time.time() - touched > _KEEP_SECONDS:
+                    _delete_folder(folder)
 
 
-def _remove(folder: Path) -> None:
-    import shutil
+def _delete_folder(folder: Path) -> None:
+    import shutil  # Slow to import, and hooks seldom delete anything.
 
     shutil.rmtree(folder, ignore_errors=True)

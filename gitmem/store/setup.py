@@ -1,4 +1,4 @@
-"""The files that `init` puts in a repository."""
+"""Writes the config and schema files that `init` puts in a repository."""
 
 from gitmem.formats.config_file import with_starter_settings
 from gitmem.model.schemas import SCHEMA_NAMES, schema_bytes
@@ -16,7 +16,7 @@ def outdated_schemas(store: Store) -> dict[str, bytes]:
 
 
 def set_up(store: Store) -> tuple[list[str], Saved]:
-    """Write what is missing or outdated, and commit just that."""
+    """Write and commit the missing or outdated files. Return their paths and the commit."""
     _ = store.config  # Refuses a config with errors before anything is written.
     with write_lock(store):
         contents = outdated_schemas(store)

@@ -1,11 +1,11 @@
-"""Other repositories' learnings, read from a private copy of each one's newest commit."""
+"""Sources: other repositories whose learnings are read from a local copy of their last commit."""
 
 import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmem.store.clone_state import home_in
+from gitmem.store.clone_state import git_state_folder
 from gitmem.store.store import Store
 
 FETCHED = "gitmem-fetched"
@@ -13,8 +13,10 @@ FETCHED = "gitmem-fetched"
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """`shared` says that the team's config names it. It is `accepted` once this user agreed to
-    that very URL, and `commit` is what was last fetched."""
+    """A source repository. `shared` means that the team's config names it.
+
+    `accepted` means that this user agreed to its URL. `commit` is the one last fetched.
+    """
 
     name: str
     url: str
@@ -24,7 +26,7 @@ class Source:
 
 
 def setting_of(name: str, part: str) -> str:
-    """In git's config, which no commit can change: the `url` of a local one, or the `accepted`."""
+    """Return the key of a source's `url` or `accepted` in git's config, which no commit can set."""
     return f"gitmem.source.{name}.{part}"
 
 
@@ -38,13 +40,13 @@ def known_sources(project: Store) -> list[Source]:
     sources = []
     for name, url in (dict(project.config.sources) | local).items():
         accepted = name in local or config.get(setting_of(name, "accepted")) == url
-        commit = _fetched(copy_folder(project, url)) if accepted else None
+        commit = _fetched_commit(copy_folder(project, url)) if accepted else None
         shared = name not in local
         sources.append(Source(name=name, url=url, shared=shared, accepted=accepted, commit=commit))
     return sources
 
 
-def mounted_sources(project: Store) -> list[Store]:
+def source_stores(project: Store) -> list[Store]:
     return [
         project.other_tier(copy_folder(project, source.url), "source", source.name)
         for source in known_sources(project)
@@ -55,10 +57,10 @@ def mounted_sources(project: Store) -> list[Store]:
 def copy_folder(project: Store, url: str) -> Path:
     name = hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
     # A sandbox that cannot write the git directory can still read it.
-    return home_in(project.repo) / "sources" / name
+    return git_state_folder(project.repo) / "sources" / name
 
 
-def _fetched(folder: Path) -> str | None:
+def _fetched_commit(folder: Path) -> str | None:
     try:
         return (folder / ".git" / FETCHED).read_text("ascii")
     except (OSError, ValueError):

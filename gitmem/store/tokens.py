@@ -19,14 +19,14 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
 from gitmem.model.text import one_line
 from gitmem.store.audit import audit
-from gitmem.store.clone_state import home_in
+from gitmem.store.clone_state import git_state_folder
 from gitmem.store.permissions import ALL_TIERS, Rights, partition_key
 from gitmem.store.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)
 class Token:
-    """No `partitions` means all. `secret` is known only at the moment that it is made."""
+    """An access token. Empty `partitions` means all. `secret` is set only when it is created."""
 
     name: str
     write: bool
@@ -63,7 +63,7 @@ def create_token(
         "tiers": list(dict.fromkeys(tiers or ["project"])),
         "partitions": list(dict.fromkeys(map(partition_key, partitions))),
         "created": iso(now()),
-        "expires": None if expires is None else iso(_expiry(expires)),
+        "expires": None if expires is None else iso(_parse_expiry(expires)),
     }
     with file_lock(store.state.folder / "tokens.lock"):
         records = _read(store.repo)
@@ -92,7 +92,7 @@ def revoke_token(store: Store, name: str) -> Token:
 
 
 def rights_of(repo: Repository, secret: str) -> Rights:
-    """Looked up on every call, so that a revocation or an expiry counts at once."""
+    """Return a token's rights. Nothing is cached, so revocation and expiry apply at once."""
     hint = "The owner of this clone can make one with `gitmem token create`."
     if not secret.strip():
         raise GitmemError("bad_token", "this needs a token, and none was given", hint)
@@ -110,10 +110,11 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.strip().encode("utf-8", "replace")).hexdigest()
 
 
-def _expiry(text: str) -> datetime:
+def _parse_expiry(text: str) -> datetime:
     hint = f"Give a span such as 30m, 12h or 7d, or a date. {DATE_HINT}"
     try:
-        moment = now() + span if (span := parse_span(text)) is not None else parse_date(text)
+        span = parse_span(text)
+        moment = parse_date(text) if span is None else now() + span
     except ValueError as cause:
         raise invalid("schema", f"{one_line(text, 40)!r} {cause}", hint, field="expires") from None
     if moment <= now():
@@ -133,7 +134,7 @@ def _token(name: str, record: dict[str, Any]) -> Token:
 
 
 def _file(repo: Repository) -> Path:
-    return home_in(repo) / "tokens.json"
+    return git_state_folder(repo) / "tokens.json"
 
 
 def _read(repo: Repository) -> dict[str, dict[str, Any]]:
