@@ -52,7 +52,7 @@ class Locator:
         code, fingerprint = self.code(anchor.path), read_fingerprint(anchor.fingerprint)
         if fingerprint is None:
             return Location("unconfirmed" if code else "gone", anchor.path)
-        if span := find_span(code, anchor.path, anchor, fingerprint):
+        if code and (span := find_span(code, anchor.path, anchor, fingerprint)):
             return Location("found", anchor.path, span)
         still_there = self.has(anchor)
         if not still_there or (not anchor.symbol and fingerprint.length >= _MIN_UNIQUE_TOKENS):
@@ -78,12 +78,8 @@ class Locator:
                 yield Location("found", path, span)
 
 
-def find_span(
-    code: Code | None, path: str, anchor: Anchor, fingerprint: Fingerprint
-) -> Span | None:
+def find_span(code: Code, path: str, anchor: Anchor, fingerprint: Fingerprint) -> Span | None:
     """Return the lines of the anchor's code if this file has it unchanged, else None."""
-    if code is None:
-        return None
     old = span_of(anchor)
     if anchor.symbol or old is None:
         span = find_symbol(code, path, anchor.symbol) if anchor.symbol else (1, len(code.lines))

@@ -49,11 +49,8 @@ def _trace_in_file(locator: Locator, anchor: Anchor) -> Trace:
     with program_reader(repo) as read:
         for version in versions:
             then = Code(read(version.new)) if version.new else None
-            if (
-                fingerprint
-                and then
-                and (span := find_span(then, version.path, anchor, fingerprint))
-            ):
+            span = fingerprint and then and find_span(then, version.path, anchor, fingerprint)
+            if then and span:
                 if now and anchor.lines and not anchor.symbol:
                     successor = replace(successor, lines=_map_lines(span, then.lines, now.lines))
                 return Trace(responsible, successor)

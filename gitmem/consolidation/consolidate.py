@@ -1,22 +1,25 @@
-"""The plan for tidying a store, and applying it as one commit."""
+"""Plans which learnings to merge or prune, merges their fields, and commits the result."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from gitmem.consolidation.groups import (
     Contradiction,
+    Embeddings,
     Group,
-    Meanings,
     find_groups,
-    meanings_of,
+    prepare_embeddings,
 )
-from gitmem.consolidation.merge import merged_fields
 from gitmem.index.transaction import transaction
 from gitmem.learnings.batch_edit import Edit, save_edits
 from gitmem.learnings.learn import Destination
 from gitmem.learnings.results import CommitOutcome
-from gitmem.model.entry import MemoryEntry, severity_of, severity_rank
+from gitmem.model import limits
+from gitmem.model.anchor import anchor_fields
+from gitmem.model.entry import IMPORTANCES, Lesson, MemoryEntry, severity_of, severity_rank
+from gitmem.model.text import fold
 from gitmem.scoring.impact import Score
 from gitmem.scoring.usage import open_usage
 from gitmem.search.embedding.embedder import Embedder
@@ -34,7 +37,7 @@ class Faded:
 
 @dataclass(frozen=True, kw_only=True)
 class Consolidation(CommitOutcome):
-    """The plan. If it was applied, `merged` and `pruned` have the ids that it retired."""
+    """A consolidation's plan. Once applied, `merged` and `pruned` have the retired ids."""
 
     duplicates: tuple[Group, ...]
     related: tuple[Group, ...]
@@ -44,10 +47,10 @@ class Consolidation(CommitOutcome):
     pruned: tuple[str, ...] = ()
 
 
-class _Survey(NamedTuple):
+class _Snapshot(NamedTuple):
     entries: list[MemoryEntry]
     scores: dict[str, Score]
-    meanings: Meanings | None
+    embeddings: Embeddings | None
     wanted: set[str]
 
 
@@ -58,14 +61,17 @@ def consolidate(
     destination.check(store)
     embedder = embedder_if_working(store)
     base = proposal_base(store) if branch else None
-    survey = _survey(store, base, embedder, references)
-    plan = _plan(store, survey, related)
+    snapshot = _read_snapshot(store, base, embedder, references)
+    plan = _plan(store, snapshot, related)
     if not apply and branch is None:
         return replace(plan, reason="this is only the plan")
     groups = (*plan.duplicates, *(plan.related if related else ()))
-    steps = [*(_merge(group, survey) for group in groups), *map(_prune, plan.faded)]
+    steps = [_merge(group, snapshot) for group in groups]
+    for one in plan.faded:
+        note = f"Pruned: its impact is {one.impact:.2f}."
+        steps.append([Edit(one.entry, {"status": "obsolete"}, note)])
     saved, changed = save_edits(store, steps, "consolidate", destination)
-    if any(survey.scores[id].promoted for id in changed):
+    if any(snapshot.scores[id].promoted for id in changed):
         store.reporter.notice("Some of these are promoted. `gitmem promote` updates their lines.")
     return replace(
         plan,
@@ -76,9 +82,10 @@ def consolidate(
 
 
 @transaction
-def _survey(
+def _read_snapshot(
     store: Store, at: str | None, embedder: Embedder | None, references: Sequence[str]
-) -> _Survey:
+) -> _Snapshot:
+    """Read the active learnings, those to keep in a merge first, with scores and vectors."""
     usage = open_usage(store, at)
     catalog = usage.catalog
     entries = {document: catalog.entry(document) for document in catalog.having("status", "active")}
@@ -86,37 +93,36 @@ def _survey(
     # Two files with one id are for `validate` to sort out.
     entries = {d: entry for d, entry in entries.items() if len(catalog.having("id", entry.id)) == 1}
 
-    def claim_to_stay(document: int) -> tuple[Any, ...]:
+    def keep_order(document: int) -> tuple[Any, ...]:
         entry = entries[document]
-        severity = severity_rank(entry)
         score = scores[entry.id]
-        placed = (entry.promotion != "pinned", not score.promoted, entry.promotion == "never")
-        return -severity, *placed, -score.impact, str(entry.created), entry.id
+        promotion = (entry.promotion != "pinned", not score.promoted, entry.promotion == "never")
+        return -severity_rank(entry), *promotion, -score.impact, str(entry.created), entry.id
 
-    documents = sorted(entries, key=claim_to_stay)
-    meanings = None
+    documents = sorted(entries, key=keep_order)
+    embeddings = None
     if embedder:
         vectors = vector_index(store, catalog, embedder)
         if model := vectors.useful_calibration(store):
-            meanings = meanings_of(vectors.rows(documents), model.unrelated)
+            embeddings = prepare_embeddings(vectors.rows(documents), model.unrelated)
     wanted = {catalog.find_entry(reference).id for reference in references}
-    return _Survey([entries[document] for document in documents], scores, meanings, wanted)
+    return _Snapshot([entries[document] for document in documents], scores, embeddings, wanted)
 
 
-def _plan(store: Store, survey: _Survey, merging_related: bool) -> Consolidation:
+def _plan(store: Store, snapshot: _Snapshot, merging_related: bool) -> Consolidation:
     def is_wanted(*entries: MemoryEntry) -> bool:
-        return not survey.wanted or any(entry.id in survey.wanted for entry in entries)
+        return not snapshot.wanted or any(entry.id in snapshot.wanted for entry in entries)
 
-    if survey.meanings is None:
+    if snapshot.embeddings is None:
         store.reporter.notice("Related groups are found by meaning, and no model is in use.")
-    duplicates, related, contradictions = find_groups(survey.entries, survey.meanings)
+    duplicates, related, contradictions = find_groups(snapshot.entries, snapshot.embeddings)
     merging = (*duplicates, *(related if merging_related else ()))
     # A merge pools the evidence, which may lift the result.
     grouped = {entry.id for group in merging for entry in group.entries}
     faded = (
-        Faded(entry=entry, impact=survey.scores[entry.id].impact)
-        for entry in survey.entries
-        if _has_faded(store, entry, survey.scores[entry.id]) and entry.id not in grouped
+        Faded(entry=entry, impact=snapshot.scores[entry.id].impact)
+        for entry in snapshot.entries
+        if _has_faded(store, entry, snapshot.scores[entry.id]) and entry.id not in grouped
     )
     return Consolidation(
         duplicates=tuple(group for group in duplicates if is_wanted(*group.entries)),
@@ -131,19 +137,65 @@ def _has_faded(store: Store, entry: MemoryEntry, score: Score) -> bool:
     return score.impact < store.config.prune_below and not (protected or score.promoted)
 
 
-def _merge(group: Group, survey: _Survey) -> list[Edit]:
+def _merge(group: Group, snapshot: _Snapshot) -> list[Edit]:
     keeper, *others = group.entries
     retired = {"status": "obsolete", "superseded_by": keeper.id}
-    promoted = survey.scores[keeper.id].promoted or keeper.promotion == "pinned"
+    promoted = snapshot.scores[keeper.id].promoted or keeper.promotion == "pinned"
+    fields = _merged_fields(keeper, others, promoted=promoted)
     return [
-        Edit(
-            keeper,
-            merged_fields(keeper, others, promoted=promoted),
-            "Takes in its like, with their evidence.",
-        ),
+        Edit(keeper, fields, "Takes in its like, with their evidence."),
         *(Edit(entry, retired, f"Merged into {keeper.id}.") for entry in others),
     ]
 
 
-def _prune(one: Faded) -> list[Edit]:
-    return [Edit(one.entry, {"status": "obsolete"}, f"Pruned: its impact is {one.impact:.2f}.")]
+def _merged_fields(
+    keeper: MemoryEntry, others: Sequence[MemoryEntry], *, promoted: bool
+) -> dict[str, Any]:
+    """Return the keeper's fields that change, so that it says all that the others do."""
+    group = [keeper, *others]
+    known = {_normalize(text) for _, text in _texts(keeper)}
+    added = []
+    for label, text in (part for entry in others for part in _texts(entry)):
+        if _normalize(text) not in known:
+            known.add(_normalize(text))
+            added.append(label + text)
+    spellings: dict[str, str] = {}
+    for tag in _union(group, "tags"):
+        spellings.setdefault(fold(tag), tag)
+    tags = list(spellings.values())
+    detail = "\n\n".join(filter(None, (keeper.detail.rstrip("\n"), *added)))
+    wanted = {
+        "detail": detail if added else None,
+        "tags": tags[: limits.TAGS],
+        "keywords": _union(group, "keywords", tags[limits.TAGS :]),
+        # Files would narrow a promoted rule that has none.
+        "files": None if promoted and not keeper.files else _union(group, "files"),
+        "anchors": [anchor_fields(a) for a in dict.fromkeys(a for e in group for a in e.anchors)],
+        "commands": _union(group, "commands"),
+        "importance": max((entry.importance for entry in group), key=IMPORTANCES.index),
+        "promotion": next((e.promotion for e in group if e.promotion == "pinned"), None),
+        "merged_from": _union(group, "merged_from", [entry.id for entry in others]),
+    }
+    before = keeper.to_dict()
+    return {name: value for name, value in wanted.items() if value and value != before[name]}
+
+
+def _texts(entry: MemoryEntry) -> Iterator[tuple[str, str]]:
+    """Yield a learning's texts with labels. The detail stays whole, for its code and lists."""
+    lesson = entry.lesson or Lesson()
+    parts = {
+        "Also: ": entry.summary,
+        "": entry.detail.strip("\n"),
+        "When: ": lesson.trigger,
+        "Impact: ": lesson.impact,
+        "Prevention: ": lesson.prevention,
+    }
+    return ((label, text) for label, text in parts.items() if text.strip())
+
+
+def _normalize(text: str) -> str:
+    return re.sub(r"[ \t]+$", "", text, flags=re.MULTILINE).rstrip(".\n")
+
+
+def _union(group: Sequence[MemoryEntry], name: str, more: Sequence[str] = ()) -> list[str]:
+    return list(dict.fromkeys([*(item for entry in group for item in getattr(entry, name)), *more]))

@@ -1,11 +1,13 @@
-"""Atomic writes: no reader, crash or full disk ever sees half a file."""
+"""Atomic writes, of which no reader or crash sees half, and JSON state files that use them."""
 
 import errno
+import json
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 _TEMP_NAME = ".draft-{}.tmp"
 
@@ -48,3 +50,15 @@ def _write_and_rename(folder: Path, target: Path, data: bytes, durable: bool) ->
         os.replace(temp, target)
     finally:
         temp.unlink(missing_ok=True)
+
+
+def read_state(file: Path) -> dict[str, Any]:
+    """Read a JSON object from a file. A missing or damaged file gives {}."""
+    try:
+        return dict(json.loads(file.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def write_state(file: Path, state: Mapping[str, Any]) -> None:
+    write_atomically(file, json.dumps(state).encode())

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gitmem.filesystem.json_state import read_state, write_state
+from gitmem.filesystem.atomic import read_state, write_state
 from gitmem.git.reflog import commits_since, files_changed_by, reflog_mark, reflog_stamp
 from gitmem.git.worktree import tracked_paths
 from gitmem.model.dates import iso, now

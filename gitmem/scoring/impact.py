@@ -7,15 +7,14 @@ same commits agree. docs/scoring.md gives the formula.
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from operator import mul
 from typing import NamedTuple
 
 from gitmem.model.config import MemoryConfig
 from gitmem.model.dates import iso
 from gitmem.model.entry import MemoryEntry, body_of, severity_of
-from gitmem.model.event import AGAINST, FOR, PLACED, SHOWN, WEAK, Event
-from gitmem.scoring.deduplicate import counted
+from gitmem.model.event import AGAINST, COMMITTED, FEEDBACK, FOR, PLACED, SHOWN, WEAK, Event
 
 STARTING_RANGE = (0.40, 0.55)
 
@@ -81,6 +80,38 @@ def compute_score(
     factors = dict(zip(weights_of(config), state.factors(), strict=True))
     idle = len(days) - last_use
     return Score(state.impact(), start, factors, state.half_life(), idle, state.promoted, course)
+
+
+def counted(events: Iterable[Event]) -> list[Event]:
+    """Deduplicate events so that one use counts once. Returns them oldest first."""
+    ordered = sorted(set(events), key=_order)
+    kept: dict[Hashable, Event] = {}
+    for event in ordered:
+        if event.kind in FEEDBACK:
+            kept["feedback", event.task or event.session] = event
+        elif event.kind in COMMITTED:
+            # In these events, `session` is a hash of the commit that was applied.
+            kept["commit", event.session] = event
+        elif event.kind in PLACED:
+            kept[event] = event
+        else:
+            group = "shown" if event.kind in SHOWN else "weak" if event.kind in WEAK else "gate"
+            kept.setdefault((group, event.session), event)
+    # Stronger evidence replaces weaker evidence of the same session.
+    claimed = {event.commit for event in ordered if event.kind in COMMITTED} - {""}
+    for event in ordered:
+        if event.kind == "followed" and event.commit in claimed:
+            kept.pop(("weak", event.session), None)
+        if event.kind in FEEDBACK:
+            kept.pop(("gate", event.session), None)
+        if event.kind in (*FEEDBACK, "delivered"):
+            kept.pop(("weak", event.session), None)
+    return sorted(kept.values(), key=_order)
+
+
+def _order(event: Event) -> tuple[str, bool, Event]:
+    # Within a second, a promotion comes after the evidence that it rests on.
+    return event.time, event.kind in PLACED, event
 
 
 def weights_of(config: MemoryConfig) -> dict[str, float]:

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from gitmem.model.dates import iso
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.event import AGAINST, FOR, WEAK
-from gitmem.scoring.deduplicate import counted
+from gitmem.scoring.impact import counted
 from gitmem.scoring.usage import Usage
 
 _REFERENCES = {"recalled": 1, "surfaced": 0.5} | dict.fromkeys(WEAK, 1.5)

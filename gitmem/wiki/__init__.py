@@ -1,1 +1,1 @@
-"""Concept pages, drawn from the learnings with no language model."""
+"""The wiki: concept pages that are generated from the learnings, with no language model."""

@@ -1,24 +1,28 @@
-"""The pages in the work tree. Like a learning, each version of one is parsed once."""
+"""Indexes the wiki's files and resolves their links. Each version of a page is parsed once."""
 
 import os
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.filesystem.stamps import stamp_of
 from gitmem.index.catalog import Catalog, catalog_of
 from gitmem.index.listing import Listing
 from gitmem.index.transaction import transaction
 from gitmem.model.findings import Finding, InvalidInput
+from gitmem.model.text import fold
 from gitmem.store import layout
 from gitmem.store.store import Store
 
+if TYPE_CHECKING:
+    from gitmem.wiki.pages import WikiPage
 
-class Shelved(NamedTuple):
-    """`links` are as written. `drawn` has the version of each source that the page was given."""
+
+class IndexedPage(NamedTuple):
+    """A parsed page. `links` are as written; `drawn` maps sources to the version last used."""
 
     slug: str
     path: str
@@ -35,8 +39,8 @@ class Shelved(NamedTuple):
     drawn: dict[str, str]
 
 
-class Unreadable(NamedTuple):
-    """`ids` are all that its file mentions, as there is no telling which are its sources."""
+class UnreadablePage(NamedTuple):
+    """A page that cannot be parsed. `ids` are all that it mentions, as any may be a source."""
 
     slug: str
     title: str
@@ -44,39 +48,38 @@ class Unreadable(NamedTuple):
     ids: list[str]
 
 
-class _Pages(Listing):
+class _PageListing(Listing):
     collection = "wiki"
 
     def __init__(self, store: Store) -> None:
         super().__init__(store.repo, str(store.repo.root))
         folder, started = store.config.wiki_folder, time.time_ns()
-        if (place := layout.inside(store.repo.root, folder)).is_dir():
-            for item in os.scandir(place):
-                if item.name.lower().endswith(".md") and not item.name.startswith("."):
-                    if item.is_symlink():
-                        self.links.append(f"{folder}/{item.name}")
-                    elif item.is_file():
-                        with suppress(FileNotFoundError):
-                            self.other_stamps[f"{folder}/{item.name}"] = stamp_of(
-                                item.stat(), started
-                            )
+        directory = layout.inside(store.repo.root, folder)
+        for item in os.scandir(directory) if directory.is_dir() else ():
+            if item.name.lower().endswith(".md") and not item.name.startswith("."):
+                path = f"{folder}/{item.name}"
+                if item.is_symlink():
+                    self.links.append(path)
+                elif item.is_file():
+                    with suppress(FileNotFoundError):
+                        self.other_stamps[path] = stamp_of(item.stat(), started)
 
     def parse(self, data: bytes, path: str) -> dict[str, Any]:
+        # A recall that finds the index fresh need not import these.
         from gitmem.formats.markdown import outside_code
         from gitmem.wiki.page_text import TOPICS, WIKILINK, PageText
 
         try:
             page = PageText(data)
         except InvalidInput as error:
-            fault: Finding = error.findings[0]
-            return {"path": path, "fault": asdict(replace(fault, path=path))}
+            return {"path": path, "fault": asdict(replace(error.findings[0], path=path))}
         title = page.title or slug_of(path)
         tldr = re.sub(r"(?i)^[*_]*TL;DR[*_:]*\s*", "", page.part("tldr"))
         topic = next((name for name in TOPICS if name.lower() == page.text("topic").lower()), "")
         # Formatters escape the brackets of the Related line.
         linking = "\n\n".join([*page.passages, page.part("related").replace("\\", "")])
         links = list(dict.fromkeys(link[1] for link in WIKILINK.finditer(outside_code(linking))))
-        drawn = {id: marks[-1] for id, marks in page.drawn.items()}
+        drawn = {id: hashes[-1] for id, hashes in page.drawn.items()}
         texts = map(page.text, ("partition", "updated", "reviewed"))
         fields = [title, topic or "Patterns", tldr, page.body, *texts, page.sources, links, drawn]
         prose = re.sub(r"\[L-\w{10}\]", "", f"{tldr}\n{page.body}")
@@ -86,27 +89,27 @@ class _Pages(Listing):
 
 def open_page_catalog(store: Store, *, quiet: bool = False) -> Catalog:
     """Return the catalog of the wiki's pages, in a transaction."""
-    return catalog_of(store, _Pages(store), quiet=quiet)
+    return catalog_of(store, _PageListing(store), quiet=quiet)
 
 
-def shelved(catalog: Catalog, document: int) -> Shelved:
+def page_in(catalog: Catalog, document: int) -> IndexedPage:
     path, fields = catalog.path(document), catalog.record(document)["page"]
-    return Shelved(slug_of(path), path, catalog.blob(document)[:12], *fields)
+    return IndexedPage(slug_of(path), path, catalog.blob(document)[:12], *fields)
 
 
-def all_shelved(catalog: Catalog, paths: Collection[str] | None = None) -> list[Shelved]:
+def _pages_in(catalog: Catalog, paths: Collection[str] | None = None) -> list[IndexedPage]:
     named = {document for path in paths or () for document in catalog.having("path", path)}
     documents = catalog.documents if paths is None else named
-    return [shelved(catalog, document) for document in sorted(documents, key=catalog.path)]
+    return [page_in(catalog, document) for document in sorted(documents, key=catalog.path)]
 
 
 @transaction
-def shelved_pages(store: Store, paths: Collection[str] | None = None) -> list[Shelved]:
-    return all_shelved(open_page_catalog(store), paths)
+def indexed_pages(store: Store, paths: Collection[str] | None = None) -> list[IndexedPage]:
+    return _pages_in(open_page_catalog(store), paths)
 
 
 @transaction
-def unreadable_pages(store: Store) -> list[Unreadable]:
+def unreadable_pages(store: Store) -> list[UnreadablePage]:
     catalog = open_page_catalog(store, quiet=True)
     pages = []
     with catalog.listing.reader() as read:
@@ -115,23 +118,21 @@ def unreadable_pages(store: Store) -> list[Unreadable]:
             with suppress(OSError):
                 # Without its NULs, UTF-16 shows its ids too.
                 text = read(path).replace(b"\0", b"").decode(errors="replace")
-            title = re.search(r"(?m)^# (.+)", text)
+            slug, heading = slug_of(path), re.search(r"(?m)^# (.+)", text)
+            title = heading[1] if heading else slug
             ids = list(dict.fromkeys(re.findall(r"\bL-[0-9a-z]{10}\b", text)))
-            slug = slug_of(path)
-            pages.append(
-                Unreadable(slug, title[1] if title else slug, catalog.fault(document), ids)
-            )
+            pages.append(UnreadablePage(slug, title, catalog.fault(document), ids))
     return pages
 
 
 def names_in_folder(store: Store) -> list[str]:
-    """Of every file, as one that is no readable page has its name too."""
+    """Return the names of all files in the wiki's folder, pages or not."""
     folder = layout.inside(store.repo.root, store.config.wiki_folder)
     return os.listdir(folder) if folder.is_dir() else []
 
 
 def paths_of(store: Store, slugs: Collection[str]) -> list[str]:
-    """A page's name may end in .MD too."""
+    """Return the paths of the pages with these slugs. The suffix may also be .MD."""
     names = (name for name in names_in_folder(store) if slug_of(name) in slugs)
     return [f"{store.config.wiki_folder}/{name}" for name in names]
 
@@ -142,3 +143,33 @@ def taken_slugs(store: Store) -> set[str]:
 
 def slug_of(path: str) -> str:
     return path.rpartition("/")[2][:-3]
+
+
+def link_key(name: str) -> str:
+    """Normalise a link or title: "Git: stash" equals "git-stash", but C, C++ and C# differ."""
+    return "".join(re.findall(r"[^\W_](?:\+\+|#)?", fold(name))) or name.strip()
+
+
+def slugs_by_link(pages: "Collection[IndexedPage | WikiPage]") -> dict[str, str]:
+    """Map the `link_key` of each title and slug to the slug. A slug wins over a title."""
+    by_title = {link_key(page.title): page.slug for page in pages}
+    return by_title | {link_key(page.slug): page.slug for page in pages}
+
+
+def resolve_links(pages: Sequence[IndexedPage]) -> dict[str, list[str]]:
+    slugs = slugs_by_link(pages)
+    targets = {page.slug: (slugs.get(link_key(link)) for link in page.links) for page in pages}
+    return {s: list(dict.fromkeys(t for t in own if t and t != s)) for s, own in targets.items()}
+
+
+@transaction
+def links_by_slug(store: Store) -> dict[str, list[str]]:
+    """Return every page's links by slug. They are cached, so that backlinks need not read all."""
+    catalog = open_page_catalog(store)
+    cache = store.file_cache("wiki-links", catalog.listing.digest)
+    links: dict[str, list[str]] | None = cache.load()
+    if links is None:
+        links = resolve_links(_pages_in(catalog))
+        if catalog.listing.is_settled and catalog.is_complete:
+            cache.save(links)
+    return links

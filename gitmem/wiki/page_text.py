@@ -1,11 +1,11 @@
-"""A page's file: front matter, then passages of Markdown.
+"""Parses and writes a page's file: YAML front matter, then passages (paragraphs) of Markdown.
 
-The front matter keeps a mark of each passage that synthesis wrote. One that still matches its mark
-is synthesis' to replace, and all others are a person's.
+The field `drawn` keeps a hash of each generated passage. A passage that still matches its hash may
+be replaced by `wiki sync`. Any other was written or edited by a person, and is left alone.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
@@ -17,17 +17,17 @@ from gitmem.model.ids import is_id
 
 TOPICS = ("Architecture", "Design", "Decisions", "Process", "Patterns", "Brand")
 TLDR, RELATED = "**TL;DR:** ", "Related: "
-# In `drawn`, in place of a mark: a source that a person took off, and one that may come back.
-TAKEN_OFF, RETIRED = "-", "retired"
+# Stand in `drawn` for a hash: a source that a person removed, and one that may come back.
+REMOVED, RETIRED = "-", "retired"
 _VERSION = 1
-_ORDER = ("schema", "topic", "partition", "updated", "reviewed", "sources", "drawn")
+_FIELD_ORDER = ("schema", "topic", "partition", "updated", "reviewed", "sources", "drawn")
 _TITLE = re.compile(r" {0,3}#[ \t]+[^\n]*| {0,3}[^\s#>`~][^\n]*\n {0,3}=+[ \t]*(?=\n|\Z)")
-# Each length of a run that is never closed costs a pass over the text.
+# At most ten backticks, since each length of an unclosed run costs a pass over the text.
 _CODE_SPAN = re.compile(r"(?<![\\`])(`{1,10})(?!`)(.+?)(?<!`)\1(?!`)")
 DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]+)\]:[ \t]+\S")
 # Formatters put labels in lower case.
 LEARNING_LINK = re.compile(r"\[[Ll]-(\w{10})\]: ((?:[^\s:]*/)?learnings/\S+\.ya?ml)")
-_KINDS = {
+_PARTS = {
     "title": rf"(?:{_TITLE.pattern})\Z",
     "tldr": r"(?i)[*_]*TL;DR",
     "related": r"Related:(?:[\s,]+(?:\\?\[){2}[^\[\]]+(?:\]\\?\]))+\Z",
@@ -38,6 +38,8 @@ CITATION = re.compile(r"\[(L-[0-9a-z]{10})\]")
 
 
 class PageText:
+    """An editable page. Its special parts are the passages "title", "tldr", "related", "links"."""
+
     def __init__(self, data: bytes = b"") -> None:
         # Recall uses this module's patterns on cached pages, and must not load YAML for that.
         from gitmem.formats.yaml_file import document_text
@@ -56,17 +58,24 @@ class PageText:
             front = None
         self._front = (front and front[1]) or ""
         self.fields: dict[str, Any] = read_mapping(self._front).value
-        self._as_read = dict(self.fields)
+        self._fields_read = dict(self.fields)
         if str(self.fields.get("schema", _VERSION)) != str(_VERSION):
             raise invalid("newer_format", "the page is in a newer format", "Upgrade gitmem.")
         passages = passages_of(text[front.end() :] if front else text)
-        self.passages = [piece for passage in passages for piece in _links_apart(passage)]
+        self.passages = [piece for passage in passages for piece in _split_off_links(passage)]
+        self._passages_read = list(self.passages)
+
+    @property
+    def is_changed(self) -> bool:
+        return (self.fields, self.passages) != (self._fields_read, self._passages_read)
 
     @property
     def listed(self) -> list[Any]:
-        """Under `sources`, whether or not they are ids."""
+        """The items under `sources`, valid ids or not."""
         given = self.fields.get("sources")
-        return given if isinstance(given, list) else [given] * bool(given)
+        if isinstance(given, list):
+            return given
+        return [given] if given else []
 
     @property
     def sources(self) -> list[str]:
@@ -74,15 +83,15 @@ class PageText:
 
     @property
     def drawn(self) -> dict[str, list[str]]:
-        """By passage, its mark; and for a source's, then the version that it was drawn from."""
+        """Map each generated part or source id to [hash], or to [hash, source version]."""
         given = self.fields.get("drawn")
         rows = (str(row).split() for row in given) if isinstance(given, list) else ()
         return {row[0]: row[1:] for row in rows if len(row) > 1}
 
     @property
     def body(self) -> str:
-        own = {self.place_of(kind) for kind in _KINDS}
-        return "\n\n".join(text for place, text in enumerate(self.passages) if place not in own)
+        own = {self.index_of(kind) for kind in _PARTS}
+        return "\n\n".join(text for index, text in enumerate(self.passages) if index not in own)
 
     def text(self, name: str) -> str:
         value = self.fields.get(name)
@@ -90,57 +99,63 @@ class PageText:
 
     @property
     def title(self) -> str:
-        return title_in(self.part("title")) or self.text("title")
+        return re.sub(r"\\(?=[^\w\s]|_)", "", self.part("title")[2:].strip()) or self.text("title")
 
     def part(self, kind: str) -> str:
-        """A title comes as `# Title`, even if it is underlined in the file."""
-        if (place := self.place_of(kind)) is None:
+        """Return a special part, or "". An underlined title is returned as `# Title`."""
+        index = self.index_of(kind)
+        if index is None:
             return ""
-        text = self.passages[place]
+        text = self.passages[index]
         if kind != "title":
             return text
-        return "# " + (found[1] if (found := heading_in(text)) else text.split("\n")[0].strip())
+        heading = heading_in(text)
+        return "# " + (heading[1] if heading else text.split("\n")[0].strip())
 
-    def place_of(self, kind: str) -> int | None:
-        places = range(len(self.passages))
-        order = {"title": places[:1], "related": places[::-1]}.get(kind, places)
-        return next((n for n in order if re.match(_KINDS[kind], self.passages[n])), None)
+    def index_of(self, kind: str) -> int | None:
+        indexes = range(len(self.passages))
+        order = {"title": indexes[:1], "related": indexes[::-1]}.get(kind, indexes)
+        return next((n for n in order if re.match(_PARTS[kind], self.passages[n])), None)
 
-    def place_marked(self, mark: str) -> int | None:
-        return next((n for n, text in enumerate(self.passages) if mark == mark_of(text)), None)
+    def index_with_hash(self, digest: str) -> int | None:
+        return next((n for n, text in enumerate(self.passages) if digest == mark_of(text)), None)
 
     def add(self, kind: str, passage: str) -> None:
-        """In its usual place. What is of no known kind goes at the end of the body."""
-        later = {"title": (), "links": (), "related": ("links",)}.get(kind, ("related", "links"))
-        ends = [place for name in later if (place := self.place_of(name)) is not None]
-        starts = {"title": 0, "tldr": int(self.place_of("title") is not None)}
-        self.passages.insert(starts.get(kind, min(ends, default=len(self.passages))), passage)
+        """Insert a special part at its usual position, or any other passage after the body."""
+        later = {"links": (), "related": ("links",)}.get(kind, ("related", "links"))
+        end = min(self._indexes_of(*later), default=len(self.passages))
+        starts = {"title": 0, "tldr": len(self._indexes_of("title"))}
+        self.passages.insert(starts.get(kind, end), passage)
 
     def set_part(self, kind: str, passage: str) -> None:
-        if (place := self.place_of(kind)) is not None:
-            self.passages[place : place + 1] = [passage] * bool(passage)
+        index = self.index_of(kind)
+        if index is not None:
+            self.passages[index : index + 1] = [passage] if passage else []
         elif passage:
             self.add(kind, passage)
 
     def set_body(self, body: str) -> None:
-        def parts(*kinds: str) -> list[str]:
-            return [self.passages[n] for kind in kinds if (n := self.place_of(kind)) is not None]
+        head = [self.passages[n] for n in self._indexes_of("title", "tldr")]
+        tail = [self.passages[n] for n in self._indexes_of("related", "links")]
+        self.passages = [*head, *passages_of(body), *tail]
 
-        self.passages = [*parts("title", "tldr"), *passages_of(body), *parts("related", "links")]
+    def _indexes_of(self, *kinds: str) -> list[int]:
+        return [index for index in map(self.index_of, kinds) if index is not None]
 
     def to_bytes(self) -> bytes:
-        """Comments in the front matter, and fields that gitmem does not know, stay."""
+        """Serialise the page, keeping the front matter's comments and unknown fields."""
         from gitmem.formats.yaml_editor import edit_fields
 
-        fields = {"schema": _VERSION, **self.fields} if "schema" not in self.fields else self.fields
-        front = edit_fields(self._front, _changes(self._as_read, fields), _ORDER)
+        old, new = self._fields_read, {"schema": _VERSION} | self.fields
+        changes = {key: new.get(key) or None for key in old | new if old.get(key) != new.get(key)}
+        front = edit_fields(self._front, changes, _FIELD_ORDER)
         front = front if self._front else front.replace("\n\n", "\n")
         text = f"---\n{front.strip()}\n---\n\n" + "\n\n".join(self.passages) + "\n"
         return self._encoding.encode(text.replace("\n", self._newline))
 
 
 def passages_of(text: str) -> Iterator[str]:
-    """Paragraphs, each with the code that follows it. A title is one by itself."""
+    """Split Markdown into a title and paragraphs, each with the code that follows it."""
     text = re.sub(r"\A\s*\n", "", text)
     if title := _TITLE.match(text):
         yield title[0].rstrip()
@@ -160,23 +175,19 @@ def passages_of(text: str) -> Iterator[str]:
         yield "\n".join([*lines, fence]).rstrip()
 
 
-def title_in(heading: str) -> str:
-    return re.sub(r"\\(?=[^\w\s]|_)", "", heading[2:].strip())
-
-
 def cited_in(text: str) -> list[str]:
-    """The label of a link's definition is no citation."""
+    """Return the ids that the text cites, outside code and link definitions."""
     return list(dict.fromkeys(CITATION.findall(DEFINITION.sub("", outside_code(text)))))
 
 
 def mark_of(passage: str) -> str:
-    """A formatter's wrapping and escaping leave it the same. In code, they are edits."""
+    """Hash a passage, ignoring a formatter's wrapping and escaping except inside code."""
     wording = " ".join(passage.replace("\\", "").replace("*", "_").split())
-    return hashed("passage", "\n".join([wording, *_code_of(passage)]))[:8]
+    return hashed("passage", "\n".join([wording, *_code_in(passage)]))[:8]
 
 
-def _code_of(passage: str) -> list[str]:
-    """Its fenced lines, and those of its code spans whose wording does not tell them apart."""
+def _code_in(passage: str) -> list[str]:
+    """Return the fenced lines, and the code spans with a backslash or a star."""
     code: list[str] = []
     prose: list[str] = []
     fence = ""
@@ -188,18 +199,13 @@ def _code_of(passage: str) -> list[str]:
     return code + [span for span in spans if re.search(r"[\\*]", span)]
 
 
-def _links_apart(passage: str) -> list[str]:
-    """What a person wrote among the links to learnings, or under them, belongs to the body."""
+def _split_off_links(passage: str) -> list[str]:
+    """Split the link definitions of learnings from any text that a person wrote among them."""
     lines = passage.split("\n")
     definitions = list(takewhile(DEFINITION.match, lines))
-    if not (ours := [line for line in definitions if LEARNING_LINK.fullmatch(line)]):
+    ours = [line for line in definitions if LEARNING_LINK.fullmatch(line)]
+    if not ours:
         return [passage]
     theirs = [line for line in definitions if line not in ours] + lines[len(definitions) :]
     pieces = ["\n".join(ours), "\n".join(theirs).strip("\n")]
     return list(filter(None, pieces if lines[0] in ours else pieces[::-1]))
-
-
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        name: new.get(name) or None for name in {**old, **new} if old.get(name) != new.get(name)
-    }

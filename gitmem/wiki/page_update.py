@@ -1,7 +1,6 @@
-"""Bringing one page into line with its sources. A person's edits and deletions stay."""
+"""Updates one page from its sources, keeping a person's edits and deletions."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from gitmem.formats.markdown import outside_code
@@ -9,96 +8,94 @@ from gitmem.model.entry import MemoryEntry
 from gitmem.wiki.page_text import (
     DEFINITION,
     RELATED,
+    REMOVED,
     RETIRED,
-    TAKEN_OFF,
     WIKILINK,
     PageText,
     cited_in,
     mark_of,
 )
-from gitmem.wiki.statements import link_to, statement_of, tldr_of, version_of
+from gitmem.wiki.plan import Plan
+from gitmem.wiki.statements import link_to, source_version, statement_of, tldr_of
 
-_MOST_RELATED = 6
-
-
-class Learnings(NamedTuple):
-    """By id. `ready` may go into a commit. `known` has the retired ones too."""
-
-    ready: Mapping[str, MemoryEntry]
-    known: Mapping[str, MemoryEntry]
+_MAX_RELATED = 6
 
 
-def draw(page: PageText, sources: Sequence[str], learnings: Learnings, folder: str) -> list[str]:
-    """A source that is not ready is left as it is. Returns what a person should be told."""
+def update_page(page: PageText, sources: Sequence[str], plan: Plan, folder: str) -> list[str]:
+    """Write the statements of the committed sources. Return notices for the user."""
     drawn, before = page.drawn, page.sources
-    remarks = _list_sources(page, sources, learnings.known, drawn)
-    own = [learnings.ready[id] for id in sources if id in learnings.ready]
+    notices = _update_source_list(page, sources, plan.known, drawn)
+    own = [plan.ready[id] for id in sources if id in plan.ready]
     for entry in own:
-        mark, *versions = drawn.get(entry.id, [TAKEN_OFF])
-        if versions != [version_of(entry)]:
+        digest, *versions = drawn.get(entry.id, [REMOVED])
+        if versions != [source_version(entry)]:
             statement, is_cited = statement_of(entry), entry.id in cited_in(page.body)
-            if not versions and not is_cited:
+            index = page.index_with_hash(digest) if versions else None
+            if index is not None:
+                page.passages[index] = statement
+            elif not versions and not is_cited:
                 page.add("body", statement)
-            elif versions and (place := page.place_marked(mark)) is not None:
-                page.passages[place] = statement
             elif versions and is_cited:
-                remarks.append(f"has a person's text on {entry.id}, which has changed since")
-            drawn[entry.id] = [mark_of(statement), version_of(entry)]
+                notices.append(f"has a person's text on {entry.id}, which has changed since")
+            drawn[entry.id] = [mark_of(statement), source_version(entry)]
     if len(own) == len(sources):
-        _draw_part(page, drawn, "tldr", tldr_of(own))
-    _draw_links(page, own, {*before, *drawn}.difference(sources), folder)
-    _keep(page, drawn)
-    return remarks
+        _update_part(page, drawn, "tldr", tldr_of(own))
+    _update_links(page, own, {*before, *drawn}.difference(sources), folder)
+    _save_hashes(page, drawn)
+    return notices
 
 
-def relate(page: PageText, more: Sequence[str], existing: Collection[str]) -> None:
-    """Links come as pages do, and go only with their page, so that they do not drift."""
+def update_related(page: PageText, more: Sequence[str], existing: Collection[str]) -> None:
+    """Add `more` to the Related line. A link goes only with its page, so the line is stable."""
     drawn, present = page.drawn, page.part("related").replace("\\", "")
     slugs = dict.fromkeys([*(link[1] for link in WIKILINK.finditer(present)), *more])
-    kept = [slug for slug in slugs if slug in existing][:_MOST_RELATED]
-    _draw_part(page, drawn, "related", (RELATED + ", ".join(f"[[{s}]]" for s in kept)) * bool(kept))
-    _keep(page, drawn)
+    kept = [slug for slug in slugs if slug in existing][:_MAX_RELATED]
+    links = ", ".join(f"[[{slug}]]" for slug in kept)
+    _update_part(page, drawn, "related", RELATED + links if links else "")
+    _save_hashes(page, drawn)
 
 
-def _list_sources(
+def _update_source_list(
     page: PageText,
     sources: Sequence[str],
     known: Mapping[str, MemoryEntry],
     drawn: dict[str, list[str]],
 ) -> list[str]:
-    """Those that are sources no longer lose their statements."""
-    listed, remarks, items = page.sources, [], []
+    """Set the `sources` field, and delete former sources' statements. Return notices."""
+    listed, notices, items = page.sources, [], []
     for item in page.listed:
         if item in sources:
-            items += [item] * (item not in items)
+            if item not in items:
+                items.append(item)
         elif item not in listed or not (item in known or item in drawn):
             items.append(item)
-            remarks.append(f"lists {item} as a source, which is not the whole id of a learning")
+            notices.append(f"lists {item} as a source, which is not the whole id of a learning")
         elif item in known and len(drawn.get(item, ())) < 2:
-            remarks.append(f"cannot draw on {item}, which is retired or in another partition")
+            notices.append(f"cannot draw on {item}, which is retired or in another partition")
     items += [id for id in sources if id not in items]
     if items != page.listed:
         page.fields["sources"] = items
     for id in [id for id in drawn if id.startswith("L-") and id not in sources]:
         entry = known.get(id)
-        if len(drawn[id]) > 1 and (place := page.place_marked(drawn[id][0])) is not None:
-            del page.passages[place]
+        index = page.index_with_hash(drawn[id][0]) if len(drawn[id]) > 1 else None
+        if index is not None:
+            del page.passages[index]
         if id not in listed:
             # One that a person took off the list must not come back by itself.
-            drawn[id] = [RETIRED if drawn[id] == [RETIRED] else TAKEN_OFF]
+            drawn[id] = [RETIRED if drawn[id] == [RETIRED] else REMOVED]
         elif entry and entry.status == "active":
             del drawn[id]
             if id in cited_in(page.body):
-                remarks.append(f"has a person's text on {id}, which is now in another partition")
+                notices.append(f"has a person's text on {id}, which is now in another partition")
         else:
             drawn[id] = [RETIRED]
-    return remarks
+    return notices
 
 
-def _draw_links(
+def _update_links(
     page: PageText, own: Sequence[MemoryEntry], former: Collection[str], folder: str
 ) -> None:
-    """Line by line, so that their order and spelling are left to people and formatters."""
+    """Update the link definitions line by line, keeping their order and spelling."""
     text = "\n\n".join(page.passages)
     cited = cited_in(text)
     defined = {label.lower() for label in DEFINITION.findall(outside_code(text))}
@@ -114,7 +111,8 @@ def _draw_links(
     page.set_part("links", "\n".join(lines))
 
 
-def _draw_part(page: PageText, drawn: dict[str, list[str]], kind: str, text: str) -> None:
+def _update_part(page: PageText, drawn: dict[str, list[str]], kind: str, text: str) -> None:
+    """Replace a special part, unless a person has written, edited or deleted it."""
     present = page.part(kind)
     is_ours = mark_of(present) == drawn[kind][0] if kind in drawn else not present
     if is_ours:
@@ -125,6 +123,6 @@ def _draw_part(page: PageText, drawn: dict[str, list[str]], kind: str, text: str
             del drawn[kind]
 
 
-def _keep(page: PageText, drawn: Mapping[str, list[str]]) -> None:
+def _save_hashes(page: PageText, drawn: Mapping[str, list[str]]) -> None:
     if drawn or "drawn" in page.fields:
-        page.fields["drawn"] = [" ".join([name, *marks]) for name, marks in drawn.items()]
+        page.fields["drawn"] = [" ".join([name, *hashes]) for name, hashes in drawn.items()]

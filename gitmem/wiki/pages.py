@@ -1,9 +1,9 @@
-"""Pages as their readers get them, with all that is derived: backlinks, use, and review."""
+"""Reads wiki pages for the API, with their backlinks, use counts and review state."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from gitmem.index.catalog import Catalog
@@ -16,20 +16,25 @@ from gitmem.model.text import did_you_mean, one_line
 from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
 from gitmem.wiki.index import (
-    Shelved,
+    IndexedPage,
+    indexed_pages,
+    link_key,
+    links_by_slug,
     paths_of,
-    shelved_pages,
+    resolve_links,
     slug_of,
+    slugs_by_link,
     unreadable_pages,
 )
-from gitmem.wiki.links import link_key, links_of_all, resolved_links, slugs_by_link
 from gitmem.wiki.page_text import RETIRED, cited_in
-from gitmem.wiki.statements import version_of
+from gitmem.wiki.statements import source_version
+
+_COPIED_FIELDS = ("slug", "path", "version", "title", "topic", "tldr", "body")
 
 
 @dataclass(frozen=True, kw_only=True)
 class WikiPage:
-    """`tldr` and `body` are Markdown. `sources` are ids; `related` and `backlinks` are slugs.
+    """A page. `tldr` and `body` are Markdown, `sources` ids, `related` and `backlinks` slugs.
 
     `review` is none, reviewed, or flagged once a reviewed page's sources have changed.
     `retired` are retired learnings that its text still cites. They flag it until it is reviewed.
@@ -55,44 +60,35 @@ class WikiPage:
 
 
 def read_pages(store: Store, paths: Collection[str] | None = None) -> list[WikiPage]:
-    """All of them, or those with these paths."""
+    """Return the pages with these paths, or all, that the caller may see."""
     is_limited = store.rights.partitions_in(store.tier) is not None
     # Which links a token may see depends on the sources of every page.
-    if not (shelved := shelved_pages(store, None if is_limited else paths)):
+    indexed = indexed_pages(store, None if is_limited else paths)
+    if not indexed:
         return []
-    weighed = _weigh(store, shelved, is_limited=is_limited)
-    visible = [page for page in shelved if page.slug in weighed]
-    related = resolved_links(visible) if is_limited else links_of_all(store)
+    pages = _visible_pages(store, indexed, is_limited=is_limited)
+    visible = [page for page in indexed if page.path in pages]
+    related = resolve_links(visible) if is_limited else links_by_slug(store)
     backlinks = defaultdict(list)
     for slug, targets in related.items():
         for target in targets:
             backlinks[target].append(slug)
     return [
-        WikiPage(
-            **{n: getattr(page, n) for n in ("slug", "path", "version", "title", "topic", "tldr")},
-            body=page.body,
-            sources=tuple(page.sources),
-            related=tuple(related.get(page.slug, ())),
-            backlinks=tuple(backlinks[page.slug]),
-            review=weighed[page.slug][0],
-            references=weighed[page.slug][1],
-            retired=weighed[page.slug][2],
-            updated=_time(page.updated),
-        )
-        for page in visible
-        if paths is None or page.path in paths
+        replace(p, related=tuple(related.get(p.slug, ())), backlinks=tuple(backlinks[p.slug]))
+        for p in pages.values()
+        if paths is None or p.path in paths
     ]
 
 
 def select_pages(store: Store, slugs: Collection[str] | None, source: str | None) -> list[WikiPage]:
     paths = None if slugs is None else paths_of(store, set(slugs))
     if source is not None:
-        paths = [page.path for page in shelved_pages(store, paths) if source in page.sources]
+        paths = [page.path for page in indexed_pages(store, paths) if source in page.sources]
     return read_pages(store, paths)
 
 
 def find_page(store: Store, name: str) -> WikiPage:
-    """By its slug, its title or its path."""
+    """Return the page with this slug, title or path. Raise if it is missing or unreadable."""
     for named in read_pages(store, paths_of(store, (name, slug_of(name)))):
         if name in (named.slug, named.path):
             return named
@@ -101,44 +97,51 @@ def find_page(store: Store, name: str) -> WikiPage:
     page = next((page for page in pages if page.slug == linked), None)
     for slug, title, fault, _ in unreadable_pages(store):
         if name in (slug, fault.path) or (not page and wanted in map(link_key, (slug, title))):
-            raise GitmemError(
-                fault.kind, f"the wiki page {slug} is unreadable: {fault}", fault.hint
-            )
+            message = f"the wiki page {slug} is unreadable: {fault}"
+            raise GitmemError(fault.kind, message, fault.hint)
     if page:
         return page
     hint = did_you_mean(name, [page.slug for page in pages]) + "`gitmem wiki list` shows the pages."
-    raise GitmemError(
-        "not_found", f"no wiki page is named {one_line(name, 70)!r}", hint, field="slug", value=name
-    )
+    message = f"no wiki page is named {one_line(name, 70)!r}"
+    raise GitmemError("not_found", message, hint, field="slug", value=name)
 
 
 @transaction
-def _weigh(
-    store: Store, shelved: list[Shelved], *, is_limited: bool
-) -> dict[str, tuple[str, int, tuple[str, ...]]]:
-    """Return each visible page's state of review, its uses and its retired sources, by slug."""
+def _visible_pages(
+    store: Store, indexed: list[IndexedPage], *, is_limited: bool
+) -> dict[str, WikiPage]:
+    """Return the pages that the caller may see, by path, with their links still empty."""
     usage = open_usage(store)
-    weighed = {}
-    for page in shelved:
-        entries = entries_with(usage.catalog, page.sources)
-        # A source that a token cannot see may be in a partition that it must not.
-        if len(entries) == len(page.sources) or not is_limited:
-            events = (e for id in entries for e in usage.events(id) if e.kind not in PLACED)
-            uses = len({(event.learning, event.session) for event in events})
-            retired = retired_in(usage.catalog, page)
-            review = _review_of(page, entries, retired)
-            weighed[page.slug] = review, uses, () if review == "reviewed" else retired
-    return weighed
+    pages = {}
+    for page in indexed:
+        entries = entries_by_id(usage.catalog, page.sources)
+        # A source that a token cannot find may be in a forbidden partition.
+        if is_limited and len(entries) != len(page.sources):
+            continue
+        events = (e for id in entries for e in usage.events(id) if e.kind not in PLACED)
+        retired = retired_in(usage.catalog, page)
+        review = _review_of(page, entries, retired)
+        pages[page.path] = WikiPage(
+            **{name: getattr(page, name) for name in _COPIED_FIELDS},
+            sources=tuple(page.sources),
+            related=(),
+            backlinks=(),
+            review=review,
+            references=len({(event.learning, event.session) for event in events}),
+            retired=() if review == "reviewed" else retired,
+            updated=_time(page.updated),
+        )
+    return pages
 
 
-def entries_with(catalog: Catalog, ids: Sequence[str]) -> dict[str, MemoryEntry]:
+def entries_by_id(catalog: Catalog, ids: Sequence[str]) -> dict[str, MemoryEntry]:
     return {id: catalog.entry(min(own)) for id in ids if (own := catalog.having("id", id))}
 
 
-def retired_in(catalog: Catalog, page: Shelved) -> tuple[str, ...]:
-    """Cited in text that synthesis may not remove. While one is a source, a sync is due first."""
+def retired_in(catalog: Catalog, page: IndexedPage) -> tuple[str, ...]:
+    """Return the retired learnings that a person's text cites and that are no longer sources."""
     cited = [id for id in cited_in(f"{page.tldr}\n\n{page.body}") if id not in page.sources]
-    entries = entries_with(catalog, cited)
+    entries = entries_by_id(catalog, cited)
     return tuple(
         id
         for id in cited
@@ -146,24 +149,27 @@ def retired_in(catalog: Catalog, page: Shelved) -> tuple[str, ...]:
     )
 
 
-def seal_of_sources(ids: Sequence[str], entries: Mapping[str, MemoryEntry]) -> str:
+def sources_checksum(ids: Sequence[str], entries: Mapping[str, MemoryEntry]) -> str:
+    """Hash the sources' versions for the `reviewed` field, so that a later change shows."""
     active = {id: entry for id, entry in entries.items() if entry.status == "active"}
-    versions = [(id, version_of(active[id]) if id in active else "") for id in sorted(ids)]
+    versions = [(id, source_version(active[id]) if id in active else "") for id in sorted(ids)]
     return f"sources-{hashed('review', repr(versions))[:10]}"
 
 
-def _review_of(page: Shelved, entries: Mapping[str, MemoryEntry], retired: Sequence[str]) -> str:
+def _review_of(
+    page: IndexedPage, entries: Mapping[str, MemoryEntry], retired: Sequence[str]
+) -> str:
     if page.reviewed.startswith("sources-"):
-        holds = page.reviewed == seal_of_sources([*page.sources, *retired], entries)
+        valid = page.reviewed == sources_checksum([*page.sources, *retired], entries)
     elif retired:
-        holds = False
+        valid = False
     elif page.reviewed.lower() in ("", "false", "no"):
         return "none"
     else:
-        # Marked by hand, so all that is known is what the page was drawn from.
-        now = {id: version_of(e) for id, e in entries.items() if e.status == "active"}
-        holds = all(id in now and page.drawn.get(id, now[id]) == now[id] for id in page.sources)
-    return "reviewed" if holds else "flagged"
+        # Marked by hand, with no checksum: compare with the versions that the page was made from.
+        now = {id: source_version(e) for id, e in entries.items() if e.status == "active"}
+        valid = all(id in now and page.drawn.get(id, now[id]) == now[id] for id in page.sources)
+    return "reviewed" if valid else "flagged"
 
 
 def _time(text: str) -> datetime | None:

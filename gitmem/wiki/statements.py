@@ -1,4 +1,4 @@
-"""What a page says of its sources: their own words, each followed by its learning's id."""
+"""Turns learnings into a page's text: statements, the TL;DR, links and the topic."""
 
 import posixpath
 import re
@@ -13,6 +13,7 @@ from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 from gitmem.promotion.lines import inert
 from gitmem.search.words import spellings, term, terms_in, words
+from gitmem.store.permissions import partition_key
 from gitmem.wiki.page_text import TLDR, TOPICS, passages_of
 
 _LEAD, _EXCERPT, _TLDR_WIDTH = 110, 420, 260
@@ -31,28 +32,36 @@ _TOPIC_OF_TYPE = {"decision": "Decisions", "lesson": "Process", "task": "Process
 _TOPIC_OF_TYPE |= dict.fromkeys(("pattern", "convention"), "Patterns")
 
 
-def version_of(entry: MemoryEntry) -> str:
-    """It changes with what a page could say of the learning."""
+def can_be_source(entry: MemoryEntry | None, partition: str) -> bool:
+    """Whether a learning is active, and in the page's partition."""
+    if entry is None or entry.status != "active":
+        return False
+    return partition_key(entry.partition) == partition_key(partition)
+
+
+def source_version(entry: MemoryEntry) -> str:
+    """Hash the text of a learning that a page may quote."""
     return hashed("source", f"{entry.summary}\n{body_of(entry)}")[:8]
 
 
 def statement_of(entry: MemoryEntry) -> str:
+    """Return a learning's paragraph: its summary in bold, an excerpt, its id and short code."""
     summary = _plain(entry.summary)
     lead, rest = _lead_and_rest(summary)
     prose, code = _excerpt(entry.detail.strip().removeprefix(entry.summary.strip()))
     if lesson := entry.lesson:
         parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
-        told = (
-            f"{name}: {_ended(_cut(_plain(text), 300))}" for name, text in parts.items() if text
+        labelled = (
+            f"{name}: {_end_stop(_cut(_plain(text), 300))}" for name, text in parts.items() if text
         )
-        prose = " ".join([*told, prose])
-    # A summary that was cut from a long text ends where that goes on.
+        prose = " ".join([*labelled, prose])
+    # Do not repeat a summary that is only the start of the detail.
     if rest and prose.startswith(summary[:40]):
         rest, prose = "", prose.removeprefix(lead.rstrip("…")).lstrip(" :;—–")
-    # A detail that goes on from the middle of its summary's sentence follows without a stop.
-    rest = rest if prose[:1].islower() else rest and _ended(rest)
-    text = " ".join(filter(None, (f"**{_safe(_ended(lead))}**", _safe(f"{rest} {prose}"))))
-    return f"{text} [{entry.id}]" + f"\n\n{code}" * bool(code)
+    # No full stop before a detail that continues the summary's sentence.
+    rest = rest if prose[:1].islower() else rest and _end_stop(rest)
+    text = " ".join(filter(None, (f"**{_escape(_end_stop(lead))}**", _escape(f"{rest} {prose}"))))
+    return f"{text} [{entry.id}]\n\n{code}" if code else f"{text} [{entry.id}]"
 
 
 def tldr_of(entries: Sequence[MemoryEntry]) -> str:
@@ -62,31 +71,31 @@ def tldr_of(entries: Sequence[MemoryEntry]) -> str:
     for entry in entries[:3]:
         sentence = _cut(_plain(entry.summary), _TLDR_WIDTH * 2 // 3, sentences=1)
         if not sentences or sum(map(len, sentences)) + len(sentence) <= _TLDR_WIDTH:
-            sentences.append(f"{_safe(_ended(sentence))} [{entry.id}]")
+            sentences.append(f"{_escape(_end_stop(sentence))} [{entry.id}]")
     return TLDR + " ".join(sentences)
 
 
 def link_to(entry: MemoryEntry, folder: str) -> str:
-    """With this, a citation is a link in any viewer of Markdown."""
+    """Return the link definition that makes a citation a link in any Markdown viewer."""
     path = posixpath.relpath(f"/{entry.path}", f"/{folder}")
     return f"[{entry.id}]: {quote(path, errors='surrogateescape')}"
 
 
 def heading(title: str) -> str:
-    return f"# {_safe(title)}"
+    return f"# {_escape(title)}"
 
 
 def topic_of(title: str, entries: Sequence[MemoryEntry]) -> str:
-    """By their types, and by the words of their summaries and tags."""
+    """Guess a page's topic from its learnings' types, summaries and tags."""
     votes = dict.fromkeys(TOPICS, 0.0) | {"Patterns": 0.3 * len(entries)}
     for entry in entries:
         if entry.type in _TOPIC_OF_TYPE:
             votes[_TOPIC_OF_TYPE[entry.type]] += 2.5 if entry.type == "decision" else 0.4
     labels = " ".join([title, *(f"{' '.join(e.tags)} {e.category or ''}" for e in entries)])
-    said = Counter(terms_in(f"{labels} {labels}"))
-    said.update(term(word) for e in entries for word in set(spellings(words(e.summary))))
+    counts = Counter(terms_in(f"{labels} {labels}"))
+    counts.update(term(word) for e in entries for word in set(spellings(words(e.summary))))
     for topic, known in _TOPIC_WORDS.items():
-        votes[topic] += min(sum(said[term(word)] for word in known.split()) / 2, 2 * len(entries))
+        votes[topic] += min(sum(counts[term(word)] for word in known.split()) / 2, 2 * len(entries))
     return max(votes, key=votes.__getitem__)
 
 
@@ -95,14 +104,14 @@ def _lead_and_rest(summary: str) -> tuple[str, str]:
         return summary, ""
     stop = re.search(r"[.!?:;](?= )|[。！？]|(?= [—–])", summary[10 : _LEAD + 20])
     end = 10 + stop.end() if stop else max(summary.rfind(" ", 0, _LEAD // 2), 10)
-    # Half a code span on either side would be no code.
+    # Do not cut inside a code span.
     if summary.count("`", 0, end) % 2:
         end = summary.find("`", end) + 1 or end
-    return summary[:end].rstrip(":;") + "…" * (not stop), summary[end:].strip(" —–")
+    return summary[:end].rstrip(":;") + ("" if stop else "…"), summary[end:].strip(" —–")
 
 
 def _excerpt(detail: str) -> tuple[str, str]:
-    """Its first paragraphs, up to a short piece of code, and that."""
+    """Return a detail's opening prose, and its first code block if that is short."""
     prose = ""
     for passage in passages_of("\n".join(detail[:6000].splitlines())):
         before, *_ = re.split(r"(?m)^\s*(?:```|~~~)", passage)
@@ -124,21 +133,20 @@ def _plain(text: str) -> str:
     return one_line(_EMPHASIS.sub(r"\2", _LINK.sub(r"\1", redact(text))))
 
 
-def _safe(text: str) -> str:
-    """A source's text cannot cite, link, or end the bold type around it."""
+def _escape(text: str) -> str:
+    """Escape a source's text, so that it cannot cite, link or end the bold type around it."""
     pieces = inert(text).split("`")
     pieces[::2] = (re.sub(r"(?<!\\)[\[*]|(?<![\w\\])_", r"\\\g<0>", one) for one in pieces[::2])
     return "`".join(pieces)
 
 
 def _cut(text: str, width: int, sentences: int | None = None) -> str:
-    ends = [
-        m.end() for m in re.finditer(r"[.!?](?= [^a-z]|$)|[。！？]", text) if 20 < m.end() <= width
-    ]
+    stops = re.finditer(r"[.!?](?= [^a-z]|$)|[。！？]", text)
+    ends = [stop.end() for stop in stops if 20 < stop.end() <= width]
     if ends and (sentences or len(text) > width):
         return text[: ends[:sentences][-1]]
     return text if len(text) <= width else f"{text[:width].rpartition(' ')[0] or text[:width]}…"
 
 
-def _ended(text: str) -> str:
+def _end_stop(text: str) -> str:
     return text if text[-1:] in ".!?…。！？" else f"{text.rstrip(':;,')}."

@@ -1,11 +1,11 @@
-"""Writing the wiki's source material into pages, as one commit."""
+"""Runs `wiki sync`: writes the source material into pages, as one commit."""
 
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from gitmem.filesystem.json_state import read_state, write_state
+from gitmem.filesystem.atomic import read_state, write_state
 from gitmem.learnings.results import CommitOutcome
 from gitmem.model.dates import iso, now
 from gitmem.model.text import count
@@ -15,17 +15,17 @@ from gitmem.store.save import save_around_edits
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 from gitmem.wiki.emerging import Theme
-from gitmem.wiki.index import shelved_pages, unreadable_pages
+from gitmem.wiki.index import indexed_pages, unreadable_pages
 from gitmem.wiki.page_text import PageText
-from gitmem.wiki.page_update import Learnings, draw, relate
+from gitmem.wiki.page_update import update_page, update_related
 from gitmem.wiki.pages import select_pages
-from gitmem.wiki.plan import Plan, plan_pages
+from gitmem.wiki.plan import Plan, place_new_material, plan_existing_pages
 from gitmem.wiki.statements import heading, topic_of
 
 
 @dataclass(frozen=True, kw_only=True)
 class Synthesis(CommitOutcome):
-    """Slugs, each with its title in `titles`. For a dry run, what would happen."""
+    """The slugs of the pages that a sync wrote, or a dry run would, with their `titles`."""
 
     created: tuple[str, ...] = ()
     updated: tuple[str, ...] = ()
@@ -36,19 +36,21 @@ class Synthesis(CommitOutcome):
 def synthesize(
     store: Store, *, dry_run: bool = False, only: str | None = None, theme: Theme | None = None
 ) -> Synthesis:
-    """All the material; or `only` one page, which its `theme` joins; or a page for one `theme`."""
+    """Sync all pages; or `only` one, adding its `theme`; or create the page for one `theme`."""
     folder = store.config.wiki_folder
     with nullcontext() if dry_run else write_lock(store):
-        pages = {page.slug: page for page in shelved_pages(store)}
+        pages = {page.slug: page for page in indexed_pages(store)}
         unreadable = unreadable_pages(store)
-        plan = plan_pages(store, pages, unreadable, only, theme)
+        plan = plan_existing_pages(store, pages, unreadable, only, theme)
+        if plan.unplaced:
+            place_new_material(store, plan, pages, only, theme)
         paths = {s: pages[s].path if s in pages else f"{folder}/{s}.md" for s in plan.sources}
-        contents = {
-            slug: data
-            for slug in plan.sources
-            if only in (None, slug) and (slug in pages or slug in plan.new_titles)
-            if (data := _content(store, plan, slug, paths[slug], None if only else theme))
-        }
+        contents = {}
+        for slug in plan.sources:
+            if only in (None, slug) and (slug in pages or slug in plan.new_titles):
+                data = _render(store, plan, slug, paths[slug], None if only else theme)
+                if data:
+                    contents[slug] = data
         titles = {slug: plan.new_titles.get(slug) or pages[slug].title for slug in contents}
         saved = Saved(reason="this is a dry run" if dry_run else "no page changed")
         if contents and not dry_run:
@@ -67,7 +69,7 @@ def synthesize(
     if plan.waiting:
         waiting = count(plan.waiting, "learning")
         store.reporter.notice(f"The wiki waits for {waiting} with changes that git does not have.")
-    _note_run(store, titles, dry_run=dry_run, is_whole=not (only or theme))
+    _save_run(store, titles, dry_run=dry_run, is_whole=not (only or theme))
     return Synthesis(
         created=tuple(slug for slug in contents if slug in plan.new_titles),
         updated=tuple(slug for slug in contents if slug not in plan.new_titles),
@@ -78,13 +80,13 @@ def synthesize(
 
 
 def last_run(store: Store) -> tuple[str | None, dict[str, str]]:
-    """When this work tree last synthesised, and the titles of the drafts that a dry run found."""
+    """Return the time of this work tree's last sync, and the drafts' titles from a dry run."""
     state = read_state(_state_file(store))
     drafts = state.get("drafts")
     return state.get("synthesized"), drafts if isinstance(drafts, dict) else {}
 
 
-def _note_run(store: Store, titles: Mapping[str, str], *, dry_run: bool, is_whole: bool) -> None:
+def _save_run(store: Store, titles: Mapping[str, str], *, dry_run: bool, is_whole: bool) -> None:
     time, drafts = last_run(store)
     left = {} if is_whole else {s: title for s, title in drafts.items() if s not in titles}
     state = {"synthesized": time if dry_run else iso(now()), "drafts": titles if dry_run else left}
@@ -96,28 +98,28 @@ def _state_file(store: Store) -> Path:
     return store.state.folder / f"wiki-{store.state.worktree_name}.json"
 
 
-def _content(store: Store, plan: Plan, slug: str, path: str, theme: Theme | None) -> bytes | None:
-    """None if the page would stay as it is."""
+def _render(store: Store, plan: Plan, slug: str, path: str, theme: Theme | None) -> bytes | None:
+    """Return a page's new content, or None if it would not change."""
     is_new, sources = slug in plan.new_titles, plan.sources[slug]
     page = PageText(b"" if is_new else store.read(path) or b"")
-    before = (dict(page.fields), list(page.passages))
+    before = _comparable(page)
     if not (sources or page.drawn):
         return None
     if is_new:
-        title, entries = plan.new_titles[slug], [plan.entries[id] for id in sources]
+        title, entries = plan.new_titles[slug], [plan.ready[id] for id in sources]
         page.add("title", heading(title))
         page.fields["topic"] = topic_of(title, entries)
         if partition_key(entries[0].partition) != DEFAULT_PARTITION:
             page.fields["partition"] = entries[0].partition
     if is_new or not theme:
-        learnings = Learnings(plan.entries, plan.known)
-        for remark in draw(page, sources, learnings, store.config.wiki_folder):
-            store.reporter.notice(f"{path} {remark}.")
-    relate(page, plan.related.get(slug, []), plan.sources)
-    if ({name: value for name, value in page.fields.items() if value}, page.passages) == (
-        {name: value for name, value in before[0].items() if value},
-        before[1],
-    ):
+        for notice in update_page(page, sources, plan, store.config.wiki_folder):
+            store.reporter.notice(f"{path} {notice}.")
+    update_related(page, plan.related.get(slug, []), plan.sources)
+    if _comparable(page) == before:
         return None
     page.fields["updated"] = iso(now())
     return page.to_bytes()
+
+
+def _comparable(page: PageText) -> object:
+    return {name: value for name, value in page.fields.items() if value}, list(page.passages)

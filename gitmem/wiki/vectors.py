@@ -1,4 +1,4 @@
-"""A vector for each learning, in which those on one theme lie close. It needs no model."""
+"""Builds the vectors for clustering: hashed TF-IDF, plus an embedding if there is a model."""
 
 import math
 import zlib
@@ -19,13 +19,13 @@ from gitmem.store.store import Store
 
 Vectors = NDArray[np.float32]
 _DIMENSIONS = 1024
-_BODY_READ = 500
+_BODY_CHARS = 500
 _SUMMARY_WEIGHT, _TAG_WEIGHT = 2, 3
-# The mean of a few learnings is their topic. That of many is what all text has in common.
-_FEW = 10
+# Added to the count of learnings: the mean of only a few is their topic, and must not be removed.
+_SMOOTHING = 10
 
 
-def meanings_of(
+def embeddings_of(
     store: Store, catalog: Catalog, documents: Sequence[int], model: Embedder | None
 ) -> Vectors | None:
     if model is None:
@@ -34,35 +34,37 @@ def meanings_of(
     return index.rows(list(documents)) if index.useful_calibration(store) else None
 
 
-def vectors_for(entries: Sequence[MemoryEntry], meanings: Vectors | None) -> Vectors:
-    """Filled a row at a time, as a second copy would double a large store's memory."""
-    width = _DIMENSIONS + (0 if meanings is None else meanings.shape[1])
+def vectors_for(entries: Sequence[MemoryEntry], embeddings: Vectors | None) -> Vectors:
+    """Return a unit vector per learning. Rows are filled one by one, to save memory."""
+    width = _DIMENSIONS + (0 if embeddings is None else embeddings.shape[1])
     vectors = np.zeros((len(entries), width), np.float32)
-    common = 0 if meanings is None else meanings.sum(axis=0) / (len(meanings) + _FEW)
-    for row, by_words in enumerate(_by_words(entries)):
-        vectors[row, :_DIMENSIONS] = by_words
-        if meanings is not None and meanings[row].any():
-            vectors[row, _DIMENSIONS:] = unit(meanings[row] - common)
+    mean = 0 if embeddings is None else embeddings.sum(axis=0) / (len(embeddings) + _SMOOTHING)
+    for row, tf_idf in enumerate(_tf_idf(entries)):
+        vectors[row, :_DIMENSIONS] = tf_idf
+        if embeddings is not None and embeddings[row].any():
+            vectors[row, _DIMENSIONS:] = unit(embeddings[row] - mean)
             vectors[row] = unit(vectors[row])
     return vectors
 
 
-def _by_words(entries: Sequence[MemoryEntry]) -> Iterator[Vectors]:
-    """TF-IDF, hashed into few dimensions."""
-    having = Counter(name for entry in entries for name in _terms_of(entry))
+def _tf_idf(entries: Sequence[MemoryEntry]) -> Iterator[Vectors]:
+    """Yield each learning's TF-IDF vector, reduced by feature hashing."""
+    frequency = Counter(name for entry in entries for name in _terms_of(entry))
 
     @cache
-    def place_and_weight(name: str) -> tuple[int, float]:
-        # A word that no other learning has brings none of them nearer.
-        rarity = math.log(1 + (len(entries) + _FEW) / having[name]) * (0.5, 1)[having[name] > 1]
-        place = zlib.crc32(name.encode("utf-8", "replace"))
-        return place % _DIMENSIONS, rarity if place & _DIMENSIONS else -rarity
+    def slot_and_weight(name: str) -> tuple[int, float]:
+        idf = math.log(1 + (len(entries) + _SMOOTHING) / frequency[name])
+        # A word that only one learning has makes no two of them similar.
+        if frequency[name] == 1:
+            idf *= 0.5
+        slot = zlib.crc32(name.encode("utf-8", "replace"))
+        return slot % _DIMENSIONS, idf if slot & _DIMENSIONS else -idf
 
     for entry in entries:
         vector = np.zeros(_DIMENSIONS, np.float32)
         for name, number in _terms_of(entry).items():
-            place, weight = place_and_weight(name)
-            vector[place] += weight * math.sqrt(number)
+            slot, weight = slot_and_weight(name)
+            vector[slot] += weight * math.sqrt(number)
         yield unit(vector)
 
 
@@ -74,5 +76,5 @@ def _terms_of(entry: MemoryEntry) -> Counter[str]:
     return Counter(
         terms(entry.summary) * _SUMMARY_WEIGHT
         + labels * _TAG_WEIGHT
-        + terms(" ".join((*entry.tags, *entry.keywords, body_of(entry)[:_BODY_READ])))
+        + terms(" ".join((*entry.tags, *entry.keywords, body_of(entry)[:_BODY_CHARS])))
     )

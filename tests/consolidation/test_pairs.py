@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from gitmem.consolidation.claims import Wording
+from gitmem.consolidation.claims import LearningText
 from gitmem.consolidation.compare import (
     are_comparable,
     contradiction,
@@ -13,7 +13,7 @@ from gitmem.consolidation.compare import (
     jaccard,
 )
 from gitmem.consolidation.conflicts import clashes
-from gitmem.consolidation.pairs import close_in_meaning, sharing_rare_terms
+from gitmem.consolidation.pairs import nearest_pairs, sharing_rare_terms
 from gitmem.model.entry import MemoryEntry
 from gitmem.search.embedding.embedder import unit
 
@@ -43,7 +43,7 @@ def test_a_crowd_gives_each_text_a_bounded_number_of_partners():
 
 def test_nothing_and_one_give_no_pairs():
     assert sharing_rare_terms([]) == sharing_rare_terms([{"alone"}]) == []
-    assert close_in_meaning(np.ones((0, 4), np.float32), 0.5) == []
+    assert nearest_pairs(np.ones((0, 4), np.float32), 0.5) == []
 
 
 def test_each_vector_is_paired_with_its_five_nearest_above_the_floor():
@@ -53,14 +53,14 @@ def test_each_vector_is_paired_with_its_five_nearest_above_the_floor():
         nearest = (other for other in np.argsort(-cosines)[1:6].tolist() if cosines[other] >= 0.75)
         wanted |= {(min(row, other), max(row, other)) for other in nearest}
     assert len(wanted) > 300
-    assert close_in_meaning(vectors, 0.75) == sorted(wanted)
+    assert nearest_pairs(vectors, 0.75) == sorted(wanted)
 
 
 def test_the_quick_test_passes_every_duplicate_and_contradiction():
     chance = random.Random(0)
     words = "use never enable disable cache tests before after deploy 5 10 safe unsafe the".split()  # noqa: SIM905
     summaries = (" ".join(chance.sample(words, chance.randint(1, 8))) for _ in range(250))
-    texts = [Wording(entry(*numbered)) for numbered in enumerate(summaries)]
+    texts = [LearningText(entry(*numbered)) for numbered in enumerate(summaries)]
     found = [two for two in combinations(texts, 2) if duplication(*two) or contradiction(*two)]
     assert len(found) > 500
     assert all(are_comparable(*two) for two in found)
