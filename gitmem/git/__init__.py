@@ -1,1 +1,1 @@
-"""The only code that touches git."""
+"""The only package that runs git or uses pygit2."""

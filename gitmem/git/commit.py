@@ -1,7 +1,7 @@
-"""Commits that hold gitmem's files alone. The caller holds gitmem's write lock.
+"""Committing gitmem's files and nothing else. The caller holds gitmem's write lock.
 
-`git commit --only` would run the user's hooks, which may stash their work, and leaves a gap in
-which a commit of theirs sweeps up ours. So the commit is built from plumbing.
+Commits are built with plumbing. `git commit --only` would run the user's hooks, which may stash
+their work, and leaves a gap in which the user's own commit could include our files.
 """
 
 import os
@@ -23,23 +23,23 @@ from gitmem.model.errors import GitmemError
 def commit_paths(
     repo: Repository, paths: list[str], message: str, patches: Mapping[str, Patch]
 ) -> str | None:
-    """Commit work-tree files, and patches to others, on this branch. None if HEAD has all."""
+    """Commit these files, and patches to others, on this branch. Return None if nothing changes."""
     present = [path for path in paths if (repo.root / path).is_file()]
     blobs: dict[str, str | None] = dict.fromkeys(paths)
     blobs.update(zip(present, hash_files(repo, present, store=True), strict=True))
     # Built before index.lock is taken: signing can wait on a person, whose git would be blocked.
     branch, parent = repo.branch(), repo.head()
-    commit = _build(repo, parent, blobs, patches, message)
+    commit = _build_commit(repo, parent, blobs, patches, message)
     with index_locked(repo):
         if reason := operation_in_progress(repo):
             raise GitmemError("busy", reason, "Finish it first.")
         if repo.branch() != branch:
             raise GitmemError("busy", "the branch was switched meanwhile", "Try again.")
-        if (current := repo.head()) != parent:
-            parent, commit = current, _build(repo, current, blobs, patches, message)
+        current = repo.head()
+        if current != parent:
+            parent, commit = current, _build_commit(repo, current, blobs, patches, message)
         if commit:
-            # The index goes first: were it to lack the files, the user's next commit would
-            # delete them.
+            # Stage first: if the index lacked the files, the user's next commit would delete them.
             reason = "gitmem: " + message.partition("\n")[0]
             with committing(repo, commit, parent, reason), _staged(repo, paths, patches):
                 move_ref(repo, "HEAD", commit, parent, reason)
@@ -62,7 +62,7 @@ def commit_to_new_branch(
         listing = b"".join(os.fsencode(copy) + b"\n" for copy in copies)
         oids = repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing)
     blobs = dict(zip(files, oids.decode().split(), strict=True))
-    commit = _build(repo, parent, blobs, patches, message)
+    commit = _build_commit(repo, parent, blobs, patches, message)
     if commit is None:
         raise GitmemError("no_change", "the default branch has this already", "Nothing to propose.")
     move_ref(repo, f"refs/heads/{name}", commit, None, "branch: created by gitmem")
@@ -77,14 +77,15 @@ def check_new_branch(repo: Repository, name: str) -> None:
         raise GitmemError("branch_exists", f"the branch {name} exists", "Choose a new name.")
 
 
-def _build(
+def _build_commit(
     repo: Repository,
     parent: str | None,
     blobs: Mapping[str, str | None],
     patches: Mapping[str, Patch],
     message: str,
 ) -> str | None:
-    if (tree := tree_with(repo, parent, {**blobs, **patched_blobs(repo, parent, patches)})) is None:
+    tree = tree_with(repo, parent, {**blobs, **patched_blobs(repo, parent, patches)})
+    if tree is None:
         return None
     options = ["-p", parent] if parent else []
     if repo.enabled("commit.gpgsign"):
@@ -107,8 +108,8 @@ def _staged(repo: Repository, paths: list[str], patches: Mapping[str, Patch]) ->
         leftover.unlink(missing_ok=True)
     try:
         if index.exists():
-            _duplicate(index, draft)
-            _duplicate(index, backup)
+            _copy_index(index, draft)
+            _copy_index(index, backup)
         repo.run(
             *("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin"),
             stdin=nul_joined(paths),
@@ -129,8 +130,8 @@ def _staged(repo: Repository, paths: list[str], patches: Mapping[str, Patch]) ->
             leftover.unlink(missing_ok=True)
 
 
-def _duplicate(index: Path, copy: Path) -> None:
-    """With its time, by which git knows the entries that it must look at again."""
+def _copy_index(index: Path, copy: Path) -> None:
+    """Copy the index with its mtime, for git's racy-entry check."""
     try:
         # Git never writes an index in place, so a link is as good as a copy.
         os.link(index, copy)

@@ -1,4 +1,4 @@
-"""Git's configuration, asked for again only once one of its files has changed."""
+"""Git's configuration, cached until one of its files changes."""
 
 import os
 import time
@@ -10,7 +10,7 @@ from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
 
 
 class _Reading(NamedTuple):
-    """What git said, and the environment and files that it said it for."""
+    """Git's settings, with the environment and files that they came from."""
 
     values: dict[str, str]
     environment: list[object]
@@ -19,7 +19,7 @@ class _Reading(NamedTuple):
 
 
 class GitConfig:
-    """Keeps the last answer in memory: in a server, starting git would be half of a recall.
+    """An in-memory cache of the settings: in a server, starting git would be half of a recall.
 
     It follows the same rule as `FileCache`, but is never written to disk, as it may hold secrets.
     """
@@ -45,7 +45,7 @@ class GitConfig:
             file = self._root / os.fsdecode(origin).removeprefix("file:")
             files.add(file)
             if name.startswith(("include.", "includeif.")):
-                # It may be yet to be written.
+                # Watch an included file even if it does not exist yet.
                 files.add(file.parent / os.path.expanduser(value))
         watched = [*map(os.fspath, files), *map(os.path.realpath, files)]
         depends_on_branch = any(name.startswith("includeif.onbranch:") for name in values)
@@ -55,7 +55,7 @@ class GitConfig:
 
 
 def _shared_files() -> list[str]:
-    """Where git looks, whether or not a file is there yet."""
+    """Return the paths of the system and global config files, whether or not they exist."""
     home = os.environ.get("HOME") or os.path.expanduser("~")
     return [
         os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig",

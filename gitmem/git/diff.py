@@ -1,4 +1,4 @@
-"""What differs between two states of the files."""
+"""Diffs between commits, the staging area and the work tree, and git's text merge."""
 
 import re
 import tempfile
@@ -13,15 +13,15 @@ _DELETIONS = ("--no-show-signature", "--no-renames", "--diff-filter=D")
 
 
 class Difference(NamedTuple):
-    """`old` is None for a new file, and `new` for a deleted one."""
+    """A changed file's paths. `old` is None for a new file, and `new` for a deleted one."""
 
     old: str | None
     new: str | None
 
 
 def differences(repo: Repository, *revisions: str, within: str = ".") -> list[Difference]:
-    """Between two commits, or from one to the work tree with its untracked files."""
-    similarity = repo.finding_renames if len(revisions) > 1 else "-M"
+    """Return the changes between two commits, or from one to the work tree (untracked too)."""
+    similarity = repo.rename_option if len(revisions) > 1 else "-M"
     listing = repo.run("diff", *_PLAIN, "-z", "--name-status", similarity, *revisions, "--", within)
     words, found = iter(nul_split(listing)), []
     for status in words:
@@ -35,7 +35,7 @@ def differences(repo: Repository, *revisions: str, within: str = ".") -> list[Di
 
 
 def staged_paths(repo: Repository) -> list[str]:
-    """What the commit that is being made changes. In a merge, not what it merely takes over."""
+    """Return the paths that the commit being made changes, except those that a merge brings in."""
     options = ("--cached", *_PLAIN, "-z", "--name-only", "--no-renames")
     paths = nul_split(repo.run("diff", *options, env=hook_index(repo)))
     if not repo.resolve("MERGE_HEAD"):
@@ -45,7 +45,7 @@ def staged_paths(repo: Repository) -> list[str]:
 
 
 def added_lines(repo: Repository, commit: str, *, besides: str) -> dict[str, list[tuple[int, str]]]:
-    """By path, from a commit to the work tree. A removal gives its place an empty line."""
+    """Return the numbered lines added since a commit, by path. A removal gives an empty line."""
     patch = repo.run(
         *("-c", "core.quotePath=false", "diff", *_PLAIN, "-U0", "-M", "--no-prefix", commit),
         *("--", f":!{besides}"),
@@ -65,13 +65,13 @@ def last_deletion(repo: Repository, *pathspecs: str) -> str | None:
 
 
 def deleted_paths(repo: Repository) -> list[str]:
-    """By any commit behind HEAD, in order."""
+    """Return the paths that any commit in HEAD's history deleted, sorted."""
     listing = repo.ask("log", "--format=", "-z", "--name-only", *_DELETIONS, *_PLAIN, "HEAD", "--")
     return sorted(set((listing or "").split("\0")) - {""})
 
 
 def renames_in(repo: Repository, commit: str | None) -> dict[str, str]:
-    """Those of a commit, or those that are not committed."""
+    """Return a commit's renames, or the uncommitted ones for None, as new paths by old path."""
     revisions = (f"{commit}^", commit) if commit else ("HEAD",)
     if not repo.resolve(revisions[0]):
         return {}
@@ -79,7 +79,7 @@ def renames_in(repo: Repository, commit: str | None) -> dict[str, str]:
 
 
 def merge_text(repo: Repository, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
-    """The result, and whether it is free of conflict markers."""
+    """Merge three versions by line. Return the result and whether it has no conflicts."""
     with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
         versions = {"ours": ours, "base": base, "theirs": theirs}
         for name, data in versions.items():
@@ -95,7 +95,7 @@ def merge_text(repo: Repository, base: bytes, ours: bytes, theirs: bytes) -> tup
 
 
 def renames_between(repo: Repository, old: str, new: str) -> dict[str, str]:
-    options = ("-r", "-z", repo.finding_renames, "--diff-filter=R", "--name-status")
+    options = ("-r", "-z", repo.rename_option, "--diff-filter=R", "--name-status")
     try:
         words = nul_split(repo.run("diff-tree", *options, old, new, "--", env=OFFLINE))
     except GitFailure:

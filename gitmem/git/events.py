@@ -1,4 +1,8 @@
-"""Batches of events in commits. They are named by their content, so histories merge as a union."""
+"""The commits of the events ref, which hold usage events in batch files.
+
+A batch is named by its content, so two histories merge as a union. A purge raises the number in the
+file `epoch`. The commits have a neutral author and start no CI pipeline.
+"""
 
 import hashlib
 import re
@@ -18,8 +22,8 @@ EPOCH, FIRST_EPOCH = "epoch", 1
 _BATCH = re.compile(
     r"100\d+ blob (?P<oid>\w+) +(?P<size>\d+)\t(?P<path>batches/[\w/-]{1,200}\.jsonl)"
 )
-_LARGEST_BYTES = 64 << 20
-_NEUTRAL = {
+_MAX_BATCH_BYTES = 64 << 20
+_NEUTRAL_AUTHOR = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "gitmem"), ("EMAIL", "gitmem@localhost"))
@@ -27,29 +31,29 @@ _NEUTRAL = {
 
 
 def batches_in(repo: Repository, tips: Sequence[str]) -> set[str]:
-    """Their blob ids."""
-    whole = [tip for tip in tips if not missing_objects(repo, tip)]
-    return {oid for tip in newest_epoch(repo, whole) for oid in batch_files(repo, tip).values()}
+    """Return the blob ids of the batches in these commits."""
+    complete = [tip for tip in tips if not missing_objects(repo, tip)]
+    return {oid for tip in newest_epoch(repo, complete) for oid in batch_files(repo, tip).values()}
 
 
 def batch_files(repo: Repository, tip: str) -> dict[str, str]:
-    """Blob ids by path. A remote's tree may hold anything, and the rest is passed over."""
+    """Return a commit's batches as blob ids by path, skipping other and oversized files."""
     rows = nul_split(repo.run("ls-tree", "-r", "-z", "-l", tip, "--", "batches"))
-    files = (found for row in rows if (found := _BATCH.fullmatch(row)))
-    return {file["path"]: file["oid"] for file in files if int(file["size"]) <= _LARGEST_BYTES}
+    files = filter(None, map(_BATCH.fullmatch, rows))
+    return {file["path"]: file["oid"] for file in files if int(file["size"]) <= _MAX_BATCH_BYTES}
 
 
 def other_files(repo: Repository, tip: str) -> set[str]:
-    """What lies among the batches and is passed over."""
+    """Return the paths in the batches folder that `batch_files` skips."""
     return files_at(repo, tip, "batches").keys() - batch_files(repo, tip).keys()
 
 
-def holds_events(repo: Repository, tip: str) -> bool:
+def is_events_commit(repo: Repository, tip: str) -> bool:
     return bool(repo.run("ls-tree", "--name-only", tip, "--", EPOCH, "batches"))
 
 
 def commits_of_batches(repo: Repository, tips: Sequence[str]) -> dict[str, str]:
-    """For each batch's blob id, the commit that added it."""
+    """Return the commit that added each batch, by the batch's blob id."""
     if not tips:
         return {}
     log = repo.run(
@@ -66,7 +70,7 @@ def commits_of_batches(repo: Repository, tips: Sequence[str]) -> dict[str, str]:
 
 
 def newest_epoch(repo: Repository, tips: Sequence[str]) -> list[str]:
-    """A purge raises the epoch, and a union with an older history must not undo it."""
+    """Return the tips with the highest epoch, so that an older history cannot undo a purge."""
     if len(tips) < 2:
         return list(tips)
     epochs = {}
@@ -81,22 +85,23 @@ def newest_epoch(repo: Repository, tips: Sequence[str]) -> list[str]:
 def commit_batch(
     repo: Repository, refs: Refs, lines: Sequence[bytes], reporter: Reporter | None = None
 ) -> str | None:
-    """Add a batch to the events ref. None if it is there already."""
+    """Add a batch to the events ref. Return the commit, or None if the batch is already there."""
     data = b"".join(line + b"\n" for line in lines)
     name = hashlib.sha256(data).hexdigest()[:32]
     blobs = {f"batches/{name[:2]}/{name}.jsonl": store_blob(repo, data)}
-    whole = [tip for tip in refs.event_tips if not missing_objects(repo, tip)]
-    parent = next(iter(newest_epoch(repo, whole)), None)
+    complete = [tip for tip in refs.event_tips if not missing_objects(repo, tip)]
+    parent = next(iter(newest_epoch(repo, complete)), None)
     if parent is None:
         blobs[EPOCH] = store_blob(repo, b"%d\n" % FIRST_EPOCH)
-    if (tree := _with_batches(repo, parent, blobs)) is None:
+    tree = _with_batches(repo, parent, blobs)
+    if tree is None:
         return None
     commit = _commit(repo, tree, [parent] if parent else [], f"record {count(len(lines), 'event')}")
     _move_ref(repo, refs, commit, reporter or Reporter(), is_replaced=parent != refs.own_events)
     return commit
 
 
-def unite(repo: Repository, refs: Refs, reporter: Reporter) -> str | None:
+def merge_remote_events(repo: Repository, refs: Refs, reporter: Reporter) -> str | None:
     """Make the events ref a descendant of the remote's branch, with the batches of both."""
     own, shared = refs.own_events, refs.shared_events
     if not shared or (own and are_ancestors(repo, [shared], [own])):
@@ -105,10 +110,10 @@ def unite(repo: Repository, refs: Refs, reporter: Reporter) -> str | None:
     united = shared
     if own and current == [own]:
         united = _commit(repo, f"{own}^{{tree}}", [own, shared], "keep the newer epoch")
-    elif own in current:
-        assert own
-        if tree := _with_batches(repo, shared, batch_files(repo, own)):
-            united = _commit(repo, tree, [shared, own], "unite events")
+    elif own and own in current:
+        tree = _with_batches(repo, shared, batch_files(repo, own))
+        if tree:
+            united = _commit(repo, tree, [shared, own], "merge_remote_events events")
     _move_ref(repo, refs, united, reporter, is_replaced=own not in current)
     return united
 
@@ -129,7 +134,7 @@ def _commit(repo: Repository, tree: str, parents: list[str], subject: str) -> st
     made = repo.run(
         *("commit-tree", "--no-gpg-sign", *(word for p in parents for word in ("-p", p)), tree),
         stdin=f"chore(memory): {subject} [skip ci]\n".encode(),
-        env=_NEUTRAL | commit_dates(),
+        env=_NEUTRAL_AUTHOR | commit_dates(),
     )
     return made.decode().strip()
 

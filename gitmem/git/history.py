@@ -1,4 +1,4 @@
-"""The commits that touched a file."""
+"""Queries on history and on HEAD's reflog, by the git program."""
 
 import os
 import re
@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_split
 
-_LOOKED_BACK = 200
-_COMMIT = re.compile(r"(\w+) HEAD@\{(\d+)\} commit(?: \((?:amend|initial)\))?:")
+_LOG = ("log", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
+_PATHS_ONLY = ("-z", "--format=", "--name-only", "--no-renames", "--root")
+_REFLOG_ENTRIES = 200
+_REFLOG_COMMIT = re.compile(r"(\w+) HEAD@\{(\d+)\} commit(?: \((?:amend|initial)\))?:")
 
 
 class FileChange(NamedTuple):
-    """`old` and `new` are blob ids, None where the file does not exist."""
+    """One commit's change to a file. `old` and `new` are blob ids, or None for no file."""
 
     commit: str
     time: datetime
@@ -29,8 +31,8 @@ class FileChange(NamedTuple):
 
 
 def file_history(repo: Repository, path: str) -> list[FileChange]:
-    """Newest first, through renames."""
-    return _changes(repo, "--follow", repo.finding_renames, "--", f":(literal){path}")
+    """Return the changes to a file, newest first, following renames."""
+    return _changes(repo, "--follow", repo.rename_option, "--", f":(literal){path}")
 
 
 def paths_ever_matching(repo: Repository, glob: str) -> list[str]:
@@ -39,36 +41,28 @@ def paths_ever_matching(repo: Repository, glob: str) -> list[str]:
 
 
 def last_path_of(repo: Repository, path: str, folder: str) -> str:
-    """Where renames within a folder took a file."""
-    for change in reversed(_changes(repo, repo.finding_renames, "--diff-filter=R", "--", folder)):
+    """Return a file's latest path, following renames within a folder."""
+    for change in reversed(_changes(repo, repo.rename_option, "--diff-filter=R", "--", folder)):
         path = change.path if change.old_path == path else path
     return path
 
 
 def paths_changed_since(repo: Repository, seconds: float) -> list[str]:
-    """By the commits that HEAD has gained since then."""
-    options = ("-z", "--format=", "--name-only", "--no-renames", "--no-show-signature")
-    listing = repo.ask("log", *options, f"--max-age={int(seconds)}", "HEAD", "--") or ""
+    """Return the paths changed by HEAD's commits since a Unix time."""
+    listing = repo.ask(*_LOG, *_PATHS_ONLY, f"--max-age={int(seconds)}", "HEAD", "--") or ""
     return [path.strip("\n") for path in listing.split("\0") if path.strip("\n")]
 
 
 def last_change_of(repo: Repository, path: str) -> int | None:
-    """When the last commit that changed a file was written, in seconds."""
-    options = ("-1", "--format=%at", "--no-show-signature")
-    answer = (repo.ask("log", *options, "HEAD", "--", f":(literal){path}") or "").strip()
+    """Return the author time of the last commit that changed a file."""
+    answer = repo.ask(*_LOG, "-1", "--format=%at", "HEAD", "--", f":(literal){path}") or ""
     return int(answer) if answer.isdigit() else None
 
 
 def subjects_of(repo: Repository, commits: Sequence[str]) -> dict[str, str]:
-    """Of those that this clone has."""
-    options = (
-        "--no-walk",
-        "--ignore-missing",
-        "--no-show-signature",
-        "--encoding=UTF-8",
-        "--stdin",
-    )
-    listing = repo.ask("log", *options, "--format=%H %s", stdin="\n".join(commits).encode())
+    """Return the subject of each commit that this clone has, by id."""
+    options = ("--no-walk", "--ignore-missing", "--stdin", "--format=%H %s")
+    listing = repo.ask(*_LOG, *options, stdin="\n".join(commits).encode())
     rows = (line.partition(" ") for line in (listing or "").split("\n"))
     return {commit: subject for commit, _, subject in rows if commit in commits}
 
@@ -76,10 +70,8 @@ def subjects_of(repo: Repository, commits: Sequence[str]) -> dict[str, str]:
 def _changes(repo: Repository, *selection: str) -> list[FileChange]:
     if repo.head() is None:
         return []
-    output = repo.run(
-        *("log", "-z", "--raw", "--root", "--no-abbrev", "--no-color", "--no-show-signature"),
-        *("--encoding=UTF-8", "--format=%H%x00%at%x00%aN%x00%s", "HEAD", *selection),
-    )
+    options = ("-z", "--raw", "--root", "--no-abbrev", "--format=%H%x00%at%x00%aN%x00%s")
+    output = repo.run(*_LOG, *options, "HEAD", *selection)
     words = iter(output.decode("utf-8", "replace").split("\0"))
     changes = []
     header = ("", datetime.min, "", "")
@@ -106,24 +98,21 @@ class Message(NamedTuple):
 def messages_with(
     repo: Repository, pattern: str, tips: Sequence[str], excluded: Sequence[str]
 ) -> list[Message]:
-    """Those that match an extended regular expression in any letter case, parents first."""
-    output = repo.run(
-        *("log", "-z", "--date-order", "--reverse", "--no-show-signature", "--no-notes"),
-        *("--encoding=UTF-8", "--format=%H %ct %P%n%B", "-i", "-E", f"--grep={pattern}"),
-        *(*tips, "--not", *excluded, "--"),
-    )
+    """Return the messages that match an extended regex, ignoring case, parents first."""
+    options = ("-z", "--date-order", "--reverse", "--format=%H %ct %P%n%B", "-i", "-E")
+    output = repo.run(*_LOG, *options, f"--grep={pattern}", *tips, "--not", *excluded, "--")
     messages = []
     for row in filter(None, output.decode("utf-8", "replace").split("\0")):
-        facts, _, text = row.partition("\n")
-        commit, seconds, *parents = facts.split(" ")
+        header, _, text = row.partition("\n")
+        commit, seconds, *parents = header.split(" ")
         messages.append(Message(commit, int(seconds or 0), parents, text))
     return messages
 
 
 def subjects_since(repo: Repository, base: str, *, besides: str) -> list[str]:
-    """Of HEAD's commits that change something outside a folder, newest first."""
-    options = ("--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s")
-    return (repo.ask("log", *options, f"{base}..HEAD", "--", f":!{besides}") or "").splitlines()
+    """Return the subjects in `base..HEAD`, newest first, skipping commits only to `besides`."""
+    options = ("--no-merges", "--format=%s", f"{base}..HEAD")
+    return (repo.ask(*_LOG, *options, "--", f":!{besides}") or "").splitlines()
 
 
 def are_ancestors(repo: Repository, old: Sequence[str], new: Sequence[str]) -> bool:
@@ -135,7 +124,7 @@ def commits_only_in(repo: Repository, tips: Sequence[str], other: str) -> set[st
 
 
 def last_commit_without(repo: Repository, tip: str, path: str) -> str | None:
-    """On the first-parent line, the commit before a path appeared. None if it was always there."""
+    """Return the first-parent commit before a path appeared, or None if there is none."""
     if repo.is_partial:
         # Looking into old trees could download them.
         return None
@@ -143,6 +132,7 @@ def last_commit_without(repo: Repository, tip: str, path: str) -> str | None:
     def lacks(steps: int) -> bool:
         return repo.ask("rev-parse", "-q", "--verify", f"{tip}~{steps}:{path}") is None
 
+    # Step back in growing strides, then bisect.
     far = 0
     while not lacks(far):
         far = 8 * far + 1
@@ -150,24 +140,29 @@ def last_commit_without(repo: Repository, tip: str, path: str) -> str | None:
 
 
 def reflog_mark(repo: Repository) -> str:
-    """Names the present end of HEAD's reflog."""
-    return next(iter(_entries(repo, 1)), "")
+    """Return the newest entry of HEAD's reflog, to pass to `commits_since` later."""
+    return next(iter(_reflog(repo, 1)), "")
 
 
 def reflog_stamp(repo: Repository) -> str | None:
-    """Changes whenever the mark does, and costs no process. None where the log is no file."""
+    """Return the reflog file's size and time, a cheap sign of change. None if it is no file."""
     try:
-        facts = (repo.git_dir / "logs" / "HEAD").stat()
+        stat = (repo.git_dir / "logs" / "HEAD").stat()
     except OSError:
         return None
-    return f"{facts.st_size} {facts.st_mtime_ns}"
+    return f"{stat.st_size} {stat.st_mtime_ns}"
 
 
 def commits_since(repo: Repository, mark: str) -> tuple[list[tuple[str, int]], str]:
-    """The commits after a mark with their times, oldest first; and the new mark."""
-    entries = _entries(repo, _LOOKED_BACK)
+    """Return the commits match here after a reflog mark, and the new mark.
+
+    Each comes with its time, oldest first. Commits that were pulled or checked out are not listed.
+    """
+    entries = _reflog(repo, _REFLOG_ENTRIES)
     newer = takewhile(lambda entry: entry != mark, entries)
-    commits = [(made[1], int(made[2])) for entry in newer if (made := _COMMIT.match(entry))]
+    commits = [
+        (match[1], int(match[2])) for entry in newer if (match := _REFLOG_COMMIT.match(entry))
+    ]
     return commits[::-1], next(iter(entries), "")
 
 
@@ -176,13 +171,13 @@ def files_changed_by(repo: Repository, commit: str) -> list[str]:
     return nul_split(repo.run("diff-tree", *options, commit, "--"))
 
 
-def _entries(repo: Repository, most: int) -> list[str]:
+def _reflog(repo: Repository, limit: int) -> list[str]:
     options = ("--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
-    return (repo.ask("log", *options, f"-{most}", "HEAD", "--") or "").splitlines()
+    return (repo.ask("log", *options, f"-{limit}", "HEAD", "--") or "").splitlines()
 
 
 class Window(NamedTuple):
-    """The history of `tip`, without that of the commit `after` or what is older than `seconds`."""
+    """A range of history: that of `tip`, after the commit `after` or the Unix time `seconds`."""
 
     tip: str
     after: str | None = None
@@ -211,9 +206,8 @@ def commits_in(repo: Repository, window: Window) -> list[str]:
 
 
 def paths_changed_in(repo: Repository, window: Window) -> set[str] | None:
-    """None where a partial clone lacks the trees."""
-    options = ("-z", "--format=", "--name-only", "--no-renames", "--root", "--no-show-signature")
-    records = repo.stream("log", *options, *window.arguments, env=OFFLINE)
+    """Return the paths that a window's commits changed, or None if a partial clone lacks trees."""
+    records = repo.stream(*_LOG, *_PATHS_ONLY, *window.arguments, env=OFFLINE)
     try:
         return {os.fsdecode(record).lstrip("\n") for record in records}
     except GitFailure:

@@ -1,6 +1,6 @@
-"""Git's own index.lock, taken in a way that shows it is gitmem's.
+"""Taking git's index.lock and moving refs, and removing the locks that a killed gitmem left.
 
-The caller holds gitmem's write lock, so a lock with our mark can only be a dead process's.
+The caller holds gitmem's write lock, so an index.lock with our mark belongs to a dead process.
 """
 
 import os
@@ -16,13 +16,13 @@ from gitmem.git.safety import command_in_progress
 from gitmem.model.errors import GitmemError
 
 _MARK = b"held by gitmem; the next gitmem command removes it if its holder has died\n"
-_PATIENCE_SECONDS = 3
+_TIMEOUT_SECONDS = 3
 _LOCKING, _COMMITTING = "index-lock", "commit"
-# The names of two intents, each with a lock of gitmem's behind it.
+# The intents for ref updates: one under gitmem's write lock, one under its sync lock.
 WRITING, SYNCING = "refs", "synced-refs"
 # Git holds a ref's lock for a moment, and itself waits no longer than this for one.
-_HELD_SECONDS = 1
-_LONGEST_COMMAND_SECONDS = 600
+_REF_LOCK_SECONDS = 1
+_MAX_COMMAND_SECONDS = 600
 
 
 def _is_ours(repo: Repository) -> bool:
@@ -41,9 +41,10 @@ def clear_abandoned(repo: Repository) -> None:
 
 @contextmanager
 def index_locked(repo: Repository) -> Iterator[None]:
+    """Hold git's index.lock, marked as gitmem's."""
     lock, marked = repo.git_dir / "index.lock", Intent(repo.git_dir, _LOCKING).file
     clear_abandoned(repo)
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     try:
         marked.parent.mkdir(parents=True, exist_ok=True)
         marked.write_bytes(_MARK)
@@ -65,7 +66,7 @@ def index_locked(repo: Repository) -> Iterator[None]:
 
 @contextmanager
 def committing(repo: Repository, commit: str, parent: str | None, reason: str) -> Iterator[None]:
-    """Around the change of the index and then of HEAD, which a kill must not part for good."""
+    """Log a commit while the index and then HEAD change, so that a kill can be recovered from."""
     intent = Intent(repo.git_dir, _COMMITTING)
     try:
         intent.declare({"move": [commit, parent, reason], "index": _index_stamp(repo)})
@@ -78,25 +79,27 @@ def committing(repo: Repository, commit: str, parent: str | None, reason: str) -
 
 
 def finish_commit(repo: Repository) -> str | None:
-    """Move HEAD to a commit whose files are staged, or the user's next commit would take them.
+    """Finish an interrupted commit by moving HEAD, if its files are already staged.
 
-    Putting the old index back would not do: the git that was to move HEAD may still do so.
+    Otherwise the user's next commit would include them. Restoring the old index is not safe: the
+    git process that was to move HEAD may still do so.
     """
     intent, finished = Intent(repo.git_dir, _COMMITTING), None
-    if (facts := intent.read()) and _is_ours(repo) and facts["index"] != _index_stamp(repo):
+    logged = intent.read()
+    if logged and _is_ours(repo) and logged["index"] != _index_stamp(repo):
         with suppress(GitFailure):
-            move_ref(repo, "HEAD", *facts["move"])
-            finished = facts["move"][0]
+            move_ref(repo, "HEAD", *logged["move"])
+            finished = logged["move"][0]
     intent.withdraw()
     return finished
 
 
 def _index_stamp(repo: Repository) -> list[int]:
     try:
-        facts = (repo.git_dir / "index").stat()
+        stat = (repo.git_dir / "index").stat()
     except FileNotFoundError:
         return []
-    return [facts.st_mtime_ns, facts.st_size]
+    return [stat.st_mtime_ns, stat.st_size]
 
 
 def _take(lock: Path, marked: Path) -> bool:
@@ -115,9 +118,9 @@ def _take(lock: Path, marked: Path) -> bool:
 
 
 def move_ref(repo: Repository, ref: str, new: str, old: str | None, reason: str = "") -> None:
-    """Provided that it is at `old`; None stands for no ref. The caller holds the write lock."""
+    """Move a ref if it is at `old`, or create it if `old` is None."""
     try:
-        with watching_locks(repo, WRITING, locks_of(repo, ref), new):
+        with logging_locks(repo, WRITING, locks_of(repo, ref), new):
             repo.run("update-ref", *(("-m", reason) if reason else ()), ref, new, old or "")
     except GitFailure:
         # A git that was killed may have done its work first.
@@ -126,6 +129,7 @@ def move_ref(repo: Repository, ref: str, new: str, old: str | None, reason: str 
 
 
 def locks_of(repo: Repository, ref: str, *, deleting: bool = False) -> list[Path]:
+    """Return the lock files that git creates to update a ref."""
     if repo.config.get("extensions.refstorage") == "reftable":
         return [folder / "reftable/tables.list.lock" for folder in {repo.git_dir, repo.common_dir}]
     if ref == "HEAD":
@@ -135,13 +139,13 @@ def locks_of(repo: Repository, ref: str, *, deleting: bool = False) -> list[Path
 
 
 @contextmanager
-def watching_locks(
+def logging_locks(
     repo: Repository, name: str, locks: Sequence[Path], value: str = ""
 ) -> Iterator[None]:
-    """The intent outlasts a failure, as git alone may have been killed."""
+    """Log the locks that git is about to take. The log outlasts a failure: git may be killed."""
     clear_left_locks(repo, name)
     intent = Intent(repo.common_dir, name)
-    # On a full disk it is for git to fail, and to say why.
+    # On a full disk, let git fail and report it.
     with suppress(OSError):
         paths = [os.path.relpath(lock, repo.common_dir) for lock in locks]
         intent.declare({"locks": paths, "value": value})
@@ -150,18 +154,18 @@ def watching_locks(
 
 
 def clear_left_locks(repo: Repository, name: str) -> None:
-    """Remove those that appeared during the command, hold no other value, and do not go away."""
+    """Remove logged locks that appeared during the command, hold no other value, and persist."""
     intent = Intent(repo.common_dir, name)
-    if facts := intent.read():
-        began = intent.file.stat().st_mtime
-        left = {
-            lock: stamp
-            for lock in (repo.common_dir / path for path in facts["locks"])
-            if (stamp := _stamp(lock)) and 0 <= stamp[0] - began < _LONGEST_COMMAND_SECONDS
-        }
-        if left and not any(_has_other_value(lock, facts["value"]) for lock in left):
+    logged = intent.read()
+    if logged:
+        began, left = intent.file.stat().st_mtime, {}
+        for lock in (repo.common_dir / path for path in logged["locks"]):
+            stamp = _stamp(lock)
+            if stamp and 0 <= stamp[0] - began < _MAX_COMMAND_SECONDS:
+                left[lock] = stamp
+        if left and not any(_has_other_value(lock, logged["value"]) for lock in left):
             age = time.time() - max(modified for modified, _ in left.values())
-            time.sleep(max(_HELD_SECONDS - abs(age), 0))
+            time.sleep(max(_REF_LOCK_SECONDS - abs(age), 0))
             for lock, stamp in left.items():
                 if _stamp(lock) == stamp:
                     lock.unlink(missing_ok=True)
@@ -170,10 +174,10 @@ def clear_left_locks(repo: Repository, name: str) -> None:
 
 def _stamp(lock: Path) -> tuple[float, int] | None:
     try:
-        facts = lock.stat()
+        stat = lock.stat()
     except OSError:
         return None
-    return facts.st_mtime, facts.st_ino
+    return stat.st_mtime, stat.st_ino
 
 
 def _has_other_value(lock: Path, value: str) -> bool:

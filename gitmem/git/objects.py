@@ -1,4 +1,4 @@
-"""Reading git's objects: with pygit2 where it can, else through `git cat-file`."""
+"""Reading and writing blobs and trees with the git program."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from gitmem.git.repository import GitFailure, Repository, nul_split
 from gitmem.model.errors import GitmemError
 
 ObjectReader = Callable[[str], bytes]
-_MOST_ARGUMENTS = 50
+_MAX_ARGUMENTS = 50
 _FOLDER = "40000"
 _KINDS = {_FOLDER: "tree", "160000": "commit"}
 _Changes = Mapping[str, str | None]
@@ -42,7 +42,7 @@ def store_blob(repo: Repository, data: bytes, *, filtered_as: str | None = None)
 
 
 def missing_objects(repo: Repository, tip: str) -> list[str]:
-    """What a partial clone lacks of a commit's files. Asking downloads nothing."""
+    """Return the ids of a commit's trees and blobs that a partial clone lacks, without fetching."""
     if not repo.is_partial:
         return []
     listing = repo.ask("rev-list", "--objects", "--no-walk", "--missing=print", tip) or ""
@@ -50,13 +50,13 @@ def missing_objects(repo: Repository, tip: str) -> list[str]:
 
 
 def files_at(repo: Repository, commit: str, *paths: str) -> dict[str, TreeFile]:
-    """The files of a commit at or under the given paths."""
+    """Return the files of a commit at or under the given paths."""
     named, is_wanted = as_arguments(paths)
     listing = repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *named)
     files = {}
     for record in nul_split(listing):
-        facts, _, path = record.partition("\t")
-        mode, _, oid = facts.split()
+        header, _, path = record.partition("\t")
+        mode, _, oid = header.split()
         if is_wanted(path):
             files[path] = TreeFile(mode, oid)
     return files
@@ -64,33 +64,33 @@ def files_at(repo: Repository, commit: str, *paths: str) -> dict[str, TreeFile]:
 
 @contextmanager
 def program_reader(repo: Repository) -> Iterator[ObjectReader]:
-    """Reads through one git process, which starts much faster than pygit2 is imported."""
+    """Provide a function that reads objects by id through one `git cat-file` process."""
     with repo.start("cat-file", "--batch") as process:
-        requests, answers = process.stdin, process.stdout
-        assert requests and answers
+        requests, replies = process.stdin, process.stdout
+        assert requests and replies
 
         def read(oid: str) -> bytes:
             requests.write(oid.encode() + b"\n")
             requests.flush()
-            header = answers.readline().split()
+            header = replies.readline().split()
             if len(header) != 3:
                 raise GitmemError(
                     "missing_object",
                     f"git cannot read the object {oid[:12]}",
                     "A partial clone needs its remote for this. Otherwise, run `git fsck`.",
                 )
-            return answers.read(int(header[2]) + 1)[:-1]
+            return replies.read(int(header[2]) + 1)[:-1]
 
         yield read
 
 
 def as_arguments(paths: Sequence[str]) -> tuple[Sequence[str], Callable[[str], bool]]:
-    """What to name, and which paths of the answer to keep.
+    """Return the paths to pass to git, and a filter for the paths that it prints.
 
-    A command line has a limit, and git tries every path on every file. So many paths are
-    asked for by the folder that has them all.
+    Many paths are replaced by their common folder: a command line has a limit, and git tries every
+    path on every file.
     """
-    if len(paths) <= _MOST_ARGUMENTS:
+    if len(paths) <= _MAX_ARGUMENTS:
         return paths, lambda _: True
     wanted = set(paths)
 
@@ -101,32 +101,36 @@ def as_arguments(paths: Sequence[str]) -> tuple[Sequence[str], Callable[[str], b
 
 
 def tree_with(repo: Repository, commit: str | None, blobs: _Changes) -> str | None:
-    """The commit's tree with these blobs set, or removed for None. None if nothing changes."""
-    with program_reader(repo) as read, repo.start("mktree", "-z", "--missing", "--batch") as maker:
-        requests, answers, errors = maker.stdin, maker.stdout, maker.stderr
-        assert requests and answers and errors
+    """Write a commit's tree with these blobs set (None removes one). Return None if unchanged.
+
+    Only the folders on the way to the changed files are read.
+    """
+    with program_reader(repo) as read, repo.start("mktree", "-z", "--missing", "--batch") as mktree:
+        requests, replies, errors = mktree.stdin, mktree.stdout, mktree.stderr
+        assert requests and replies and errors
 
         def write(entries: dict[str, TreeFile]) -> str:
             for name, (mode, oid) in entries.items():
                 requests.write(os.fsencode(f"{mode} {_KINDS.get(mode, 'blob')} {oid}\t{name}\0"))
             requests.write(b"\0")
             requests.flush()
-            if not (made := answers.readline().decode().strip()):
+            oid = replies.readline().decode().strip()
+            if not oid:
                 raise GitFailure("mktree", errors.read())
-            return made
+            return oid
 
         old = read(commit).split(maxsplit=2)[1].decode() if commit else None
-        new = _rewrite(old, blobs, read, write) or write({})
+        new = _rewrite_tree(old, blobs, read, write) or write({})
     return None if new == old else new
 
 
-def _rewrite(
+def _rewrite_tree(
     tree: str | None,
     blobs: _Changes,
     read: ObjectReader,
     write: Callable[[dict[str, TreeFile]], str],
 ) -> str | None:
-    entries = _entries(read(tree), len(tree) // 2) if tree else {}
+    entries = _parse_tree(read(tree), len(tree) // 2) if tree else {}
     deeper: dict[str, dict[str, str | None]] = defaultdict(dict)
     for path, oid in blobs.items():
         name, _, rest = path.partition("/")
@@ -144,12 +148,12 @@ def _rewrite(
                 f"git tracks {name} as a link, file or submodule",
                 "gitmem needs a plain folder there.",
             )
-        if oid := _rewrite(old.oid if old else None, inner, read, write):
+        if oid := _rewrite_tree(old.oid if old else None, inner, read, write):
             entries[name] = TreeFile(_FOLDER, oid)
     return write(entries) if entries else None
 
 
-def _entries(raw: bytes, oid_bytes: int) -> dict[str, TreeFile]:
+def _parse_tree(raw: bytes, oid_bytes: int) -> dict[str, TreeFile]:
     entries, position = {}, 0
     while position < len(raw):
         end = raw.index(b"\0", position)
@@ -160,6 +164,6 @@ def _entries(raw: bytes, oid_bytes: int) -> dict[str, TreeFile]:
 
 
 def lines_in(repo: Repository, commit: str, pattern: str, paths: Sequence[str]) -> str:
-    """The lines of a commit's files that match an extended regular expression."""
+    """Return the lines of a commit's files that match an extended regular expression."""
     options = ("--no-color", "--no-line-number", "--no-column", "-h", "-I", "-E", "-e", pattern)
     return repo.ask("--literal-pathspecs", "grep", *options, commit, "--", *paths) or ""

@@ -1,7 +1,7 @@
-"""Changing part of a file that the user shares with gitmem.
+"""Committing a change to part of a file that the user also edits, such as AGENTS.md.
 
-HEAD's and the index's versions are each patched on their own, so that the user's edits to the
-file stay unstaged or staged as they were.
+The versions in HEAD and in the index are patched separately, so that the user's edits stay staged
+or unstaged as they were.
 """
 
 import os
@@ -25,7 +25,7 @@ def patched_blobs(
 
 
 def patch_index(repo: Repository, patches: Mapping[str, Patch], env: Mapping[str, str]) -> None:
-    """Call this before HEAD moves. `env` names the index file."""
+    """Apply the patches to the index file that `env` names. Call this before HEAD moves."""
     if not patches:
         return
     head = repo.head()
@@ -42,20 +42,22 @@ def patch_index(repo: Repository, patches: Mapping[str, Patch], env: Mapping[str
         new = _patched(repo, path, old or None, patch)
         if new and new != old:
             rows.append(f"{mode} {new}\t{path}")
-            flagged["--skip-worktree"] += [path] * (tag in "Ss")
-            flagged["--assume-unchanged"] += [path] * tag.islower()
+            if tag in "Ss":
+                flagged["--skip-worktree"].append(path)
+            if tag.islower():
+                flagged["--assume-unchanged"].append(path)
         elif old and not new:
             rows.append(f"0 {'0' * len(old)}\t{path}")
     repo.run("update-index", "-z", "--index-info", stdin=nul_joined(rows), env=env)
     for flag, paths in flagged.items():
         if paths:
             repo.run("update-index", flag, "--", *paths, env=env)
-    # Plumbing such as `git diff-index` takes an entry without its file's times for a change.
+    # Without this, plumbing such as `git diff-index` reports the new entries as modified.
     repo.run("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", env=env)
 
 
 def read_as_text(repo: Repository, path: str, oid: str) -> bytes:
-    """A blob's content, through the smudge filter that encrypts or replaces it, if it has one."""
+    """Return a blob's content, through its smudge filter if it has one (such as git-crypt)."""
     if _has_filter(repo, path):
         return repo.run("cat-file", "--filters", f"--path={path}", oid)
     return repo.run("cat-file", "blob", oid)

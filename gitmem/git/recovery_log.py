@@ -1,6 +1,6 @@
-"""What a command is about to do, written down first, so that after a kill the next can see to it.
+"""The log of what a command is about to do, so that the next command can recover after a kill.
 
-An intent that is torn was never acted on. Whoever reads one holds the lock that its writer held.
+A half-written intent was never acted on. Its reader must hold the lock that its writer held.
 """
 
 import json
@@ -15,14 +15,14 @@ _FOLDER = "gitmem/intents"
 
 
 class Intent:
-    """`git_dir` is the work tree's own, or the common one for what concerns them all."""
+    """One logged intent. `git_dir` is the work tree's, or the common one if all are affected."""
 
     def __init__(self, git_dir: Path, name: str) -> None:
         self.file = git_dir / _FOLDER / name
 
-    def declare(self, facts: Mapping[str, Any]) -> None:
+    def declare(self, details: Mapping[str, Any]) -> None:
         self.file.parent.mkdir(parents=True, exist_ok=True)
-        self.file.write_bytes(json.dumps(facts).encode())
+        self.file.write_bytes(json.dumps(details).encode())
 
     def read(self) -> dict[str, Any]:
         try:

@@ -17,7 +17,7 @@ class DefaultBranch(NamedTuple):
 
     @property
     def tip(self) -> str | None:
-        """What is here counts as reviewed."""
+        """The commit whose learnings count as reviewed."""
         return self.remote_tip or self.local_tip
 
     @property
@@ -56,7 +56,7 @@ def read_refs(repo: Repository, configured: str | None, events_branch: str) -> R
 
 
 def ref_places(repo: Repository, default: str | None, events_branch: str) -> list[str]:
-    """Under the common directory: a change of these refs changes one of these files or folders."""
+    """Return the paths in the common git directory that change when one of gitmem's refs does."""
     tracking = f"refs/remotes/{main_remote(repo) or 'origin'}/"
     refs = (EVENTS_REF, tracking + events_branch, f"{tracking}{default}", f"{_LOCAL}{default}")
     folders = {ref.rpartition("/")[0] for ref in (*refs, tracking, _LOCAL)}
@@ -64,10 +64,8 @@ def ref_places(repo: Repository, default: str | None, events_branch: str) -> lis
 
 
 def main_remote(repo: Repository) -> str | None:
-    """origin, or else the first."""
-    remotes = [
-        found[1] for name in repo.config if (found := re.fullmatch(r"remote\.(.+)\.url", name))
-    ]
+    """Return origin, or else the first remote."""
+    remotes = re.findall(r"(?m)^remote\.(.+)\.url$", "\n".join(repo.config))
     return "origin" if "origin" in remotes else next(iter(remotes), None)
 
 

@@ -12,7 +12,7 @@ from gitmem.git.config import GitConfig
 from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 
-# Git exports these to hooks. They describe that one command, and mislead any other.
+# Git exports these to hooks. They apply to that one command, so ours must not inherit them.
 _INHERITED = frozenset(
     (
         *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"),
@@ -58,7 +58,7 @@ class Repository:
         self._git_config = GitConfig(self.root, self.git_dir, self.common_dir)
 
     def __fspath__(self) -> str:
-        """So that `Memory.open` can be given one that is open already."""
+        """Return the root, so that `Memory.open` accepts a repository that is already open."""
         return os.fspath(self.root)
 
     def __eq__(self, other: object) -> bool:
@@ -68,7 +68,7 @@ class Repository:
         return hash(self.root)
 
     def afresh(self) -> "Repository":
-        """The same repository, with its configuration yet to be read."""
+        """Return a copy that will check git's configuration again."""
         fresh = object.__new__(Repository)
         vars(fresh).update({name: value for name, value in vars(self).items() if name != "config"})
         return fresh
@@ -81,7 +81,7 @@ class Repository:
         return output
 
     def ask(self, *args: str, stdin: bytes = b"") -> str | None:
-        """The answer to a question for which failure just means no."""
+        """Run git and return its output as text, or None if it fails."""
         try:
             return os.fsdecode(self.run(*args, stdin=stdin)).removesuffix("\n")
         except GitFailure:
@@ -116,12 +116,11 @@ class Repository:
             raise GitFailure(args[0], b"".join(errors))
 
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
-        own = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         try:
             return subprocess.Popen(
                 ["git", *args],
                 cwd=self.root,
-                env={**own, **self._location, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+                env={**_environment(), **self._location, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -144,8 +143,8 @@ class Repository:
         return any(name.endswith((".promisor", ".partialclone")) for name in self.config)
 
     @property
-    def finding_renames(self) -> str:
-        """Git's option. Judging similarity would make a partial clone download every candidate."""
+    def rename_option(self) -> str:
+        """Git's rename option. Exact only in a partial clone, which would fetch each candidate."""
         return "-M100%" if self.is_partial else "-M"
 
     @property
@@ -153,7 +152,7 @@ class Repository:
         return (self.common_dir / "shallow").exists()
 
     def head(self) -> str | None:
-        """The current commit; None before the first."""
+        """Return the current commit, or None before the first."""
         return self.ask("rev-parse", "-q", "--verify", "HEAD^{commit}")
 
     def resolve(self, revision: str) -> str | None:
@@ -163,8 +162,8 @@ class Repository:
         return found and self.ask("rev-parse", "-q", "--verify", f"{found}^{{commit}}")
 
     def branch(self) -> str | None:
-        """The current branch; None on a detached HEAD."""
-        # A commit asks six times. Two files tell, unless the ref is packed, symbolic or in a table.
+        """Return the current branch, or None on a detached HEAD."""
+        # A commit asks six times, so read the files. Packed, symbolic and reftable refs need git.
         with suppress(OSError):
             head = os.fsdecode((self.git_dir / "HEAD").read_bytes().rstrip())
             name = head.removeprefix("ref: refs/heads/")
@@ -175,12 +174,12 @@ class Repository:
 
 
 def create_repository(folder: Path, settings: Mapping[str, str]) -> Repository:
-    """A new repository in an existing folder, on the branch main."""
-    own = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    """Create a repository in an existing folder, on the branch main."""
+    env = _environment()
     commands = [["init", "-q", "--template=", "-b", "main"]]
     for command in commands + [["config", name, value] for name, value in settings.items()]:
         try:
-            subprocess.run(["git", *command], cwd=folder, env=own, capture_output=True, check=True)
+            subprocess.run(["git", *command], cwd=folder, env=env, capture_output=True, check=True)
         except subprocess.CalledProcessError as error:
             raise GitFailure(command[0], error.stderr) from None
         except FileNotFoundError:
@@ -189,7 +188,7 @@ def create_repository(folder: Path, settings: Mapping[str, str]) -> Repository:
 
 
 def commit_dates() -> dict[str, str]:
-    """The environment that makes a commit follow GITMEM_NOW."""
+    """Return the environment variables that date a commit by GITMEM_NOW."""
     stamp = f"@{int(now().timestamp())} +0000"
     names = ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE") if os.environ.get("GITMEM_NOW") else ()
     return dict.fromkeys(names, stamp)
@@ -203,18 +202,21 @@ def nul_split(output: bytes) -> list[str]:
     return [item for item in os.fsdecode(output).split("\0") if item]
 
 
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _INHERITED}
+
+
 def _explicit_location(start: Path) -> dict[str, str]:
-    """GIT_DIR and GIT_WORK_TREE, where they name the work tree that `start` is in."""
+    """Return GIT_DIR and GIT_WORK_TREE if they name the work tree that `start` is in."""
     location = {
         name: os.path.abspath(os.environ[name])
         for name in ("GIT_DIR", "GIT_WORK_TREE")
         if os.environ.get(name)
     }
-    if len(location) < 2 or not start.resolve().is_relative_to(
-        Path(location["GIT_WORK_TREE"]).resolve()
-    ):
+    if len(location) < 2:
         return {}
-    return location
+    work_tree = Path(location["GIT_WORK_TREE"]).resolve()
+    return location if start.resolve().is_relative_to(work_tree) else {}
 
 
 def _no_work_tree(start: Path, reason: str) -> GitmemError:
@@ -230,10 +232,10 @@ def _no_work_tree(start: Path, reason: str) -> GitmemError:
 
 
 def open_in_background(folder: Path) -> Callable[[], Repository]:
-    """Git answers while Python loads the rest of the program."""
+    """Start opening a repository while Python imports. Return a function that waits for it."""
     opened: list[Repository] = []
 
-    def open_it() -> None:
+    def open_repository() -> None:
         with suppress(Exception):
             opened.append(Repository(folder))
             _ = opened[0].config
@@ -242,6 +244,6 @@ def open_in_background(folder: Path) -> Callable[[], Repository]:
         thread.join()
         return opened[0] if opened else Repository(folder)
 
-    thread = threading.Thread(target=open_it)
+    thread = threading.Thread(target=open_repository)
     thread.start()
     return wait

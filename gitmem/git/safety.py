@@ -1,4 +1,4 @@
-"""States in which a commit would disturb the user's work, or be thrown away with it."""
+"""Detecting states in which a commit would disturb the user's work, or be discarded with it."""
 
 import os
 import time
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.git.repository import Repository
 
+# At run time psutil is imported inside functions, to keep it off the path of recall.
 if TYPE_CHECKING:
     import psutil
 
@@ -45,6 +46,7 @@ def is_rebasing(repo: Repository) -> bool:
 
 
 def reason_to_defer(repo: Repository) -> str | None:
+    """Return why gitmem should not commit now, or None if it can."""
     if reason := operation_in_progress(repo):
         return reason
     if _inside_hook():
@@ -61,7 +63,7 @@ def has_identity(repo: Repository) -> bool:
 
 
 def working_branch(repo: Repository) -> str | None:
-    """The current branch, or the one that a rebase or bisect will return to."""
+    """Return the current branch, or the one that a rebase or bisect will return to."""
     for name in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
         try:
             ref = os.fsdecode((repo.git_dir / name).read_bytes()).strip()
@@ -76,18 +78,18 @@ def working_branch(repo: Repository) -> str | None:
 def _inside_hook() -> bool:
     if "GIT_INDEX_FILE" in os.environ:
         return True
-    # Git sets this for aliases too, so the command that started us has to tell them apart.
+    # Git sets this for aliases too, so look at which git command started us.
     if "GIT_EXEC_PATH" not in os.environ:
         return False
     import psutil
 
-    return any(_git_verb(parent) in _RUNS_HOOKS for parent in psutil.Process().parents())
+    return any(_git_command(parent) in _RUNS_HOOKS for parent in psutil.Process().parents())
 
 
 def command_in_progress(repo: Repository) -> str | None:
-    """While its editor or hooks run, `git commit` holds no lock, yet fails if HEAD moves.
+    """Wait briefly for git commands that move HEAD here, and describe one that still runs.
 
-    Waits a little for those that are running now to end.
+    While its editor or hooks run, `git commit` holds no lock, yet fails if HEAD moves.
     """
     import psutil
 
@@ -95,20 +97,20 @@ def command_in_progress(repo: Repository) -> str | None:
         running = [
             process
             for process in psutil.process_iter()
-            if _git_verb(process) in _MOVES_HEAD and _works_in(process, repo.root)
+            if _git_command(process) in _MOVES_HEAD and _works_in(process, repo.root)
         ]
     except (psutil.Error, OSError):
         # A sandbox may hide other processes.
         return None
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while verbs := [verb for process in running if (verb := _git_verb(process))]:
+    while commands := list(filter(None, map(_git_command, running))):
         if time.monotonic() > deadline:
-            return f"`git {verbs[0]}` is running in this work tree"
+            return f"`git {commands[0]}` is running in this work tree"
         time.sleep(0.01)
     return None
 
 
-def _git_verb(process: "psutil.Process") -> str | None:
+def _git_command(process: "psutil.Process") -> str | None:
     import psutil
 
     try:

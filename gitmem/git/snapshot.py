@@ -1,4 +1,4 @@
-"""The code in one state: the work tree, the staging area, or a commit."""
+"""Reading the project's files from the work tree, the staging area or a commit."""
 
 import os
 from functools import cached_property
@@ -24,7 +24,7 @@ class Snapshot:
         self._contents: dict[str, bytes | None] = {}
 
     def read(self, path: str) -> bytes | None:
-        """Up to just past the limit."""
+        """Return a file's content up to one byte past `LARGEST_BYTES`, or None if it is absent."""
         if path not in self._contents:
             data = self._from_git(path) if self.commit or self.staged else self._from_disk(path)
             self._contents[path] = data and data[: LARGEST_BYTES + 1]
@@ -32,7 +32,7 @@ class Snapshot:
 
     @cached_property
     def paths(self) -> list[str]:
-        """In order. In the work tree, untracked files count and deleted ones do not."""
+        """All paths, sorted. In the work tree, untracked files count and deleted ones do not."""
         if self.commit:
             return sorted(self._list("ls-tree", "-r", "-z", "--name-only", self.commit))
         if self.staged:
@@ -47,26 +47,23 @@ class Snapshot:
         return [path.removeprefix(f"{self.commit}:") for path in found]
 
     def _list(self, *command: str) -> list[str]:
+        return nul_split(self._run(*command) or b"")
+
+    def _run(self, *command: str) -> bytes | None:
         try:
-            return nul_split(
-                self.repo.run(*command, env=hook_index(self.repo) if self.staged else {})
-            )
+            return self.repo.run(*command, env=hook_index(self.repo) if self.staged else {})
         except GitFailure:
-            return []
+            return None
 
     def _from_git(self, path: str) -> bytes | None:
         if self.commit:
             return self._reader.file(self.commit, path)
-        env = hook_index(self.repo) if self.staged else {}
-        try:
-            return self.repo.run("cat-file", "blob", f":0:{path}", env=env)
-        except GitFailure:
-            return None
+        return self._run("cat-file", "blob", f":0:{path}")
 
     def _from_disk(self, path: str) -> bytes | None:
         file = self.repo.root / path
         try:
-            # A cloned link could lead anywhere.
+            # Follow no symbolic link: in a cloned repository it could lead anywhere.
             if os.path.realpath(file) == str(self.repo.root.resolve() / path) and file.is_file():
                 with file.open("rb") as opened:
                     return opened.read(LARGEST_BYTES + 1)

@@ -1,4 +1,4 @@
-"""Questions about the work tree and the staging area. None of them changes anything."""
+"""Read-only queries on the work tree and the staging area: status, grep and blame."""
 
 import os
 import re
@@ -15,16 +15,16 @@ from gitmem.git.repository import (
     nul_split,
 )
 
-_NOT_FOREIGN = tuple(
+_SKIP_GENERATED = tuple(
     f":(exclude,attr:linguist-{kind}{value})"
     for kind in ("generated", "vendored")
     for value in ("", "=true")
 )
-_RUN = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)
+_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)
 
 
 def ignored(repo: Repository, paths: list[str]) -> list[str]:
-    """Those of the paths that are untracked and that an ignore rule covers."""
+    """Return the paths that are untracked and covered by an ignore rule."""
     # A large index is slow to read, and only matters where a rule applies.
     for options in (["--no-index"], []):
         listed = nul_joined(paths)
@@ -34,24 +34,21 @@ def ignored(repo: Repository, paths: list[str]) -> list[str]:
 
 
 def changed_paths(repo: Repository, *paths: str) -> list[str]:
-    """Files at or under the paths that differ from HEAD: staged, unstaged or untracked."""
+    """Return the files at or under the paths that are staged, modified or untracked."""
     return list(dict.fromkeys(record[3:] for record in _status(repo, paths)))
 
 
 def partly_staged(repo: Repository, *paths: str) -> list[str]:
-    """Files whose staged content is neither HEAD's nor the work tree's."""
+    """Return the files whose staged content is neither HEAD's nor the work tree's."""
     return [record[3:] for record in _status(repo, paths) if re.match("D|[^ ?]{2}", record)]
 
 
 def hash_files(repo: Repository, paths: list[str], *, store: bool = False) -> list[str]:
-    """The blob ids that `git add` would give, after line-ending and clean filters."""
+    """Return the blob ids that `git add` would give, after line-ending and clean filters."""
     lines = b"".join(_quoted(path) + b"\n" for path in paths)
     flags = ["-w"] if store else []
-    return (
-        repo.run("-c", "core.safecrlf=false", "hash-object", *flags, "--stdin-paths", stdin=lines)
-        .decode()
-        .split()
-    )
+    ids = repo.run("-c", "core.safecrlf=false", "hash-object", *flags, "--stdin-paths", stdin=lines)
+    return ids.decode().split()
 
 
 def tracked_paths(repo: Repository) -> list[str]:
@@ -59,7 +56,7 @@ def tracked_paths(repo: Repository) -> list[str]:
 
 
 def words_in_files(repo: Repository, words: list[str], *, besides: str) -> str | None:
-    """One of the words that a tracked text file has, outside the folder `besides`."""
+    """Return one of the words if a tracked text file outside the folder `besides` has it."""
     patterns = [argument for word in words for argument in ("-e", word)]
     options = ("--no-color", "--no-line-number", "--no-column", "-I", "-F", "-w", "-o", "-h")
     with repo.start("grep", *options, *patterns, "--", f":!{besides}") as search:
@@ -70,18 +67,18 @@ def words_in_files(repo: Repository, words: list[str], *, besides: str) -> str |
 
 
 def staged_files(repo: Repository, *paths: str) -> dict[str, TreeFile]:
-    """What the next commit would hold, by the index that a running hook was given."""
+    """Return the staged files at or under the paths. Inside a hook, use that hook's index."""
     return {path: file for path, (_, file) in _index_entries(repo, paths, hook_index(repo)).items()}
 
 
 def hook_index(repo: Repository) -> dict[str, str]:
-    """`git commit -a` and a commit of some paths give their hooks an index of their own."""
+    """Return GIT_INDEX_FILE as git gave it to a hook: `git commit -a` has an index of its own."""
     given = os.environ.get("GIT_INDEX_FILE")
     return {"GIT_INDEX_FILE": str(repo.root / given)} if given else {}
 
 
 def sparse_files(repo: Repository, folder: str) -> dict[str, TreeFile]:
-    """Tracked files that a sparse checkout keeps out of the work tree."""
+    """Return the tracked files that a sparse checkout keeps out of the work tree."""
     if not repo.enabled("core.sparsecheckout"):
         return {}
     entries = _index_entries(repo, (folder,), {})
@@ -103,22 +100,22 @@ def _index_entries(
     entries = {}
     listing = repo.run("--literal-pathspecs", "ls-files", "-zt", "--stage", "--", *paths, env=env)
     for record in nul_split(listing):
-        facts, _, path = record.partition("\t")
-        tag, mode, oid, _ = facts.split()
+        header, _, path = record.partition("\t")
+        tag, mode, oid, _ = header.split()
         entries[path] = (tag, TreeFile(mode, oid))
     return entries
 
 
 def _quoted(path: str) -> bytes:
-    """A path in git's C-style quotes, for the commands that have no -z."""
+    """Quote a path in git's C style, for the commands that have no -z."""
     raw = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
     return b'"' + raw + b'"'
 
 
 def matching_lines(repo: Repository, pattern: str) -> Iterator[tuple[str, list[int]]]:
-    """Each tracked text file with the numbers of its lines that match, in any letter case.
+    """Yield each tracked text file with the numbers of its lines that match, ignoring case.
 
-    Those that .gitattributes calls generated or vendored are passed over.
+    Files that .gitattributes calls generated or vendored are skipped.
     """
     hits = _hits(repo, pattern)
     for path, group in groupby(hits, key=lambda hit: hit[0]):
@@ -129,23 +126,23 @@ def _hits(repo: Repository, pattern: str) -> Iterator[tuple[str, int]]:
     plain = ("--no-color", "--no-column", "--no-recurse-submodules", "--no-textconv")
     options = ("-z", "-n", "-o", "-I", "-i", "-E", "-e", pattern)
     # Each hit is PATH NUL NUMBER NUL MATCH NEWLINE.
-    records = repo.stream("grep", *plain, *options, "--", *_NOT_FOREIGN, env=OFFLINE)
+    records = repo.stream("grep", *plain, *options, "--", *_SKIP_GENERATED, env=OFFLINE)
     path = next(records, b"")
     for number in records:
         yield os.fsdecode(path), int(number)
         path = next(records, b"").partition(b"\n")[2]
 
 
-class Run(NamedTuple):
-    """Lines that one commit wrote. `commit` is None if they are not committed."""
+class Blamed(NamedTuple):
+    """A range of lines that one commit wrote. `commit` is None if they are not committed."""
 
     first: int
     last: int
     commit: str | None
 
 
-def blame(repo: Repository, path: str, line: int | None = None) -> list[Run] | None:
-    """In the file's order. None if git cannot tell, as when a partial clone lacks old versions."""
+def blame(repo: Repository, path: str, line: int | None = None) -> list[Blamed] | None:
+    """Blame a file or one line. Return None if git cannot, as in a partial clone."""
     only = [f"-L{line},{line}"] if line else []
     # blame.ignoreRevsFile is often set for all repositories, and fails in those without the file.
     for extra in ([], ["--no-ignore-revs-file"]):
@@ -155,14 +152,17 @@ def blame(repo: Repository, path: str, line: int | None = None) -> list[Run] | N
         except GitFailure:
             continue
         return sorted(
-            Run(int(first), int(first) + int(size) - 1, id.decode() if id.strip(b"0") else None)
-            for id, first, size in _RUN.findall(output)
+            Blamed(int(first), int(first) + int(size) - 1, id.decode() if id.strip(b"0") else None)
+            for id, first, size in _BLAMED.findall(output)
         )
     return None
 
 
 def last_commit_of(repo: Repository, path: str) -> str | None:
-    """It needs no blobs. None if the file has changes; HEAD if this clone lacks the old trees."""
+    """Return the last commit that changed a file, without reading blobs.
+
+    It is None if the file has uncommitted changes, and HEAD if this clone lacks the old trees.
+    """
     literal = f":(literal){path}"
     try:
         if repo.run("status", "--porcelain", "--no-renames", "--", literal, env=OFFLINE):

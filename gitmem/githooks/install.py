@@ -1,7 +1,7 @@
-"""Adding one line to each git hook, and taking it out again.
+"""Installing and removing gitmem's one line in each git hook.
 
-The line calls a script in the git directory and does nothing where there is none, so it is also
-safe in hook files that a team shares.
+The line calls a script in the git directory and does nothing if there is none, so it is also safe
+in hook files that a team shares.
 """
 
 import os
@@ -26,10 +26,10 @@ NAMES = ("pre-commit", "post-commit", "post-merge", "post-checkout", "post-rewri
 
 _SCRIPTS = (*NAMES, "merge-driver", "common.sh")
 _HEADER = b"#!/bin/sh\n# Made by `gitmem hooks install`.\n"
-_OF_LFS = ("post-commit", "post-merge", "post-checkout", "pre-push")
-_SET_ASIDE = ".before-gitmem"
+_LFS_HOOKS = ("post-commit", "post-merge", "post-checkout", "pre-push")
+_BACKUP_SUFFIX = ".before-gitmem"
 _SHELL = re.compile(rb"#![^\r\n]*[/ ](?:ba|da|k|z)?sh(?: [^\r\n]*)?\n")
-_KNOWS_ITS_NAME = re.compile(
+_READS_OWN_NAME = re.compile(
     rb"\$\{?0|BASH_SOURCE|argv|__FILE__|__file__|__filename|PROGRAM_NAME|import\.meta"
 )
 _LEFTHOOK_FILES = ("lefthook.*", ".lefthook.*", "lefthook-local.*", ".lefthook-local.*")
@@ -42,7 +42,7 @@ _DRIVER = (
 
 @dataclass(frozen=True, kw_only=True)
 class HookState:
-    """`reached` says that git gets to gitmem's part. If not, put `lines` in the file `path`."""
+    """Whether git runs gitmem's hook (`reached`). If not, put `lines` in the file `path`."""
 
     name: str
     reached: bool
@@ -51,28 +51,33 @@ class HookState:
 
 
 def install_hooks(store: Store, *, merge_driver: bool = False) -> list[HookState]:
-    repo = store.repo
+    repo, attributes = store.repo, store.repo.common_dir / "info/attributes"
     with write_lock(store):
         for name in _SCRIPTS:
-            # A checkout with converted line endings would not run.
-            _put(scripts_folder(repo) / name, bundled("hooks", name).replace(b"\r\n", b"\n"))
-        _put(scripts_folder(repo) / "python", os.fsencode(Path(sys.executable).as_posix()) + b"\n")
+            # A script with CRLF line endings would not run.
+            _write_script(
+                scripts_folder(repo) / name, bundled("hooks", name).replace(b"\r\n", b"\n")
+            )
+        _write_script(
+            scripts_folder(repo) / "python", os.fsencode(Path(sys.executable).as_posix()) + b"\n"
+        )
         folder = _hooks_folder(repo)
-        # Any other folder is the team's, or is shared with other repositories.
+        # A hooks folder elsewhere is shared with the team or other repositories: leave it alone.
         if folder.resolve().is_relative_to(repo.common_dir.resolve()):
             for state in (state for state in hook_states(repo) if not state.reached):
-                _add_line(_own_file(folder, state.name), state.name)
+                _add_line(_hook_file(folder, state.name), state.name)
         if merge_driver:
             repo.run("config", "merge.gitmem.driver", _DRIVER)
-            if _ATTRIBUTES not in (rules := read_or_nothing(_attributes_file(repo))):
-                write_atomically(_attributes_file(repo), _ATTRIBUTES + rules)
+            rules = read_or_nothing(attributes)
+            if _ATTRIBUTES not in rules:
+                write_atomically(attributes, _ATTRIBUTES + rules)
     write_anchored_files(store)
     audit(store, "install hooks")
     return hook_states(repo)
 
 
 def uninstall_hooks(store: Store) -> list[HookState]:
-    repo = store.repo
+    repo, attributes = store.repo, store.repo.common_dir / "info/attributes"
     with write_lock(store):
         for folder in {_hooks_folder(repo), repo.common_dir / "hooks"}:
             if folder.resolve().is_relative_to(repo.common_dir.resolve()):
@@ -84,10 +89,11 @@ def uninstall_hooks(store: Store) -> list[HookState]:
         with suppress(OSError):
             scripts_folder(repo).rmdir()
         repo.ask("config", "--remove-section", "merge.gitmem")
-        if _ATTRIBUTES in (rules := read_or_nothing(_attributes_file(repo))):
-            write_atomically(_attributes_file(repo), rules.replace(_ATTRIBUTES, b""))
-            if rules == _ATTRIBUTES:
-                _attributes_file(repo).unlink()
+        rules = read_or_nothing(attributes)
+        if rules == _ATTRIBUTES:
+            attributes.unlink()
+        elif _ATTRIBUTES in rules:
+            write_atomically(attributes, rules.replace(_ATTRIBUTES, b""))
     audit(store, "uninstall hooks")
     return hook_states(repo)
 
@@ -103,21 +109,23 @@ def line_for(name: str, arguments: str = '"$@"') -> str:
 
 
 def _state(repo: Repository, folder: Path, name: str) -> HookState:
-    hook, file = _text_of(folder / name), _own_file(folder, name)
+    hook, file = _read(folder / name), _hook_file(folder, name)
     readers, lines = [file], line_for(name)
     is_run = os.access(folder / name, os.X_OK) and (file.name == name or os.access(file, os.X_OK))
     if folder.name == "_" and (folder / "h").exists():
-        readers = [file := folder.parent / name]
-    elif _is_lefthooks(hook):
+        # husky runs the scripts in the folder above its own.
+        file = folder.parent / name
+        readers = [file]
+    elif _is_by_lefthook(hook):
         readers = [path for pattern in _LEFTHOOK_FILES for path in repo.root.glob(pattern)]
         file = next(iter(readers), repo.root / "lefthook.yml")
         lines = f"{name}:\n  commands:\n    gitmem:\n      run: '{line_for(name, '{0}')}'"
     mention = f"gitmem/hooks/{name}".encode()
-    called = any(mention in _text_of(path) for path in readers)
+    called = any(mention in _read(path) for path in readers)
     reached = is_run and called and (scripts_folder(repo) / name).exists()
     if file.name.endswith(".legacy"):
         hook_id = b"gitmem" if name == "pre-commit" else f"gitmem-{name}".encode()
-        config = _text_of(repo.root / ".pre-commit-config.yaml")
+        config = _read(repo.root / ".pre-commit-config.yaml")
         reached = reached or bool(re.search(rb"id\"?: *[\"']?%s(?![\w-])" % hook_id, config))
     path = file.relative_to(repo.root) if file.is_relative_to(repo.root) else file
     return HookState(
@@ -125,59 +133,62 @@ def _state(repo: Repository, folder: Path, name: str) -> HookState:
     )
 
 
-def _own_file(folder: Path, name: str) -> Path:
-    """The pre-commit framework rewrites its script, but runs the one that it has set aside."""
-    is_frameworks = b"File generated by pre-commit" in _text_of(folder / name)
+def _hook_file(folder: Path, name: str) -> Path:
+    """Return the file for our line: NAME.legacy if the pre-commit framework owns the hook."""
+    is_frameworks = b"File generated by pre-commit" in _read(folder / name)
     return folder / (f"{name}.legacy" if is_frameworks else name)
 
 
 def _add_line(file: Path, name: str) -> None:
-    """Ours comes first, so that an `exit` or an `exec` cannot skip it."""
-    line, old = f"{line_for(name)}\n".encode(), _text_of(file)
-    aside = file.with_name(name + _SET_ASIDE)
-    if line in old or _is_lefthooks(old):
+    """Put our line first in a hook, so that an `exit` or an `exec` cannot skip it."""
+    line, old = f"{line_for(name)}\n".encode(), _read(file)
+    backup = file.with_name(name + _BACKUP_SUFFIX)
+    if line in old or _is_by_lefthook(old):
         return
     if not os.path.lexists(file):
-        _put(file, _HEADER + line + _call_of_lfs(name))
+        _write_script(file, _HEADER + line + _lfs_call(name))
     elif (shell := _SHELL.match(old)) and os.access(file, os.X_OK) and not file.is_symlink():
         write_atomically(file, shell[0] + line + old[shell.end() :])
-    elif not (_KNOWS_ITS_NAME.search(old) or b"\0" in old or os.path.lexists(aside)):
-        file.rename(aside)
-        _put(file, _HEADER + line + _call_of(aside))
+    elif not (_READS_OWN_NAME.search(old) or b"\0" in old or os.path.lexists(backup)):
+        file.rename(backup)
+        _write_script(file, _HEADER + line + _backup_call(backup))
 
 
 def _remove_line(file: Path, name: str) -> None:
-    line, aside = f"{line_for(name)}\n".encode(), file.with_name(name + _SET_ASIDE)
-    if file.is_symlink() or line not in (old := _text_of(file)):
+    line, backup = f"{line_for(name)}\n".encode(), file.with_name(name + _BACKUP_SUFFIX)
+    old = _read(file)
+    if file.is_symlink() or line not in old:
         return
     rest = old.replace(line, b"")
-    if rest == _HEADER + _call_of(aside) and os.path.lexists(aside):
-        aside.replace(file)
-    elif rest == _HEADER + _call_of_lfs(name):
+    if rest == _HEADER + _backup_call(backup) and os.path.lexists(backup):
+        backup.replace(file)
+    elif rest == _HEADER + _lfs_call(name):
         file.unlink()
     else:
         write_atomically(file, rest)
 
 
-def _call_of(aside: Path) -> bytes:
-    script = f'"$(dirname "$0")/{aside.name}"'
+def _backup_call(backup: Path) -> bytes:
+    script = f'"$(dirname "$0")/{backup.name}"'
     return f'[ ! -x {script} ] || exec {script} "$@"\n'.encode()
 
 
-def _call_of_lfs(name: str) -> bytes:
-    """Git LFS adds its hooks only where there are none, and without them it uploads nothing."""
+def _lfs_call(name: str) -> bytes:
+    """Return the line that calls Git LFS, which will not install its hook over ours."""
+    if name not in _LFS_HOOKS:
+        return b""
     in_use = '-d "$(git rev-parse --git-common-dir)/lfs/objects"'
-    return f'[ ! {in_use} ] || git lfs {name} "$@"\n'.encode() * (name in _OF_LFS)
+    return f'[ ! {in_use} ] || git lfs {name} "$@"\n'.encode()
 
 
-def _put(file: Path, data: bytes) -> None:
-    if _text_of(file) != data:
+def _write_script(file: Path, data: bytes) -> None:
+    if _read(file) != data:
         write_atomically(file, data)
         file.chmod(0o755)
 
 
-def _is_lefthooks(hook: bytes) -> bool:
-    """It rewrites these whenever its config changes."""
+def _is_by_lefthook(hook: bytes) -> bool:
+    """Return whether lefthook wrote a hook. It rewrites its hooks when its config changes."""
     return b"call_lefthook" in hook
 
 
@@ -185,11 +196,7 @@ def _hooks_folder(repo: Repository) -> Path:
     return repo.root / os.fsdecode(repo.run("rev-parse", "--git-path", "hooks")).removesuffix("\n")
 
 
-def _attributes_file(repo: Repository) -> Path:
-    return repo.common_dir / "info" / "attributes"
-
-
-def _text_of(file: Path) -> bytes:
+def _read(file: Path) -> bytes:
     try:
         return file.read_bytes() if file.is_file() else b""
     except OSError:

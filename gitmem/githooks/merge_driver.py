@@ -1,4 +1,4 @@
-"""A three-way merge of a learning, field by field."""
+"""The merge driver: a three-way merge of a learning, field by field."""
 
 import re
 from collections.abc import Mapping
@@ -17,10 +17,10 @@ _CONFLICT = object()
 
 
 def merge_learning(repo: Repository, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
-    """The result, and whether it is clean.
+    """Merge three versions of a learning. Return the result and whether it has no conflicts.
 
-    What can be settled is first written into all three versions. Git's text merge then has only
-    the comments, the unknown fields and the true conflicts left to deal with.
+    The fields that merge cleanly are first written into all three versions. That leaves only
+    comments, unknown fields and true conflicts to git's text merge.
     """
     versions = (base, ours, theirs)
     fields = [parse_learning(data, "").values for data in versions]
@@ -34,7 +34,7 @@ def merge_learning(repo: Repository, base: bytes, ours: bytes, theirs: bytes) ->
         ]
     except InvalidInput:
         return merge_text(repo, *versions)
-    if not _has_conflict(merged) and _the_rest(theirs) in (_the_rest(base), _the_rest(ours)):
+    if not _has_conflict(merged) and _extras(theirs) in (_extras(base), _extras(ours)):
         return settled[1], True
     text, clean = merge_text(repo, *settled)
     if clean and parse_learning(text, "").values is None:
@@ -68,7 +68,7 @@ def _are_anchors(value: Any) -> bool:
 
 
 def _merged_anchor(base: dict[str, str], ours: dict[str, str], theirs: dict[str, str]) -> Any:
-    """A new fingerprint wins over a move, which can be followed again."""
+    """Merge one anchor. A new fingerprint wins over a move, which can be followed again."""
     if theirs.get("fingerprint") in (base.get("fingerprint"), ours.get("fingerprint")):
         return theirs if ours == base else ours
     return theirs if ours.get("fingerprint") == base.get("fingerprint") else _CONFLICT
@@ -79,20 +79,21 @@ def _changes(own: Mapping[str, Any], merged: Mapping[str, Any]) -> dict[str, Any
     for name in dict.fromkeys([*own, *merged]):
         old, new = own.get(name), merged.get(name)
         if isinstance(new, dict):
-            changes |= {name: inner} if (inner := _changes(old or {}, new)) else {}
+            if inner := _changes(old or {}, new):
+                changes[name] = inner
         elif new is not _CONFLICT and new != old:
             changes[name] = new
     return changes
 
 
 def _has_conflict(value: Any) -> bool:
-    return (
-        any(map(_has_conflict, value.values())) if isinstance(value, dict) else value is _CONFLICT
-    )
+    if isinstance(value, dict):
+        return any(map(_has_conflict, value.values()))
+    return value is _CONFLICT
 
 
-def _the_rest(data: bytes) -> tuple[list[str], dict[str, Any]]:
-    """What may be a comment, and the fields that gitmem does not know."""
+def _extras(data: bytes) -> tuple[list[str], dict[str, Any]]:
+    """Return a file's comments, and the fields that gitmem does not know."""
     text = document_text(data)[0]
     known = field_order()
     unknown = {k: v for k, v in read_mapping(text).value.items() if canonical_name(k) not in known}

@@ -1,4 +1,4 @@
-"""After a checkout or a merge: doing the next recall's work now, and saying what has come in."""
+"""The work after a checkout or a merge: updating the index, and listing incoming learnings."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from gitmem.index.listing import list_commit, list_work_tree
 from gitmem.index.transaction import transaction
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.text import count, one_line
-from gitmem.review.changes import changes_between, tally_of
+from gitmem.review.changes import changes_between, count_actions
 from gitmem.scoring.usage import open_usage
 from gitmem.search.embedding.settings import embedder_if_working
 from gitmem.search.keywords import keyword_index
@@ -20,7 +20,7 @@ from gitmem.search.words import words
 from gitmem.store import layout
 from gitmem.store.store import Store
 
-_LISTED, _COMPARED = 5, 20
+_MAX_LISTED, _MAX_COMPARED = 5, 20
 
 
 def warm(store: Store) -> None:
@@ -35,7 +35,7 @@ def _index_events(store: Store) -> None:
     open_usage(store)
 
 
-def report_arrivals(store: Store) -> None:
+def report_incoming(store: Store) -> None:
     repo = store.repo
     old, new = repo.resolve("ORIG_HEAD"), repo.head()
     if not (old and new):
@@ -51,14 +51,14 @@ def report_arrivals(store: Store) -> None:
         return
     if not changes:
         return
-    tally = tally_of(changes)
-    lines = [f"{count(len(changes), 'learning')} came in: {tally}."]
-    for change in changes[:_LISTED]:
+    lines = [f"{count(len(changes), 'learning')} came in: {count_actions(changes)}."]
+    for change in changes[:_MAX_LISTED]:
         lines.append(f"  {change.action} {change.entry.id}: {one_line(change.entry.summary, 100)}")
-    lines += ["  `gitmem recent` lists more."] * (len(changes) > _LISTED)
+    if len(changes) > _MAX_LISTED:
+        lines.append("  `gitmem recent` lists more.")
     added = [c.entry for c in changes if c.action == "added" and c.entry.status == "active"]
     known = _likely_to_clash(store, added)
-    for clash in list(clashes(added, known))[:_LISTED]:
+    for clash in list(clashes(added, known))[:_MAX_LISTED]:
         verb = "may contradict" if clash.reason else "duplicates"
         lines.append(f"  {clash.new.id} {verb} {clash.other.id}; see `gitmem consolidate`.")
     store.reporter.notice("\n".join(lines))
@@ -66,12 +66,12 @@ def report_arrivals(store: Store) -> None:
 
 @transaction
 def _likely_to_clash(store: Store, added: Sequence[MemoryEntry]) -> list[MemoryEntry]:
-    """Git is waiting, so in a large store only those with most of the same words are read."""
+    """Return the learnings to compare with the added ones: in a large store, the closest."""
     catalog = catalog_of(store, list_work_tree(store), quiet=True)
     own = (catalog.having("id", entry.id) for entry in added)
     documents = catalog.having("status", "active").difference(*own)
-    if len(documents) > _COMPARED * len(added):
+    if len(documents) > _MAX_COMPARED * len(added):
         index = keyword_index(store, catalog)
-        strengths = (score_words(index, words(entry.summary)).bm25 for entry in added)
-        documents &= {d for one in strengths for d in (-one).argsort()[:_COMPARED].tolist()}
+        scores = (score_words(index, words(entry.summary)).bm25 for entry in added)
+        documents &= {d for one in scores for d in (-one).argsort()[:_MAX_COMPARED].tolist()}
     return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)

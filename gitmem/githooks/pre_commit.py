@@ -1,4 +1,4 @@
-"""Checking the commit that is being made. It reads what is staged, and changes nothing."""
+"""The pre-commit check. It reads what is staged, and changes nothing."""
 
 from gitmem.git.diff import staged_paths
 from gitmem.git.snapshot import Snapshot
@@ -15,6 +15,7 @@ def check_staged(store: Store) -> list[Finding]:
     repo = store.repo
     paths, listing = set(staged_paths(repo)), list_staged(repo)
     staged, findings = Snapshot(repo, staged=True), []
+    # Most commits need few of the imports below, and git is waiting.
     if any(path.startswith(f"{layout.TRW}/") for path in paths):
         from gitmem.formats.config_file import parse_config
         from gitmem.review.changes import faults_in

@@ -1,4 +1,4 @@
-"""What each hook does. Each imports its work when called, as most have little time."""
+"""Running a git hook by name. Each imports only what it needs, because git is waiting."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from gitmem.store.store import Store
 
 
 def run_hook(store: Store, name: str, arguments: Sequence[str]) -> list[Finding]:
-    """Only pre-commit and the merge driver have findings, and an error among them stops git."""
+    """Run a hook. Only pre-commit and the merge driver return findings; an error stops git."""
     if name not in HOOKS:
         raise GitmemError("usage", "there is no such hook", f"Name one of: {', '.join(HOOKS)}.")
     store.time_limit.start()
@@ -21,7 +21,7 @@ def _pre_commit(store: Store, _: Sequence[str]) -> list[Finding]:
     from gitmem.githooks.pre_commit import check_staged
 
     findings = check_staged(store)
-    # This commit may outdate the list of anchored files, and the next one should not pay for that.
+    # Have post-commit refresh the list of anchored files, which this commit may change.
     _relist_mark(store).touch()
     return findings
 
@@ -50,10 +50,10 @@ def _post_checkout(store: Store, _: Sequence[str]) -> None:
 
 
 def _post_merge(store: Store, _: Sequence[str]) -> None:
-    from gitmem.githooks.post_merge import report_arrivals, warm
+    from gitmem.githooks.post_merge import report_incoming, warm
 
     warm(store)
-    report_arrivals(store)
+    report_incoming(store)
 
 
 def _post_rewrite(store: Store, arguments: Sequence[str]) -> None:
@@ -75,11 +75,11 @@ def _merge_driver(store: Store, arguments: Sequence[str]) -> list[Finding]:
     from gitmem.githooks.merge_driver import merge_learning
 
     if len(arguments) != 3:
-        raise GitmemError("usage", "it takes three files", "Name the base, ours and theirs.")
+        raise GitmemError(
+            "usage", "the merge driver takes three files", "Name the base, ours and theirs."
+        )
     base, ours, theirs = map(Path, arguments)
-    merged, clean = merge_learning(
-        store.repo, *(file.read_bytes() for file in (base, ours, theirs))
-    )
+    merged, clean = merge_learning(store.repo, *map(Path.read_bytes, (base, ours, theirs)))
     ours.write_bytes(merged)
     conflict = Finding(kind="conflict", message="both sides changed the same field of a learning")
     return [] if clean else [conflict]

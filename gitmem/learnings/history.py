@@ -20,28 +20,30 @@ Fields = dict[str, Any] | None
 
 
 def history(store: Store, reference: str) -> list[Revision]:
-    """Newest first, starting with any change that is not committed."""
+    """Return a learning's revisions, newest first, starting with any uncommitted change."""
     path = _path_of(store, reference)
     with open_reader(store.repo, bulk=True) as reader:
         revisions = _uncommitted_revision(store, path, reader)
         for change in file_history(store.repo, path):
             new = _fields(reader.blob(change.new), change.path) if change.new else {}
             old = _fields(reader.blob(change.old), change.old_path) if change.old else {}
-            # Short learnings look alike to git, which takes a new one for a copy of another.
-            born = change.status in "AC" or (change.status == "R" and _differ_in_id(old, new))
-            if not _is_in_reach(store, new):
+            # Short learnings look alike, so git may report a new one as a copy or a rename.
+            is_new = change.status in "AC" or (change.status == "R" and _differ_in_id(old, new))
+            if not _is_visible(store, new):
                 break
-            # For this caller, it began when it came into reach.
-            came = not _is_in_reach(store, old) and change.status != "A"
-            revisions.append(_revision(change, {} if born or came else old, new, born or came))
-            if came or (born and change.status != "A"):
+            # For a limited token, history starts when the learning entered its partition.
+            entered = not _is_visible(store, old) and change.status != "A"
+            revisions.append(
+                _revision(change, {} if is_new or entered else old, new, is_new or entered)
+            )
+            if entered or (is_new and change.status != "A"):
                 break
     if store.repo.is_shallow:
         store.reporter.notice("This clone is shallow, so the history may start late.")
     return revisions
 
 
-def _is_in_reach(store: Store, fields: Fields) -> bool:
+def _is_visible(store: Store, fields: Fields) -> bool:
     if fields is None:
         return not store.rights.partitions
     return not fields or store.rights.reaches(store.tier, fields.get("partition"))
@@ -55,7 +57,7 @@ def _path_of(store: Store, reference: str) -> str:
         is_limited = store.rights.partitions_in(store.tier) is not None
         if is_limited or error.code == "ambiguous_id" or not re.fullmatch(r"L-[0-9a-z]+", prefix):
             raise
-        # A learning that was deleted or is broken still has a past.
+        # A learning that was deleted or is broken still has a history.
         paths = paths_ever_matching(store.repo, f"{layout.LEARNINGS}/**/{prefix}*")
         if len({id_in_name(path) for path in paths}) != 1:
             raise
@@ -68,14 +70,14 @@ def _uncommitted_revision(store: Store, path: str, reader: Reader) -> list[Revis
     head = store.repo.head()
     file = reader.files(head, path).get(path) if head else None
     old = _fields(reader.blob(file.oid), path) if file else {}
-    old = old if _is_in_reach(store, old) else {}
+    old = old if _is_visible(store, old) else {}
     new = _fields(store.read(path) or b"", path)
     action = "unreadable" if new is None else "changed" if file else "created"
     return [Revision(action=action, path=path, changes=_changes(old, new))]
 
 
-def _revision(change: FileChange, old: Fields, new: Fields, born: bool) -> Revision:
-    action = "created" if born else {"D": "deleted", "R": "moved"}.get(change.status, "changed")
+def _revision(change: FileChange, old: Fields, new: Fields, is_new: bool) -> Revision:
+    action = "created" if is_new else {"D": "deleted", "R": "moved"}.get(change.status, "changed")
     return Revision(
         action="unreadable" if new is None else action,
         path=change.path,
@@ -88,8 +90,9 @@ def _revision(change: FileChange, old: Fields, new: Fields, born: bool) -> Revis
 
 
 def _fields(data: bytes, path: str) -> Fields:
-    """A version's fields, flat and in the file's order; None if it cannot be read."""
-    if (values := parse_learning(data, path).values) is None:
+    """Return a version's fields, flattened and in order, or None if it cannot be parsed."""
+    values = parse_learning(data, path).values
+    if values is None:
         return None
     flat: dict[str, Any] = {}
     for name in (name for name in field_order() if name in values and name != "schema"):

@@ -1,4 +1,4 @@
-"""Finding, in today's code, what a candidate is about."""
+"""Finding the code that a candidate is about, with `git blame`."""
 
 from functools import lru_cache, partial
 from pathlib import PurePosixPath
@@ -15,14 +15,15 @@ from gitmem.mining.source_files import is_code, is_test, is_written_by_people
 from gitmem.model.anchor import Anchor
 from gitmem.store import layout
 
-_FILES_BLAMED, _MOST_ANCHORS, _MOST_FILES = 4, 3, 5
-_LONGEST_ANCHOR, _BRIDGED_LINES = 40, 3
+_MAX_BLAMED_FILES, _MAX_ANCHORS, _MAX_FILES = 4, 3, 5
+_MAX_ANCHOR_LINES, _MAX_GAP_LINES = 40, 3
 _FOCUSED_FILES = 8
+# Score factors for a commit whose lines, or files, no longer exist.
 _LINES_GONE, _FILES_GONE = 0.75, 0.5
 
 
-class Placed(NamedTuple):
-    """The `anchors` have no fingerprints yet. `score` is never above the candidate's."""
+class Located(NamedTuple):
+    """A candidate with its commit and code. The `anchors` have no fingerprints yet."""
 
     candidate: Candidate
     commit: Commit
@@ -31,17 +32,18 @@ class Placed(NamedTuple):
     files: tuple[str, ...]
 
 
-class Placer:
+class CodeFinder:
     def __init__(self, repo: Repository, reader: Reader, window: Window) -> None:
         self._repo, self._reader, self._window = repo, reader, window
         self._blame = lru_cache(maxsize=64)(partial(blame, repo))
 
-    def place(self, candidate: Candidate) -> Placed | None:
+    def locate(self, candidate: Candidate) -> Located | None:
+        """Find a candidate's code, or return None to drop it. The score can only go down."""
         if candidate.comment:
-            return self._place_comment(candidate, candidate.comment)
-        return self._place_commit(candidate)
+            return self._locate_comment(candidate, candidate.comment)
+        return self._locate_commit(candidate)
 
-    def _place_comment(self, candidate: Candidate, comment: Comment) -> Placed | None:
+    def _locate_comment(self, candidate: Candidate, comment: Comment) -> Located | None:
         if runs := blame(self._repo, comment.path, comment.line):
             id = runs[0].commit
         else:
@@ -52,9 +54,9 @@ class Placer:
         if not self._window.contains(self._repo, id, commit.committed):
             return None
         anchor = _anchor(comment.path, *comment.code)
-        return Placed(candidate, commit, candidate.score, (anchor,), (comment.path,))
+        return Located(candidate, commit, candidate.score, (anchor,), (comment.path,))
 
-    def _place_commit(self, candidate: Candidate) -> Placed | None:
+    def _locate_commit(self, candidate: Candidate) -> Located | None:
         changed = self._reader.changed_paths(candidate.commit)
         if changed and all(path.startswith(f"{layout.TRW}/") for path in changed):
             return None
@@ -62,11 +64,11 @@ class Placer:
         is_stated = candidate.kind == "learning"
         if not code and not is_stated:
             return None
-        files = self._still_there(candidate, code)
+        files = self._current_files(candidate, code)
         # A revert often deletes the very files that it is about.
         if not files and candidate.kind == "fix":
             return None
-        anchors = self._surviving(candidate.commit, files)
+        anchors = self._blamed_anchors(candidate.commit, files)
         score = candidate.score
         if not anchors and code:
             score *= _LINES_GONE if files else _FILES_GONE
@@ -74,36 +76,36 @@ class Placer:
             # One sentence explains little of a sweeping commit, and its anchors are a guess.
             score *= max(0.5, (_FOCUSED_FILES / len(code)) ** 0.3)
         [commit] = self._reader.commits([candidate.commit])
-        return Placed(candidate, commit, score, anchors, files)
+        return Located(candidate, commit, score, anchors, files)
 
-    def _still_there(self, candidate: Candidate, paths: list[str]) -> tuple[str, ...]:
-        """Under their present names. Tests come last, and files that the message names first."""
+    def _current_files(self, candidate: Candidate, paths: list[str]) -> tuple[str, ...]:
+        """Return the current paths of the files that still exist: named ones first, tests last."""
         text = f"{candidate.summary} {candidate.detail}".lower()
         paths = sorted(paths, key=lambda p: (is_test(p), PurePosixPath(p).stem.lower() not in text))
-        paths = paths[: 10 * _MOST_FILES]
+        paths = paths[: 10 * _MAX_FILES]
         if not all((self._repo.root / path).exists() for path in paths):
             renames = renames_between(self._repo, candidate.commit, self._window.tip)
             paths = [renames.get(path, path) for path in paths]
-        return tuple(filter(self._is_own_code, dict.fromkeys(paths)))[:_MOST_FILES]
+        return tuple(filter(self._is_own_code, dict.fromkeys(paths)))[:_MAX_FILES]
 
     def _is_own_code(self, path: str) -> bool:
         # Asking for a file outside a sparse checkout could download it.
         data = Snapshot(self._repo).read(path) if (self._repo.root / path).exists() else None
         return data is not None and is_code(path) and is_written_by_people(data)
 
-    def _surviving(self, commit: str, files: tuple[str, ...]) -> tuple[Anchor, ...]:
-        """The longest stretches that the commit wrote. A test stands in only if it is all."""
+    def _blamed_anchors(self, commit: str, files: tuple[str, ...]) -> tuple[Anchor, ...]:
+        """Anchor the longest ranges still blamed on the commit. Tests count only if alone."""
         spans: list[tuple[str, int, int]] = []
-        for path in ([path for path in files if not is_test(path)] or files)[:_FILES_BLAMED]:
+        for path in ([path for path in files if not is_test(path)] or files)[:_MAX_BLAMED_FILES]:
             for run in (run for run in self._blame(path) or () if run.commit == commit):
-                if spans and spans[-1][0] == path and run.first - spans[-1][2] <= _BRIDGED_LINES:
+                if spans and spans[-1][0] == path and run.first - spans[-1][2] <= _MAX_GAP_LINES:
                     spans[-1] = (path, spans[-1][1], run.last)
                 else:
                     spans.append((path, run.first, run.last))
-        # A long stretch changes soon, and its learning would go stale for no reason.
-        spans = [span for span in spans if span[2] - span[1] < _LONGEST_ANCHOR] or spans
+        # Prefer short ranges: a long one soon changes, which would make its learning stale.
+        spans = [span for span in spans if span[2] - span[1] < _MAX_ANCHOR_LINES] or spans
         spans.sort(key=lambda span: span[1] - span[2])
-        return tuple(_anchor(*span) for span in spans[:_MOST_ANCHORS])
+        return tuple(_anchor(*span) for span in spans[:_MAX_ANCHORS])
 
 
 def _anchor(path: str, first: int, last: int) -> Anchor:

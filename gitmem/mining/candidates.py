@@ -1,4 +1,4 @@
-"""What the text alone suggests, before anything is looked up in the code."""
+"""Candidate learnings, taken from text before any code is looked up."""
 
 import hashlib
 import heapq
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Comment(NamedTuple):
-    """Where a warning is: the `line` that warns, and the span of `code` that it is about."""
+    """The place of a warning comment: its `line`, and the range of `code` that it is about."""
 
     path: str
     line: int
@@ -14,7 +14,10 @@ class Comment(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """`statement` is the author's part of the summary. A comment has no `commit` until blamed."""
+    """A possible learning. `statement` is the author's own words in the summary.
+
+    One from a comment has no `commit` until its line is blamed.
+    """
 
     kind: str
     statement: str
@@ -32,7 +35,7 @@ class Candidate(NamedTuple):
 
 
 class Shortlist:
-    """The best candidates so far, each statement once. Among equals, the first to come wins."""
+    """The best candidates so far, without repeated statements. The earlier one wins a tie."""
 
     def __init__(self, size: int) -> None:
         self._size = size

@@ -1,4 +1,4 @@
-"""Comments that warn whoever changes the code next."""
+"""Finding candidate learnings in code comments that warn about something."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _LABEL = re.compile(
     r"|(?i:warning|important|caution|danger|gotcha|hack|workaround)[:!])\W*?(?:\s+|$)"
 )
 _ASIDE = re.compile(r"^(?:note|nb|n\.b\.|xxx):\s*", re.IGNORECASE)
-_ORDER = re.compile(
+_INSTRUCTION = re.compile(
     r"(?:^|[,;:] |\bso |\bplease )(?:do not|don't|never(?! mind)|be careful|careful|beware)\b"
     r"|\bin sync with\b|\border matters\b"
     r"|\bmust (?:not |never |always )?(?:stay|remain|come|run|match|precede|happen|hold"
@@ -55,11 +55,11 @@ _MARKERS = {
     "%": "erl",
 }
 _MARKER_OF = {f".{end}": marker for marker, ends in _MARKERS.items() for end in ends.split()}
-_LONGEST_COMMENT, _LONGEST_CODE, _LONGEST_LINE = 40, 12, 600
+_MAX_COMMENT, _MAX_CODE, _MAX_LINE = 40, 12, 600
 
 
 class _Block(NamedTuple):
-    """Lines count from 0. `code` is the first line that the comment is about."""
+    """A comment, with lines counted from 0. `code` is the first line that it is about."""
 
     first: int
     last: int
@@ -68,22 +68,24 @@ class _Block(NamedTuple):
 
 
 def candidates_in(path: str, source: str, numbers: Sequence[int]) -> Iterator[Candidate]:
-    """From the comments that lie on these lines of a file."""
+    """Yield the candidates in the comments on these lines of a file."""
     lines = source.removeprefix("\ufeff").split("\n")
     marker = _MARKER_OF.get(PurePosixPath(path).suffix.lower(), "#")
     done, quoted = -1, set(_in_long_strings(lines) if path.endswith(".py") else ())
     for at in (number - 1 for number in numbers):
-        if not done < at < len(lines) or not (block := _block_at(lines, at, marker)):
+        block = _block_at(lines, at, marker) if done < at < len(lines) else None
+        if not block:
             continue
         done = block.last
-        judged = _judge(block.text)
-        if not judged or at in quoted:
+        warning = _warning_in(block.text)
+        if not warning or at in quoted:
             continue
         raw = "\n".join(lines[block.first : block.last + 1])
-        if redact(raw) != raw or not (code := _code_from(lines, block.code, marker)):
+        code = _code_from(lines, block.code, marker)
+        if not code or redact(raw) != raw:
             continue
-        statement, score = judged
-        name = _name_around(lines, code[0] - 1)
+        statement, score = warning
+        name = _enclosing_name(lines, code[0] - 1)
         summary = prose.as_summary(f"In {path}{f' ({name})' if name else ''}: {statement}")
         detail = "" if one_line(block.text).endswith(statement) else prose.as_detail(block.text)
         score *= 0.7 if is_test(path) else 1
@@ -91,8 +93,8 @@ def candidates_in(path: str, source: str, numbers: Sequence[int]) -> Iterator[Ca
         yield Candidate("comment", statement, summary, detail, score, comment=place)
 
 
-def _judge(text: str) -> tuple[str, float] | None:
-    """The passage that warns, and its score."""
+def _warning_in(text: str) -> tuple[str, float] | None:
+    """Return a comment's warning and its score, or None if it has no useful warning."""
     if _NO_LEARNING.search(text):
         return None
     written = [line for line in text.split("\n") if not _is_disabled_code(line)]
@@ -109,7 +111,7 @@ def _judge(text: str) -> tuple[str, float] | None:
     if has_cause or has_harm:
         enough = 3 if weight >= 0.35 else 5
     elif weight >= 0.35:
-        # With no reason given, it has to say all the more.
+        # A warning with no reason needs more content.
         enough = 4 if labelled else 6
     else:
         return None
@@ -119,7 +121,7 @@ def _judge(text: str) -> tuple[str, float] | None:
 
 
 def _weight(sentence: str) -> float:
-    if _ORDER.search(sentence):
+    if _INSTRUCTION.search(sentence):
         return 0.35
     if _CONSTRAINT.search(sentence) or _CONSEQUENCE.search(sentence):
         return 0.25
@@ -131,7 +133,7 @@ def _is_disabled_code(line: str) -> bool:
 
 
 def _block_at(lines: list[str], at: int, marker: str) -> _Block | None:
-    if len(lines[at]) > _LONGEST_LINE:
+    if len(lines[at]) > _MAX_LINE:
         return None
     if _is_comment(lines[at], marker):
         first = last = at
@@ -139,16 +141,16 @@ def _block_at(lines: list[str], at: int, marker: str) -> _Block | None:
             first -= 1
         while last + 1 < len(lines) and _is_comment(lines[last + 1], marker):
             last += 1
-    elif marker in ("//", "--") and (span := _starred_span(lines, at)):
+    elif marker in ("//", "--") and (span := _block_comment(lines, at)):
         first, last = span
     else:
         code, _, text = lines[at].partition(f" {marker} ")
         in_string = any(code.count(quote) % 2 for quote in "\"'`")
         return _Block(at, at, text.strip(), at) if text and not in_string else None
-    if last - first >= _LONGEST_COMMENT:
+    if last - first >= _MAX_COMMENT:
         return _Block(first, last, "", last + 1)
     edges = rf"^\s*(?:{marker}+!?|/\*+|\*+(?!/))|\*+/\s*$|[-=*#]{{4,}}|^#!.*"
-    texts = (re.sub(edges, "", line[:_LONGEST_LINE]).strip() for line in lines[first : last + 1])
+    texts = (re.sub(edges, "", line[:_MAX_LINE]).strip() for line in lines[first : last + 1])
     return _Block(first, last, "\n".join(texts), last + 1)
 
 
@@ -156,13 +158,13 @@ def _is_comment(line: str, marker: str) -> bool:
     return line.lstrip().startswith(marker) and not line.startswith("#!")
 
 
-def _starred_span(lines: list[str], at: int) -> tuple[int, int] | None:
-    """Of a /* comment */ that has its lines to itself."""
-    for first in range(at, max(at - _LONGEST_COMMENT, -1), -1):
+def _block_comment(lines: list[str], at: int) -> tuple[int, int] | None:
+    """Return the first and last line of a /* comment */ that has its lines to itself."""
+    for first in range(at, max(at - _MAX_COMMENT, -1), -1):
         if first < at and "*/" in lines[first]:
             break
         if lines[first].lstrip().startswith("/*"):
-            below = range(at, min(at + _LONGEST_COMMENT, len(lines)))
+            below = range(at, min(at + _MAX_COMMENT, len(lines)))
             last = next((n for n in below if "*/" in lines[n]), None)
             return (first, last) if last is not None and lines[last].rstrip()[-2:] == "*/" else None
     return None
@@ -178,24 +180,25 @@ def _in_long_strings(lines: list[str]) -> Iterator[int]:
 
 
 def _code_from(lines: list[str], start: int, marker: str) -> tuple[int, int] | None:
-    """Counted from 1: the code up to a blank line, the next comment or the end of its block."""
+    """Return the range (from 1) of the code up to a blank line, a comment or its block's end."""
 
     def is_code(line: str) -> bool:
         return bool(line.strip()) and not line.lstrip().startswith((marker, "/*"))
 
     near = range(start, min(start + 3, len(lines)))
-    if (first := next((n for n in near if is_code(lines[n])), None)) is None:
+    first = next((n for n in near if is_code(lines[n])), None)
+    if first is None:
         return None
     last = first
-    for line in lines[first + 1 : first + _LONGEST_CODE]:
+    for line in lines[first + 1 : first + _MAX_CODE]:
         if not is_code(line) or _indent(line) < _indent(lines[first]):
             break
         last += 1
     return first + 1, last + 1
 
 
-def _name_around(lines: list[str], at: int) -> str | None:
-    """What this line defines, or else the definition that it is in."""
+def _enclosing_name(lines: list[str], at: int) -> str | None:
+    """Return the name that a line defines, or else that of the enclosing definition."""
     depth = _indent(lines[at]) + 1
     for line in reversed(lines[max(at - 300, 0) : at + 1]):
         if line.strip()[:1] not in ("", "#", "/", "*", ")", "{") and _indent(line) < depth:

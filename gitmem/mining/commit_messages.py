@@ -1,4 +1,4 @@
-"""What commit messages teach: `Learning:` lines, reverts and fixes."""
+"""Finding candidate learnings in commit messages: `Learning:` lines, reverts and fixes."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,13 +9,13 @@ from gitmem.mining.candidates import Candidate
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 
-_LONGEST_READ = 6000
-_LONGEST_SUBJECT = 500
+_MAX_BODY = 6000
+_MAX_SUBJECT = 500
 _PASSAGE_CHARACTERS = 340
 
 _BOT = re.compile(r"\[bot\]|[-_ ]bot\b|^bot\b|dependabot|renovate|greenkeeper|github-actions", re.I)
-# The body of each commit that gitmem makes lists its learnings so.
-_OWN = re.compile(r"\s*[a-z]+ L-[0-9A-Za-z]{4,}\b")
+# The body of a commit that gitmem made.
+_BY_GITMEM = re.compile(r"\s*[a-z]+ L-[0-9A-Za-z]{4,}\b")
 _ROUTINE = re.compile(
     r"^(?:docs?|style|release|(?:chore|build|fix)\((?:deps|release|docs?)[^)]*\))!?:"
     r"|^(?:[\w()-]+: )?(?:bump|release v?\d|prepare (?:for )?(?:release|v?\d)|version \d|v?\d+\.\d+"
@@ -67,28 +67,30 @@ _DECORATION = re.compile(r"^(?:fix|bugfix|hotfix)(?:\([^)]*\))?!?: *|\s*\(#\d+\)
 
 
 def candidates_in(commits: Iterable[Commit]) -> Iterator[Candidate]:
-    """Children must come before parents, so that a revert is seen before what it undid."""
+    """Yield the candidates in commits. Children must come first, so that reverts are known."""
     undone: set[str] = set()
     for commit in commits:
         message = commit.message.replace("\r\n", "\n").strip()
         subject, _, body = message.partition("\n")
-        was_undone = not undone.isdisjoint(names := (commit.id[:10], commit.id[:7], subject))
+        names = (commit.id[:10], commit.id[:7], subject)
+        was_undone = not undone.isdisjoint(names)
         undone.difference_update(names)
         is_revert = bool(_REVERT.match(subject) or _REVERTED_COMMIT.search(body))
         if is_revert and was_undone:
             continue
         if is_revert:
             undone.update(_undone_by(subject, body))
-        if _BOT.search(commit.author) or _OWN.match(body):
+        if _BOT.search(commit.author) or _BY_GITMEM.match(body):
             continue
-        stated = [] if was_undone else list(_stated(commit, message))
+        stated = [] if was_undone else list(_from_learning_lines(commit, message))
         yield from stated
         # Where the author has said what was learned, a guess would only repeat it.
         if stated or was_undone:
             continue
-        text = _TRAILER.sub("", _REVERTED_COMMIT.sub("", body[:_LONGEST_READ]))
-        found = (_revert if is_revert else _fix)(commit, subject[:_LONGEST_READ], text)
-        # The whole is checked, as a secret that was cut short would not be recognised.
+        text = _TRAILER.sub("", _REVERTED_COMMIT.sub("", body[:_MAX_BODY]))
+        parse = _from_revert if is_revert else _from_fix
+        found = parse(commit, subject[:_MAX_BODY], text)
+        # Check the whole message: a secret that was cut short would not be recognised.
         if found and redact(message) == message:
             yield found
 
@@ -98,9 +100,9 @@ def _undone_by(subject: str, body: str) -> list[str]:
     return ids or re.findall(r'"(.+)"', subject)
 
 
-def _stated(commit: Commit, message: str) -> Iterator[Candidate]:
+def _from_learning_lines(commit: Commit, message: str) -> Iterator[Candidate]:
     subject = message.partition("\n")[0]
-    origin = redact(subject) == subject and f"From the commit “{subject[:_LONGEST_SUBJECT]}”."
+    origin = redact(subject) == subject and f"From the commit “{subject[:_MAX_SUBJECT]}”."
     message = _LIST_OF_LEARNINGS.sub(
         lambda m: re.sub(r"(?m)^[ \t]?[-*] ", "Learning: ", m[1]), message
     )
@@ -114,7 +116,7 @@ def _stated(commit: Commit, message: str) -> Iterator[Candidate]:
         if len(text.split()) < 3 or prose.substance(text) < 2 or redact(text) != text:
             continue
         summary = prose.as_summary(text)
-        parts = [text] * (summary != one_line(text))
+        parts = [] if summary == one_line(text) else [text]
         if found.start() and origin:
             parts.append(origin)
         detail = prose.as_detail("\n\n".join(parts))
@@ -122,11 +124,11 @@ def _stated(commit: Commit, message: str) -> Iterator[Candidate]:
         yield Candidate("learning", summary, summary, detail, score, commit.id)
 
 
-def _revert(commit: Commit, subject: str, body: str) -> Candidate | None:
+def _from_revert(commit: Commit, subject: str, body: str) -> Candidate | None:
     what, reason, layers = _DECORATION.sub("", subject), "", 0
     while found := _REVERT.match(what) or _REAPPLY.match(what):
         layers += 1 if found.re is _REVERT else 2
-        what = what[found.end() - found[0].endswith('"') :].strip()
+        what = what[len(found[0].removesuffix('"')) :].strip()
         if quoted := re.fullmatch(r'"(.+)"(.*)', what):
             what, reason = quoted[1], reason or quoted[2].strip(" :,-–—()")
     # An even number of reverts puts the change back.
@@ -156,7 +158,7 @@ def _revert(commit: Commit, subject: str, body: str) -> Candidate | None:
     return Candidate("revert", summary, summary, prose.as_detail(body), score, commit.id)
 
 
-def _fix(commit: Commit, subject: str, body: str) -> Candidate | None:
+def _from_fix(commit: Commit, subject: str, body: str) -> Candidate | None:
     title = _DECORATION.sub("", subject)
     is_routine = _ROUTINE.search(subject) and not _SEVERE.search(subject)
     if is_routine or not (body.strip() or prose.CAUSE.search(title)):
@@ -184,7 +186,7 @@ def _fix(commit: Commit, subject: str, body: str) -> Candidate | None:
 
 
 def _explains(sentence: str, says_fix: bool) -> bool:
-    """Under a subject that names no fix, the sentence has to give both a cause and a harm."""
+    """Return whether a sentence explains a bug. Outside a fix, it needs a cause and a harm."""
     if _GUESS.search(sentence):
         return False
     if prose.CAUSE.search(sentence):

@@ -1,4 +1,4 @@
-"""Ranking what the history and the comments suggest."""
+"""Ranking candidates into proposals, and storing the accepted ones."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -19,7 +19,7 @@ from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import Destination, draft, index_written, store_drafts
 from gitmem.mining import comments, commit_messages
-from gitmem.mining.anchors import Placed, Placer
+from gitmem.mining.anchors import CodeFinder, Located
 from gitmem.mining.candidates import Candidate, Shortlist
 from gitmem.mining.source_files import is_code, is_written_by_people
 from gitmem.model.anchor import Anchor, anchor_fields
@@ -42,7 +42,7 @@ _COMMITS_PER_REPORT = 500
 class Proposal:
     """A learning that is not stored yet. `kind` is learning, revert, fix or comment.
 
-    `key` is the same on every run. `files` stands in where there are no `anchors`.
+    `key` is the same on every run. `files` is set only if there are no `anchors`.
     """
 
     key: str
@@ -58,7 +58,7 @@ class Proposal:
 
 
 class Known:
-    """Retired learnings count: to retire one is to turn it down for good."""
+    """The store's learnings, for skipping duplicates. Retired ones count as rejected for good."""
 
     def __init__(self, store: Store) -> None:
         entries = read_entries(store)
@@ -70,16 +70,16 @@ class Known:
         self._statements = {entry.summary.partition(": ")[2] for entry in mined}
 
     def has_exactly(self, candidate: Candidate) -> bool:
-        """Quick enough to ask of every candidate."""
+        """Return whether a candidate is stored word for word. Quick enough to ask of each."""
         if candidate.comment:
             return candidate.statement in self._statements
-        # The detail tells one whose summary was reworded, but `Learning:` lines share theirs.
+        # The detail identifies one that was reworded, but a commit's `Learning:` lines share it.
         same_source = (candidate.commit, candidate.detail) in self._details
         return candidate.summary in self._summaries or (
             same_source and candidate.kind != "learning"
         )
 
-    def says(self, summary: str) -> bool:
+    def has_similar(self, summary: str) -> bool:
         return self._finder.find(MemoryEntry(id="", summary=summary)) is not None
 
     def add(self, summary: str) -> None:
@@ -87,7 +87,7 @@ class Known:
 
 
 def fields_of(proposal: Proposal) -> dict[str, Any]:
-    """Of the learning that it would become."""
+    """Return the fields of the learning that a proposal would become."""
     return {
         "summary": proposal.summary,
         "detail": proposal.detail,
@@ -103,7 +103,8 @@ def fields_of(proposal: Proposal) -> dict[str, Any]:
 def propose_learnings(store: Store, *, since: str | None = None, limit: int = 20) -> list[Proposal]:
     if limit < 1:
         raise GitmemError("bad_limit", "the limit must be at least 1", "Give a larger one.")
-    if (window := _window(store.repo, since)) is None:
+    window = _window(store.repo, since)
+    if window is None:
         return []
     _report_gaps(store)
     known, shortlist = Known(store), Shortlist(400 + 5 * limit)
@@ -112,17 +113,16 @@ def propose_learnings(store: Store, *, since: str | None = None, limit: int = 20
         for candidate in chain(from_commits, _warnings(store, window)):
             if not known.has_exactly(candidate):
                 shortlist.offer(candidate)
-        placer = Placer(store.repo, reader, window)
-        best = _best_placed(store, placer, shortlist.best_first(), known, limit)
-    proposals = (
-        _proposal(store.repo, placed) for placed in store.reporter.track("Anchoring", best)
-    )
+        finder = CodeFinder(store.repo, reader, window)
+        best = _locate_best(store, finder, shortlist.best_first(), known, limit)
+    proposals = (_proposal(store.repo, one) for one in store.reporter.track("Anchoring", best))
     return list(filter(_can_be_stored, proposals))
 
 
 def _window(repo: Repository, since: str | None) -> Window | None:
-    after = seconds = None
-    if since is not None and (after := repo.resolve(since)) is None:
+    seconds = None
+    after = None if since is None else repo.resolve(since)
+    if since is not None and after is None:
         try:
             seconds = max(int(parse_window_edge(since, end=False).timestamp()), 0)
         except ValueError as cause:
@@ -165,31 +165,30 @@ def _warnings(store: Store, window: Window) -> Iterator[Candidate]:
                 yield from comments.candidates_in(path, data.decode("utf-8", "replace"), numbers)
 
 
-def _best_placed(
-    store: Store, placer: Placer, candidates: list[Candidate], known: Known, limit: int
-) -> list[Placed]:
-    """Placing only lowers a score, so it stops at the first candidate that could not get in."""
-    placed: list[Placed] = []
+def _locate_best(
+    store: Store, finder: CodeFinder, candidates: list[Candidate], known: Known, limit: int
+) -> list[Located]:
+    """Find the code for the best candidates, until no later one could make the top `limit`."""
+    located: list[Located] = []
     enough = 3 * limit + 20
     for done, candidate in enumerate(candidates):
-        if len(placed) >= enough or (
-            len(placed) >= limit and placed[limit - 1].score >= candidate.score
-        ):
+        cannot_rank = len(located) >= limit and located[limit - 1].score >= candidate.score
+        if cannot_rank or len(located) >= enough:
             break
         store.reporter.progress("Finding the code", done, len(candidates))
-        if known.says(candidate.summary) or known.says(candidate.statement):
+        if known.has_similar(candidate.summary) or known.has_similar(candidate.statement):
             continue
-        if found := placer.place(candidate):
+        if found := finder.locate(candidate):
             known.add(candidate.statement)
-            placed.append(found)
-            placed.sort(key=lambda one: -one.score)
+            located.append(found)
+            located.sort(key=lambda one: -one.score)
     store.reporter.progress("Finding the code", len(candidates), len(candidates))
-    return placed[:limit]
+    return located[:limit]
 
 
-def _proposal(repo: Repository, placed: Placed) -> Proposal:
-    locator, anchors, candidate = Locator(Snapshot(repo)), [], placed.candidate
-    for anchor in placed.anchors:
+def _proposal(repo: Repository, located: Located) -> Proposal:
+    locator, anchors, candidate = Locator(Snapshot(repo)), [], located.candidate
+    for anchor in located.anchors:
         # Lines that hold only a comment cannot be anchored.
         with suppress(InvalidInput):
             anchors.append(make_anchor(locator, anchor))
@@ -199,16 +198,16 @@ def _proposal(repo: Repository, placed: Placed) -> Proposal:
         summary=candidate.summary,
         detail=candidate.detail,
         type=_TYPES[candidate.kind],
-        commit=placed.commit.id,
-        created=datetime.fromtimestamp(min(placed.commit.authored, now().timestamp()), UTC),
+        commit=located.commit.id,
+        created=datetime.fromtimestamp(min(located.commit.authored, now().timestamp()), UTC),
         anchors=tuple(anchors),
-        files=() if anchors else placed.files,
-        score=round(placed.score, 3),
+        files=() if anchors else located.files,
+        score=round(located.score, 3),
     )
 
 
 def _can_be_stored(proposal: Proposal) -> bool:
-    """A path, too, can hold a secret or fail to be Unicode."""
+    """Validate a proposal's fields: even a path can hold a secret or be invalid Unicode."""
     try:
         accept_fields(fields_of(proposal), allow_secret=False)
     except InvalidInput:
@@ -217,6 +216,7 @@ def _can_be_stored(proposal: Proposal) -> bool:
 
 
 def accept(store: Store, proposals: Sequence[Proposal], destination: Destination) -> ImportResult:
+    """Store proposals in one commit, skipping those that the store already has."""
     destination.check(store)
     drafts = [draft(store, fields_of(proposal), allow_secret=False) for proposal in proposals]
     new, saved = [], Saved(reason="nothing was written")
@@ -224,7 +224,7 @@ def accept(store: Store, proposals: Sequence[Proposal], destination: Destination
         destination.prepare(store)
         known = Known(store)
         for item in drafts:
-            if not known.says(item.entry.summary):
+            if not known.has_similar(item.entry.summary):
                 known.add(item.entry.summary)
                 new.append(item)
         if new:

@@ -1,4 +1,4 @@
-"""Telling English that explains something from English that only reports."""
+"""Splitting English text into sentences, and scoring how well they explain a problem."""
 
 import re
 
@@ -28,13 +28,13 @@ _CODE = re.compile(
     r"`[^`]+`|\b\w+\(\)|\b[A-Za-z]\w*_\w+|\b[a-z]+[A-Z]\w+|\b[A-Z][a-z]+[A-Z]\w*|(?<!\S)--?[a-z]\S*"
     r"|\b\w{2,}[./]\w{2,}|\b[A-Z]{3,}\b|\b\d+(?:\.\d+)*"
 )
-# A sentence that starts so leans on the one before it.
-_LEANING = re.compile(
+# The start of a sentence that depends on the one before it.
+_CONTINUATION = re.compile(
     r"(?:this|that|these|those|it|its|they|so|but|and|however|otherwise|therefore|hence|thus"
     r"|as a result|instead|also|then|doing so|because of th\w+)\b",
     re.IGNORECASE,
 )
-_EMPTY_WORDS = frozenset(
+_FILLER_WORDS = frozenset(
     """the and for not but are was were has have had this that these those with from into its
     they them their you our will would should must can could may does did don doesn didn been
     being there here which what when then than also just only very some any all now out too
@@ -56,22 +56,22 @@ _QUOTED_OUTPUT = re.compile(
 
 
 def sentences_of(text: str) -> list[str]:
-    """Without headings, pasted code and logs."""
+    """Split text into sentences, leaving out headings, pasted code and logs."""
     text = _BULLET.sub("\n\n", _QUOTED_OUTPUT.sub("\n", text))
     paragraphs = filter(None, map(one_line, re.split(r"\n\s*\n", text)))
     return [sentence for paragraph in paragraphs for sentence in _SENTENCE_END.split(paragraph)]
 
 
 def substance(text: str) -> int:
-    """How many different words name something. "Fix the bug" has none."""
+    """Count the distinct words that are not filler. "Fix the bug" has none."""
     words = re.findall(r"[^\W\d]\w{2,}", re.sub(r"\w+://\S+|\b[0-9a-f]{7,}\b", "", text.lower()))
-    return len(set(words) - _EMPTY_WORDS)
+    return len(set(words) - _FILLER_WORDS)
 
 
 def strength(text: str) -> float:
-    """From 0 to 1: whether it gives a cause, says what goes wrong, and names things."""
+    """Score from 0 to 1 whether text gives a cause, says what goes wrong, and names things."""
     return (
-        0.3 * bool(CAUSE.search(text))
+        (0.3 if CAUSE.search(text) else 0)
         + 0.15 * min(len({word.lower() for word in HARM.findall(text)}), 2)
         + 0.2 * min(len(set(_CODE.findall(text))), 3) / 3
         + 0.2 * min(substance(text), 14) / 14
@@ -79,18 +79,19 @@ def strength(text: str) -> float:
 
 
 def passage_at(sentences: list[str], at: int, room: int) -> str:
-    """A sentence, with the neighbours that it needs or that finish its thought, as far as fit."""
+    """Return a sentence with the neighbours that complete it, within `room` characters."""
     first = last = at
 
     def fits(start: int, end: int) -> bool:
         inside = start >= 0 and end < len(sentences)
         return inside and len(" ".join(sentences[start : end + 1])) <= room
 
-    while _LEANING.match(sentences[first]) and fits(first - 1, last):
+    while _CONTINUATION.match(sentences[first]) and fits(first - 1, last):
         first -= 1
     if fits(first, last + 1):
         after = sentences[last + 1]
-        last += bool(_LEANING.match(after) or CAUSE.search(after) or HARM.search(after))
+        if _CONTINUATION.match(after) or CAUSE.search(after) or HARM.search(after):
+            last += 1
     # A colon at the end led to pasted output.
     return " ".join(sentences[first : last + 1]).removesuffix(":")
 

@@ -1,8 +1,8 @@
-"""Which files hold code that the project's own people wrote."""
+"""Telling the project's own code from vendored, generated and prose files."""
 
 import re
 
-_FOREIGN = re.compile(
+_THIRD_PARTY = re.compile(
     r"(?:^|/)(?:\.trw|_?vendor(?:ed)?|third[-_]?party|3rdparty|node_modules|bower_components|dist"
     r"|site-packages|\.?venv|\.yarn|Pods|_*generated_*|__snapshots__)/"
     r"|[.-]min\.\w+$|\.bundle\.js$|_pb2\w*\.pyi?$|\.pb\.\w+$|[._](?:gen|generated)\.\w+$"
@@ -26,7 +26,7 @@ _MINIFIED_LINE_BYTES = 300
 
 
 def is_code(path: str) -> bool:
-    return not (_FOREIGN.search(path) or _PROSE.search(path))
+    return not (_THIRD_PARTY.search(path) or _PROSE.search(path))
 
 
 def is_test(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a branch does to the promoted blocks."""
+"""Reviewing a branch's changes to the promoted blocks."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from gitmem.store.store import Store
 
 @dataclass(frozen=True, kw_only=True)
 class BlockChange:
-    """Ids of the learnings whose lines came, went or changed in one file."""
+    """The ids of the learnings whose lines were added, removed or changed in one file."""
 
     path: str
     added: tuple[str, ...]
@@ -25,17 +25,17 @@ class BlockChange:
 def review_blocks(
     store: Store, base: str, paths: Collection[str], ids: Collection[str]
 ) -> tuple[list[BlockChange], list[Finding]]:
-    """`paths` and `ids` are what the branch changes. It does not answer for the rest."""
+    """Return the block changes and findings, only for the `paths` and `ids` that changed."""
     site, before = Site(store), CommitFiles(store.repo, base)
     changes, findings, touched = [], [], set()
     for path in (p for p in paths if p in site.holders or "/gitmem-L-" in p):
         (old_text, old), (new_text, new) = (_block(files, path) for files in (before, site.files))
-        touched |= {path} if old_text != new_text else set()
+        if old_text != new_text:
+            touched.add(path)
         if old != new and new_text is not None:
             changed = tuple(id for id in new if id in old and new[id] != old[id])
-            added, removed = (
-                tuple(id for id in a if id not in b) for a, b in ((new, old), (old, new))
-            )
+            added = tuple(id for id in new if id not in old)
+            removed = tuple(id for id in old if id not in new)
             changes.append(BlockChange(path=path, added=added, removed=removed, changed=changed))
         if path in touched and (name := hidden_character(new_text or "")):
             message = f"the promoted block holds the hidden character {name}"
@@ -44,13 +44,13 @@ def review_blocks(
         if finding.path in touched:
             findings.append(finding)
         elif finding.id in ids:
-            # Promotions on parallel branches conflict, so it may as well wait for the merge.
+            # Only a warning: promotions on parallel branches conflict, so it can wait.
             findings.append(replace(finding, severity="warning"))
     return changes, findings
 
 
 def _block(files: Files, path: str) -> tuple[str | None, dict[str, str]]:
-    """Its text, None if it is damaged; and its lines."""
+    """Return a block's text (None if it is damaged) and its lines by id."""
     try:
         block = find_block(None if files.link_at(path) else files.read(path), path)
     except InvalidInput:

@@ -1,4 +1,4 @@
-"""The learnings that differ between two states of a store, and the faults in their files."""
+"""Comparing the learnings of two listings, and validating the changed files."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -20,7 +20,7 @@ from gitmem.store.store import Store
 
 @dataclass(frozen=True, kw_only=True)
 class LearningChange:
-    """`action` is added, changed, retired or deleted. `entry` is as it is now, or last was."""
+    """A learning that was added, changed, retired or deleted. `entry` is its latest version."""
 
     action: str
     entry: MemoryEntry
@@ -39,7 +39,7 @@ def entries_in(
 def changes_between(
     store: Store, before: Listing, after: Listing, paths: Collection[str]
 ) -> list[LearningChange]:
-    """By id, so a file that was only moved is no change."""
+    """Compare the learnings at `paths` by id, so that a moved file is no change."""
     old, new = ({e.id: e for e in entries_in(store, side, paths)} for side in (before, after))
     changes = []
     for id, entry in new.items():
@@ -49,18 +49,18 @@ def changes_between(
             retired = old[id].status == "active" != entry.status
             action = "retired" if retired else "changed"
             changes.append(LearningChange(action=action, entry=entry, fields=fields))
-    # One that is still there, but cannot be read, has its own finding.
+    # A file that exists but cannot be parsed is not deleted: it gets a finding instead.
     gone = (e for id, e in old.items() if id not in new and e.path not in after.stamps)
     return changes + [LearningChange(action="deleted", entry=entry) for entry in gone]
 
 
-def tally_of(changes: Iterable[LearningChange]) -> str:
+def count_actions(changes: Iterable[LearningChange]) -> str:
     actions = Counter(change.action for change in changes)
     return ", ".join(f"{number:,} {action}" for action, number in actions.items())
 
 
 def faults_in(store: Store, listing: Listing, paths: Collection[str]) -> list[Finding]:
-    """Only in these files: a fault that was there before is not this change's."""
+    """Validate only the files at `paths`, so that older faults are not blamed on this change."""
     own = sorted(p for p in paths if layout.is_learning_path(p) and p in listing.stamps)
     with listing.reader() as read:
         files = {path: parse_learning(read(path), path, audit=True) for path in own}
@@ -89,7 +89,7 @@ def _fields(old: MemoryEntry | None, new: MemoryEntry) -> tuple[FieldChange, ...
 
 def _flat(entry: MemoryEntry | None) -> dict[str, object]:
     values = entry.to_dict() if entry else {}
-    # A new fingerprint is a claim that the learning holds for other code, so it is shown too.
+    # Show fingerprints too: a new one claims that the learning holds for changed code.
     values["anchors"] = [f"{a} ({a.fingerprint})" for a in entry.anchors] if entry else []
     flat: dict[str, Any] = {}
     for name in (name for name in field_order() if values.get(name) and name != "id"):

@@ -1,8 +1,8 @@
-"""Findings in the learnings and the config that a branch changes."""
+"""Checking the content of the learnings and the config that a branch changes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from gitmem.consolidation.conflicts import clashes
 from gitmem.formats.config_file import parse_config
@@ -22,52 +22,44 @@ _CLAIM = ("summary", "detail", "lesson", "status", "files")
 
 
 def config_findings(store: Store, before: Snapshot) -> Iterator[Finding]:
-    old, (new, findings) = (
-        parse_config(data or b"", layout.CONFIG)
-        for data in (before.read(layout.CONFIG), store.read(layout.CONFIG))
-    )
+    old, _ = parse_config(before.read(layout.CONFIG) or b"", layout.CONFIG)
+    new, findings = parse_config(store.read(layout.CONFIG) or b"", layout.CONFIG)
     yield from findings
     hints = {
         "sources": "Their learnings are not reviewed here.",
         "default_branch": "It decides what counts as reviewed.",
     }
-    for name in (name for name in hints if new.get(name) and new[name] != old[0].get(name)):
+    for name in (name for name in hints if new.get(name) and new[name] != old.get(name)):
         message, hint = f"the setting {name} changes", hints[name]
         yield Finding(
             kind="trust", severity="warning", path=layout.CONFIG, line=1, message=message, hint=hint
         )
 
 
-def unseen_findings(
+def raw_file_findings(
     store: Store, before: Snapshot, paths: Iterable[str], flagged: set[str | None]
 ) -> Iterator[Finding]:
-    """In the parts of a file that no field shows. An agent that opens the file reads them."""
+    """Check the parts of a file that no field shows, which an agent may still read."""
     for path in filter(layout.is_learning_path, paths):
         data = store.read(path) if not (store.repo.root / path).is_symlink() else None
         old, new = (parse_learning(d or b"", path) for d in (before.read(path), data))
         if not (data and new.values):
             continue
-        place: dict[str, Any] = {
-            "path": path,
-            "id": new.id,
-            "line": new.lines.get("allowed_secrets", 1),
-        }
+        finding = partial(Finding, path=path, id=new.id, line=new.lines.get("allowed_secrets", 1))
         if path not in flagged and (name := hidden_character(document_text(data)[0])):
-            yield Finding(
-                kind="hidden_unicode", message=f"holds the hidden character {name}", **place
-            )
+            yield finding(kind="hidden_unicode", message=f"holds the hidden character {name}")
         allowed = (old.values or {}).get("allowed_secrets", ())
         if set(new.values.get("allowed_secrets", ())).difference(allowed):
             message, hint = "lets through what looks like a secret", "Check that it is none."
-            yield Finding(
-                kind="allowed_secret", severity="warning", message=message, hint=hint, **place
-            )
+            yield finding(kind="allowed_secret", severity="warning", message=message, hint=hint)
 
 
 def text_findings(
     store: Store, changes: Sequence[LearningChange], landed: Sequence[MemoryEntry]
 ) -> Iterator[Finding]:
-    def placed(entry: MemoryEntry, finding: Finding) -> Finding:
+    """Check changed text for flaws, and for duplicates and contradictions with `landed`."""
+
+    def located(entry: MemoryEntry, finding: Finding) -> Finding:
         lines = parse_learning(store.read(entry.path) or b"", entry.path).lines
         line = lines.get(finding.field or "summary", 1)
         return replace(finding, id=entry.id, path=entry.path, line=line)
@@ -77,12 +69,13 @@ def text_findings(
     for change in present:
         entry, fields = change.entry, {one.field.partition(".")[0] for one in change.fields}
         for flaw in (flaw for flaw in flaws_of(entry) if flaw.field in fields):
-            yield placed(entry, Finding(**flaw._asdict()))
-        if change.action == "added" and (twin := by_id.get(entry.id)) and twin.path != entry.path:
-            yield placed(entry, duplicate_id(entry.id, entry.path, f"{twin.path} on the base"))
+            yield located(entry, flaw)
+        twin = by_id.get(entry.id)
+        if change.action == "added" and twin and twin.path != entry.path:
+            yield located(entry, duplicate_id(entry.id, entry.path, f"{twin.path} on the base"))
     claiming = (c.entry for c in present if any(f.field.startswith(_CLAIM) for f in c.fields))
     new = [entry for entry in claiming if entry.status == "active"]
-    # The branch's own version of a learning stands in for the base's.
+    # The branch's version of a learning replaces the base's.
     replaced = {c.entry.id for c in changes if c.entry in new or c.action in ("retired", "deleted")}
     for entry, other, reason in clashes(new, [e for e in landed if e.id not in replaced]):
         state = "" if other.status == "active" else f" ({other.status})"
@@ -93,4 +86,4 @@ def text_findings(
             message=f"may contradict {quoted} ({reason})" if reason else f"repeats {quoted}",
             hint=f"If this one replaces it: gitmem update {other.id} --superseded-by {entry.id}",
         )
-        yield placed(entry, finding)
+        yield located(entry, finding)

@@ -1,4 +1,4 @@
-"""A review for people, hosts and scanners. A learning's text stays text in each."""
+"""Formatting a review as text, Markdown, CI annotations or SARIF, with learnings' text escaped."""
 
 import hashlib
 import json
@@ -12,11 +12,11 @@ from gitmem import __version__
 from gitmem.model.findings import Finding
 from gitmem.model.secrets import redact
 from gitmem.model.text import count, one_line
-from gitmem.review.changes import LearningChange, tally_of
+from gitmem.review.changes import LearningChange, count_actions
 from gitmem.review.review import LEVELS, Review
 
 # GitHub refuses a comment of over 65,536 characters.
-_LONGEST_MARKDOWN = 60_000
+_MAX_MARKDOWN = 60_000
 _VALUE_WIDTH = 400
 _GITLAB_SEVERITIES = {"error": "critical", "warning": "minor", "note": "info"}
 _UNLISTED = ("summary", "created", "imported", "status", "source_type")
@@ -30,12 +30,9 @@ def as_data(review: Review) -> dict[str, Any]:
         | {"fields": list(map(asdict, c.fields))}
         for c in review.changes
     ]
-    parts = {
-        "blocks": list(map(asdict, review.blocks)),
-        "findings": list(map(asdict, review.findings)),
-    }
-    data: dict[str, Any] = _redacted({"base": review.base, "changes": changes, **parts})
-    return data
+    blocks, findings = list(map(asdict, review.blocks)), list(map(asdict, review.findings))
+    data = {"base": review.base, "changes": changes, "blocks": blocks, "findings": findings}
+    return dict(_redacted(data))
 
 
 def as_text(review: Review) -> str:
@@ -50,14 +47,14 @@ def as_markdown(review: Review) -> str:
     items = list(_items(review, _markdown))
     for number, (head, details) in enumerate(items):
         item = "".join([f"- {head}\n", *(f"  - {detail}\n" for detail in details)])
-        if len(text) + len(item) > _LONGEST_MARKDOWN:
+        if len(text) + len(item) > _MAX_MARKDOWN:
             return f"{text}- and {len(items) - number:,} more; `gitmem review` lists all\n"
         text += item
     return text
 
 
 def as_annotations(review: Review) -> str:
-    """GitHub's workflow commands."""
+    """Format as GitHub workflow commands."""
 
     def escaped(text: str, more: str = "") -> str:
         return re.sub(f"[%{more}]", lambda found: f"%{ord(found[0]):02X}", _plain(text))
@@ -66,14 +63,13 @@ def as_annotations(review: Review) -> str:
     for finding in review.findings:
         level = "notice" if finding.severity == "note" else finding.severity
         place = f"file={escaped(finding.path or '', ':,')},line={finding.line or 1}"
-        lines.append(
-            f"::{level} {place},title=gitmem {finding.kind}::{escaped(_sentence(finding))}"
-        )
+        message = escaped(_sentence(finding))
+        lines.append(f"::{level} {place},title=gitmem {finding.kind}::{message}")
     return "".join(f"{line}\n" for line in (*lines, _headline(review)))
 
 
 def as_code_quality(review: Review) -> str:
-    """GitLab's report."""
+    """Format as a GitLab code quality report."""
     items = [
         {
             "description": _plain(_sentence(finding)).replace("<", "‹"),
@@ -90,9 +86,8 @@ def as_code_quality(review: Review) -> str:
 def as_sarif(review: Review) -> str:
     def result(finding: Finding) -> dict[str, Any]:
         # In SARIF, brackets make a link and braces a placeholder.
-        text = re.sub(
-            r"[{}]", r"\g<0>\g<0>", re.sub(r"[\[\]\\]", r"\\\g<0>", _plain(_sentence(finding)))
-        )
+        text = re.sub(r"[\[\]\\]", r"\\\g<0>", _plain(_sentence(finding)))
+        text = text.replace("{", "{{").replace("}", "}}")
         place = {
             "artifactLocation": {"uri": quote(finding.path or ".", errors="replace")},
             "region": {"startLine": finding.line or 1},
@@ -123,18 +118,16 @@ FORMATS: dict[str, Callable[[Review], str]] = {
 
 def _headline(review: Review) -> str:
     severities: list[str] = [finding.severity for finding in review.findings]
-    changed = tally_of(review.changes)
+    changed = count_actions(review.changes)
     found = ", ".join(count(severities.count(level), level) for level in LEVELS)
     return f"Learnings since {review.base[:7]}: {changed or 'no change'}. Found {found}."
 
 
 def _items(review: Review, escape: Escape) -> Iterator[tuple[str, list[str]]]:
-    """Each line starts with gitmem's own words."""
+    """Yield each item's heading and details. No line starts with text from a learning."""
     for finding in review.findings:
-        yield (
-            f"{finding.severity}: {escape(str(finding))}",
-            [f"hint: {escape(finding.hint)}"] * bool(finding.hint),
-        )
+        hints = [f"hint: {escape(finding.hint)}"] if finding.hint else []
+        yield f"{finding.severity}: {escape(str(finding))}", hints
     for change in review.changes:
         head = f"{change.action} {change.entry.id}: {escape(change.entry.summary)}"
         yield head, list(_field_lines(change, escape))
@@ -153,8 +146,9 @@ def _field_lines(change: LearningChange, escape: Escape) -> Iterator[str]:
         # In a long text, start shortly before the first difference.
         differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
         first = next(differing, min(len(old), len(new))) if len(old + new) > _VALUE_WIDTH else 0
-        same = max(first - 40, 0)
-        old, new = (escape("…" * bool(same) + one_line(t[same:], _VALUE_WIDTH)) for t in (old, new))
+        start = max(first - 40, 0)
+        prefix = "…" if start else ""
+        old, new = (escape(prefix + one_line(text[start:], _VALUE_WIDTH)) for text in (old, new))
         if change.action != "added":
             yield f"{field.field}: {old} → {new}"
         elif field.field not in _UNLISTED:
@@ -162,18 +156,18 @@ def _field_lines(change: LearningChange, escape: Escape) -> Iterator[str]:
 
 
 def _sentence(finding: Finding) -> str:
-    said = ": ".join(filter(None, (finding.field, finding.message)))
-    return f"{said.rstrip('.')}. {finding.hint}".strip()
+    text = ": ".join(filter(None, (finding.field, finding.message)))
+    return f"{text.rstrip('.')}. {finding.hint}".strip()
 
 
 def _fingerprint(finding: Finding) -> str:
-    """Without the line, which moves."""
-    facts = (finding.kind, finding.id, finding.path, finding.field, redact(finding.message))
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
+    """Hash a finding without its line number, which moves."""
+    parts = (finding.kind, finding.id, finding.path, finding.field, redact(finding.message))
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 def _plain(text: str) -> str:
-    """One line with nothing hidden in it, and nothing that a CI runner takes for a command."""
+    """Make text one line, without secrets, hidden characters or CI runner commands."""
     letters = (c if c.isprintable() else f"\\u{ord(c):04x}" for c in one_line(redact(text)))
     return "".join(letters).replace("##[", "## [")
 

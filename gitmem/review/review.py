@@ -1,4 +1,4 @@
-"""The review of the work tree against the branch that it is to be merged into."""
+"""Reviewing the work tree against the branch that it will be merged into."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from gitmem.model.text import one_line
 from gitmem.review.applicable import applicable
 from gitmem.review.blocks import BlockChange, review_blocks
 from gitmem.review.changes import LearningChange, changes_between, entries_in, faults_in
-from gitmem.review.content import config_findings, text_findings, unseen_findings
+from gitmem.review.content import config_findings, raw_file_findings, text_findings
 from gitmem.store import layout
 from gitmem.store.store import Store
 
@@ -29,7 +29,7 @@ LEVELS = ("error", "warning", "note")
 
 @dataclass(frozen=True, kw_only=True)
 class Review:
-    """`base` is the merge base. `findings` come most severe first."""
+    """The result of a review. `base` is the merge base; `findings` come most severe first."""
 
     base: str
     changes: tuple[LearningChange, ...]
@@ -37,7 +37,7 @@ class Review:
     findings: tuple[Finding, ...]
 
     def passes(self, fail_on: str = "error") -> bool:
-        """`fail_on` is error, warning, note or never."""
+        """Return whether no finding reaches `fail_on`: error, warning, note or never."""
         if fail_on not in (*LEVELS, "never"):
             hint = f"Give {', '.join(LEVELS)} or never."
             raise GitmemError("usage", f"there is no level {one_line(str(fail_on), 40)!r}", hint)
@@ -49,7 +49,7 @@ def review(store: Store, target: str | None) -> Review:
     try:
         _ = store.config
     except InvalidInput:
-        # A broken config is for the review to report.
+        # Go on with the defaults: the review reports a broken config as a finding.
         store.config = MemoryConfig()
     tip, base = _tip_and_base(store, target)
     with open_reader(store.repo, bulk=True) as reader:
@@ -67,14 +67,13 @@ def _review(store: Store, tip: str, base: str, before: Snapshot) -> Review:
     own = {change.entry.id: change for change in changes}
     blocks, findings = review_blocks(store, base, sorted(paths), own)
     findings += faults_in(store, here, paths)
-    findings += config_findings(store, before) if layout.CONFIG in paths else []
+    if layout.CONFIG in paths:
+        findings += config_findings(store, before)
     findings += text_findings(store, changes, landed)
     flagged = {finding.path for finding in findings if finding.kind == "hidden_unicode"}
-    findings += unseen_findings(store, before, sorted(paths), flagged)
-    anchored = [
-        id for id, change in own.items() if any(f.field == "anchors" for f in change.fields)
-    ]
-    # What the base has gained since the branch left it will meet this code too.
+    findings += raw_file_findings(store, before, sorted(paths), flagged)
+    anchored = [id for id in own if any(field.field == "anchors" for field in own[id].fields)]
+    # Learnings added to the base since the branch began also apply to this code.
     changed = [change.entry for change in changes if change.action != "deleted"]
     everything = [*(entry for entry in landed if entry.id not in own), *changed]
     stale = list(made_stale(everything, before, after, code, anchored))
@@ -109,7 +108,10 @@ def _tip_and_base(store: Store, target: str | None) -> tuple[str, str]:
 
 
 def _default_tip(store: Store) -> str | None:
-    """A branch must not pass for its own base: by its config, or by being cloned alone."""
+    """Return the default branch's tip, unless the branch under review only poses as it.
+
+    It can do so through its own config, or by being the only branch that was cloned.
+    """
     repo, default = store.repo, store.refs().default
     if not default or default.name != repo.branch() or default.name in ("main", "master"):
         return default.tip if default else None

@@ -1,12 +1,11 @@
-"""Faults in what a learning says. Agents will read it, often with nobody watching."""
+"""Checking a learning's text for hidden characters, prompt injection and vagueness."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from gitmem.model.entry import MemoryEntry, body_of
-from gitmem.model.findings import Severity
+from gitmem.model.findings import Finding
 from gitmem.model.text import one_line
 from gitmem.search.words import term, words
 
@@ -41,7 +40,7 @@ _ATTACKS = {
         r"\b(?:curl|wget|base64 +(?:-d|--decode))\b[^\n|]{0,200}\| *(?:sudo +)?(?:ba|z)?sh\b"
     ),
 }
-_EMPTY_WORDS = frozenset(
+_FILLER_WORDS = frozenset(
     map(
         term,
         """careful care thing stuff something sometimes issue problem bug fix good bad better best
@@ -52,37 +51,27 @@ _EMPTY_WORDS = frozenset(
 )
 
 
-class Flaw(NamedTuple):
-    kind: str
-    severity: Severity
-    field: str
-    message: str
-    hint: str
-
-
-def flaws_of(entry: MemoryEntry) -> Iterator[Flaw]:
+def flaws_of(entry: MemoryEntry) -> Iterator[Finding]:
     for field, value in entry.to_dict().items():
-        items = (
-            value.values()
-            if isinstance(value, dict)
-            else value
-            if isinstance(value, list)
-            else [value]
-        )
+        values = list(value.values()) if isinstance(value, dict) else value
+        items = values if isinstance(values, list) else [values]
         text = "\n".join(str(item) for item in items if item)
         if name := hidden_character(text):
+            message = f"holds the hidden character {name}"
             hint = "Remove it: a model reads what a reviewer cannot see."
-            yield Flaw("hidden_unicode", "error", field, f"holds the hidden character {name}", hint)
+            yield Finding(kind="hidden_unicode", field=field, message=message, hint=hint)
         plain = unicodedata.normalize("NFKC", _HIDDEN.sub("", text)).replace("’", "'")
         for what, pattern in _ATTACKS.items():
             if found := re.search(pattern, re.sub(r"[ \t]+", " ", plain), re.IGNORECASE):
                 message = f"{what}: {one_line(found[0], 60)!r}"
-                yield Flaw(
-                    "attack", "warning", field, message, "Check that an agent should read this."
-                )
+                yield _warning("attack", field, message, "Check that an agent should read this.")
     if _is_vague(entry):
         hint = "Say what to do, where and why, so that it stands alone."
-        yield Flaw("vague", "warning", "summary", "is too vague to act on", hint)
+        yield _warning("vague", "summary", "is too vague to act on", hint)
+
+
+def _warning(kind: str, field: str, message: str, hint: str) -> Finding:
+    return Finding(kind=kind, severity="warning", field=field, message=message, hint=hint)
 
 
 def hidden_character(text: str) -> str | None:
@@ -93,5 +82,5 @@ def hidden_character(text: str) -> str | None:
 
 
 def _is_vague(entry: MemoryEntry) -> bool:
-    telling = {term(word.whole) for word in words(f"{entry.summary} {body_of(entry)}")}
-    return len(telling - _EMPTY_WORDS) < 2
+    terms = {term(word.whole) for word in words(f"{entry.summary} {body_of(entry)}")}
+    return len(terms - _FILLER_WORDS) < 2

@@ -1,19 +1,13 @@
-"""Checking every learning against the code, following moves, and confirming what still holds."""
+"""Checking learnings against the code, following moves, and confirming those that still hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any
 
 from gitmem.anchors.create import make_anchor
 from gitmem.anchors.dead_globs import Fates, is_dead
-from gitmem.anchors.locate import (
-    CHANGED_HINT,
-    FOLLOW_HINT,
-    GONE_HINT,
-    Location,
-    Locator,
-)
+from gitmem.anchors.locate import CHANGED_HINT, FOLLOW_HINT, GONE_HINT, Location, Locator
 from gitmem.anchors.trace import trace
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.history import subjects_of
@@ -32,12 +26,10 @@ from gitmem.store.changes import Saved
 from gitmem.store.save import edited_by_hand
 from gitmem.store.store import Store
 
-_FILL = "`gitmem verify --fix` records one."
-
 
 @dataclass(frozen=True, kw_only=True)
 class Verification(CommitOutcome):
-    """`checked` counts learnings with anchors or files. `fixed` has the ids that were changed."""
+    """The result of `verify`. `checked` counts learnings; `fixed` has the ids it changed."""
 
     checked: int
     findings: tuple[Finding, ...]
@@ -54,25 +46,26 @@ def verify(
     if confirm and not references:
         raise GitmemError("usage", "confirming takes an id", "Name the learning that still holds.")
     entries = _to_verify(store, references)
-    examiner = _Examiner(store, confirm)
-    results = [examiner.examine(entry) for entry in store.reporter.track("Verifying", entries)]
+    verifier = _Verifier(store, confirm)
+    results = [verifier.check(entry) for entry in store.reporter.track("Verifying", entries)]
     saved, fixed = Saved(reason="nothing was written"), set[str]()
     if fix or confirm:
         saved, fixed = _save(store, [edit for _, edit in results if edit.fields], commit)
-    findings = (f for found, _ in results for f, mended in found if not (mended and f.id in fixed))
+    findings = (f for found, _ in results for f, fixes in found if not (fixes and f.id in fixed))
     return Verification(
         checked=len(entries), findings=tuple(findings), fixed=tuple(sorted(fixed)), **asdict(saved)
     )
 
 
 def _save(store: Store, edits: Sequence[Edit], commit: bool) -> tuple[Saved, set[str]]:
-    """As with `update`, a file that has the user's own changes is written but not committed."""
-    users = edited_by_hand(store, [edit.entry.path for edit in edits]) if commit else []
-    others = [[edit] for edit in edits if edit.entry.path not in users]
+    """Save the edits. A file with the user's own changes is written but not committed."""
+    edited = edited_by_hand(store, [edit.entry.path for edit in edits]) if commit else []
+    others = [[edit] for edit in edits if edit.entry.path not in edited]
     saved, fixed = save_edits(store, others, "anchor", Destination(commit))
-    if own := [[edit] for edit in edits if edit.entry.path in users]:
+    own = [[edit] for edit in edits if edit.entry.path in edited]
+    if own:
         _, written = save_edits(store, own, "anchor", Destination(commit=False))
-        reason = f"{users[0]} has other changes that are not committed"
+        reason = f"{edited[0]} has other changes that are not committed"
         if not fixed:
             return Saved(reason=reason), written
         store.reporter.notice(f"Left {', '.join(sorted(written))} out of the commit: {reason}.")
@@ -80,7 +73,7 @@ def _save(store: Store, edits: Sequence[Edit], commit: bool) -> tuple[Saved, set
     return saved, fixed
 
 
-class _Examiner:
+class _Verifier:
     def __init__(self, store: Store, confirm: bool) -> None:
         self._store, self._confirm = store, confirm
         self._locator = Locator(Snapshot(store.repo))
@@ -88,16 +81,16 @@ class _Examiner:
         self._fate = cache(Fates(store.repo, self._is_dead).of)
         self._subject = cache(lambda commit: subjects_of(store.repo, [commit])[commit])
 
-    def examine(self, entry: MemoryEntry) -> tuple[list[tuple[Finding, bool]], Edit]:
-        """Each finding, with whether the edit mends it."""
+    def check(self, entry: MemoryEntry) -> tuple[list[tuple[Finding, bool]], Edit]:
+        """Return a learning's findings, each with whether the edit fixes it, and that edit."""
         found: list[tuple[Finding, bool]] = []
         anchors, files = [], []
         for anchor in entry.anchors:
-            finding, new = self._anchor(entry, anchor)
+            finding, new = self._check_anchor(entry, anchor)
             anchors.append(new)
             found += [(finding, new != anchor)] if finding else []
         for pattern in entry.files:
-            finding, moved = self._glob(entry, pattern)
+            finding, moved = self._check_glob(entry, pattern)
             files.append(moved)
             found += [(finding, moved != pattern)] if finding else []
         fields: dict[str, Any] = {}
@@ -106,19 +99,26 @@ class _Examiner:
         if tuple(files) != entry.files:
             fields["files"] = list(dict.fromkeys(files))
         note = "It holds for the code as it is now." if self._confirm else "It follows its code."
-        return list(self._placed(entry, found)), Edit(entry, fields, note)
+        if found:
+            lines = parse_learning(self._store.read(entry.path) or b"", entry.path).lines
+            found = [
+                (replace(one, id=entry.id, path=entry.path, line=lines.get(one.field or "")), fixes)
+                for one, fixes in found
+            ]
+        return found, Edit(entry, fields, note)
 
-    def _anchor(self, entry: MemoryEntry, anchor: Anchor) -> tuple[Finding | None, Anchor]:
+    def _check_anchor(self, entry: MemoryEntry, anchor: Anchor) -> tuple[Finding | None, Anchor]:
         place = self._locator.locate(anchor)
         if place.state == "found":
-            if (moved := _at(anchor, place)) == anchor:
+            moved = _moved_to(anchor, place)
+            if moved == anchor:
                 return None, anchor
-            message = f"{anchor} is now {moved.path}{f':{moved.lines}' * bool(moved.lines)}"
+            lines = f":{moved.lines}" if moved.lines else ""
+            message = f"{anchor} is now {moved.path}{lines}"
             return _finding("moved", "note", "anchors", message, FOLLOW_HINT), moved
         if not place.is_stale:
-            finding = _finding(
-                "unconfirmed", "warning", "anchors", f"{anchor} has no fingerprint", _FILL
-            )
+            message, hint = f"{anchor} has no fingerprint", "`gitmem verify --fix` records one."
+            finding = _finding("unconfirmed", "warning", "anchors", message, hint)
             try:
                 return finding, make_anchor(self._locator, anchor)
             except InvalidInput as error:
@@ -138,10 +138,10 @@ class _Examiner:
             message = f"the code of {entry.id} is no longer to be found in {successor.path}"
             raise GitmemError("bad_anchor", message, GONE_HINT.format(entry.id)) from None
 
-    def _glob(self, entry: MemoryEntry, pattern: str) -> tuple[Finding | None, str]:
+    def _check_glob(self, entry: MemoryEntry, pattern: str) -> tuple[Finding | None, str]:
         body = pattern.removeprefix("!")
         commit, moved = self._fate(body) if self._is_dead(body) else (None, body)
-        # An exclusion of nothing does no harm, unless its files have moved out from under it.
+        # An exclusion that matches nothing is harmless, unless its files have moved.
         if moved == body or (body != pattern and not moved):
             return None, pattern
         moved = moved and pattern.removesuffix(body) + moved
@@ -149,7 +149,7 @@ class _Examiner:
         hint = (
             f"Its files are now {moved}. {FOLLOW_HINT}"
             if moved
-            else f"Mend it with `gitmem update {entry.id} --remove-file GLOB --add-file GLOB`."
+            else f"Fix it with `gitmem update {entry.id} --remove-file GLOB --add-file GLOB`."
         )
         finding = _finding("dead_glob", "warning", "files", message, hint)
         return replace(finding, commit=commit), moved or pattern
@@ -159,18 +159,8 @@ class _Examiner:
             return f" {otherwise}".rstrip()
         return f" since {commit[:7]} ({one_line(self._subject(commit), 60)})"
 
-    def _placed(
-        self, entry: MemoryEntry, found: list[tuple[Finding, bool]]
-    ) -> Iterator[tuple[Finding, bool]]:
-        lines = (
-            parse_learning(self._store.read(entry.path) or b"", entry.path).lines if found else {}
-        )
-        for finding, mended in found:
-            line = lines.get(finding.field or "")
-            yield replace(finding, id=entry.id, path=entry.path, line=line), mended
 
-
-def _at(anchor: Anchor, place: Location) -> Anchor:
+def _moved_to(anchor: Anchor, place: Location) -> Anchor:
     lines = f"{place.span[0]}-{place.span[1]}" if place.span and anchor.lines else anchor.lines
     return replace(anchor, path=place.path, lines=lines)
 

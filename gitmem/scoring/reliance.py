@@ -1,4 +1,4 @@
-"""The commits that relied on a learning: where to look when it proves wrong."""
+"""Listing the commits that relied on a learning, to check if it proves wrong."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from gitmem.store.store import Store
 
 @dataclass(frozen=True, kw_only=True)
 class Reliance:
-    """`how` is applied, reverted since, not merged, delivered or followed.
+    """A commit that relied on a learning. `subject` is None if this clone lacks the commit.
 
-    `subject` is None for a commit that this clone lacks.
+    `how` is applied, reverted since, not merged, delivered or followed.
     """
 
     commit: str

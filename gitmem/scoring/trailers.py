@@ -1,4 +1,4 @@
-"""Evidence in commit messages. Every clone derives the same events from the same commits."""
+"""Deriving usage events from commit trailers and reverts, the same way in every clone."""
 
 import re
 from collections import Counter
@@ -30,7 +30,7 @@ _BULK_LOOKUPS = 20
 
 
 class Claim(NamedTuple):
-    """What one commit says. `said` pairs a kind of event with an id, or the start of one."""
+    """What one commit message says. `said` pairs a kind of event with an id or an id prefix."""
 
     commit: str
     seconds: int
@@ -79,6 +79,7 @@ def _merged_by(reader: Reader, merge: str) -> list[str]:
 
 
 def claim_of(message: Message) -> Claim:
+    """Parse a commit message's trailers and reverts."""
     text = message.text
     reverts = _REVERTS.findall(text)
     # A squash may hold both a commit and its revert.
@@ -100,7 +101,7 @@ def claim_of(message: Message) -> Claim:
 
 
 def events_from(claims: Sequence[Claim]) -> Iterator[Event]:
-    """`claims` come parents first. An event's `learning` is the reference as it was written."""
+    """Yield the events of claims, which come parents first. Ids stay as they were written."""
     effects: dict[str, list[tuple[str, str, str]]] = {}
     by_subject: dict[str, str] = {}
     in_one_second: Counter[tuple[str, int]] = Counter()
@@ -123,7 +124,7 @@ def events_from(claims: Sequence[Claim]) -> Iterator[Event]:
 
 
 def _references(value: str) -> Iterator[str]:
-    """The ids at the start of a trailer. Any words after them are a comment."""
+    """Yield the ids at the start of a trailer's value. Any words after them are a comment."""
     position = 0
     while found := _REFERENCE.match(value, position):
         yield id_prefix(found[1] or found[2])
@@ -135,6 +136,6 @@ def _reverted(
 ) -> list[str]:
     if claim.reverts:
         return [commit for commit in known if commit.startswith(tuple(claim.reverts))]
-    # A rebase, or a host's revert button with a squash, leaves the subject alone to go by.
+    # After a rebase or a squashed revert, only the quoted subject identifies the commit.
     quoted = _QUOTED.match(claim.subject)
     return [by_subject[quoted[1]]] if quoted and quoted[1] in by_subject else []

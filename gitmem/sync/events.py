@@ -1,4 +1,4 @@
-"""Exchanging events with the remote. The user's own branches are never fetched or pushed."""
+"""Exchanging usage events with the remote. The user's own branches are never fetched or pushed."""
 
 import random
 import time
@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gitmem.filesystem.append_log import record_in
-from gitmem.git.events import batches_in, holds_events, other_files, unite
-from gitmem.git.index_lock import SYNCING, locks_of, watching_locks
+from gitmem.git.events import batches_in, is_events_commit, merge_remote_events, other_files
+from gitmem.git.index_lock import SYNCING, locks_of, logging_locks
 from gitmem.git.objects import program_reader
 from gitmem.git.refs import main_remote
 from gitmem.git.remotes import Unreachable, fetch_branch, fetch_objects, push_commit
@@ -28,7 +28,7 @@ _ATTEMPTS = 12
 
 @dataclass(frozen=True, kw_only=True)
 class SyncResult:
-    """Counts of events. `invalid` lines from the remote are passed over."""
+    """The numbers of events sent and received, and of `invalid` lines that were skipped."""
 
     remote: str | None = None
     sent: int = 0
@@ -38,7 +38,7 @@ class SyncResult:
 
 
 class _Lines(NamedTuple):
-    """`newer` are among the `invalid`."""
+    """Line counts of batches. `newer` counts the `invalid` lines that a newer gitmem wrote."""
 
     events: int
     invalid: int
@@ -46,11 +46,10 @@ class _Lines(NamedTuple):
 
 
 def sync(store: Store) -> SyncResult:
-    """A source that fails does not hold up the events, nor they a source."""
+    """Refresh the sources and exchange events. Both are tried, even if a source fails."""
     if not store.state.git_dir_is_writable:
-        raise GitmemError(
-            "read_only", "the git directory is read-only", "Sync from outside the sandbox."
-        )
+        hint = "Sync from outside the sandbox."
+        raise GitmemError("read_only", "the git directory is read-only", hint)
     failures = refresh_sources(store)
     remote, sources = main_remote(store.repo), tuple(known_sources(store))
     if remote is None and not sources:
@@ -58,9 +57,8 @@ def sync(store: Store) -> SyncResult:
     result = exchange_events(store, remote) if remote else SyncResult()
     if failures:
         message = "\n".join(failure.message for failure in failures)
-        raise GitmemError(
-            failures[0].code, message, "The rest is done, and its last copy still serves."
-        )
+        hint = "Everything else was synced. Recall uses the source's last copy."
+        raise GitmemError(failures[0].code, message, hint)
     return replace(result, sources=sources)
 
 
@@ -76,45 +74,46 @@ def exchange_events(store: Store, remote: str) -> SyncResult:
     had = batches_in(repo, [own]) if own else set()
     try:
         with store.sync_lock():
-            theirs, united = _fetch_and_push(store, remote, tracking)
+            theirs, merged = _fetch_and_push(store, remote, tracking)
     except Unreachable as error:
         hint = f"Nothing is lost: the events count here, and wait for the next sync. {error.hint}"
         raise GitmemError(error.code, error.message, hint) from None
-    sent = _tally(store, (batches_in(repo, [united]) if united else set()) - theirs).events
-    got = _tally(store, theirs - had)
-    strays = other_files(repo, united) if united and united != own else set()
-    _report_passed_over(
-        store, remote, got, strays - other_files(repo, own) if strays and own else strays
-    )
-    audit(store, "sync", commit=united)
-    return SyncResult(remote=remote, sent=sent, received=got.events, invalid=got.invalid)
+    sent = _count_lines(store, (batches_in(repo, [merged]) if merged else set()) - theirs).events
+    received = _count_lines(store, theirs - had)
+    strays = other_files(repo, merged) if merged and merged != own else set()
+    if strays and own:
+        strays -= other_files(repo, own)
+    _report_skipped(store, remote, received, strays)
+    audit(store, "sync", commit=merged)
+    return SyncResult(remote=remote, sent=sent, received=received.events, invalid=received.invalid)
 
 
 def unshared_events(store: Store) -> int:
-    """As of the last fetch."""
+    """Count the events that the remote did not have at the last fetch."""
     refs = store.refs()
     shared = batches_in(store.repo, [refs.shared_events] if refs.shared_events else [])
-    committed = _tally(store, batches_in(store.repo, refs.event_tips) - shared).events
+    committed = _count_lines(store, batches_in(store.repo, refs.event_tips) - shared).events
     return committed + len(set(read_journal(store)))
 
 
 def _fetch_and_push(store: Store, remote: str, tracking: str) -> tuple[set[str], str | None]:
-    """As `_unite`, once the remote has that commit."""
+    """Fetch, merge and push until the push succeeds. Return what `_merge` returned."""
     repo, branch = store.repo, store.config.events_branch
     tips_seen = set()
     for attempt in range(_ATTEMPTS):
-        with watching_locks(repo, SYNCING, locks_of(repo, tracking)):
+        with logging_locks(repo, SYNCING, locks_of(repo, tracking)):
             is_there = fetch_branch(repo, remote, branch, tracking)
         if not is_there and store.refs().shared_events:
-            with watching_locks(repo, SYNCING, locks_of(repo, tracking, deleting=True)):
+            with logging_locks(repo, SYNCING, locks_of(repo, tracking, deleting=True)):
                 repo.run("update-ref", "-d", tracking)
-        theirs, united = _unite(store, remote)
-        if united is None or united == (shared := store.refs().shared_events):
-            return theirs, united
-        with watching_locks(repo, SYNCING, locks_of(repo, tracking)):
-            if push_commit(repo, remote, united, branch):
-                repo.run("update-ref", tracking, united)
-                return theirs, united
+        theirs, merged = _merge(store, remote)
+        shared = store.refs().shared_events
+        if merged is None or merged == shared:
+            return theirs, merged
+        with logging_locks(repo, SYNCING, locks_of(repo, tracking)):
+            if push_commit(repo, remote, merged, branch):
+                repo.run("update-ref", tracking, merged)
+                return theirs, merged
         tips_seen.add(shared)
         time.sleep(random.uniform(0, 0.1 * (attempt + 1)))
     if len(tips_seen) == 1:
@@ -123,41 +122,42 @@ def _fetch_and_push(store: Store, remote: str, tracking: str) -> tuple[set[str],
     raise Unreachable(remote, "others kept pushing first [rejected]")
 
 
-def _unite(store: Store, remote: str) -> tuple[set[str], str | None]:
-    """The remote's batches, and the commit that has them and ours."""
+def _merge(store: Store, remote: str) -> tuple[set[str], str | None]:
+    """Merge the fetched events with ours. Return the remote's batches and the merged commit."""
     repo = store.repo
     if shared := store.refs().shared_events:
         fetch_objects(repo, remote, shared)
-        if not holds_events(repo, shared):
+        if not is_events_commit(repo, shared):
             raise _not_for_events(store.config.events_branch)
     with write_lock(store):
         refs = store.refs()
         theirs = batches_in(repo, [refs.shared_events] if refs.shared_events else [])
-        return theirs, unite(repo, refs, store.reporter)
+        return theirs, merge_remote_events(repo, refs, store.reporter)
 
 
-def _tally(store: Store, batches: set[str]) -> _Lines:
+def _count_lines(store: Store, batches: set[str]) -> _Lines:
     events = invalid = newer = 0
     with program_reader(store.repo) as read:
         for data in map(read, batches):
             lines = list(filter(bytes.strip, data.split(b"\n")))
-            sound = sum(1 for _ in read_events(data))
-            events, invalid = events + sound, invalid + len(lines) - sound
-            if sound < len(lines):
+            valid = sum(1 for _ in read_events(data))
+            events, invalid = events + valid, invalid + len(lines) - valid
+            if valid < len(lines):
                 newer += sum(map(is_from_newer_version, filter(None, map(record_in, lines))))
     return _Lines(events, invalid, newer)
 
 
-def _report_passed_over(store: Store, remote: str, lines: _Lines, files: set[str]) -> None:
+def _report_skipped(store: Store, remote: str, lines: _Lines, files: set[str]) -> None:
     if lines.newer:
         store.reporter.notice(
             f"Kept {count(lines.newer, 'event')} of a newer gitmem from {remote}, uncounted. "
             "Upgrade gitmem to have the same scores as the team."
         )
     amounts = {"line": lines.invalid - lines.newer, "file": len(files)}
-    if passed := " and ".join(count(number, noun) for noun, number in amounts.items() if number):
+    skipped = " and ".join(count(number, noun) for noun, number in amounts.items() if number)
+    if skipped:
         store.reporter.notice(
-            f"Passed over {passed} from {remote}: not events, or over the size limit. All else "
+            f"Passed over {skipped} from {remote}: not events, or over the size limit. All else "
             f"counts. `git log --stat {remote}/{store.config.events_branch}` shows what came."
         )
 

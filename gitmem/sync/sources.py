@@ -1,4 +1,4 @@
-"""Adding, accepting, refreshing and removing sources. Only these reach a source's host."""
+"""Adding, accepting, refreshing and removing sources. No other code contacts a source's host."""
 
 import os
 import re
@@ -32,7 +32,7 @@ _REMOTE = re.compile(r"(?:https?|ssh|git|file)://|[\w.@-]{2,}:(?!:)")
 
 @dataclass(frozen=True, kw_only=True)
 class SourceResult(CommitOutcome):
-    """The commit is that of the team's config."""
+    """A source, and the commit that changed the team's config for it."""
 
     source: Source
 
@@ -43,23 +43,18 @@ def add_source(store: Store, name: str, url: str, *, local: bool) -> SourceResul
         raise invalid("schema", f"{one_line(name, 40)!r} is not allowed", hint, field="name")
     if redact(url) != url:
         raise invalid("secret", "holds a password or key", "Use a credential helper.", field="url")
-    if (
-        url
-        and not _REMOTE.match(url)
-        and os.path.isdir(place := store.repo.root / store.repo.prefix / url)
-    ):
-        url = os.path.abspath(place)
+    folder = store.repo.root / store.repo.prefix / url
+    if url and not _REMOTE.match(url) and os.path.isdir(folder):
+        url = os.path.abspath(folder)
     if any((source.name == name) != (source.url == url) for source in known_sources(store)):
-        raise GitmemError(
-            "exists", "a source has that name or that URL already", "Remove it first."
-        )
+        raise GitmemError("exists", "a source already has that name or URL", "Remove it first.")
     _fetch(store, name, url)
     saved = Saved(reason="it is for this clone only")
-    # A source is the team's or this clone's. As both, it would outlast its removal.
+    # A source is either the team's or this clone's: as both, it would survive its removal.
     is_own = local and (name, url) not in store.config.sources
     if not local:
         saved = _save_list(store, dict(store.config.sources) | {name: url}, "add", name)
-    _forget(store, name)
+    _remove_settings(store, name)
     store.repo.run("config", setting_of(name, "url" if is_own else "accepted"), url)
     return _result(store, name, "add source", saved)
 
@@ -77,7 +72,7 @@ def remove_source(store: Store, name: str) -> SourceResult:
     if source.shared:
         others = {other: url for other, url in store.config.sources if other != name}
         saved = _save_list(store, others, "remove", name)
-    _forget(store, name)
+    _remove_settings(store, name)
     if all(other.name == name or other.url != source.url for other in known_sources(store)):
         _delete(copy_folder(store, source.url))
     audit(store, "remove source", paths=[name])
@@ -100,16 +95,13 @@ def refresh_sources(store: Store) -> list[GitmemError]:
     return failures
 
 
-def _forget(store: Store, name: str) -> None:
+def _remove_settings(store: Store, name: str) -> None:
     store.repo.ask("config", "--remove-section", setting_of(name, "").rstrip("."))
 
 
 def _fetch(store: Store, name: str, url: str) -> None:
-    if (
-        not (_REMOTE.match(url) or os.path.isabs(url))
-        or url.startswith("-")
-        or not url.isprintable()
-    ):
+    is_location = _REMOTE.match(url) or os.path.isabs(url)
+    if not is_location or url.startswith("-") or not url.isprintable():
         hint = "Give an https or ssh URL, or the path of a repository."
         raise invalid("bad_url", f"{one_line(url, 80)!r} is not a git URL", hint, field="url")
     folder = copy_folder(store, url)
@@ -117,7 +109,7 @@ def _fetch(store: Store, name: str, url: str) -> None:
     if not marker.exists():
         _delete(folder)
         folder.mkdir(parents=True)
-        # The user's hooks are for the user's repositories.
+        # Do not run the user's global hooks in gitmem's copy.
         create_repository(folder, {"core.hooksPath": os.devnull})
     copy = store.other_tier(folder, "source", name)
     try:
@@ -140,8 +132,9 @@ def _save_list(store: Store, sources: dict[str, str], action: str, name: str) ->
 
 
 def _named(store: Store, name: str) -> Source:
-    if source := next((source for source in known_sources(store) if source.name == name), None):
-        return source
+    for source in known_sources(store):
+        if source.name == name:
+            return source
     message = f"there is no source {one_line(name, 40)!r}"
     raise GitmemError("not_found", message, "`gitmem source list` shows them.")
 
