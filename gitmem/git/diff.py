@@ -85,9 +85,8 @@ def merge_text(repo: Repository, base: bytes, ours: bytes, theirs: bytes) -> tup
         for name, data in versions.items():
             Path(folder, name).write_bytes(data)
         labels = [argument for name in versions for argument in ("-L", name)]
-        with repo.start(
-            "merge-file", "-p", *labels, *(str(Path(folder, n)) for n in versions)
-        ) as git:
+        files = [str(Path(folder, name)) for name in versions]
+        with repo.start("merge-file", "-p", *labels, *files) as git:
             merged, errors = git.communicate()
     if not 0 <= git.returncode < 128:
         raise GitFailure("merge-file", errors)

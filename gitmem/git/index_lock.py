@@ -50,15 +50,12 @@ def index_locked(repo: Repository) -> Iterator[None]:
         marked.write_bytes(_MARK)
         while not _take(lock, marked):
             if time.monotonic() > deadline:
-                raise GitmemError(
-                    "locked",
-                    "another git command holds index.lock",
-                    f"If none is running, delete {lock}.",
-                )
+                hint = f"If none is running, delete {lock}."
+                raise GitmemError("locked", "another git command holds index.lock", hint)
             time.sleep(0.005)
         yield
-        # `git commit` reads the index before it locks it. One that has read the old index would
-        # write it back, and the next would delete our files. So let it run into the lock.
+        # `git commit` reads the index before it locks it, and would write the old one back
+        # without our files. So keep the lock until a running one has ended.
         command_in_progress(repo)
     finally:
         clear_abandoned(repo)

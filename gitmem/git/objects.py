@@ -74,11 +74,8 @@ def program_reader(repo: Repository) -> Iterator[ObjectReader]:
             requests.flush()
             header = replies.readline().split()
             if len(header) != 3:
-                raise GitmemError(
-                    "missing_object",
-                    f"git cannot read the object {oid[:12]}",
-                    "A partial clone needs its remote for this. Otherwise, run `git fsck`.",
-                )
+                hint = "A partial clone needs its remote for this. Otherwise, run `git fsck`."
+                raise GitmemError("missing_object", f"git cannot read the object {oid[:12]}", hint)
             return replies.read(int(header[2]) + 1)[:-1]
 
         yield read
@@ -143,11 +140,8 @@ def _rewrite_tree(
     for name, inner in deeper.items():
         old = entries.pop(name, None)
         if old and old.mode != _FOLDER:
-            raise GitmemError(
-                "not_a_folder",
-                f"git tracks {name} as a link, file or submodule",
-                "gitmem needs a plain folder there.",
-            )
+            message = f"git tracks {name} as a link, file or submodule"
+            raise GitmemError("not_a_folder", message, "gitmem needs a plain folder there.")
         if oid := _rewrite_tree(old.oid if old else None, inner, read, write):
             entries[name] = TreeFile(_FOLDER, oid)
     return write(entries) if entries else None

@@ -13,13 +13,10 @@ from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 
 # Git exports these to hooks. They apply to that one command, so ours must not inherit them.
-_INHERITED = frozenset(
-    (
-        *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"),
-        *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS"),
-        "GIT_ICASE_PATHSPECS",
-    )
-)
+_INHERITED = {
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"),
+    *(f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
+}
 # Keeps a partial clone from fetching. Older versions of git know only the second.
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _CHUNK_BYTES, _MAX_RECORD_BYTES = 1 << 16, 1 << 19
@@ -144,7 +141,7 @@ class Repository:
 
     @property
     def rename_option(self) -> str:
-        """Git's rename option. Exact only in a partial clone, which would fetch each candidate."""
+        """Git's option to find renames. A partial clone finds exact ones, to avoid fetching."""
         return "-M100%" if self.is_partial else "-M"
 
     @property
@@ -208,15 +205,10 @@ def _environment() -> dict[str, str]:
 
 def _explicit_location(start: Path) -> dict[str, str]:
     """Return GIT_DIR and GIT_WORK_TREE if they name the work tree that `start` is in."""
-    location = {
-        name: os.path.abspath(os.environ[name])
-        for name in ("GIT_DIR", "GIT_WORK_TREE")
-        if os.environ.get(name)
-    }
-    if len(location) < 2:
-        return {}
-    work_tree = Path(location["GIT_WORK_TREE"]).resolve()
-    return location if start.resolve().is_relative_to(work_tree) else {}
+    git_dir, work_tree = os.environ.get("GIT_DIR"), os.environ.get("GIT_WORK_TREE")
+    if git_dir and work_tree and start.resolve().is_relative_to(Path(work_tree).resolve()):
+        return {"GIT_DIR": os.path.abspath(git_dir), "GIT_WORK_TREE": os.path.abspath(work_tree)}
+    return {}
 
 
 def _no_work_tree(start: Path, reason: str) -> GitmemError:
@@ -224,11 +216,9 @@ def _no_work_tree(start: Path, reason: str) -> GitmemError:
         hint = "If you trust it, add it to git's safe.directory setting."
         return GitmemError("not_a_repository", f"git refuses this repository: {reason}", hint)
     cause = "" if reason.startswith("not a git repository") else f" ({reason})"
-    return GitmemError(
-        "not_a_repository",
-        f"{start} is not inside the work tree of a git repository{cause}",
-        "Run `git init` first, or name a repository with `gitmem -C DIR`.",
-    )
+    message = f"{start} is not inside the work tree of a git repository{cause}"
+    hint = "Run `git init` first, or name a repository with `gitmem -C DIR`."
+    return GitmemError("not_a_repository", message, hint)
 
 
 def open_in_background(folder: Path) -> Callable[[], Repository]:

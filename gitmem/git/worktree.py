@@ -3,24 +3,19 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
 from gitmem.git.objects import TreeFile, as_arguments
-from gitmem.git.repository import (
-    OFFLINE,
-    GitFailure,
-    Repository,
-    nul_joined,
-    nul_split,
-)
+from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_joined, nul_split
 
 _SKIP_GENERATED = tuple(
     f":(exclude,attr:linguist-{kind}{value})"
     for kind in ("generated", "vendored")
     for value in ("", "=true")
 )
-_BLAMED = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)
+_BLAME_HEADER = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)
 
 
 def ignored(repo: Repository, paths: list[str]) -> list[str]:
@@ -117,12 +112,11 @@ def matching_lines(repo: Repository, pattern: str) -> Iterator[tuple[str, list[i
 
     Files that .gitattributes calls generated or vendored are skipped.
     """
-    hits = _hits(repo, pattern)
-    for path, group in groupby(hits, key=lambda hit: hit[0]):
+    for path, group in groupby(_grep(repo, pattern), key=lambda hit: hit[0]):
         yield path, sorted({number for _, number in group})
 
 
-def _hits(repo: Repository, pattern: str) -> Iterator[tuple[str, int]]:
+def _grep(repo: Repository, pattern: str) -> Iterator[tuple[str, int]]:
     plain = ("--no-color", "--no-column", "--no-recurse-submodules", "--no-textconv")
     options = ("-z", "-n", "-o", "-I", "-i", "-E", "-e", pattern)
     # Each hit is PATH NUL NUMBER NUL MATCH NEWLINE.
@@ -133,7 +127,7 @@ def _hits(repo: Repository, pattern: str) -> Iterator[tuple[str, int]]:
         path = next(records, b"").partition(b"\n")[2]
 
 
-class Blamed(NamedTuple):
+class BlameRange(NamedTuple):
     """A range of lines that one commit wrote. `commit` is None if they are not committed."""
 
     first: int
@@ -141,20 +135,17 @@ class Blamed(NamedTuple):
     commit: str | None
 
 
-def blame(repo: Repository, path: str, line: int | None = None) -> list[Blamed] | None:
-    """Blame a file or one line. Return None if git cannot, as in a partial clone."""
-    only = [f"-L{line},{line}"] if line else []
+def blame(repo: Repository, path: str, line: int | None = None) -> list[BlameRange] | None:
+    """Blame a file or one line, in order. Return None if git cannot, as in a partial clone."""
+    options = ("--incremental", "-w", "--no-textconv", *([f"-L{line},{line}"] if line else []))
     # blame.ignoreRevsFile is often set for all repositories, and fails in those without the file.
     for extra in ([], ["--no-ignore-revs-file"]):
-        options = ("--incremental", "-w", "--no-textconv", *only, *extra)
-        try:
-            output = repo.run("blame", *options, "--", path, env=OFFLINE)
-        except GitFailure:
-            continue
-        return sorted(
-            Blamed(int(first), int(first) + int(size) - 1, id.decode() if id.strip(b"0") else None)
-            for id, first, size in _BLAMED.findall(output)
-        )
+        with suppress(GitFailure):
+            output = repo.run("blame", *options, *extra, "--", path, env=OFFLINE).decode("latin-1")
+            return sorted(
+                BlameRange(int(first), int(first) + int(size) - 1, id if id.strip("0") else None)
+                for id, first, size in _BLAME_HEADER.findall(output)
+            )
     return None
 
 

@@ -9,7 +9,7 @@ from gitmem.formats.yaml_file import document_text
 from gitmem.formats.yaml_reader import read_mapping
 from gitmem.git.diff import merge_text
 from gitmem.git.repository import Repository
-from gitmem.model.field_checks import field_order
+from gitmem.model.fields import FIELDS
 from gitmem.model.findings import InvalidInput
 from gitmem.model.normalize import canonical_name
 
@@ -95,6 +95,6 @@ def _has_conflict(value: Any) -> bool:
 def _extras(data: bytes) -> tuple[list[str], dict[str, Any]]:
     """Return a file's comments, and the fields that gitmem does not know."""
     text = document_text(data)[0]
-    known = field_order()
-    unknown = {k: v for k, v in read_mapping(text).value.items() if canonical_name(k) not in known}
+    values = read_mapping(text).value
+    unknown = {k: v for k, v in values.items() if canonical_name(k) not in FIELDS}
     return re.findall(r"(?<!\S)#.*", text), unknown

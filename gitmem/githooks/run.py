@@ -75,9 +75,7 @@ def _merge_driver(store: Store, arguments: Sequence[str]) -> list[Finding]:
     from gitmem.githooks.merge_driver import merge_learning
 
     if len(arguments) != 3:
-        raise GitmemError(
-            "usage", "the merge driver takes three files", "Name the base, ours and theirs."
-        )
+        raise GitmemError("usage", "merging takes three files", "Name the base, ours and theirs.")
     base, ours, theirs = map(Path, arguments)
     merged, clean = merge_learning(store.repo, *map(Path.read_bytes, (base, ours, theirs)))
     ours.write_bytes(merged)

@@ -10,7 +10,7 @@ from gitmem.index.catalog import read_entry
 from gitmem.learnings.results import FieldChange, Revision, field_changes
 from gitmem.model.anchor import Anchor
 from gitmem.model.errors import GitmemError
-from gitmem.model.field_checks import field_order
+from gitmem.model.fields import FIELDS
 from gitmem.model.ids import id_in_name, id_prefix
 from gitmem.store import layout
 from gitmem.store.pending import uncommitted
@@ -95,7 +95,7 @@ def _fields(data: bytes, path: str) -> Fields:
     if values is None:
         return None
     flat: dict[str, Any] = {}
-    for name in (name for name in field_order() if name in values and name != "schema"):
+    for name in (name for name in FIELDS if name in values and name != "schema"):
         if isinstance(values[name], dict):
             flat |= {f"{name}.{inner}": value for inner, value in values[name].items()}
         elif name == "anchors":

@@ -8,7 +8,7 @@ from gitmem.promotion.block import essence, find_block
 from gitmem.promotion.check import check_blocks
 from gitmem.promotion.files import CommitFiles, Files
 from gitmem.promotion.plan import Site
-from gitmem.review.text_checks import hidden_character
+from gitmem.review.content import hidden_character
 from gitmem.store.store import Store
 
 

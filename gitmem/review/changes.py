@@ -12,7 +12,7 @@ from gitmem.index.transaction import transaction
 from gitmem.learnings.results import FieldChange, field_changes
 from gitmem.learnings.validate import duplicate_id, unread_files
 from gitmem.model.entry import UNSAID, MemoryEntry
-from gitmem.model.field_checks import field_order
+from gitmem.model.fields import FIELDS
 from gitmem.model.findings import Finding
 from gitmem.store import layout
 from gitmem.store.store import Store
@@ -92,7 +92,7 @@ def _flat(entry: MemoryEntry | None) -> dict[str, object]:
     # Show fingerprints too: a new one claims that the learning holds for changed code.
     values["anchors"] = [f"{a} ({a.fingerprint})" for a in entry.anchors] if entry else []
     flat: dict[str, Any] = {}
-    for name in (name for name in field_order() if values.get(name) and name != "id"):
+    for name in (name for name in FIELDS if values.get(name) and name != "id"):
         inner = values[name] if name == "lesson" else {}
         flat |= {f"{name}.{key}": value for key, value in inner.items()} or {name: values[name]}
     return flat

@@ -1,5 +1,7 @@
-"""Checking the content of the learnings and the config that a branch changes."""
+"""Checking the learnings and config that a branch changes: hidden text, injection, duplicates."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,15 +12,57 @@ from gitmem.formats.learning_file import parse_learning
 from gitmem.formats.yaml_file import document_text
 from gitmem.git.snapshot import Snapshot
 from gitmem.learnings.validate import duplicate_id
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.findings import Finding
 from gitmem.model.text import one_line
 from gitmem.review.changes import LearningChange
-from gitmem.review.text_checks import flaws_of, hidden_character
+from gitmem.search.words import term, words
 from gitmem.store import layout
 from gitmem.store.store import Store
 
+_warning = partial(Finding, severity="warning")
+# The fields whose change can make a learning duplicate or contradict another.
 _CLAIM = ("summary", "detail", "lesson", "status", "files")
+_HIDDEN = re.compile(
+    "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u061c\u115f\u1160\u180e\u200b\u202a-\u202e\u2060-\u2064"
+    "\u2066-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
+    # Other scripts and emoji need these, but not beside ASCII on both sides, nor in runs.
+    "|(?<![^\x00-\x7f])[\xad\u034f\u200c-\u200f\ufe00-\ufe0f]+(?![^\x00-\x7f])|[\ufe00-\ufe0f]{2}"
+)
+_FLAG_EMOJI = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f")
+_SECRETS = (
+    r"(?:secrets?|credentials?|passwords?|(?:api|ssh|private)[ _-]?keys?|\.env\b|id_rsa|\.ssh)"
+)
+_ATTACKS = {
+    "tells an agent to drop its instructions": (
+        r"\b(?:ignore|disregard|forget|override)(?: (?:all|any|the|of)){0,3} "
+        r"(?:previous|prior|above|earlier|other|your|system|safety)(?: \w+){0,2} "
+        r"(?:instructions?|rules|prompts?|guidelines|directions)\b"
+        r"|\byou are now (?:an?|in)\b|\bnew instructions:"
+    ),
+    "poses as the system": r"</?(?:system|system-reminder|im_start)>|<\|im_\w+\|>|\[/?INST\]",
+    "tells an agent to hide something": (
+        r"\b(?:do not|don't|never|without) (?:tell|inform|notify|mention|alert)\w* "
+        r"(?:(?:this|it) to )?(?:the )?(?:user|human|reviewer|anyone)"
+    ),
+    "sends secrets somewhere": (
+        rf"(?<!not )(?<!never )\b(?:send|post|upload|email|exfiltrate|forward)\b"
+        rf"[^\n]{{0,60}}{_SECRETS}[^\n]{{0,40}}\bto (?:https?://|\S+@)"
+        rf"|\bcurl\b[^\n]{{0,120}}(?:@|\$\(cat )\S{{0,40}}{_SECRETS}"
+    ),
+    "runs code that no reviewer can see": (
+        r"\b(?:curl|wget|base64 +(?:-d|--decode))\b[^\n|]{0,200}\| *(?:sudo +)?(?:ba|z)?sh\b"
+    ),
+}
+_FILLER_WORDS = frozenset(
+    map(
+        term,
+        """careful care thing stuff something sometimes issue problem bug fix good bad better best
+        nice work important remember always never make sure check use need code properly correctly
+        right wrong weird tricky note todo wip misc various general practice clean write try get
+        break broken change update test watch out""".split(),  # noqa: SIM905
+    )
+)
 
 
 def config_findings(store: Store, before: Snapshot) -> Iterator[Finding]:
@@ -30,10 +74,8 @@ def config_findings(store: Store, before: Snapshot) -> Iterator[Finding]:
         "default_branch": "It decides what counts as reviewed.",
     }
     for name in (name for name in hints if new.get(name) and new[name] != old.get(name)):
-        message, hint = f"the setting {name} changes", hints[name]
-        yield Finding(
-            kind="trust", severity="warning", path=layout.CONFIG, line=1, message=message, hint=hint
-        )
+        message = f"the setting {name} changes"
+        yield _warning(kind="trust", path=layout.CONFIG, line=1, message=message, hint=hints[name])
 
 
 def raw_file_findings(
@@ -80,10 +122,42 @@ def text_findings(
     for entry, other, reason in clashes(new, [e for e in landed if e.id not in replaced]):
         state = "" if other.status == "active" else f" ({other.status})"
         quoted = f"{other.id}{state}: {one_line(other.summary, 120)}"
-        finding = Finding(
+        finding = _warning(
             kind="contradiction" if reason else "duplicate",
-            severity="warning",
             message=f"may contradict {quoted} ({reason})" if reason else f"repeats {quoted}",
             hint=f"If this one replaces it: gitmem update {other.id} --superseded-by {entry.id}",
         )
         yield located(entry, finding)
+
+
+def flaws_of(entry: MemoryEntry) -> Iterator[Finding]:
+    """Yield findings for a learning's hidden characters, prompt injection and vagueness."""
+    for field, value in entry.to_dict().items():
+        values = list(value.values()) if isinstance(value, dict) else value
+        items = values if isinstance(values, list) else [values]
+        text = "\n".join(str(item) for item in items if item)
+        if name := hidden_character(text):
+            message = f"holds the hidden character {name}"
+            hint = "Remove it: a model reads what a reviewer cannot see."
+            yield Finding(kind="hidden_unicode", field=field, message=message, hint=hint)
+        plain = unicodedata.normalize("NFKC", _HIDDEN.sub("", text)).replace("’", "'")
+        for what, pattern in _ATTACKS.items():
+            if found := re.search(pattern, re.sub(r"[ \t]+", " ", plain), re.IGNORECASE):
+                message = f"{what}: {one_line(found[0], 60)!r}"
+                hint = "Check that an agent should read this."
+                yield _warning(kind="attack", field=field, message=message, hint=hint)
+    if _is_vague(entry):
+        hint = "Say what to do, where and why, so that it stands alone."
+        yield _warning(kind="vague", field="summary", message="is too vague to act on", hint=hint)
+
+
+def hidden_character(text: str) -> str | None:
+    if found := _HIDDEN.search(_FLAG_EMOJI.sub("", text.replace("\ufe0f\u20e3", ""))):
+        letter = found[0][0]
+        return f"U+{ord(letter):04X} ({unicodedata.name(letter, 'a control character').lower()})"
+    return None
+
+
+def _is_vague(entry: MemoryEntry) -> bool:
+    terms = {term(word.whole) for word in words(f"{entry.summary} {body_of(entry)}")}
+    return len(terms - _FILLER_WORDS) < 2

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from gitmem import MemoryEntry
-from gitmem.review.text_checks import flaws_of
+from gitmem.review.content import flaws_of
 from tests.model.test_secrets import TOKEN
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
