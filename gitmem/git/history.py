@@ -160,9 +160,7 @@ def commits_since(repo: Repository, mark: str) -> tuple[list[tuple[str, int]], s
     """
     entries = _reflog(repo, _REFLOG_ENTRIES)
     newer = takewhile(lambda entry: entry != mark, entries)
-    commits = [
-        (match[1], int(match[2])) for entry in newer if (match := _REFLOG_COMMIT.match(entry))
-    ]
+    commits = [(m[1], int(m[2])) for m in map(_REFLOG_COMMIT.match, newer) if m]
     return commits[::-1], next(iter(entries), "")
 
 

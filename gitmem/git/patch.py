@@ -17,6 +17,7 @@ Patch = Callable[[bytes | None], bytes | None]
 def patched_blobs(
     repo: Repository, commit: str | None, patches: Mapping[str, Patch]
 ) -> dict[str, str | None]:
+    """Store the patched versions of a commit's files, and return their blob ids by path."""
     files = files_at(repo, commit, *patches) if commit and patches else {}
     return {
         path: _patched(repo, path, files[path].oid if path in files else None, patch)

@@ -26,6 +26,8 @@ class DefaultBranch(NamedTuple):
 
 
 class Refs(NamedTuple):
+    """The default branch, and the tips of this clone's events ref and of the remote's."""
+
     default: DefaultBranch | None
     own_events: str | None
     shared_events: str | None

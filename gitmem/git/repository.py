@@ -113,6 +113,7 @@ class Repository:
             raise GitFailure(args[0], b"".join(errors))
 
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+        """Start git with pipes, without a hook's GIT_* variables or optional locks."""
         try:
             return subprocess.Popen(
                 ["git", *args],

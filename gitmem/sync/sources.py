@@ -80,6 +80,7 @@ def remove_source(store: Store, name: str) -> SourceResult:
 
 
 def refresh_sources(store: Store) -> list[GitmemError]:
+    """Fetch every accepted source, and return the errors of those that failed."""
     failures = []
     for source in known_sources(store):
         if not source.accepted:
