@@ -103,7 +103,10 @@ def list_learnings(store: Store, at: str | None = None) -> Listing:
         return list_commit(store.repo, commit_of(store.repo, "HEAD"))
     if at is None:
         return list_work_tree(store)
-    return list_commit(store.repo, commit_of(store.repo, at), bulk=True)
+    # Git lists the tree, so that a revision that is already indexed need not import pygit2.
+    listing = list_commit(store.repo, commit_of(store.repo, at))
+    listing.is_bulk = True
+    return listing
 
 
 def list_work_tree(store: Store) -> Listing:
