@@ -1,4 +1,4 @@
-"""What a session should know of the memory before it has a task."""
+"""The briefing at a session's start: an overview, critical lessons and the best learnings."""
 
 import heapq
 from collections import Counter
@@ -17,7 +17,7 @@ from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
-_USEFUL, _CRITICAL = 8, 30
+_MAX_USEFUL, _MAX_CRITICAL = 8, 30
 # Among those that were never used, only the newest can have a high impact.
 _UNUSED = 30
 _SCORED = 200
@@ -30,76 +30,77 @@ _STILL_INDEXING = f"Its learnings are still being indexed, so some are missing h
 
 
 class Briefing(NamedTuple):
-    """`untold` counts the learnings that are in neither list, nor promoted."""
+    """A briefing's parts. `omitted` counts the learnings that are not listed or promoted."""
 
     overview: str
     critical: list[Hit]
     useful: list[Hit]
-    untold: int
+    omitted: int
 
 
-class _Stock(NamedTuple):
+class _TierSummary(NamedTuple):
     types: Counter[str]
     tags: Counter[str]
     promoted: int
     chosen: set[str]
 
 
-def brief(project: Store) -> Briefing:
-    promoted = _promoted(project)
+def build_briefing(project: Store) -> Briefing:
+    promoted = _promoted_ids(project)
     types, tags, hits, in_blocks = Counter[str](), Counter[str](), [], 0
     for store in stores_of(project, [t for t in project.rights.tiers if t != "source"]):
-        stock = _take_stock(store, promoted)
-        types, tags, in_blocks = types + stock.types, tags + stock.tags, in_blocks + stock.promoted
-        hits += hits_with_ids(store, stock.chosen)
+        tier = _summarize(store, promoted)
+        types, tags, in_blocks = types + tier.types, tags + tier.tags, in_blocks + tier.promoted
+        hits += hits_with_ids(store, tier.chosen)
     hits.sort(key=lambda hit: (hit.stale, -hit.impact))
-    critical = [hit for hit in hits if severity_of(hit.entry) == "critical"][:_CRITICAL]
-    useful = [hit for hit in hits if severity_of(hit.entry) != "critical"][:_USEFUL]
-    untold = types.total() - in_blocks - len(critical) - len(useful)
+    critical = [hit for hit in hits if severity_of(hit.entry) == "critical"][:_MAX_CRITICAL]
+    useful = [hit for hit in hits if severity_of(hit.entry) != "critical"][:_MAX_USEFUL]
+    omitted = types.total() - in_blocks - len(critical) - len(useful)
     if project.time_limit.was_reached:
-        return Briefing(_STILL_INDEXING, critical, useful, untold=0)
-    return Briefing(_index(types, tags, in_blocks), critical, useful, untold)
+        return Briefing(_STILL_INDEXING, critical, useful, omitted=0)
+    return Briefing(_overview(types, tags, in_blocks), critical, useful, omitted)
 
 
 @transaction
-def _take_stock(store: Store, promoted: set[str]) -> _Stock:
+def _summarize(store: Store, promoted: set[str]) -> _TierSummary:
+    """Count one tier's types and tags, and choose its best learnings that are not promoted."""
     usage = open_usage(store)
     catalog = usage.catalog
     active = catalog.having("status", "active")
 
     def tally(facet: str) -> Counter[str]:
-        return +Counter({value: len(own & active) for value, own in catalog.facet_values(facet)})
+        return +Counter({value: len(docs & active) for value, docs in catalog.facet_values(facet)})
 
     def with_ids(ids: set[str]) -> set[int]:
         return active & {document for id in ids for document in catalog.having("id", id)}
 
-    def best(documents: set[int], most: int) -> list[str]:
+    def best(documents: set[int], limit: int) -> list[str]:
         entries = map(catalog.entry, sorted(documents, key=catalog.created.__getitem__)[::-1])
-        return [entry.id for entry in heapq.nlargest(most, entries, key=usage.impact)]
+        return [entry.id for entry in heapq.nlargest(limit, entries, key=usage.impact)]
 
-    unsaid = active - with_ids(promoted)
-    critical = unsaid & catalog.having("severity", "critical")
+    unpromoted = active - with_ids(promoted)
+    critical = unpromoted & catalog.having("severity", "critical")
     candidates = with_ids(most_promising(usage, _SCORED + len(promoted)))
-    for group in (unsaid, unsaid & catalog.having("importance", "high")):
+    for group in (unpromoted, unpromoted & catalog.having("importance", "high")):
         candidates.update(heapq.nlargest(_UNUSED, group, key=lambda d: (catalog.created[d], d)))
-    chosen = best(critical, _CRITICAL) + best(candidates & unsaid - critical, 2 * _USEFUL)
-    return _Stock(tally("type"), tally("tag"), len(active) - len(unsaid), set(chosen))
+    useful = candidates & unpromoted - critical
+    chosen = best(critical, _MAX_CRITICAL) + best(useful, 2 * _MAX_USEFUL)
+    return _TierSummary(tally("type"), tally("tag"), len(active) - len(unpromoted), set(chosen))
 
 
-def _promoted(project: Store) -> set[str]:
+def _promoted_ids(project: Store) -> set[str]:
     try:
         return set(Site(project).members)
     except GitmemError:
         return set()
 
 
-def _index(types: Counter[str], tags: Counter[str], promoted: int) -> str:
+def _overview(types: Counter[str], tags: Counter[str], promoted: int) -> str:
     if not types:
         return "It holds no learnings yet. trw_learn (or `gitmem learn`) adds one."
     kinds = ", ".join(f"{name} {number:,}" for name, number in types.most_common(_TYPES))
-    parts = [
-        f"It holds {count(types.total(), 'learning')} ({kinds}{', …' * (len(types) > _TYPES)})."
-    ]
+    more = ", …" if len(types) > _TYPES else ""
+    parts = [f"It holds {count(types.total(), 'learning')} ({kinds}{more})."]
     if promoted:
         parts.append(f"The instruction files have {promoted:,} of them.")
     if tags:

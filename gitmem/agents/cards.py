@@ -1,4 +1,4 @@
-"""A learning as an agent gets it: one labelled line, from which its text cannot escape."""
+"""A card is a learning as an agent gets it: one labelled, escaped line."""
 
 import zlib
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,7 +8,7 @@ from gitmem.model.text import beyond_summary, one_line
 if TYPE_CHECKING:
     from gitmem.learnings.results import Hit
 
-_DETAIL, _LESSON_PART = 320, 200
+_DETAIL_WIDTH, _LESSON_WIDTH = 320, 200
 
 
 class Card(NamedTuple):
@@ -18,36 +18,41 @@ class Card(NamedTuple):
     severity: str | None
     label: str
     summary: str
-    rest: str = ""
+    detail: str = ""
 
     @property
     def line(self) -> str:
-        return f"- {self.id} [{self.label}] {self.summary}" + f" | {self.rest}" * bool(self.rest)
+        start = f"- {self.id} [{self.label}] {self.summary}"
+        return f"{start} | {self.detail}" if self.detail else start
 
     @property
     def key(self) -> str:
-        """It changes with the text, so that an edited learning is told again."""
-        text = f"{self.summary}\n{self.rest}".encode("utf-8", "replace")
+        """Its key in the delivery log. It changes with the text, so an edit is sent again."""
+        text = f"{self.summary}\n{self.detail}".encode("utf-8", "replace")
         return f"{self.id} {zlib.crc32(text):x}"
 
-    def brief(self) -> "Card":
-        return self._replace(rest="")
+    def without_detail(self) -> "Card":
+        return self._replace(detail="")
 
 
 def card_of(hit: "Hit") -> Card:
+    # Imported here, since a hook that reads its cards from the trigger index needs neither.
     from gitmem.model.entry import severity_of
     from gitmem.model.quoting import as_data
 
     entry, severity = hit.entry, severity_of(hit.entry)
     labels = [f"{severity} lesson" if severity else entry.type]
-    labels += [f"from {hit.source}" if hit.source else f"{hit.tier} tier"] * (hit.tier != "project")
-    labels += ["unreviewed"] * (hit.tier == "project" and not hit.reviewed)
-    labels += ["stale: its code has changed"] * hit.stale
-    rest = one_line(beyond_summary(entry.summary, as_data(entry.detail[:4000])), _DETAIL)
-    if entry.lesson:
-        lesson = entry.lesson
+    if hit.tier != "project":
+        labels.append(f"from {hit.source}" if hit.source else f"{hit.tier} tier")
+    elif not hit.reviewed:
+        labels.append("unreviewed")
+    if hit.stale:
+        labels.append("stale: its code has changed")
+    detail = one_line(beyond_summary(entry.summary, as_data(entry.detail[:4000])), _DETAIL_WIDTH)
+    lesson = entry.lesson
+    if lesson:
         parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
-        told = (f"{k}: {one_line(as_data(v), _LESSON_PART)}" for k, v in parts.items() if v)
-        rest = " | ".join(told) or rest
+        texts = (f"{k}: {one_line(as_data(v), _LESSON_WIDTH)}" for k, v in parts.items() if v)
+        detail = " | ".join(texts) or detail
     summary = one_line(as_data(entry.summary))
-    return Card(entry.id, hit.tier, hit.source, severity, ", ".join(labels), summary, rest)
+    return Card(entry.id, hit.tier, hit.source, severity, ", ".join(labels), summary, detail)

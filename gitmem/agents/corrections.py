@@ -1,13 +1,13 @@
-"""Noticing that the user is putting the agent right, which is when a lesson is worth recording."""
+"""Detecting a prompt that corrects the agent, which is a good time to record a lesson."""
 
 import re
 
-from gitmem.agents.delivery_log import telling
+from gitmem.agents.delivery_log import edit_log
 from gitmem.model.event import hashed
 from gitmem.store.store import Store
 
-_READ = 600
-_MOST_SUGGESTIONS = 3
+_CHARACTERS_READ = 600
+_MAX_SUGGESTIONS = 3
 _QUOTED = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\"[^\"\n]*\"")
 # Each is tried only if the prompt has its word, as compiling them all would be slow.
 _CORRECTIONS = (
@@ -31,9 +31,7 @@ _CORRECTIONS = (
     ("frustrat", r"\b(?:so|is|i'm|getting) frustrat"),
     *((word, rf"\b{word}\b") for word in ("wtf", "ffs", "dammit", "damn it")),
 )
-_MERE_ANSWER = (
-    r"no\W+(?:thank|problem|worries|need|rush|go ahead|(?:that|it)'?s (?:all|it|fine|ok))"
-)
+_PLAIN_NO = r"no\W+(?:thank|problem|worries|need|rush|go ahead|(?:that|it)'?s (?:all|it|fine|ok))"
 _SUGGESTION = (
     "gitmem: this reads as a correction. If it will hold in later sessions too, it can be recorded "
     "as a lesson with trw_learn (or `gitmem lesson`)."
@@ -41,12 +39,14 @@ _SUGGESTION = (
 
 
 def suggestion_for(store: Store, prompt: str) -> str:
-    text = _QUOTED.sub(" ", prompt[:_READ]).replace("’", "'").lower().strip()
-    is_correction = any(word in text and re.search(form, text) for word, form in _CORRECTIONS)
-    if not is_correction or re.match(_MERE_ANSWER, text):
+    """Return a line that suggests recording a lesson, if the prompt is a correction."""
+    text = _QUOTED.sub(" ", prompt[:_CHARACTERS_READ]).replace("’", "'").lower().strip()
+    is_correction = any(word in text and re.search(pattern, text) for word, pattern in _CORRECTIONS)
+    if not is_correction or re.match(_PLAIN_NO, text):
         return ""
-    with telling(store, "corrections") as earlier:
-        if (this := hashed("prompt", prompt)) in earlier or len(earlier) >= _MOST_SUGGESTIONS:
+    with edit_log(store, "corrections") as earlier:
+        key = hashed("prompt", prompt)
+        if key in earlier or len(earlier) >= _MAX_SUGGESTIONS:
             return ""
-        earlier[this] = True
+        earlier[key] = True
     return _SUGGESTION

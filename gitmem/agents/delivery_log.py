@@ -1,4 +1,4 @@
-"""What an agent has been told in this session, so that it is told nothing twice."""
+"""The log of what each agent was sent in a session, so that nothing is sent twice."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,36 +10,39 @@ from gitmem.filesystem.locks import file_lock
 from gitmem.model.event import hashed
 from gitmem.store.store import Store
 
+BRIEFING_DUE = "briefing is due"
 
-def remembers(store: Store) -> bool:
-    """The session of a whole day has many conversations, and none knows what another was told."""
+
+def has_log(store: Store) -> bool:
+    """Return whether a log is kept. An unnamed session lasts a day, over many conversations."""
     return store.session.is_named or bool(store.session.conversation)
 
 
-def read_told(store: Store, name: str = "told") -> dict[str, Any]:
-    return read_state(_file(store, name)) if remembers(store) else {}
+def read_log(store: Store, name: str = "told") -> dict[str, Any]:
+    return read_state(_file(store, name)) if has_log(store) else {}
 
 
 @contextmanager
-def telling(store: Store, name: str = "told") -> Iterator[dict[str, Any]]:
-    """The record, to read and change. Clients run the hooks of parallel tools at the same time."""
-    if not remembers(store):
+def edit_log(store: Store, name: str = "told") -> Iterator[dict[str, Any]]:
+    """Yield a log to change, and save it. It is locked, since parallel tools run hooks at once."""
+    if not has_log(store):
         yield {}
         return
     store.session.make_folder()
     with file_lock(store.session.folder / f"{name}.lock", store.time_limit.lock_timeout):
         before = read_state(_file(store, name))
-        told = dict(before)
-        yield told
-        if told != before:
-            write_state(_file(store, name), told)
+        log = dict(before)
+        yield log
+        if log != before:
+            write_state(_file(store, name), log)
 
 
-def forget_told(store: Store, *, briefing_is_due: bool = False) -> None:
-    """After a compaction, the agent no longer has any of it."""
-    with telling(store) as told:
-        told.clear()
-        told.update({"briefing is due": True} if briefing_is_due else {})
+def clear_log(store: Store, *, briefing_is_due: bool = False) -> None:
+    """Forget what was sent, because the agent's context was compacted or cleared."""
+    with edit_log(store) as log:
+        log.clear()
+        if briefing_is_due:
+            log[BRIEFING_DUE] = True
 
 
 def _file(store: Store, name: str) -> Path:

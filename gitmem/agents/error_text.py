@@ -1,12 +1,12 @@
-"""The part of a program's output that says what went wrong, and is the same every time."""
+"""Extracting the error message from a program's output."""
 
 import re
 
-_READ = 32 * 1024
-_MOST_LINES = 3
-# A line says nothing with fewer than two words besides these.
-_ANY_ERROR = r"(?i)\b(?:e|err|errors?|fail\w*|exception|assert\w*|expected|received|collecting)\b"
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+_WINDOW = 32 * 1024
+_MAX_LINES = 3
+# A line is used only if it has two words besides these.
+_GENERIC = r"(?i)\b(?:e|err|errors?|fail\w*|exception|assert\w*|expected|received|collecting)\b"
+_ANSI_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 _STATUS = re.compile(
     r"^\W*(?:(?:process |command )?(?:exit(?:ed|s)?|failed)(?: with)?(?: exit)? (?:code|status)"
     r"|npm (?:ERR!|error) (?:code|errno|path|command|a complete log)|make(?:\[\d+\])?: \*{3}"
@@ -19,14 +19,14 @@ _FRAME = re.compile(r'^\s*(?:at \S|File "|raise |throw |goroutine \d|#\d+ |\d+: 
 _NAMED_ERROR = re.compile(
     r"\w(?:Error|Exception)\b|\bE(?!RRORS?\b)[A-Z]{4,}\b|^\W*(?i:error|fatal|panic)\b"
 )
-_TROUBLE = re.compile(
+_FAILURE_WORDS = re.compile(
     r"\b(?:errors?|fail(?:ed|ure|s)?|fatal|panic\w*|cannot|can't|could ?n[o']t|unable|denied"
     r"|refused|not found|no such|invalid|unexpected|undefined|missing|timed? ?out|segmentation"
     r"|abort\w*)\b",
     re.I,
 )
 # What differs from one run to the next: addresses, paths, times, ids and numbers.
-_PARTICULARS = re.compile(
+_VOLATILE = re.compile(
     r"""\w+://\S+|(?<![^\s'"(=\[])(?:[A-Za-z]:)?[\w.~-]*[/\\][^\s'":,)]+(?:::\S+)?"""
     r"|(?<![\w.-])[\w.-]+\.\w+(?::\d+|\(\d+,|::)\S*|\bline \d+|\b0x[0-9a-fA-F]+"
     r"|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}|\b\d{4}-\d\d-\d\d[T ][\d:.,]+Z?"
@@ -35,29 +35,30 @@ _PARTICULARS = re.compile(
 
 
 def telling_lines(output: str) -> list[str]:
-    """The likeliest first."""
-    if len(output) > 2 * _READ:
-        output = f"{output[:_READ]}\n{output[-_READ:]}"
-    rows = [row[:400] for row in _ESCAPES.sub("", output).splitlines()]
+    """Return the lines most likely to name the error, best first, without paths or numbers."""
+    if len(output) > 2 * _WINDOW:
+        output = f"{output[:_WINDOW]}\n{output[-_WINDOW:]}"
+    rows = [row[:400] for row in _ANSI_ESCAPES.sub("", output).splitlines()]
     rows = [row for row in rows if row.strip() and not (_STATUS.match(row) or _FRAME.match(row))]
-    for test in (_NAMED_ERROR.search, _TROUBLE.search, str.strip):
-        lines = (" ".join(_PARTICULARS.sub(" ", row).split()) for row in rows if test(row))
-        if distinct := list(dict.fromkeys(filter(_says_something, lines))):
+    for test in (_NAMED_ERROR.search, _FAILURE_WORDS.search, str.strip):
+        lines = (" ".join(_VOLATILE.sub(" ", row).split()) for row in rows if test(row))
+        distinct = list(dict.fromkeys(filter(_is_specific, lines)))
+        if distinct:
             # Python ends with the cause. Compilers start with it.
-            best = list(dict.fromkeys([distinct[-1], *distinct]))[:_MOST_LINES]
+            best = list(dict.fromkeys([distinct[-1], *distinct]))[:_MAX_LINES]
             # Go and its tools wrap a cause in what each caller was doing.
             causes = (": ".join(line.split(": ")[-2:]) for line in best if line.count(": ") > 2)
-            return list(dict.fromkeys([*best, *filter(_says_something, causes)]))
+            return list(dict.fromkeys([*best, *filter(_is_specific, causes)]))
     return []
 
 
-def _says_something(line: str) -> bool:
-    return len(re.findall(r"[^\W\d_]\w+|[^\x00-\u2e7f]", re.sub(_ANY_ERROR, "", line))) >= 2
+def _is_specific(line: str) -> bool:
+    return len(re.findall(r"[^\W\d_]\w+|[^\x00-\u2e7f]", re.sub(_GENERIC, "", line))) >= 2
 
 
 def reads_as_failure(output: str) -> bool:
-    """For a client that does not pass on the exit code."""
+    """Return whether output looks like a failure, for when the exit code is unknown."""
     start = r"\w*(?:Error|Exception):|(?:error|ERROR)\b[:\[ ]|fatal:|panic:|FAIL(?:ED)?\b"
     anywhere = r"Traceback \(most|: command not found|\b[1-9]\d* failed\b|\*{3} .*Error \d"
     start += r"|npm (?:ERR!|error)|\S+\.go:\d+:\d+: |E {3}"
-    return bool(re.search(rf"(?m)^(?:[\w.]{{1,80}}\.)?(?:{start})|{anywhere}", output[-_READ:]))
+    return bool(re.search(rf"(?m)^(?:[\w.]{{1,80}}\.)?(?:{start})|{anywhere}", output[-_WINDOW:]))

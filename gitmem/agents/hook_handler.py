@@ -1,128 +1,148 @@
-"""What gitmem does at each moment of an agent's session."""
+"""What gitmem does at each event of an agent's session.
+
+Imports are inside functions where only some events need them: hooks run at every tool call.
+"""
 
 import os
 from collections.abc import Iterator
 
-from gitmem.agents.context_builder import Request, compose
-from gitmem.agents.delivery_log import forget_told
+from gitmem.agents.context_builder import Request, build_context, build_guard_warning
+from gitmem.agents.delivery_log import clear_log, edit_log, has_log, read_log
+from gitmem.agents.trigger_index import find_triggered
 from gitmem.clients.base import Client, HookEvent, Json
 from gitmem.store import layout
 from gitmem.store.store import Store
+from gitmem.store.tiers import stores_of
 
-_VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
-_MOST_PATHS = 20
+_FILE_VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
+_MAX_PATHS = 20
+_STOPPED = "The command has not run. It is stopped only this once, and runs if it is given again."
 
 
-def respond(store: Store, client: Client, moment: HookEvent, *, guard: bool) -> Json | None:
-    if moment.kind == "end":
-        _end(store)
+def respond(store: Store, client: Client, event: HookEvent, *, guard: bool) -> Json | None:
+    """Handle an event, and return the reply to print, if any."""
+    if event.kind == "end":
+        from gitmem.store.journal import commit_events_if_free
+
+        store.session.mark_ended()
+        for tier in stores_of(store, ("project", "user")):
+            commit_events_if_free(tier)
         return None
-    if moment.session:
+    if event.session:
         store.session.mark_live()
-    if moment.kind == "compaction":
+    if event.kind == "compaction":
         # A client without this hook starts the session again after compacting.
         if client.has_hook("compaction"):
-            forget_told(store, briefing_is_due=True)
+            clear_log(store, briefing_is_due=True)
         return None
-    if moment.kind == "before" and guard and moment.command and client.has_hook("before"):
-        from gitmem.agents.guard import reason_to_stop
-
-        if reason := reason_to_stop(store, moment.command):
-            return client.deny_reply(moment, reason)
-    if moment.kind == "start":
-        parts = _at_start(store, client, moment)
-    elif moment.kind == "prompt":
-        parts = _at_prompt(store, client, moment)
-    else:
-        parts = _at_tool(store, client, moment)
-    text = "\n".join(filter(None, parts))
-    return client.context_reply(moment, text) if text else None
+    if guard and event.kind == "before" and event.command and client.has_hook("before"):
+        reason = _guard(store, event.command)
+        if reason:
+            return client.deny_reply(event, reason)
+    handler = {"start": _on_start, "prompt": _on_prompt}.get(event.kind, _on_tool)
+    text = "\n".join(filter(None, handler(store, client, event)))
+    return client.context_reply(event, text) if text else None
 
 
-def _at_start(store: Store, client: Client, moment: HookEvent) -> Iterator[str]:
-    if moment.source in ("compact", "clear"):
-        forget_told(store)
-    handout = compose(store, Request(briefing=True, ceiling=client.context_tokens))
-    # A hook in the user's own settings also runs in repositories that have no use for it.
-    if handout.cards or handout.notes or os.path.isdir(store.repo.root / layout.TRW):
-        yield handout.text
+def _guard(store: Store, command: str) -> str:
+    """Return the reason to stop a command, or "". A critical lesson stops it once in a session."""
+    # With no log to note it in, the command would be stopped every time.
+    if not has_log(store):
+        return ""
+    known = read_log(store, "guarded")
+    triggered = find_triggered(
+        store, (), command, lambda card: card.severity == "critical" and card.id not in known
+    )
+    critical = [card for card in triggered.by_command if card.severity == "critical"]
+    if all(card.id in known for card in critical):
+        return ""
+    with edit_log(store, "guarded") as guarded:
+        new = [card for card in critical if card.id not in guarded]
+        guarded.update({card.id: True for card in new})
+    return f"{build_guard_warning(store, new)}\n{_STOPPED}" if new else ""
 
 
-def _at_prompt(store: Store, client: Client, moment: HookEvent) -> Iterator[str]:
+def _on_start(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
+    if event.source in ("compact", "clear"):
+        clear_log(store)
+    context = build_context(store, Request(briefing=True, ceiling=client.context_tokens))
+    # A hook in the user's own settings also runs in repositories that do not use gitmem.
+    if context.cards or context.notes or os.path.isdir(store.repo.root / layout.TRW):
+        yield context.text
+
+
+def _on_prompt(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
     from gitmem.agents.corrections import suggestion_for
 
-    yield compose(store, Request(moment.prompt, is_turn=True, ceiling=client.context_tokens)).text
-    yield suggestion_for(store, moment.prompt)
+    request = Request(event.prompt, is_turn=True, ceiling=client.context_tokens)
+    yield build_context(store, request).text
+    yield suggestion_for(store, event.prompt)
 
 
-def _at_tool(store: Store, client: Client, moment: HookEvent) -> Iterator[str]:
-    request, outcome = Request(ceiling=client.context_tokens), _outcome_of(moment)
-    if (moment.kind == "before") == client.takes_context_before_tool:
-        request = request._replace(paths=_paths(store, moment), command=moment.command)
-    handout = compose(store, request._replace(error=moment.output * (outcome == "failed")))
-    yield handout.text
-    if moment.command and (outcome or handout.warnings):
+def _on_tool(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
+    outcome = _outcome_of(event)
+    error = event.output if outcome == "failed" else ""
+    request = Request(error=error, ceiling=client.context_tokens)
+    if (event.kind == "before") == client.takes_context_before_tool:
+        request = request._replace(paths=_touched_paths(store, event), command=event.command)
+    context = build_context(store, request)
+    yield context.text
+    if event.command and (outcome or context.warnings):
         from gitmem.agents import retries
 
         if outcome == "failed":
-            shown = [card.id for card in handout.cards] + handout.repeated
-            retries.note_failure(store, moment.command, [i for i in shown if i in handout.hits])
+            shown = [card.id for card in context.cards] + context.repeated
+            retries.log_failure(store, event.command, [id for id in shown if id in context.hits])
         elif outcome == "passed":
-            yield retries.note_pass(store, moment.command)
+            yield retries.log_pass(store, event.command)
         else:
-            retries.note_warned(store, moment.command, handout.warnings)
+            retries.log_warnings(store, event.command, [card.id for card in context.warnings])
 
 
-def _outcome_of(moment: HookEvent) -> str:
-    """passed, failed, or empty where neither is known."""
-    if not (moment.outcome and moment.command):
-        return moment.outcome
+def _outcome_of(event: HookEvent) -> str:
+    """Return "passed", "failed" or "". The output decides where the exit code cannot."""
+    if not (event.outcome and event.command):
+        return event.outcome
     from gitmem.agents.shell import acting_commands
 
-    # A search that finds nothing has failed too, and its output is the repository's text.
-    if not acting_commands(moment.command):
+    # A search that finds nothing exits 1 too, and its output is the repository's text.
+    if not acting_commands(event.command):
         return ""
     # In `make | tail`, the exit code is tail's.
-    is_masked = moment.outcome == "passed" and set("|;\n").intersection(moment.command.strip())
-    if moment.outcome == "unknown" or is_masked:
+    is_masked = event.outcome == "passed" and set("|;\n").intersection(event.command.strip())
+    if event.outcome == "unknown" or is_masked:
         from gitmem.agents.error_text import reads_as_failure
 
-        if reads_as_failure(moment.output):
+        if reads_as_failure(event.output):
             return "failed"
-        return "passed" if moment.output.strip() else ""
-    return moment.outcome
+        return "passed" if event.output.strip() else ""
+    return event.outcome
 
 
-def _paths(store: Store, moment: HookEvent) -> list[str]:
-    given = list(moment.paths)
-    if any(viewer in moment.command for viewer in _VIEWERS):
-        given += _viewed(moment)
+def _touched_paths(store: Store, event: HookEvent) -> list[str]:
+    """List the repository's files that a tool call reads or edits, relative to the root."""
+    given = list(event.paths)
+    if any(viewer in event.command for viewer in _FILE_VIEWERS):
+        given += _viewed_files(event)
     paths = []
     root = os.path.join(os.path.realpath(store.repo.root), "")
-    for path in given[:_MOST_PATHS]:
-        folder, name = os.path.split(os.path.join(moment.folder, path))
-        if (whole := os.path.join(os.path.realpath(folder), name)).startswith(root):
-            paths.append(whole.removeprefix(root).replace(os.sep, "/"))
+    for path in given[:_MAX_PATHS]:
+        folder, name = os.path.split(os.path.join(event.folder, path))
+        absolute = os.path.join(os.path.realpath(folder), name)
+        if absolute.startswith(root):
+            paths.append(absolute.removeprefix(root).replace(os.sep, "/"))
     return [path for path in paths if path and not path.startswith(f"{layout.TRW}/")]
 
 
-def _viewed(moment: HookEvent) -> Iterator[str]:
+def _viewed_files(event: HookEvent) -> Iterator[str]:
+    """Yield the files that a command line gives to a program such as cat, following `cd`."""
     from gitmem.agents.shell import simple_commands
 
-    moved = ""
-    for program, *words in simple_commands(moment.command):
+    folder = ""
+    for program, *words in simple_commands(event.command):
         if program == "cd" and words:
-            moved = os.path.join(moved, words[-1])
-        for word in words if program in _VIEWERS else ():
-            # A subshell may have ended, or the client may name the folder that the line led to.
-            places = (os.path.join(moved, word), word)
-            yield from [p for p in places if os.path.isfile(os.path.join(moment.folder, p))][:1]
-
-
-def _end(store: Store) -> None:
-    from gitmem.store.journal import commit_events_if_free
-    from gitmem.store.tiers import stores_of
-
-    store.session.mark_ended()
-    for own in stores_of(store, ("project", "user")):
-        commit_events_if_free(own)
+            folder = os.path.join(folder, words[-1])
+        for word in words if program in _FILE_VIEWERS else ():
+            # A subshell may have ended, or the client's folder may be the one after the `cd`.
+            guesses = (os.path.join(folder, word), word)
+            yield from [p for p in guesses if os.path.isfile(os.path.join(event.folder, p))][:1]

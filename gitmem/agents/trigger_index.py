@@ -25,7 +25,7 @@ from gitmem.store import layout
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
-MOST_FOR_FILES, MOST_FOR_A_COMMAND = 5, 3
+MAX_FOR_FILES, MAX_FOR_COMMAND = 5, 3
 # A lesson of lower severity is not worth an interruption.
 _WARNING_SEVERITIES = ("high", "critical")
 _Ranked = tuple[tuple[float, ...], Card]
@@ -53,17 +53,16 @@ class _Row(NamedTuple):
 def find_triggered(
     project: Store, paths: Sequence[str], command: str, is_new: Callable[[Card], bool]
 ) -> Triggered:
-    """Match paths and a command in all tiers. `is_new` tells a card that the agent lacks."""
+    """Match paths and a command in all tiers. `is_new` is true of an unsent card."""
     indexes = [_TriggerIndex(store) for store in stores_of(project)]
     triggered = _match(indexes, paths, command)
-    cards = [*triggered.by_file, *triggered.by_command]
+    by_file, by_command = triggered
+    cards = by_file + by_command
     # Recheck labels and ranking only if an unsent learning matched. With `recall_reviewed_only`,
     # a merge can add learnings to the index, so it is always rechecked.
     if not (project.config.recall_reviewed_only or any(map(is_new, cards))):
         return triggered
-    must_choose = (
-        len(triggered.by_file) > MOST_FOR_FILES or len(triggered.by_command) > MOST_FOR_A_COMMAND
-    )
+    must_choose = len(by_file) > MAX_FOR_FILES or len(by_command) > MAX_FOR_COMMAND
     rebuilt = [index.recheck(cards, with_impacts=must_choose) for index in indexes]
     return _match(indexes, paths, command) if any(rebuilt) else triggered
 
@@ -110,7 +109,7 @@ class _TriggerIndex:
 
     def recheck(self, cards: Sequence[Card], *, with_impacts: bool) -> bool:
         """Rebuild the index if it may be wrong about these cards. Returns whether it did."""
-        if self._is_fresh or self._labels_hold({card.id for card in cards}, with_impacts):
+        if self._is_fresh or self._labels_are_current({card.id for card in cards}, with_impacts):
             return False
         self._build()
         return True
@@ -135,7 +134,7 @@ class _TriggerIndex:
         if listing.is_settled and not store.time_limit.was_reached:
             self._cache.save(self._data, watched)
 
-    def _labels_hold(self, ids: set[str], with_impacts: bool) -> bool:
+    def _labels_are_current(self, ids: set[str], with_impacts: bool) -> bool:
         data, (tip, refs) = self._data, self._refs()
         if not stamp_of_files(self._repo.root, data["anchored"]) == data["code"] != UNSETTLED:
             return False

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from gitmem.api import serialize
+from gitmem.cli.agent_hook import answer
 from gitmem.cli.options import TOOLSETS, command, flag, given
 from gitmem.cli.terminal import Terminal
 from gitmem.model.text import count
@@ -35,8 +36,8 @@ def context(terminal: Terminal, task: tuple[str, ...], no_record: bool, **option
     """
     if options["error"] == "-":
         options["error"] = sys.stdin.buffer.read()[-_ERROR_BYTES:].decode("utf-8", "replace")
-    said = " ".join(task) if task else None
-    result = terminal.open_memory().context(said, record=not no_record, **given(options))
+    text = " ".join(task) if task else None
+    result = terminal.open_memory().context(text, record=not no_record, **given(options))
     terminal.show(serialize.context_json(result), result.text.splitlines())
     if not result.text and not terminal.as_json:
         if result.repeated:
@@ -60,11 +61,10 @@ def notes(terminal: Terminal, name: str | None) -> None:
         terminal.show(serialize.note_json(note), note.text.splitlines())
         return
     found = memory.notes()
-    lines = [
-        f"{note.title}  {count(len(note.text.splitlines()), 'line')}"
-        + " (unreviewed)" * (not note.reviewed)
-        for note in found
-    ]
+    lines = []
+    for note in found:
+        label = "" if note.reviewed else " (unreviewed)"
+        lines.append(f"{note.title}  {count(len(note.text.splitlines()), 'line')}{label}")
     empty = ["There are no notes. `gitmem scan` writes the first ones."]
     terminal.show({"notes": list(map(serialize.note_json, found))}, lines or empty)
 
@@ -77,8 +77,6 @@ def hook(arguments: tuple[str, ...]) -> None:
     `gitmem setup` registers it. The exit code is always 0; GITMEM_DEBUG=1 shows what went wrong.
     With --guard, a critical lesson stops its command once in a session.
     """
-    from gitmem.cli.agent_hook import answer
-
     answer(arguments)
 
 
@@ -88,6 +86,7 @@ def mcp(terminal: Terminal, toolsets: tuple[str, ...]) -> None:
 
     With GITMEM_TOKEN set it has that token's rights, and otherwise yours.
     """
+    # Imported here, since the MCP library loads slowly.
     from gitmem.mcp.server import serve_stdio
 
     serve_stdio(os.getcwd(), toolsets, os.environ.get("GITMEM_TOKEN") or None)

@@ -1,4 +1,4 @@
-"""Edits to JSON text that follow its layout, and that a removal takes back."""
+"""Editing JSON as text, in its own layout. Removing what was added restores the bytes."""
 
 import json
 import re
@@ -15,8 +15,8 @@ class JsonDocument(Document):
         if self._root is None:
             gap = self.newline if self.text and self.text[-1] not in "\r\n" else ""
             self._splice((len(self.text), len(self.text), f"{gap}{{}}{self.newline}"))
-        trail = self._trail(keys)
-        node, missing = trail[-1], keys[len(trail) - 1 :]
+        nodes = self._path_to(keys)
+        node, missing = nodes[-1], keys[len(nodes) - 1 :]
         if missing:
             for key in reversed(missing[1:]):
                 value = {key: value}
@@ -28,16 +28,16 @@ class JsonDocument(Document):
         if self.get(keys) is None:
             self.put(keys, [value])
         else:
-            self._add(self._trail(keys)[-1], "", value)
+            self._add(self._path_to(keys)[-1], "", value)
 
     def remove(self, keys: Keys) -> None:
-        *_, parent, node = self._trail(keys)
+        *_, parent, node = self._path_to(keys)
         if self._holds_only(parent, node):
             self._splice((parent.start + 1, parent.end - 1, ""))
             if len(keys) > 1:
                 self.remove(keys[:-1])
             return
-        cuts = [self._room_of(node)]
+        cuts = [self._span_to_cut(node)]
         if node.comma is not None and node.comma >= cuts[0][1]:
             cuts.append((node.comma, node.comma + 1))
         elif node.comma is None and len(parent.children) > 1:
@@ -54,74 +54,72 @@ class JsonDocument(Document):
             self._root = parse(self.text)
         except json.JSONDecodeError as error:
             offset = min(error.pos, len(self.text.rstrip()))
-            raise self._fault(offset, f"not valid JSON: {error.msg}") from None
+            raise self._error_at(offset, f"not valid JSON: {error.msg}") from None
         self.data = self._root.value if self._root else {}
         if not isinstance(self.data, dict):
             raise self.invalid((), "the settings should be a mapping, in { and }")
 
     def _offset_of(self, keys: Keys) -> int:
-        return self._trail(keys)[-1].lead
+        return self._path_to(keys)[-1].key_start
 
-    def _trail(self, keys: Keys) -> list[Node]:
-        """The nodes from the root towards a value, as far as they exist."""
+    def _path_to(self, keys: Keys) -> list[Node]:
+        """Return the nodes from the root towards a value, as far as they exist."""
         assert self._root
-        trail = [self._root]
+        nodes = [self._root]
         for key in keys:
-            found = [child for child in trail[-1].children if child.key == key]
+            found = [child for child in nodes[-1].children if child.key == key]
             if len(found) > 1:
-                raise self._fault(found[1].lead, "the key is given twice", str(key))
+                raise self._error_at(found[1].key_start, "the key is given twice", str(key))
             if not found:
                 break
-            trail += found
-        return trail
+            nodes += found
+        return nodes
 
     def _add(self, parent: Node, label: str, value: Any) -> None:
+        """Insert a last child into an object or array. `label` is its key and colon, if any."""
         last = parent.children[-1] if parent.children else None
         closer = parent.end - 1
         at = len(self.text[:closer].rstrip())
         indent = self._indent_for_child(parent)
+        line_end = NEWLINE.search(self.text, at, closer)
         if indent is None:
-            new = " " * bool(last) + label + json.dumps(value)
+            new = (" " if last else "") + label + json.dumps(value)
         else:
-            new = self.newline + indent + label + self._spread(value, indent)
-            if line_end := NEWLINE.search(self.text, at, closer):
+            new = self.newline + indent + label + self._format(value, indent)
+            if line_end:
                 at = line_end.start()
             elif not last:
                 self._splice((at, closer, new + self.newline + self._indent_at(parent.start)))
                 return
         # A line comment runs up to `at`, and would swallow anything put on its line.
-        if (
-            indent is None
-            and NEWLINE.search(self.text, at, closer)
-            and self._ends_in_comment(parent)
-        ):
+        if indent is None and line_end and self._ends_in_comment(parent):
             new = self.newline + self._indent_at(at) + new.lstrip()
         if last and last.comma is None:
             self._splice((last.end, last.end, ","), (at, at, new))
         else:
-            self._splice((at, at, new + "," * bool(last)))
+            self._splice((at, at, f"{new}," if last else new))
 
     def _ends_in_comment(self, parent: Node) -> bool:
-        """Whether a comment stands between its last value and its end."""
+        """Return whether there is a comment between a container's last value and its end."""
         start = parent.children[-1].end if parent.children else parent.start
         return "/" in self.text[start : parent.end]
 
     def _indent_for_child(self, parent: Node) -> str | None:
-        """None where the children share a line."""
+        """Return the indent for a new child, or None if the children share a line."""
         if parent.children:
-            leads = (child.lead for child in reversed(parent.children))
-            return next((self._indent_at(at) for at in leads if self._starts_line(at)), None)
+            starts = (child.key_start for child in reversed(parent.children))
+            return next((self._indent_at(at) for at in starts if self._starts_line(at)), None)
         if parent is self._root or NEWLINE.search(self.text.strip()):
             return self._indent_at(parent.start) + self._indent_step()
         return None
 
-    def _spread(self, value: Any, indent: str) -> str:
-        """Over several lines, except for a list of plain values."""
+    def _format(self, value: Any, indent: str) -> str:
+        """Serialise a value over several lines, except for a list of plain values."""
         inner = indent + self._indent_step()
         if isinstance(value, dict):
-            ends, items = "{}", [f'"{k}": {self._spread(v, inner)}' for k, v in value.items()]
+            ends, items = "{}", [f'"{k}": {self._format(v, inner)}' for k, v in value.items()]
         elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
-            ends, items = "[]", [self._spread(item, inner) for item in value]
+            ends, items = "[]", [self._format(item, inner) for item in value]
         else:
             return json.dumps(value)
         body = ",".join(self.newline + inner + item for item in items)
@@ -129,25 +127,27 @@ class JsonDocument(Document):
 
     def _indent_step(self) -> str:
         assert self._root
-        leads = (child.lead for child in self._root.children if self._starts_line(child.lead))
+        starts = (
+            child.key_start for child in self._root.children if self._starts_line(child.key_start)
+        )
         outer = self._indent_at(self._root.start)
-        return next((self._indent_at(at).removeprefix(outer) for at in leads), "  ")
+        return next((self._indent_at(at).removeprefix(outer) for at in starts), "  ")
 
     def _holds_only(self, parent: Node, node: Node) -> bool:
-        around = self.text[parent.start + 1 : node.lead] + self.text[node.end : parent.end - 1]
+        around = self.text[parent.start + 1 : node.key_start] + self.text[node.end : parent.end - 1]
         return around.strip() in ("", ",")
 
-    def _room_of(self, node: Node) -> tuple[int, int]:
-        """With the comma right after it, and the white space that was put there for it."""
+    def _span_to_cut(self, node: Node) -> tuple[int, int]:
+        """Return a node's span, with its comma and the white space that belongs to it."""
         end = node.end
         if node.comma is not None and not self.text[end : node.comma].strip():
             end = node.comma + 1
-        before = self.text[: node.lead].rstrip(" \t")
-        if not self._starts_line(node.lead):
+        before = self.text[: node.key_start].rstrip(" \t")
+        if not self._starts_line(node.key_start):
             return len(before), end
         if _BLANK_REST_OF_LINE.match(self.text, end):
             return len(before.removesuffix("\n").removesuffix("\r")), end
-        return node.lead, len(self.text) - len(self.text[end:].lstrip(" \t"))
+        return node.key_start, len(self.text) - len(self.text[end:].lstrip(" \t"))
 
     def _starts_line(self, offset: int) -> bool:
         while offset and self.text[offset - 1] in " \t":

@@ -1,4 +1,4 @@
-"""JSON as settings files have it, with comments and trailing commas, and where each value is."""
+"""A parser for JSON with comments and trailing commas, which keeps each value's position."""
 
 import json
 import re
@@ -8,33 +8,36 @@ from typing import Any
 # Not possessive: Python before 3.11.5 matches such groups wrongly.
 _GAP = re.compile(r"(?:\s+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
 _DECODER = json.JSONDecoder()
-_DEEPEST = 100
+_MAX_DEPTH = 100
 
 
 @dataclass
 class Node:
-    """`lead` is where its key starts, if it has one, and `comma` where the one after it is."""
+    """A value with its offsets. `key_start` is `start` if it has no key; `comma` follows it."""
 
     value: Any
     start: int
     end: int
-    lead: int
+    key_start: int
     key: str | int = 0
     comma: int | None = None
     children: list["Node"] = field(default_factory=list)
 
 
 def parse(text: str) -> Node | None:
-    """None if there are only comments and white space. Raises `json.JSONDecodeError`."""
-    if (start := _skip(text, 0)) == len(text):
+    """Return the root, or None if there is no value. Raises `json.JSONDecodeError`."""
+    start = _skip(text, 0)
+    if start == len(text):
         return None
     root = _value(text, start, 0)
-    if (rest := _skip(text, root.end)) < len(text):
+    rest = _skip(text, root.end)
+    if rest < len(text):
         raise json.JSONDecodeError("there is more text after the end", text, rest)
     return root
 
 
 def _skip(text: str, at: int) -> int:
+    """Return the offset after any white space and comments."""
     gap = _GAP.match(text, at)
     assert gap
     if text.startswith("/*", gap.end()):
@@ -43,7 +46,7 @@ def _skip(text: str, at: int) -> int:
 
 
 def _value(text: str, start: int, depth: int) -> Node:
-    if depth > _DEEPEST:
+    if depth > _MAX_DEPTH:
         raise json.JSONDecodeError("it is nested too deeply", text, start)
     if text.startswith(("{", "["), start):
         return _container(text, start, depth)
@@ -82,10 +85,11 @@ def _member(text: str, start: int, depth: int) -> Node:
     if not text.startswith('"', start):
         raise _expected("a key in double quotes", text, start)
     key = _value(text, start, depth)
-    if not text.startswith(":", colon := _skip(text, key.end)):
+    colon = _skip(text, key.end)
+    if not text.startswith(":", colon):
         raise _expected("a colon", text, colon)
     member = _value(text, _skip(text, colon + 1), depth)
-    member.key, member.lead = key.value, start
+    member.key, member.key_start = key.value, start
     return member
 
 

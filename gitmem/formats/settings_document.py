@@ -1,4 +1,4 @@
-"""A settings file that is edited as text, so that all but the edit stays as it was."""
+"""The base class of the JSON and TOML editors, which leave all but the edited text as it was."""
 
 import re
 from abc import ABC, abstractmethod
@@ -13,31 +13,32 @@ _KIND_NAMES: dict[type, str] = {dict: "a mapping", list: "a list", str: "a strin
 
 
 class Document(ABC):
-    """`name` is the file's path, for errors. `data` always holds what `text` says."""
+    """A settings file's `text`, and its parsed `data`. `name` is its path, for errors."""
 
     data: dict[str, Any]
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
-        self.newline = found[0] if (found := NEWLINE.search(text)) else "\n"
+        newline = NEWLINE.search(text)
+        self.newline = newline[0] if newline else "\n"
         self._parse()
 
     @abstractmethod
     def put(self, keys: Keys, value: Any) -> None:
-        """Set a value, and make the mappings above it."""
+        """Set a value, and create the mappings above it."""
 
     @abstractmethod
     def append(self, keys: Keys, value: Any) -> None:
-        """Add to a list, or start it."""
+        """Append to a list, or create it."""
 
     @abstractmethod
     def remove(self, keys: Keys) -> None:
-        """Take a value out, with the containers that held nothing else."""
+        """Remove a value, and the containers that held nothing else."""
 
     @abstractmethod
     def is_blank(self) -> bool:
-        """Whether it holds neither a setting nor a comment."""
+        """Return whether it has neither a setting nor a comment."""
 
     @abstractmethod
     def _parse(self) -> None: ...
@@ -49,7 +50,7 @@ class Document(ABC):
         return lookup(self.data, keys)
 
     def expect(self, keys: Keys, kind: type[_Kind]) -> _Kind:
-        """The value, or an empty one if it is missing. Any other kind is an error."""
+        """Return a value of this type, or an empty one if it is missing. Raise for another type."""
         parent = self.expect(keys[:-1], dict) if len(keys) > 1 else self.data
         value = parent.get(str(keys[-1]), kind())
         if not isinstance(value, kind):
@@ -57,9 +58,9 @@ class Document(ABC):
         return value
 
     def invalid(self, keys: Keys, message: str) -> InvalidInput:
-        return self._fault(self._offset_of(keys), message, ".".join(map(str, keys)) or None)
+        return self._error_at(self._offset_of(keys), message, ".".join(map(str, keys)) or None)
 
-    def _fault(self, offset: int, message: str, field: str | None = None) -> InvalidInput:
+    def _error_at(self, offset: int, message: str, field: str | None = None) -> InvalidInput:
         finding = Finding(
             kind="invalid_settings",
             message=message,
@@ -71,7 +72,7 @@ class Document(ABC):
         return InvalidInput([finding])
 
     def _splice(self, *edits: tuple[int, int, str]) -> None:
-        """Each is a start, an end and the text for it, in the order of the text."""
+        """Apply edits, each a start, an end and the new text, given in the order of the text."""
         for start, end, new in reversed(edits):
             self.text = self.text[:start] + new + self.text[end:]
         self._parse()

@@ -1,4 +1,4 @@
-"""Edits to TOML text, one statement at a time.
+"""Editing TOML as text, one statement at a time.
 
 tomlkit sees only the statement that changes. Given the whole file it regroups arrays of tables,
 and deletes with a table the comments above the next one.
@@ -15,7 +15,7 @@ import tomlkit
 from gitmem.formats.settings_document import Document, Keys, lookup
 from gitmem.formats.toml_reader import load_toml
 
-# Strings and comments, in which brackets and line ends do not count, and then those.
+# Brackets and line ends, and the strings and comments in which those do not count.
 _TOKEN = re.compile(
     r'"""(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^"\\])*"|#[^\n]*|'
     r"'''.*?'{3,5}|'[^']*'|[\[\]{}\n]|\Z",
@@ -44,32 +44,36 @@ class TomlDocument(Document):
     def put(self, keys: Keys, value: Any) -> None:
         if self.get(keys) == value:
             return
-        if holder := self._holder_of(keys):
-            self._edit(holder, keys[:-1], lambda table: table.__setitem__(keys[-1], value))
+        statement, parent = self._definition_of(keys), self._definition_of(keys[:-1])
+        siblings = [s for s in self._statements if s.table == keys[:-1]]
+        if statement:
+            self._edit(statement, keys[:-1], lambda table: table.__setitem__(keys[-1], value))
         elif isinstance(value, dict) and _is_valid(self.text + self._as_table(keys, value)):
             self._splice((len(self.text), len(self.text), self._as_table(keys, value)))
-        elif siblings := [s for s in self._statements if s.table == keys[:-1]]:
+        elif siblings:
             self._add_line(siblings[-1], keys[-1:], value)
-        elif holder := self._holder_of(keys[:-1]):
-            self._add_beside(holder, keys, value)
+        elif parent:
+            self._add_beside(parent, keys, value)
         else:
             raise self.invalid(keys[:-1], "should be a table with a header of its own")
 
     def append(self, keys: Keys, value: Any) -> None:
-        if holder := self._holder_of(keys):
-            self._edit(holder, keys, lambda values: values.append(value))
+        statement = self._definition_of(keys)
+        if statement:
+            self._edit(statement, keys, lambda values: values.append(value))
         else:
             self.put(keys, [value])
 
     def remove(self, keys: Keys) -> None:
-        cuts = [self._room_of(s) for s in self._statements if s.is_within(keys)]
+        cuts = [self._span_to_cut(s) for s in self._statements if s.is_within(keys)]
         had_last_newline = self.text.endswith("\n")
         reaches_end = bool(cuts) and cuts[-1][1] == len(self.text)
         self._splice(*((start, end, "") for start, end in cuts))
         if reaches_end and not had_last_newline:
             self._splice((len(self.text.removesuffix("\n").removesuffix("\r")), len(self.text), ""))
-        if holder := self._holder_of(keys):
-            self._edit(holder, keys[:-1], lambda table: table.pop(keys[-1]))
+        statement = self._definition_of(keys)
+        if statement:
+            self._edit(statement, keys[:-1], lambda table: table.pop(keys[-1]))
 
     def is_blank(self) -> bool:
         return not self.text.strip()
@@ -82,51 +86,51 @@ class TomlDocument(Document):
             line = re.match(r"line (\d+)", place)
             above = self.text.rstrip().split("\n")[: int(line[1]) - 1 if line else -1]
             offset = sum(len(text) + 1 for text in above)
-            raise self._fault(offset, f"not valid TOML: {reason}") from None
+            raise self._error_at(offset, f"not valid TOML: {reason}") from None
         self._statements = list(_statements_in(self.text))
 
     def _offset_of(self, keys: Keys) -> int:
         return next((s.start for s in self._statements if s.defines(keys) or s.is_within(keys)), 0)
 
-    def _holder_of(self, keys: Keys) -> _Statement | None:
+    def _definition_of(self, keys: Keys) -> _Statement | None:
         return next((s for s in self._statements if s.defines(keys)), None)
 
-    def _edit(self, holder: _Statement, keys: Keys, change: Callable[[Any], object]) -> None:
-        parsed = tomlkit.parse(self.text[holder.start : holder.end])
-        change(lookup(parsed, keys[len(holder.table) :]))
-        self._splice((holder.start, holder.end, parsed.as_string()))
+    def _edit(self, statement: _Statement, keys: Keys, change: Callable[[Any], object]) -> None:
+        parsed = tomlkit.parse(self.text[statement.start : statement.end])
+        change(lookup(parsed, keys[len(statement.table) :]))
+        self._splice((statement.start, statement.end, parsed.as_string()))
 
-    def _add_beside(self, holder: _Statement, keys: Keys, value: Any) -> None:
-        """As one more dotted key, unless the parent is an inline table, which is closed to that."""
-        line = _assignment(keys[len(holder.table) :], value)
-        if _is_valid(f"{self.text[holder.start : holder.end]}\n{line}"):
-            self._add_line(holder, keys[len(holder.table) :], value)
+    def _add_beside(self, statement: _Statement, keys: Keys, value: Any) -> None:
+        """Add a value as one more dotted key, or inside the parent if that is an inline table."""
+        line = _assignment(keys[len(statement.table) :], value)
+        if _is_valid(f"{self.text[statement.start : statement.end]}\n{line}"):
+            self._add_line(statement, keys[len(statement.table) :], value)
         else:
-            self._edit(holder, keys[:-1], lambda table: table.append(keys[-1], _inline(value)))
+            self._edit(statement, keys[:-1], lambda table: table.append(keys[-1], _inline(value)))
 
     def _add_line(self, after: _Statement, keys: Keys, value: Any) -> None:
         at = after.start + len(self.text[after.start : after.end].rstrip("\r\n"))
         self._splice((at, at, self.newline + _assignment(keys, value)))
 
     def _as_table(self, keys: Keys, values: dict[str, Any]) -> str:
-        """For the end of the text, after an empty line. The text ends as it did before."""
+        """Format a table to append after a blank line. The file's last line ends as before."""
         lines = [f"[{_dotted(keys)}]", *(_assignment((k,), v) for k, v in values.items())]
         if self.text and not self.text.endswith("\n"):
             return self.newline.join(["", "", *lines])
-        return self.newline.join([""] * bool(self.text) + [*lines, ""])
+        return self.newline.join(["", *lines, ""] if self.text else [*lines, ""])
 
-    def _room_of(self, statement: _Statement) -> tuple[int, int]:
-        """A header takes the empty line above it along."""
+    def _span_to_cut(self, statement: _Statement) -> tuple[int, int]:
+        """Return a statement's span, which for a header includes the blank line above."""
         has_gap = not statement.data and self.text.endswith("\n" + self.newline, 0, statement.start)
-        return statement.start - len(self.newline) * has_gap, statement.end
+        return statement.start - (len(self.newline) if has_gap else 0), statement.end
 
 
 def _statements_in(text: str) -> Iterator[_Statement]:
-    """In valid TOML, a statement ends with the first line that leaves no bracket open."""
+    """Split valid TOML into statements. Each ends at the first line with no bracket open."""
     table: Keys = ()
     start = depth = 0
     for token in _TOKEN.finditer(text):
-        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
         if depth or token[0] not in ("\n", ""):
             continue
         source = text[start : token.end()]
@@ -140,7 +144,7 @@ def _statements_in(text: str) -> Iterator[_Statement]:
 
 
 def _sole_keys(data: Any) -> Keys:
-    """The keys that lead down for as long as there is no other."""
+    """Return the path of keys through nested mappings that have only one key each."""
     if not isinstance(data, dict) or len(data) != 1:
         return ()
     [(key, value)] = data.items()

@@ -1,4 +1,4 @@
-"""Checks of everything that gitmem depends on, each with what to do about it."""
+"""`gitmem doctor`: checks of everything that gitmem depends on, each with a hint."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from gitmem.store.store import Store
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
-    """`status` is ok, warning or error."""
+    """The result of one check. `status` is ok, warning or error."""
 
     name: str
     status: str
@@ -29,6 +29,7 @@ class Check:
     hint: str = ""
 
 
+# A check's status, message and hint.
 Verdict = tuple[str, str, str]
 
 
@@ -57,7 +58,8 @@ def _git(store: Store) -> Verdict:
     if not store.state.git_dir_is_writable:
         message = f"the git directory is read-only; the cache is in {store.state.folder}"
         return "warning", message, "Learnings are written, and committed once it can be written."
-    if (lock := store.repo.git_dir / "index.lock").exists():
+    lock = store.repo.git_dir / "index.lock"
+    if lock.exists():
         return "warning", "index.lock is held", f"If no git command is running, delete {lock}."
     return "ok", store.repo.ask("--version") or "git", ""
 
@@ -78,23 +80,23 @@ def _commits(store: Store) -> Verdict:
     if not has_identity(store.repo):
         hint = "Set user.name and user.email with `git config`."
         return "warning", "git has no identity, so commits are deferred", hint
-    if reason := reason_to_defer(store.repo):
+    reason = reason_to_defer(store.repo)
+    if reason:
         return "warning", f"commits are deferred: {reason}", "They follow with a later write."
-    if pending := pending_paths(store):
+    pending = pending_paths(store)
+    if pending:
         return "warning", f"{count(len(pending), 'file')} pending", "Run `gitmem commit`."
     return "ok", "nothing is pending", ""
 
 
 def _hooks(store: Store) -> Verdict:
     states = hook_states(store.repo)
-    if missed := [state.name for state in states if not state.reached]:
-        reached = ", ".join(state.name for state in states if state.reached)
-        message = f"not reached: {', '.join(missed)}" + f"; reached: {reached}" * bool(reached)
-        return (
-            "warning",
-            message,
-            "They are optional. `gitmem hooks install` adds them, or says how.",
-        )
+    missed = ", ".join(state.name for state in states if not state.reached)
+    reached = ", ".join(state.name for state in states if state.reached)
+    if missed:
+        message = f"not reached: {missed}" + (f"; reached: {reached}" if reached else "")
+        hint = "They are optional. `gitmem hooks install` adds them, or says how."
+        return "warning", message, hint
     return "ok", "all are reached", ""
 
 

@@ -1,4 +1,4 @@
-"""Reading the notes: the user's own, then the project's."""
+"""Reading the workspace notes, the user's and then the project's, and quoting them."""
 
 import os
 import re
@@ -13,6 +13,7 @@ from gitmem.git.worktree import sparse_files
 from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model import limits
 from gitmem.model.errors import GitmemError
+from gitmem.model.quoting import as_data
 from gitmem.model.text import one_line
 from gitmem.store import layout
 from gitmem.store.store import Store
@@ -22,14 +23,14 @@ FIRST = "AGENT"
 MOST_LINES = 200
 SCAN_START, SCAN_END = "<!-- gitmem:scan:start -->", "<!-- gitmem:scan:end -->"
 _ORDER = ("agent", "architecture", "conventions", "domain", "workflows")
-_MOST = 500
+_MAX_NOTES = 500
 
 
 @dataclass(frozen=True, kw_only=True)
 class Note:
-    """`name` lacks the .md, and `path` is from the root of the tier.
+    """A workspace note. `name` has no .md, and `path` is relative to the tier's root.
 
-    From a search, `text` is the section that fits, and `relevance` says how well.
+    In a search result, `text` is the matching section and `relevance` is its score.
     """
 
     name: str
@@ -41,7 +42,7 @@ class Note:
 
     @property
     def title(self) -> str:
-        """Unique among both tiers' notes."""
+        """The name, with `user:` in front for the user's own notes."""
         return f"user:{self.name}" if self.tier == "user" else self.name
 
 
@@ -50,66 +51,84 @@ def read_notes(project: Store) -> list[Note]:
     if project.rights.reaches("user") and uses_user_tier(project):
         folder = user_folder()
         if folder.resolve() != project.repo.root.resolve():
-            paths, read = _in_order(_files_in(folder)), partial(_read_own, folder)
+            paths, read = _in_order(_files_in(folder)), partial(_read_user_note, folder)
             notes += (note for note, _ in _notes_in(project, "user", paths, read))
     if project.rights.reaches("project"):
-        notes += _projects_notes(project)
+        notes += _project_notes(project)
     return [note for note in notes if note.reviewed or not project.config.recall_reviewed_only]
 
 
 def without_comments(text: str) -> str:
-    """A reviewer of the rendered page does not see them, so neither does an agent."""
+    """Remove HTML comments. Reviewers do not see them rendered, so agents must not either."""
     return re.sub(r"(?s)<!--.*?-->[ \t]*\n?|(<!--.*)", r"\1", text)
 
 
+def cleaned(note: Note, text: str) -> Note:
+    """Return the note with this text, made safe for an agent and without comments."""
+    return replace(note, text=as_data(without_comments(text)).strip())
+
+
+def quoted(note: Note, text: str, labels: list[str]) -> str:
+    """Format a note's text as a block quote, under a line with its name and labels."""
+    if not note.reviewed:
+        labels = ["unreviewed", *labels]
+    if note.tier == "user":
+        labels = ["the user's own", *labels]
+    label = f" [{', '.join(labels)}]" if labels else ""
+    lines = (f"> {line}" for line in text.splitlines() if line.strip())
+    return "\n".join([f"Note {one_line(as_data(note.name))}.md{label}:", *lines])
+
+
 def with_scanned_replaced(text: str, replacement: Callable[[str], str]) -> str:
-    """For each block that `scan` wrote. One that is never closed ends the search."""
+    """Replace each block that `scan` wrote, up to the first that is never closed."""
     blocks = f"(?s){SCAN_START}.*?{SCAN_END}|({SCAN_START}.*)"
     return re.sub(blocks, lambda block: block[1] or replacement(block[0]), text)
 
 
 def find_note(project: Store, name: str) -> Note:
-    """The project's goes before the user's of the same name."""
+    """Return the note with this name. The project's is preferred to the user's."""
     if not project.rights.reaches("user"):
         project.rights.require("project")
     notes = read_notes(project)[::-1]
     wanted = re.sub(r"(?i)\.md$", "", name.strip().removeprefix(f"{layout.WORKSPACE}/"))
-    if like := [n for n in notes if wanted.lower() in (n.title.lower(), n.name.lower())]:
-        return next((note for note in like if note.title == wanted), like[0])
+    matches = [note for note in notes if wanted.lower() in (note.title.lower(), note.name.lower())]
+    if matches:
+        return next((note for note in matches if note.title == wanted), matches[0])
     names = one_line(", ".join(note.title for note in notes[::-1]), 300)
     hint = f"There are: {names}." if notes else "There are no notes yet."
     raise GitmemError("not_found", f"no note is named {one_line(name, 70)!r}", hint)
 
 
 def note_paths(store: Store) -> list[str]:
-    """In their order, with those that a sparse checkout hides. Raises if the folder is a link."""
+    """List the notes' paths in order, even outside a sparse checkout. Raise if behind a link."""
     layout.inside(store.repo.root, layout.WORKSPACE)
     return _in_order([*_files_in(store.repo.root), *sparse_files(store.repo, layout.WORKSPACE)])
 
 
 def path_named(paths: Sequence[str], name: str) -> str | None:
-    """In this letter case, or else in any, as not every system can check out two such files."""
-    like = [path for path in paths if _stem_of(path).lower() == name.lower()]
-    return min(like, key=lambda path: _stem_of(path) != name, default=None)
+    """Find a note's path by name, preferring the exact case. Some disks ignore case."""
+    matches = [path for path in paths if _stem_of(path).lower() == name.lower()]
+    return min(matches, key=lambda path: _stem_of(path) != name, default=None)
 
 
-def _projects_notes(project: Store) -> list[Note]:
+def _project_notes(project: Store) -> list[Note]:
     try:
-        own = list(_notes_in(project, "project", note_paths(project), project.read))
+        found = list(_notes_in(project, "project", note_paths(project), project.read))
     except GitmemError as error:
         project.reporter.notice(f"Skipped the notes: {error}.")
         return []
-    blobs = {note.path: blob_id(data, project.repo.object_format) for note, data in own}
-    default = project.refs().default if own else None
+    blobs = {note.path: blob_id(data, project.repo.object_format) for note, data in found}
+    default = project.refs().default if found else None
     reviewed = unchanged_in_commit(project, default.tip if default else None, blobs, on_disk=True)
-    return [replace(note, reviewed=note.path in reviewed) for note, _ in own]
+    return [replace(note, reviewed=note.path in reviewed) for note, _ in found]
 
 
 def _notes_in(
     project: Store, tier: str, paths: Sequence[str], read: Callable[[str], bytes | None]
 ) -> Iterator[tuple[Note, bytes]]:
+    """Yield each note with its bytes, and skip with a notice those that cannot be read."""
     taken = set()
-    for path in paths[:_MOST]:
+    for path in paths[:_MAX_NOTES]:
         try:
             data = read(path) or b""
             if len(data) > limits.FILE_BYTES:
@@ -119,14 +138,14 @@ def _notes_in(
         except (GitmemError, OSError) as error:
             project.reporter.notice(f"Skipped the note {path}: {error}.")
         else:
-            # What an agent was told goes by name, so agent.md must not pass for AGENT.md too.
+            # The delivery log goes by name, so agent.md and AGENT.md must not share one.
             name = _stem_of(path) if _name_of(path) in taken else _name_of(path)
             taken.add(name)
             yield Note(name=name, tier=tier, path=path, text=text), data
 
 
-def _read_own(folder: Path, path: str) -> bytes:
-    """The user may link their own notes to their dotfiles. A clone's links lead anywhere."""
+def _read_user_note(folder: Path, path: str) -> bytes:
+    """Read one of the user's own notes. Unlike a clone's, it may be a link, as to dotfiles."""
     with (folder / path).open("rb") as file:
         return file.read(limits.FILE_BYTES + 1)
 
@@ -139,7 +158,7 @@ def _files_in(root: Path) -> Iterator[str]:
 
 
 def _in_order(paths: Iterable[str]) -> list[str]:
-    return sorted({p for p in paths if p.lower().endswith(".md") and "/." not in p}, key=_place)
+    return sorted({p for p in paths if p.lower().endswith(".md") and "/." not in p}, key=_sort_key)
 
 
 def _stem_of(path: str) -> str:
@@ -150,6 +169,6 @@ def _name_of(path: str) -> str:
     return FIRST if _stem_of(path).upper() == FIRST else _stem_of(path)
 
 
-def _place(path: str) -> tuple[int, str, str]:
+def _sort_key(path: str) -> tuple[int, str, str]:
     name = _name_of(path).lower()
     return _ORDER.index(name) if name in _ORDER else len(_ORDER), name, path

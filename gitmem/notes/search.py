@@ -1,4 +1,4 @@
-"""Finding the parts of the notes that fit a query."""
+"""Searching the sections of the workspace notes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -30,12 +30,14 @@ def search_notes(
 
 
 def _parts_of(text: str) -> Iterator[tuple[str, str]]:
-    """Sections, and the long ones in runs of lines."""
+    """Yield each section's heading and text. Long ones are split, and empty ones skipped."""
     text = without_comments(text)
     for section in sections_of(text):
         lines = text[section.start : section.end].strip().splitlines()
         part = ""
-        for line in lines if len(lines) > bool(section.level) else ():
+        if section.level and len(lines) == 1:
+            continue
+        for line in lines:
             if len(part) > _PART_CHARACTERS // 4 and len(part) + len(line) > _PART_CHARACTERS:
                 yield section.title, part.strip()
                 part = ""

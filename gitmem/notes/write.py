@@ -1,4 +1,4 @@
-"""Changing a note."""
+"""Creating and editing a workspace note."""
 
 import re
 from dataclasses import asdict
@@ -11,13 +11,7 @@ from gitmem.model import limits
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
 from gitmem.model.text import one_line
-from gitmem.notes.read import (
-    FIRST,
-    MOST_LINES,
-    note_paths,
-    path_named,
-    with_scanned_replaced,
-)
+from gitmem.notes.read import FIRST, MOST_LINES, note_paths, path_named, with_scanned_replaced
 from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.save import edited_by_hand, save
@@ -31,22 +25,23 @@ _RESERVED_ON_WINDOWS = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)"
 def write_note(
     project: Store, name: str, text: str, *, section: str | None, replace: bool, scope: str
 ) -> FilesResult:
-    """`text` is added at the end, or takes the place of a `section`, or `replace`s all."""
+    """Append `text` to a note, or put it in place of a `section`, or `replace` the whole note."""
     if name.startswith("user:"):
         name, scope = name.removeprefix("user:"), "user"
     check_scope(scope, ("project", "user"))
     project.rights.require(scope)
     name, section = name.strip().removesuffix(".md"), section and one_line(section).lstrip("# ")
-    _check(name, f"{section or ''}\n{text}")
+    _validate(name, f"{section or ''}\n{text}")
     store = tier_to_write(project, scope)
     path = path_named(note_paths(store), name) or _new_path(name)
     with write_lock(store):
         before = store.read(path)
         old, encoding = decode(before) if before else ("", Encoding())
         plain, text = old.replace("\r\n", "\n"), "\n".join(text.strip().splitlines())
-        new, lost = (
-            (f"{text}\n", plain) if replace and not section else _with_text(plain, text, section)
-        )
+        if replace and not section:
+            new, lost = f"{text}\n", plain
+        else:
+            new, lost = _with_text(plain, text, section)
         data = encoding.encode(new.replace("\n", "\r\n") if "\r\n" in old else new)
         if data == before:
             return FilesResult(reason="the note says this already")
@@ -70,7 +65,7 @@ def _new_path(name: str) -> str:
     return f"{layout.WORKSPACE}/{FIRST if name.upper() == FIRST else name}.md"
 
 
-def _check(name: str, text: str) -> None:
+def _validate(name: str, text: str) -> None:
     if not text.strip():
         raise invalid("schema", "is empty", "To remove a note, delete its file.", field="text")
     check_prose(f"{name}\n{text}", "text")
@@ -80,17 +75,17 @@ def _check(name: str, text: str) -> None:
 
 
 def _with_text(old: str, text: str, section: str | None) -> tuple[str, str]:
-    """The new note, and what it no longer has. The block that `scan` keeps is not touched."""
+    """Return the edited note and the text that it lost. `scan`'s block is not touched."""
     masked = with_scanned_replaced(old, lambda block: "# " + "-" * (len(block) - 2))
     sections = list(sections_of(masked))
-    own = next((s for s in sections if section and s.title.lower() == section.lower()), None)
-    if own is None:
+    found = next((s for s in sections if section and s.title.lower() == section.lower()), None)
+    if found is None:
         addition = f"## {section}\n\n{text}" if section else text
         if f"\n{addition}\n" in f"\n{old}\n":
             return old, ""
         return f"{old.rstrip()}\n\n{addition}\n".lstrip("\n"), ""
-    later = (s.start for s in sections if s.start > own.start and s.level <= own.level)
+    later = (s.start for s in sections if s.start > found.start and s.level <= found.level)
     end = next(later, len(old))
-    heading, _, body = old[own.start : end].partition("\n")
-    gap = "\n" * (end < len(old))
-    return f"{old[: own.start]}{heading}\n\n{text}\n{gap}{old[end:]}", body
+    heading, _, body = old[found.start : end].partition("\n")
+    gap = "\n" if end < len(old) else ""
+    return f"{old[: found.start]}{heading}\n\n{text}\n{gap}{old[end:]}", body

@@ -121,10 +121,8 @@ def _score_contenders(
     for document in sorted(contenders, key=catalog.path):
         candidate = score_entry(catalog.entry(document))
         if candidate.entry.id in members or not objection(candidate, store.config):
-            found[candidate.entry.id], blobs[candidate.entry.path] = (
-                candidate,
-                catalog.blob(document),
-            )
+            found[candidate.entry.id] = candidate
+            blobs[candidate.entry.path] = catalog.blob(document)
     return found | {id: score_entry(entry) for id, entry in named.items()}, blobs
 
 
@@ -141,12 +139,10 @@ def _eligible(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candida
     committed = unchanged_in_commit(store, site.commit, blobs, on_disk=on_disk)
     allowed = {}
     for id, candidate in found.items():
-        path = candidate.entry.path
+        path, required = candidate.entry.path, committed if candidate.is_pinned else reviewed
         if id in members and id not in named and path not in committed:
             allowed[id] = candidate._replace(entry=_with_committed_text(site, candidate.entry))
-        elif (
-            id in named or id in members or path in (committed if candidate.is_pinned else reviewed)
-        ):
+        elif id in named or id in members or path in required:
             allowed[id] = candidate
     return allowed
 

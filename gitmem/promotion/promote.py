@@ -131,9 +131,7 @@ def _with_promotion(
 
 def _check_pins_fit(store: Store, planned: Plan, drafts: Sequence[Draft]) -> None:
     """Refuse a new pin that exceeds the budget, and warn of older ones that do."""
-    for entry in (
-        candidate.entry for candidate in planned.selection.omitted if candidate.is_pinned
-    ):
+    for entry in [left.entry for left in planned.selection.omitted if left.is_pinned]:
         message = f"{entry.id} does not fit the budget of {store.config.promote_budget:,} bytes"
         hint = f"Demote another pinned learning, or raise promote_budget in {layout.CONFIG}."
         if any(entry.id == draft.entry.id for draft in drafts):
@@ -164,35 +162,31 @@ def _apply(
     local = site.never_committed([*patches, *(entry.path for entry, _ in drafts)])
     old = {path: site.committed.read(path) for path in patches if path not in local}
     patches = {path: patches[path] for path, data in old.items() if patches[path](data) != data}
-    learnings = {entry.path: data for entry, data in drafts if entry.path not in local}
-    unsaved = set() if branch else uncommitted(store, list(learnings))
-    learnings = {
-        path: data for path, data in learnings.items() if path in changed or path in unsaved
-    }
-    if not (patches or learnings or changed):
+    edits = {entry.path: data for entry, data in drafts if entry.path not in local}
+    unsaved = set() if branch else uncommitted(store, list(edits))
+    edits = {path: data for path, data in edits.items() if path in changed or path in unsaved}
+    if not (patches or edits or changed):
         return Saved(reason="the instruction files are up to date")
     paths = [*patches, *(path for path in changed if path in local)]
     changes = planned.changes or [
         Change(path=path, action="refresh", summary="the promoted learnings") for path in paths
     ]
     if branch:
-        return propose(
-            store, branch, changes, learnings, patches=patches, trailers=planned.trailers
-        )
-    reason = obstacle(store, []) if patches or learnings else None
+        return propose(store, branch, changes, edits, patches=patches, trailers=planned.trailers)
+    reason = obstacle(store, []) if patches or edits else None
     if reason:
         raise GitmemError("unsafe_state", f"nothing was changed: {reason}", "Try again afterwards.")
     assert isinstance(site.files, WorkFiles)
     before = {path: site.files.read(path) for path in changed if path not in site.files.hidden}
-    after = {path: changed[path] for path in (*before, *learnings.keys() & changed.keys())}
+    after = {path: changed[path] for path in (*before, *edits.keys() & changed.keys())}
     commit = None
-    with written_for_commit(store, before, after, [*patches, *learnings]):
-        if patches or learnings:
+    with written_for_commit(store, before, after, [*patches, *edits]):
+        if patches or edits:
             message = commit_message(store.config.commit_subject, changes, planned.trailers)
-            commit = commit_paths(store.repo, list(learnings), message, patches)
-    forget_pending(store, list(learnings))
+            commit = commit_paths(store.repo, list(edits), message, patches)
+    forget_pending(store, list(edits))
     audit_changes(store, changes, commit)
-    if learnings:
+    if edits:
         write_anchored_files(store)
     if commit:
         if local.intersection(changed):

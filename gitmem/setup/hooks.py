@@ -31,10 +31,9 @@ class HookEntries:
     def hand_written(self) -> list[Keys]:
         """Return the keys of the entries that run gitmem in the user's own way."""
         call = re.compile(rf"\bgitmem(?:\.exe)?['\"]? (?:-C \S+ )?hook {self._client.name}\b")
+        calls = [keys for keys, lines in self._entries() if any(map(call.search, lines))]
         generated = self._generated()
-        return [
-            k for k, lines in self._entries() if k not in generated and any(map(call.search, lines))
-        ]
+        return [keys for keys in calls if keys not in generated]
 
     def has_guard(self) -> bool:
         ours = self.all()
@@ -42,13 +41,11 @@ class HookEntries:
 
     def add(self, program: str, *, guard: bool) -> None:
         """Add the missing entries, and update nothing but the command line of generated ones."""
-        document, client = self._document, self._client
-        if client.hooks_version:
-            if document.data.get("version", client.hooks_version) != client.hooks_version:
-                raise document.invalid(
-                    ("version",), f"only version {client.hooks_version} is known"
-                )
-            document.put(("version",), client.hooks_version)
+        document, client, version = self._document, self._client, self._client.hooks_version
+        if version:
+            if document.data.get("version", version) != version:
+                raise document.invalid(("version",), f"only version {version} is known")
+            document.put(("version",), version)
         for hook in client.hooks:
             if hook.kind == "before" and not (guard or client.takes_context_before_tool):
                 self._remove_from(hook.event)

@@ -1,4 +1,4 @@
-"""Where things are under .trw/, which gitmem shares with another tool."""
+"""The paths under .trw/, a folder that gitmem shares with the tool TRW."""
 
 import posixpath
 from pathlib import Path
@@ -33,7 +33,7 @@ def schema_link(name: str, from_file: str) -> str:
 
 
 def is_other_tools(name: str) -> bool:
-    """Whether a name directly under the learnings folder belongs to TRW."""
+    """Return whether a name directly under the learnings folder belongs to TRW."""
     return name in _OTHER_TOOLS
 
 
@@ -52,7 +52,7 @@ def is_learning_path(path: str) -> bool:
 
 
 def inside(root: Path, path: str) -> Path:
-    """The file at a path of ours. A cloned link could lead anywhere, so none is followed."""
+    """Join a path to the root. Raise if it has a symbolic link, which could lead anywhere."""
     target = root.resolve()
     for step in path.split("/"):
         target /= step
