@@ -1,4 +1,4 @@
-"""`gitmem setup`: choose the clients, add gitmem to their settings or remove it, and report."""
+"""`gitmem setup`: choose the clients, edit their settings, and report what changed."""
 
 import os
 import shutil
