@@ -1,4 +1,4 @@
-"""The build gate: a command of the user's whose success vouches for the work."""
+"""The build gate: the user's build or test command, which `deliver` runs first."""
 
 import subprocess
 import tempfile
@@ -13,7 +13,7 @@ _TAIL_BYTES, _TAIL_LINES = 4000, 20
 
 @dataclass(frozen=True, kw_only=True)
 class Gate:
-    """`status` is passed, failed or skipped. `output` is the end of a failed command's."""
+    """The gate's result: `status` is passed, failed or skipped. `output` is a failure's tail."""
 
     status: str
     command: str | None = None
@@ -23,12 +23,12 @@ class Gate:
 
 
 def run_gate(store: Store, command: str | None) -> Gate:
-    # From git's config, never the repository's: a clone must not bring a command to run.
+    """Run `command`, or git's gitmem.check. No committed file may name a command to run."""
     command = (command or store.repo.config.get("gitmem.check", "")).strip()
     if not command:
         return Gate(status="skipped")
     started = time.monotonic()
-    # A pipe would stay open for as long as any server that the command starts.
+    # Use a file: a pipe would stay open as long as any server that the command starts.
     with tempfile.TemporaryFile() as output:
         code = subprocess.call(
             command,

@@ -1,4 +1,4 @@
-"""The end of a piece of work."""
+"""The steps of `deliver`: run the gate, credit, commit, promote and close the session."""
 
 import time
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class OutdatedNote:
 
 @dataclass(frozen=True, kw_only=True)
 class Delivery:
-    """`new` and `updated` count this session's learnings since it last delivered.
+    """The result of `deliver`. `new` and `updated` count since the session's last one.
 
     `candidates` would be promoted on the default branch. `paths` are the instruction files that
     changed, and `commits` those made on the branch.
@@ -70,18 +70,19 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
             "--applied counts only with a passing build gate. "
             "Give --check CMD, or set one: git config gitmem.check CMD"
         )
-    if user := existing_tier(project, "user"):
+    user = existing_tier(project, "user")
+    if user:
         _commit_deferred(user)
         commit_events(user)
     deferred = _commit_deferred(project)
     keep_pushed_evidence(project)
     events_commit = commit_events(project)
     ok = gate.status != "failed"
-    here = _promotes_here(project)
+    here = _should_promote(project)
     promotion = _promote(project, dry_run=not here) if ok else PromotionResult()
-    new, updated = _tally(project)
+    new, updated = _count_writes(project)
     closed = ok and project.session.is_named
-    discarded = _close(project) if closed else 0
+    discarded = _close_session(project) if closed else 0
     audit(project, "deliver" if ok else "fail to deliver", ids=list(credited))
     return Delivery(
         gate=gate,
@@ -108,7 +109,7 @@ def _commit_deferred(store: Store) -> str | None:
         return None
 
 
-def _promotes_here(project: Store) -> bool:
+def _should_promote(project: Store) -> bool:
     config, default = project.config, project.refs().default
     on_default = default is not None and project.repo.branch() == default.name
     here = {"always": True, "never": False}.get(config.promote_on_deliver, on_default)
@@ -123,7 +124,8 @@ def _promote(project: Store, *, dry_run: bool) -> PromotionResult:
         return PromotionResult()
 
 
-def _tally(project: Store) -> tuple[int, int]:
+def _count_writes(project: Store) -> tuple[int, int]:
+    """Count the learnings that the session added and changed since it last delivered."""
     new, learned, changed = 0, set[str](), set[str]()
     for note in project.session.notes():
         if note.action == "deliver":
@@ -136,8 +138,8 @@ def _tally(project: Store) -> tuple[int, int]:
     return new, len(changed)
 
 
-def _close(project: Store) -> int:
-    """Returns how many of the session's own learnings go with it."""
+def _close_session(project: Store) -> int:
+    """Close the session, and return how many session-tier learnings that discards."""
     if "session" not in project.rights.tiers:
         return 0
     own = existing_tier(project, "session")

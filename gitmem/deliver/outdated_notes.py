@@ -1,4 +1,4 @@
-"""The notes that a session's changes may have made untrue."""
+"""Finding the workspace notes that a session's changes may have made untrue."""
 
 import os
 import time
@@ -17,27 +17,26 @@ _UNKNOWN_START_SECONDS = 12 * 3600
 
 
 def outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
-    if not (notes := [note for note in read_notes(project) if note.tier == "project"]):
+    """Return the notes that name a changed path, or that `scan` would now rewrite."""
+    notes = [note for note in read_notes(project) if note.tier == "project"]
+    if not notes:
         return ()
     began = project.session.began() if project.session.is_named else None
     since = began or time.time() - _UNKNOWN_START_SECONDS
     changes = {*changed_paths(project.repo), *paths_changed_since(project.repo, since)}
-    changed = _by_spelling(project, [p for p in changes if not p.startswith(f"{layout.TRW}/")])
-    reasons = {n.path: reason for n in notes if (reason := _names_a_change(project, n, changed))}
+    changed = _change_times(project, [p for p in changes if not p.startswith(f"{layout.TRW}/")])
+    reasons = {note.path: _changed_mention(project, note, changed) for note in notes}
     if changed and any(SCAN_START in note.text for note in notes):
-        from gitmem.scan.scan import scan
+        from gitmem.scan.scan import scan  # Slow to import, and seldom needed.
 
         for path in scan(project, dry_run=True, commit=False).paths:
-            reasons.setdefault(path, "`gitmem scan` would now write it differently")
-    return tuple(
-        OutdatedNote(path=note.path, reason=reasons[note.path])
-        for note in notes
-        if note.path in reasons
-    )
+            reasons[path] = reasons.get(path) or "`gitmem scan` would now write it differently"
+    outdated = [note.path for note in notes if reasons[note.path]]
+    return tuple(OutdatedNote(path=path, reason=reasons[path]) for path in outdated)
 
 
-def _by_spelling(project: Store, paths: Sequence[str]) -> dict[str, float]:
-    """Each way to name one of these or a folder above it, with the time of its last change."""
+def _change_times(project: Store, paths: Sequence[str]) -> dict[str, float]:
+    """Map each path, its file name and its folders to the time of their last change."""
     times: dict[str, float] = {}
     for path in paths:
         steps, modified = path.split("/"), _modified(project, path)
@@ -47,7 +46,8 @@ def _by_spelling(project: Store, paths: Sequence[str]) -> dict[str, float]:
     return times
 
 
-def _names_a_change(project: Store, note: Note, changes: Mapping[str, float]) -> str | None:
+def _changed_mention(project: Store, note: Note, changes: Mapping[str, float]) -> str:
+    """Say which path in the note changed after the note did, or return ""."""
     written = _modified(project, note.path)
 
     def if_changed(name: str) -> str | None:
@@ -55,7 +55,7 @@ def _names_a_change(project: Store, note: Note, changes: Mapping[str, float]) ->
         return name if changes.get(name, -1) >= written else None
 
     name = next(mentioned(with_scanned_replaced(note.text, lambda _: ""), if_changed), None)
-    return name and f"it speaks of {one_line(name, 80)}, which has changed"
+    return f"it speaks of {one_line(name, 80)}, which has changed" if name else ""
 
 
 def _modified(project: Store, path: str) -> float:

@@ -1,4 +1,4 @@
-"""The state of the indexes, and rebuilding them on request."""
+"""The work behind `index` and `embed`, and the state that they report."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,7 @@ from gitmem.index.connection import EMBEDDING_TABLES
 from gitmem.index.transaction import current_transaction, transaction
 from gitmem.model.errors import GitmemError
 from gitmem.search.embedding.embedder import Embedder
-from gitmem.search.embedding.settings import (
-    choose_embedder,
-    embedder_if_working,
-    embedder_setting,
-)
+from gitmem.search.embedding.settings import choose_embedder, embedder_if_working, embedder_setting
 from gitmem.search.update import update_indexes
 from gitmem.search.vectors import delete_vectors, vector_index
 from gitmem.store.store import Store
@@ -19,7 +15,7 @@ from gitmem.store.store import Store
 
 @dataclass(frozen=True, kw_only=True)
 class IndexState:
-    """`model` is None when search has keywords alone. `computed` counts this call's vectors."""
+    """The index's counts. `model` is None for keyword search; `computed` is new vectors."""
 
     learnings: int
     skipped: int
@@ -42,6 +38,7 @@ def index(store: Store, *, rebuild: bool, at: str | None) -> IndexState:
 
 
 def embed(store: Store, override: str | None, *, everything: bool) -> IndexState:
+    """Fetch the model and compute missing vectors. `override` names another embedder."""
     embedder = choose_embedder(store, override, fetch=True)
     if embedder is None and override == "local":
         hint = "Unset GITMEM_MODEL or gitmem.model, or give it a model's name."
@@ -58,7 +55,7 @@ def embed(store: Store, override: str | None, *, everything: bool) -> IndexState
 
 
 def index_state(store: Store, override: str | None = None) -> IndexState:
-    """Downloads nothing and embeds nothing."""
+    """Return the state without downloading or embedding anything."""
     embedder = choose_embedder(store, override) if override else embedder_if_working(store)
     return _state(store, override, embedder, 0, None)
 

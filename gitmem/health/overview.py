@@ -1,4 +1,4 @@
-"""A store at a glance, as far as the caller may see it."""
+"""The counts in the web pages' header, limited to what the caller may see."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ _DAY_SECONDS = 24 * 3600
 
 @dataclass(frozen=True, kw_only=True)
 class Overview:
-    """Counts are of active learnings; the wiki's source material counts as that type too.
+    """Counts of active learnings. The wiki's source material also counts as type wiki.
 
     `streak` is the days in a row, up to today or yesterday, with a use or a new learning.
     `drafts` has the title of each page that the last dry run of the wiki would have changed.
@@ -41,12 +41,13 @@ def overview(project: Store) -> Overview:
     sees_all = project.rights.partitions_in("project") is None
     by_type, by_tier, days = Counter[str](), Counter[str](), set[date]()
     for store in stores_of(project):
-        types, for_wiki, active_days = _tally(store, with_event_days=sees_all)
+        types, for_wiki, active_days = _count_active(store, event_days=sees_all)
         by_tier[store.tier] += types.total()
         if store is project:
             types["wiki"] = len(for_wiki)
         by_type += types
-        days |= set() if store.source else active_days
+        if not store.source:
+            days |= active_days
     synthesized, drafts = last_run(project) if sees_all else (None, {})
     return Overview(
         by_type=dict(by_type.most_common()),
@@ -61,7 +62,7 @@ def overview(project: Store) -> Overview:
 
 
 @transaction
-def _tally(store: Store, *, with_event_days: bool) -> tuple[Counter[str], set[int], set[date]]:
+def _count_active(store: Store, *, event_days: bool) -> tuple[Counter[str], set[int], set[date]]:
     """Return the active learnings by type, the wiki's source material, and the days of activity."""
     usage = open_usage(store)
     catalog = usage.catalog
@@ -69,7 +70,7 @@ def _tally(store: Store, *, with_event_days: bool) -> tuple[Counter[str], set[in
     types = Counter({name: len(own & active) for name, own in catalog.facet_values("type")})
     created = {max(catalog.created[document], 0) // _DAY_SECONDS for document in catalog.documents}
     days = {date(1970, 1, 1) + timedelta(days=day) for day in created}
-    if with_event_days:
+    if event_days:
         days.update(map(date.fromisoformat, usage.days))
     return types, material(usage) & active, days
 

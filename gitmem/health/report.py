@@ -1,4 +1,4 @@
-"""What in a store needs somebody's attention."""
+"""The report behind the /health page: promotion, and learnings that need attention."""
 
 import heapq
 from dataclasses import dataclass
@@ -24,10 +24,11 @@ _FADING_WITHIN = 0.15
 
 @dataclass(frozen=True, kw_only=True)
 class HealthReport:
-    """A promotion now would add `ready` and drop `leaving`; `waiting` would not fit.
+    """The learnings that need attention, and the promotion budget in bytes.
 
-    `rising` are short of the threshold. The budget is in bytes. `fading` are near the pruning
-    threshold or under it, the lowest first. `block_fault` says why nothing can be promoted.
+    Promoting now would add `ready` and drop `leaving`; `waiting` would not fit, and `rising` are
+    below the threshold. `fading` are near or below the pruning threshold, the lowest first.
+    `block_fault` says why nothing can be promoted.
     """
 
     budget: int
@@ -54,56 +55,51 @@ def health_report(store: Store) -> HealthReport:
         chosen, omitted = ([one.entry.id for one in group] for group in selection)
     except GitmemError as error:
         fault = f"{error.message}. {error.hint}"
-    rising, fading = _on_the_move(store, {*chosen, *omitted})
+    rising, fading = _rising_and_fading(store, {*chosen, *omitted})
     stale = _stale(store)
     named = {*members, *chosen, *omitted, *rising, *stale}
     hits = {hit.entry.id: hit for hit in hits_with_ids(store, named, status="all")}
-    tidying = consolidate(store, (), apply=False, related=False, branch=None)
+    consolidation = consolidate(store, (), apply=False, related=False, branch=None)
 
-    def of(ids: list[str]) -> tuple[Hit, ...]:
+    def hits_of(ids: list[str]) -> tuple[Hit, ...]:
         return tuple(hits[id] for id in ids if id in hits)
 
     lines = sum(map(size_of, members.values()))
     return HealthReport(
         budget=budget,
-        budget_used=lines and lines + budget - room_for_lines(budget),
-        promoted=of([id for id in members if id in chosen]),
-        ready=of([id for id in chosen if id not in members]),
-        waiting=of([id for id in omitted if id not in members]),
-        leaving=of([id for id in members if id not in chosen]),
-        rising=of(rising),
+        budget_used=lines + budget - room_for_lines(budget) if lines else 0,
+        promoted=hits_of([id for id in members if id in chosen]),
+        ready=hits_of([id for id in chosen if id not in members]),
+        waiting=hits_of([id for id in omitted if id not in members]),
+        leaving=hits_of([id for id in members if id not in chosen]),
+        rising=hits_of(rising),
         block_fault=fault,
         stale=tuple((hits[id], finding) for id, finding in stale.items() if id in hits),
         fading=fading,
-        duplicates=tidying.duplicates,
-        contradictions=tidying.contradictions,
+        duplicates=consolidation.duplicates,
+        contradictions=consolidation.contradictions,
     )
 
 
 def _stale(store: Store) -> dict[str, Finding]:
-    """Only these are verified, as tracing every glob that matches nothing takes long."""
+    """Verify only the stale learnings, since tracing every unmatched glob is slow."""
     anchored = hits_having(store, {"anchor": ()})
-    if not (paths := [hit.entry.path for hit in anchored if hit.stale]):
+    paths = [hit.entry.path for hit in anchored if hit.stale]
+    if not paths:
         return {}
     findings = verify(store, paths, fix=False, confirm=False, commit=False).findings
     return {finding.id: finding for finding in findings if finding.kind == "stale" and finding.id}
 
 
 @transaction
-def _on_the_move(store: Store, placed: set[str]) -> tuple[list[str], tuple[Faded, ...]]:
+def _rising_and_fading(store: Store, placed: set[str]) -> tuple[list[str], tuple[Faded, ...]]:
     usage = open_usage(store)
     catalog = usage.catalog
     entries = (catalog.entry(document) for document in catalog.having("status", "active"))
     scored = [Faded(entry=e, impact=usage.impact(e)) for e in entries if e.id not in placed]
     scored.sort(key=lambda one: (one.impact, one.entry.id))
-    risen = (one for one in scored if one.impact > STARTING_RANGE[1])
-    rising = heapq.nlargest(
-        _RISING, (one for one in risen if one.entry.promotion != "never"), key=lambda o: o.impact
-    )
-    fading = (
-        one
-        for one in scored
-        if one.impact < usage.config.prune_below + _FADING_WITHIN
-        if severity_of(one.entry) not in ("high", "critical")
-    )
+    risen = (s for s in scored if s.impact > STARTING_RANGE[1] and s.entry.promotion != "never")
+    rising = heapq.nlargest(_RISING, risen, key=lambda one: one.impact)
+    low = (one for one in scored if one.impact < usage.config.prune_below + _FADING_WITHIN)
+    fading = (one for one in low if severity_of(one.entry) not in ("high", "critical"))
     return [one.entry.id for one in rising], tuple(fading)

@@ -1,4 +1,4 @@
-"""What the store holds, and what waits to be committed."""
+"""The report behind `gitmem status`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from gitmem.sync.events import unshared_events
 
 @dataclass(frozen=True, kw_only=True)
 class Status:
-    """`pending` is what `commit` would commit; `uncommitted` is committed only by name."""
+    """The store's state. `commit` takes `pending`, and `uncommitted` only by name."""
 
     initialised: bool
     branch: str | None
@@ -38,7 +38,7 @@ class Status:
 
 def status(store: Store) -> Status:
     pending = pending_paths(store)
-    default = store.refs().default
+    default, user = store.refs().default, existing_tier(store, "user")
     return Status(
         initialised=is_initialised(store),
         branch=store.repo.branch(),
@@ -52,7 +52,7 @@ def status(store: Store) -> Status:
         remote=main_remote(store.repo),
         unshared_events=unshared_events(store),
         sources=tuple(known_sources(store)),
-        user_tier=str(user.repo.root) if (user := existing_tier(store, "user")) else None,
+        user_tier=str(user.repo.root) if user else None,
     )
 
 

@@ -1,5 +1,6 @@
-"""The application that `gitmem serve` runs."""
+"""The application that `gitmem serve` runs: its routes, and how errors become responses."""
 
+import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -11,25 +12,43 @@ from fastapi.exceptions import RequestValidationError
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
 from gitmem import Finding, GitmemError, Memory, __version__
+from gitmem.api.serialize import error_json
 from gitmem.mcp.server import make_server
 from gitmem.mcp.tool import Connection
 from gitmem.model import limits
 from gitmem.model.findings import InvalidInput
 from gitmem.model.reporter import NoticeHandler
 from gitmem.web.background import refresh_drafts_regularly
-from gitmem.web.middleware import Door, is_api
+from gitmem.web.middleware import SecurityMiddleware, is_api
 from gitmem.web.pages import routes
-from gitmem.web.pages.render import error_page
-from gitmem.web.replies import Json, refusal, status_of
+from gitmem.web.pages.render import render
 from gitmem.web.rest import curation, learnings, wiki
 from gitmem.web.rest.common import NOT_BLANK
 from gitmem.web.rest.errors import with_parameter_names
 from gitmem.web.site import Site, Visitor
+
+# The error codes of each HTTP status. All others are 400.
+_STATUSES = {
+    401: ("bad_token",),
+    403: ("denied", "foreign"),
+    404: ("not_found",),
+    409: ("conflict", "uncommitted", "edited", "duplicate", "unsafe_state", "damaged_block"),
+    413: ("too_large",),
+    500: ("io_error", "git_failed"),
+    503: ("locked",),
+}
+
+
+class _AsciiJson(JSONResponse):
+    """JSON in ASCII, since a message may quote a lone surrogate."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, separators=(",", ":")).encode()
 
 
 def make_app(site: Site) -> FastAPI:
@@ -51,14 +70,14 @@ def make_app(site: Site) -> FastAPI:
             yield
             tasks.cancel_scope.cancel()
 
-    # FastAPI's own pages for the API come from a CDN.
+    # FastAPI's documentation pages are off, since they load from a CDN.
     app = FastAPI(
         title="gitmem",
         version=__version__,
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
-        default_response_class=Json,
+        default_response_class=_AsciiJson,
         redirect_slashes=False,
     )
     for module in (learnings, curation, wiki, routes):
@@ -66,37 +85,39 @@ def make_app(site: Site) -> FastAPI:
     app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (GitmemError, RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, _refuse)
-    app.add_middleware(Door, site=site, refuse=_refuse)
+        app.add_exception_handler(kind, _error_response)
+    app.add_middleware(SecurityMiddleware, site=site, on_error=_error_response)
     return app
 
 
-def _refuse(request: Request, error: Exception) -> Response:
-    status = None
+def _error_response(request: Request, error: Exception) -> Response:
+    """Turn an error into JSON for the API, or into an error page for a browser."""
+    status, headers = None, {}
     if isinstance(error, RequestValidationError):
         error, status = InvalidInput(list(map(_finding, error.errors()))), 422
     elif isinstance(error, HTTPException):
-        code = "not_found" if error.status_code == 404 else "usage"
+        status, headers = error.status_code, dict(error.headers or {})
         hint = "/openapi.json lists the routes." if is_api(request) else "Check the address."
-        response = _refuse_with(request, GitmemError(code, error.detail, hint), error.status_code)
-        response.headers.update(error.headers or {})
-        return response
+        error = GitmemError("not_found" if status == 404 else "usage", error.detail, hint)
     elif isinstance(error, GitmemError) and is_api(request):
         error = with_parameter_names(error, request)
     assert isinstance(error, GitmemError)
-    return _refuse_with(request, error, status or status_of(error))
+    status = status or next((s for s, codes in _STATUSES.items() if error.code in codes), 400)
+    data = error_json(error)
+    if not is_api(request):
+        response = render(getattr(request.state, "visitor", None), "error", status, **data)
+        response.headers.update(headers)
+        return response
+    if error.field:
+        data["error"]["field"] = error.field
+    return _AsciiJson(data, status, {"WWW-Authenticate": "Bearer"} if status == 401 else headers)
 
 
-def _refuse_with(request: Request, error: GitmemError, status: int) -> Response:
-    return refusal(error, status) if is_api(request) else error_page(request, error, status)
-
-
-def _finding(fault: Mapping[str, Any]) -> Finding:
-    message, hint = fault["msg"], "/openapi.json describes what each route takes."
-    if fault.get("ctx", {}).get("pattern") == NOT_BLANK:
+def _finding(error: Mapping[str, Any]) -> Finding:
+    """Convert one of pydantic's validation errors."""
+    message, hint = error["msg"], "/openapi.json describes what each route takes."
+    if error.get("ctx", {}).get("pattern") == NOT_BLANK:
         message, hint = "is empty", "Write some text."
-    return Finding(kind="usage", field=_field(fault["loc"]), message=message, hint=hint)
-
-
-def _field(place: tuple[str | int, ...]) -> str:
-    return ".".join(step for step in place[1:] if isinstance(step, str))[:60] or str(place[0])
+    part, *steps = error["loc"]
+    field = ".".join(step for step in steps if isinstance(step, str))[:60] or str(part)
+    return Finding(kind="usage", field=field, message=message, hint=hint)

@@ -1,4 +1,4 @@
-"""The server's own work: the wiki's drafts, and fetching the model."""
+"""The server's background tasks: refreshing wiki drafts and installing the model."""
 
 import logging
 import threading
@@ -14,7 +14,7 @@ _log = logging.getLogger("gitmem")
 
 
 async def refresh_drafts_regularly(site: Site) -> None:
-    """A draft is only a note of what would change, so the work tree stays clean."""
+    """Dry-run `wiki sync` at intervals. With `wiki_commit_drafts`, later runs commit."""
     may_commit = False
     while True:
         for repo in site.projects.values():
@@ -28,25 +28,29 @@ async def refresh_drafts_regularly(site: Site) -> None:
 
 
 def install_model(site: Site, memory: Memory) -> None:
+    """Download the model in a thread, unless that is under way."""
+
     def work() -> None:
         try:
             memory.embed()
         except GitmemError as error:
-            site.install_fault = f"{error.message}. {error.hint}"
+            site.install_error = f"{error.message}. {error.hint}"
         finally:
             site.is_installing = False
 
-    # Refuses anyone but the owner, before a download starts.
+    # This raises for anyone but the owner, before a download starts.
     memory.embed_status()
     if not site.is_installing:
-        site.is_installing, site.install_fault = True, None
+        site.is_installing, site.install_error = True, None
         threading.Thread(target=work, daemon=True).start()
 
 
 def model_state(site: Site, embedder: str, model: str | None) -> str:
     if site.is_installing:
         return "installing"
-    return "installed" if model else "turned off" if embedder == "noop" else "not installed"
+    if model:
+        return "installed"
+    return "turned off" if embedder == "noop" else "not installed"
 
 
 def _refresh(repo: Repository, may_commit: bool) -> None:

@@ -1,4 +1,4 @@
-"""A query's `name:value` words that are half typed or mistyped. Recall takes those as text."""
+"""Completing and checking a search's `name:value` filters. Recall reads invalid ones as text."""
 
 import re
 from typing import NamedTuple
@@ -16,22 +16,22 @@ _LAST = re.compile(
 )
 
 
-class Label(NamedTuple):
-    """The start of a tag or a category, and the query without it."""
+class LabelPrefix(NamedTuple):
+    """A half-typed tag or category (`start`), and the query without it (`rest`)."""
 
     name: str
     start: str
     rest: str
 
-    def fits(self, entry: MemoryEntry) -> bool:
+    def matches(self, entry: MemoryEntry) -> bool:
         labels = entry.tags if self.name == "tag" else (entry.category or "",)
         return any(fold(label).startswith(self.start) for label in labels)
 
 
-def completed(query: str) -> tuple[str, Label | None]:
-    """What a query that is still being typed may become."""
+def complete_query(query: str) -> tuple[str, LabelPrefix | None]:
+    """Expand the half-typed last word. For a tag or category, also return its prefix."""
     if not (last := _LAST.search(query)):
-        return query + "*" * bool(re.search(r"(?<!\S)\w+\Z", query)), None
+        return f"{query}*" if re.search(r"(?<!\S)\w+\Z", query) else query, None
     name, before = last[1].lower(), query[: last.start()]
     value = fold(last[2] or last[3] or "")
     *whole, start = value.split(",") if name in ("type", "tag", "status") else (value,)
@@ -39,7 +39,7 @@ def completed(query: str) -> tuple[str, Label | None]:
     if not start:
         return rest, None
     if name in ("tag", "category"):
-        return query + '"' * bool(last[2]), Label(name, start, rest)
+        return f'{query}"' if last[2] else query, LabelPrefix(name, start, rest)
     if name not in _CHOICES:
         return before if mistyped(last[0]) else query, None
     fitting = [choice for choice in _CHOICES[name] if choice.startswith(start)] or [start]
@@ -47,7 +47,7 @@ def completed(query: str) -> tuple[str, Label | None]:
 
 
 def mistyped(query: str) -> Finding | None:
-    """What is wrong with the first word that looks like a filter and is none."""
+    """Return the error in the first word that looks like a filter but is invalid."""
     for name, values in _CHECKED.findall(take_filters(query, Filters())):
         try:
             for value in filter(None, values.split(",")):

@@ -1,4 +1,4 @@
-"""What every request must pass before a route sees it: its Host, Origin, token and size."""
+"""The checks on every request: Host, Origin, authentication and body size."""
 
 import hmac
 import ipaddress
@@ -16,7 +16,7 @@ from gitmem.model import limits
 from gitmem.model.dates import iso, now
 from gitmem.web.site import Site, Visitor
 
-# They hold nothing of any repository.
+# These need no token, since they hold no repository data.
 _PUBLIC = ("/static/", "/openapi.json")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -25,12 +25,14 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
-Refuse = Callable[[Request, GitmemError], Response]
+ErrorHandler = Callable[[Request, GitmemError], Response]
 
 
-class Door:
-    def __init__(self, app: ASGIApp, site: Site, refuse: Refuse) -> None:
-        self._app, self._site, self._refuse = app, site, refuse
+class SecurityMiddleware:
+    """Checks each request, sets `request.state.visitor`, and adds the security headers."""
+
+    def __init__(self, app: ASGIApp, site: Site, on_error: ErrorHandler) -> None:
+        self._app, self._site, self._on_error = app, site, on_error
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -39,7 +41,7 @@ class Door:
         request, app = Request(scope, receive), self._app
         is_public = scope["path"].startswith(_PUBLIC)
 
-        async def send_guarded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 caching = {"Cache-Control": "no-cache" if is_public else "no-store"}
                 MutableHeaders(scope=message).update(_HEADERS | caching)
@@ -50,50 +52,50 @@ class Door:
             if scope["path"] == "/signin":
                 app = self._sign_in(request)
             elif not is_public:
-                request.state.visitor = await to_thread.run_sync(self._identify, request)
-                receive = await _with_whole_body(request, receive)
+                request.state.visitor = await to_thread.run_sync(self._authenticate, request)
+                receive = await _buffer_body(request, receive)
         except GitmemError as error:
-            app = self._refuse(request, error)
+            app = self._on_error(request, error)
         except ClientDisconnect:
             return
-        await app(scope, receive, send_guarded)
+        await app(scope, receive, send_with_headers)
 
     def _check_origin(self, request: Request) -> None:
-        """Any web page can reach a local port, and by a name of its own if it rebinds that."""
+        """Reject DNS rebinding and cross-site requests: any web page can reach a local port."""
         headers = request.headers
         host, origin = headers.get("host", ""), headers.get("origin")
-        if not (is_loopback(name := _name_in(host)) or (name and name in self._site.hosts)):
+        name = _hostname(host)
+        if not (is_loopback(name) or (name and name in self._site.hosts)):
             hint = "`gitmem serve --allow-host NAME` adds a name."
             raise GitmemError("foreign", "the request is for another host", hint)
         # An image's request has no Origin, and a search by it would count as a use.
         is_embedded = headers.get("sec-fetch-site") in ("cross-site", "same-site") and (
             headers.get("sec-fetch-dest") != "document" or is_api(request)
         )
-        if is_embedded or (
-            origin is not None and origin.partition("://")[2].lower() != host.lower()
-        ):
+        is_foreign = origin is not None and origin.partition("://")[2].lower() != host.lower()
+        if is_embedded or is_foreign:
             hint = "Pages of other sites may not use this server."
             raise GitmemError("foreign", "the request is from another origin", hint)
 
     def _sign_in(self, request: Request) -> Response:
-        if not _is_same(request.query_params.get("key", ""), self._site.key):
+        if not _matches_secret(request.query_params.get("key", ""), self._site.key):
             hint = "Use the link that `gitmem serve` printed. It is new at every start."
             raise GitmemError("bad_token", "this sign-in link is not valid", hint)
         response = RedirectResponse("/memory", 303)
         response.set_cookie(_cookie_name(request), self._site.cookie, httponly=True, samesite="lax")
         return response
 
-    def _identify(self, request: Request) -> Visitor:
+    def _authenticate(self, request: Request) -> Visitor:
         site, headers = self._site, request.headers
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         token = secret.strip() if scheme.lower() == "bearer" else None
-        has_cookie = _is_same(request.cookies.get(_cookie_name(request), ""), site.cookie)
+        has_cookie = _matches_secret(request.cookies.get(_cookie_name(request), ""), site.cookie)
         if token is None and site.needs_token and not has_cookie:
-            token = ""
+            token = ""  # Rejected below.
         default = next(iter(site.projects))
         wanted = request.query_params.get("project") or default
         in_browser = not is_api(request) or "gitmem-page" in headers
-        # Someone who browses is no part of the session of an agent that works meanwhile.
+        # Browsing gets its own session, so that it never joins a running agent's.
         browsing = f"web {site.cookie} {iso(now())[:10]}" if in_browser else None
         visitor = Visitor(
             site=site,
@@ -103,7 +105,7 @@ class Door:
             interface="web" if in_browser else "mcp" if request.scope["path"] == "/mcp" else "rest",
         )
         if token is not None:
-            # Any operation passes the gate, which refuses and audits a token that it does not know.
+            # Run any operation, so that an unknown token is rejected and audited.
             _ = visitor.memory().config
         if wanted not in site.projects:
             hint = f"There are: {', '.join(visitor.projects)}."
@@ -122,14 +124,14 @@ def is_loopback(name: str) -> bool:
         return False
 
 
-async def _with_whole_body(request: Request, receive: Receive) -> Receive:
-    """A length need not be declared, nor be true."""
+async def _buffer_body(request: Request, receive: Receive) -> Receive:
+    """Read the body up to the limit, since Content-Length may be absent or false."""
     declared, body = request.headers.get("content-length", ""), bytearray()
     _check_size(int(declared) if declared.isdecimal() else 0)
     async for chunk in request.stream():
         body += chunk
         _check_size(len(body))
-    # A refusal looks there for the field that it is about.
+    # rest/errors.py looks in it for the parameter at fault.
     request.state.body = bytes(body)
     waiting: list[Message] = [{"type": "http.request", "body": request.state.body}]
 
@@ -146,15 +148,15 @@ def _check_size(size: int) -> None:
 
 
 def _cookie_name(request: Request) -> str:
-    """A browser shares its cookies between all ports of a host."""
+    """Name the cookie by port, since a browser shares cookies between a host's ports."""
     return f"gitmem-{request.scope['server'][1]}"
 
 
-def _is_same(given: str, secret: str) -> bool:
+def _matches_secret(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode("utf-8", "replace"), secret.encode())
 
 
-def _name_in(host: str) -> str:
+def _hostname(host: str) -> str:
     try:
         return "" if "@" in host else urlsplit(f"//{host}").hostname or ""
     except ValueError:

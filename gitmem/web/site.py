@@ -1,4 +1,4 @@
-"""What one server serves, and who is asking."""
+"""A server's settings (Site) and one request's caller (Visitor)."""
 
 import secrets
 from collections.abc import Mapping, Sequence
@@ -12,9 +12,9 @@ from gitmem.model.reporter import NoticeHandler
 
 @dataclass(kw_only=True)
 class Site:
-    """`projects` are the repositories by name, the default first. `hosts` are besides loopback.
+    """One server's settings and state. `projects` stay open, and the first is the default.
 
-    `key` is in the sign-in link, and `cookie` is what that gives. Both end with the server.
+    `hosts` are allowed besides loopback. The sign-in link trades `key` for `cookie`.
     """
 
     projects: Mapping[str, Repository]
@@ -25,12 +25,12 @@ class Site:
     key: str = field(default_factory=secrets.token_urlsafe)
     cookie: str = field(default_factory=secrets.token_urlsafe)
     is_installing: bool = False
-    install_fault: str | None = None
+    install_error: str | None = None
 
 
 @dataclass(kw_only=True)
 class Visitor:
-    """Without a `token`, the owner. `notices` collects the warnings of this request."""
+    """The caller of one request: the owner if `token` is None. `notices` collects warnings."""
 
     site: Site
     project: str
@@ -41,7 +41,7 @@ class Visitor:
 
     @property
     def projects(self) -> list[str]:
-        """A token is of one clone, and is told of no other."""
+        """Return the projects that the caller may see. A token sees only its own."""
         return [self.project] if self.token else list(self.site.projects)
 
     def memory(self, on_notice: NoticeHandler | None = None) -> Memory:
@@ -55,6 +55,7 @@ class Visitor:
 
 
 def named_projects(roots: Sequence[Path]) -> dict[str, Repository]:
+    """Open each repository under its folder's name, numbering repeats: shop, shop-2."""
     names: dict[str, Repository] = {}
     for root in dict.fromkeys(roots):
         numbered = (f"{root.name}-{n}" if n > 1 else root.name for n in range(1, len(roots) + 1))

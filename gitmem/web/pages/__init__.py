@@ -1,1 +1,1 @@
-"""The pages, which are rendered on the server."""
+"""The HTML pages, rendered on the server."""

@@ -1,4 +1,4 @@
-"""The places of the concepts in the graph: linked ones pull together, and all push apart."""
+"""The force-directed layout of the wiki's graph: links attract, and all nodes repel."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from gitmem import WikiPage
 
-MOST_NODES = 200
+_MAX_NODES = 200
 _STEPS = 160
 _SPACING = 105
 _MARGIN = (110, 50)
@@ -29,14 +29,14 @@ class Graph(NamedTuple):
     view: str
 
 
-def graph_of(pages: Sequence[WikiPage]) -> Graph:
-    """The same pages always give the same picture."""
+def wiki_graph(pages: Sequence[WikiPage]) -> Graph:
+    """Lay out the most linked pages. The result is deterministic."""
     ranked = sorted(pages, key=lambda p: (-len({*p.related, *p.backlinks}), -p.references, p.slug))
-    shown = ranked[:MOST_NODES]
+    shown = ranked[:_MAX_NODES]
     rows = {page.slug: row for row, page in enumerate(shown)}
     pairs = {(rows[p.slug], rows[slug]) for p in shown for slug in p.related if slug in rows}
     links = sorted({(min(pair), max(pair)) for pair in pairs})
-    places = _settled(len(shown), links) * _SPACING * (1.5, 0.8)
+    places = _simulate(len(shown), links) * _SPACING * (1.5, 0.8)
     nodes = [
         Node(page, round(x), round(y), round(7 + 2.4 * math.sqrt(len(page.sources))))
         for page, (x, y) in zip(shown, places.tolist(), strict=True)
@@ -47,11 +47,11 @@ def graph_of(pages: Sequence[WikiPage]) -> Graph:
     return Graph(nodes, [(nodes[one], nodes[other]) for one, other in links], view)
 
 
-def _settled(size: int, links: Sequence[tuple[int, int]]) -> np.ndarray:
-    turns = np.arange(size) * math.pi * (3 - math.sqrt(5))
-    places: np.ndarray = np.sqrt(np.arange(size) + 0.5)[:, None] * np.stack(
-        [np.cos(turns), np.sin(turns)], 1
-    )
+def _simulate(size: int, links: Sequence[tuple[int, int]]) -> np.ndarray:
+    """Return the nodes' positions, starting from a sunflower spiral."""
+    angles = np.arange(size) * math.pi * (3 - math.sqrt(5))
+    radii = np.sqrt(np.arange(size) + 0.5)
+    places: np.ndarray = radii[:, None] * np.stack([np.cos(angles), np.sin(angles)], 1)
     linked = np.zeros((size, size))
     for one, other in links:
         linked[one, other] = linked[other, one] = 1

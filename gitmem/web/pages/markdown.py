@@ -1,4 +1,4 @@
-"""Markdown as HTML in which a repository's text can do nothing but be read."""
+"""Rendering untrusted Markdown as safe HTML, with citations and wiki links."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from gitmem.wiki.page_text import CITATION, WIKILINK
 
-# Given "learning" or "page" and its name: the address and the text of a link, if there is one.
+# Maps "learning" or "page", and a name, to the URL and text of its link.
 Resolver = Callable[[str, str], tuple[str, str] | None]
-_LEAVES = re.compile(r"(?i)https?://|mailto:")
+_EXTERNAL = re.compile(r"(?i)https?://|mailto:")
 _SCHEME = re.compile(r"(?i)[a-z][a-z0-9+-]*:")
 
 
@@ -23,17 +23,19 @@ def to_html(text: str, resolve: Resolver, *, inline: bool = False) -> Markup:
 
 
 def to_plain(text: str) -> str:
-    """Without its citations and its marks."""
+    """Strip citations and Markdown markup."""
     tokens = _PARSER.parseInline(CITATION.sub("", text), {"resolve": lambda *_: None})
-    words = (part.content or " " * (part.type == "softbreak") for part in tokens[0].children or ())
+    words = (" " if part.type == "softbreak" else part.content for part in tokens[0].children or ())
     return " ".join("".join(words).split())
 
 
 def _own_links(state: StateInline, silent: bool) -> bool:
+    """Parse a citation or a [[wiki link]], as a markdown-it inline rule."""
     if state.src[state.pos] != "[" or state.linkLevel:
         return False
     cited = CITATION.match(state.src, state.pos, state.posMax)
-    if not (found := cited or WIKILINK.match(state.src, state.pos, state.posMax)):
+    found = cited or WIKILINK.match(state.src, state.pos, state.posMax)
+    if not found:
         return False
     if not silent:
         link = state.env["resolve"]("learning" if cited else "page", found[1])
@@ -49,35 +51,31 @@ def _own_links(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _fit_the_page(state: StateCore) -> None:
+def _adapt_tokens(state: StateCore) -> None:
     for token in state.tokens:
         # The content security policy would refuse a table's alignment.
         token.attrs.pop("style", None)
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + 1, 6)}"
-        _keep_links_that_leave(token.children or ())
+        _disable_relative_links(token.children or ())
 
 
-def _keep_links_that_leave(parts: Sequence[Token]) -> None:
-    """A relative one could ask this server for something, so only its text is shown."""
+def _disable_relative_links(parts: Sequence[Token]) -> None:
+    """Show a relative link as text, since it could send this server a request."""
     tag = "a"
     for part in parts:
         if part.type == "link_open":
             target = str(part.attrs["href"])
-            tag = "a" if _LEAVES.match(target) else "span"
+            tag = "a" if _EXTERNAL.match(target) else "span"
             outward = part.attrs | {"rel": "noopener noreferrer nofollow"}
             part.attrs = outward if tag == "a" else {"title": target}
         if part.type in ("link_open", "link_close"):
             part.tag = tag
 
 
-def _make_parser(disabled: Sequence[str]) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    parser.validateLink = lambda url: bool(_LEAVES.match(url) or not _SCHEME.match(url))  # type: ignore[method-assign]
-    parser.inline.ruler.before("link", "own_links", _own_links)
-    parser.core.ruler.push("fit_the_page", _fit_the_page)
-    return parser.disable(disabled)
-
-
-# An image would tell its host who reads the page.
-_PARSER = _make_parser(["image"])
+# No images, since one would tell its host who reads the page.
+_PARSER = MarkdownIt("commonmark", {"html": False}).disable("image")
+_PARSER.enable(["table", "strikethrough"])
+_PARSER.validateLink = lambda url: bool(_EXTERNAL.match(url) or not _SCHEME.match(url))  # type: ignore[method-assign]
+_PARSER.inline.ruler.before("link", "own_links", _own_links)
+_PARSER.core.ruler.push("adapt_tokens", _adapt_tokens)

@@ -1,4 +1,4 @@
-"""Templates, and the small things that they all need."""
+"""Rendering Jinja templates, with their filters and URL builder."""
 
 from datetime import datetime
 from functools import partial
@@ -6,29 +6,20 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from gitmem import GitmemError
-from gitmem.api import serialize
 from gitmem.model.dates import iso, now
 from gitmem.model.text import beyond_summary, count, one_line
 from gitmem.web.pages.markdown import Resolver, to_html, to_plain
 from gitmem.web.site import Visitor
 
-_UNITS = (
-    ("year", 365 * 86400),
-    ("month", 30 * 86400),
-    ("day", 86400),
-    ("hour", 3600),
-    ("minute", 60),
-)
+_UNITS = {"year": 365 * 86400, "month": 30 * 86400, "day": 86400, "hour": 3600, "minute": 60}
 
 
 def render(
     visitor: Visitor | None, template: str, status: int = 200, **values: Any
 ) -> HTMLResponse:
-    url = partial(address, visitor)
+    url = partial(url_for, visitor)
 
     def cite(kind: str, name: str) -> tuple[str, str] | None:
         return (url("/memory", id=name), name) if kind == "learning" else None
@@ -39,24 +30,18 @@ def render(
     return HTMLResponse(text.encode("utf-8", "replace"), status)
 
 
-def error_page(request: Request, error: GitmemError, status: int) -> HTMLResponse:
-    visitor = getattr(request.state, "visitor", None)
-    return render(visitor, "error", status, error=serialize.error_json(error)["error"])
-
-
-def address(visitor: Visitor | None, path: str, name: str = "", /, **query: Any) -> str:
-    """It stays in the visitor's project."""
+def url_for(visitor: Visitor | None, path: str, name: str = "", /, **query: Any) -> str:
+    """Build a URL in the visitor's project. `name` fills the `{}` in `path`."""
     if visitor and visitor.project != next(iter(visitor.site.projects)):
         query = {"project": visitor.project} | query
     encoded = urlencode({k: v for k, v in query.items() if v}, doseq=True, errors="replace")
-    return path.replace("{}", quote(name, safe="", errors="replace")) + f"?{encoded}" * bool(
-        encoded
-    )
+    path = path.replace("{}", quote(name, safe="", errors="replace"))
+    return f"{path}?{encoded}" if encoded else path
 
 
 def ago(moment: datetime) -> str:
     seconds = (now() - moment).total_seconds()
-    for unit, length in _UNITS:
+    for unit, length in _UNITS.items():
         if seconds >= length:
             return f"{count(int(seconds // length), unit)} ago"
     return "just now" if seconds > -60 else iso(moment)[:10]
@@ -69,12 +54,6 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {
-    "ago": ago,
-    "iso": iso,
-    "plain": to_plain,
-    "line": one_line,
-    "counted": count,
-}
-_TEMPLATES.filters |= {"number": "{:,}".format, "score": "{:.2f}".format}
+_TEMPLATES.filters |= {"ago": ago, "iso": iso, "plain": to_plain, "line": one_line}
+_TEMPLATES.filters |= {"counted": count, "number": "{:,}".format, "score": "{:.2f}".format}
 _TEMPLATES.globals["beyond_summary"] = beyond_summary

@@ -1,4 +1,4 @@
-"""The pages. Looking at them records no use."""
+"""The routes of the HTML pages. Viewing a page records no usage event."""
 
 from datetime import timedelta
 from typing import Annotated, Any, Literal
@@ -11,13 +11,12 @@ from gitmem.api import serialize
 from gitmem.model.dates import now
 from gitmem.model.entry import TYPES
 from gitmem.model.findings import InvalidInput
-from gitmem.web.background import model_state
-from gitmem.web.filter_words import Label, completed, mistyped
-from gitmem.web.pages.chart import chart_of
-from gitmem.web.pages.graph import graph_of
-from gitmem.web.pages.render import address, render
+from gitmem.web.filter_words import LabelPrefix, complete_query, mistyped
+from gitmem.web.pages.chart import impact_chart
+from gitmem.web.pages.graph import wiki_graph
+from gitmem.web.pages.render import render, url_for
 from gitmem.web.rest.common import Asking
-from gitmem.web.site import Visitor
+from gitmem.web.site import Visitor, model_state
 from gitmem.wiki.links import link_key, slugs_by_link
 from gitmem.wiki.page_text import TOPICS
 
@@ -28,7 +27,7 @@ Shown = Annotated[int | None, Query(ge=1, le=10_000)]
 
 @router.get("/")
 def start(visitor: Asking) -> RedirectResponse:
-    return RedirectResponse(address(visitor, "/memory"))
+    return RedirectResponse(url_for(visitor, "/memory"))
 
 
 @router.get("/memory")
@@ -47,12 +46,12 @@ def memory_page(
     filters = {"q": q, "type": type or [], "tier": tier, "since": since, "status": status}
     values: dict[str, Any] = {"filters": filters, "selected": id, "types": TYPES}
     if part != "inspector":
-        values |= _found(memory, filters, shown or _ROWS)
+        values |= _search_results(memory, filters, shown or _ROWS)
     if part != "list":
-        values |= _inspected(memory, id) if id else {"hit": None, "missing": None}
+        values |= _inspector_values(memory, id) if id else {"hit": None, "missing": None}
     if part:
         return render(visitor, f"memory_{part}", **values)
-    return render(visitor, "memory", **values, **_overview(visitor, memory))
+    return _whole_page(visitor, "memory", **values)
 
 
 @router.get("/wiki")
@@ -60,7 +59,7 @@ def wiki_page(visitor: Asking, shown: Shown = None) -> HTMLResponse:
     memory = visitor.memory()
     pages, week_ago = memory.wiki.pages(), now() - timedelta(days=7)
     recent = [(page.updated, page) for page in pages if page.updated and page.updated >= week_ago]
-    return render(
+    return _whole_page(
         visitor,
         "wiki",
         pages=pages,
@@ -69,8 +68,7 @@ def wiki_page(visitor: Asking, shown: Shown = None) -> HTMLResponse:
         strip=sorted(pages, key=lambda page: (-page.references, -len(page.backlinks)))[:_STRIP],
         themes=memory.wiki.emerging(),
         shown=shown or _THEMES,
-        graph=graph_of(pages) if pages else None,
-        **_overview(visitor, memory),
+        graph=wiki_graph(pages) if pages else None,
     )
 
 
@@ -86,55 +84,56 @@ def concept_page(visitor: Asking, slug: str) -> HTMLResponse:
 
     def resolve(kind: str, name: str) -> tuple[str, str] | None:
         if kind == "learning":
-            return address(visitor, "/memory", id=name), numbers.get(name, name)
+            return url_for(visitor, "/memory", id=name), numbers.get(name, name)
         other = others.get(slugs.get(link_key(name), ""))
-        return (address(visitor, "/wiki/{}", other.slug), other.title) if other else None
+        return (url_for(visitor, "/wiki/{}", other.slug), other.title) if other else None
 
     values = {"page": page, "sources": sources, "others": others, "topics": TOPICS}
-    return render(visitor, "concept", 200, resolve=resolve, **values, **_overview(visitor, memory))
+    return _whole_page(visitor, "concept", resolve=resolve, **values)
 
 
 @router.get("/health")
 def health_page(visitor: Asking, shown: Shown = None) -> HTMLResponse:
     memory = visitor.memory()
-    values = {"report": memory.health(), "config": memory.config, "shown": shown or _FINDINGS}
-    return render(visitor, "health", 200, **values, **_overview(visitor, memory))
+    report, config = memory.health(), memory.config
+    return _whole_page(visitor, "health", report=report, config=config, shown=shown or _FINDINGS)
 
 
-def _overview(visitor: Visitor, memory: Memory) -> dict[str, Any]:
-    overview = memory.overview()
+def _whole_page(visitor: Visitor, template: str, **values: Any) -> HTMLResponse:
+    overview = visitor.memory().overview()
     model = model_state(visitor.site, overview.index.embedder, overview.index.model)
-    return {"overview": overview, "model_state": model}
+    return render(visitor, template, overview=overview, model_state=model, **values)
 
 
-def _found(memory: Memory, filters: dict[str, Any], shown: int) -> dict[str, Any]:
+def _search_results(memory: Memory, filters: dict[str, Any], shown: int) -> dict[str, Any]:
     given = {name: v for name, v in filters.items() if v and name != "q"}
     try:
-        query, label = completed(filters["q"])
-        hits, fault = memory.recall(query, limit=shown + 1, record=False, **given), None
+        query, label = complete_query(filters["q"])
+        hits, problem = memory.recall(query, limit=shown + 1, record=False, **given), None
         if label and not hits:
-            hits = _labelled(memory, label, given, shown + 1)
-        if not hits and (finding := mistyped(query)):
+            hits = _by_prefix(memory, label, given, shown + 1)
+        finding = None if hits else mistyped(query)
+        if finding:
             raise InvalidInput([finding])
     except GitmemError as error:
-        hits, fault = [], serialize.error_json(error)["error"]
-    pages = memory.wiki.search(query) if not fault and set(filters["type"]) <= {"wiki"} else []
+        hits, problem = [], serialize.error_json(error)["error"]
+    pages = memory.wiki.search(query) if not problem and set(filters["type"]) <= {"wiki"} else []
     more = shown + _ROWS if len(hits) > shown else None
-    return {"hits": hits[:shown], "more": more, "fault": fault, "found_pages": pages}
+    return {"hits": hits[:shown], "more": more, "error": problem, "found_pages": pages}
 
 
-def _labelled(memory: Memory, label: Label, given: dict[str, Any], wanted: int) -> list[Hit]:
-    """Recall filters by whole labels only, so this sifts ever more of what the rest finds."""
+def _by_prefix(memory: Memory, label: LabelPrefix, given: dict[str, Any], wanted: int) -> list[Hit]:
+    """Filter ever longer result lists by prefix, since recall matches whole labels only."""
     limit = wanted
     while True:
         limit *= 10
         hits = memory.recall(label.rest, limit=limit, record=False, **given)
-        fitting = [hit for hit in hits if label.fits(hit.entry)]
+        fitting = [hit for hit in hits if label.matches(hit.entry)]
         if len(fitting) >= wanted or len(hits) < limit:
             return fitting
 
 
-def _inspected(memory: Memory, id: str) -> dict[str, Any]:
+def _inspector_values(memory: Memory, id: str) -> dict[str, Any]:
     try:
         hit = memory.show(id)
     except GitmemError as error:
@@ -144,7 +143,7 @@ def _inspected(memory: Memory, id: str) -> dict[str, Any]:
         "hit": hit,
         "why": why,
         "config": config,
-        "chart": chart_of(why, config.promote_at),
+        "chart": impact_chart(why, config.promote_at),
         "history": memory.log(hit.entry.path),
         "cited_by": memory.wiki.pages(source=hit.entry.id),
     }

@@ -1,4 +1,4 @@
-// Buttons and forms that name a route in data-call, dialogs, and the keys of every page.
+// Handlers for every page: buttons and forms with a data-call route, dialogs and shortcut keys.
 
 import { call, refresh, report, toast } from "./server.js";
 
@@ -18,7 +18,7 @@ async function run(source, button, fields = {}) {
     report(isKnown ? "This is known already." : source.dataset.done, reply, false, undoButton(source, reply));
     followInstallation();
   } catch (error) {
-    showFault(source, error);
+    showError(source, error);
   } finally {
     button.ariaBusy = null;
   }
@@ -32,11 +32,11 @@ function undoButton({ dataset }, { version }) {
   return button;
 }
 
-function showFault(source, error) {
+function showError(source, error) {
   const place = source.querySelector(".fault");
   if (!place) return toast(error.message, true);
   const input = source.elements[error.field];
-  // The reader knows the field by its label, and not by its name in the API.
+  // Name the field by its label, not by its name in the API.
   const label = input?.labels[0].firstChild.textContent;
   place.textContent =
     error.code === "conflict"
@@ -45,7 +45,7 @@ function showFault(source, error) {
   input?.focus();
 }
 
-// Only what was changed is sent, so that a form never rewrites a field by merely showing it.
+// Returns only the changed fields, so that saving never rewrites the others.
 function changedFields(form) {
   const fields = {};
   for (const input of form.querySelectorAll("[name]")) {
@@ -85,7 +85,7 @@ document.addEventListener("submit", (event) => {
 document.addEventListener(
   "close",
   ({ target }) => {
-    // After Esc, a new learning's draft stays. An edit must open with what is stored.
+    // Esc keeps a new learning's draft, but resets an edit to what is stored.
     if (target.id === "edit") target.querySelector("form").reset();
     const fault = target.querySelector(".fault");
     if (fault.textContent) refresh();

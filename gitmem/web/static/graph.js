@@ -17,7 +17,7 @@ function pan(right, down) {
   show(x + right, y + down, width, height);
 }
 
-// The whole graph; or where its labels would be too small for that, the most linked part.
+// Shows the whole graph, or in a narrow window its most linked part.
 function reset() {
   if (!graph()) return;
   const [left, top, wide, high] = graph().dataset.view.split(" ").map(Number);
@@ -30,7 +30,7 @@ function reset() {
   show(start(cx.baseVal.value, width, left, wide), start(cy.baseVal.value, height, top, high), width, height);
 }
 
-// The point stays where it is on the screen. A factor of 0 resets the view.
+// Zooms around a point. A factor of 0 resets the view.
 function zoom(factor, point) {
   const whole = graph().dataset.view.split(" ");
   const { x, y, width, height } = graph().viewBox.baseVal;

@@ -1,4 +1,4 @@
-// Talking to the server. All HTML comes from there; text is only ever set as text.
+// API calls, page refreshes and toasts. Only the server makes HTML; scripts set plain text.
 
 export async function call(method, url, body) {
   const headers = { "Content-Type": "application/json", "Gitmem-Page": "1" };
@@ -32,17 +32,17 @@ export async function refresh(part = "") {
 
 function replace(fresh) {
   const old = document.getElementById(fresh.id);
-  // What someone is typing must not be lost.
+  // Skip a region with an open dialog, to keep what is typed.
   if (!old || old.querySelector("dialog[open]")) return;
-  const heir = old.contains(document.activeElement) ? heirOfFocus(old, fresh) : null;
+  const next = old.contains(document.activeElement) ? nextFocus(old, fresh) : null;
   const { scrollTop } = old;
   old.replaceWith(fresh);
   fresh.scrollTop = scrollTop;
-  heir?.focus({ preventScroll: true });
+  next?.focus({ preventScroll: true });
 }
 
-// Never another action that has moved up into the place: a second Enter would run it unread.
-function heirOfFocus(old, fresh) {
+// Picks what to focus after a refresh. Never a different action, which a second Enter would run.
+function nextFocus(old, fresh) {
   const focused = document.activeElement;
   const stops = (region) => [...region.querySelectorAll("a, button, input")];
   const nameOf = (stop) => [stop.dataset.call, stop.dataset.body, stop.href, stop.value || stop.textContent].join();
@@ -58,30 +58,30 @@ function heirOfFocus(old, fresh) {
 
 let timer;
 
-export function toast(text, isFault = false, button = null) {
+export function toast(text, isError = false, button = null) {
   const box = document.getElementById("toast");
   box.textContent = text;
   if (button) box.append(button);
-  box.classList.toggle("fault", isFault);
+  box.classList.toggle("fault", isError);
   clearTimeout(timer);
-  timer = setTimeout(() => (box.textContent = ""), isFault || button || text.length > 120 ? 15000 : 6000);
+  timer = setTimeout(() => (box.textContent = ""), isError || button || text.length > 120 ? 15000 : 6000);
 }
 
 export function firstFew(items) {
   return [...items.slice(0, 3), ...(items.length > 3 ? [`and ${items.length - 3} more`] : [])].join("; ");
 }
 
-// A promotion brings the files up to date as a whole, so it may move more than was asked for.
+// Lists all that a promotion moved, which may be more than was asked for.
 function moves({ promoted, demoted, summaries }) {
   if (!summaries) return [];
-  const told = (what, ids) => ids.length && `${what}: ${firstFew(ids.map((id) => `“${summaries[id] || id}”`))}.`;
-  return [told("Promoted", promoted), told("Taken out", demoted)];
+  const listed = (what, ids) => ids.length && `${what}: ${firstFew(ids.map((id) => `“${summaries[id] || id}”`))}.`;
+  return [listed("Promoted", promoted), listed("Taken out", demoted)];
 }
 
-// The message, and always whether a commit was made.
-export function report(done, reply, isFault = false, button = null) {
+// Shows a toast that says whether a commit was made.
+export function report(done, reply, isError = false, button = null) {
   const { commit, reason, pending: isPending } = reply.write ?? reply;
   const saved = commit ? `Committed as ${commit.slice(0, 7)}.` : "";
   const unsaved = !commit && reason ? `${isPending ? "Not committed yet" : "No commit"}: ${reason}.` : "";
-  toast([done, ...moves(reply), saved, unsaved, ...(reply.notices ?? [])].filter(Boolean).join(" "), isFault, button);
+  toast([done, ...moves(reply), saved, unsaved, ...(reply.notices ?? [])].filter(Boolean).join(" "), isError, button);
 }
