@@ -1,21 +1,24 @@
 """The `demo` command: a tour that runs real commands in a scratch repository."""
 
 import io
+import os
 import shlex
 import shutil
 import sys
 import tempfile
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
+from datetime import timedelta
 from pathlib import Path
 
 import click
 
-from gitmem.cli.demo_data import CHANGED_TAX, TAX_FILE, add_history, environment
+from gitmem import Memory
+from gitmem.cli import server_commands
 from gitmem.cli.options import command, flag
-from gitmem.cli.serve_command import PORT
-from gitmem.cli.serve_command import serve as serve_command
 from gitmem.cli.terminal import Terminal
 from gitmem.git.repository import create_repository
+from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError
 
 _SAMPLES = Path(__file__).with_name("demo_learnings.jsonl")
@@ -28,13 +31,28 @@ _GIT_SETTINGS = {
     "core.excludesFile": ".git/info/exclude",
     "gitmem.userTier": "false",
 }
+_TAX_PY = "src/billing/tax.py"
+_CHANGED_TAX = "def tax(price):\n    return round(price * 0.19, 2)\n"
+_WEEKS, _DAYS, _NEWEST_DAYS = 5, 28, 3
+# A made-up team's queries: the text, the days between uses, and whether the first hit helps.
+_QUERIES = (
+    ("refunds through the usage", 4, True),
+    ("webhook signature does not match", 5, True),
+    ("create an index in a migration", 9, True),
+    ("queue consumers run twice", 1, None),
+    ("cache key and currency", 13, True),
+    ("checkout form errors", 6, None),
+    ("deploy to a canary", 7, None),
+    ("restart the image resizer", 6, False),
+)
+_UNWRITTEN_THEMES = 4
 
 
 @command(
     "demo",
     click.argument("folder", required=False, type=click.Path(path_type=Path)),
     flag("--serve", help="Add weeks of made-up work, and open the web pages instead."),
-    PORT,
+    server_commands.PORT,
 )
 def demo(terminal: Terminal, folder: Path | None, serve: bool, port: int | None) -> None:
     """Take a tour in a scratch repository.
@@ -44,16 +62,16 @@ def demo(terminal: Terminal, folder: Path | None, serve: bool, port: int | None)
     if serve:
         terminal.warn("Filling a scratch repository…")
     tour = _Tour(Terminal(as_json=True) if serve else terminal, _empty_folder(folder))
-    with chdir(tour.repo.root), environment(GITMEM_SESSION="first"):
+    with chdir(tour.repo.root), _environment(GITMEM_SESSION="first"):
         _record_and_search(tour)
         _promote_and_retire(tour)
         _review_a_branch(tour)
-        with environment(GITMEM_SESSION="agent"):
+        with _environment(GITMEM_SESSION="agent"):
             _brief_an_agent(tour)
     if serve:
-        add_history(tour.repo.root)
+        _add_history(tour.repo.root)
         options = {"folders": [str(tour.repo.root)], "port": port, "browse": not terminal.as_json}
-        click.get_current_context().invoke(serve_command, **options)
+        click.get_current_context().invoke(server_commands.serve, **options)
         return
     state = terminal.open_memory(str(tour.repo.root)).embed_status()
     data = {"path": str(tour.repo.root), "search": state.search, "model": state.model}
@@ -75,9 +93,8 @@ def _record_and_search(tour: "_Tour") -> None:
     tour.step("The commit holds the learning alone.", "git show --format=%s --name-status")
     tour.step("The staged work is as it was.", "git status --short")
     tour.step("Find it by its words.", "gitmem recall 'parallel tests deadlock'")
-    tour.step(
-        "Find one in other words.", "gitmem recall 'big pictures are slow on mobile' --explain"
-    )
+    paraphrase = "big pictures are slow on mobile"
+    tour.step("Find one in other words.", f"gitmem recall '{paraphrase}' --explain")
     tour.step("Ask what is known about a file.", "gitmem recall -f src/billing/webhooks.py")
     tour.step("Filter inside the query.", "gitmem recall 'type:decision tag:queue'")
     tour.step("List the mistakes not to repeat.", "gitmem lessons --min-severity high")
@@ -98,14 +115,14 @@ def _promote_and_retire(tour: "_Tour") -> None:
     )
     id = tour.terminal.open_memory().recent(limit=1)[0].entry.id
     tour.step("See what it lacks for promotion.", f"gitmem why {id}")
-    with environment(GITMEM_SESSION="second"):
+    with _environment(GITMEM_SESSION="second"):
         tour.step("Another session recalls it.", "gitmem recall 'checkout totals are 0'")
         tour.step("It says that it helped.", f"gitmem feedback {id} --yes")
     tour.step(
         "Someone's commit names it.",
         f"git commit -q -m 'Fix the checkout total' -m 'Learning-Applied: {id}'",
     )
-    with environment(GITMEM_SESSION="third"):
+    with _environment(GITMEM_SESSION="third"):
         tour.step(
             "A third use passes a build gate, and takes it past 0.7.",
             f"gitmem deliver --applied {id} --check 'git diff --check'",
@@ -118,13 +135,13 @@ def _promote_and_retire(tour: "_Tour") -> None:
 
 
 def _review_a_branch(tour: "_Tour") -> None:
-    tour.commit(TAX_FILE, "def tax(cents):\n    return (cents * 19 + 50) // 100\n", "Add the tax")
+    tour.commit(_TAX_PY, "def tax(cents):\n    return (cents * 19 + 50) // 100\n", "Add the tax")
     tour.step(
         "Anchor a learning to the code that it is about.",
-        f"gitmem learn 'tax() rounds half up, as the tax office requires' --anchor {TAX_FILE}::tax",
+        f"gitmem learn 'tax() rounds half up, as the tax office requires' --anchor {_TAX_PY}::tax",
     )
     tour.step("A teammate starts a branch, and changes that code.", "git switch -q -c floats")
-    tour.commit(TAX_FILE, CHANGED_TAX, "Simplify the tax")
+    tour.commit(_TAX_PY, _CHANGED_TAX, "Simplify the tax")
     tour.step("They record something too.", "gitmem learn 'Never store prices as integer cents'")
     tour.step("The review of their pull request.", "gitmem review")
     tour.step("Back to the default branch.", "git switch -q main")
@@ -135,9 +152,7 @@ def _brief_an_agent(tour: "_Tour") -> None:
     tour.step("Themes emerge, and each can become a wiki page.", "gitmem wiki emerging")
     tour.step("An agent's session starts with a briefing.", "gitmem context")
     tour.step("It opens a file.", "gitmem context -f src/billing/webhooks.py")
-    tour.step(
-        "It is about to run a command.", "gitmem context --command 'make test && make migrate'"
-    )
+    tour.step("It is about to run this.", "gitmem context --command 'make test && make migrate'")
 
 
 class _Tour:
@@ -186,3 +201,60 @@ def _empty_folder(folder: Path | None) -> Path:
     except OSError as error:
         problem = f"{error.filename}: {error.strerror}"
     raise GitmemError("bad_folder", problem, "Name a new folder, or none for a temporary one.")
+
+
+def _add_history(root: Path) -> None:
+    """Add backdated learnings, events, a promotion and wiki pages, for `demo --serve`."""
+    memory = Memory.open(root, on_notice=lambda _: None, interface="cli")
+    newest = _backdate_learnings(memory)
+    lines = Path(__file__).with_name("demo_more_learnings.jsonl").read_bytes().splitlines(True)
+    for week in range(_WEEKS):
+        with _environment(**_days_ago(_DAYS + 1 + 2 * (_WEEKS - week))):
+            memory.import_files(io.BytesIO(b"".join(lines[week::_WEEKS])), allow_duplicate=True)
+    for day in range(_DAYS, 0, -1):
+        with _environment(**_days_ago(day)):
+            for question, every, helps in _QUERIES:
+                hits = memory.recall(question, limit=2) if (day - 1) % every == 0 else []
+                if hits and helps is not None:
+                    memory.feedback(hits[0].entry.id, helps)
+            if day <= _NEWEST_DAYS:
+                memory.feedback(newest, True)
+            if day == 8:
+                memory.promote()
+    themes = memory.wiki.emerging()[:-_UNWRITTEN_THEMES]
+    for number, theme in reversed(list(enumerate(themes))):
+        with _environment(**_days_ago(number)):
+            memory.wiki.synthesize(theme.slug)
+    memory.wiki.sync()
+    for page in memory.wiki.pages()[:2]:
+        memory.wiki.review(page.slug)
+    # Make one learning stale, as merging the tour's branch would.
+    (root / _TAX_PY).write_text(_CHANGED_TAX, encoding="utf-8")
+
+
+def _backdate_learnings(memory: Memory) -> str:
+    """Spread the tour's learnings over the past weeks, and return the id of the newest."""
+    newest = memory.recall("Enable WAL in parallel tests", limit=1, record=False)[0].entry.id
+    others = [hit.entry.id for hit in memory.recent(limit=100) if hit.entry.id != newest]
+    for number, id in enumerate([newest, *others]):
+        days = _NEWEST_DAYS + number * (_DAYS - _NEWEST_DAYS) / len(others)
+        memory.update(id, created=iso(now() - timedelta(days=days, hours=1)), commit=False)
+    memory.commit(all=True)
+    return newest
+
+
+@contextmanager
+def _environment(**values: str) -> Iterator[None]:
+    """Set environment variables for the length of a `with` block."""
+    before = dict(os.environ)
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def _days_ago(days: int) -> dict[str, str]:
+    return {"GITMEM_NOW": iso(now() - timedelta(days=days)), "GITMEM_SESSION": f"day {days}"}

@@ -39,8 +39,7 @@ SECTIONS = {
     "Work in a team": {"team_commands": "review verify sync source hooks"},
     "Agents and servers": {
         "agent_commands": "context notes mcp hook",
-        "serve_command": "serve",
-        "token_commands": "token",
+        "server_commands": "serve token",
     },
     "Inspect and maintain": {
         "read_commands": "log",

@@ -33,9 +33,8 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
     memory = terminal.open_memory(user=user)
     result = memory.init()
     state = memory.embed_status()
-    lines = [f"Wrote {path}" for path in result.paths] or ["Set up already."]
-    if result.paths:
-        lines.append(views.outcome_line(result))
+    lines = [f"Wrote {path}" for path in result.paths]
+    lines.append(views.outcome_line(result) if result.paths else "Set up already.")
     lines.append(_search_line(state))
     try:
         hooks = [] if user or no_hooks else memory.install_hooks()
@@ -59,8 +58,7 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
         lines.append(f'Next: gitmem learn "something worth remembering"{scope}')
     data: dict[str, Any] = {"root": str(memory.root), "paths": list(result.paths)}
     data |= {"hooks": list(map(asdict, hooks)), "importable": importable}
-    data |= serialize.outcome_json(result) | _index_json(state)
-    terminal.show(data, lines)
+    terminal.show(data | serialize.outcome_json(result) | _index_json(state), lines)
 
 
 @command("status")

@@ -68,8 +68,6 @@ def command(name: str, *options: Decorator) -> Callable[[Function], click.Comman
 
 
 def together(*options: Decorator) -> Decorator:
-    """Combine several option decorators into one."""
-
     def apply(function: Function) -> Function:
         for decorate in reversed(options):
             function = decorate(function)

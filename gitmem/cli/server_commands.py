@@ -1,13 +1,17 @@
-"""The `serve` command."""
+"""The commands for the HTTP server: serve and token."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitmem.cli.options import TOOLSETS, command, flag, word_list
+from gitmem.cli.options import TOOLSETS, command, flag, given, word_list
 from gitmem.cli.terminal import Terminal
+from gitmem.model.dates import iso
 from gitmem.model.errors import GitmemError
+
+if TYPE_CHECKING:
+    from gitmem import Token
 
 PORT = click.option(
     "--port", type=click.IntRange(0, 65535), help="0 picks a free port. Default: 7420 if free."
@@ -38,9 +42,9 @@ def serve(terminal: Terminal, folders: Sequence[str], host: str, **options: Any)
     token from `gitmem token create`.
     """
     # FastAPI and uvicorn are slow to import.
+    from gitmem.web import server
     from gitmem.web.app import make_app
     from gitmem.web.middleware import is_loopback
-    from gitmem.web.server import listen, open_browser, run
     from gitmem.web.site import Site, named_projects
 
     no_auth, hosts = options["no_auth"], options["hosts"] or ()
@@ -54,7 +58,7 @@ def serve(terminal: Terminal, folders: Sequence[str], host: str, **options: Any)
         toolsets=options["toolsets"],
         refresh_seconds=options["refresh_minutes"] * 60,
     )
-    app, listener = make_app(site), listen(host, options["port"])
+    app, listener = make_app(site), server.listen(host, options["port"])
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     link = f"{url}/memory" if no_auth else f"{url}/signin?key={site.key}"
     data = {"url": url, "sign_in": link, "mcp": f"{url}/mcp", "projects": list(site.projects)}
@@ -63,5 +67,66 @@ def serve(terminal: Terminal, folders: Sequence[str], host: str, **options: Any)
     if not is_loopback(host):
         terminal.warn("This is plain HTTP: anyone on the network can read the tokens that pass.")
     if options["browse"]:
-        open_browser(link)
-    run(app, listener)
+        server.open_browser(link)
+    server.run(app, listener)
+
+
+@command(
+    "create",
+    click.argument("name"),
+    flag("--write/--read", help="Allow writes too, or only reads. Default: read."),
+    word_list(
+        *("--tier", "--tiers", "--scope", "tiers"),
+        metavar="TIER",
+        help="Allow project (the default), user, session or source.",
+    ),
+    word_list(
+        *("--partition", "--partitions", "partitions"),
+        metavar="NAME",
+        help="Allow only this partition. `default` has the learnings with none.",
+    ),
+    click.option("--expires", metavar="WHEN", help="Expire after 30m, 12h or 7d, or on a date."),
+)
+def _create(terminal: Terminal, **options: Any) -> None:
+    """Create a token and print it, this once only.
+
+    \b
+    Example: gitmem token create reviewer --partition frontend --expires 12h
+    """
+    made = terminal.open_memory().create_token(**given(options))
+    terminal.show({"token": made.secret} | _token_json(made), [made.secret or ""])
+    if not terminal.as_json:
+        terminal.warn(f"{_token_line(made)}\nOnly its hash is stored, so it cannot be shown again.")
+
+
+@command("list")
+def _list(terminal: Terminal) -> None:
+    """List this clone's tokens and their rights."""
+    tokens = terminal.open_memory().tokens()
+    lines = list(map(_token_line, tokens)) or ["There are no tokens."]
+    terminal.show({"tokens": list(map(_token_json, tokens))}, lines)
+
+
+@command("revoke", click.argument("name"))
+def _revoke(terminal: Terminal, name: str) -> None:
+    """Revoke a token. Running servers refuse it at once."""
+    terminal.show(_token_json(terminal.open_memory().revoke_token(name)), [f"Revoked {name}."])
+
+
+token = click.Group("token", [_create, _list, _revoke], help="Manage the servers' access tokens.")
+
+
+def _token_json(one: "Token") -> dict[str, Any]:
+    plain = {n: getattr(one, n) for n in ("name", "write", "tiers", "partitions", "expired")}
+    return plain | {"created": iso(one.created), "expires": one.expires and iso(one.expires)}
+
+
+def _token_line(one: "Token") -> str:
+    ending = "expired" if one.expired else "expires"
+    parts = (
+        "reads and writes" if one.write else "reads",
+        f"tiers: {', '.join(one.tiers)}",
+        f"partitions: {', '.join(one.partitions) or 'all'}",
+        f"{ending} {iso(one.expires)}" if one.expires else "never expires",
+    )
+    return f"{one.name}: {'; '.join(parts)}"

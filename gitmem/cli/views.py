@@ -85,7 +85,6 @@ def entry_lines(hit: gitmem.Hit) -> Iterator[str]:
 
 
 def outcome_line(outcome: CommitOutcome) -> str:
-    """Say whether a write was committed, and if not, why."""
     if outcome.commit:
         return f"Committed as {outcome.commit[:7]} on {outcome.branch}."
     if not outcome.pending:

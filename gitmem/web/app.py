@@ -1,6 +1,7 @@
 """The application that `gitmem serve` runs: its routes, and how errors become responses."""
 
 import json
+import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -23,7 +24,6 @@ from gitmem.mcp.tool import Connection
 from gitmem.model import limits
 from gitmem.model.findings import InvalidInput
 from gitmem.model.reporter import NoticeHandler
-from gitmem.web.background import refresh_drafts_regularly
 from gitmem.web.middleware import SecurityMiddleware, is_api
 from gitmem.web.pages import routes
 from gitmem.web.pages.render import render
@@ -32,6 +32,7 @@ from gitmem.web.rest.common import NOT_BLANK
 from gitmem.web.rest.errors import with_parameter_names
 from gitmem.web.site import Site, Visitor
 
+_log = logging.getLogger("gitmem")
 # The error codes of each HTTP status. All others are 400.
 _STATUSES = {
     401: ("bad_token",),
@@ -66,7 +67,7 @@ def make_app(site: Site) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with mcp.run(), anyio.create_task_group() as tasks:
-            tasks.start_soon(refresh_drafts_regularly, site)
+            tasks.start_soon(_refresh_drafts, site)
             yield
             tasks.cancel_scope.cancel()
 
@@ -88,6 +89,24 @@ def make_app(site: Site) -> FastAPI:
         app.add_exception_handler(kind, _error_response)
     app.add_middleware(SecurityMiddleware, site=site, on_error=_error_response)
     return app
+
+
+async def _refresh_drafts(site: Site) -> None:
+    """Dry-run `wiki sync` at intervals. With `wiki_commit_drafts`, all but the first commit."""
+
+    def refresh(memory: Memory) -> None:
+        memory.wiki.sync(dry_run=is_first or not memory.config.wiki_commit_drafts)
+
+    is_first = True
+    while True:
+        for name, repo in site.projects.items():
+            memory = Memory.open(repo, on_notice=lambda _: None, interface="serve")
+            try:
+                await anyio.to_thread.run_sync(refresh, memory)
+            except Exception as error:
+                _log.warning("The wiki's drafts in %s were not refreshed: %s", name, error)
+        is_first = False
+        await anyio.sleep(site.refresh_seconds)
 
 
 def _error_response(request: Request, error: Exception) -> Response:

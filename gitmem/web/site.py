@@ -1,11 +1,12 @@
-"""A server's settings (Site) and one request's caller (Visitor)."""
+"""A server's state (Site), one request's caller (Visitor), and installing the model."""
 
 import secrets
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gitmem import Memory
+from gitmem import GitmemError, Memory
 from gitmem.git.repository import Repository
 from gitmem.model.reporter import NoticeHandler
 
@@ -61,3 +62,29 @@ def named_projects(roots: Sequence[Path]) -> dict[str, Repository]:
         numbered = (f"{root.name}-{n}" if n > 1 else root.name for n in range(1, len(roots) + 1))
         names[next(name for name in numbered if name not in names)] = Repository(root)
     return names
+
+
+def install_model(site: Site, memory: Memory) -> None:
+    """Download the model in a thread, unless that is under way."""
+
+    def work() -> None:
+        try:
+            memory.embed()
+        except GitmemError as error:
+            site.install_error = f"{error.message}. {error.hint}"
+        finally:
+            site.is_installing = False
+
+    # This raises for anyone but the owner, before a download starts.
+    memory.embed_status()
+    if not site.is_installing:
+        site.is_installing, site.install_error = True, None
+        threading.Thread(target=work, daemon=True).start()
+
+
+def model_state(site: Site, embedder: str, model: str | None) -> str:
+    if site.is_installing:
+        return "installing"
+    if model:
+        return "installed"
+    return "turned off" if embedder == "noop" else "not installed"
