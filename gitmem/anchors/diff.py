@@ -40,7 +40,7 @@ class _Diff:
         self._searched = sorted(paths)[:_MAX_FILES_READ]
 
     def touches(self, anchor: Anchor) -> bool:
-        # The code may have moved into one of the changed files since it was anchored.
+        """Whether a changed file is the anchor's, or has its word: the code may have moved."""
         texts = (self._before.read(path) or b"" for path in self._searched if self._before)
         word = (anchor.word or "\0").encode()
         return anchor.path in self._paths or any(word in text for text in texts)

@@ -33,6 +33,8 @@ class Location(NamedTuple):
 
 
 class Locator:
+    """Looks for anchored code in one snapshot: the work tree, the index or a commit."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._parsed: dict[str, Code | None] = {}

@@ -19,6 +19,8 @@ _OPERATORS = frozenset((*"*/%+-&|^!.[<>", "==", "!=", "and", "or", "not"))
 
 
 class Code:
+    """A file's text, lines and tokens. A binary file's text is its hash."""
+
     def __init__(self, data: bytes) -> None:
         try:
             self.text = re.sub(r"\r\n?", "\n", decode(data)[0])

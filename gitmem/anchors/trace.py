@@ -38,6 +38,7 @@ def trace(locator: Locator, anchor: Anchor) -> Trace:
 
 
 def _trace_in_file(locator: Locator, anchor: Anchor) -> Trace:
+    """Walk the file's versions back to the last one that had the code unchanged."""
     repo = locator.snapshot.repo
     path = _follow_renames(locator, anchor.path)
     successor = replace(anchor, path=path, word=None, fingerprint=None)

@@ -100,10 +100,12 @@ class Claim:
 
 
 class LearningText:
+    """A learning's analysed summary and body. Pairs are found by `topic`."""
+
     def __init__(self, entry: MemoryEntry) -> None:
         self.entry = entry
         self.summary = Claim(*_words_of(entry.summary))
-        # Opposite claims differ in just the terms that the subject leaves out.
+        # Use the subject, so that opposite claims have the same topic.
         self.topic = self.summary.subject or self.summary.terms
         self.patterns = tuple(pattern.lstrip("/") for pattern in patterns_of(entry))
 

@@ -76,7 +76,7 @@ def duplication(one: LearningText, other: LearningText) -> float | None:
         return None
     if len(common) < 3 and similarity < 1:
         return None
-    # Above a long text, a short summary is a title and says little.
+    # A short summary above a long body is only a title, so compare the bodies too.
     bodies = one.body.terms, other.body.terms
     is_title = len(common) < _SENTENCE_TERMS and sum(map(len, bodies)) > _LONG_BODIES
     return None if is_title and all(bodies) and jaccard(*bodies) < _MIN_BODIES else similarity
@@ -95,6 +95,7 @@ def _common_subject(a: Claim, b: Claim) -> tuple[float, bool]:
 
 
 def _opposition(a: Claim, b: Claim) -> str | None:
+    """Describe how two texts on one subject conflict: by choice, negation, number or order."""
     similarity, contained = _common_subject(a, b)
     if similarity < _MIN_SUBJECT and not contained:
         return None

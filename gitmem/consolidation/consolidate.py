@@ -90,7 +90,7 @@ def _read_snapshot(
     catalog = usage.catalog
     entries = {document: catalog.entry(document) for document in catalog.having("status", "active")}
     scores = {e.id: usage.score(e)._replace(course=[], factors={}) for e in entries.values()}
-    # Two files with one id are for `validate` to sort out.
+    # Skip ids that two files have. `validate` reports those.
     entries = {d: entry for d, entry in entries.items() if len(catalog.having("id", entry.id)) == 1}
 
     def keep_order(document: int) -> tuple[Any, ...]:
@@ -117,7 +117,7 @@ def _plan(store: Store, snapshot: _Snapshot, merging_related: bool) -> Consolida
         store.reporter.notice("Related groups are found by meaning, and no model is in use.")
     duplicates, related, contradictions = find_groups(snapshot.entries, snapshot.embeddings)
     merging = (*duplicates, *(related if merging_related else ()))
-    # A merge pools the evidence, which may lift the result.
+    # Do not prune what will be merged: the pooled evidence may raise its impact.
     grouped = {entry.id for group in merging for entry in group.entries}
     faded = (
         Faded(entry=entry, impact=snapshot.scores[entry.id].impact)

@@ -110,9 +110,10 @@ def _cliques(
     for first, own_pairs in groupby(pairs, key=itemgetter(0)):
         others = (other for _, other in own_pairs if first not in taken and other not in taken)
         members, least = [first], 1.0
-        for negated, other in sorted((-s, j) for j in others if (s := similarity(first, j))):
-            if len(members) < limit:
-                scores = [-negated, *(similarity(member, other) or 0 for member in members[1:])]
+        to_first = {other: similarity(first, other) or 0 for other in others}
+        for other in sorted(to_first, key=lambda other: (-to_first[other], other)):
+            if to_first[other] and len(members) < limit:
+                scores = [to_first[other], *(similarity(one, other) or 0 for one in members[1:])]
                 # `may_be_merged` is slow, so it comes last.
                 if all(scores) and all(may_be_merged(texts[one], texts[other]) for one in members):
                     members.append(other)

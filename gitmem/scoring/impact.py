@@ -26,7 +26,7 @@ _WEAK_RATES = {"followed": 0.07, "unblocked": 0.07, "rediscovered": 0.14}
 _REFRESH = {"recalled": (0.1, 0.12), "surfaced": (0.05, 0.06), "weak": (0.4, 0.4), "use": (1, 1)}
 _FAILURE_LOSS = (0.3, 0.1)
 _SHOWN_SHARE, _SESSIONS_TO_HALF = 0.3, 4
-# Two may be one piece of work, as a commit cannot be traced to its session. Three are a pattern.
+# By the number of confirming sessions. Two count little, as a commit and its session look like two.
 _USE_BY_SESSIONS = (0, 0.15, 0.3, 0.75)
 _HALF_LIFE_BY_TYPE = {
     **dict.fromkeys(("task", "session", "conversation", "frustration"), 1 / 3),

@@ -63,7 +63,7 @@ def _sanitize(summary: str, width: int) -> str:
     for pattern, replacement in _UNSAFE_PATTERNS:
         text = re.sub(pattern, replacement, text)
     text = one_line(text)
-    # Linters written in JavaScript count an emoji twice.
+    # Commit linters written in JavaScript count an emoji as two characters.
     width -= min(sum(ord(char) > 0xFFFF for char in text[:width]), width // 2)
     if len(text) > width:
         text = text[: width + 1].rpartition(" ")[0] or text[:width]

@@ -81,6 +81,7 @@ def read_pending(store: Store) -> list[PendingFile]:
 
 
 def states_of(store: Store, items: Sequence[PendingFile]) -> list[State]:
+    """Return each pending file's `State`, by comparing the work tree with HEAD and the list."""
     unsaved = uncommitted(store, [item.change.path for item in items])
     states: list[State] = []
     for item in items:
@@ -130,6 +131,7 @@ def _was_only_staged(store: Store, item: PendingFile) -> bool:
 
 
 def _all_writes(store: Store) -> list[PendingFile]:
+    """Read every batch, oldest first. A damaged one is reported and renamed."""
     batches: list[Path] = []
     for state_folder in store.state.places_in_use():
         with suppress(OSError):

@@ -219,7 +219,8 @@ def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
             if state in ("ready", "undone"):
                 due.append(item.change)
     forget_pending(store, committed)
-    if due and (commit := commit_changes(store, due).commit):
+    commit = commit_changes(store, due).commit if due else None
+    if commit:
         audit_changes(store, due, commit, "commit")
         store.reporter.notice(f"Committed {count(len(due), 'deferred file')} as {commit[:7]}.")
 

@@ -31,6 +31,7 @@ def setting_of(name: str, part: str) -> str:
 
 
 def known_sources(project: Store) -> list[Source]:
+    """Return the sources in the team's config and in this clone's git config."""
     config = project.repo.config
     local = {
         key.split(".")[2]: url

@@ -9,7 +9,7 @@ _HOOK_SECONDS = 1.0
 
 
 class TimeLimit:
-    """No limit at first. A hook calls `start`, because git or an agent is waiting for it."""
+    """An operation's deadline. Only hooks `start` one, as git or an agent is waiting for them."""
 
     def __init__(self) -> None:
         self.lock_timeout: float = LOCK_TIMEOUT_SECONDS

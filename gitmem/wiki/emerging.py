@@ -16,7 +16,7 @@ from gitmem.wiki.index import IndexedPage, UnreadablePage, indexed_pages, link_k
 from gitmem.wiki.pages import entries_by_id
 from gitmem.wiki.statements import topic_of
 
-# Clients load the first as instructions, on a disk that ignores case. Windows reserves the others.
+# Names that clients load as instructions on a case-insensitive disk, or that Windows reserves.
 _RESERVED = r"agents?|claude|gemini|readme|con|prn|aux|nul|com\d|lpt\d"
 _Groups = list[tuple[float, tuple[str, list[str]]]]
 

@@ -116,7 +116,7 @@ def unreadable_pages(store: Store) -> list[UnreadablePage]:
         for document in sorted(catalog.broken, key=catalog.path):
             path, text = catalog.path(document), ""
             with suppress(OSError):
-                # Without its NULs, UTF-16 shows its ids too.
+                # Dropping NULs lets the ids in a UTF-16 file be found too.
                 text = read(path).replace(b"\0", b"").decode(errors="replace")
             slug, heading = slug_of(path), re.search(r"(?m)^# (.+)", text)
             title = heading[1] if heading else slug

@@ -54,7 +54,7 @@ class PageText:
             raise invalid("conflict", message, hint, line=line)
         front = FRONT_MATTER.match(text)
         if front and text[0].isspace() and not re.match(r"[a-z_]+:", front[1] or ""):
-            # Below a blank line, these are two rules around some prose.
+            # After a blank line and with no key, this is prose between two horizontal rules.
             front = None
         self._front = (front and front[1]) or ""
         self.fields: dict[str, Any] = read_mapping(self._front).value

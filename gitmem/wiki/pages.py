@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -159,6 +158,7 @@ def sources_checksum(ids: Sequence[str], entries: Mapping[str, MemoryEntry]) -> 
 def _review_of(
     page: IndexedPage, entries: Mapping[str, MemoryEntry], retired: Sequence[str]
 ) -> str:
+    """Return "none", "reviewed", or "flagged" if the sources changed since the review."""
     if page.reviewed.startswith("sources-"):
         valid = page.reviewed == sources_checksum([*page.sources, *retired], entries)
     elif retired:
@@ -173,6 +173,7 @@ def _review_of(
 
 
 def _time(text: str) -> datetime | None:
-    with suppress(ValueError):
+    try:
         return parse_date(text) if text else None
-    return None
+    except ValueError:
+        return None

@@ -133,13 +133,15 @@ class Clusterer:
         return []
 
     def _strength(self, phrase: str, members: list[int]) -> float:
+        """Rank a cluster by its members' mean cosine, its size and its phrase's length."""
         total, size = self._vectors[members].sum(axis=0), len(members)
         cohesion = (float(total @ total) - size) / (size * (size - 1))
-        # Near copies, such as entries from a template, agree best and make a poor page.
+        # Penalise near copies, such as entries from a template, which make a poor page.
         merit = min(cohesion, max(_BEST_COHESION * 3 - cohesion * 2, 0.1))
         return merit * math.log(1 + size) * _WEIGHT_BY_WORDS[len(phrase.split())]
 
     def _title(self, tag: str, phrase: str, members: list[int]) -> str:
+        """Title a cluster by its members' longest common phrase and tag: "Git: stash"."""
         entries = [self._entries[row] for row in members]
         spellings = defaultdict(list)
         for entry in entries:
