@@ -56,9 +56,10 @@ def command(name: str, *options: Decorator) -> Callable[[Function], click.Comman
     def make(function: Function) -> click.Command:
         @wraps(function)
         def call(as_json: bool, **arguments: Any) -> Any:
-            terminal = click.get_current_context().obj
+            context = click.get_current_context()
+            terminal = context.obj
             terminal.as_json |= as_json
-            terminal.command = name
+            terminal.command = context.command_path.removeprefix("gitmem ")
             return function(terminal, **arguments)
 
         summary = (function.__doc__ or "").partition("\n")[0]

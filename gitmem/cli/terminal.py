@@ -14,11 +14,14 @@ from gitmem.model.text import escaped
 
 _BAR_DELAY_SECONDS = 0.5
 _MIN_LOGGED_TOTAL = 1000
+_WRITES = ("learn", "lesson", "update")
 # The core's hints name no flags. By error code: the commands that add advice, and the advice.
 _ADVICE = {
-    "secret": ("learn lesson update import", "For a false alarm, add --allow-secret."),
-    "bad_anchor": ("learn lesson update", "Files go in -f. --scope user takes no anchors."),
-    "edited_block": ("demote", "`gitmem demote` takes --force too."),
+    "secret": ((*_WRITES, "import"), "For a false alarm, add --allow-secret."),
+    "bad_anchor": (_WRITES, "Files go in -f. --scope user takes no anchors."),
+    "bad_branch": (_WRITES, "--branch works only with --scope project."),
+    "edited_block": (("demote",), "`gitmem demote` takes --force too."),
+    "wrong_tier": (("wiki promote",), "Run `gitmem update ID --scope project`."),
 }
 
 
@@ -27,7 +30,7 @@ class Terminal:
 
     def __init__(self, *, as_json: bool) -> None:
         self.as_json = as_json
-        self.command: str | None = None
+        self.command = ""
         self._bar: Any = None
         self._stage: tuple[str, float] | None = None
 
@@ -102,8 +105,8 @@ class Terminal:
             self.warn("\n".join([*lines, f"hint: {fields['hint']}"]))
 
     def _advice(self, code: str) -> str:
-        commands, advice = _ADVICE.get(code, ("", ""))
-        return f" {advice}" if self.command in commands.split() else ""
+        commands, advice = _ADVICE.get(code, ((), ""))
+        return f" {advice}" if self.command in commands else ""
 
     def _progress(self, label: str, done: int, total: int) -> None:
         """Show a bar on a terminal after a short delay. Elsewhere, log one line for large work."""

@@ -90,7 +90,11 @@ def test_scope_and_tier_are_the_same_option(repo, monkeypatch, flag):
     assert "tiers: user;" in repo.cli("token", "create", "bot", flag, "user").err
 
 
-def test_hints_name_the_flag_that_helps(repo):
+def test_hints_name_the_flag_that_helps(repo, monkeypatch):
+    monkeypatch.setenv("GITMEM_SESSION", "one")
+    id = repo.memory.learn("Port 5433 is taken", scope="session").id
+    assert "--scope project" in repo.cli("wiki", "promote", id).err
+    assert "--scope project" in repo.cli("learn", "A", "--tier", "session", "--branch", "b").err
     secret = "Use db://app:Zq7Lm2Xw9@host"
     assert "add --allow-secret" in repo.cli("learn", secret).err
     assert "add --allow-secret" in repo.json("learn", secret, code=1)["error"]["hint"]
