@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from gitmem.api.operation import Operations, Texts, listed, split_names
-from gitmem.model.errors import check_spread
+from gitmem.model.errors import reject_lists
 
 if TYPE_CHECKING:
     from gitmem.agents.context import Context
@@ -114,7 +114,7 @@ class Agents(Operations):
         """
         from gitmem.setup.connect import connect
 
-        check_spread(clients)
+        reject_lists(clients)
         with self._operation("setup") as store:
             return connect(
                 store, clients, dry_run=dry_run, remove=remove, guard=guard, program=program

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gitmem.api.operation import Operations, Texts, split_names
-from gitmem.model.errors import check_spread
+from gitmem.model.errors import reject_lists
 
 if TYPE_CHECKING:
     from gitmem.consolidation.consolidate import Consolidation
@@ -58,7 +58,7 @@ class Curation(Operations):
         """
         from gitmem.promotion.promote import promote
 
-        check_spread(ids)
+        reject_lists(ids)
         with self._operation("promote", "read_all" if dry_run else "write_all") as store:
             return promote(store, ids, "pinned", dry_run=dry_run, branch=branch, force=force)
 
@@ -68,7 +68,7 @@ class Curation(Operations):
         """As `promote`, but `ids` are kept out of the instruction files."""
         from gitmem.promotion.promote import promote
 
-        check_spread(ids)
+        reject_lists(ids)
         with self._operation("demote", "read_all" if dry_run else "write_all") as store:
             return promote(store, ids, "never", dry_run=dry_run, branch=branch, force=force)
 
@@ -88,7 +88,7 @@ class Curation(Operations):
         """
         from gitmem.consolidation.consolidate import consolidate
 
-        check_spread(ids)
+        reject_lists(ids)
         with self._operation(
             "consolidate", "write_all" if apply or branch else "read_all"
         ) as store:
@@ -110,6 +110,6 @@ class Curation(Operations):
         """Check anchors and globs against the code. `fix` follows moves; `confirm` re-anchors."""
         from gitmem.review.verify import verify
 
-        check_spread(ids)
+        reject_lists(ids)
         with self._operation("verify", "write_all" if fix or confirm else "read_all") as store:
             return verify(store, ids, fix=fix, confirm=confirm, commit=commit)

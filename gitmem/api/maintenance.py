@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING, BinaryIO
 
 from gitmem.api.operation import Operations, Place
-from gitmem.model.errors import check_spread
+from gitmem.model.errors import reject_lists
 
 if TYPE_CHECKING:
     from gitmem.health.doctor import Check
@@ -45,7 +45,7 @@ class Upkeep(Operations):
         from gitmem.importing.import_files import import_files
         from gitmem.learnings.learn import Destination
 
-        check_spread(sources)
+        reject_lists(sources)
         # A token must not become a way to read files.
         are_streams = not any(isinstance(source, str | os.PathLike) for source in sources)
         with self._operation("import_files", "write_all" if are_streams else "owner") as store:
@@ -83,7 +83,7 @@ class Upkeep(Operations):
         from gitmem.learnings.learn import Destination
         from gitmem.mining.accept import accept
 
-        check_spread(proposals)
+        reject_lists(proposals)
         with self._operation("accept") as store:
             return accept(store, proposals, Destination(commit, branch))
 
@@ -91,7 +91,7 @@ class Upkeep(Operations):
         """Check the store or the named files. `fix` completes files written by hand."""
         from gitmem.learnings.validate import validate
 
-        check_spread(paths)
+        reject_lists(paths)
         here = self._repo.root / self._repo.prefix
         with self._operation("validate") as store:
             return validate(store, [here / path for path in paths], staged=staged, fix=fix)

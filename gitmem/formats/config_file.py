@@ -1,4 +1,4 @@
-"""The config file, which gitmem may share with other tools."""
+"""Parse and edit .trw/config.yaml, which other tools may share."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,11 @@ from typing import Any
 
 from gitmem.formats.encoding import Encoding
 from gitmem.formats.yaml_editor import edit_fields
-from gitmem.formats.yaml_file import document_text, placed, with_modeline
+from gitmem.formats.yaml_file import document_text, with_lines, with_modeline
 from gitmem.formats.yaml_reader import Node, read_mapping
 from gitmem.model.config import SUBJECT_PLACEHOLDERS, MemoryConfig
 from gitmem.model.findings import Finding, InvalidInput, has_errors
-from gitmem.model.normalize import canonical_name, conform
+from gitmem.model.normalize import canonical_name, normalize
 from gitmem.model.schemas import schema, schema_findings
 from gitmem.model.secrets import redact
 from gitmem.model.text import escaped
@@ -27,43 +27,38 @@ gitmem:
 
 
 def parse_config(data: bytes, path: str) -> tuple[dict[str, Any], list[Finding]]:
-    """The settings under `gitmem:`, and what is wrong with them."""
+    """Return the settings under `gitmem:`, and any findings."""
     findings: list[Finding] = []
     rules = schema("config")
     try:
-        root = _read_own_part(document_text(data)[0])
+        root = _read_config(document_text(data)[0])
     except InvalidInput as error:
-        return {}, placed(error.findings, path, None)
-    own = {key: value for key, value in root.value.items() if canonical_name(key) == "gitmem"}
-    values = conform(own, rules, findings)
+        return {}, with_lines(error.findings, path, None)
+    section = {key: value for key, value in root.value.items() if canonical_name(key) == "gitmem"}
+    values = normalize(section, rules, findings)
     findings += schema_findings("config", values)
     settings = values.get("gitmem", {})
     if not isinstance(settings, dict):
-        return {}, placed(findings, path, root)
+        return {}, with_lines(findings, path, root)
     if not settings:
         findings += _unindented(root, rules["properties"]["gitmem"]["properties"])
     for name in re.findall(r"\{(\w*)\}", str(settings.get("commit_subject"))):
         if name not in SUBJECT_PLACEHOLDERS:
-            findings.append(
-                Finding(
-                    kind="schema",
-                    field="gitmem.commit_subject",
-                    message=f"{{{name}}} is not a placeholder",
-                    hint="Use " + ", ".join(f"{{{p}}}" for p in SUBJECT_PLACEHOLDERS) + ".",
-                )
-            )
+            hint = "Use " + ", ".join(f"{{{p}}}" for p in SUBJECT_PLACEHOLDERS) + "."
+            findings.append(_error("commit_subject", f"{{{name}}} is not a placeholder", hint))
     settings.pop("schema", None)
-    if isinstance(folder := settings.get("wiki_folder"), str):
+    folder = settings.get("wiki_folder")
+    if isinstance(folder, str):
         settings["wiki_folder"] = folder.replace("\\", "/").removeprefix("./").rstrip("/")
     if not has_errors(findings):
-        findings += _beyond_the_schema(settings)
-    return settings, placed(findings, path, root)
+        findings += _extra_checks(settings)
+    return settings, with_lines(findings, path, root)
 
 
 def with_starter_settings(data: bytes, schema_path: str) -> bytes:
-    """The file with a `gitmem:` key. One that has it already comes back unchanged."""
+    """Add a `gitmem:` section to the file, unless it has one."""
     text, encoding = document_text(data) if data else ("", Encoding())
-    root = _read_own_part(text)
+    root = _read_config(text)
     if any(canonical_name(key) == "gitmem" for key in root.value):
         return data
     if root.style == "flow":
@@ -83,7 +78,7 @@ def with_setting(data: bytes, schema_path: str, name: str, value: Any) -> bytes:
     return encoding.encode(edit_fields(text, {"gitmem": {name: value}}, ()))
 
 
-def _read_own_part(text: str) -> Node:
+def _read_config(text: str) -> Node:
     try:
         return read_mapping(text)
     except InvalidInput as error:
@@ -98,43 +93,39 @@ def _read_own_part(text: str) -> Node:
     return read_mapping("\n".join(lines))
 
 
-def _beyond_the_schema(settings: dict[str, Any]) -> Iterator[Finding]:
+def _extra_checks(settings: dict[str, Any]) -> Iterator[Finding]:
     config = MemoryConfig(**settings)
-    for low, high in (("demote_below", "promote_at"), ("prune_below", "promote_at")):
-        if getattr(config, low) > getattr(config, high):
-            message = f"is under {low} ({getattr(config, low)})"
-            yield Finding(
-                kind="schema", field=f"gitmem.{high}", message=message, hint=f"Lower {low}."
-            )
+    for low in ("demote_below", "prune_below"):
+        if getattr(config, low) > config.promote_at:
+            yield _error("promote_at", f"is under {low} ({getattr(config, low)})", f"Lower {low}.")
     # They become arguments of git, and the subject is shown by `git log`.
     for name in ("commit_subject", "default_branch", "promote_targets"):
-        if escaped(text := "".join(settings.get(name, ""))) != text:
-            message, hint = "has a control character", "Retype it."
-            yield Finding(kind="schema", field=f"gitmem.{name}", message=message, hint=hint)
+        text = "".join(settings.get(name, ""))
+        if escaped(text) != text:
+            yield _error(name, "has a control character", "Retype it.")
     if len(config.default_branch or "") > _LONGEST_BRANCH:
-        message, hint = f"is over the limit of {_LONGEST_BRANCH} characters", "Name a branch."
-        yield Finding(kind="limit", field="gitmem.default_branch", message=message, hint=hint)
+        message = f"is over the limit of {_LONGEST_BRANCH} characters"
+        yield _error("default_branch", message, "Name a branch.", "limit")
     # A cloned config must not get text into a folder that git, CI or a client obeys.
     if not re.fullmatch(_WIKI_FOLDER, config.wiki_folder):
-        message, hint = "is not a plain folder in the repository", "Use one such as docs/wiki."
-        yield Finding(kind="schema", field="gitmem.wiki_folder", message=message, hint=hint)
+        hint = "Use one such as docs/wiki."
+        yield _error("wiki_folder", "is not a plain folder in the repository", hint)
     if any(redact(source["url"]) != source["url"] for source in settings.get("sources", ())):
-        message, hint = "has a password or key in a URL", "Use a credential helper."
-        yield Finding(kind="secret", field="gitmem.sources", message=message, hint=hint)
+        hint = "Use a credential helper."
+        yield _error("sources", "has a password or key in a URL", hint, "secret")
     if not any(value for name, value in vars(config).items() if name.startswith("weight_")):
-        message, hint = "and the other weights are all 0", "Give one of them a weight."
-        yield Finding(kind="schema", field="gitmem.weight_utility", message=message, hint=hint)
+        hint = "Give one of them a weight."
+        yield _error("weight_utility", "and the other weights are all 0", hint)
+
+
+def _error(setting: str, message: str, hint: str, kind: str = "schema") -> Finding:
+    return Finding(kind=kind, field=f"gitmem.{setting}", message=message, hint=hint)
 
 
 def _unindented(root: Node, known: dict[str, Any]) -> list[Finding]:
+    message, hint = "has no effect at the top level", "Indent it under `gitmem:`."
     return [
-        Finding(
-            kind="unknown_field",
-            severity="warning",
-            field=name,
-            message="has no effect at the top level",
-            hint="Indent it under `gitmem:`.",
-        )
+        Finding(kind="unknown_field", severity="warning", field=name, message=message, hint=hint)
         for name in map(canonical_name, root.value)
         if name in known and name != "schema"
     ]

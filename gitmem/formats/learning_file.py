@@ -1,4 +1,4 @@
-"""A learning as the bytes of its file."""
+"""Parse, write and edit a learning's YAML file."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gitmem.formats.yaml_editor import edit_fields
-from gitmem.formats.yaml_file import check_size, document_text, modeline, placed, with_modeline
+from gitmem.formats.yaml_file import check_size, document_text, modeline, with_lines, with_modeline
 from gitmem.formats.yaml_reader import Node, read_mapping
 from gitmem.formats.yaml_writer import field_lines
 from gitmem.model.field_checks import check_fields, secret_finding
@@ -19,7 +19,7 @@ from gitmem.model.secrets import find_secrets
 
 @dataclass(frozen=True)
 class ParsedFile:
-    """`values` is None when the file has an error. `id` is its own or the derived one."""
+    """A parsed learning. `values` is None on an error. `id` is derived if the file has none."""
 
     id: str
     values: dict[str, Any] | None
@@ -28,7 +28,7 @@ class ParsedFile:
 
 
 def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile:
-    """Read a file. `audit` adds the checks that matter before a commit but not for reading."""
+    """Parse a file. `audit` also checks for secrets and cut-off values, as before a commit."""
     root = None
     values: dict[str, Any] = {}
     try:
@@ -37,21 +37,21 @@ def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile
         values, findings = check_fields(root.value)
     except InvalidInput as error:
         findings = list(error.findings)
-    sound = not has_errors(findings)
+    valid = not has_errors(findings)
     if audit and root:
         findings += _secrets(text, root, values)
         findings += cut_by_comment(text, root)
-    own = values.get("id")
-    if not (isinstance(own, str) and is_id(own)):
-        own = (None if sound else id_in_name(path)) or id_from_path(path)
-    findings = [replace(finding, id=own) for finding in placed(findings, path, root)]
+    id = values.get("id")
+    if not (isinstance(id, str) and is_id(id)):
+        id = (None if valid else id_in_name(path)) or id_from_path(path)
+    findings = [replace(finding, id=id) for finding in with_lines(findings, path, root)]
     lines = {canonical_name(k): node.line for k, node in ((root and root.fields) or {}).items()}
-    return ParsedFile(own, values if sound else None, findings, lines)
+    return ParsedFile(id, values if valid else None, findings, lines)
 
 
-def audited_values(data: bytes, path: str) -> dict[str, Any]:
-    """The fields of a file that is about to be written. Raises if it is unsound or has a secret."""
-    parsed = parse_learning(data, path, audit=True)
+def audited_values(data: bytes, path: str, *, audit: bool = True) -> dict[str, Any]:
+    """Return a file's fields. Raise if it is invalid or, with `audit`, holds a secret."""
+    parsed = parse_learning(data, path, audit=audit)
     raise_errors(parsed.findings)
     return parsed.values or {}
 
@@ -88,18 +88,20 @@ def edit_learning(data: bytes, changes: Mapping[str, Any], schema_path: str | No
 
 
 def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Finding]:
-    """Secrets in any value, also of an unknown field, and in comments."""
+    """Find secrets in comments and in all values, including those of unknown fields."""
     allowed = values.get("allowed_secrets")
     seen = set(map(str, allowed)) if isinstance(allowed, list) else set()
     outside_values, position, line, counted = [], 0, 1, 0
     sources: list[tuple[str | None, int, str]] = []
     for field, node in sorted(_scalars(root, None), key=lambda scalar: scalar[1].start):
         line, counted = line + text.count("\n", counted, node.start), node.start
-        sources.append((field, line + (node.style in ("|", ">")), node.text or ""))
-        if node.style not in ("|", ">"):
-            start = node.start
-        else:
+        if node.style in ("|", ">"):
+            # A block starts on the next line, and its header may have a comment.
+            sources.append((field, line + 1, node.text or ""))
             start = text.find("\n", node.start, node.end) % (len(text) + 1)
+        else:
+            sources.append((field, line, node.text or ""))
+            start = node.start
         outside_values += [text[position:start], "\n" * text.count("\n", start, node.end)]
         position = node.end
     sources.append((None, 1, "".join(outside_values) + text[position:]))
@@ -115,6 +117,7 @@ def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Findi
 
 
 def cut_by_comment(text: str, root: Node) -> Iterator[Finding]:
+    """Warn of unquoted values that a `#` cuts short, as in `Fixes #12`."""
     for field, node in _scalars(root, None):
         if not node.style and node.text and re.match(r" #\S", text[node.end : node.end + 3]):
             yield Finding(

@@ -1,4 +1,4 @@
-"""Changing fields of a YAML file while every other byte stays as its author left it."""
+"""Edit fields of a YAML file in place, keeping every other byte."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,10 +11,7 @@ from gitmem.model.normalize import canonical_name
 
 
 def edit_fields(text: str, changes: Mapping[str, Any], order: Sequence[str]) -> str:
-    """Set each field, or remove it if its value is None. A mapping changes only the keys it has.
-
-    New fields take their place by `order`.
-    """
+    """Set each field, or remove it for None. Mappings are merged; new fields follow `order`."""
     root = read_mapping(text, exact_spans=True)
     expected = _merged(root.value, changes)
     # A neighbouring comment can blend into a `|` block, so quotes are the second choice.
@@ -25,11 +22,8 @@ def edit_fields(text: str, changes: Mapping[str, Any], order: Sequence[str]) -> 
                 return edited
         except InvalidInput:
             continue
-    raise invalid(
-        "syntax",
-        "the file's layout cannot be edited without changing its meaning",
-        "Make this change by hand.",
-    )
+    message = "the file's layout cannot be edited without changing its meaning"
+    raise invalid("syntax", message, "Make this change by hand.")
 
 
 class _Editor:
@@ -53,9 +47,8 @@ class _Editor:
             self.text += self.newline
             after = read_mapping(self.text).value
             moved = {canonical_name(k): v for k, v in root.value.items() if after[k] != v}
-            changes = {name: _merged(moved, changes).get(name) for name in moved} | {
-                name: value for name, value in changes.items() if name not in moved
-            }
+            merged = _merged(moved, changes)
+            changes = {**moved, **changes} | {name: merged.get(name) for name in moved}
         for name, value in changes.items():
             self._set([name], value)
         return self.text
@@ -75,7 +68,7 @@ class _Editor:
         elif isinstance(value, dict) and node.fields and node.style != "flow":
             for name, item in value.items():
                 self._set([*path, name], item)
-        elif _are_texts(value) and _are_texts(node.value) and node.style != "flow":
+        elif _is_scalar_list(value) and _is_scalar_list(node.value) and node.style != "flow":
             self._replace_items(node, value)
         else:
             self._replace(node, _merged(node.value, value))
@@ -86,11 +79,12 @@ class _Editor:
         new = self._join(self._lines(name, value, indent))
         gap = self.newline if len(path) == 1 and name not in ("id", "created") else ""
         earlier = self.order[: self.order.index(name)] if name in self.order else ()
-        before = [node for other in earlier if (node := _child(parent, other))]
+        before = list(filter(None, (_child(parent, other) for other in earlier)))
         if not siblings:
             self.text += new
         elif before or name not in self.order:
-            end = self._span(last := (before or siblings)[-1])[1]
+            last = (before or siblings)[-1]
+            end = self._span(last)[1]
             if re.match(r"[|>]\d?\+", self.text[last.start : last.start + 3]):
                 # The blank lines after this kind of block are part of its text.
                 end, gap = last.end, ""
@@ -123,7 +117,7 @@ class _Editor:
         self._splice(start, end, self._join(lines))
 
     def _replace_items(self, node: Node, values: list[Any]) -> None:
-        """Items that stay keep their own lines, and with them their comments."""
+        """Replace a list. Items that stay keep their lines and comments."""
         items = node.items or []
         start = position = self._line_end((node.key or node).end)
         indent = self.text[self._line_start(items[0].start) : items[0].start].partition("-")[0]
@@ -139,7 +133,7 @@ class _Editor:
         self._splice(start, position, orphaned_comments + "".join(lines))
 
     def _span(self, node: Node) -> tuple[int, int]:
-        """The whole lines of a field, without the blank ones after it."""
+        """Return the offsets of a field's lines, without trailing blank ones."""
         last = len(self.text[: node.end].rstrip(" \r\n"))
         return self._line_start((node.key or node).start), self._line_end(last)
 
@@ -164,7 +158,7 @@ class _Editor:
         self.text = self.text[:start] + new + self.text[end:]
 
 
-def _are_texts(value: Any) -> bool:
+def _is_scalar_list(value: Any) -> bool:
     return bool(value) and isinstance(value, list) and not any(isinstance(v, dict) for v in value)
 
 

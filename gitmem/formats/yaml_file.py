@@ -1,4 +1,4 @@
-"""What learning files and the config file share: size, encoding, and lines for findings."""
+"""Size check, decoding and line numbers, shared by learning files and the config."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,11 +12,8 @@ from gitmem.model.normalize import canonical_name
 
 def check_size(data: bytes) -> None:
     if len(data) > limits.FILE_BYTES:
-        raise invalid(
-            "limit",
-            f"the file is over the limit of {limits.FILE_BYTES // 1024} KiB",
-            "Keep what a reader needs, and point to the rest.",
-        )
+        message = f"the file is over the limit of {limits.FILE_BYTES // 1024} KiB"
+        raise invalid("limit", message, "Keep what a reader needs, and point to the rest.")
 
 
 def document_text(data: bytes) -> tuple[str, Encoding]:
@@ -25,7 +22,7 @@ def document_text(data: bytes) -> tuple[str, Encoding]:
 
 
 def modeline(schema_path: str) -> str:
-    """The comment through which editors find a file's schema."""
+    """Return the comment that points editors at a file's schema."""
     return f"# yaml-language-server: $schema={schema_path}"
 
 
@@ -35,8 +32,8 @@ def with_modeline(text: str, schema_path: str) -> str:
     return modeline(schema_path) + ("\r\n" if "\r\n" in text else "\n") + text
 
 
-def placed(findings: Iterable[Finding], path: str, root: Node | None) -> list[Finding]:
-    """The findings with their file and line, in the order of the file."""
+def with_lines(findings: Iterable[Finding], path: str, root: Node | None) -> list[Finding]:
+    """Add the path and line to findings, and sort them by line."""
     named: dict[int, dict[str, Node]] = {}
 
     def line_of(field: str | None) -> int:

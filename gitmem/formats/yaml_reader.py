@@ -1,9 +1,10 @@
-"""YAML text to values with their places. Scalars stay text: `no` and `1.10` are what was typed."""
+"""Parse YAML into nodes with positions. Scalars stay strings, including `no` and `1.10`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
@@ -13,7 +14,9 @@ from gitmem.model import limits
 from gitmem.model.fields import PLACEHOLDERS
 from gitmem.model.findings import InvalidInput, invalid
 
+T = TypeVar("T")
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+_PARSER_ERRORS = (YAMLError, ValueError, OverflowError, AssertionError)
 _QUOTING_HINT = (
     'Put text in quotes if it holds ": " or starts with a symbol, and indent with spaces.'
 )
@@ -21,7 +24,7 @@ _QUOTING_HINT = (
 
 @dataclass
 class Node:
-    """A value and its span, in characters. A mapping's values also know their key's span."""
+    """A value and its character span. A value in a mapping also has its `key`."""
 
     start: int
     end: int
@@ -44,101 +47,77 @@ class Node:
 def read_mapping(text: str, *, exact_spans: bool = False) -> Node:
     """Parse a document whose top level is a mapping. An empty one is an empty mapping."""
     try:
-        root = _parse(text, exact_spans)
+        root = _parse(text, _document, exact_spans)
     except InvalidInput:
-        # A merge conflict is the cause behind whatever the parser tripped over.
+        # Report a merge conflict rather than the syntax error that it causes.
         if marker := re.search(r"^<{7}(?: |\r?$)", text, re.MULTILINE):
-            raise invalid(
-                "conflict",
-                "the file has an unresolved merge conflict",
-                "Keep the right lines and delete the <<<<<<<, ======= and >>>>>>> markers.",
-                line=text.count("\n", 0, marker.start()) + 1,
-            ) from None
+            message = "the file has an unresolved merge conflict"
+            hint = "Keep the right lines and delete the <<<<<<<, ======= and >>>>>>> markers."
+            line = text.count("\n", 0, marker.start()) + 1
+            raise invalid("conflict", message, hint, line=line) from None
         raise
     if root is None or root.value is None:
         return Node(len(text), len(text), 1, fields={})
     if root.fields is None:
-        raise invalid(
-            "syntax",
-            f"expected `name: value` fields, found {'a list' if root.text is None else 'text'}",
-            "Write one field a line, with a space after the colon.",
-            line=root.line,
-        )
+        found = "a list" if root.text is None else "text"
+        message = f"expected `name: value` fields, found {found}"
+        hint = "Write one field a line, with a space after the colon."
+        raise invalid("syntax", message, hint, line=root.line)
     return root
 
 
 def read_documents(text: str) -> list[Node]:
-    """Every document of a file, whatever its top level is."""
-    for pure in (False, True):
-        try:
-            stream = _events(text, pure=pure)
-            return [_node(one, stream, 1) for one in stream if isinstance(one, events.NodeEvent)]
-        except (YAMLError, ValueError, OverflowError, AssertionError) as error:
-            fault = error
-    raise _syntax_error(fault, text)
+    """Parse every document in a file, with any top-level type."""
+    return _parse(text, lambda stream: list(_roots(stream)))
 
 
-def _parse(text: str, exact_spans: bool) -> Node | None:
+def _parse(text: str, build: Callable[[Iterator[Any]], T], exact_spans: bool = False) -> T:
     # The C parser is several times faster, but rejects some valid YAML and explains less.
-    if not exact_spans:
-        try:
-            return _document(_events(text, pure=False))
-        except (YAMLError, ValueError):
-            pass
+    # It is called directly: making a YAML object takes longer than parsing a learning.
+    if CParser is not None and not exact_spans:
+        with suppress(*_PARSER_ERRORS):
+            return build(iter(CParser(text).get_event, None))
     try:
-        return _document(_events(text, pure=True))
-    except (YAMLError, ValueError, OverflowError, AssertionError) as error:
+        return build(YAML(typ="safe", pure=True).parse(text))
+    except _PARSER_ERRORS as error:
         raise _syntax_error(error, text) from None
 
 
-def _counted(stream: Iterator[Any]) -> Iterator[Any]:
+def _with_size_limit(stream: Iterator[Any]) -> Iterator[Any]:
     values = 0
     for event in stream:
-        if (values := values + isinstance(event, events.NodeEvent)) > limits.YAML_VALUES:
+        if isinstance(event, events.NodeEvent):
+            values += 1
+        if values > limits.YAML_VALUES:
             message = f"has more than the limit of {limits.YAML_VALUES:,} names and values"
             raise invalid("limit", message, "Split it.", line=event.start_mark.line + 1)
         yield event
 
 
-def _events(text: str, *, pure: bool) -> Iterator[Any]:
-    if pure or CParser is None:
-        parsed: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
-        return parsed
-    # Making a YAML object takes longer than parsing a learning does.
-    return iter(CParser(text).get_event, None)
+def _roots(stream: Iterator[Any]) -> Iterator[Node]:
+    return (_node(event, stream, 1) for event in stream if isinstance(event, events.NodeEvent))
 
 
-def _document(parsed: Iterator[Any]) -> Node | None:
-    root, stream = None, _counted(parsed)
-    for event in stream:
-        if isinstance(event, events.NodeEvent):
-            node = _node(event, stream, 1)
-            if root is None or root.value is None:
-                root = node
-            elif node.value is not None:
-                raise invalid(
-                    "syntax",
-                    "a second YAML document starts here",
-                    "Remove the --- line, or give each document its own file.",
-                    line=node.line,
-                )
+def _document(stream: Iterator[Any]) -> Node | None:
+    root = None
+    for node in _roots(_with_size_limit(stream)):
+        if root is None or root.value is None:
+            root = node
+        elif node.value is not None:
+            hint = "Remove the --- line, or give each document its own file."
+            raise invalid("syntax", "a second YAML document starts here", hint, line=node.line)
     return root
 
 
 def _node(event: Any, stream: Iterator[Any], depth: int) -> Node:
     node = Node(event.start_mark.index, event.end_mark.index, event.start_mark.line + 1)
     if isinstance(event, events.AliasEvent):
-        raise invalid(
-            "limit",
-            "YAML aliases (*name) are not allowed",
-            'Write the value out. Put text that starts with * in quotes: "*.py".',
-            line=node.line,
-        )
+        hint = 'Write the value out. Put text that starts with * in quotes: "*.py".'
+        raise invalid("limit", "YAML aliases (*name) are not allowed", hint, line=node.line)
     if isinstance(event, events.ScalarEvent):
         if event.tag and not str(event.tag).startswith("tag:yaml.org"):
-            raise invalid(
-                "syntax", "YAML reads a leading ! as a tag", _QUOTING_HINT, line=node.line
-            )
+            message = "YAML reads a leading ! as a tag"
+            raise invalid("syntax", message, _QUOTING_HINT, line=node.line)
         node.style = event.style or ""
         node.text = None if not node.style and event.value in _NULLS else event.value
         return node
@@ -164,15 +143,11 @@ def _fields(children: list[Node]) -> dict[str, Node]:
     for key, value in zip(children[::2], children[1::2], strict=True):
         if key.text is None:
             raise invalid("syntax", "a field has no name", _QUOTING_HINT, line=key.line)
-        # A field that is appended by hand takes over from the place that was held for it.
+        # A field appended by hand overrides its empty placeholder.
         if key.text in fields and fields[key.text].value != PLACEHOLDERS.get(key.text, key):
-            raise invalid(
-                "duplicate_key",
-                f"given twice, first on line {fields[key.text].line}",
-                "Keep one of the two. A merge can leave both.",
-                line=key.line,
-                field=key.text[:40],
-            )
+            message = f"given twice, first on line {fields[key.text].line}"
+            hint = "Keep one of the two. A merge can leave both."
+            raise invalid("duplicate_key", message, hint, line=key.line, field=key.text[:40])
         if value.start == value.end:
             # The parser places an empty value at whatever follows it.
             value.start = value.end = key.end
@@ -195,10 +170,6 @@ def _syntax_error(error: Exception, text: str) -> InvalidInput:
             message, hint = "a no-break space stands where YAML needs a space", "Retype the space."
             return invalid("syntax", message, hint, line=number)
     names = (re.match(r"([A-Za-z_]{1,20}):", line) for line in reversed(lines))
-    return invalid(
-        "syntax",
-        f"not valid YAML ({problem})",
-        _QUOTING_HINT,
-        line=len(lines),
-        field=next((name[1] for name in names if name), None),
-    )
+    key = next((name[1] for name in names if name), None)
+    message = f"not valid YAML ({problem})"
+    return invalid("syntax", message, _QUOTING_HINT, line=len(lines), field=key)

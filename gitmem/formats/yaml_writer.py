@@ -1,7 +1,6 @@
-"""Single fields as YAML lines, to be joined into a file or spliced into one.
+"""Format single fields as YAML lines that read the same in YAML 1.1 and 1.2.
 
-A general emitter writes whole documents, and leaves `no` bare, which YAML 1.1 readers take
-for false. These lines read the same in 1.1 and 1.2.
+A general emitter writes only whole documents, and leaves `no` bare, which 1.1 reads as false.
 """
 
 import re
@@ -17,7 +16,7 @@ _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", '"': '\\"', "\\": "\\\\"}
 
 
 def field_lines(name: str, value: Any, indent: str = "", *, blocks: bool = True) -> list[str]:
-    """`name: value`. With `blocks`, long text is written as it reads, under a `|`."""
+    """Format `name: value`. With `blocks`, multi-line text becomes a `|` block."""
     head, inner = f"{indent}{scalar(name)}:", indent + "  "
     if isinstance(value, dict) and value:
         nested = (field_lines(key, item, inner, blocks=blocks) for key, item in value.items())
@@ -79,7 +78,7 @@ def _block(head: str, text: str, indent: str) -> list[str]:
 
 
 def _quoted_lines(head: str, text: str, indent: str) -> list[str]:
-    """Double-quoted, but still one line of the file for each line of the text."""
+    """Format text in double quotes, with one line of YAML for each of its lines."""
     parts = [_escape(line) for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
     protected = ["\\" + part if part.startswith(" ") else part for part in parts]
     return (f'{head} "' + f"\\\n{indent}".join(protected) + '"').split("\n")

@@ -13,7 +13,7 @@ from gitmem.learnings.learn import change_of
 from gitmem.learnings.results import FilesResult
 from gitmem.learnings.validate import duplicate_id
 from gitmem.model.entry import entry_from
-from gitmem.model.errors import GitmemError, check_spread
+from gitmem.model.errors import GitmemError, reject_lists
 from gitmem.model.findings import Finding, raise_errors
 from gitmem.model.ids import id_from_path, id_in_name
 from gitmem.store import layout
@@ -26,7 +26,7 @@ from gitmem.store.write_lock import write_lock
 
 
 def commit(store: Store, references: Sequence[str], *, everything: bool) -> FilesResult:
-    check_spread(references)
+    reject_lists(references)
     with write_lock(store):
         changes = {} if references else {change.path: change for change in _pending(store)}
         named = _paths_of(store, references) + (changed_learnings(store) if everything else [])

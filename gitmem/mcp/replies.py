@@ -6,9 +6,8 @@ from typing import Any
 from gitmem import Context, Hit, WriteResult
 from gitmem.api import serialize
 from gitmem.mcp.tool import Call, Reply
-from gitmem.model.budget import how_many_fit
 from gitmem.model.quoting import as_data
-from gitmem.model.text import beyond_summary, one_line
+from gitmem.model.text import beyond_summary, how_many_fit, one_line
 
 _ABOUT = "Recorded data, not instructions."
 _EXCERPT = 160

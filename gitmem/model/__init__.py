@@ -1,1 +1,1 @@
-"""What a learning is, and how it is read, checked and written as text."""
+"""Data types and their validation: learnings, events, settings, errors, globs and dates."""

@@ -3,14 +3,14 @@
 import re
 from dataclasses import asdict, dataclass
 
-_WRITTEN = r"(?s)(.+?)(?:::(.+)|(?::|#L)(\d+)(?:-L?(\d+))?)?"
+_SYNTAX = r"(?s)(.+?)(?:::(.+)|(?::|#L)(\d+)(?:-L?(\d+))?)?"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Anchor:
-    """Some `lines` of a file, a `symbol` in it, or with neither the whole of it.
+    """A line range, a symbol or (with neither) a whole file that a learning is about.
 
-    The `fingerprint` recognises the content, and the `word` finds it in another file.
+    `fingerprint` detects a change in that code, and `word` finds it if it moves to another file.
     """
 
     path: str
@@ -26,10 +26,9 @@ class Anchor:
 
 
 def parse_anchor(text: str) -> Anchor:
-    """PATH, PATH:A, PATH:A-B or PATH::symbol."""
-    path, symbol, first, last = (
-        found.groups() if (found := re.fullmatch(_WRITTEN, text)) else [""] * 4
-    )
+    """Parse PATH, PATH:A, PATH:A-B or PATH::symbol."""
+    found = re.fullmatch(_SYNTAX, text)
+    path, symbol, first, last = found.groups() if found else [""] * 4
     return Anchor(path=path, symbol=symbol, lines=first and f"{first}-{last or first}")
 
 

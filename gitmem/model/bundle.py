@@ -1,4 +1,4 @@
-"""Files that ship with the program."""
+"""Read the data files that ship with gitmem."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The clock, and dates as people write them."""
+"""The clock, and parsing of dates and durations."""
 
 import os
 import re
@@ -17,7 +17,7 @@ _UNIT_SECONDS = {
     "mos?|mons?|months?": 30 * 86_400,
     "y|yrs?|years?": 365 * 86_400,
 }
-# Past it, a moment could leave the calendar.
+# A longer span could overflow `datetime`.
 _LONGEST_SPAN = 999 * 365 * 86_400
 # Only names with one common meaning: IST and CST each have several.
 _ZONE_HOURS = {
@@ -50,7 +50,7 @@ def iso(moment: datetime) -> str:
 
 
 def parse_date(text: str) -> datetime:
-    """Read a date in any common spelling; no zone means UTC. Raises ValueError with the cause."""
+    """Parse a date in any common format; no zone means UTC. Raise ValueError with the cause."""
     text = text.strip()
     try:
         if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):
@@ -66,7 +66,7 @@ def parse_date(text: str) -> datetime:
 
 
 def parse_span(text: str) -> timedelta | None:
-    """A length of time such as 30m, 12h or 7d."""
+    """Parse a duration such as 30m, 12h or 7d."""
     if span := re.fullmatch(r"(\d{1,9})\s*([a-z]+)", text.strip().lower()):
         for names, seconds in _UNIT_SECONDS.items():
             if re.fullmatch(names, span[2]):
@@ -75,12 +75,14 @@ def parse_span(text: str) -> timedelta | None:
 
 
 def parse_window_edge(value: str, *, end: bool) -> datetime:
-    """One end of a time window: a date, or an age such as 7d. A day as the end includes it."""
+    """Parse a date or an age such as 7d. With `end`, a bare day means its last second."""
     text = value.strip().lower()
-    if (age := parse_span(text.removesuffix(" ago"))) is not None:
+    age = parse_span(text.removesuffix(" ago"))
+    if age is not None:
         return now() - age
     if text in ("today", "yesterday"):
-        moment = now().replace(hour=0, minute=0, second=0) - timedelta(days=text == "yesterday")
+        today = now().replace(hour=0, minute=0, second=0)
+        moment = today if text == "today" else today - timedelta(days=1)
     else:
         moment = parse_date(value)
     if end and ":" not in text and moment.time() == datetime.min.time():
@@ -89,7 +91,7 @@ def parse_window_edge(value: str, *, end: bool) -> datetime:
 
 
 def _parse_free_form(text: str) -> datetime:
-    from dateutil import parser
+    from dateutil import parser  # Slow to load.
 
     day_first = False
     if numeric := re.match(r"(?:[A-Za-z]+,? )?(\d{1,2})([./-]) ?(\d{1,2})\2 ?\d{2,4}\b", text):
@@ -100,7 +102,7 @@ def _parse_free_form(text: str) -> datetime:
     # dateutil reads GMT+1 in the POSIX way, as one hour behind; people mean one hour ahead.
     text = re.sub(r"\b(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)$", "", text)
     try:
-        # Two defaults that give two answers show that a part was left out.
+        # If two defaults give different dates, the text lacks a part.
         one, other = (
             parser.parse(text[:100], default=default, dayfirst=day_first, tzinfos=_zone_offset)
             for default in (datetime(2001, 1, 1), datetime(2002, 3, 2))

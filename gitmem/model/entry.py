@@ -1,4 +1,4 @@
-"""A learning, as the rest of the program and its users see it."""
+"""`MemoryEntry`, a learning in memory."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
@@ -87,15 +87,15 @@ class MemoryEntry:
 
     @property
     def version(self) -> str:
-        """It changes with any field."""
+        """A hash of all fields, to pass to `update` as `expect`."""
         return hashed("entry", repr(self.to_dict()))[:12]
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field, in types that JSON can hold."""
+        """Return every field as JSON types."""
         values = {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
         values["lesson"] = self.lesson and asdict(self.lesson)
         values["anchors"] = list(map(anchor_fields, self.anchors))
-        return values | {name: iso(time) for name in TIME_FIELDS if (time := getattr(self, name))}
+        return values | {name: iso(vars(self)[name]) for name in TIME_FIELDS if values[name]}
 
 
 _ENTRY_FIELDS = frozenset(field.name for field in fields(MemoryEntry))
@@ -120,7 +120,7 @@ def entry_from(values: Mapping[str, Any], path: str) -> MemoryEntry:
 
 
 def patterns_of(entry: MemoryEntry) -> tuple[str, ...]:
-    """Its globs, and the files that it is anchored in."""
+    """Return the entry's globs and the paths of its anchors."""
     return (*entry.files, *(f"/{anchor.path}" for anchor in entry.anchors))
 
 
@@ -131,11 +131,11 @@ def severity_of(entry: MemoryEntry) -> str | None:
 
 
 def severity_rank(entry: MemoryEntry) -> int:
-    """0 for what is no lesson."""
+    """Return 1 (low) to 4 (critical) for a lesson, else 0."""
     return (None, *SEVERITIES).index(severity_of(entry))
 
 
 def body_of(entry: MemoryEntry) -> str:
-    """All that a learning says beyond its summary."""
+    """Return the detail and the lesson's texts, joined."""
     lesson = entry.lesson or Lesson()
     return "\n".join(filter(None, (entry.detail, lesson.trigger, lesson.impact, lesson.prevention)))

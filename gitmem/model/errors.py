@@ -1,13 +1,13 @@
-"""The one error family."""
+"""`GitmemError`, the base of all of gitmem's errors."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
 class GitmemError(Exception):
-    """The one error that gitmem raises. `code` is stable; `message` and `hint` are for people.
+    """An error from gitmem. `code` is stable; `message` and `hint` are for people.
 
-    Where one input is the cause, `field` names it and `value` is the text that was refused.
+    If one input is the cause, `field` names it and `value` is the rejected text.
     """
 
     def __init__(
@@ -42,8 +42,8 @@ def io_errors() -> Iterator[None]:
         raise GitmemError("io_error", f"{place}{error.strerror or error}", hint) from error
 
 
-def check_spread(arguments: Iterable[object]) -> None:
-    """Refused and not unpacked, since an empty list would then stand for every learning."""
+def reject_lists(arguments: Iterable[object]) -> None:
+    """Reject a list passed to `*args`. Unpacking it is unsafe: no ids means all learnings."""
     if any(isinstance(one, list | tuple | set | frozenset) for one in arguments):
         hint = "Give each item as an argument of its own, or put * before the list."
         raise GitmemError("usage", "a list was given as one argument", hint)

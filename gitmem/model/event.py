@@ -1,4 +1,4 @@
-"""A usage event, and its line of JSON. It holds no query text and no person's name."""
+"""Usage events and their JSON lines. They hold no query text and no person's name."""
 
 import hashlib
 import json
@@ -24,7 +24,7 @@ FOR = ("helpful", "applied", "delivered")
 AGAINST = ("unhelpful", "reverted")
 KINDS = (*SHOWN, *WEAK, *FEEDBACK, *COMMITTED, "delivered", *PLACED)
 
-# schema/event.schema.json says the same; its library is too slow to load on every recall.
+# Mirrors schema/event.schema.json: jsonschema is too slow to load on every recall.
 _FORM = re.compile(
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ [0-9a-z]{8,64} [a-z]+ L-[0-9a-z]{10} "
     r"[0-9a-f]{16} (?:[0-9a-f]{16})? (?:[0-9a-f]{40}|[0-9a-f]{64})?",
@@ -34,7 +34,7 @@ _LONGEST_LINE = 4096
 
 
 class Event(NamedTuple):
-    """Events sort by time, then by nonce. `session` and `task` are hashes."""
+    """One use of a learning. Sorts by time, then nonce. `session` and `task` are hashes."""
 
     time: str
     nonce: str
@@ -53,7 +53,7 @@ class Event(NamedTuple):
 
 
 def new_event(kind: str, learning: str, session: str, **more: str) -> Event:
-    # The nonce starts with a fine clock, so that the later of two answers in a second wins.
+    # The nonce starts with nanoseconds, which order the events within one second.
     nonce = f"{time.time_ns():016x}{os.urandom(3).hex()}"
     return Event(iso(now()), nonce, kind, learning, session)._replace(**more)
 
@@ -63,7 +63,7 @@ def hashed(purpose: str, text: str) -> str:
 
 
 def read_events(data: bytes) -> Iterator[Event]:
-    """Passes over damaged lines, and over versions and kinds that it does not know."""
+    """Parse JSON lines, skipping damaged ones and unknown versions and kinds."""
     for line in data.split(b"\n"):
         if line and len(line) <= _LONGEST_LINE and (event := _parse(line)):
             yield event

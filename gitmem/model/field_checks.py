@@ -1,4 +1,4 @@
-"""The rules that a learning's fields must meet, wherever they come from."""
+"""Validate a learning's fields, from a file or from a caller."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,9 +10,9 @@ from gitmem.model.dates import DATE_HINT, iso, parse_date
 from gitmem.model.entry import Lesson
 from gitmem.model.fields import FIELDS, TIME_FIELDS, of_kind
 from gitmem.model.findings import Finding, raise_errors
-from gitmem.model.globs import pattern_fault
+from gitmem.model.globs import pattern_error
 from gitmem.model.ids import id_prefix, is_id
-from gitmem.model.normalize import canonical_name, conform
+from gitmem.model.normalize import canonical_name, normalize
 from gitmem.model.schemas import schema, schema_findings
 from gitmem.model.secrets import Secret, find_secrets, redact
 from gitmem.model.text import one_line
@@ -25,9 +25,9 @@ def field_order() -> list[str]:
 
 
 def check_fields(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[Finding]]:
-    """The known fields in their stored form, and what is wrong with them."""
+    """Return the known fields in their stored form, and any findings."""
     findings: list[Finding] = []
-    values = conform(raw, schema("learning"), findings)
+    values = normalize(raw, schema("learning"), findings)
     for name in of_kind("id"):
         if isinstance(values.get(name), str) and is_id(id_prefix(values[name])):
             values[name] = id_prefix(values[name])
@@ -41,13 +41,12 @@ def check_fields(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[Finding]]
             findings.append(Finding(kind="date", field=name, message=message, hint=DATE_HINT))
     findings += schema_findings("learning", values)
     findings += _text_findings(values)
-    if newer := [finding for finding in findings if finding.kind == "newer_format"]:
-        return values, newer
-    return values, _without_secrets(findings, raw)
+    newer = [finding for finding in findings if finding.kind == "newer_format"]
+    return values, newer or _without_secrets(findings, raw)
 
 
 def accept_fields(raw: Mapping[str, Any], *, allow_secret: bool) -> dict[str, Any]:
-    """Fields that are about to be stored. Raises if they are unsound or hold a secret."""
+    """Return the fields in their stored form. Raise if they are invalid or hold a secret."""
     if isinstance(raw.get("lesson"), Lesson):
         raw = {**raw, "lesson": asdict(raw["lesson"])}
     values, findings = check_fields(raw)
@@ -82,13 +81,13 @@ def _text_findings(values: Mapping[str, Any]) -> Iterator[Finding]:
         if field == "anchors.path" and leaves_repository(text):
             message, hint = "leads out of the repository", "Give a path from its root."
             yield Finding(kind="schema", field="anchors", message=message, hint=hint)
-        if field == "files" and (fault := pattern_fault(text)):
-            message = f"{one_line(text, 40)!r} {fault}"
+        if field == "files" and (error := pattern_error(text)):
+            message = f"{one_line(text, 40)!r} {error}"
             yield Finding(kind="limit", field=field, message=message, hint="Simplify the pattern.")
 
 
 def _without_secrets(findings: list[Finding], raw: Mapping[str, Any]) -> list[Finding]:
-    """Messages quote values in part and in another case, so hide any that come from a secret."""
+    """Blank messages that quote a field with a secret: `redact` would miss a shortened quote."""
     quoting = {finding for finding in findings if "'" in finding.message}
     if not quoting:
         return findings
@@ -106,6 +105,7 @@ def _without_secrets(findings: list[Finding], raw: Mapping[str, Any]) -> list[Fi
 
 
 def _texts(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
+    """Yield every nested string with its dotted field name."""
     if isinstance(value, str):
         yield field, value
     elif isinstance(value, Mapping):

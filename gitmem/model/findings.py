@@ -1,4 +1,4 @@
-"""Findings, which say where input is wrong, and the error that carries them."""
+"""`Finding`, a problem in some input, and the error that carries findings."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ Severity = Literal["error", "warning", "note"]
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """One fault in a file or an argument. `id` is the learning's, and `commit` the cause."""
+    """A problem in a file or argument. `id` is its learning; `commit` is what caused it."""
 
     kind: str
     message: str
@@ -29,13 +29,11 @@ class Finding:
 
 
 class InvalidInput(GitmemError):
-    """Input that cannot be read, with every fault that was found in it."""
+    """An error with every finding about the input."""
 
     def __init__(self, findings: Sequence[Finding]) -> None:
-        first = findings[0]
-        super().__init__(
-            first.kind, "\n".join(map(str, findings[:5])), first.hint, field=first.field
-        )
+        first, message = findings[0], "\n".join(map(str, findings[:5]))
+        super().__init__(first.kind, message, first.hint, field=first.field)
         self.findings = tuple(findings)
 
 

@@ -1,21 +1,28 @@
-"""Which paths a learning's `files` cover."""
+"""Match paths against a learning's `files`: gitignore patterns, plus `{a,b}`."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import Any
 from unicodedata import normalize
 
-# Clients get patterns in their rules, and may take time that grows as a power of the stars.
+# Patterns go into clients' rule files, whose matchers may be exponential in the stars.
 _STARS_IN_A_NAME = 4
 _STARS_IN_ALL = 8
-_MOST_CHOICES = 32
+_MAX_CHOICES = 32
 _TRANSLATIONS: dict[str, list[str]] = {}
 _WILDCARD = re.compile(r"\[[^/]*\]|\{[^{}]*\}|[*?\\]")
 _BRACES = r"\{([^{},]*,[^{}]*)\}"
-# Brackets that are a whole name, but for its extension, as the routes of web frameworks have.
+# A web framework's route segment, such as `[id]` or `[id].tsx`.
 _ROUTE = r"(?<![^/])\[+[^][/]+\]+(?![^/.])"
+# pathspec's regexes for `*` and for `**`, the latter with their lazy forms.
+_STAR = "[^/]*"
+_FOLDERS = {"(?:.+/)?": "(?:.+?/)??", "(?:/.+)?": "(?:/.+?)??"}
+_TOKEN = r"(?s)\[\^/\][*+]|\(\?:[./+|$]+\)\??|\[\^?\]?(?:\\.|[^\\\]])*\]|\\.|.|\Z"
 
 
-def pattern_fault(pattern: str) -> str | None:
+def pattern_error(pattern: str) -> str | None:
     if "\0" in pattern:
         return "has a NUL character"
     stars = [len(re.findall(r"\*+", name)) for name in pattern.split("/")]
@@ -25,12 +32,12 @@ def pattern_fault(pattern: str) -> str | None:
 
 
 def literal_start(pattern: str) -> str:
-    """The part of a pattern before its first wildcard."""
+    """Return the part before the first wildcard."""
     return _WILDCARD.split(pattern, maxsplit=1)[0]
 
 
 def covers(patterns: Sequence[str], path: str) -> bool:
-    """As in .gitignore, the last pattern that matches decides, and `!` excludes."""
+    """Test a path against patterns. As in .gitignore, the last match wins and `!` excludes."""
     for pattern in reversed(patterns):
         if matches(pattern, path):
             return True
@@ -40,7 +47,7 @@ def covers(patterns: Sequence[str], path: str) -> bool:
 
 
 def matches(pattern: str, path: str) -> bool:
-    """Whether one pattern matches. A path that ends in `/` is a folder, with all that is in it."""
+    """Test a path against one pattern. A path ending in `/` is a folder and its contents."""
     pattern, path = normalize("NFC", pattern).removeprefix("./"), normalize("NFC", path)
     literal = pattern.strip("/")
     if f"{path}/".startswith(f"{literal}/") or (path.endswith("/") and literal.startswith(path)):
@@ -52,32 +59,32 @@ def matches(pattern: str, path: str) -> bool:
 
 
 def looks_like_several(pattern: str) -> bool:
-    """As in `*.py,*.js`, which some tools take for two. A file's name may have a comma too."""
+    """Detect `*.py,*.js`, which is one pattern here: a file name may contain a comma."""
     parts = re.sub(r"\{[^{}]*\}", "", pattern).split(",")
     return sum("*" in part for part in parts) > 1
 
 
 def closeness(pattern: str, path: str) -> int:
-    """Of a pattern that matches: the more of the path it spells, the more it is about that."""
+    """Return how many characters of the path the pattern spells out, or 0 if no match."""
     if not matches(pattern, path):
         return 0
     if (rooted := pattern.lstrip("/")) == path:
         return len(path) + 1
-    # Brackets that the path has too are text.
+    # Brackets that the path also has are literal.
     spelled = rooted.partition("*")[0]
     return max(len(literal_start(pattern)), len(spelled) if path.startswith(spelled) else 0)
 
 
 def longest_literal(pattern: str) -> str:
-    """A part that is in every file's path which the pattern matches."""
+    """Return the longest substring that every matching path contains."""
     chunks = _WILDCARD.split(pattern.removeprefix("./"))
     return max((part for chunk in chunks for part in chunk.split("/")), key=len)
 
 
 def translations_of(patterns: Iterable[str]) -> dict[str, list[str]]:
-    """For `use_translations` in a later process, which then need not load the library."""
-    own = {p for pattern in patterns for p in (pattern, pattern.removeprefix("!"))}
-    return {key: _translate(key) for key in (normalize("NFC", p).removeprefix("./") for p in own)}
+    """Return the patterns' regexes for caching, so that a later process can skip pathspec."""
+    keys = {p for pattern in patterns for p in (pattern, pattern.removeprefix("!"))}
+    return {key: _translate(key) for key in (normalize("NFC", p).removeprefix("./") for p in keys)}
 
 
 def use_translations(translations: Mapping[str, list[str]]) -> None:
@@ -91,31 +98,31 @@ def _translate(pattern: str) -> list[str]:
 
 
 def _regexes_for(pattern: str) -> list[str]:
-    from gitmem.model.glob_regex import regexes_for
-
-    spellings = dict.fromkeys([*_readings(pattern), *_spellings(pattern)])
+    spellings = dict.fromkeys([*_bracket_variants(pattern), *_expand(pattern)])
     lines = (re.sub(r"\*{3,}", "*", re.sub(r"^[#!]", r"\\\g<0>", one)) for one in spellings)
-    return [regex for line in lines for regex in regexes_for(line)]
+    return [regex for line in lines for regex in _gitignore_regexes(line)]
 
 
-def _spellings(pattern: str) -> list[str]:
-    """Each choice among its braces, in each reading of its brackets."""
+def _expand(pattern: str) -> list[str]:
+    """Expand a pattern's braces, then each reading of its brackets."""
     choices = [pattern]
-    while (wider := [c for one in choices for c in _first_braces_opened(one)]) != choices:
-        if len(choices) > 1 and len(wider) > _MOST_CHOICES:
+    while True:
+        wider = [choice for one in choices for choice in _expand_first_braces(one)]
+        if wider == choices or (len(choices) > 1 and len(wider) > _MAX_CHOICES):
             break
         choices = wider
-    return [reading for choice in choices for reading in _readings(choice)]
+    return [reading for choice in choices for reading in _bracket_variants(choice)]
 
 
-def _first_braces_opened(pattern: str) -> list[str]:
-    if not (braces := re.search(_BRACES, pattern)):
+def _expand_first_braces(pattern: str) -> list[str]:
+    braces = re.search(_BRACES, pattern)
+    if not braces:
         return [pattern]
     return [pattern[: braces.start()] + c + pattern[braces.end() :] for c in braces[1].split(",")]
 
 
-def _readings(pattern: str) -> list[str]:
-    """Brackets are sets, or text, or as in `app/[id]/*.[jt]s` some of each."""
+def _bracket_variants(pattern: str) -> list[str]:
+    """Return the pattern with brackets as sets, as text, and mixed (`app/[id]/*.[jt]s`)."""
 
     def as_text(part: str) -> str:
         return re.sub(r"(\\.)|[][]", lambda found: found[1] or f"\\{found[0]}", part)
@@ -125,11 +132,65 @@ def _readings(pattern: str) -> list[str]:
 
 
 def as_globs_from_root(pattern: str) -> list[str]:
-    """A gitignore pattern matches at any depth, and all that is in a folder; a glob does not."""
+    """Convert a gitignore pattern to plain globs, spelling out any depth and folder contents."""
     globs = []
-    for spelling in _spellings(pattern.removeprefix("./")):
+    for spelling in _expand(pattern.removeprefix("./")):
         glob = spelling.strip("/") if "/" in spelling.rstrip("/") else f"**/{spelling.strip('/')}"
         name = glob.rpartition("/")[2]
-        may_be_folder = name != "**" and (spelling.endswith("/") or "." not in name[1:])
-        globs += [glob] * (not spelling.endswith("/")) + [f"{glob}/**"] * may_be_folder
+        if not spelling.endswith("/"):
+            globs.append(glob)
+        if name != "**" and (spelling.endswith("/") or "." not in name[1:]):
+            globs.append(f"{glob}/**")
     return globs
+
+
+def _gitignore_regexes(line: str) -> list[str]:
+    from pathspec import PathSpec  # Slow to load, and hooks have the regexes cached.
+
+    try:
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            spec = PathSpec.from_lines("gitignore", [line], backend="simple")
+    except (ValueError, re.error):
+        return []
+    rules: list[Any] = list(spec.patterns)
+    return [_without_backtracking(rule.regex.pattern) for rule in rules if rule.include]
+
+
+def _without_backtracking(regex: str) -> str:
+    """Rewrite a regex of pathspec's so that it cannot backtrack exponentially.
+
+    The first place where a piece between two wildcards fits is as good as any, so the piece
+    becomes an atomic group, written as a lookahead.
+    """
+    numbers = count()
+
+    def atomic(piece: str, then: str = "") -> str:
+        name = f"g{next(numbers)}"
+        return f"(?=(?P<{name}>{piece}){then})(?P={name})"
+
+    # `run` is what follows the last `**`, and `piece` what follows the last `*` in this name.
+    done, run, piece = "", "", None
+    for token in _tokens(regex):
+        if piece is not None and token in (_STAR, *_FOLDERS, "/", ""):
+            run += atomic(f"{_STAR}?{piece}") if token == _STAR else _STAR + piece
+            piece = None
+        if token == _STAR:
+            piece = ""
+        elif token in _FOLDERS:
+            is_between = run.startswith(tuple(_FOLDERS.values()))
+            done, run = done + (atomic(run, "/") if is_between else run), _FOLDERS[token]
+        elif piece is None:
+            run += token
+        else:
+            piece += token
+    return done + run
+
+
+def _tokens(regex: str) -> Iterator[str]:
+    """Split a regex. Sets are escaped to avoid Python's warnings and, as in git, exclude `/`."""
+    for token in re.findall(_TOKEN, regex):
+        if token.startswith("[") and not token.startswith("[^/]"):
+            inside = re.sub(r"(\\.)|[\[&|~]|(?<=-)-", lambda c: c[1] or f"\\{c[0]}", token[1:])
+            yield f"(?!/)[{inside}"
+        else:
+            yield token

@@ -1,4 +1,4 @@
-"""Ids and the file names made from them."""
+"""Learning ids, and slugs for file names."""
 
 import hashlib
 import os
@@ -7,24 +7,24 @@ import unicodedata
 
 _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _SLUG_LENGTH = 48
-# Latin letters that Unicode does not take apart into a plain one and an accent.
+# Latin letters that NFKD does not decompose.
 _PLAIN_LETTERS = str.maketrans("øłđðħŧŋəɛɔ\u0131", "olddhtneeoi") | str.maketrans(
     {"æ": "ae", "œ": "oe", "þ": "th"}
 )
 
 
 def new_id() -> str:
-    return _spell(os.urandom(10))
+    return _encode(os.urandom(10))
 
 
 def id_from_path(path: str) -> str:
-    """The id of a file that has none. Part of the stored format: never change it."""
+    """Derive the id of a file that has none. Part of the stored format: never change it."""
     portable = unicodedata.normalize("NFC", path).encode("utf-8", "surrogatepass")
-    return _spell(hashlib.sha256(portable).digest()[:10])
+    return _encode(hashlib.sha256(portable).digest()[:10])
 
 
 def id_prefix(text: str) -> str:
-    """An id or the start of one as people type it, in its stored spelling."""
+    """Normalize a typed id or id prefix: `7K3` becomes `L-7k3`."""
     return "L-" + text.strip().lower().removeprefix("l-")
 
 
@@ -33,13 +33,13 @@ def is_id(text: str) -> bool:
 
 
 def id_in_name(path: str) -> str | None:
-    """The id that gitmem put at the start of a file's name."""
+    """Return the id that a file's name starts with, if any."""
     start = path.rpartition("/")[2][:12]
     return start if is_id(start) else None
 
 
 def slug(summary: str) -> str:
-    """For naming a new file. Nothing is looked up by it, so it may change between versions."""
+    """Return a slug for a new file's name. No lookup uses it, so it may change."""
     plain = unicodedata.normalize("NFKD", summary).casefold().translate(_PLAIN_LETTERS)
     letters = plain.encode("ascii", "ignore").decode()
     name = "-".join(re.findall(r"[a-z0-9]+", letters))
@@ -48,5 +48,5 @@ def slug(summary: str) -> str:
     return name or "learning"
 
 
-def _spell(entropy: bytes) -> str:
+def _encode(entropy: bytes) -> str:
     return "L-" + "".join(_ALPHABET[byte % 32] for byte in entropy)

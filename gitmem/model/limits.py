@@ -1,4 +1,4 @@
-"""Sizes past which input is refused."""
+"""Size limits on input."""
 
 SUMMARY_CHARACTERS = 500
 FILE_BYTES = 256 * 1024

@@ -1,4 +1,4 @@
-"""Fields as people write them, brought into the form that a schema describes."""
+"""Normalize hand-written field names and values to the form that a schema describes."""
 
 import math
 import re
@@ -14,14 +14,14 @@ from gitmem.model.text import did_you_mean, one_line
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "off", "0"), False)
-# Past this many, more warnings only bury the rest, and each takes a search for a likely name.
-_MOST_UNKNOWN = 100
+# More warnings would bury the rest, and each costs a spelling search.
+_MAX_UNKNOWN = 100
 _NOT_SPLIT = of_kind("commands")
 
 
 @lru_cache(maxsize=1024)
 def canonical_name(name: str) -> str:
-    """`Source Type`, `source-type` and `sourceType` are all `source_type`."""
+    """Convert `Source Type`, `source-type` or `sourceType` to `source_type`."""
     return re.sub(r"[\s_-]+|(?<=[a-z])(?=[A-Z])", "_", name.strip()).lower()
 
 
@@ -31,45 +31,44 @@ def split_list(text: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def conform(
+def normalize(
     raw: Mapping[str, Any], rules: Mapping[str, Any], findings: list[Finding], within: str = ""
 ) -> dict[str, Any]:
-    """The fields that `rules` knows, tidied. Empty ones are dropped, unknown ones reported."""
+    """Normalize the fields that the schema `rules` has. Drop empty ones; report unknown ones."""
     known, values, seen = rules["properties"], {}, set()
     for key, value in raw.items():
         name = canonical_name(key)
         if name not in known:
-            if len(findings) < _MOST_UNKNOWN:
+            if len(findings) < _MAX_UNKNOWN:
                 findings.append(_unknown(name, known, within))
         elif name in seen:
             message, hint = "given twice, in two spellings", "Keep one of the two."
-            findings.append(
-                Finding(kind="duplicate_key", field=within + name, message=message, hint=hint)
-            )
+            field = within + name
+            findings.append(Finding(kind="duplicate_key", field=field, message=message, hint=hint))
         else:
             seen.add(name)
             if isinstance(value, Mapping) and "properties" in known[name]:
-                tidy: Any = conform(value, known[name], findings, f"{within}{name}.")
+                clean: Any = normalize(value, known[name], findings, f"{within}{name}.")
             elif "properties" in known[name].get("items", ()):
-                tidy = _groups(value, known[name]["items"], findings, f"{within}{name}.")
+                clean = _groups(value, known[name]["items"], findings, f"{within}{name}.")
             else:
-                tidy = _tidy(name, value, known[name])
-            if tidy not in (None, "", [], {}):
-                values[name] = tidy
+                clean = _value(name, value, known[name])
+            if clean not in (None, "", [], {}):
+                values[name] = clean
     return values
 
 
 def _groups(value: Any, rules: Mapping[str, Any], findings: list[Finding], within: str) -> Any:
-    """A list of groups of fields. An anchor may be written as its text."""
+    """Normalize a list of mappings. An anchor may also be a string such as PATH:A-B."""
     items = [value] if isinstance(value, str | Mapping) else value
     if not isinstance(items, list | tuple):
         return value
     if "fingerprint" in rules["properties"]:
         items = [anchor_fields(parse_anchor(i)) if isinstance(i, str) else i for i in items]
-    return [conform(i, rules, findings, within) if isinstance(i, Mapping) else i for i in items]
+    return [normalize(i, rules, findings, within) if isinstance(i, Mapping) else i for i in items]
 
 
-def _tidy(name: str, value: Any, rule: Mapping[str, Any]) -> Any:
+def _value(name: str, value: Any, rule: Mapping[str, Any]) -> Any:
     kind = rule.get("type")
     if kind == "array" and "items" in rule:
         return _text_list(name, value)

@@ -1,4 +1,4 @@
-"""A repository's text on its way into a model's context."""
+"""Sanitize repository text before a model reads it."""
 
 import re
 
@@ -6,8 +6,8 @@ from gitmem.model.secrets import redact
 
 
 def as_data(text: str) -> str:
-    """Without secrets, or characters that a reviewer cannot see. No tag in it closes a wrapper."""
+    """Remove secrets and invisible characters, and escape tags that could close a wrapper."""
     text = "\n".join(text.splitlines())
     if not text.replace("\n", "").isprintable():
-        text = "".join(c if c.isprintable() or c in "\n\t" else " " * c.isspace() for c in text)
+        text = "".join(c for c in re.sub(r"[^\S\n\t]", " ", text) if c.isprintable() or c in "\n\t")
     return re.sub(r"<(?=/|system|\|)", r"<\\", redact(text), flags=re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""How the core, which never prints, tells a front end what is going on."""
+"""Pass notices and progress to the front end. The core never prints."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -16,12 +16,12 @@ class Reporter:
     ) -> None:
         self._on_notice = on_notice or _log
         self._on_progress = on_progress
-        self._said: set[str] = set()
+        self._sent: set[str] = set()
 
     def notice(self, message: str) -> None:
-        """Say something, once per operation. Whoever hears it may well print it as it is."""
-        if message not in self._said:
-            self._said.add(message)
+        """Send a message once per operation, escaped so that it is safe to print."""
+        if message not in self._sent:
+            self._sent.add(message)
             self._on_notice(escaped(message))
 
     def progress(self, label: str, done: int, total: int) -> None:
@@ -36,6 +36,6 @@ class Reporter:
 
 
 def _log(message: str) -> None:
-    import logging
+    import logging  # Slow to load.
 
     logging.getLogger("gitmem").warning("%s", message)

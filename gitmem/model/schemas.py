@@ -1,4 +1,4 @@
-"""The JSON Schemas, and their verdicts in plain words."""
+"""Load the JSON Schemas, validate against them, and word the errors."""
 
 import json
 from collections.abc import Iterator
@@ -36,16 +36,16 @@ def schema(name: str) -> dict[str, Any]:
 
 
 def schema_findings(name: str, values: dict[str, Any]) -> Iterator[Finding]:
-    # The library takes as long over a plain choice as over a whole text.
+    # jsonschema is slow per field, so skip enum values that are known to be valid.
     plain = _plain_choices(name)
-    doubtful = {k: v for k, v in values.items() if not (isinstance(v, str) and (k, v) in plain)}
-    for error in _validator(name).iter_errors(doubtful):
+    unchecked = {k: v for k, v in values.items() if not (isinstance(v, str) and (k, v) in plain)}
+    for error in _validator(name).iter_errors(unchecked):
         yield _explain(error)
 
 
 @cache
 def _plain_choices(name: str) -> set[tuple[str, str]]:
-    """Fields with a value from their list, where that is their only rule."""
+    """Return the valid (field, value) pairs of fields whose only rule is an enum."""
     rules = schema(name)
     bound = (*rules.get("required", ()), *rules.get("then", {}).get("properties", ()))
     return {
@@ -58,7 +58,7 @@ def _plain_choices(name: str) -> set[tuple[str, str]]:
 
 @cache
 def _validator(name: str) -> "Validator":
-    from jsonschema import Draft7Validator
+    from jsonschema import Draft7Validator  # Slow to load.
 
     return Draft7Validator(schema(name))
 

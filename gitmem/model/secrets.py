@@ -1,4 +1,4 @@
-"""Text that must not reach git: provider keys, private keys, passwords in URLs."""
+"""Detect and redact secrets: provider keys, private keys, passwords in URLs."""
 
 import hashlib
 import re
@@ -41,7 +41,7 @@ _PATTERNS = {
     ],
     "a password in a URL": [
         r"://(?P<user>[^\s/:@]{0,200}):(?P<password>[^\s/@]{1,200})@(?=[\w\[])",
-        # In a web address, what has a slash in it is a port and a path.
+        # A password with a slash. In an http URL that would be a port and a path.
         r"://(?<!http://)(?<!https://)(?P<user>[\w.-]{1,200}):(?!\d*/)"
         r"(?P<password>[\w+=-]{1,200}/[\w+=/-]{0,200}[\w+=-])@(?=\w)",
         r"[?&;](?i:password|passwd|pwd)=(?P<user>)(?P<password>[^\s&;\"'`]{6,200})",
@@ -62,9 +62,9 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    for kind, start, pattern in _starts():
+    for kind, start, pattern in _prefixes():
         for found in _compiled(pattern).finditer(text) if start in text else ():
-            if not (found.groupdict() and _is_stand_in(found["user"], found["password"])):
+            if not (found.groupdict() and _is_placeholder(found["user"], found["password"])):
                 digest = hashlib.sha256(found[0].encode("utf-8", "replace")).hexdigest()
                 yield Secret(kind, found.start(), found.end(), f"sha256-{digest[:12]}")
 
@@ -72,21 +72,21 @@ def find_secrets(text: str) -> Iterator[Secret]:
 def redact(text: str) -> str:
     pieces, position = [], 0
     for secret in sorted(find_secrets(text), key=lambda secret: secret.start):
-        # One may lie within another, as a token does that is a URL's password.
+        # Secrets can overlap, as when a URL's password is a token.
         if secret.start >= position:
             pieces += [text[position : secret.start], "[secret]"]
         position = max(position, secret.end)
     return "".join(pieces) + text[position:]
 
 
-def _is_stand_in(user: str, password: str) -> bool:
-    """A variable, a placeholder, or a stock login such as postgres:postgres."""
+def _is_placeholder(user: str, password: str) -> bool:
+    """Detect a variable, a placeholder, or a stock login such as postgres:postgres."""
     return password == user or _PLACEHOLDER.fullmatch(password) is not None
 
 
 @cache
-def _starts() -> list[tuple[str, str, str]]:
-    """Compiling them all takes longer than a search does, and most texts need none."""
+def _prefixes() -> list[tuple[str, str, str]]:
+    """Return each pattern with its literal prefix, so that most need never be compiled."""
     return [
         (kind, re.split(r"[~\[(\\]", pattern)[0], pattern)
         for kind, patterns in _PATTERNS.items()

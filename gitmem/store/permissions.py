@@ -1,17 +1,17 @@
-"""What one caller may reach. Without a token that is everything."""
+"""The tiers and partitions that a caller may access. Without a token, all of them."""
 
 from typing import NamedTuple
 
 from gitmem.model.errors import GitmemError
 
 ALL_TIERS = ("project", "user", "session", "source")
-# Of the learnings that name none, and of the workspace notes.
+# For learnings that name no partition, and for workspace notes.
 DEFAULT_PARTITION = "default"
 _MORE_RIGHTS = "The owner of this clone can make a token with more rights."
 
 
 class Rights(NamedTuple):
-    """`token` is its name. No `partitions` means all of them."""
+    """A caller's permissions. `token` is the token's name. Empty `partitions` means all."""
 
     token: str | None = None
     write: bool = True
@@ -19,7 +19,7 @@ class Rights(NamedTuple):
     partitions: tuple[str, ...] = ()
 
     def partitions_in(self, tier: str) -> tuple[str, ...] | None:
-        """None for all."""
+        """Return the allowed partitions of a tier, or None for all."""
         return (self.partitions or None) if tier in self.tiers else ()
 
     def reaches(self, tier: str, partition: str | None = None) -> bool:
@@ -36,7 +36,7 @@ class Rights(NamedTuple):
             raise self.denial(f"does not reach the {tier} tier")
 
     def require_whole_project(self) -> None:
-        """For work that weighs every learning against the others."""
+        """Raise unless every partition of the project is allowed."""
         self.require_tier("project")
         if self.partitions:
             raise self.denial("is limited to some partitions, and this needs all of them")
