@@ -1,1 +1,1 @@
-"""The public Python API: `Memory`, its permission checks, and the JSON that front ends share."""
+"""The Python API: `Memory`, its permission checks, and the JSON that front ends share."""

@@ -1,7 +1,6 @@
-"""The gate: every operation gets its store here, with the rights of whoever asks.
+"""Check a caller's permissions, and open the store for one operation.
 
-It admits the operation before any of its work is done. The store then shows nothing that those
-rights do not reach: its catalog holds no other learnings, so no answer can be drawn from them.
+The store's catalog then holds only the learnings that the caller may see.
 """
 
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ Need = Literal["read", "write", "read_all", "write_all", "owner"]
 
 
 class Caller(NamedTuple):
-    """`listener` tells apart the agents that share a session, each with a context of its own."""
+    """Who is calling. `listener` identifies one of several agents that share a session."""
 
     interface: str
     token: str | None = None
@@ -32,21 +31,22 @@ class Caller(NamedTuple):
 
 @contextmanager
 def admitted(repo: Repository, caller: Caller, need: Need, operation: str) -> Iterator[Store]:
+    """Open the store if the caller has the permission `need`. Denials go to the audit log."""
     with io_errors():
         store = Store(repo, Reporter(caller.on_notice, caller.on_progress), caller.interface)
         store.session.given, store.session.listener = caller.session, caller.listener
         try:
             if caller.token is not None:
-                from gitmem.store.tokens import rights_of
+                from gitmem.store.tokens import rights_of  # Imported late to keep hooks fast.
 
                 store.rights = rights_of(repo, caller.token)
                 _check(store.rights, need)
             recover_unless_locked(store)
             yield store
         except GitmemError as error:
-            # To the caller, what it may not see does not exist. The owner gets to know of the try.
-            unseen = error.code == "not_found" and store.rights.token
-            if unseen or error.code in ("denied", "bad_token"):
+            # A token gets `not_found` for what it may not see, so log that too.
+            hidden = error.code == "not_found" and store.rights.token
+            if hidden or error.code in ("denied", "bad_token"):
                 _audit_denial(store, operation, error)
             raise
         finally:

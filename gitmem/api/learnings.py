@@ -1,16 +1,14 @@
-"""Recording, finding and reading learnings."""
+"""`Memory` methods that record, find and read learnings."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import gitmem
 from gitmem.api.operation import Operations, Texts, listed, split_names
-
-if TYPE_CHECKING:
-    from gitmem.learnings.results import FilesResult, Hit, Revision, WriteResult
 
 
 class Learnings(Operations):
@@ -28,31 +26,24 @@ class Learnings(Operations):
         allow_duplicate: bool = False,
         allow_secret: bool = False,
         **fields: Any,
-    ) -> WriteResult:
-        """Record a learning, or get back the one that says it already.
+    ) -> gitmem.WriteResult:
+        """Record a learning. If it is a duplicate, return the existing one.
 
-        `fields` may be importance, category, keywords, commands, source_type, source_ref,
-        task_id, promotion, wiki, partition, lesson and anchors (PATH, PATH:A-B or PATH::symbol).
-        `branch` proposes it on a new branch instead.
-        `scope` is auto, project, user or session.
+        `fields`: importance, category, keywords, commands, source_type, source_ref, task_id,
+        promotion, wiki, partition, lesson, anchors (PATH, PATH:A-B or PATH::symbol).
+        `scope` is auto, project, user or session. `branch` commits to a new branch instead.
         """
         from gitmem.learnings.learn import Destination, learn
 
         fields |= {"summary": summary, "detail": detail, "tags": tags, "type": type, "files": files}
+        options = {"allow_duplicate": allow_duplicate, "allow_secret": allow_secret}
         with self._operation("learn", "write") as store:
-            return learn(
-                store,
-                fields,
-                Destination(commit, branch),
-                scope=scope,
-                allow_duplicate=allow_duplicate,
-                allow_secret=allow_secret,
-            )
+            return learn(store, fields, Destination(commit, branch), scope=scope, **options)
 
     def lesson(
         self, title: str, *, severity: str, trigger: str, impact: str, prevention: str, **more: Any
-    ) -> WriteResult:
-        """Record a mistake and how to avoid it. `more` is as for `learn`."""
+    ) -> gitmem.WriteResult:
+        """Record a mistake and how to avoid it. Also takes the options of `learn`."""
         from gitmem.model.entry import Lesson
 
         lesson = Lesson(severity=severity, trigger=trigger, impact=impact, prevention=prevention)
@@ -68,29 +59,22 @@ class Learnings(Operations):
         allow_secret: bool = False,
         expect: str | None = None,
         **changes: Any,
-    ) -> WriteResult:
-        """Change fields; None clears one. The rest of the file stays as it is.
+    ) -> gitmem.WriteResult:
+        """Change a learning's fields. None clears a field.
 
-        Besides the fields of `learn` and `lesson` there are status, superseded_by, created,
-        add_tags, remove_tags, add_files, remove_files and add_anchors. `scope` moves it to
-        another tier. With `expect`, it is changed only if that is still its `version`.
+        `changes`: the fields of `learn` and `lesson`, status, superseded_by, created, add_tags,
+        remove_tags, add_files, remove_files, add_anchors. `scope` moves it to another tier.
+        With `expect`, fail unless that is still its `version`.
         """
         from gitmem.learnings.learn import Destination
-        from gitmem.learnings.move import update_anywhere
+        from gitmem.learnings.update import update_anywhere
 
+        destination = Destination(commit, branch)
         with self._operation("update", "write") as store:
-            return update_anywhere(
-                store,
-                id,
-                changes,
-                scope,
-                Destination(commit, branch),
-                allow_secret=allow_secret,
-                expect=expect,
-            )
+            return update_anywhere(store, id, changes, scope, destination, allow_secret, expect)
 
-    def commit(self, *ids: str, all: bool = False) -> FilesResult:
-        """Commit what is pending, or the named learnings, or with `all` every changed one."""
+    def commit(self, *ids: str, all: bool = False) -> gitmem.FilesResult:
+        """Commit pending writes, or the named learnings, or `all` changed ones."""
         from gitmem.learnings.commit import commit
         from gitmem.store.journal import commit_events
 
@@ -119,11 +103,12 @@ class Learnings(Operations):
         reviewed: bool | None = None,
         at: str | None = None,
         record: bool = True,
-    ) -> list[Hit]:
-        """The learnings that fit a query, best first; the newest for an empty one.
+    ) -> list[gitmem.Hit]:
+        """Search learnings, best first. An empty query lists the newest.
 
-        `at` answers as the project's store stood at a revision. `record=False` says that this
-        recall is not a use of the learnings. `reviewed` keeps only what is on the default branch.
+        List filters other than `files` also take "a,b". `at` searches the project as of a git
+        revision. `reviewed` keeps only what is on the default branch. With `record=False` the
+        hits do not count as used.
         """
         from gitmem.learnings.recall import recall
         from gitmem.search.filters import Filters
@@ -141,47 +126,36 @@ class Learnings(Operations):
         for name, edge in (("since", since), ("until", until)):
             if edge:
                 filters.add(name, edge if isinstance(edge, str) else edge.isoformat())
+        options: dict[str, Any] = {"limit": limit, "min_score": min_score, "reviewed": reviewed}
         with self._operation("recall", "read") as store:
-            return recall(
-                store,
-                query,
-                filters,
-                limit=limit,
-                min_score=min_score,
-                at=at,
-                reviewed=reviewed,
-                record=record,
-            )
+            return recall(store, query, filters, at=at, record=record, **options)
 
-    def mark_shown(self, hits: Sequence[Hit], *, automatic: bool = False) -> None:
-        """Record the hits that were shown, out of a recall with `record=False`.
-
-        `automatic` says that nobody asked for them, which counts for less.
-        """
+    def mark_shown(self, hits: Sequence[gitmem.Hit], *, automatic: bool = False) -> None:
+        """Record hits of `recall(record=False)` as shown. `automatic` ones count for less."""
         from gitmem.learnings.recall import mark_shown
 
         with self._operation("mark_shown", "read") as store:
             mark_shown(store, hits, "surfaced" if automatic else "recalled")
 
-    def recent(self, **filters: Any) -> list[Hit]:
-        """The newest learnings. `filters` is as for `recall`."""
+    def recent(self, **filters: Any) -> list[gitmem.Hit]:
+        """List the newest learnings. Takes the filters of `recall`."""
         return self.recall("", **filters)
 
-    def lessons(self, query: str = "", **filters: Any) -> list[Hit]:
-        """`recall` among lessons."""
+    def lessons(self, query: str = "", **filters: Any) -> list[gitmem.Hit]:
+        """Search only lessons. Takes the filters of `recall`."""
         # Only lessons have a severity, so no `type:` in the query can widen this.
         filters["min_severity"] = filters.get("min_severity") or "low"
         return self.recall(query, **filters)
 
-    def show(self, id: str, *, at: str | None = None) -> Hit:
-        """One learning, by its id, a unique start of its id, or its path."""
+    def show(self, id: str, *, at: str | None = None) -> gitmem.Hit:
+        """Return one learning by id, unique id prefix or path."""
         from gitmem.learnings.recall import look_up
 
         with self._operation("show", "read") as store:
             return look_up(store, os.fspath(id), at)
 
-    def log(self, id: str) -> list[Revision]:
-        """A learning's git history, field by field, newest first."""
+    def log(self, id: str) -> list[gitmem.Revision]:
+        """Return a learning's git history, field by field, newest first."""
         from gitmem.learnings.history import history
 
         with self._operation("log", "read", holding=id) as store:
@@ -190,9 +164,8 @@ class Learnings(Operations):
     def export(
         self, query: str = "", *, format: str = "jsonl", events: bool = False, **filters: Any
     ) -> str:
-        """The project's learnings as jsonl, markdown or csv. `filters` is as for `recall`."""
+        """Return the project's learnings as jsonl, markdown or csv, filtered as in `recall`."""
         from gitmem.importing.export import export, widened
 
         hits = self.recall(query, **widened(query, filters))
-        with self._operation("export") as store:
-            return export(store, hits, format, events=events)
+        return self._as_owner("export", export, hits, format, events=events)

@@ -1,146 +1,129 @@
-"""Starting a store, filling it, and checking on it."""
+"""`Memory` methods that set up, import into, index and check a store."""
 
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, BinaryIO
+from dataclasses import asdict
+from typing import BinaryIO
 
-from gitmem.api.operation import Operations, Place
+import gitmem
+from gitmem.api.operation import Operations, StrPath
 from gitmem.model.errors import reject_lists
 
-if TYPE_CHECKING:
-    from gitmem.health.doctor import Check
-    from gitmem.health.index_state import IndexState
-    from gitmem.health.overview import Overview
-    from gitmem.health.report import HealthReport
-    from gitmem.health.status import Status
-    from gitmem.importing.import_files import ImportResult
-    from gitmem.learnings.results import FilesResult
-    from gitmem.learnings.validate import Validation
-    from gitmem.mining.mine import Proposal
 
-
-class Upkeep(Operations):
-    def init(self) -> FilesResult:
-        """Write and commit the config and the schemas for editors, and fetch the model.
-
-        The command also calls `install_hooks`.
-        """
-        from gitmem.learnings.init import init
+class Maintenance(Operations):
+    def init(self) -> gitmem.FilesResult:
+        """Commit the config and schemas, and fetch the model. Does not call `install_hooks`."""
+        from gitmem.search.embedding.settings import embedder_if_working
+        from gitmem.search.update import update_local_indexes
+        from gitmem.store.setup import set_up
 
         with self._operation("init") as store:
-            return init(store)
+            written, saved = set_up(store)
+            update_local_indexes(store, embedder_if_working(store, fetch=True))
+            return gitmem.FilesResult(paths=tuple(written), **asdict(saved))
 
     def import_files(
         self,
-        *sources: Place | BinaryIO,
+        *sources: StrPath | BinaryIO,
         format: str | None = None,
         dry_run: bool = False,
         commit: bool = True,
         branch: str | None = None,
         allow_duplicate: bool = False,
         allow_secret: bool = False,
-    ) -> ImportResult:
-        """Import files or folders as one commit. Bad records are reported, and the rest land."""
+    ) -> gitmem.ImportResult:
+        """Import files or folders in one commit. Bad records are reported and skipped."""
         from gitmem.importing.import_files import import_files
         from gitmem.learnings.learn import Destination
 
         reject_lists(sources)
         # A token must not become a way to read files.
         are_streams = not any(isinstance(source, str | os.PathLike) for source in sources)
+        options = {"allow_duplicate": allow_duplicate, "allow_secret": allow_secret}
+        destination = Destination(commit, branch)
         with self._operation("import_files", "write_all" if are_streams else "owner") as store:
             return import_files(
-                store,
-                sources,
-                Destination(commit, branch),
-                format=format,
-                dry_run=dry_run,
-                allow_duplicate=allow_duplicate,
-                allow_secret=allow_secret,
+                store, sources, destination, format=format, dry_run=dry_run, **options
             )
 
     def importable(self) -> list[str]:
-        """The files and folders of this repository that `import_files` can make use of."""
+        """List the paths in this repository that `import_files` can read."""
         from gitmem.importing.import_files import importable
 
-        with self._operation("importable") as store:
-            return importable(store)
+        return self._as_owner("importable", importable)
 
-    def mine(self, *, since: str | None = None, limit: int = 20) -> list[Proposal]:
-        """Learnings that the history and the code's comments suggest, best first. None is stored.
+    def mine(self, *, since: str | None = None, limit: int = 20) -> list[gitmem.Proposal]:
+        """Propose learnings from commit messages and code comments, best first. Store none.
 
         `since` is a date, an age such as 6mo, or a revision.
         """
         from gitmem.mining.mine import propose_learnings
 
-        with self._operation("mine") as store:
-            return propose_learnings(store, since=since, limit=limit)
+        return self._as_owner("mine", propose_learnings, since=since, limit=limit)
 
     def accept(
-        self, *proposals: Proposal, commit: bool = True, branch: str | None = None
-    ) -> ImportResult:
+        self, *proposals: gitmem.Proposal, commit: bool = True, branch: str | None = None
+    ) -> gitmem.ImportResult:
         """Store proposals from `mine`, as one commit."""
         from gitmem.learnings.learn import Destination
         from gitmem.mining.accept import accept
 
         reject_lists(proposals)
-        with self._operation("accept") as store:
-            return accept(store, proposals, Destination(commit, branch))
+        return self._as_owner("accept", accept, proposals, Destination(commit, branch))
 
-    def validate(self, *paths: Place, staged: bool = False, fix: bool = False) -> Validation:
+    def validate(
+        self, *paths: StrPath, staged: bool = False, fix: bool = False
+    ) -> gitmem.Validation:
         """Check the store or the named files. `fix` completes files written by hand."""
         from gitmem.learnings.validate import validate
 
         reject_lists(paths)
         here = self._repo.root / self._repo.prefix
-        with self._operation("validate") as store:
-            return validate(store, [here / path for path in paths], staged=staged, fix=fix)
+        return self._as_owner(
+            "validate", validate, [here / path for path in paths], staged=staged, fix=fix
+        )
 
-    def index(self, *, rebuild: bool = False, at: str | None = None) -> IndexState:
+    def index(self, *, rebuild: bool = False, at: str | None = None) -> gitmem.IndexState:
         """Update the indexes now. Every read does so by itself."""
         from gitmem.health.index_state import index
 
-        with self._operation("index") as store:
-            return index(store, rebuild=rebuild, at=at)
+        return self._as_owner("index", index, rebuild=rebuild, at=at)
 
-    def embed(self, *, all: bool = False, embedder: str | None = None) -> IndexState:
+    def embed(self, *, all: bool = False, embedder: str | None = None) -> gitmem.IndexState:
         """Fetch the model if need be, and compute the missing vectors, or `all` of them."""
         from gitmem.health.index_state import embed
 
-        with self._operation("embed") as store:
-            return embed(store, embedder, everything=all)
+        return self._as_owner("embed", embed, embedder, everything=all)
 
-    def embed_status(self, *, embedder: str | None = None) -> IndexState:
-        """Which model is in use and how many learnings have a vector from it."""
+    def embed_status(self, *, embedder: str | None = None) -> gitmem.IndexState:
+        """Return the model in use and how many learnings have a vector."""
         from gitmem.health.index_state import index_state
 
-        with self._operation("embed_status") as store:
-            return index_state(store, embedder)
+        return self._as_owner("embed_status", index_state, embedder)
 
-    def status(self) -> Status:
-        """What the store holds, what is not committed, and how search works."""
+    def status(self) -> gitmem.Status:
+        """Return the store's counts, uncommitted files and search mode."""
         from gitmem.health.status import status
 
-        with self._operation("status") as store:
-            return status(store)
+        return self._as_owner("status", status)
 
-    def overview(self) -> Overview:
-        """Counts, the streak of active days, and the state of the index and the wiki."""
+    def overview(self) -> gitmem.Overview:
+        """Return counts, the streak of active days, and the index and wiki state."""
         from gitmem.health.overview import overview
 
         with self._operation("overview", "read") as store:
             return overview(store)
 
-    def health(self) -> HealthReport:
-        """What needs attention: candidates for promotion, and what is stale, fading or doubled."""
+    def health(self) -> gitmem.HealthReport:
+        """List promotion candidates, and stale, fading or duplicate learnings."""
         from gitmem.health.report import health_report
 
         with self._operation("health", "read_all") as store:
             return health_report(store)
 
-    def doctor(self) -> list[Check]:
+    def doctor(self) -> list[gitmem.Check]:
         """Check everything that gitmem depends on."""
         from gitmem.health.doctor import examine
 
-        with self._operation("doctor") as store:
-            return examine(store)
+        return self._as_owner("doctor", examine)

@@ -1,33 +1,31 @@
-"""The public API. Each method imports its work when called, which keeps `recall` quick to start."""
+"""The `Memory` class. Its methods import their work when called, to keep start-up fast."""
 
 from __future__ import annotations
 
 import os
 from os.path import abspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import gitmem
 from gitmem.api.access import Caller
 from gitmem.api.agents import Agents
 from gitmem.api.curation import Curation
 from gitmem.api.learnings import Learnings
-from gitmem.api.maintenance import Upkeep
-from gitmem.api.operation import Place
+from gitmem.api.maintenance import Maintenance
+from gitmem.api.operation import StrPath
 from gitmem.api.team import Team
 from gitmem.api.wiki import Wiki
 from gitmem.git.repository import Repository
 from gitmem.model.errors import io_errors
 from gitmem.model.reporter import NoticeHandler, ProgressHandler
 
-if TYPE_CHECKING:
-    from gitmem.model.config import MemoryConfig
 
-
-class Memory(Learnings, Curation, Agents, Team, Upkeep):
+class Memory(Learnings, Curation, Agents, Team, Maintenance):
     """The learnings of one git work tree. Get one from `Memory.open`.
 
     It holds no file, lock or connection between calls, so it needs no closing, always sees the
-    current files, and can be shared between threads. Refusals are raised as `GitmemError`.
+    current files, and can be shared between threads. Errors are raised as `GitmemError`.
     """
 
     def __init__(self) -> None:
@@ -36,7 +34,7 @@ class Memory(Learnings, Curation, Agents, Team, Upkeep):
     @classmethod
     def open(
         cls,
-        path: Place = ".",
+        path: StrPath = ".",
         *,
         on_notice: NoticeHandler | None = None,
         on_progress: ProgressHandler | None = None,
@@ -44,10 +42,10 @@ class Memory(Learnings, Curation, Agents, Team, Upkeep):
         token: str | None = None,
         session: str | None = None,
     ) -> Memory:
-        """Open the repository that `path` is in. It need not have seen `init`.
+        """Open the repository that contains `path`. `init` is not required.
 
         `on_notice(message)` gets warnings, which otherwise go to the logger `gitmem`.
-        `on_progress(label, done, total)` follows long work. `interface` is for the audit log.
+        `on_progress(label, done, total)` tracks long work. `interface` is for the audit log.
         With a `token`, every call has that token's rights. `session` names the session.
         """
         memory = cls.__new__(cls)
@@ -57,10 +55,7 @@ class Memory(Learnings, Curation, Agents, Team, Upkeep):
 
     @classmethod
     def open_user(cls, **options: Any) -> Memory:
-        """Open the user tier, which all repositories share, and make it if there is none.
-
-        `options` is as for `open`.
-        """
+        """Open or create the user tier, which all repositories share. Takes `open`'s options."""
         from gitmem.store.tiers import create_user_repository
 
         with io_errors():
@@ -75,14 +70,14 @@ class Memory(Learnings, Curation, Agents, Team, Upkeep):
         return self._repo.root
 
     @property
-    def config(self) -> MemoryConfig:
-        """The team's settings as they are now."""
+    def config(self) -> gitmem.MemoryConfig:
+        """The current settings in .trw/config.yaml."""
         with self._operation("config", "read") as store:
             return store.config
 
     @property
     def wiki(self) -> Wiki:
-        """The concept pages."""
+        """The repository's wiki."""
         wiki = Wiki.__new__(Wiki)
         wiki._operation = self._operation
         return wiki

@@ -1,12 +1,12 @@
-"""What every part of the API stands on: the way to a store, through the gate."""
+"""The base class of `Memory`'s parts, and helpers for list arguments."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from gitmem.api.access import Caller, Need, admitted
 from gitmem.git.repository import Repository
@@ -14,7 +14,9 @@ from gitmem.model.normalize import split_list
 from gitmem.store.store import Store
 
 Texts = str | Sequence[str]
-Place = str | os.PathLike[str]
+StrPath = str | os.PathLike[str]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Operations:
@@ -27,7 +29,7 @@ class Operations:
     def _operation(
         self, name: str, need: Need = "owner", *, holding: str | None = None
     ) -> Iterator[Store]:
-        """The project's store, or that of the tier which holds a learning."""
+        """Open the project's store, or that of the tier `holding` a learning's id."""
         if self._reading and need == "read" and not holding:
             yield self._reading
             return
@@ -39,13 +41,20 @@ class Operations:
             else:
                 yield store
 
+    def _as_owner(
+        self, name: str, work: Callable[Concatenate[Store, P], T], /, *args: P.args, **kw: P.kwargs
+    ) -> T:
+        """Call `work(store, ...)` as an operation that no token may run."""
+        with self._operation(name, "owner") as store:
+            return work(store, *args, **kw)
+
 
 M = TypeVar("M", bound=Operations)
 
 
 @contextmanager
 def one_read(memory: M, name: str) -> Iterator[M]:
-    """Provide a copy of a `Memory` whose reads form one operation, and look at the files once."""
+    """Yield a copy of a `Memory` whose reads share one store, so files are checked once."""
     with memory._operation(name, "read") as store:
         shared = copy(memory)
         shared._reading = store
@@ -58,6 +67,7 @@ def split_names(values: Texts | None) -> list[str]:
 
 
 def listed(values: Texts | None) -> list[str]:
+    """Return the argument as a list, unsplit: a path may contain a comma."""
     if isinstance(values, str | os.PathLike):
         values = [os.fspath(values)]
     return [os.fspath(value) for value in values or () if value]

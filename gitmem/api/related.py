@@ -1,21 +1,19 @@
-"""The notes and wiki pages that a front end shows beside a recall's learnings."""
+"""Find the notes and wiki pages to show beside a recall's hits."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import gitmem
 from gitmem.api.operation import split_names
 from gitmem.learnings.results import Hit, corrected_words
 from gitmem.model.entry import TIERS
 
-if TYPE_CHECKING:
-    from gitmem import Memory, Note, WikiPage
-
 
 def companions(
-    memory: "Memory", query: str, options: Mapping[str, Any], hits: Sequence[Hit]
-) -> "tuple[list[Note], list[WikiPage]]":
-    """`options` are those given to the recall. Notes and pages have a tier, and no other field."""
+    memory: "gitmem.Memory", query: str, options: Mapping[str, Any], hits: Sequence[Hit]
+) -> "tuple[list[gitmem.Note], list[gitmem.WikiPage]]":
+    """Search notes and pages, unless the recall's `options` filter on a field they lack."""
     filters = {name: v for name, v in options.items() if name not in ("limit", "min_score")}
     tiers, types = split_names(filters.pop("tier", TIERS)), split_names(filters.pop("type", ()))
     if filters or set(types) - {"wiki"}:

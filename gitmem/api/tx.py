@@ -1,13 +1,11 @@
-"""The operations of tx, another tool, in its own shapes. Only the ids differ: these are text."""
+"""The operations of tx, another tool, in its JSON shapes but with string ids."""
 
 from typing import Any
 
-from gitmem import Hit, Memory, WriteResult
+from gitmem import Hit, Memory, MemoryEntry, WriteResult
+from gitmem.api.serialize import Json
 from gitmem.importing.summaries import split_summary
 from gitmem.model.dates import iso
-from gitmem.model.entry import MemoryEntry
-
-Json = dict[str, Any]
 
 
 def record(memory: Memory, content: str, detail: str = "", **fields: Any) -> WriteResult:
@@ -45,7 +43,7 @@ def add_for_files(memory: Memory, pattern: str, note: str, task: str | None) -> 
 
 def list_for_files(memory: Memory, path: str | None, limit: int = 1000) -> Json:
     hits = memory.recall(files=path or (), attached=True, limit=limit)
-    return {"learnings": [_file_learning(hit.entry) | _trust(hit) for hit in hits]}
+    return {"learnings": [_file_learning(hit.entry) | _flags(hit) for hit in hits]}
 
 
 def learning(hit: Hit) -> Json:
@@ -61,7 +59,7 @@ def learning(hit: Hit) -> Json:
         "usageCount": hit.uses,
         "lastUsedAt": hit.last_used and iso(hit.last_used),
         "outcomeScore": hit.impact,
-        **_trust(hit),
+        **_flags(hit),
     }
 
 
@@ -81,5 +79,5 @@ def _content(entry: MemoryEntry) -> str:
     return "\n".join(filter(None, (entry.summary, entry.detail)))
 
 
-def _trust(hit: Hit) -> Json:
+def _flags(hit: Hit) -> Json:
     return {"reviewed": hit.reviewed, "stale": hit.stale}

@@ -1,27 +1,20 @@
-"""The wiki's part of the public API."""
+"""The `Wiki` class."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
 
+import gitmem
+from gitmem.api.access import Need
 from gitmem.api.operation import split_names
 from gitmem.model.errors import GitmemError
-
-if TYPE_CHECKING:
-    from gitmem.api.access import Need
-    from gitmem.learnings.results import Hit, WriteResult
-    from gitmem.store.store import Store
-    from gitmem.wiki.edit import PageResult
-    from gitmem.wiki.emerging import Theme
-    from gitmem.wiki.pages import WikiPage
-    from gitmem.wiki.synthesis import Synthesis
+from gitmem.store.store import Store
 
 
 class Wiki:
-    """A repository's concept pages. Get it from `Memory.wiki`. A page is named by slug or title."""
+    """A repository's wiki, from `Memory.wiki`. A page's `name` is its slug or title."""
 
     _operation: Callable[[str, Need], AbstractContextManager[Store]]
 
@@ -30,24 +23,22 @@ class Wiki:
 
     def pages(
         self, *, slugs: Collection[str] | None = None, source: str | None = None
-    ) -> list[WikiPage]:
-        """All of them, by slug; or only those with these `slugs`, or with this id as a `source`."""
+    ) -> list[gitmem.WikiPage]:
+        """List pages by slug: all, those in `slugs`, or those that cite the id `source`."""
         from gitmem.wiki.pages import select_pages
 
+        slugs = split_names(slugs) if isinstance(slugs, str) else slugs
         with self._operation("wiki.pages", "read") as store:
-            return select_pages(
-                store, split_names(slugs) if isinstance(slugs, str) else slugs, source
-            )
+            return select_pages(store, slugs, source)
 
-    def page(self, name: str) -> WikiPage:
-        """One of them."""
+    def page(self, name: str) -> gitmem.WikiPage:
         from gitmem.wiki.pages import find_page
 
         with self._operation("wiki.page", "read") as store:
             return find_page(store, name)
 
-    def sources(self, name: str) -> list[Hit]:
-        """A page's source learnings, in its order."""
+    def sources(self, name: str) -> list[gitmem.Hit]:
+        """Return a page's source learnings, in the page's order."""
         from gitmem.learnings.find import hits_with_ids
         from gitmem.wiki.pages import find_page
 
@@ -56,8 +47,8 @@ class Wiki:
             hits = hits_with_ids(store, ids, status="all")
             return sorted(hits, key=lambda hit: ids.index(hit.entry.id))
 
-    def search(self, query: str) -> list[WikiPage]:
-        """The pages that fit a query, best first."""
+    def search(self, query: str) -> list[gitmem.WikiPage]:
+        """Search pages, best first."""
         from gitmem.search.filters import text_beside_learnings
 
         with self._operation("wiki.search", "read") as store:
@@ -69,28 +60,28 @@ class Wiki:
             try:
                 return search_pages(store, text)
             except GitmemError as error:
-                # Every recall comes here, and its learnings are not at fault.
+                # Every recall searches the wiki, and must not fail because of it.
                 if error.code != "symlink":
                     raise
                 store.reporter.notice(f"Skipped the wiki: {error}.")
                 return []
 
-    def emerging(self) -> list[Theme]:
-        """The themes that have no page yet, best first."""
+    def emerging(self) -> list[gitmem.Theme]:
+        """List the themes that have no page yet, best first."""
         from gitmem.wiki.emerging import emerging_themes
 
         with self._operation("wiki.emerging", "read") as store:
             return emerging_themes(store)
 
-    def sync(self, *, dry_run: bool = False) -> Synthesis:
-        """Bring all pages up to date, and give new source material its pages, as one commit."""
+    def sync(self, *, dry_run: bool = False) -> gitmem.Synthesis:
+        """Update all pages, and create pages for new source material, in one commit."""
         from gitmem.wiki.synthesis import synthesize
 
         with self._operation("wiki.sync", "read_all" if dry_run else "write_all") as store:
             return synthesize(store, dry_run=dry_run)
 
-    def synthesize(self, name: str) -> Synthesis:
-        """Bring one page up to date, or give an emerging theme its page."""
+    def synthesize(self, name: str) -> gitmem.Synthesis:
+        """Update one page, or create the page of an emerging theme."""
         from gitmem.wiki.emerging import emerging_themes, theme_of_page
         from gitmem.wiki.links import link_key
         from gitmem.wiki.pages import find_page
@@ -105,25 +96,26 @@ class Wiki:
                 error.hint += " `gitmem wiki emerging` shows the themes that have none."
                 slug, missing = None, error
             themes = [] if name == slug else emerging_themes(store)
-            titled = (theme for theme in themes if link_key(theme.title) == link_key(name))
-            if theme := next((t for t in themes if t.slug == name), None) or next(titled, None):
-                return synthesize(store, theme=theme)
+            named = [theme for theme in themes if theme.slug == name]
+            named += [theme for theme in themes if link_key(theme.title) == link_key(name)]
+            if named:
+                return synthesize(store, theme=named[0])
             if slug is None:
                 raise missing
             return synthesize(store, only=slug, theme=theme_of_page(store, slug))
 
-    def promote(self, id: str, *, undo: bool = False) -> WriteResult:
+    def promote(self, id: str, *, undo: bool = False) -> gitmem.WriteResult:
         """Make a learning source material whatever its score."""
         from gitmem.learnings.learn import Destination
         from gitmem.learnings.recall import holder_of
         from gitmem.learnings.update import update
 
         with self._operation("wiki.promote", "write") as store:
-            if (tier := holder_of(store, id).tier) != "project":
+            tier = holder_of(store, id).tier
+            if tier != "project":
+                message = f"{id} is in the {tier} tier"
                 hint = "The wiki uses only project learnings. Update its scope to project first."
-                raise GitmemError(
-                    "wrong_tier", f"{id} is in the {tier} tier", hint, field="id", value=id
-                )
+                raise GitmemError("wrong_tier", message, hint, field="id", value=id)
             changes = {"wiki": None if undo else "source"}
             return update(store, id, changes, Destination(), allow_secret=False)
 
@@ -137,10 +129,10 @@ class Wiki:
         body: str | None = None,
         expect: str | None = None,
         must_cite: bool = False,
-    ) -> PageResult:
-        """Replace parts of a page. With `expect`, only if that is still the page's version.
+    ) -> gitmem.PageResult:
+        """Replace parts of a page. With `expect`, fail unless that is still its version.
 
-        `must_cite` is for an agent's text: its citations are checked, and it ends a review.
+        `must_cite` is for an agent's text: it checks citations and clears the reviewed mark.
         """
         from gitmem.wiki.edit import edit_page
 
@@ -149,7 +141,7 @@ class Wiki:
         with self._operation("wiki.edit", "write") as store:
             return edit_page(store, name, changes, expect=expect, must_cite=must_cite)
 
-    def review(self, name: str, *, expect: str | None = None) -> PageResult:
+    def review(self, name: str, *, expect: str | None = None) -> gitmem.PageResult:
         """Mark a page as reviewed. It is flagged once its sources change."""
         from gitmem.wiki.edit import review_page
 

@@ -9,7 +9,7 @@ from gitmem.formats.yaml_editor import edit_fields
 from gitmem.formats.yaml_file import document_text, with_lines, with_modeline
 from gitmem.formats.yaml_reader import Node, read_mapping
 from gitmem.model.config import SUBJECT_PLACEHOLDERS, MemoryConfig
-from gitmem.model.findings import Finding, InvalidInput, has_errors
+from gitmem.model.findings import Finding, InvalidInput, has_errors, warning
 from gitmem.model.normalize import canonical_name, normalize
 from gitmem.model.schemas import schema, schema_findings
 from gitmem.model.secrets import redact
@@ -124,8 +124,5 @@ def _error(setting: str, message: str, hint: str, kind: str = "schema") -> Findi
 
 def _unindented(root: Node, known: dict[str, Any]) -> list[Finding]:
     message, hint = "has no effect at the top level", "Indent it under `gitmem:`."
-    return [
-        Finding(kind="unknown_field", severity="warning", field=name, message=message, hint=hint)
-        for name in map(canonical_name, root.value)
-        if name in known and name != "schema"
-    ]
+    names = [name for name in map(canonical_name, root.value) if name in known and name != "schema"]
+    return [warning(kind="unknown_field", field=name, message=message, hint=hint) for name in names]

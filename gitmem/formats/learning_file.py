@@ -11,7 +11,7 @@ from gitmem.formats.yaml_reader import Node, read_mapping
 from gitmem.formats.yaml_writer import field_lines
 from gitmem.model.field_checks import check_fields, secret_finding
 from gitmem.model.fields import FIELDS, HEADER, PLACEHOLDERS
-from gitmem.model.findings import Finding, InvalidInput, has_errors, raise_errors
+from gitmem.model.findings import Finding, InvalidInput, has_errors, raise_errors, warning
 from gitmem.model.ids import id_from_path, id_in_name, is_id
 from gitmem.model.normalize import canonical_name
 from gitmem.model.secrets import find_secrets
@@ -78,9 +78,7 @@ def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes
 def edit_learning(data: bytes, changes: Mapping[str, Any], schema_path: str | None = None) -> bytes:
     text, encoding = document_text(data)
     if None in changes.values() and PLACEHOLDERS.keys() <= read_mapping(text).value.keys():
-        changes = {
-            n: PLACEHOLDERS.get(n) if value is None else value for n, value in changes.items()
-        }
+        changes = {n: PLACEHOLDERS.get(n) if v is None else v for n, v in changes.items()}
     text = edit_fields(text, changes, list(FIELDS))
     edited = encoding.encode(with_modeline(text, schema_path) if schema_path else text)
     check_size(edited)
@@ -120,14 +118,9 @@ def cut_by_comment(text: str, root: Node) -> Iterator[Finding]:
     """Warn of unquoted values that a `#` cuts short, as in `Fixes #12`."""
     for field, node in _scalars(root, None):
         if not node.style and node.text and re.match(r" #\S", text[node.end : node.end + 3]):
-            yield Finding(
-                kind="comment",
-                severity="warning",
-                field=field,
-                line=node.line,
-                message="ends at the #, which starts a YAML comment",
-                hint="Put the text in quotes if the # belongs to it.",
-            )
+            message = "ends at the #, which starts a YAML comment"
+            hint = "Put the text in quotes if the # belongs to it."
+            yield warning(kind="comment", field=field, line=node.line, message=message, hint=hint)
 
 
 def _scalars(node: Node, field: str | None) -> Iterator[tuple[str | None, Node]]:

@@ -45,8 +45,5 @@ def with_lines(findings: Iterable[Finding], path: str, root: Node | None) -> lis
             line = node.line if node else line
         return line
 
-    located = (
-        replace(finding, path=path, line=finding.line or line_of(finding.field))
-        for finding in findings
-    )
+    located = (replace(f, path=path, line=f.line or line_of(f.field)) for f in findings)
     return sorted(located, key=lambda finding: finding.line or 0)

@@ -85,8 +85,5 @@ def _quoted_lines(head: str, text: str, indent: str) -> list[str]:
 
 
 def _escape(text: str) -> str:
-    return re.sub(
-        rf'[{_NEEDS_ESCAPE}\n\t"\\]',
-        lambda found: _ESCAPES.get(found[0]) or f"\\u{ord(found[0]):04x}",
-        text,
-    )
+    special = rf'[{_NEEDS_ESCAPE}\n\t"\\]'
+    return re.sub(special, lambda c: _ESCAPES.get(c[0]) or f"\\u{ord(c[0]):04x}", text)

@@ -1,4 +1,4 @@
-"""Changing many learnings in one commit."""
+"""Edit many learnings in one commit."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,11 +15,11 @@ from gitmem.store.save import edited_by_hand, propose, save
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
-_MEANWHILE = "it was changed meanwhile"
+_CHANGED = "it was changed meanwhile"
 
 
 class Edit(NamedTuple):
-    """`note` is for the commit's message."""
+    """New field values for a learning, and a `note` for the commit message."""
 
     entry: MemoryEntry
     fields: dict[str, Any]
@@ -33,34 +33,34 @@ class _File(NamedTuple):
 
 
 class _Outdated(Exception):
-    """The learning is no longer the one that the edit was planned for."""
+    """The learning changed after the edit was planned."""
 
 
 def save_edits(
     store: Store, steps: Sequence[Sequence[Edit]], action: str, destination: Destination
 ) -> tuple[Saved, set[str]]:
-    """A step is taken whole or not at all. Also returns the ids that were changed.
+    """Apply each step whole or not at all. Return the outcome and the changed ids.
 
-    Editing thousands takes long, so other writers are held off only for the writing.
+    Editing thousands of files is slow, so the lock is held only while writing.
     """
     prepared = []
     for step in store.reporter.track("Editing", steps):
         try:
             prepared.append((step, [_edited(store, edit, destination) for edit in step]))
         except (InvalidInput, _Outdated) as error:
-            _leave_alone(store, step, str(error))
+            _skip(store, step, str(error))
     saved = Saved(reason="there was nothing to change")
     changes: list[Change] = []
     contents: dict[str, bytes] = {}
     commits = destination == Destination() and store.config.commit != "never"
     with write_lock(store):
         paths = [edit.entry.path for step, _ in prepared for edit in step]
-        users = set(edited_by_hand(store, paths)) if commits else set()
+        hand_edited = set(edited_by_hand(store, paths)) if commits else set()
         for step, files in prepared:
-            if any(file.path in users for file in files):
-                _leave_alone(store, step, "there are changes that are not committed")
+            if any(file.path in hand_edited for file in files):
+                _skip(store, step, "there are changes that are not committed")
             elif not destination.branch and any(store.read(f.path) != f.before for f in files):
-                _leave_alone(store, step, _MEANWHILE)
+                _skip(store, step, _CHANGED)
             else:
                 contents |= {file.path: file.after for file in files}
                 changes += (replace(change_of(e.entry, action), note=e.note) for e in step)
@@ -78,10 +78,11 @@ def _edited(store: Store, edit: Edit, destination: Destination) -> _File:
     before = current_content(store, path, destination)
     values = parse_learning(before, path).values
     if values and not destination.branch and entry_from(values, path) != edit.entry:
-        raise _Outdated(_MEANWHILE)
-    audited_values(after := edit_learning(before, edit.fields), path)
+        raise _Outdated(_CHANGED)
+    after = edit_learning(before, edit.fields)
+    audited_values(after, path)
     return _File(path, before, after)
 
 
-def _leave_alone(store: Store, step: Sequence[Edit], reason: str) -> None:
+def _skip(store: Store, step: Sequence[Edit], reason: str) -> None:
     store.reporter.notice(f"Left {', '.join(edit.entry.id for edit in step)} alone: {reason}.")

@@ -1,8 +1,7 @@
-"""Which tier a new learning belongs in. In doubt it is the project's, where a team reviews it."""
+"""Choose a new learning's tier. In doubt it is the project, where a team reviews it."""
 
 import os
 import re
-from typing import NamedTuple
 
 from gitmem.git.worktree import tracked_paths, words_in_files
 from gitmem.model.entry import TIERS, MemoryEntry, body_of
@@ -14,7 +13,7 @@ from gitmem.store.tiers import existing_tier, tier_to_write
 
 _PATH = re.compile(r"[\w.-]*\w(?:/[\w.-]*)+|[\w-]*\.[A-Za-z]\w*|\b[A-Z][a-z]+file\b")
 _SYMBOL = re.compile(r"`(\w{3,})(?:\(\))?`|\b(\w+_\w+|\w*[a-z][A-Z]\w*|\w{3,}(?=\())")
-_HERE = re.compile(
+_THIS_PROJECT = re.compile(
     r"\b(?:(?:this|the) (?:repo|repository|project|code ?base|team)|we|our|CI|releases?|approvals?"
     r"|(?:to|on|into) (?:main|master)|(?:run make|npm run) \w+)\b",
     re.I,
@@ -26,12 +25,7 @@ _WAY_OF_WORKING = re.compile(
     r"|answers?|repl(?:y|ies)|explanations?|emojis?|ask(?:ing)?)\b",
     re.I,
 )
-_MOST_SYMBOLS = 50
-
-
-class Placement(NamedTuple):
-    store: Store
-    reason: str | None = None
+_MAX_SYMBOLS = 50
 
 
 def check_scope(scope: str, choices: tuple[str, ...] = ("auto", *TIERS)) -> None:
@@ -40,20 +34,23 @@ def check_scope(scope: str, choices: tuple[str, ...] = ("auto", *TIERS)) -> None
         raise invalid("schema", f"{one_line(str(scope), 40)!r} is not allowed", hint, field="scope")
 
 
-def place(project: Store, entry: MemoryEntry, scope: str) -> Placement:
+def choose_tier(project: Store, entry: MemoryEntry, scope: str) -> tuple[Store, str | None]:
+    """Return the store to write to, and the reason if gitmem had a choice."""
     if scope == "user" and entry.anchors:
         message, hint = "belong to one repository", "Give files instead, or choose another scope."
         raise invalid("bad_anchor", message, hint, field="anchors")
     if scope != "auto":
-        return Placement(tier_to_write(project, scope))
-    if not (portable := _why_portable(entry)) or not (user := existing_tier(project, "user")):
-        return Placement(project)
-    if tie := _tie_to_project(project, entry):
-        return Placement(project, tie)
-    return Placement(user, f"{portable}, and names nothing in this repository")
+        return tier_to_write(project, scope), None
+    personal = _why_personal(entry)
+    user = existing_tier(project, "user") if personal else None
+    if not user:
+        return project, None
+    if reason := _why_project(project, entry):
+        return project, reason
+    return user, f"{personal}, and names nothing in this repository"
 
 
-def _why_portable(entry: MemoryEntry) -> str | None:
+def _why_personal(entry: MemoryEntry) -> str | None:
     labels = {label.lower() for label in (*entry.tags, entry.category or "")}
     if "preference" in (entry.type, *labels) or _PREFERENCE.search(entry.summary):
         return "it is a preference"
@@ -63,26 +60,25 @@ def _why_portable(entry: MemoryEntry) -> str | None:
     return None
 
 
-def _tie_to_project(project: Store, entry: MemoryEntry) -> str | None:
+def _why_project(project: Store, entry: MemoryEntry) -> str | None:
     text = "\n".join((entry.summary, body_of(entry), *entry.commands))
     if entry.files or entry.anchors:
         return "it is attached to files"
-    if entry.category == "project_specific" or _HERE.search(text):
+    if entry.category == "project_specific" or _THIS_PROJECT.search(text):
         return "it speaks of this project or its team"
     if paths := [path.removeprefix("./").rstrip("./") for path in _PATH.findall(text)]:
         tracked = "".join(f"/{path}/\n" for path in tracked_paths(project.repo))
         for path in filter(None, paths):
-            if f"/{path}/" in tracked or _starts_here(project, path):
+            if f"/{path}/" in tracked or _top_exists(project, path):
                 return f"it names the path {one_line(path, 60)}"
     symbols = list(dict.fromkeys(quoted or bare for quoted, bare in _SYMBOL.findall(text)))
-    if symbols and (
-        name := words_in_files(project.repo, symbols[:_MOST_SYMBOLS], besides=layout.TRW)
-    ):
+    name = symbols and words_in_files(project.repo, symbols[:_MAX_SYMBOLS], besides=layout.TRW)
+    if name:
         return f"it names the symbol {one_line(name, 60)}"
     return None
 
 
-def _starts_here(project: Store, path: str) -> bool:
-    """A file that is still to be written, or is not tracked, in a folder that is there."""
+def _top_exists(project: Store, path: str) -> bool:
+    """Test whether a path's top folder exists, which covers new and untracked files."""
     first = path.split("/")[0]
     return first.strip(".") != "" and os.path.lexists(project.repo.root / first)

@@ -1,4 +1,4 @@
-"""Committing on request: what is pending, and what the user names."""
+"""`gitmem commit`: commit pending writes, or the named learnings."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def commit(store: Store, references: Sequence[str], *, everything: bool) -> File
         changes = {} if references else {change.path: change for change in _pending(store)}
         named = _paths_of(store, references) + (changed_learnings(store) if everything else [])
         fresh = [path for path in named if path not in changes]
-        changes |= {change.path: change for change in _checked(store, fresh)}
+        changes |= {change.path: change for change in _validated(store, fresh)}
         if not changes:
             return FilesResult(reason="there was nothing to commit")
         if reason := obstacle(store, list(changes)):
@@ -48,6 +48,7 @@ def changed_learnings(store: Store) -> list[str]:
 
 
 def _pending(store: Store) -> list[Change]:
+    """Return the pending changes that can be committed, and forget outdated ones."""
     items = read_pending(store)
     branch = store.repo.branch()
     due, dropped = [], []
@@ -63,9 +64,7 @@ def _pending(store: Store) -> list[Change]:
         elif state != "missing" or (item.branch == branch and not store.repo.resolve("refs/stash")):
             dropped.append(change.path)
         if state == "edited":
-            store.reporter.notice(
-                f"{change.path} was edited after gitmem wrote it, so it is committed only by name."
-            )
+            store.reporter.notice(f"{change.path} was edited by hand. Commit it by name.")
     forget_pending(store, dropped)
     return due
 
@@ -78,14 +77,15 @@ def _paths_of(store: Store, references: Sequence[str]) -> list[str]:
     return [path for path in paths if path in changed] + sorted(uncommitted(store, found))
 
 
-def _checked(store: Store, paths: Sequence[str]) -> list[Change]:
-    """These commits skip the user's hooks, so the checks are made here."""
+def _validated(store: Store, paths: Sequence[str]) -> list[Change]:
+    """Validate the files and return their changes. Needed because these commits skip hooks."""
     changes, findings = [], []
     head = store.repo.head()
     known = {item.change.path: item.change.action for item in read_pending(store)}
     tracked = files_at(store.repo, head, layout.LEARNINGS) if head and paths else {}
     for path in paths:
-        if (data := store.read(path)) is None:
+        data = store.read(path)
+        if data is None:
             gone = id_in_name(path) or id_from_path(path)
             changes.append(Change(path=path, action="delete", summary=gone, id=gone))
             continue

@@ -1,7 +1,6 @@
-"""Telling a learning that says nothing new from one that is merely close.
+"""Detect a learning that duplicates a stored one, by its wording. In doubt it is kept.
 
-Vectors cannot do it: "use X" and "never use X" are neighbours. So the wording is compared,
-and in doubt the learning is kept.
+Embeddings cannot do this: "use X" and "never use X" are neighbours.
 """
 
 import re
@@ -36,7 +35,7 @@ _REPHRASINGS = (
     (r"'s\b", ""),
     (r"\b(?:make|be) sure(?: to)?\b|\b(?:remember|need|needs) to\b|^(?:note|tip):", ""),
 )
-# Flags, numbers, operators and code are kept to the letter: -f is not -F, nor == the same as ===.
+# Flags, numbers, operators and code must match exactly: -f is not -F, and == is not ===.
 _TOKEN = re.compile(
     r"(?P<exact>[%\\][A-Za-z]|[\"']?\$[\w{(]+|\b\w+\(\)|\b[a-z]+[A-Z]\w*"
     r"|(?<![\w-])--?\w[\w-]*|\d+(?:[.,:]\d+)*|!=+|!(?=\w)|(?<!\w)\.+(?=[\w/])|\.{2}(?=\w)"
@@ -46,11 +45,11 @@ _SMALL_ADDITION = 0.1
 _LONGEST_COMPARED = 2000
 _NEIGHBOURS_COMPARED = 50
 
-Gist = tuple[str, ...]
+Terms = tuple[str, ...]
 
 
 class DuplicateFinder:
-    """Compares a learning only with those whose summary is at most one word away."""
+    """An index that compares only learnings whose summaries differ by one word at most."""
 
     def __init__(self, entries: Iterable[MemoryEntry] = ()) -> None:
         self._by_key: dict[int, list[MemoryEntry]] = defaultdict(list)
@@ -64,7 +63,7 @@ class DuplicateFinder:
             self._by_key[key].append(entry)
 
     def find(self, new: MemoryEntry) -> MemoryEntry | None:
-        """The learning that `new` repeats: an identical one first, then an active one."""
+        """Return the learning that `new` repeats, preferring identical, then active ones."""
         near = {
             id(entry): entry
             for key in _keys(new)
@@ -87,11 +86,12 @@ def repeats(new: MemoryEntry, old: MemoryEntry) -> bool:
 
 
 def _says_the_same(new_text: str, old_text: str, addition: float) -> bool:
+    """Compare two texts, allowing a share `addition` of harmless extra words."""
     if _indents(new_text) != _indents(old_text):
         return False
     if new_text.split() == old_text.split():
         return True
-    new, old = _gist(new_text), _gist(old_text)
+    new, old = _terms(new_text), _terms(old_text)
     if not new or not old:
         return False
     if new == old or _is_one_clause_moved(new_text, old) or _is_one_clause_moved(old_text, new):
@@ -106,30 +106,29 @@ def _says_the_same(new_text: str, old_text: str, addition: float) -> bool:
         if action == "replace" and not _is_respelling(before, after):
             return False
         if action in ("insert", "delete"):
-            # A word at either end can turn the whole: "Skip …", "… is forbidden".
+            # A word at either end can reverse the meaning: "Skip …", "… is forbidden".
             if old_start == 0 or old_end == len(old):
                 return False
             changed += before + after
     moved = len(set(changed)) < len(changed)
     harmless = all(word.isalpha() and word not in _DECISIVE for word in changed)
+    is_small = len(changed) <= min(allowance, 3)
     # Negation is only known in English, so other text has to match word for word.
-    return not changed or (
-        len(changed) <= min(allowance, 3) and harmless and not moved and _is_english(new_text)
-    )
+    return not changed or (is_small and harmless and not moved and _is_english(new_text))
 
 
 def _indents(text: str) -> list[str]:
     return re.findall(r"\n([ \t]+)\S", text.strip())
 
 
-def _is_one_clause_moved(text: str, other: Gist) -> bool:
-    """As in "before a push, run the tests" and "run the tests before a push"."""
+def _is_one_clause_moved(text: str, other: Terms) -> bool:
+    """Match "before a push, run the tests" with "run the tests before a push"."""
     clause = re.fullmatch(r"((?:before|after|when|while|if|in|on|for|to) [^,]+), (.+)", text, re.I)
-    return clause is not None and _gist(f"{clause[2]} {clause[1]}") == other
+    return clause is not None and _terms(f"{clause[2]} {clause[1]}") == other
 
 
-def _is_respelling(before: Gist, after: Gist) -> bool:
-    """The same letters spaced otherwise, or one slip inside a long word."""
+def _is_respelling(before: Terms, after: Terms) -> bool:
+    """Detect the same letters spaced differently, or one typo in a long word."""
     one, other = sorted(("".join(before), "".join(after)), key=len)
     if not (one + other).isalpha() or one + other != (one + other).lower():
         return False
@@ -147,17 +146,20 @@ def _is_english(text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _gist(text: str) -> Gist:
+def _terms(text: str) -> Terms:
+    """Return the text's word stems without fillers. Code and numbers stay exact."""
     for pattern, replacement in _REPHRASINGS:
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
-    gist = []
+    terms = []
     for token in _TOKEN.finditer(text if text.isascii() else _fold_keeping_case(text)):
         if token["exact"]:
-            gist.append(token[0])
+            terms.append(token[0])
+            continue
+        word = fold(token[0])
         # A capital A inside a sentence is a name, as in "plan A".
-        elif (word := fold(token[0])) not in _FILLERS or (token[0] == "A" and token.start()):
-            gist.append(term(word) if word else token[0])
-    return tuple(gist)
+        if word not in _FILLERS or (token[0] == "A" and token.start()):
+            terms.append(term(word) if word else token[0])
+    return tuple(terms)
 
 
 def _fold_keeping_case(text: str) -> str:
@@ -165,7 +167,7 @@ def _fold_keeping_case(text: str) -> str:
 
 
 def _keys(entry: MemoryEntry) -> set[int]:
-    """The summary's words as a set, whole and with each word left out in turn."""
-    hashes = {hash(word) for word in _gist(entry.summary)}
+    """Hash the summary's set of words, whole and with each word left out in turn."""
+    hashes = {hash(word) for word in _terms(entry.summary)}
     whole = sum(hashes)
     return {whole, *(whole - one for one in hashes if len(hashes) > 2)}

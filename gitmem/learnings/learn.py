@@ -1,4 +1,4 @@
-"""Recording a new learning."""
+"""Record a new learning."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -11,7 +11,7 @@ from gitmem.git.commit import check_new_branch
 from gitmem.index.catalog import read_entries
 from gitmem.index.documents import summary_key
 from gitmem.learnings.best_hits import Search
-from gitmem.learnings.choose_tier import check_scope, place
+from gitmem.learnings.choose_tier import check_scope, choose_tier
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.find import find_by_text
 from gitmem.learnings.recall import note_seen
@@ -41,18 +41,18 @@ from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
 _CANDIDATES = 30
-_SIMILAR_FROM, _SIMILAR_LISTED = 0.45, 3
+_MIN_SIMILARITY, _MAX_SIMILAR = 0.45, 3
 
 
 class Draft(NamedTuple):
-    """A learning's file as it is about to be written."""
+    """A learning and the bytes to be written to its file."""
 
     entry: MemoryEntry
     data: bytes
 
 
 class Destination(NamedTuple):
-    """The work tree, with or without a commit; or a new branch."""
+    """Where a write goes: the work tree, with or without a commit, or a new branch."""
 
     commit: bool = True
     branch: str | None = None
@@ -70,6 +70,7 @@ class Destination(NamedTuple):
         check_new_branch(store.repo, self.branch)
 
     def prepare(self, store: Store, edited_path: str | None = None) -> None:
+        """Restore pending files that git has undone, before writing to the work tree."""
         if self.branch is None:
             restore_undone(store, edited_path)
 
@@ -83,6 +84,7 @@ def learn(
     allow_duplicate: bool,
     allow_secret: bool,
 ) -> WriteResult:
+    """Validate a learning, choose its tier and save it, unless it is a duplicate."""
     check_field_names(fields, with_flag(LEARN))
     check_scope(scope)
     if project.rights.token:
@@ -90,34 +92,34 @@ def learn(
     fields = with_made_anchors(project, with_rooted_files(project, fields))
     new = draft(project, fields, allow_secret=allow_secret)
     proposing = scope == "auto" and destination.branch is not None
-    store, why = place(project, new.entry, "project" if proposing else scope)
+    store, why = choose_tier(project, new.entry, "project" if proposing else scope)
     destination.check(store)
     if store is not project:
         new = draft(store, fields, allow_secret=allow_secret)
     # Held from the check to the commit, so that two agents who learn the same store it once.
     with write_lock(store):
         destination.prepare(store)
-        # No word of the summary is taken for a filter, and retired learnings count too.
+        # Search retired learnings too, and parse no filters out of the summary.
         search = Search(new.entry.summary, Filters(statuses=["all"]), _CANDIDATES)
         near = [found.hit for found in find_by_text(store, search)]
-        old = None if allow_duplicate else _repeated(store, new.entry, near)
+        old = None if allow_duplicate else _find_duplicate(store, new.entry, near)
         if old is None:
             saved = store_drafts(store, [new], "learn", destination)
     if old:
-        _report_unkept(store, new.entry, old)
-        return _already_known(store, old, why)
+        _warn_of_dropped_fields(store, new.entry, old)
+        return _duplicate_result(store, old, why)
     index_written(store, [new], destination)
-    similar = tuple(hit for hit in near[:_SIMILAR_LISTED] if hit.relevance >= _SIMILAR_FROM)
-    note_seen(store, similar)
-    return WriteResult(
-        entry=new.entry,
-        status="recorded",
-        impact=compute_score(new.entry, (), (), store.config).impact,
-        tier=store.tier,
-        tier_reason=why,
-        similar=similar,
-        **asdict(saved),
-    )
+    close = tuple(hit for hit in near[:_MAX_SIMILAR] if hit.relevance >= _MIN_SIMILARITY)
+    note_seen(store, close)
+    impact = compute_score(new.entry, (), (), store.config).impact
+    return write_result(store, new.entry, "recorded", impact, saved, tier_reason=why, similar=close)
+
+
+def write_result(
+    store: Store, entry: MemoryEntry, status: str, impact: float, saved: Saved, **more: Any
+) -> WriteResult:
+    more |= asdict(saved)
+    return WriteResult(entry=entry, status=status, impact=impact, tier=store.tier, **more)
 
 
 def check_field_names(fields: Mapping[str, Any], known: Sequence[str]) -> None:
@@ -130,13 +132,8 @@ def draft(store: Store, fields: Mapping[str, Any], *, allow_secret: bool) -> Dra
     """Check the fields and fill in what a new learning lacks."""
     values = accept_fields(fields, allow_secret=allow_secret)
     kind = "lesson" if "lesson" in values else "insight"
-    start: dict[str, Any] = {
-        "schema": FORMAT_VERSION,
-        "id": new_id(),
-        "created": iso(now()),
-        "type": kind,
-    }
-    values = start | {"status": "active"} | values
+    header = {"schema": FORMAT_VERSION, "id": new_id(), "created": iso(now())}
+    values = {**header, "type": kind, "status": "active", **values}
     path = layout.learning_path(values["id"], redact(values["summary"]))
     return Draft(entry_from(values, path), render_learning(values, store.schema_link(path)))
 
@@ -148,7 +145,7 @@ def store_drafts(
     destination: Destination,
     beside: Mapping[Change, bytes] | None = None,
 ) -> Saved:
-    """`beside` are other files for the same commit."""
+    """Save drafts, and the other files in `beside`, as one commit."""
     for entry, _ in drafts:
         store.rights.require(store.tier, entry.partition)
     changes = [change_of(entry, action) for entry, _ in drafts]
@@ -179,21 +176,21 @@ def change_of(entry: MemoryEntry, action: str) -> Change:
 
 
 def with_rooted_files(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the fields with `files` made relative to the repository's root."""
     files = fields.get("files")
     if not files:
         return dict(fields)
     patterns = list(map(str, [files] if isinstance(files, str) else files))
     if joined := next(filter(looks_like_several, patterns), None):
-        store.reporter.notice(
-            f"{one_line(joined, 60)!r} is one glob, commas and all. Give several one by one."
-        )
+        glob = one_line(joined, 60)
+        store.reporter.notice(f"{glob!r} is one glob, commas and all. Give several one by one.")
     return {**fields, "files": [from_root(store.repo, pattern) for pattern in patterns]}
 
 
 def _within_rights(
     rights: Rights, fields: Mapping[str, Any], scope: str
 ) -> tuple[Mapping[str, Any], str]:
-    """What a token leaves open falls to the first tier and partition that it has."""
+    """Default the scope and partition to the token's first, and check its access."""
     if scope == "auto" and "project" not in rights.tiers:
         scope = next((tier for tier in rights.tiers if tier in TIERS), "project")
     if not fields.get("partition") and rights.partitions and not rights.reaches(rights.tiers[0]):
@@ -202,32 +199,27 @@ def _within_rights(
     return fields, scope
 
 
-def _already_known(store: Store, old: MemoryEntry, why: str | None) -> WriteResult:
+def _duplicate_result(store: Store, old: MemoryEntry, why: str | None) -> WriteResult:
     score = read_score(store, old)
     promoted = score.promoted or old.promotion == "pinned"
-    rediscovered = record_rediscovery(store, old, promoted=promoted)
-    return WriteResult(
-        entry=old,
-        status="duplicate",
-        impact=read_score(store, old).impact if rediscovered else score.impact,
-        tier=store.tier,
-        tier_reason=why,
-        reason="nothing was written",
-    )
+    if record_rediscovery(store, old, promoted=promoted):
+        score = read_score(store, old)
+    saved = Saved(reason="nothing was written")
+    return write_result(store, old, "duplicate", score.impact, saved, tier_reason=why)
 
 
-def _report_unkept(store: Store, new: MemoryEntry, old: MemoryEntry) -> None:
+def _warn_of_dropped_fields(store: Store, new: MemoryEntry, old: MemoryEntry) -> None:
     lists = [name for name in with_flag(LEARN) if name in LIST_FIELDS]
-    unkept = [name for name in lists if not set(getattr(new, name)) <= set(getattr(old, name))]
-    unkept += ["severity"] * (severity_of(new) not in (None, severity_of(old)))
-    if unkept:
-        store.reporter.notice(
-            f"{old.id} lacks the {' and '.join(unkept)} that you gave. See `gitmem update`."
-        )
+    dropped = [name for name in lists if not set(getattr(new, name)) <= set(getattr(old, name))]
+    if severity_of(new) not in (None, severity_of(old)):
+        dropped.append("severity")
+    if dropped:
+        names = " and ".join(dropped)
+        store.reporter.notice(f"{old.id} lacks the {names} that you gave. See `gitmem update`.")
 
 
-def _repeated(store: Store, new: MemoryEntry, near: Sequence[Hit]) -> MemoryEntry | None:
-    """Return the stored learning that says the same as the new one, if there is one."""
+def _find_duplicate(store: Store, new: MemoryEntry, near: Sequence[Hit]) -> MemoryEntry | None:
+    """Return the stored learning that the new one duplicates, if any."""
     # A summary may have no word to search for, so equal ones are looked up as well.
     same_summary = read_entries(store, "summary", summary_key(new.summary))
     return DuplicateFinder(same_summary + [hit.entry for hit in near]).find(new)

@@ -1,4 +1,4 @@
-"""What a recall, a write and a history return."""
+"""The result types of recall, writes and history."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,9 +12,8 @@ from gitmem.model.entry import MemoryEntry
 class Hit:
     """A learning that a recall found, with its scores.
 
-    `relevance` is 1 where there was no text to rank by. `stale` says that its code has changed.
-    `source` names the repository, for that tier. `uses` counts the sessions that it was shown to
-    or helped.
+    `relevance` is 1 if there was no query text. `stale` means that its code has changed. `source`
+    names its repository, in the source tier. `uses` counts the sessions it was shown to or helped.
     """
 
     entry: MemoryEntry
@@ -35,15 +34,15 @@ class Hit:
 
 
 def corrected_words(hits: Sequence[Hit]) -> dict[str, str]:
-    """Return the query's typos, each with the word that was searched for in its place."""
+    """Map each typo in the query to the word that was searched for instead."""
     return {a: b for hit in hits for a, b in hit.explanation.get("corrected", {}).items()}
 
 
 @dataclass(frozen=True, kw_only=True)
 class CommitOutcome:
-    """The commit that a write made and its branch, or the `reason` that it made none.
+    """A write's commit and branch, or the `reason` that it made no commit.
 
-    `pending` says that the files are on the list that `Memory.commit` works through.
+    `pending` means that the files wait for `Memory.commit`.
     """
 
     commit: str | None = None
@@ -58,9 +57,10 @@ class CommitOutcome:
 
 @dataclass(frozen=True, kw_only=True)
 class WriteResult(CommitOutcome):
-    """`status` is recorded, duplicate, updated or unchanged. For a duplicate, `entry` is old.
+    """The result of a write. `status` is recorded, duplicate, updated or unchanged.
 
-    `path` is from the root of the tier. `tier_reason` says why, where gitmem had a choice.
+    For a duplicate, `entry` is the existing learning. `path` is relative to the tier's root.
+    `tier_reason` is set if gitmem chose the tier.
     """
 
     entry: MemoryEntry

@@ -1,36 +1,85 @@
-"""Changing the fields of a learning."""
+"""Change a learning's fields, or move it to another tier."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from functools import partial
 from typing import Any
 
-from gitmem.formats.learning_file import audited_values, edit_learning, parse_learning
+from gitmem.anchors.create import with_made_anchors
+from gitmem.formats.learning_file import audited_values, edit_learning
 from gitmem.git.objects import files_at, program_reader
-from gitmem.index.catalog import open_catalog
+from gitmem.index.catalog import open_catalog, read_entries, read_entry
 from gitmem.index.transaction import transaction
+from gitmem.learnings.choose_tier import check_scope
+from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import (
     Destination,
     Draft,
+    change_of,
     check_field_names,
     index_written,
     store_drafts,
     with_rooted_files,
+    write_result,
 )
+from gitmem.learnings.recall import holder_of
 from gitmem.learnings.results import WriteResult
-from gitmem.model.entry import LESSON_FIELDS, MemoryEntry, entry_from
+from gitmem.model.entry import LESSON_FIELDS, TIERS, MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError
 from gitmem.model.field_checks import accept_fields, check_fields
 from gitmem.model.fields import PROMOTED, UPDATE, with_flag
 from gitmem.model.findings import invalid, raise_errors
+from gitmem.model.secrets import redact
 from gitmem.model.text import fold
 from gitmem.scoring.usage import read_score
+from gitmem.store import layout
+from gitmem.store.audit import audit
 from gitmem.store.changes import Saved
-from gitmem.store.save import proposal_base
+from gitmem.store.pending import forget_pending
+from gitmem.store.save import commit_changes, obstacle, proposal_base
 from gitmem.store.store import Store
+from gitmem.store.tiers import tier_to_write
 from gitmem.store.write_lock import write_lock
 
 _LIST_EDITS = ("add_tags", "remove_tags", "add_files", "remove_files", "add_anchors")
 _EDITABLE = (*with_flag(UPDATE), *LESSON_FIELDS, *_LIST_EDITS)
+
+
+def update_anywhere(
+    project: Store,
+    reference: str,
+    wanted: Mapping[str, Any],
+    scope: str | None,
+    destination: Destination,
+    allow_secret: bool,
+    expect: str | None,
+) -> WriteResult:
+    """Change a learning in whichever tier has it, and move it if `scope` names another."""
+    source = holder_of(project, reference)
+    if source.tier == "source":
+        message = f"{reference} is from the source {source.source}, which is read-only here"
+        raise GitmemError("read_only", message, "Change it in its own repository.")
+    check_field_names(wanted, _EDITABLE)
+    wanted = with_made_anchors(project, with_rooted_files(project, wanted))
+    edit = partial(update, allow_secret=allow_secret)
+    if scope in (None, source.tier):
+        return edit(source, reference, wanted, destination, expect=expect)
+    old = read_entry(source, reference)
+    _check_version(old, expect)
+    check_scope(str(scope), TIERS)
+    target = tier_to_write(project, str(scope))
+    destination.check(target)
+    if wanted and source.tier == "project":
+        # Validate, move, then edit: a private change must not enter the project's history.
+        newer = wanted.get("superseded_by")
+        successor = read_entry(target, str(newer)).id if newer else None
+        data = current_content(source, old.path, Destination())
+        values = audited_values(data, old.path, audit=False)
+        accept_fields(_applied(source, values, wanted, successor), allow_secret=allow_secret)
+        moved = _move(source, target, reference, destination)
+        return edit(target, moved.id, wanted, destination)
+    if wanted:
+        edit(source, reference, wanted, Destination())
+    return _move(source, target, reference, destination)
 
 
 def update(
@@ -42,19 +91,20 @@ def update(
     allow_secret: bool,
     expect: str | None = None,
 ) -> WriteResult:
-    check_field_names(wanted, _EDITABLE)
+    """Change a learning's fields in one store, keeping the rest of its file."""
     destination.check(store)
     with write_lock(store):
         destination.prepare(store)
         path, successor = _resolve(store, reference, wanted)
         destination.prepare(store, path)
         data = current_content(store, path, destination)
-        old = _sound_values(data, path)
-        check_version(entry_from(old, path), expect)
+        old = audited_values(data, path, audit=False)
+        _check_version(entry_from(old, path), expect)
         new = accept_fields(_applied(store, old, wanted, successor), allow_secret=allow_secret)
         entry = entry_from(new, path)
         saved = Saved(reason="nothing was written")
-        if changes := _differences(old, new):
+        changes = _differences(old, new)
+        if changes:
             edited = Draft(entry, edit_learning(data, changes))
             audited_values(edited.data, path)
             retiring = entry.status != "active" and "status" in changes
@@ -64,38 +114,19 @@ def update(
     score = read_score(store, entry)
     is_promoted = score.promoted or old.get("promotion") == "pinned"
     if is_promoted and changes.keys() & with_flag(PROMOTED):
-        store.reporter.notice(
-            f"{entry.id} is promoted. `gitmem promote` brings its line up to date."
-        )
-    return WriteResult(
-        entry=entry,
-        status="updated" if changes else "unchanged",
-        impact=score.impact,
-        tier=store.tier,
-        **asdict(saved),
-    )
+        store.reporter.notice(f"{entry.id} is promoted. Run `gitmem promote` to update its line.")
+    return write_result(store, entry, "updated" if changes else "unchanged", score.impact, saved)
 
 
-def check_update(
-    store: Store, path: str, wanted: Mapping[str, Any], successor: str | None, *, allow_secret: bool
-) -> None:
-    """Raises for the fields that `update` would refuse, and writes nothing."""
-    check_field_names(wanted, _EDITABLE)
-    old = _sound_values(current_content(store, path, Destination()), path)
-    accept_fields(_applied(store, old, wanted, successor), allow_secret=allow_secret)
-
-
-def check_version(entry: MemoryEntry, expect: str | None) -> None:
+def _check_version(entry: MemoryEntry, expect: str | None) -> None:
     if expect not in (None, entry.version):
         message = f"{entry.id} has changed since it was read"
-        raise GitmemError(
-            "conflict", message, "Read it again, and apply your change to that.", field="version"
-        )
+        raise GitmemError("conflict", message, "Read it again, then retry.", field="version")
 
 
 @transaction
 def _resolve(store: Store, reference: str, wanted: Mapping[str, Any]) -> tuple[str, str | None]:
-    """The learning's path, and the full id of its successor if it is given one."""
+    """Return the learning's path and the full id of `superseded_by`. Reject a cycle."""
     catalog = open_catalog(store)
     entry = catalog.find_entry(reference)
     if not wanted.get("superseded_by"):
@@ -113,32 +144,29 @@ def _resolve(store: Store, reference: str, wanted: Mapping[str, Any]) -> tuple[s
 
 
 def current_content(store: Store, path: str, destination: Destination) -> bytes:
+    """Read the file from the work tree or, for a new branch, from that branch's base."""
     base = proposal_base(store) if destination.branch is not None else None
-    if base and (file := files_at(store.repo, base, path).get(path)):
+    file = files_at(store.repo, base, path).get(path) if base else None
+    if file:
         with program_reader(store.repo) as read:
             return read(file.oid)
-    if (data := store.read(path)) is None:
+    data = store.read(path)
+    if data is None:
         raise GitmemError("not_found", f"{path} has just been removed", "Try again.")
     return data
-
-
-def _sound_values(data: bytes, path: str) -> dict[str, Any]:
-    parsed = parse_learning(data, path)
-    raise_errors(parsed.findings)
-    return parsed.values or {}
 
 
 def _applied(
     store: Store, old: Mapping[str, Any], wanted: Mapping[str, Any], successor: str | None
 ) -> dict[str, Any]:
+    """Return the old fields with the wanted changes applied."""
     plain = {n: v for n, v in with_rooted_files(store, wanted).items() if n not in LESSON_FIELDS}
     new = {**old, **{n: v for n, v in plain.items() if n not in _LIST_EDITS}}
     if lesson := {name: wanted[name] for name in LESSON_FIELDS if name in wanted}:
         new["lesson"] = old.get("lesson", {}) | lesson
     for name in ("tags", "files"):
-        added, removed = (
-            _as_list(store, name, wanted.get(f"{verb}_{name}")) for verb in ("add", "remove")
-        )
+        added = _as_list(store, name, wanted.get(f"add_{name}"))
+        removed = _as_list(store, name, wanted.get(f"remove_{name}"))
         if added or removed:
             key = fold if name == "tags" else str
             items: dict[str, str] = {}
@@ -146,9 +174,7 @@ def _applied(
                 items.setdefault(key(item), item)
             new[name] = [item for k, item in items.items() if k not in map(key, removed)]
     if wanted.get("add_anchors"):
-        kept = [
-            anchor for anchor in new.get("anchors") or () if anchor not in wanted["add_anchors"]
-        ]
+        kept = [one for one in new.get("anchors") or () if one not in wanted["add_anchors"]]
         new["anchors"] = [*kept, *wanted["add_anchors"]]
     if successor:
         new["superseded_by"] = successor
@@ -160,7 +186,7 @@ def _applied(
 
 
 def _as_list(store: Store | None, name: str, value: Any) -> list[str]:
-    """A list field's items. With a store, paths in it are taken from the current folder."""
+    """Normalize a list field. With a store, paths are relative to the current folder."""
     fields = with_rooted_files(store, {name: value}) if store else {name: value}
     values, findings = check_fields(fields)
     raise_errors([finding for finding in findings if finding.field == name])
@@ -175,3 +201,40 @@ def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, An
             nested = isinstance(before, dict) and isinstance(after, dict)
             changes[name] = _differences(old[name], new[name]) if nested else after
     return changes
+
+
+def _move(source: Store, target: Store, reference: str, destination: Destination) -> WriteResult:
+    """Move a learning; its events stay behind, as they may be private.
+
+    The new file is written first, so a failure leaves two copies rather than none.
+    """
+    old = read_entry(source, reference)
+    path = layout.learning_path(old.id, redact(old.summary))
+    data = edit_learning(source.read(old.path) or b"", {"id": old.id}, target.schema_link(path))
+    new = entry_from(audited_values(data, old.path), path)
+    moved = Draft(new, data)
+    with write_lock(target):
+        there = read_entries(target)
+        same_id = (entry for entry in there if entry.id == old.id)
+        twin = next(same_id, None) or DuplicateFinder(there).find(old)
+        if twin:
+            message = f"the {target.tier} tier says this already, as {twin.id}"
+            raise GitmemError("duplicate", message, f"Retire {old.id}, or leave it where it is.")
+        saved = store_drafts(target, [moved], "learn", destination)
+    index_written(target, [moved], destination)
+    if destination.branch is None:
+        _remove(source, old, commit=destination.commit)
+    return write_result(target, new, "updated", read_score(target, new).impact, saved)
+
+
+def _remove(store: Store, entry: MemoryEntry, *, commit: bool) -> None:
+    with write_lock(store):
+        store.delete(entry.path)
+        forget_pending(store, [entry.path])
+        made, head = None, store.repo.head()
+        if head and files_at(store.repo, head, entry.path):
+            now = commit and store.config.commit == "now" and not obstacle(store, [entry.path])
+            made = commit_changes(store, [change_of(entry, "remove")]).commit if now else None
+            outcome = f"as {made[:7]}" if made else "by `gitmem commit --all`"
+            store.reporter.notice(f"Its removal from the {store.tier} tier is committed {outcome}.")
+        audit(store, "remove", ids=[entry.id], commit=made)

@@ -1,10 +1,11 @@
-"""Checking the store's files, and completing those written by hand."""
+"""Validate the store's files, and complete hand-written ones."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from gitmem.model import limits
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, entry_from
 from gitmem.model.errors import GitmemError
-from gitmem.model.findings import Finding, has_errors
+from gitmem.model.findings import Finding, has_errors, warning
 from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.store import Store
@@ -27,7 +28,7 @@ from gitmem.store.write_lock import write_lock
 
 @dataclass(frozen=True, kw_only=True)
 class Validation:
-    """`checked` counts files; `fixed` names those that were completed."""
+    """The findings, the number of files `checked`, and the paths that were `fixed`."""
 
     checked: int
     findings: tuple[Finding, ...]
@@ -51,14 +52,15 @@ def validate(store: Store, paths: Sequence[Path], *, staged: bool, fix: bool) ->
     findings += _cross_findings(files)
     findings += unread_files(listing)
     checked = sum(map(wanted, files))
-    if wanted(layout.CONFIG) and (config := _config_bytes(store, staged)) is not None:
+    config = _config_bytes(store, staged) if wanted(layout.CONFIG) else None
+    if config is not None:
         findings += parse_config(config, layout.CONFIG)[1]
         checked += 1
     findings += [finding for file in files.values() for finding in file.findings]
     findings = [finding for finding in findings if wanted(finding.path)]
     for path, name in zip(paths, named, strict=True):
         if name not in (*files, layout.CONFIG, *listing.links) and not path.is_dir():
-            findings += _outside_the_store(path, name)
+            findings += _check_outside_file(path, name)
             checked += 1
     findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
     return Validation(checked=checked, findings=tuple(findings), fixed=tuple(fixed))
@@ -85,51 +87,43 @@ def _parse_all(store: Store, listing: Listing) -> tuple[dict[str, ParsedFile], l
 
 
 def _cross_findings(files: dict[str, ParsedFile]) -> Iterator[Finding]:
+    """Report duplicate ids, dangling `superseded_by`, and a missing id or date."""
     owners = defaultdict(list)
     for path, file in files.items():
         owners[file.id].append(path)
     for path, file in files.items():
         if file.values is None:
             continue
-        place: dict[str, Any] = {"path": path, "id": file.id}
+        warn = partial(warning, path=path, id=file.id)
         if len(owners[file.id]) > 1:
             other = next(owner for owner in owners[file.id] if owner != path)
             yield duplicate_id(file.id, path, other, file.lines.get("id"))
         successor = file.values.get("superseded_by")
         if successor and successor not in owners:
-            yield Finding(
+            message, line = f"no learning has the id {successor}", file.lines.get("superseded_by")
+            hint = "Correct the id, or merge the branch that has it."
+            yield warn(
                 kind="dangling_reference",
-                severity="warning",
                 field="superseded_by",
-                line=file.lines.get("superseded_by"),
-                message=f"no learning has the id {successor}",
-                hint="Correct the id, or merge the branch that has it.",
-                **place,
+                line=line,
+                message=message,
+                hint=hint,
             )
         if missing := [name for name in ("id", "created") if name not in file.values]:
-            yield Finding(
-                kind="incomplete",
-                severity="warning",
-                line=1,
-                message=f"has no {' or '.join(missing)}",
-                hint="`gitmem validate --fix` fills in the rest.",
-                **place,
-            )
+            message = f"has no {' or '.join(missing)}"
+            hint = "`gitmem validate --fix` fills in the rest."
+            yield warn(kind="incomplete", line=1, message=message, hint=hint)
 
 
 def unread_files(listing: Listing) -> Iterator[Finding]:
+    """Report symbolic links and non-YAML files in the learnings folder."""
     for path in listing.links:
         hint = "gitmem follows no links. Put the file itself here."
         yield Finding(kind="symlink", path=path, message="is a symbolic link", hint=hint)
     for path in listing.strays:
         if not path.rpartition("/")[2].upper().startswith("README"):
-            yield Finding(
-                kind="not_read",
-                severity="warning",
-                path=path,
-                message="is not read",
-                hint="The name of a learning ends in .yaml or .yml.",
-            )
+            message, hint = "is not read", "The name of a learning ends in .yaml or .yml."
+            yield warning(kind="not_read", path=path, message=message, hint=hint)
 
 
 def _complete(store: Store, path: str, files: dict[str, ParsedFile]) -> bool:
@@ -137,7 +131,8 @@ def _complete(store: Store, path: str, files: dict[str, ParsedFile]) -> bool:
         return False
     with write_lock(store):
         data = store.read(path) or b""
-        if not (missing := _missing_fields(store, path, parse_learning(data, path))):
+        missing = _missing_fields(store, path, parse_learning(data, path))
+        if not missing:
             return False
         data = edit_learning(data, missing, store.schema_link(path))
         store.write(path, data)
@@ -150,12 +145,7 @@ def _missing_fields(store: Store, path: str, file: ParsedFile) -> dict[str, Any]
     if file.values is None:
         return {}
     entry = entry_from(file.values, path)
-    complete = {
-        "schema": FORMAT_VERSION,
-        "id": entry.id,
-        "type": entry.type,
-        "status": entry.status,
-    }
+    complete = {"schema": FORMAT_VERSION, "id": file.id, "type": entry.type, "status": entry.status}
     if entry.created is None:
         history = file_history(store.repo, path)
         born = next((change.time for change in history if change.status in "AC"), None)
@@ -170,14 +160,15 @@ def _modified(file: Path) -> datetime:
 def _config_bytes(store: Store, staged: bool) -> bytes | None:
     if not staged:
         return store.read(layout.CONFIG)
-    if (file := staged_files(store.repo, layout.CONFIG).get(layout.CONFIG)) is None:
+    file = staged_files(store.repo, layout.CONFIG).get(layout.CONFIG)
+    if file is None:
         return None
     with program_reader(store.repo) as read:
         return read(file.oid)
 
 
-def _outside_the_store(path: Path, name: str) -> list[Finding]:
-    """A file that the user names is checked wherever it lies."""
+def _check_outside_file(path: Path, name: str) -> list[Finding]:
+    """Validate a named file that is not in the store."""
     if not path.is_file():
         raise GitmemError("not_found", f"there is no file {name}", "Check the path.")
     with path.open("rb") as file:

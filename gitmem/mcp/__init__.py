@@ -1,1 +1,1 @@
-"""The MCP front end."""
+"""The MCP server and its tools."""

@@ -1,4 +1,4 @@
-"""Tools for prompts that were written for session_init, context_smart and session."""
+"""The `session` toolset, for prompts written for session_init, context_smart and session."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from gitmem import Lesson
 from gitmem.importing.summaries import split_summary
 from gitmem.mcp import replies
-from gitmem.mcp.tool import COUNT, TEXT, TEXTS, Call, Reply, meaning, one_of, tool
+from gitmem.mcp.tool import COUNT, TEXT, TEXTS, Call, Reply, described, one_of, tool
 from gitmem.mcp.trw_tools import trw_context, trw_session_start
 from gitmem.model import entry
 from gitmem.model.findings import invalid
@@ -17,7 +17,7 @@ def session_init(call: Call) -> Reply:
     return trw_session_start.run(call)
 
 
-@tool("What is known about a request. Empty if nothing fits.", "reads", "query", query=TEXT)
+@tool("Get learnings for a request. Empty if none match.", "reads", "query", query=TEXT)
 def context_smart(call: Call, query: str) -> Reply:
     return trw_context.run(call, task=query)
 
@@ -29,11 +29,11 @@ def context_smart(call: Call, query: str) -> Reply:
     "adds",
     "action",
     action=one_of(("capture", "capture_lesson", "recall", "get_lessons")),
-    event_type=meaning(TEXT, "decision, preference, insight, note, bug, correction…"),
+    event_type=described(TEXT, "decision, preference, insight, note, bug, correction…"),
     title=TEXT,
     content=TEXT,
     importance=one_of((*entry.IMPORTANCES, "critical")),
-    severity=meaning(one_of(entry.SEVERITIES), "For get_lessons, the least"),
+    severity=described(one_of(entry.SEVERITIES), "For get_lessons, the minimum"),
     min_severity=one_of(entry.SEVERITIES),
     category=TEXT,
     trigger=TEXT,
@@ -45,11 +45,11 @@ def context_smart(call: Call, query: str) -> Reply:
 )
 def session(call: Call, action: str, **given: Any) -> Reply:
     if action in ("capture", "capture_lesson"):
-        return replies.written(call.memory.learn(**_learning(action, given)))
+        return replies.write_reply(call.memory.learn(**_learning(action, given)))
     options: dict[str, Any] = {name: given[name] for name in ("category", "limit") if name in given}
     if action == "get_lessons":
         options["min_severity"] = given.get("min_severity") or given.get("severity") or "low"
-    return Reply(replies.recalled(call, given.get("query", ""), options)[0])
+    return Reply(replies.recall(call, given.get("query", ""), options)[0])
 
 
 def _learning(action: str, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The default tools."""
+"""The default MCP tools."""
 
 import os
 from collections.abc import Sequence
@@ -10,23 +10,24 @@ from gitmem.api import serialize
 from gitmem.api.operation import one_read
 from gitmem.api.related import companions
 from gitmem.mcp import replies
-from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, TEXTS, Call, Reply, meaning, one_of, tool
+from gitmem.mcp.replies import drop_empty
+from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, TEXTS, Call, Reply, described, one_of, tool
 from gitmem.model import entry
 
-_MOST_IDS = 20
+_MAX_IDS = 20
 
 
 @tool(
     "Call first. Gives this repository's notes, critical lessons and learnings for the task.",
     "reads",
-    query=meaning(TEXT, "The task"),
-    compacted=meaning(FLAG, "True if you have lost what it gave before"),
+    query=described(TEXT, "The task"),
+    compacted=described(FLAG, "True if the last briefing left your context"),
 )
 def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> Reply:
     if call.connection.conversation:
         call.connection.conversation = os.urandom(8).hex()
     context = call.context(query.strip("*"), briefing=True, compacted=compacted)
-    data, text = replies.told(context)
+    data, text = replies.context_reply(context)
     if not context.index:
         hint = "This session has had its briefing. If you lack it, call again with compacted=true."
         return Reply(data | {"hint": hint}, f"{text}\n{hint}")
@@ -38,29 +39,28 @@ def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> R
     "severity, trigger, impact and prevention.",
     "adds",
     "summary",
-    summary=meaning(TEXT, "One sentence that stands alone"),
-    detail=meaning(TEXT, "Why; any error message"),
+    summary=described(TEXT, "One sentence that stands alone"),
+    detail=described(TEXT, "Why; any error message"),
     tags=TEXTS,
-    type=meaning(TEXT, "insight, decision, convention, warning, bug, pattern, preference…"),
-    files=meaning(TEXTS, "Globs it is about"),
-    anchors=meaning(TEXTS, "PATH:A-B or PATH::symbol"),
+    type=described(TEXT, "insight, decision, convention, warning, bug, pattern, preference…"),
+    files=described(TEXTS, "Globs it applies to"),
+    anchors=described(TEXTS, "PATH:A-B or PATH::symbol"),
     scope=one_of(("auto", *entry.TIERS)),
     partition=TEXT,
     severity=one_of(entry.SEVERITIES),
     trigger=TEXT,
-    impact=meaning(TEXT, "What went wrong"),
+    impact=described(TEXT, "What went wrong"),
     prevention=TEXT,
-    commands=meaning(TEXTS, "Patterns to warn on, e.g. make deploy*"),
+    commands=described(TEXTS, "Patterns to warn on, e.g. make deploy*"),
 )
 def trw_learn(call: Call, **fields: Any) -> Reply:
     if lesson := {name: fields.pop(name) for name in entry.LESSON_FIELDS if fields.get(name)}:
         fields = {"type": "lesson", **fields, "lesson": Lesson(**lesson)}
-    given = {name: value for name, value in fields.items() if value or name == "summary"}
-    return replies.written(call.memory.learn(**given))
+    return replies.write_reply(call.memory.learn(**drop_empty(fields, keep=["summary"])))
 
 
 @tool(
-    "Search the team's learnings, notes and wiki by keyword and meaning. ids gives full text.",
+    "Search the team's learnings, notes and wiki by keyword and meaning. Pass ids for full text.",
     "reads",
     query=TEXT,
     tags=TEXTS,
@@ -69,23 +69,23 @@ def trw_learn(call: Call, **fields: Any) -> Reply:
     min_impact=NUMBER,
     impact_tier=one_of(entry.IMPACT_TIERS),
     max_results=COUNT,
-    include_tiers=meaning(TEXTS, "project, user, session, source"),
+    include_tiers=described(TEXTS, "project, user, session, source"),
     ids=TEXTS,
 )
 def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: Any) -> Reply:
     if ids:
-        return Reply(_in_full(call, ids))
+        return Reply(_show_by_ids(call, ids))
     query = "" if query.strip() == "*" else query
     names = {"max_results": "limit", "include_tiers": "tier"}
     options = {names.get(name, name): value for name, value in filters.items() if value}
     with one_read(call.memory, "recall") as memory:
-        data, hits = replies.recalled(call._replace(memory=memory), query, options)
+        data, hits = replies.recall(call._replace(memory=memory), query, options)
         notes, pages = companions(memory, query, options, hits)
     if notes:
-        data |= replies.listed(list(map(serialize.note_json, notes)), "notes")
+        data |= replies.list_reply(list(map(serialize.note_json, notes)), "notes")
     if pages:
         kept = ("slug", "path", "title", "tldr", "relevance", "on_default_branch")
-        data |= replies.listed([{n: getattr(page, n) for n in kept} for page in pages], "pages")
+        data |= replies.list_reply([serialize.pick(page, *kept) for page in pages], "pages")
     return Reply(data)
 
 
@@ -100,7 +100,7 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     tags=TEXTS,
 )
 def trw_learn_update(call: Call, learning_id: str, **changes: Any) -> Reply:
-    return replies.written(call.memory.update(learning_id, **changes))
+    return replies.write_reply(call.memory.update(learning_id, **changes))
 
 
 @tool(
@@ -117,22 +117,21 @@ def trw_feedback(call: Call, learning_id: str, helpful: bool, task: str | None =
 
 
 @tool(
-    "What is known about a task, files, a command you plan (it is not run) or an error. "
-    "Empty if nothing fits.",
+    "Get learnings for a task, files, a command you plan (it is not run) or an error. "
+    "Empty if none match.",
     "reads",
     task=TEXT,
     files=TEXTS,
     command=TEXT,
     error=TEXT,
 )
-def trw_context(call: Call, **cues: Any) -> Reply:
-    given = {name: value for name, value in cues.items() if value}
-    return replies.told(call.context(**given))
+def trw_context(call: Call, **given: Any) -> Reply:
+    return replies.context_reply(call.context(**drop_empty(given)))
 
 
 @tool(
-    "Read a workspace note (AGENT, architecture, conventions, domain, workflows, any topic). "
-    "text is appended, or replaces section, or (replace, no section) the whole.",
+    "Read or write a workspace note (AGENT, architecture, conventions, domain, workflows, any "
+    "topic). text is appended, or replaces the given section, or with replace the whole note.",
     "changes",
     "name",
     name=TEXT,
@@ -142,45 +141,42 @@ def trw_context(call: Call, **cues: Any) -> Reply:
 )
 def trw_note(call: Call, name: str, text: str | None = None, **how: Any) -> Reply:
     if text is None:
-        return Reply(replies.listed([serialize.note_json(call.memory.note(name))], "notes"))
+        return Reply(replies.list_reply([serialize.note_json(call.memory.note(name))], "notes"))
     result = call.memory.write_note(name, text, **how)
-    outcome = {name: value for name, value in serialize.outcome_json(result).items() if value}
+    outcome = drop_empty(serialize.outcome_json(result))
     return Reply({"paths": list(result.paths), "committed": False} | outcome)
 
 
 @tool("Write the learnings that proved useful into AGENTS.md, CLAUDE.md and the like.", "changes")
 def trw_instructions_sync(call: Call) -> Reply:
     result = call.memory.promote()
-    lists = {name: list(getattr(result, name)) for name in ("promoted", "demoted", "paths")}
-    return Reply(lists | {"committed": result.committed, "commit": result.commit})
+    return Reply(serialize.pick(result, "promoted", "demoted", "paths", "committed", "commit"))
 
 
 @tool(
     "Call when the work is done. Runs the user's build check, credits the learnings applied, and "
     "names notes that may be outdated.",
     "changes",
-    applied=meaning(TEXTS, "Ids of learnings that helped"),
+    applied=described(TEXTS, "Ids of learnings that helped"),
 )
 def trw_deliver(call: Call, applied: Sequence[str] = ()) -> Reply:
     result = call.memory.deliver(applied=applied)
-    data = asdict(result)
-    data["gate"] = {name: value for name, value in data["gate"].items() if value}
-    always = ("new", "updated", "credited", "promoted")
-    return Reply({"ok": result.ok} | {n: v for n, v in data.items() if v or n in always})
+    data = {"ok": result.ok, **asdict(result), "gate": drop_empty(asdict(result.gate))}
+    return Reply(drop_empty(data, keep=("ok", "new", "updated", "credited", "promoted")))
 
 
-def _in_full(call: Call, ids: Sequence[str]) -> dict[str, Any]:
+def _show_by_ids(call: Call, ids: Sequence[str]) -> dict[str, Any]:
     found, errors = [], {}
-    for id in ids[:_MOST_IDS]:
+    for id in ids[:_MAX_IDS]:
         try:
-            found.append(replies.whole(call.memory.show(id)))
+            found.append(replies.full_hit(call.memory.show(id)))
         except GitmemError as error:
             errors[id] = error
     if not found:
         raise errors[ids[0]]
-    data = replies.listed(found)
+    data = replies.list_reply(found)
     more = {"omitted": len(ids) - len(errors) - len(data["results"]), "missing": list(errors)}
-    return data | {name: value for name, value in more.items() if value}
+    return data | drop_empty(more)
 
 
 TOOLS = (

@@ -1,4 +1,4 @@
-"""Tools with the names of tx's, for prompts that were written for it."""
+"""The `tx` toolset, for prompts written for tx's tools."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ from gitmem.model.normalize import canonical_name
 )
 def tx_learning_add(call: Call, content: str, **given: Any) -> Reply:
     fields = {canonical_name(name): value for name, value in given.items()}
-    return Reply(replies.inert(tx.add(call.memory, content, **fields)))
+    return Reply(replies.sanitize(tx.add(call.memory, content, **fields)))
 
 
 @tool(
@@ -33,7 +33,7 @@ def tx_learning_add(call: Call, content: str, **given: Any) -> Reply:
 )
 def tx_learning_search(call: Call, query: str = "", limit: int = 10, **given: Any) -> Reply:
     found = tx.search(call.memory, query, limit, given.get("minScore", 0.3), given.get("category"))
-    return Reply(replies.listed(found["learnings"], "learnings"))
+    return Reply(replies.list_reply(found["learnings"], "learnings"))
 
 
 @tool("Say whether a learning helped.", "adds", "id", id=TEXT, taskId=TEXT, helpful=FLAG)
@@ -43,7 +43,7 @@ def tx_learning_helpful(call: Call, id: str, helpful: bool = True, **given: Any)
 
 @tool("Get one learning.", "reads", "id", id=TEXT)
 def tx_learning_get(call: Call, id: str) -> Reply:
-    return Reply(replies.inert(tx.get(call.memory, id)))
+    return Reply(replies.sanitize(tx.get(call.memory, id)))
 
 
 @tool(
@@ -56,12 +56,12 @@ def tx_learning_get(call: Call, id: str) -> Reply:
 )
 def tx_file_learning_add(call: Call, note: str, **given: Any) -> Reply:
     added = tx.add_for_files(call.memory, given["filePattern"], note, given.get("taskId"))
-    return Reply(replies.inert(added))
+    return Reply(replies.sanitize(added))
 
 
-@tool("List the notes attached to a path, or to any.", "reads", path=TEXT)
+@tool("List the notes attached to a path, or all of them.", "reads", path=TEXT)
 def tx_file_learning_list(call: Call, path: str | None = None) -> Reply:
-    return Reply(replies.listed(tx.list_for_files(call.memory, path)["learnings"], "learnings"))
+    return Reply(replies.list_reply(tx.list_for_files(call.memory, path)["learnings"], "learnings"))
 
 
 TOOLS = (

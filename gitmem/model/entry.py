@@ -80,10 +80,8 @@ class MemoryEntry:
     imported: datetime | None = None
 
     def __repr__(self) -> str:
-        return (
-            f"MemoryEntry(id={self.id!r}, type={self.type!r}, status={self.status!r}, "
-            f"summary={one_line(self.summary, 60)!r})"
-        )
+        start = f"id={self.id!r}, type={self.type!r}, status={self.status!r}"
+        return f"MemoryEntry({start}, summary={one_line(self.summary, 60)!r})"
 
     @property
     def version(self) -> str:

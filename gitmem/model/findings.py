@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from gitmem.model.errors import GitmemError
@@ -26,6 +27,9 @@ class Finding:
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.path, self.line) if part)
         return ": ".join(part for part in (place, self.field, self.message) if part)
+
+
+warning = partial(Finding, severity="warning")
 
 
 class InvalidInput(GitmemError):

@@ -9,7 +9,7 @@ from typing import Any
 
 from gitmem.model.anchor import anchor_fields, parse_anchor
 from gitmem.model.fields import of_kind
-from gitmem.model.findings import Finding
+from gitmem.model.findings import Finding, warning
 from gitmem.model.text import did_you_mean, one_line
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True)
@@ -119,10 +119,6 @@ def _number(value: Any) -> Any:
 def _unknown(name: str, known: Mapping[str, Any], within: str) -> Finding:
     groups = [group for group, rule in known.items() if name in rule.get("properties", ())]
     advice = f"It belongs under `{groups[0]}:`. " if groups else did_you_mean(name, known)
-    return Finding(
-        kind="unknown_field",
-        severity="warning",
-        field=within + one_line(name, 40),
-        message="is not a field that gitmem knows",
-        hint=f"{advice}It is kept, but has no effect.",
-    )
+    message, hint = "is not a field that gitmem knows", f"{advice}It is kept, but has no effect."
+    field = within + one_line(name, 40)
+    return warning(kind="unknown_field", field=field, message=message, hint=hint)

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gitmem.model.bundle import bundled
 from gitmem.model.findings import Finding
 from gitmem.model.text import did_you_mean, one_line
 
@@ -23,6 +23,14 @@ _KINDS = {
     "number": "a number",
     "boolean": "true or false",
 }
+
+
+def bundled(folder: str, name: str) -> bytes:
+    """Read a data file that ships with gitmem."""
+    package = Path(__file__).parent.parent
+    # A wheel carries them inside the package; a checkout has them beside it.
+    inside = package / f"_{folder}"
+    return ((inside if inside.is_dir() else package.parent / folder) / name).read_bytes()
 
 
 def schema_bytes(name: str) -> bytes:

@@ -1,4 +1,4 @@
-"""What the routes share: the visitor, paging, and the shapes that OpenAPI shows."""
+"""Shared by the routes: the visitor, paging, and the error schema."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
@@ -13,11 +13,11 @@ from gitmem.web.site import Visitor
 Data = dict[str, Any]
 NOT_BLANK = r"\S"
 _BEARER = HTTPBearer(auto_error=False, description="From `gitmem token create`.")
-_DEEPEST_OFFSET = 1_000_000
+_MAX_OFFSET = 1_000_000
 
 
 class Body(BaseModel):
-    """A misspelt field is refused: passing over it would lose what was sent."""
+    """A request body. Unknown fields are rejected: ignoring one would lose its data."""
 
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, extra="forbid")
 
@@ -34,6 +34,8 @@ class Refusal(BaseModel):
 
 
 class Window(NamedTuple):
+    """A page of a list."""
+
     offset: int
     limit: int
 
@@ -42,7 +44,7 @@ class Window(NamedTuple):
         return self.offset + self.limit
 
     def of(self, name: str, items: Sequence[Any], *, is_whole: bool = True) -> Data:
-        """Unless it `is_whole`, `items` was cut at the window's end, and there may be more."""
+        """Return this page of `items`. Unless `is_whole`, they were cut at `end` already."""
         has_more = len(items) > self.end if is_whole else len(items) == self.end
         more = {"nextOffset": self.end if has_more else None}
         return {name: list(items[self.offset : self.end]), **more}
@@ -51,7 +53,7 @@ class Window(NamedTuple):
 def window_of(default: int) -> Any:
     def window(
         limit: Annotated[int, Query(ge=1, le=1000)] = default,
-        offset: Annotated[int, Query(ge=0, le=_DEEPEST_OFFSET)] = 0,
+        offset: Annotated[int, Query(ge=0, le=_MAX_OFFSET)] = 0,
     ) -> Window:
         return Window(offset, limit)
 
@@ -71,10 +73,10 @@ Paged = Annotated[Window, window_of(100)]
 
 
 def api_router(tag: str) -> APIRouter:
-    """The door has checked the token by now. It is named here for OpenAPI."""
+    """Make a router. The bearer scheme is only for OpenAPI: middleware checks tokens."""
     refusals: dict[int | str, Data] = {"4XX": {"model": Refusal, "description": "A refusal"}}
     return APIRouter(prefix="/api", tags=[tag], dependencies=[Depends(_BEARER)], responses=refusals)
 
 
-def noted(visitor: Visitor, data: Data) -> Data:
+def with_notices(visitor: Visitor, data: Data) -> Data:
     return data | ({"notices": visitor.notices} if visitor.notices else {})

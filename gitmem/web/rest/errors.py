@@ -1,7 +1,4 @@
-"""Naming the request parameter that an error is about.
-
-The core's errors name its own fields, such as `summary`. A request may have sent that as `content`.
-"""
+"""Map an error's field, such as `summary`, to the request's parameter, such as `content`."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,14 +8,14 @@ from dataclasses import replace
 from starlette.requests import Request
 
 from gitmem import Finding, GitmemError
-from gitmem.model.findings import InvalidInput
+from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.ids import id_prefix
 from gitmem.model.secrets import find_secrets
 
-# The texts of a request, by the parameter that they were sent in.
+# A request's values, by parameter.
 Sent = Mapping[str, list[str]]
 
-# The parameters that can carry a field of the core, where they do not just have its name.
+# The parameters that can carry a field, if not just its own name.
 _PARAMETERS = {
     "summary": ("summary", "content", "note"),
     "detail": ("detail", "content", "note"),
@@ -33,9 +30,7 @@ def with_parameter_names(error: GitmemError, request: Request) -> GitmemError:
     sent = _sent(request)
     if not isinstance(error, InvalidInput):
         name = _parameter_with_value(error, sent)
-        return InvalidInput(
-            [Finding(kind=error.code, message=error.message, hint=error.hint, field=name)]
-        )
+        return invalid(error.code, error.message, error.hint, field=name)
     # One text may have become both the summary and the detail.
     return InvalidInput(list(dict.fromkeys(_renamed(finding, sent) for finding in error.findings)))
 
@@ -48,7 +43,7 @@ def _parameter_with_value(error: GitmemError, sent: Sent) -> str | None:
 
 
 def _is_source(text: str, error: GitmemError) -> bool:
-    """Tell whether the refused value came from this text, as a whole id does from its start."""
+    """Test whether the rejected value came from this text, such as an id from its prefix."""
     value, text = error.value or "", text.strip()
     if error.field == "id":
         return bool(text) and id_prefix(value).startswith(id_prefix(text))

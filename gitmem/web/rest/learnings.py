@@ -1,14 +1,13 @@
 """Routes for learnings. The first six have the names and shapes of tx's."""
 
 import base64
-import binascii
 import io
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from gitmem import Hit, Lesson
+from gitmem import Hit, Lesson, Memory, WriteResult
 from gitmem.api import serialize, tx
 from gitmem.model.fields import LIST_FIELDS, PATCH, POST, with_flag
 from gitmem.model.findings import invalid
@@ -21,13 +20,13 @@ from gitmem.web.rest.common import (
     Paged,
     Window,
     api_router,
-    noted,
     window_of,
+    with_notices,
 )
 
 router = api_router("learnings")
 Texts = Annotated[list[str] | None, Query()]
-Share = Annotated[float, Field(ge=0, le=1)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 class LessonFields(Body):
@@ -49,7 +48,7 @@ class NewLearning(_body_for(POST)):  # type: ignore[misc]
 
 
 class Changes(_body_for(PATCH)):  # type: ignore[misc]
-    """A field that is left out stays, and null clears one."""
+    """Fields to change. Omitted ones stay; null clears one."""
 
     version: str | None = Field(None, description="If it has changed since, the reply is 409.")
 
@@ -57,7 +56,7 @@ class Changes(_body_for(PATCH)):  # type: ignore[misc]
 class Feedback(Body):
     task_id: str | None = None
     helpful: bool | None = None
-    score: Share | None = Field(default=None, description="From 0.5 it counts as helpful.")
+    score: Fraction | None = Field(default=None, description="From 0.5 it counts as helpful.")
 
 
 class NewFileLearning(Body):
@@ -66,8 +65,8 @@ class NewFileLearning(Body):
     task_id: str | None = None
 
 
-class Cues(Body):
-    """With none, the session's briefing."""
+class ContextRequest(Body):
+    """What the agent is working on. If empty, the reply is the session briefing."""
 
     task: str | None = None
     files: list[str] | None = None
@@ -78,7 +77,7 @@ class Cues(Body):
 
 
 class Upload(Body):
-    name: str = Field(max_length=255, description="Its ending tells the format.")
+    name: str = Field(max_length=255, description="Its extension gives the format.")
     base64: str
 
 
@@ -87,7 +86,7 @@ class Uploads(Body):
 
 
 class Learning(BaseModel):
-    """It also has the fields that `gitmem show --json` gives."""
+    """A learning in tx's shape, plus the fields of `gitmem show --json`."""
 
     model_config = ConfigDict(extra="allow")
     id: str
@@ -111,16 +110,14 @@ class Learnings(BaseModel):
 
 @router.post("/learnings", status_code=201, response_model=Learning)
 def add_learning(visitor: Asking, body: NewLearning, response: Response) -> Data:
-    """A duplicate gives 200, with the learning that says it already."""
+    """Record a learning. A duplicate gives 200 and the existing one."""
     fields = body.model_dump(exclude_none=True)
     if "lesson" in fields:
         fields = {"type": "lesson", **fields, "lesson": Lesson(**fields["lesson"])}
     memory = visitor.memory()
     result = tx.record(memory, **fields)
     response.status_code = 200 if result.status == "duplicate" else 201
-    return noted(
-        visitor, _learning(memory.show(result.id)) | {"write": serialize.write_json(result)}
-    )
+    return with_notices(visitor, _written(memory, result))
 
 
 @router.get("/learnings", response_model=Learnings, response_model_exclude_unset=True)
@@ -140,7 +137,7 @@ def find_learnings(
     min_impact: Annotated[float, Query(alias="minImpact", ge=0, le=1)] = 0,
     record: Annotated[bool, Query(description="Whether this counts as a use.")] = True,
 ) -> Data:
-    """With no query, the newest first. Each also has its `relevanceScore`."""
+    """Search learnings, or with no query list the newest. Each has a `relevanceScore`."""
     lists = {"tags": tag, "type": type, "files": file, "tier": tier, "status": status}
     filters: Data = {name: values or () for name, values in lists.items()}
     filters |= {"category": category, "since": since, "until": until, "min_impact": min_impact}
@@ -148,7 +145,7 @@ def find_learnings(
     hits = memory.recall(
         query, limit=window.end, min_score=min_score, record=record and is_first, **filters
     )
-    # A pasted error may hold status:500, so among other words that is no reason to refuse.
+    # A pasted error may hold status:500, so among other words that is not an error.
     if fault := mistyped(query):
         if not hits and has_only_filters(query):
             raise invalid(fault.kind, str(fault), fault.hint, field="query")
@@ -157,18 +154,18 @@ def find_learnings(
     if record and not is_first:
         memory.mark_shown(data["learnings"])
     found = (_learning(hit) | {"relevanceScore": hit.relevance} for hit in data["learnings"])
-    return noted(visitor, data | {"learnings": list(found)})
+    return with_notices(visitor, data | {"learnings": list(found)})
 
 
 @router.get("/learnings/{id}", response_model=Learning)
 def get_learning(visitor: Asking, id: str) -> Data:
-    """Any unique start of an id will do."""
+    """Get a learning by id or unique id prefix."""
     return _learning(visitor.memory().show(id))
 
 
 @router.post("/learnings/{id}/helpful")
 def give_feedback(visitor: Asking, id: str, body: Feedback | None = None) -> Data:
-    """The reply's `score` is the learning's impact."""
+    """Record whether a learning helped. The reply's `score` is its impact."""
     body = body or Feedback()
     helped = (body.score is None or body.score >= 0.5) if body.helpful is None else body.helpful
     return tx.helpful(visitor.memory(), id, helped, body.task_id)
@@ -176,7 +173,7 @@ def give_feedback(visitor: Asking, id: str, body: Feedback | None = None) -> Dat
 
 @router.get("/file-learnings")
 def list_file_learnings(visitor: Asking, window: Paged, path: str | None = None) -> Data:
-    """Those about a path, or with none all that are about files."""
+    """List the learnings about a path, or about any file."""
     found = tx.list_for_files(visitor.memory(), path, window.end)["learnings"]
     return window.of("learnings", found, is_whole=False)
 
@@ -194,14 +191,12 @@ def update_learning(visitor: Asking, id: str, body: Changes) -> Data:
         changes |= dict.fromkeys(LessonFields.model_fields) if lesson is None else lesson
     memory = visitor.memory()
     result = memory.update(id, expect=body.version, **changes)
-    return noted(
-        visitor, _learning(memory.show(result.id)) | {"write": serialize.write_json(result)}
-    )
+    return with_notices(visitor, _written(memory, result))
 
 
 @router.get("/learnings/{id}/why")
 def explain_learning(visitor: Asking, id: str) -> Data:
-    """Its impact by factor, its course, its wiki score, and what it lacks for promotion."""
+    """Explain its impact, history and wiki score, and what promotion needs."""
     return serialize.explanation_json(visitor.memory().why(id))
 
 
@@ -211,26 +206,30 @@ def learning_history(visitor: Asking, id: str, window: Paged) -> Data:
 
 
 @router.post("/context")
-def get_context(visitor: Asking, body: Cues | None = None) -> Data:
-    """What an agent should know now. With a `Gitmem-Session` header, nothing is told twice."""
-    cues: dict[str, Any] = (body or Cues()).model_dump()
-    return serialize.context_json(visitor.memory().context(repeat=visitor.session is None, **cues))
+def get_context(visitor: Asking, body: ContextRequest | None = None) -> Data:
+    """Get context for an agent. With a `Gitmem-Session` header, nothing is sent twice."""
+    given: dict[str, Any] = (body or ContextRequest()).model_dump()
+    return serialize.context_json(visitor.memory().context(repeat=visitor.session is None, **given))
 
 
 @router.post("/import")
 def import_files(visitor: Asking, body: Uploads) -> Data:
-    result = visitor.memory().import_files(*map(_opened, body.files))
-    return noted(visitor, serialize.import_json(result))
+    result = visitor.memory().import_files(*map(_as_file, body.files))
+    return with_notices(visitor, serialize.import_json(result))
+
+
+def _written(memory: Memory, result: WriteResult) -> Data:
+    return _learning(memory.show(result.id)) | {"write": serialize.write_json(result)}
 
 
 def _learning(hit: Hit) -> Data:
     return serialize.hit_json(hit, full=True) | tx.learning(hit) | {"version": hit.entry.version}
 
 
-def _opened(upload: Upload) -> io.BytesIO:
+def _as_file(upload: Upload) -> io.BytesIO:
     try:
         file = io.BytesIO(base64.b64decode(upload.base64, validate=True))
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise invalid("usage", "is not base64", "Encode the file.", field="files.base64") from None
     file.name = upload.name
     return file

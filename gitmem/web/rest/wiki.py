@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gitmem import PageResult
 from gitmem.api import serialize
-from gitmem.web.rest.common import Asking, Body, Data, Paged, api_router, noted
+from gitmem.web.rest.common import Asking, Body, Data, Paged, api_router, with_notices
 
 router = api_router("wiki")
 
@@ -33,7 +33,7 @@ class Sync(Body):
 
 @router.get("/wiki/pages")
 def list_pages(visitor: Asking, window: Paged, query: str = "") -> Data:
-    """By slug, or those that fit a query."""
+    """List pages by slug, or search them."""
     wiki = visitor.memory().wiki
     pages = wiki.search(query) if query else wiki.pages()
     return window.of("pages", list(map(serialize.page_json, pages)))
@@ -46,34 +46,33 @@ def get_page(visitor: Asking, slug: str) -> Data:
 
 @router.patch("/wiki/pages/{slug}")
 def edit_page(visitor: Asking, slug: str, body: PageChanges) -> Data:
-    """What is changed here survives every later synthesis."""
+    """Edit a page. The edits survive later syncs."""
     parts = body.model_dump(exclude={"version"})
-    return noted(visitor, _changed(visitor.memory().wiki.edit(slug, expect=body.version, **parts)))
+    return _changed(visitor, visitor.memory().wiki.edit(slug, expect=body.version, **parts))
 
 
 @router.post("/wiki/pages/{slug}/review")
 def review_page(visitor: Asking, slug: str, body: Version | None = None) -> Data:
     result = visitor.memory().wiki.review(slug, expect=body.version if body else None)
-    return noted(visitor, _changed(result))
+    return _changed(visitor, result)
 
 
 @router.get("/wiki/emerging")
 def list_emerging(visitor: Asking, window: Paged) -> Data:
-    """The themes that have no page yet, best first."""
+    """List the themes that have no page yet, best first."""
     return window.of("themes", list(map(asdict, visitor.memory().wiki.emerging())))
 
 
 @router.post("/wiki/sources")
 def promote_to_wiki(visitor: Asking, body: Source) -> Data:
     """Make a learning source material whatever its score."""
-    return noted(
-        visitor, serialize.write_json(visitor.memory().wiki.promote(body.id, undo=body.undo))
-    )
+    result = visitor.memory().wiki.promote(body.id, undo=body.undo)
+    return with_notices(visitor, serialize.write_json(result))
 
 
 @router.get("/wiki/sync")
 def plan_sync(visitor: Asking) -> Data:
-    """The pages that a synthesis would change now."""
+    """Show the pages that a sync would change now."""
     return serialize.synthesis_json(visitor.memory().wiki.sync(dry_run=True))
 
 
@@ -81,8 +80,9 @@ def plan_sync(visitor: Asking) -> Data:
 def sync(visitor: Asking, body: Sync | None = None) -> Data:
     wiki = visitor.memory().wiki
     result = wiki.synthesize(body.slug) if body and body.slug else wiki.sync()
-    return noted(visitor, serialize.synthesis_json(result))
+    return with_notices(visitor, serialize.synthesis_json(result))
 
 
-def _changed(result: PageResult) -> Data:
-    return serialize.page_json(result.page, full=True) | serialize.outcome_json(result)
+def _changed(visitor: Asking, result: PageResult) -> Data:
+    page = serialize.page_json(result.page, full=True)
+    return with_notices(visitor, page | serialize.outcome_json(result))
