@@ -71,13 +71,10 @@ else:
 
     @cache
     def _exports() -> dict[str, str]:
-        """Return the module of each export, by parsing the imports above."""
-        import ast
-
-        with open(__file__, "rb") as file:
-            nodes = ast.walk(ast.parse(file.read()))
-        imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
-        return {node.names[0].name: node.module for node in imports if node.names[0].asname}
+        """Return the module of each export, read from the `import X as X` lines above."""
+        with open(__file__, encoding="utf-8") as file:
+            lines = [line.split() for line in file]
+        return {w[3]: w[1] for w in lines if w[::2] == ["from", "import", "as"]}
 
     def __getattr__(name: str) -> object:
         if name == "__all__":

@@ -1,3 +1,4 @@
+import ast
 import logging
 import subprocess
 import sys
@@ -28,13 +29,16 @@ def test_reprs_are_one_line(repo):
 
 
 def test_every_public_name_loads():
+    nodes = ast.walk(ast.parse(Path(gitmem.__file__).read_bytes()))
+    typed = [node.asname for node in nodes if isinstance(node, ast.alias) and node.asname]
+    assert sorted(typed) == gitmem.__all__
     assert [getattr(gitmem, name).__name__ for name in gitmem.__all__] == gitmem.__all__
 
 
 def test_importing_the_package_loads_only_what_is_used():
     script = (
         "import sys, gitmem\n"
-        "assert not [name for name in sys.modules if name.startswith(('gitmem.', 'ast'))]\n"
+        "assert not [name for name in sys.modules if name.startswith('gitmem.')]\n"
         "assert {'Memory', '__version__'} <= set(dir(gitmem)) and not hasattr(gitmem, 'Nothing')\n"
         "from gitmem import GitmemError\n"
         "assert 'gitmem.api' not in sys.modules\n"
