@@ -3,8 +3,6 @@
 Most imports are inside functions, because a hook for a file or a command has no time for them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -56,14 +54,14 @@ class _Found:
     """The search results for a request. `notes` is None if no notes are due."""
 
     triggered = Triggered([], [])
-    briefing: Briefing | None = None
-    notes: Sequence[Note] | None = None
-    for_error: Sequence[Hit] = ()
-    for_task: Sequence[Hit] = ()
-    sections: Sequence[Note] = ()
+    briefing: "Briefing | None" = None
+    notes: "Sequence[Note] | None" = None
+    for_error: "Sequence[Hit]" = ()
+    for_task: "Sequence[Hit]" = ()
+    sections: "Sequence[Note]" = ()
 
 
-def build_context(project: Store, request: Request) -> ContextBuilder:
+def build_context(project: Store, request: Request) -> "ContextBuilder":
     """Search, add the results best first while they fit, and record what was sent."""
     sent = {} if request.repeat else read_log(project)
     found = _search(project, request, sent)
@@ -203,7 +201,7 @@ class ContextBuilder:
         ):
             self.add_cards(heading, cards, self.results, limit=limit, reserve=reserve)
 
-    def add_briefing(self, briefing: Briefing, *, has_notes: bool) -> None:
+    def add_briefing(self, briefing: "Briefing", *, has_notes: bool) -> None:
         """Add the overview, the critical lessons, and the summaries of the best learnings."""
         if not self.sent.get("briefed") and self._add(briefing.overview, _OVERVIEW):
             self.overview, self.sent["briefed"] = briefing.overview, True
@@ -245,7 +243,7 @@ class ContextBuilder:
             else:
                 self.omitted += 1
 
-    def add_notes(self, notes: Sequence[Note], *, resend: bool) -> None:
+    def add_notes(self, notes: "Sequence[Note]", *, resend: bool) -> None:
         """Add the new and changed notes, or with `resend` all. Those that do not fit are named."""
         from gitmem.model.quoting import as_data
         from gitmem.notes.read import FIRST
@@ -279,7 +277,7 @@ class ContextBuilder:
             self._add(f"Notes that were removed: {one_line(as_data(removed), 200)}.", _NOTE_LIST)
         self.sent["notes"] = state
 
-    def add_sections(self, sections: Sequence[Note]) -> None:
+    def add_sections(self, sections: "Sequence[Note]") -> None:
         """Add the sections that match the task, of notes that were not sent whole."""
         whole = {title for title, state in self.sent.get("notes", {}).items() if "whole" in state}
         for section in [part for part in sections if part.title not in whole][:_MAX_SECTIONS]:
@@ -289,7 +287,7 @@ class ContextBuilder:
                 self.sent[key] = True
 
     def _add_note(
-        self, note: Note, text: str, labels: list[str], order: float, reserve: int = _LIST_TOKENS
+        self, note: "Note", text: str, labels: list[str], order: float, reserve: int = _LIST_TOKENS
     ) -> bool:
         """Add this text of a note, cleaned and quoted. Return False if it does not fit."""
         from gitmem.notes.read import cleaned, quoted
@@ -301,7 +299,7 @@ class ContextBuilder:
             self.notes.append(shown)
         return True
 
-    def _add_note_start(self, note: Note, labels: list[str], order: float) -> None:
+    def _add_note_start(self, note: "Note", labels: list[str], order: float) -> None:
         """Add as many of a note's first lines as fit in three quarters of the room."""
         from gitmem.notes.read import quoted, without_comments
 
@@ -321,6 +319,6 @@ class ContextBuilder:
         self._parts.append((order, text))
         return True
 
-    def _cards_of(self, hits: Sequence[Hit]) -> list[Card]:
+    def _cards_of(self, hits: "Sequence[Hit]") -> list[Card]:
         self.hits = {hit.entry.id: hit for hit in hits} | self.hits
         return list(map(card_of, hits))

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from gitmem.agents.cards import Card, card_of
 from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
-from gitmem.git.diff import differences
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed
 from gitmem.model.globs import (
@@ -148,6 +147,9 @@ class _TriggerIndex:
             return True
         if not (tip and data["tip"]):
             return False
+        # Needed only after the default branch has moved, and slow to import.
+        from gitmem.git.diff import differences
+
         try:
             return not differences(self._store.repo, data["tip"], tip, within=layout.LEARNINGS)
         except GitmemError:
