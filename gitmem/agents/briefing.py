@@ -9,7 +9,7 @@ from gitmem.learnings.find import hits_with_ids
 from gitmem.learnings.results import Hit
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
-from gitmem.model.quoting import as_data
+from gitmem.model.sanitize import as_data
 from gitmem.model.text import count, one_line
 from gitmem.promotion.plan import Site
 from gitmem.scoring.candidates import most_promising

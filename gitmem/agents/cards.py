@@ -38,7 +38,7 @@ class Card(NamedTuple):
 def card_of(hit: "Hit") -> Card:
     # Imported here, since a hook that reads its cards from the trigger index needs neither.
     from gitmem.model.entry import severity_of
-    from gitmem.model.quoting import as_data
+    from gitmem.model.sanitize import as_data
 
     entry, severity = hit.entry, severity_of(hit.entry)
     labels = [f"{severity} lesson" if severity else entry.type]

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gitmem.agents.cards import Card, card_of
 from gitmem.agents.delivery_log import BRIEFING_DUE, edit_log, read_log
 from gitmem.agents.trigger_index import MAX_FOR_COMMAND, MAX_FOR_FILES, Triggered, find_triggered
-from gitmem.model.budget import estimate_tokens, how_many_fit
 from gitmem.model.event import hashed
-from gitmem.model.text import count, one_line
+from gitmem.model.text import count, estimate_tokens, how_many_fit, one_line
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
@@ -245,7 +244,7 @@ class ContextBuilder:
 
     def add_notes(self, notes: "Sequence[Note]", *, resend: bool) -> None:
         """Add the new and changed notes, or with `resend` all. Those that do not fit are named."""
-        from gitmem.model.quoting import as_data
+        from gitmem.model.sanitize import as_data
         from gitmem.notes.read import FIRST
 
         # By title: the version that was sent, and whether it was sent "whole" or only "named".

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gitmem.filesystem.json_state import read_state, write_state
+from gitmem.filesystem.atomic import read_state, write_state
 from gitmem.filesystem.locks import file_lock
 from gitmem.model.event import hashed
 from gitmem.store.store import Store

@@ -84,8 +84,7 @@ class Curation(Operations):
 
     def deliver(self, *, check: str | None = None, applied: Texts = ()) -> gitmem.Delivery:
         """Finish a task: run the shell command `check` and, if it passes, credit `applied`."""
-        from gitmem.deliver.deliver import deliver
-        from gitmem.deliver.outdated_notes import outdated_notes
+        from gitmem.deliver.deliver import deliver, outdated_notes
 
         # A token must not become a way to run commands.
         with self._operation("deliver", "owner" if check else "write_all") as store:

@@ -16,7 +16,7 @@ class Maintenance(Operations):
         """Commit the config and schemas, and fetch the model. Does not call `install_hooks`."""
         from gitmem.search.embedding.settings import embedder_if_working
         from gitmem.search.update import update_local_indexes
-        from gitmem.store.setup import set_up
+        from gitmem.store.init_files import set_up
 
         with self._operation("init") as store:
             written, saved = set_up(store)
@@ -67,7 +67,7 @@ class Maintenance(Operations):
     ) -> gitmem.ImportResult:
         """Store proposals from `mine`, as one commit."""
         from gitmem.learnings.learn import Destination
-        from gitmem.mining.accept import accept
+        from gitmem.mining.mine import accept
 
         reject_lists(proposals)
         return self._as_owner("accept", accept, proposals, Destination(commit, branch))

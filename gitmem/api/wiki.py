@@ -83,7 +83,7 @@ class Wiki:
     def synthesize(self, name: str) -> gitmem.Synthesis:
         """Update one page, or create the page of an emerging theme."""
         from gitmem.wiki.emerging import emerging_themes, theme_of_page
-        from gitmem.wiki.links import link_key
+        from gitmem.wiki.index import link_key
         from gitmem.wiki.pages import find_page
         from gitmem.wiki.synthesis import synthesize
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitmem.clients import CLIENTS, get_client
-from gitmem.git.background import open_in_background
+from gitmem.git.repository import open_in_background
 
 
 def answer(arguments: Sequence[str]) -> None:

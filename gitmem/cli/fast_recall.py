@@ -39,7 +39,7 @@ def parse_recall(arguments: Sequence[str]) -> dict[str, Any] | None:
 
 def run_recall(folder: str, as_json: bool = False, **options: Any) -> int:
     """Run the recall that `parse_recall` returned, and return the exit code."""
-    from gitmem.git.background import open_in_background
+    from gitmem.git.repository import open_in_background
 
     os.chdir(folder)
     repository = open_in_background(Path(os.path.abspath(".")))

@@ -10,8 +10,7 @@ from gitmem.api.operation import one_read
 from gitmem.api.related import companions
 from gitmem.cli import views
 from gitmem.cli.terminal import Terminal
-from gitmem.model.budget import how_many_fit
-from gitmem.model.text import count
+from gitmem.model.text import count, how_many_fit
 
 
 def list_hits(terminal: Terminal, memory: Memory, method: str, given: Mapping[str, Any]) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitmem.git.index_lock import committing, index_locked, move_ref
+from gitmem.git.locks import committing, index_locked, move_ref
 from gitmem.git.objects import tree_with
 from gitmem.git.patch import Patch, patch_index, patched_blobs
 from gitmem.git.repository import Repository, commit_dates, nul_joined

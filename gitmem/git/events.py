@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from gitmem.git.history import are_ancestors
-from gitmem.git.index_lock import move_ref
+from gitmem.git.locks import move_ref
 from gitmem.git.objects import files_at, missing_objects, program_reader, store_blob, tree_with
 from gitmem.git.refs import EVENTS_REF, Refs
 from gitmem.git.repository import Repository, commit_dates, nul_split

@@ -15,7 +15,7 @@ from gitmem.anchors.anchored_files import write_anchored_files
 from gitmem.filesystem.append_log import read_or_nothing
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.git.repository import Repository
-from gitmem.model.bundle import bundled
+from gitmem.model.schemas import bundled
 from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.clone_state import scripts_folder

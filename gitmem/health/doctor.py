@@ -15,7 +15,7 @@ from gitmem.model.text import count
 from gitmem.promotion.check import check_blocks
 from gitmem.search.embedding.settings import choose_embedder
 from gitmem.store import layout
-from gitmem.store.setup import outdated_schemas
+from gitmem.store.init_files import outdated_schemas
 from gitmem.store.store import Store
 
 

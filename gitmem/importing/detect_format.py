@@ -10,7 +10,7 @@ from gitmem.importing.format_table import FORMATS
 from gitmem.importing.readers import markdown_notes, rules
 from gitmem.importing.readers.json_yaml import is_one_document
 from gitmem.importing.readers.markdown_blocks import MarkdownFile, parse_markdown
-from gitmem.importing.readers.markdown_digest import FIRST_LINE, export_records
+from gitmem.importing.readers.markdown_export import FIRST_LINE, export_records
 from gitmem.importing.readers.record import Fields, NothingToImport, Record, unix_text
 from gitmem.model.findings import invalid
 from gitmem.model.normalize import canonical_name

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gitmem.formats.learning_file import parse_learning
 from gitmem.importing.readers.csv_file import as_csv
-from gitmem.importing.readers.markdown_digest import as_markdown
+from gitmem.importing.readers.markdown_export import as_markdown
 from gitmem.importing.readers.record import Fields
 from gitmem.index.transaction import transaction
 from gitmem.learnings.results import Hit

@@ -18,7 +18,7 @@ from gitmem.promotion.files import CommitFiles, Files, WorkFiles
 from gitmem.promotion.selection import Candidate, Selection, objection, select
 from gitmem.promotion.targets import contents_for, find_targets, managed_files
 from gitmem.scoring.candidates import with_evidence
-from gitmem.scoring.evidence_text import evidence_in_words
+from gitmem.scoring.event_list import evidence_in_words
 from gitmem.scoring.impact import most_without_evidence
 from gitmem.scoring.trailers import trailer
 from gitmem.scoring.usage import open_usage

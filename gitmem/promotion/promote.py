@@ -27,9 +27,9 @@ from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
 from gitmem.store.commit_message import commit_message
 from gitmem.store.pending import forget_pending, uncommitted
+from gitmem.store.recovery import written_for_commit
 from gitmem.store.save import audit_changes, edited_by_hand, obstacle, proposal_base, propose
 from gitmem.store.store import Store
-from gitmem.store.transaction import written_for_commit
 from gitmem.store.write_lock import write_lock
 
 

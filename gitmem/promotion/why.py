@@ -12,8 +12,7 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.event import AGAINST, FOR, SHOWN, WEAK, Event
 from gitmem.model.text import count
 from gitmem.promotion.plan import Site, plan
-from gitmem.scoring.event_list import UsageEvent, batch_commits, describe
-from gitmem.scoring.evidence_text import evidence_in_words
+from gitmem.scoring.event_list import UsageEvent, batch_commits, describe, evidence_in_words
 from gitmem.scoring.impact import (
     Score,
     compute_score,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from gitmem.git.event_batches import commits_of_batches
+from gitmem.git.events import commits_of_batches
 from gitmem.index.transaction import transaction
 from gitmem.model.event import FOR, WEAK, Event
 from gitmem.model.text import count

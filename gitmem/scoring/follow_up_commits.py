@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.filesystem.atomic import read_state, write_state
-from gitmem.git.reflog import commits_since, files_changed_by, reflog_mark, reflog_stamp
+from gitmem.git.history import commits_since, files_changed_by, reflog_mark, reflog_stamp
 from gitmem.git.worktree import tracked_paths
 from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gitmem.git.history import messages_with, subjects_of
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.event import Event, hashed
-from gitmem.scoring.deduplicate import counted
+from gitmem.scoring.impact import counted
 from gitmem.scoring.trailers import claim_of
 from gitmem.store.store import Store
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from gitmem.git.messages import commits_only_in
+from gitmem.git.history import commits_only_in
 from gitmem.git.refs import Refs
 from gitmem.index.catalog import Catalog, open_catalog
 from gitmem.index.transaction import transaction

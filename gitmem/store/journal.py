@@ -66,7 +66,7 @@ def _commit(store: Store) -> str | None:
     if store.tier == "session" or not store.state.git_dir_is_writable:
         return None
     # Slow to import, and a recall seldom commits.
-    from gitmem.git.event_commits import commit_batch
+    from gitmem.git.events import commit_batch
 
     files = []
     for folder in store.state.places_in_use():

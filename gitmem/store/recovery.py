@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from gitmem.git.index_lock import clear_abandoned, finish_commit
+from gitmem.git.locks import SYNCING, WRITING, clear_abandoned, clear_left_locks, finish_commit
 from gitmem.git.objects import files_at
 from gitmem.git.recovery_log import Intent
-from gitmem.git.ref_locks import SYNCING, WRITING, clear_left_locks
 from gitmem.model.errors import GitmemError
 from gitmem.store import layout
 from gitmem.store.audit import audit

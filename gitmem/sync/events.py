@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitmem.filesystem.append_log import record_in
 from gitmem.git.events import batches_in, is_events_commit, merge_remote_events, other_files
-from gitmem.git.index_lock import SYNCING, locks_of, logging_locks
+from gitmem.git.locks import SYNCING, locks_of, logging_locks
 from gitmem.git.objects import program_reader
 from gitmem.git.refs import main_remote
 from gitmem.git.remotes import Unreachable, fetch_branch, fetch_objects, push_commit

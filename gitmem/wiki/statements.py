@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.event import hashed
-from gitmem.model.quoting import as_data
+from gitmem.model.sanitize import as_data
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 from gitmem.promotion.lines import inert

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from gitmem import GitmemError
-from gitmem.model.budget import estimate_tokens
+from gitmem.model.text import estimate_tokens
 from tests.conftest import PUSH_LESSON
 from tests.repos import Repo, posix_only, session
 

@@ -25,7 +25,7 @@ from gitmem.formats.yaml_reader import read_mapping
 from gitmem.formats.yaml_writer import field_lines
 from gitmem.importing.detect_format import contents_of
 from gitmem.importing.readers.csv_file import as_csv
-from gitmem.importing.readers.markdown_digest import FIRST_LINE, as_markdown
+from gitmem.importing.readers.markdown_export import FIRST_LINE, as_markdown
 from gitmem.importing.readers.record import NothingToImport
 from gitmem.importing.summaries import split_summary
 from gitmem.mining import comments, commit_messages
@@ -35,7 +35,7 @@ from gitmem.model.dates import iso, parse_date, parse_window_edge
 from gitmem.model.entry import Lesson, MemoryEntry
 from gitmem.model.event import read_events
 from gitmem.model.field_checks import check_fields
-from gitmem.model.quoting import as_data
+from gitmem.model.sanitize import as_data
 from gitmem.model.secrets import find_secrets, redact
 from gitmem.notes.read import without_comments
 from gitmem.promotion import block
@@ -43,7 +43,7 @@ from gitmem.promotion.lines import inert
 from gitmem.promotion.targets import imported_names
 from gitmem.scan import note_text as scan_notes
 from gitmem.scan.project_files import ProjectFiles
-from gitmem.scan.readers import survey
+from gitmem.scan.scan import collect_facts
 from gitmem.scoring.trailers import claim_of, events_from
 from gitmem.search.filters import Filters, take_filters
 from gitmem.web.pages.markdown import to_html
@@ -287,7 +287,7 @@ def _scanning(name, path, pieces, *frames):
     def _(text):
         snapshot = SimpleNamespace(paths=[path], read=lambda _: text.encode())
         with patch("gitmem.scan.project_files.Snapshot", return_value=snapshot):
-            facts = survey(ProjectFiles(SimpleNamespace(root=None)))
+            facts = collect_facts(ProjectFiles(SimpleNamespace(root=None)))
         for write in scan_notes.WRITERS.values():
             assert all(line.isprintable() and "<!--" not in line for line in write(facts))
 

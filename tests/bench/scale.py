@@ -5,7 +5,7 @@ import shutil
 import sys
 from itertools import islice
 
-from gitmem.git.event_commits import commit_batch
+from gitmem.git.events import commit_batch
 from gitmem.git.refs import read_refs
 from gitmem.git.repository import Repository
 from tests.bench import corpus

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import pytest
 
-from gitmem.model.budget import estimate_tokens
+from gitmem.model.text import estimate_tokens
 from tests.conftest import PG_ERROR
 from tests.repos import Repo
 from tests.servers import ALL_TOOLSETS, in_process, over_http, over_stdio, serving

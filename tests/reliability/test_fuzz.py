@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gitmem.importing.readers.markdown_digest import FIRST_LINE
+from gitmem.importing.readers.markdown_export import FIRST_LINE
 from gitmem.promotion.block import END, START
 from tests.bench.campaign import Tally
 from tests.bench.fuzz import check_properties, check_repetition

@@ -11,13 +11,13 @@ from gitmem.api import serialize
 from gitmem.model.dates import now
 from gitmem.model.entry import TYPES
 from gitmem.model.findings import InvalidInput
-from gitmem.web.filter_words import LabelPrefix, complete_query, mistyped
 from gitmem.web.pages.chart import impact_chart
 from gitmem.web.pages.graph import wiki_graph
 from gitmem.web.pages.render import render, url_for
+from gitmem.web.query_filters import LabelPrefix, complete_query, mistyped
 from gitmem.web.rest.common import Asking
 from gitmem.web.site import Visitor, model_state
-from gitmem.wiki.links import link_key, slugs_by_link
+from gitmem.wiki.index import link_key, slugs_by_link
 from gitmem.wiki.page_text import TOPICS
 
 router = APIRouter(include_in_schema=False)

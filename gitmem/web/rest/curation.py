@@ -7,8 +7,8 @@ from pydantic import Field
 from gitmem import GitmemError, Memory, MemoryEntry, PromotionResult, Verification
 from gitmem.api import serialize
 from gitmem.model.dates import iso
-from gitmem.web.background import install_model, model_state
 from gitmem.web.rest.common import Asking, Body, Data, Paged, api_router, with_notices
+from gitmem.web.site import install_model, model_state
 
 router = api_router("curation")
 

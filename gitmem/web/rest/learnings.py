@@ -11,7 +11,7 @@ from gitmem import Hit, Lesson, Memory, WriteResult
 from gitmem.api import serialize, tx
 from gitmem.model.fields import LIST_FIELDS, PATCH, POST, with_flag
 from gitmem.model.findings import invalid
-from gitmem.web.filter_words import has_only_filters, mistyped
+from gitmem.web.query_filters import has_only_filters, mistyped
 from gitmem.web.rest.common import (
     NOT_BLANK,
     Asking,

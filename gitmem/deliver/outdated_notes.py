@@ -1,3 +1,0 @@
-from gitmem.deliver.deliver import outdated_notes
-
-__all__ = ["outdated_notes"]

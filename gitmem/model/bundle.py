@@ -1,1 +1,0 @@
-from gitmem.model.schemas import bundled as bundled

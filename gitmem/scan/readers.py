@@ -1,3 +1,0 @@
-from gitmem.scan.scan import collect_facts as survey
-
-__all__ = ["survey"]

@@ -1,3 +1,0 @@
-from gitmem.scoring.impact import counted
-
-__all__ = ["counted"]
