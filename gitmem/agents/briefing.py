@@ -9,10 +9,10 @@ from gitmem.learnings.find import hits_with_ids
 from gitmem.learnings.results import Hit
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
-from gitmem.model.sanitize import as_data
+from gitmem.model.sanitize import sanitize_for_model
 from gitmem.model.text import count, one_line
-from gitmem.promotion.plan import Site
-from gitmem.scoring.candidates import most_promising
+from gitmem.promotion.plan import Instructions
+from gitmem.scoring.candidates import top_candidates
 from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
@@ -80,7 +80,7 @@ def _summarize(store: Store, promoted: set[str]) -> _TierSummary:
 
     unpromoted = active - with_ids(promoted)
     critical = unpromoted & catalog.having("severity", "critical")
-    candidates = with_ids(most_promising(usage, _SCORED + len(promoted)))
+    candidates = with_ids(top_candidates(usage, _SCORED + len(promoted)))
     for group in (unpromoted, unpromoted & catalog.having("importance", "high")):
         candidates.update(heapq.nlargest(_UNUSED, group, key=lambda d: (catalog.created[d], d)))
     useful = candidates & unpromoted - critical
@@ -90,7 +90,7 @@ def _summarize(store: Store, promoted: set[str]) -> _TierSummary:
 
 def _promoted_ids(project: Store) -> set[str]:
     try:
-        return set(Site(project).members)
+        return set(Instructions(project).members)
     except GitmemError:
         return set()
 
@@ -104,6 +104,6 @@ def _overview(types: Counter[str], tags: Counter[str], promoted: int) -> str:
     if promoted:
         parts.append(f"The instruction files have {promoted:,} of them.")
     if tags:
-        names = (one_line(as_data(tag), 24) for tag, _ in tags.most_common(_TAGS))
+        names = (one_line(sanitize_for_model(tag), 24) for tag, _ in tags.most_common(_TAGS))
         parts.append(f"Common tags: {', '.join(names)}.")
     return " ".join([*parts, _USAGE])

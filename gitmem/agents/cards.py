@@ -3,7 +3,7 @@
 import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitmem.model.text import beyond_summary, one_line
+from gitmem.model.text import detail_start, one_line
 
 if TYPE_CHECKING:
     from gitmem.learnings.results import Hit
@@ -38,7 +38,7 @@ class Card(NamedTuple):
 def card_of(hit: "Hit") -> Card:
     # Imported here, since a hook that reads its cards from the trigger index needs neither.
     from gitmem.model.entry import severity_of
-    from gitmem.model.sanitize import as_data
+    from gitmem.model.sanitize import sanitize_for_model
 
     entry, severity = hit.entry, severity_of(hit.entry)
     labels = [f"{severity} lesson" if severity else entry.type]
@@ -48,11 +48,15 @@ def card_of(hit: "Hit") -> Card:
         labels.append("unreviewed")
     if hit.stale:
         labels.append("stale: its code has changed")
-    detail = one_line(beyond_summary(entry.summary, as_data(entry.detail[:4000])), _DETAIL_WIDTH)
+    detail = one_line(
+        detail_start(entry.summary, sanitize_for_model(entry.detail[:4000])), _DETAIL_WIDTH
+    )
     lesson = entry.lesson
     if lesson:
         parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
-        texts = (f"{k}: {one_line(as_data(v), _LESSON_WIDTH)}" for k, v in parts.items() if v)
+        texts = (
+            f"{k}: {one_line(sanitize_for_model(v), _LESSON_WIDTH)}" for k, v in parts.items() if v
+        )
         detail = " | ".join(texts) or detail
-    summary = one_line(as_data(entry.summary))
+    summary = one_line(sanitize_for_model(entry.summary))
     return Card(entry.id, hit.tier, hit.source, severity, ", ".join(labels), summary, detail)

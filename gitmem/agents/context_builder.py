@@ -145,7 +145,7 @@ def _record_usage(project: Store, cards: Sequence[Card], matched: Sequence[Card]
 
     briefed = [card.id for card in cards if card not in matched]
     if briefed:
-        project.session.note("seen", briefed)
+        project.session.log("seen", briefed)
     for store, ids in ids_by_store(project, matched):
         record_shown(store, ids, "surfaced")
 
@@ -244,14 +244,14 @@ class ContextBuilder:
 
     def add_notes(self, notes: "Sequence[Note]", *, resend: bool) -> None:
         """Add the new and changed notes, or with `resend` all. Those that do not fit are named."""
-        from gitmem.model.sanitize import as_data
-        from gitmem.notes.read import FIRST
+        from gitmem.model.sanitize import sanitize_for_model
+        from gitmem.notes.read import MAIN_NOTE
 
         # By title: the version that was sent, and whether it was sent "whole" or only "named".
         before: dict[str, list[str]] = self.sent.get("notes", {})
         state = {note.title: before.get(note.title, [""]) for note in notes}
         titles = list(state)
-        for note in sorted(notes, key=lambda note: note.name != FIRST):
+        for note in sorted(notes, key=lambda note: note.name != MAIN_NOTE):
             old, new = state[note.title][0], hashed("note", note.text)
             if old == new and not resend:
                 continue
@@ -260,12 +260,14 @@ class ContextBuilder:
             is_whole = self._add_note(note, note.text, labels, order)
             if not is_whole:
                 self.more_notes.append(note.title)
-                if note.name == FIRST:
+                if note.name == MAIN_NOTE:
                     self._add_note_start(note, [*labels, "its start only"], order)
             state[note.title] = [new, "whole" if is_whole else "named"]
         self.notes.sort(key=lambda note: titles.index(note.title))
         if self.more_notes:
-            listed = one_line(as_data(", ".join(self.more_notes[:_MAX_LISTED_NOTES])), 220)
+            listed = one_line(
+                sanitize_for_model(", ".join(self.more_notes[:_MAX_LISTED_NOTES])), 220
+            )
             if len(self.more_notes) > _MAX_LISTED_NOTES:
                 listed += f" and {len(self.more_notes) - _MAX_LISTED_NOTES:,} more"
             hint = "trw_note (or `gitmem notes NAME`) gives one, and recall searches them"
@@ -273,7 +275,10 @@ class ContextBuilder:
                 state |= {title: before.get(title, [""]) for title in self.more_notes}
         removed = ", ".join(title for title in before if title not in state)
         if removed:
-            self._add(f"Notes that were removed: {one_line(as_data(removed), 200)}.", _NOTE_LIST)
+            self._add(
+                f"Notes that were removed: {one_line(sanitize_for_model(removed), 200)}.",
+                _NOTE_LIST,
+            )
         self.sent["notes"] = state
 
     def add_sections(self, sections: "Sequence[Note]") -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from gitmem.agents.error_text import telling_lines
+from gitmem.agents.error_text import error_lines
 from gitmem.agents.task_search import search_for_context
 from gitmem.learnings.results import Hit
 from gitmem.model.entry import body_of
@@ -18,7 +18,7 @@ _NAME = re.compile(r"""(?<!\w)['"`]([a-z_.-]{2,})(?: v[\d.]+)?['"`]|\b([a-z]+_[a
 def search_error(project: Store, output: str) -> list[Hit]:
     """Return the learnings that quote nearly all of an error message, or are very close to it."""
     found: dict[str, Hit] = {}
-    for line in telling_lines(output):
+    for line in error_lines(output):
         for hit in search_for_context(project, line, 2 * _MAX_HITS, _FLOOR):
             text = "\n".join((hit.entry.summary, body_of(hit.entry), *hit.entry.keywords))
             quotes = hit.explanation["coverage"] >= _COVERAGE and _shares_phrase(line, text)

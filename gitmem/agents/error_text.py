@@ -34,7 +34,7 @@ _VOLATILE = re.compile(
 )
 
 
-def telling_lines(output: str) -> list[str]:
+def error_lines(output: str) -> list[str]:
     """Return the lines most likely to name the error, best first, without paths or numbers."""
     if len(output) > 2 * _WINDOW:
         output = f"{output[:_WINDOW]}\n{output[-_WINDOW:]}"

@@ -47,10 +47,10 @@ def log_pass(store: Store, command: str) -> str:
 def _credit(project: Store, ids: Sequence[str]) -> None:
     # Imported here, since few commands get this far and the search code loads slowly.
     from gitmem.learnings.recall import holder_of
-    from gitmem.scoring.record_events import record
+    from gitmem.scoring.record_events import record_events
 
     for id in ids:
-        record(holder_of(project, id), "unblocked", [id])
+        record_events(holder_of(project, id), "unblocked", [id])
 
 
 def _key(command: str) -> str:

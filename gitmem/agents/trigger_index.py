@@ -14,11 +14,11 @@ from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed
 from gitmem.model.globs import (
-    closeness,
     covers,
     longest_literal,
-    translations_of,
-    use_translations,
+    match_length,
+    preload_regexes,
+    regexes_of,
 )
 from gitmem.store import layout
 from gitmem.store.store import Store
@@ -84,14 +84,14 @@ class _TriggerIndex:
             self._build()
 
     def by_file(self, paths: Sequence[str]) -> Iterator[_Ranked]:
-        use_translations(self._data["translations"])
+        preload_regexes(self._data["translations"])
         for path in paths:
             can_prefilter = path.isascii() and not path.endswith("/")
             for row in map(_Row._make, self._data["rows"]):
                 if can_prefilter and not any(text in path for text in row.prefilter):
                     continue
                 if covers(row.patterns, path):
-                    nearest = max(closeness(pattern, path) for pattern in row.patterns)
+                    nearest = max(match_length(pattern, path) for pattern in row.patterns)
                     yield (not row.stale, nearest, row.impact), Card(*row.card)
 
     def by_command(self, command: str) -> Iterator[_Ranked]:
@@ -193,7 +193,7 @@ def _read_rows(store: Store) -> dict[str, Any]:
         "rows": rows,
         "anchored": sorted(anchored),
         "stale": [Card(*row.card).id for row in rows if row.stale],
-        "translations": translations_of(pattern for row in rows for pattern in row.patterns),
+        "translations": regexes_of(pattern for row in rows for pattern in row.patterns),
     }
 
 

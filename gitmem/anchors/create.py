@@ -15,7 +15,7 @@ from gitmem.model.anchor import Anchor, anchor_fields, leaves_repository, parse_
 from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.secrets import redact
 from gitmem.model.text import count, one_line
-from gitmem.store.paths import from_root
+from gitmem.store.paths import path_from_root
 from gitmem.store.store import Store
 
 # No digits, so that the stored word is never an API key.
@@ -24,7 +24,7 @@ _WORD = re.compile(r"[A-Za-z_]{4,40}")
 _ATTACH_INSTEAD = "Give it as one of the files, and not as an anchor."
 
 
-def with_made_anchors(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]:
+def fingerprint_anchors(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]:
     """Return the fields with each new anchor fingerprinted from the work tree."""
     locator, made = Locator(Snapshot(store.repo)), dict(fields)
     for name in (name for name in ("anchors", "add_anchors") if fields.get(name)):
@@ -71,7 +71,7 @@ def make_anchor(locator: Locator, anchor: Anchor) -> Anchor:
 def _stored_form(store: Store, locator: Locator, given: Any) -> Any:
     if isinstance(given, str):
         anchor = parse_anchor(given.strip())
-        given = replace(anchor, path=from_root(store.repo, anchor.path))
+        given = replace(anchor, path=path_from_root(store.repo, anchor.path))
         if store.rights.partitions and re.search(r"(?i)\.trw/|\.mdc?$", given.path):
             # The anchor would quote a word of a learning, a wiki page or a promoted line.
             raise store.rights.denial("cannot anchor a learning in .trw/ or in Markdown")

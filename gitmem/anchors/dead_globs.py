@@ -13,7 +13,7 @@ from gitmem.model.globs import as_globs_from_root, literal_start, longest_litera
 _MAX_RENAMES, _MAX_SEPARATE_WALKS = 10, 5
 
 
-def is_dead(pattern: str, paths: Sequence[str]) -> bool:
+def is_dead_glob(pattern: str, paths: Sequence[str]) -> bool:
     """Whether a glob matches none of the `paths`, which must be sorted."""
     if pattern.startswith("!"):
         return False
@@ -27,7 +27,7 @@ def is_dead(pattern: str, paths: Sequence[str]) -> bool:
     return not any(matches(pattern, path) for path in likely)
 
 
-class Fates:
+class GlobHistory:
     """Searches history for what happened to the files of dead globs."""
 
     def __init__(self, repo: Repository, is_dead_now: Callable[[str], bool]) -> None:
@@ -51,7 +51,7 @@ class Fates:
 
     def _last_deletion(self, pattern: str) -> str | None:
         # A glob that never matched walks all history, so after a few, list all deletions once.
-        if self._walks >= _MAX_SEPARATE_WALKS and is_dead(pattern, self._ever_deleted):
+        if self._walks >= _MAX_SEPARATE_WALKS and is_dead_glob(pattern, self._ever_deleted):
             return None
         self._walks += 1
         specs = [f":(glob){glob}" for glob in as_globs_from_root(pattern)]

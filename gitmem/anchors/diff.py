@@ -15,7 +15,7 @@ from gitmem.model.text import one_line
 _MAX_FILES_READ = 200
 
 
-def made_stale(
+def stale_after_diff(
     entries: Sequence[MemoryEntry],
     before: Snapshot | None,
     after: Snapshot,

@@ -10,7 +10,7 @@ from gitmem.anchors.symbols import Span
 from gitmem.anchors.tokens import Code
 from gitmem.git.diff import last_deletion, renames_in
 from gitmem.git.history import file_history
-from gitmem.git.objects import program_reader
+from gitmem.git.objects import open_cat_file
 from gitmem.git.snapshot import Snapshot
 from gitmem.model.anchor import Anchor
 
@@ -24,7 +24,7 @@ class Trace(NamedTuple):
     successor: Anchor
 
 
-def trace(locator: Locator, anchor: Anchor) -> Trace:
+def trace_anchor(locator: Locator, anchor: Anchor) -> Trace:
     for _ in range(_MAX_RENAMES):
         found = _trace_in_file(locator, anchor)
         if not found.commit:
@@ -47,7 +47,7 @@ def _trace_in_file(locator: Locator, anchor: Anchor) -> Trace:
     if not versions and path != anchor.path:
         versions = file_history(repo, anchor.path)[:_MAX_VERSIONS]
     responsible = None
-    with program_reader(repo) as read:
+    with open_cat_file(repo) as read:
         for version in versions:
             then = Code(read(version.new)) if version.new else None
             span = fingerprint and then and find_span(then, version.path, anchor, fingerprint)

@@ -30,7 +30,7 @@ class Caller(NamedTuple):
 
 
 @contextmanager
-def admitted(repo: Repository, caller: Caller, need: Need, operation: str) -> Iterator[Store]:
+def open_store(repo: Repository, caller: Caller, need: Need, operation: str) -> Iterator[Store]:
     """Open the store if the caller has the permission `need`. Denials go to the audit log."""
     with io_errors():
         store = Store(repo, Reporter(caller.on_notice, caller.on_progress), caller.interface)

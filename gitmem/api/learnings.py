@@ -165,7 +165,7 @@ class Learnings(Operations):
         self, query: str = "", *, format: str = "jsonl", events: bool = False, **filters: Any
     ) -> str:
         """Return the project's learnings as jsonl, markdown or csv, filtered as in `recall`."""
-        from gitmem.importing.export import export, widened
+        from gitmem.importing.export import export, recall_arguments
 
-        hits = self.recall(query, **widened(query, filters))
+        hits = self.recall(query, **recall_arguments(query, filters))
         return self._as_owner("export", export, hits, format, events=events)

@@ -16,10 +16,10 @@ class Maintenance(Operations):
         """Commit the config and schemas, and fetch the model. Does not call `install_hooks`."""
         from gitmem.search.embedding.settings import embedder_if_working
         from gitmem.search.update import update_local_indexes
-        from gitmem.store.init_files import set_up
+        from gitmem.store.init_files import write_init_files
 
         with self._operation("init") as store:
-            written, saved = set_up(store)
+            written, saved = write_init_files(store)
             update_local_indexes(store, embedder_if_working(store, fetch=True))
             return gitmem.FilesResult(paths=tuple(written), **asdict(saved))
 
@@ -124,6 +124,6 @@ class Maintenance(Operations):
 
     def doctor(self) -> list[gitmem.Check]:
         """Check everything that gitmem depends on."""
-        from gitmem.health.doctor import examine
+        from gitmem.health.doctor import run_checks
 
-        return self._as_owner("doctor", examine)
+        return self._as_owner("doctor", run_checks)

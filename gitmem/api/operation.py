@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from copy import copy
 from typing import Concatenate, ParamSpec, TypeVar
 
-from gitmem.api.access import Caller, Need, admitted
+from gitmem.api.access import Caller, Need, open_store
 from gitmem.git.repository import Repository
 from gitmem.model.normalize import split_list
 from gitmem.store.store import Store
@@ -22,7 +22,7 @@ T = TypeVar("T")
 class Operations:
     _repo: Repository
     _caller: Caller
-    # Set on the copy that `one_read` makes.
+    # Set on the copy that `batch_reads` makes.
     _reading: Store | None = None
 
     @contextmanager
@@ -33,7 +33,7 @@ class Operations:
         if self._reading and need == "read" and not holding:
             yield self._reading
             return
-        with admitted(self._repo.afresh(), self._caller, need, name) as store:
+        with open_store(self._repo.with_fresh_config(), self._caller, need, name) as store:
             if holding:
                 from gitmem.learnings.recall import holder_of
 
@@ -53,7 +53,7 @@ M = TypeVar("M", bound=Operations)
 
 
 @contextmanager
-def one_read(memory: M, name: str) -> Iterator[M]:
+def batch_reads(memory: M, name: str) -> Iterator[M]:
     """Yield a copy of a `Memory` whose reads share one store, so files are checked once."""
     with memory._operation(name, "read") as store:
         shared = copy(memory)

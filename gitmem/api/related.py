@@ -10,7 +10,7 @@ from gitmem.learnings.results import Hit, corrected_words
 from gitmem.model.entry import TIERS
 
 
-def companions(
+def related_notes_and_pages(
     memory: "gitmem.Memory", query: str, options: Mapping[str, Any], hits: Sequence[Hit]
 ) -> "tuple[list[gitmem.Note], list[gitmem.WikiPage]]":
     """Search notes and pages, unless the recall's `options` filter on a field they lack."""

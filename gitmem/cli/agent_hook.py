@@ -26,11 +26,11 @@ def answer(arguments: Sequence[str]) -> None:
 
         # Imported while git opens the repository.
         from gitmem.agents.hook_handler import respond
-        from gitmem.api.access import Caller, admitted
+        from gitmem.api.access import Caller, open_store
 
         token = os.environ.get("GITMEM_TOKEN") or None
         caller = Caller("hook", token, event.session or None, event.agent, _debug)
-        with admitted(repository(), caller, "read", "hook") as store:
+        with open_store(repository(), caller, "read", "hook") as store:
             store.time_limit.start()
             reply = respond(store, client, event, guard="--guard" in arguments)
         if reply:
@@ -44,7 +44,7 @@ def _debug(message: str) -> None:
     """Print to stderr, but only for a person: a client may take stderr for the reply."""
     with suppress(OSError):
         if os.environ.get("GITMEM_DEBUG") or sys.stderr.isatty():
-            from gitmem.model.text import escaped
+            from gitmem.model.text import escape_controls
 
-            sys.stderr.write(f"gitmem: {escaped(message)}\n")
+            sys.stderr.write(f"gitmem: {escape_controls(message)}\n")
             sys.stderr.flush()

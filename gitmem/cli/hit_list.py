@@ -6,8 +6,8 @@ from typing import Any
 
 from gitmem import Hit, Memory
 from gitmem.api import serialize
-from gitmem.api.operation import one_read
-from gitmem.api.related import companions
+from gitmem.api.operation import batch_reads
+from gitmem.api.related import related_notes_and_pages
 from gitmem.cli import views
 from gitmem.cli.terminal import Terminal
 from gitmem.model.text import count, how_many_fit
@@ -22,10 +22,12 @@ def list_hits(terminal: Terminal, memory: Memory, method: str, given: Mapping[st
     query = " ".join(options.pop("query", ()))
     words = () if method == "recent" else (query,)
     # With a budget, record later: hits that do not fit are not shown.
-    with one_read(memory, method) as reader:
+    with batch_reads(memory, method) as reader:
         hits: list[Hit] = getattr(reader, method)(*words, **options, record=record and not budget)
         is_plain = method == "recall" and not budget
-        notes, pages = companions(reader, query, options, hits) if is_plain else ([], [])
+        notes, pages = (
+            related_notes_and_pages(reader, query, options, hits) if is_plain else ([], [])
+        )
 
     def render(shown: int) -> str:
         if not terminal.as_json:

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 @command(
     "setup",
-    click.argument("clients", metavar="[CLIENT]...", nargs=-1, type=choice(tuple(CLIENTS))),
+    click.argument(
+        "clients", metavar=f"[{'|'.join(CLIENTS)}]...", nargs=-1, type=choice(tuple(CLIENTS))
+    ),
     flag("--dry-run", help="Show the diff, and change nothing."),
     flag("--remove", help="Take gitmem out of the settings again."),
     click.option(
@@ -33,8 +35,8 @@ if TYPE_CHECKING:
 def setup(terminal: Terminal, clients: tuple[str, ...], **options: Any) -> None:
     """Add the MCP server and the hooks to agent clients' settings in this repository.
 
-    A CLIENT is claude, codex, cursor, gemini or copilot. With none named, it takes those that it
-    detects. All else in the files stays as it is, and nothing is committed.
+    With no client named, it takes those that it detects. All else in the files stays as it is, and
+    nothing is committed.
     """
     if options["remove"] and options["guard"] is not None:
         raise click.UsageError("--remove takes out all hooks, so it cannot go with --[no-]guard.")

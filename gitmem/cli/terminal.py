@@ -10,7 +10,7 @@ from typing import Any
 
 from gitmem.api.memory import Memory
 from gitmem.model.errors import GitmemError, io_errors
-from gitmem.model.text import escaped
+from gitmem.model.text import escape_controls
 
 _BAR_DELAY_SECONDS = 0.5
 _MIN_LOGGED_TOTAL = 1000
@@ -64,8 +64,8 @@ class Terminal:
 
     def render(self, data: Mapping[str, Any], lines: Iterable[str]) -> str:
         if self.as_json:
-            return escaped(json.dumps(data, ensure_ascii=False)) + "\n"
-        return "".join(f"{escaped(line)}\n" for line in lines)
+            return escape_controls(json.dumps(data, ensure_ascii=False)) + "\n"
+        return "".join(f"{escape_controls(line)}\n" for line in lines)
 
     def show(self, data: Mapping[str, Any], lines: Iterable[str]) -> None:
         """Print a result: `data` with --json, else `lines`. Its findings get their advice."""
@@ -84,14 +84,14 @@ class Terminal:
     def write_exactly(self, text: str) -> None:
         """Write text unchanged to a pipe or file. Only a screen gets it escaped."""
         if sys.stdout.isatty():
-            text = escaped(text.replace("\r\n", "\n"))
+            text = escape_controls(text.replace("\r\n", "\n"))
         elif isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
         self.write(text)
 
     def warn(self, message: str) -> None:
         self._end_progress()
-        sys.stderr.write(escaped(message) + "\n")
+        sys.stderr.write(escape_controls(message) + "\n")
 
     def fail(self, error: GitmemError) -> None:
         """Print an error with its hint and the command line's own advice."""

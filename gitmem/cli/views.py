@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from gitmem.model.dates import iso
-from gitmem.model.entry import UNSAID
-from gitmem.model.text import beyond_summary, count, one_line
+from gitmem.model.entry import HIDDEN_DEFAULTS
+from gitmem.model.text import count, detail_start, one_line
 
 if TYPE_CHECKING:
     import gitmem
     from gitmem.learnings.results import CommitOutcome
 
 _EXCERPT = 120
-_DEFAULTS = (*UNSAID, ("tier", "project"))
+_DEFAULTS = (*HIDDEN_DEFAULTS, ("tier", "project"))
 
 
 def hit_lines(hit: gitmem.Hit, *, full: bool = False, explain: bool = False) -> Iterator[str]:
@@ -41,7 +41,7 @@ def hit_lines(hit: gitmem.Hit, *, full: bool = False, explain: bool = False) -> 
         yield from (f"    {name}: {one_line(text, width)}" for name, text in parts.items() if text)
     if full:
         yield from _indented(entry.detail)
-    elif not entry.lesson and (more := beyond_summary(entry.summary, entry.detail)):
+    elif not entry.lesson and (more := detail_start(entry.summary, entry.detail)):
         yield f"    {one_line(more, _EXCERPT)}"
     if explain:
         nudge = hit.explanation["impact_nudge"]

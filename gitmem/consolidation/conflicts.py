@@ -18,7 +18,7 @@ class Conflict(NamedTuple):
     reason: str | None
 
 
-def clashes(new: Sequence[MemoryEntry], known: Sequence[MemoryEntry]) -> Iterator[Conflict]:
+def find_conflicts(new: Sequence[MemoryEntry], known: Sequence[MemoryEntry]) -> Iterator[Conflict]:
     """Yield at most one duplicate and one contradiction (of an active one) per new learning."""
     if not new:
         return

@@ -18,7 +18,7 @@ from gitmem.notes.mentions import mentioned
 from gitmem.notes.read import SCAN_START, Note, read_notes, with_scanned_replaced
 from gitmem.promotion.promote import PromotionResult, promote
 from gitmem.scoring.follow_up_commits import credit_commits, stop_watching
-from gitmem.scoring.record_events import record
+from gitmem.scoring.record_events import record_events
 from gitmem.scoring.usage import keep_pushed_evidence
 from gitmem.store import layout
 from gitmem.store.audit import audit
@@ -73,7 +73,9 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
     gate = run_gate(project, check)
     credited = claimed if gate.status == "passed" else {}
     for id, store in credited.items():
-        record(store, "delivered", [id], commit=(store is project and store.repo.head()) or "")
+        record_events(
+            store, "delivered", [id], commit=(store is project and store.repo.head()) or ""
+        )
     if claimed and gate.status == "skipped":
         project.reporter.notice(
             "--applied counts only with a passing build gate. "
@@ -136,7 +138,7 @@ def _promote(project: Store, *, dry_run: bool) -> PromotionResult:
 def _count_writes(project: Store) -> tuple[int, int]:
     """Count the learnings that the session added and changed since it last delivered."""
     new, learned, changed = 0, set[str](), set[str]()
-    for note in project.session.notes():
+    for note in project.session.activity():
         if note.action == "deliver":
             new, learned, changed = 0, set(), set()
         elif note.action in ("learn", "import"):

@@ -26,8 +26,8 @@ def encode_record(record: Mapping[str, Any]) -> bytes:
 
 
 def read_records(path: Path) -> Iterator[dict[str, Any]]:
-    for line in read_or_nothing(path).split(b"\n"):
-        if (record := record_in(line)) is not None:
+    for line in read_or_empty(path).split(b"\n"):
+        if (record := parse_record(line)) is not None:
             yield record
 
 
@@ -36,12 +36,12 @@ def last_record(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-            return record_in(file.read().rstrip().rpartition(b"\n")[2]) or {}
+            return parse_record(file.read().rstrip().rpartition(b"\n")[2]) or {}
     except OSError:
         return {}
 
 
-def record_in(line: bytes) -> dict[str, Any] | None:
+def parse_record(line: bytes) -> dict[str, Any] | None:
     """Parse a line. Return None unless it is a JSON object."""
     try:
         record = json.loads(line)
@@ -50,7 +50,7 @@ def record_in(line: bytes) -> dict[str, Any] | None:
     return record if isinstance(record, dict) else None
 
 
-def read_or_nothing(path: Path) -> bytes:
+def read_or_empty(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):

@@ -13,7 +13,7 @@ from gitmem.model.findings import Finding, InvalidInput, has_errors, warning
 from gitmem.model.normalize import canonical_name, normalize
 from gitmem.model.schemas import schema, schema_findings
 from gitmem.model.secrets import redact
-from gitmem.model.text import escaped
+from gitmem.model.text import escape_controls
 
 _WIKI_FOLDER = r"(?:\.trw/(?!(?i:learnings|workspace)\b))?\w[\w .-]*(?:/\w[\w .-]*)*"
 _LONGEST_BRANCH = 250
@@ -101,7 +101,7 @@ def _extra_checks(settings: dict[str, Any]) -> Iterator[Finding]:
     # They become arguments of git, and the subject is shown by `git log`.
     for name in ("commit_subject", "default_branch", "promote_targets"):
         text = "".join(settings.get(name, ""))
-        if escaped(text) != text:
+        if escape_controls(text) != text:
             yield _error(name, "has a control character", "Retype it.")
     if len(config.default_branch or "") > _LONGEST_BRANCH:
         message = f"is over the limit of {_LONGEST_BRANCH} characters"

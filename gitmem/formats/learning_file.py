@@ -40,7 +40,7 @@ def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile
     valid = not has_errors(findings)
     if audit and root:
         findings += _secrets(text, root, values)
-        findings += cut_by_comment(text, root)
+        findings += comment_warnings(text, root)
     id = values.get("id")
     if not (isinstance(id, str) and is_id(id)):
         id = (None if valid else id_in_name(path)) or id_from_path(path)
@@ -49,7 +49,7 @@ def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile
     return ParsedFile(id, values if valid else None, findings, lines)
 
 
-def audited_values(data: bytes, path: str, *, audit: bool = True) -> dict[str, Any]:
+def valid_values(data: bytes, path: str, *, audit: bool = True) -> dict[str, Any]:
     """Return a file's fields. Raise if it is invalid or, with `audit`, holds a secret."""
     parsed = parse_learning(data, path, audit=audit)
     raise_errors(parsed.findings)
@@ -114,7 +114,7 @@ def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Findi
                 yield replace(secret_finding(secret, field, hint), line=line)
 
 
-def cut_by_comment(text: str, root: Node) -> Iterator[Finding]:
+def comment_warnings(text: str, root: Node) -> Iterator[Finding]:
     """Warn of unquoted values that a `#` cuts short, as in `Fixes #12`."""
     for field, node in _scalars(root, None):
         if not node.style and node.text and re.match(r" #\S", text[node.end : node.end + 3]):

@@ -1,7 +1,6 @@
 """Diffs between commits, the staging area and the work tree, and git's text merge."""
 
 import re
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,6 +79,9 @@ def renames_in(repo: Repository, commit: str | None) -> dict[str, str]:
 
 def merge_text(repo: Repository, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
     """Merge three versions by line. Return the result and whether it has no conflicts."""
+    # Slow to import, and agent hooks import this module.
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
         versions = {"ours": ours, "base": base, "theirs": theirs}
         for name, data in versions.items():

@@ -33,7 +33,7 @@ def _is_ours(repo: Repository) -> bool:
         return False
 
 
-def clear_abandoned(repo: Repository) -> None:
+def remove_stale_index_lock(repo: Repository) -> None:
     if _is_ours(repo):
         (repo.git_dir / "index.lock").unlink(missing_ok=True)
     Intent(repo.git_dir, _LOCKING).withdraw()
@@ -43,7 +43,7 @@ def clear_abandoned(repo: Repository) -> None:
 def index_locked(repo: Repository) -> Iterator[None]:
     """Hold git's index.lock, marked as gitmem's."""
     lock, marked = repo.git_dir / "index.lock", Intent(repo.git_dir, _LOCKING).file
-    clear_abandoned(repo)
+    remove_stale_index_lock(repo)
     deadline = time.monotonic() + _TIMEOUT_SECONDS
     try:
         marked.parent.mkdir(parents=True, exist_ok=True)
@@ -58,7 +58,7 @@ def index_locked(repo: Repository) -> Iterator[None]:
         # without our files. So keep the lock until a running one has ended.
         command_in_progress(repo)
     finally:
-        clear_abandoned(repo)
+        remove_stale_index_lock(repo)
 
 
 @contextmanager
@@ -140,7 +140,7 @@ def logging_locks(
     repo: Repository, name: str, locks: Sequence[Path], value: str = ""
 ) -> Iterator[None]:
     """Log the locks that git is about to take. The log outlasts a failure: git may be killed."""
-    clear_left_locks(repo, name)
+    remove_stale_ref_locks(repo, name)
     intent = Intent(repo.common_dir, name)
     # On a full disk, let git fail and report it.
     with suppress(OSError):
@@ -150,7 +150,7 @@ def logging_locks(
     intent.withdraw()
 
 
-def clear_left_locks(repo: Repository, name: str) -> None:
+def remove_stale_ref_locks(repo: Repository, name: str) -> None:
     """Remove logged locks that appeared during the command, hold no other value, and persist."""
     intent = Intent(repo.common_dir, name)
     logged = intent.read()

@@ -63,7 +63,7 @@ def files_at(repo: Repository, commit: str, *paths: str) -> dict[str, TreeFile]:
 
 
 @contextmanager
-def program_reader(repo: Repository) -> Iterator[ObjectReader]:
+def open_cat_file(repo: Repository) -> Iterator[ObjectReader]:
     """Provide a function that reads objects by id through one `git cat-file` process."""
     with repo.start("cat-file", "--batch") as process:
         requests, replies = process.stdin, process.stdout
@@ -102,7 +102,7 @@ def tree_with(repo: Repository, commit: str | None, blobs: _Changes) -> str | No
 
     Only the folders on the way to the changed files are read.
     """
-    with program_reader(repo) as read, repo.start("mktree", "-z", "--missing", "--batch") as mktree:
+    with open_cat_file(repo) as read, repo.start("mktree", "-z", "--missing", "--batch") as mktree:
         requests, replies, errors = mktree.stdin, mktree.stdout, mktree.stderr
         assert requests and replies and errors
 

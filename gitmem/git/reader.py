@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from gitmem.git.history import files_changed_by
-from gitmem.git.objects import ObjectReader, TreeFile, files_at, program_reader
+from gitmem.git.objects import ObjectReader, TreeFile, files_at, open_cat_file
 from gitmem.git.repository import GitFailure, Repository
 
 # At run time pygit2 is imported inside functions: it is slow to load, and hooks do without it.
@@ -44,7 +44,7 @@ class Reader:
 
     def blob(self, oid: str) -> bytes:
         """Return a blob's content, or raise the error `missing_object`."""
-        self._cat_file = self._cat_file or self._resources.enter_context(program_reader(self._repo))
+        self._cat_file = self._cat_file or self._resources.enter_context(open_cat_file(self._repo))
         return self._cat_file(oid)
 
     def file(self, commit: str, path: str) -> bytes | None:

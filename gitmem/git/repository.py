@@ -64,7 +64,7 @@ class Repository:
     def __hash__(self) -> int:
         return hash(self.root)
 
-    def afresh(self) -> "Repository":
+    def with_fresh_config(self) -> "Repository":
         """Return a copy that will check git's configuration again."""
         fresh = object.__new__(Repository)
         vars(fresh).update({name: value for name, value in vars(self).items() if name != "config"})

@@ -27,7 +27,7 @@ _MOVES_HEAD = frozenset(
     ("commit", "merge", "pull", "rebase", "cherry-pick", "revert", "am", "checkout", "switch")
 )
 _RUNS_HOOKS = _MOVES_HEAD | {"push", "clone", "worktree", "receive-pack", "hook", "gc"}
-_PATIENCE_SECONDS = 2
+_WAIT_SECONDS = 2
 
 
 def operation_in_progress(repo: Repository) -> str | None:
@@ -102,7 +102,7 @@ def command_in_progress(repo: Repository) -> str | None:
     except (psutil.Error, OSError):
         # A sandbox may hide other processes.
         return None
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _WAIT_SECONDS
     while commands := list(filter(None, map(_git_command, running))):
         if time.monotonic() > deadline:
             return f"`git {commands[0]}` is running in this work tree"

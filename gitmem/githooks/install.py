@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.anchors.anchored_files import write_anchored_files
-from gitmem.filesystem.append_log import read_or_nothing
+from gitmem.filesystem.append_log import read_or_empty
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.git.repository import Repository
 from gitmem.model.schemas import bundled
@@ -68,7 +68,7 @@ def install_hooks(store: Store, *, merge_driver: bool = False) -> list[HookState
                 _add_line(_hook_file(folder, state.name), state.name)
         if merge_driver:
             repo.run("config", "merge.gitmem.driver", _DRIVER)
-            rules = read_or_nothing(attributes)
+            rules = read_or_empty(attributes)
             if _ATTRIBUTES not in rules:
                 write_atomically(attributes, _ATTRIBUTES + rules)
     write_anchored_files(store)
@@ -89,7 +89,7 @@ def uninstall_hooks(store: Store) -> list[HookState]:
         with suppress(OSError):
             scripts_folder(repo).rmdir()
         repo.ask("config", "--remove-section", "merge.gitmem")
-        rules = read_or_nothing(attributes)
+        rules = read_or_empty(attributes)
         if rules == _ATTRIBUTES:
             attributes.unlink()
         elif _ATTRIBUTES in rules:

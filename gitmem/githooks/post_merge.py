@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gitmem.anchors.anchored_files import write_anchored_files
-from gitmem.consolidation.conflicts import clashes
+from gitmem.consolidation.conflicts import find_conflicts
 from gitmem.git.diff import differences
 from gitmem.index.catalog import catalog_of
 from gitmem.index.listing import list_commit, list_work_tree
@@ -58,7 +58,7 @@ def report_incoming(store: Store) -> None:
         lines.append("  `gitmem recent` lists more.")
     added = [c.entry for c in changes if c.action == "added" and c.entry.status == "active"]
     known = _likely_to_clash(store, added)
-    for clash in list(clashes(added, known))[:_MAX_LISTED]:
+    for clash in list(find_conflicts(added, known))[:_MAX_LISTED]:
         verb = "may contradict" if clash.reason else "duplicates"
         lines.append(f"  {clash.new.id} {verb} {clash.other.id}; see `gitmem consolidate`.")
     store.reporter.notice("\n".join(lines))

@@ -25,10 +25,10 @@ def check_staged(store: Store) -> list[Finding]:
             findings += parse_config(config, layout.CONFIG)[1]
     entries = _anchored_entries(store, listing)
     if entries:
-        from gitmem.anchors.diff import made_stale
+        from gitmem.anchors.diff import stale_after_diff
 
         head = repo.head()
-        findings += made_stale(entries, Snapshot(repo, head) if head else None, staged, paths)
+        findings += stale_after_diff(entries, Snapshot(repo, head) if head else None, staged, paths)
     return findings
 
 

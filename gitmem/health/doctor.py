@@ -33,7 +33,7 @@ class Check:
 Verdict = tuple[str, str, str]
 
 
-def examine(store: Store) -> list[Check]:
+def run_checks(store: Store) -> list[Check]:
     checks: dict[str, Callable[[Store], Verdict]] = {
         "git": _git,
         "config": _config,

@@ -10,7 +10,7 @@ from gitmem.health.index_state import IndexState, index_state
 from gitmem.index.transaction import transaction
 from gitmem.model.dates import now, parse_date
 from gitmem.scoring.usage import open_usage
-from gitmem.scoring.wiki_score import material
+from gitmem.scoring.wiki_score import source_material
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 from gitmem.sync.events import unshared_events
@@ -72,7 +72,7 @@ def _count_active(store: Store, *, event_days: bool) -> tuple[Counter[str], set[
     days = {date(1970, 1, 1) + timedelta(days=day) for day in created}
     if event_days:
         days.update(map(date.fromisoformat, usage.days))
-    return types, material(usage) & active, days
+    return types, source_material(usage) & active, days
 
 
 def _streak(days: set[date]) -> int:

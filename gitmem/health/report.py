@@ -12,7 +12,7 @@ from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding
 from gitmem.promotion.block import room_for_lines, size_of
-from gitmem.promotion.plan import Site, plan
+from gitmem.promotion.plan import Instructions, plan
 from gitmem.review.verify import verify
 from gitmem.scoring.impact import STARTING_RANGE
 from gitmem.scoring.usage import open_usage
@@ -50,7 +50,7 @@ def health_report(store: Store) -> HealthReport:
     members: dict[str, str] = {}
     chosen, omitted = [], []
     try:
-        site = Site(store)
+        site = Instructions(store)
         members, selection = site.members, plan(site, {}).selection
         chosen, omitted = ([one.entry.id for one in group] for group in selection)
     except GitmemError as error:

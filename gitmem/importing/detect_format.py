@@ -51,7 +51,7 @@ def tool_of(record: Fields) -> str | None:
     return next(matches, None)
 
 
-def contents_of(path: str, data: bytes, format: str | None) -> Contents:
+def read_contents(path: str, data: bytes, format: str | None) -> Contents:
     """Decode and read a file. `path` is whole, with forward slashes, or empty for a stream."""
     text, encoding = decode(data, any_code_page=True)
     if not text or text.isspace():

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gitmem.importing.detect_format import Contents, contents_of, tool_of
+from gitmem.importing.detect_format import Contents, read_contents, tool_of
 from gitmem.importing.field_mapping import TEXT_NAMES, as_learning, redact_name
 from gitmem.importing.find_files import SourceFile
 from gitmem.importing.format_table import FORMATS
@@ -69,7 +69,7 @@ class DraftReader:
         if file.reason:
             raise NothingToImport(file.reason)
         repo = self._store.repo
-        contents = contents_of(file.path, file.read(), self._format)
+        contents = read_contents(file.path, file.read(), self._format)
         source = file.reference(repo)
         if contents.page:
             self.pages.append(new_page(*contents.page, source, file.last_changed(repo)))

@@ -11,7 +11,7 @@ from gitmem.importing.readers.record import Fields
 from gitmem.index.transaction import transaction
 from gitmem.learnings.results import Hit
 from gitmem.model.entry import EXPORT_FORMATS
-from gitmem.model.field_checks import field_order
+from gitmem.model.fields import FIELDS, HIDE_DEFAULT, with_flag
 from gitmem.model.findings import invalid
 from gitmem.model.secrets import redact
 from gitmem.scoring.usage import open_usage
@@ -19,10 +19,10 @@ from gitmem.search.filters import Filters, take_filters
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
-_DEFAULTS = {"importance": "medium", "promotion": "auto"}
+_DEFAULTS = {name: FIELDS[name].default for name in with_flag(HIDE_DEFAULT)}
 
 
-def widened(query: str, filters: Fields) -> Fields:
+def recall_arguments(query: str, filters: Fields) -> Fields:
     """Return recall's arguments for an export: by default the whole project, retired too."""
     defaults = {"limit": sys.maxsize, "status": "all", "tier": "project", "reviewed": False}
     given = {name: value for name, value in filters.items() if value not in (None, (), [])}
@@ -58,7 +58,7 @@ def _fields(hit: Hit, store: Store) -> Fields:
     if redact(text) != text:
         stored = parse_learning(store.read(hit.entry.path) or b"", hit.entry.path).values
         values["allowed_secrets"] = (stored or {}).get("allowed_secrets")
-    filled = (name for name in field_order() if values.get(name))
+    filled = (name for name in FIELDS if values.get(name))
     return {name: values[name] for name in filled if values[name] != _DEFAULTS.get(name)}
 
 

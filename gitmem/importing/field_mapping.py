@@ -11,25 +11,18 @@ from gitmem.importing.summaries import split_summary, truncate_summary
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import IMPORTANCES, LESSON_FIELDS, SOURCE_TYPES, TYPES
-from gitmem.model.field_checks import field_order
+from gitmem.model.fields import FIELDS
 from gitmem.model.findings import invalid
 from gitmem.model.ids import is_id
 from gitmem.model.normalize import canonical_name, split_list
 from gitmem.model.secrets import redact
 
-ALIASES = {
-    "summary": ("title", "subject", "headline"),
-    "content": (
-        *("note", "text", "body", "description", "details", "learning", "rule", "memory"),
-        *("notes", "insight", "rationale"),
-    ),
-    "type": ("event_type", "kind"),
-    "created": ("date", "created_at", "recorded_at", "timestamp", "created_date", "created_on"),
-    "tags": ("labels", "tag", "topics"),
-    "files": ("file_pattern", "globs", "paths", "file"),
-    "source_ref": ("source", "url"),
-    "importance": ("priority",),
-}
+ALIASES = {name: field.aliases for name, field in FIELDS.items() if field.aliases}
+# Text that is to be split into a summary and a detail.
+ALIASES["content"] = (
+    *("note", "text", "body", "description", "details", "learning", "rule", "memory"),
+    *("notes", "insight", "rationale"),
+)
 TEXT_NAMES = ("summary", "content", *ALIASES["summary"], *ALIASES["content"])
 _IMPORTANCE_BY_WORD = {"critical": "high", "urgent": "high", "normal": "medium", "minor": "low"}
 _STATUS_BY_WORD = {
@@ -57,7 +50,7 @@ _TYPE_BY_WORD |= {kind: kind for kind in TYPES}
 @cache
 def known_names() -> frozenset[str]:
     """Return every name that a learning's field may have in an imported record."""
-    return frozenset((*field_order(), "content", *LESSON_FIELDS)).union(*ALIASES.values())
+    return frozenset((*FIELDS, "content", *LESSON_FIELDS)).union(*ALIASES.values())
 
 
 @lru_cache(maxsize=1024)
@@ -95,7 +88,7 @@ def as_learning(record: Mapping[str, Any], source: str) -> tuple[dict[str, Any],
         fields.setdefault("source_ref", source)
     if "created" in fields:
         fields["imported"] = iso(now())
-    known = field_order()
+    known = FIELDS
     unknown = [name for name in fields if name not in known]
     if isinstance(fields.get("lesson"), dict):
         inner = map(canonical_name, fields["lesson"])

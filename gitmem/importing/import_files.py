@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from gitmem.importing.detect_format import contents_of
+from gitmem.importing.detect_format import read_contents
 from gitmem.importing.drafts import DraftReader, ImportedFile
 from gitmem.importing.find_files import Source, find_files, usual_paths_in
 from gitmem.importing.format_table import FORMATS
@@ -90,7 +90,7 @@ def importable(store: Store) -> list[str]:
 def _holds_something(path: Path) -> bool:
     for file in find_files([path]):
         with suppress(NothingToImport, GitmemError):
-            if not file.reason and contents_of(file.path, file.read(), None):
+            if not file.reason and read_contents(file.path, file.read(), None):
                 return True
     return False
 

@@ -107,7 +107,7 @@ def refreshed(root: Path, known: StatCache, written: Collection[str] | None = No
                 visit(path)
             continue
         for item in _list_folder(f"{root}/{folder}"):
-            is_other_tools = folder == layout.LEARNINGS and layout.is_other_tools(item.name)
+            is_other_tools = folder == layout.LEARNINGS and layout.belongs_to_trw(item.name)
             if not item.name.startswith(".") and not is_other_tools:
                 visit(f"{folder}/{item.name}", item)
     return _pack(found)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gitmem.anchors.anchored_files import write_anchored_files
-from gitmem.formats.learning_file import audited_values, edit_learning, parse_learning
+from gitmem.formats.learning_file import edit_learning, parse_learning, valid_values
 from gitmem.learnings.learn import Destination, change_of
 from gitmem.learnings.update import current_content
 from gitmem.model.entry import MemoryEntry, entry_from
@@ -80,7 +80,7 @@ def _edited(store: Store, edit: Edit, destination: Destination) -> _File:
     if values and not destination.branch and entry_from(values, path) != edit.entry:
         raise _Outdated(_CHANGED)
     after = edit_learning(before, edit.fields)
-    audited_values(after, path)
+    valid_values(after, path)
     return _File(path, before, after)
 
 

@@ -9,7 +9,7 @@ from gitmem.anchors.staleness import Staleness
 from gitmem.index.listing import commit_of
 from gitmem.learnings.results import Hit
 from gitmem.learnings.reviewed import unchanged_in_commit
-from gitmem.model.event import AGAINST, PLACED
+from gitmem.model.event import NEGATIVE, PROMOTION_KINDS
 from gitmem.scoring.impact import STARTING_RANGE, impact_tier
 from gitmem.scoring.usage import Usage
 from gitmem.search.filters import Filters
@@ -104,7 +104,7 @@ def _to_hit(
     if filters.impact_tiers and impact_tier(score.impact, usage.config) not in filters.impact_tiers:
         return None
     nudge = 0.0 if match.score is None else _nudge(score.impact)
-    uses = [event for event, _ in score.course if event.kind not in (*PLACED, *AGAINST)]
+    uses = [event for event, _ in score.course if event.kind not in (*PROMOTION_KINDS, *NEGATIVE)]
     hit = Hit(
         entry=entry,
         relevance=match.relevance,

@@ -18,9 +18,9 @@ from gitmem.model.findings import Finding, raise_errors
 from gitmem.model.ids import id_from_path, id_in_name
 from gitmem.store import layout
 from gitmem.store.changes import Change
-from gitmem.store.paths import from_root
-from gitmem.store.pending import forget_pending, read_pending, states_of, uncommitted
-from gitmem.store.save import audit_changes, commit_changes, obstacle, restore
+from gitmem.store.paths import path_from_root
+from gitmem.store.pending import pending_states, read_pending, remove_pending, uncommitted
+from gitmem.store.save import audit_changes, commit_blocker, commit_changes, restore
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
@@ -34,7 +34,7 @@ def commit(store: Store, references: Sequence[str], *, everything: bool) -> File
         changes |= {change.path: change for change in _validated(store, fresh)}
         if not changes:
             return FilesResult(reason="there was nothing to commit")
-        if reason := obstacle(store, list(changes)):
+        if reason := commit_blocker(store, list(changes)):
             hint = "The files are kept. Run `gitmem commit` again once that has changed."
             raise GitmemError("unsafe_state", f"nothing was committed: {reason}", hint)
         saved = commit_changes(store, list(changes.values()))
@@ -52,7 +52,7 @@ def _pending(store: Store) -> list[Change]:
     items = read_pending(store)
     branch = store.repo.branch()
     due, dropped = [], []
-    for item, state in zip(items, states_of(store, items), strict=True):
+    for item, state in zip(items, pending_states(store, items), strict=True):
         change = item.change
         if state in ("undone", "discarded"):
             if branch is None or item.branch not in (branch, None):
@@ -65,12 +65,12 @@ def _pending(store: Store) -> list[Change]:
             dropped.append(change.path)
         if state == "edited":
             store.reporter.notice(f"{change.path} was edited by hand. Commit it by name.")
-    forget_pending(store, dropped)
+    remove_pending(store, dropped)
     return due
 
 
 def _paths_of(store: Store, references: Sequence[str]) -> list[str]:
-    paths = [from_root(store.repo, reference) for reference in references]
+    paths = [path_from_root(store.repo, reference) for reference in references]
     changed = set(changed_learnings(store)) if paths else set()
     ids = [path for path in paths if path not in changed]
     found = [read_entry(store, id).path for id in ids]

@@ -13,7 +13,7 @@ from gitmem.learnings.results import Hit
 from gitmem.model.errors import GitmemError
 from gitmem.model.globs import covers
 from gitmem.scoring.usage import Usage, open_usage
-from gitmem.scoring.wiki_score import material
+from gitmem.scoring.wiki_score import source_material
 from gitmem.search.embedding.settings import embedder_if_working, report_fallback
 from gitmem.search.filters import Filters, admitted, attached
 from gitmem.store.store import Store
@@ -148,7 +148,7 @@ def _passing_filters(store: Store, usage: Usage, filters: Filters) -> set[int]:
     documents = admitted(usage.catalog, filters)
     if "wiki" in filters.types and store.tier == "project":
         # The wiki's source material counts as type wiki, whatever its own type is.
-        documents |= material(usage) & admitted(usage.catalog, replace(filters, types=[]))
+        documents |= source_material(usage) & admitted(usage.catalog, replace(filters, types=[]))
     return documents
 
 

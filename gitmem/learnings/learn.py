@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from gitmem.anchors.anchored_files import write_anchored_files
-from gitmem.anchors.create import with_made_anchors
+from gitmem.anchors.create import fingerprint_anchors
 from gitmem.formats.learning_file import render_learning
 from gitmem.git.commit import check_new_branch
 from gitmem.index.catalog import read_entries
@@ -34,7 +34,7 @@ from gitmem.search.filters import Filters
 from gitmem.search.update import update_indexes
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
-from gitmem.store.paths import from_root
+from gitmem.store.paths import path_from_root
 from gitmem.store.permissions import Rights
 from gitmem.store.save import propose, restore_undone, save
 from gitmem.store.store import Store
@@ -89,7 +89,7 @@ def learn(
     check_scope(scope)
     if project.rights.token:
         fields, scope = _within_rights(project.rights, fields, scope)
-    fields = with_made_anchors(project, with_rooted_files(project, fields))
+    fields = fingerprint_anchors(project, with_rooted_files(project, fields))
     new = draft(project, fields, allow_secret=allow_secret)
     proposing = scope == "auto" and destination.branch is not None
     store, why = choose_tier(project, new.entry, "project" if proposing else scope)
@@ -184,7 +184,7 @@ def with_rooted_files(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]
     if joined := next(filter(looks_like_several, patterns), None):
         glob = one_line(joined, 60)
         store.reporter.notice(f"{glob!r} is one glob, commas and all. Give several one by one.")
-    return {**fields, "files": [from_root(store.repo, pattern) for pattern in patterns]}
+    return {**fields, "files": [path_from_root(store.repo, pattern) for pattern in patterns]}
 
 
 def _within_rights(

@@ -10,7 +10,7 @@ from gitmem.learnings.results import Hit, corrected_words
 from gitmem.model.entry import patterns_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
-from gitmem.scoring.follow_up_commits import watch
+from gitmem.scoring.follow_up_commits import watch_commits
 from gitmem.scoring.record_events import record_shown
 from gitmem.search.filters import Filters, take_filters
 from gitmem.store.paths import existing_path
@@ -91,14 +91,14 @@ def mark_shown(
         record_shown(store, [entry.id for entry in own], kind)
         if kind == "recalled" and store.tier == "project" and own:
             with suppress(OSError, GitmemError):
-                watch(store, {entry.id: patterns_of(entry) for entry in own})
+                watch_commits(store, {entry.id: patterns_of(entry) for entry in own})
 
 
 def note_seen(project: Store, hits: Sequence[Hit]) -> None:
     """Note that this session saw the hits, so that learning them again is no rediscovery."""
     if hits:
         with suppress(OSError):
-            project.session.note("seen", [hit.entry.id for hit in hits])
+            project.session.log("seen", [hit.entry.id for hit in hits])
 
 
 def look_up(project: Store, reference: str, at: str | None) -> Hit:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from gitmem.anchors.create import with_made_anchors
-from gitmem.formats.learning_file import audited_values, edit_learning
-from gitmem.git.objects import files_at, program_reader
+from gitmem.anchors.create import fingerprint_anchors
+from gitmem.formats.learning_file import edit_learning, valid_values
+from gitmem.git.objects import files_at, open_cat_file
 from gitmem.index.catalog import open_catalog, read_entries, read_entry
 from gitmem.index.transaction import transaction
 from gitmem.learnings.choose_tier import check_scope
@@ -34,8 +34,8 @@ from gitmem.scoring.usage import read_score
 from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.changes import Saved
-from gitmem.store.pending import forget_pending
-from gitmem.store.save import commit_changes, obstacle, proposal_base
+from gitmem.store.pending import remove_pending
+from gitmem.store.save import commit_blocker, commit_changes, proposal_base
 from gitmem.store.store import Store
 from gitmem.store.tiers import tier_to_write
 from gitmem.store.write_lock import write_lock
@@ -59,7 +59,7 @@ def update_anywhere(
         message = f"{reference} is from the source {source.source}, which is read-only here"
         raise GitmemError("read_only", message, "Change it in its own repository.")
     check_field_names(wanted, _EDITABLE)
-    wanted = with_made_anchors(project, with_rooted_files(project, wanted))
+    wanted = fingerprint_anchors(project, with_rooted_files(project, wanted))
     edit = partial(update, allow_secret=allow_secret)
     if scope in (None, source.tier):
         return edit(source, reference, wanted, destination, expect=expect)
@@ -73,7 +73,7 @@ def update_anywhere(
         newer = wanted.get("superseded_by")
         successor = read_entry(target, str(newer)).id if newer else None
         data = current_content(source, old.path, Destination())
-        values = audited_values(data, old.path, audit=False)
+        values = valid_values(data, old.path, audit=False)
         accept_fields(_applied(source, values, wanted, successor), allow_secret=allow_secret)
         moved = _move(source, target, reference, destination)
         return edit(target, moved.id, wanted, destination)
@@ -98,7 +98,7 @@ def update(
         path, successor = _resolve(store, reference, wanted)
         destination.prepare(store, path)
         data = current_content(store, path, destination)
-        old = audited_values(data, path, audit=False)
+        old = valid_values(data, path, audit=False)
         _check_version(entry_from(old, path), expect)
         new = accept_fields(_applied(store, old, wanted, successor), allow_secret=allow_secret)
         entry = entry_from(new, path)
@@ -106,7 +106,7 @@ def update(
         changes = _differences(old, new)
         if changes:
             edited = Draft(entry, edit_learning(data, changes))
-            audited_values(edited.data, path)
+            valid_values(edited.data, path)
             retiring = entry.status != "active" and "status" in changes
             saved = store_drafts(store, [edited], "retire" if retiring else "update", destination)
     if changes:
@@ -148,7 +148,7 @@ def current_content(store: Store, path: str, destination: Destination) -> bytes:
     base = proposal_base(store) if destination.branch is not None else None
     file = files_at(store.repo, base, path).get(path) if base else None
     if file:
-        with program_reader(store.repo) as read:
+        with open_cat_file(store.repo) as read:
             return read(file.oid)
     data = store.read(path)
     if data is None:
@@ -211,7 +211,7 @@ def _move(source: Store, target: Store, reference: str, destination: Destination
     old = read_entry(source, reference)
     path = layout.learning_path(old.id, redact(old.summary))
     data = edit_learning(source.read(old.path) or b"", {"id": old.id}, target.schema_link(path))
-    new = entry_from(audited_values(data, old.path), path)
+    new = entry_from(valid_values(data, old.path), path)
     moved = Draft(new, data)
     with write_lock(target):
         there = read_entries(target)
@@ -230,10 +230,12 @@ def _move(source: Store, target: Store, reference: str, destination: Destination
 def _remove(store: Store, entry: MemoryEntry, *, commit: bool) -> None:
     with write_lock(store):
         store.delete(entry.path)
-        forget_pending(store, [entry.path])
+        remove_pending(store, [entry.path])
         made, head = None, store.repo.head()
         if head and files_at(store.repo, head, entry.path):
-            now = commit and store.config.commit == "now" and not obstacle(store, [entry.path])
+            now = (
+                commit and store.config.commit == "now" and not commit_blocker(store, [entry.path])
+            )
             made = commit_changes(store, [change_of(entry, "remove")]).commit if now else None
             outcome = f"as {made[:7]}" if made else "by `gitmem commit --all`"
             store.reporter.notice(f"Its removal from the {store.tier} tier is committed {outcome}.")

@@ -12,7 +12,7 @@ from typing import Any
 from gitmem.formats.config_file import parse_config
 from gitmem.formats.learning_file import ParsedFile, edit_learning, parse_learning
 from gitmem.git.history import file_history
-from gitmem.git.objects import program_reader
+from gitmem.git.objects import open_cat_file
 from gitmem.git.worktree import staged_files
 from gitmem.index.listing import Listing, list_staged, list_work_tree
 from gitmem.model import limits
@@ -163,7 +163,7 @@ def _config_bytes(store: Store, staged: bool) -> bytes | None:
     file = staged_files(store.repo, layout.CONFIG).get(layout.CONFIG)
     if file is None:
         return None
-    with program_reader(store.repo) as read:
+    with open_cat_file(store.repo) as read:
         return read(file.oid)
 
 

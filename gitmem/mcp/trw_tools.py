@@ -7,8 +7,8 @@ from typing import Any
 
 from gitmem import GitmemError, Lesson
 from gitmem.api import serialize
-from gitmem.api.operation import one_read
-from gitmem.api.related import companions
+from gitmem.api.operation import batch_reads
+from gitmem.api.related import related_notes_and_pages
 from gitmem.mcp import replies
 from gitmem.mcp.replies import drop_empty
 from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, TEXTS, Call, Reply, described, one_of, tool
@@ -78,9 +78,9 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     query = "" if query.strip() == "*" else query
     names = {"max_results": "limit", "include_tiers": "tier"}
     options = {names.get(name, name): value for name, value in filters.items() if value}
-    with one_read(call.memory, "recall") as memory:
+    with batch_reads(call.memory, "recall") as memory:
         data, hits = replies.recall(call._replace(memory=memory), query, options)
-        notes, pages = companions(memory, query, options, hits)
+        notes, pages = related_notes_and_pages(memory, query, options, hits)
     if notes:
         data |= replies.list_reply(list(map(serialize.note_json, notes)), "notes")
     if pages:

@@ -27,14 +27,10 @@ LESSON_CATEGORIES = (
     "communication",
     "project_specific",
 )
-IMPORT_FORMATS = (
-    *("markdown", "note", "rules", "claude-memory", "adr", "solution", "ciri", "wiki"),
-    *("trw", "mulch", "tx", "json", "jsonl", "yaml", "csv"),
-)
 EXPORT_FORMATS = ("jsonl", "markdown", "csv")
 TIERS = ("project", "user", "session")
 IMPACT_TIERS = ("high", "medium", "low")
-UNSAID = tuple((name, FIELDS[name].default) for name in with_flag(HIDE_DEFAULT))
+HIDDEN_DEFAULTS = tuple((name, FIELDS[name].default) for name in with_flag(HIDE_DEFAULT))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,11 +18,11 @@ SHOWN = ("recalled", "surfaced")
 WEAK = ("followed", "rediscovered", "unblocked")
 FEEDBACK = ("helpful", "unhelpful")
 COMMITTED = ("applied", "reverted")
-PLACED = ("promoted", "demoted")
-FROM_MESSAGES = (*COMMITTED, *PLACED)
-FOR = ("helpful", "applied", "delivered")
-AGAINST = ("unhelpful", "reverted")
-KINDS = (*SHOWN, *WEAK, *FEEDBACK, *COMMITTED, "delivered", *PLACED)
+PROMOTION_KINDS = ("promoted", "demoted")
+FROM_MESSAGES = (*COMMITTED, *PROMOTION_KINDS)
+POSITIVE = ("helpful", "applied", "delivered")
+NEGATIVE = ("unhelpful", "reverted")
+KINDS = (*SHOWN, *WEAK, *FEEDBACK, *COMMITTED, "delivered", *PROMOTION_KINDS)
 
 # Mirrors schema/event.schema.json: jsonschema is too slow to load on every recall.
 _FORM = re.compile(

@@ -8,7 +8,7 @@ from typing import Any
 from gitmem.model.anchor import leaves_repository
 from gitmem.model.dates import DATE_HINT, iso, parse_date
 from gitmem.model.entry import Lesson
-from gitmem.model.fields import FIELDS, TIME_FIELDS, of_kind
+from gitmem.model.fields import TIME_FIELDS, of_kind
 from gitmem.model.findings import Finding, raise_errors
 from gitmem.model.globs import pattern_error
 from gitmem.model.ids import id_prefix, is_id
@@ -18,10 +18,6 @@ from gitmem.model.secrets import Secret, find_secrets, redact
 from gitmem.model.text import one_line
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-
-
-def field_order() -> list[str]:
-    return list(FIELDS)
 
 
 def check_fields(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[Finding]]:

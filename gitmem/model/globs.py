@@ -64,7 +64,7 @@ def looks_like_several(pattern: str) -> bool:
     return sum("*" in part for part in parts) > 1
 
 
-def closeness(pattern: str, path: str) -> int:
+def match_length(pattern: str, path: str) -> int:
     """Return how many characters of the path the pattern spells out, or 0 if no match."""
     if not matches(pattern, path):
         return 0
@@ -81,13 +81,13 @@ def longest_literal(pattern: str) -> str:
     return max((part for chunk in chunks for part in chunk.split("/")), key=len)
 
 
-def translations_of(patterns: Iterable[str]) -> dict[str, list[str]]:
+def regexes_of(patterns: Iterable[str]) -> dict[str, list[str]]:
     """Return the patterns' regexes for caching, so that a later process can skip pathspec."""
     keys = {p for pattern in patterns for p in (pattern, pattern.removeprefix("!"))}
     return {key: _translate(key) for key in (normalize("NFC", p).removeprefix("./") for p in keys)}
 
 
-def use_translations(translations: Mapping[str, list[str]]) -> None:
+def preload_regexes(translations: Mapping[str, list[str]]) -> None:
     _TRANSLATIONS.update(translations)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from gitmem.model.text import escaped
+from gitmem.model.text import escape_controls
 
 T = TypeVar("T")
 NoticeHandler = Callable[[str], None]
@@ -22,7 +22,7 @@ class Reporter:
         """Send a message once per operation, escaped so that it is safe to print."""
         if message not in self._sent:
             self._sent.add(message)
-            self._on_notice(escaped(message))
+            self._on_notice(escape_controls(message))
 
     def progress(self, label: str, done: int, total: int) -> None:
         if self._on_progress:

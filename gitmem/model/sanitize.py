@@ -5,7 +5,7 @@ import re
 from gitmem.model.secrets import redact
 
 
-def as_data(text: str) -> str:
+def sanitize_for_model(text: str) -> str:
     """Remove secrets and invisible characters, and escape tags that could close a wrapper."""
     text = "\n".join(text.splitlines())
     if not text.replace("\n", "").isprintable():

@@ -27,12 +27,12 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f"Did you mean {close[0]}? " if close and len(word) > 2 else ""
 
 
-def beyond_summary(summary: str, detail: str) -> str:
+def detail_start(summary: str, detail: str) -> str:
     """Return the start of a detail as one line, without a leading copy of the summary."""
     return one_line(detail[: len(summary) + 1000]).removeprefix(one_line(summary)).strip()
 
 
-def escaped(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Escape control characters that could move the cursor, set a title or reverse a line."""
     controls = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
     return re.sub(controls, lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -13,14 +13,14 @@ from gitmem.git.worktree import sparse_files
 from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model import limits
 from gitmem.model.errors import GitmemError
-from gitmem.model.sanitize import as_data
+from gitmem.model.sanitize import sanitize_for_model
 from gitmem.model.text import one_line
 from gitmem.store import layout
 from gitmem.store.store import Store
 from gitmem.store.tiers import user_folder, uses_user_tier
 
-FIRST = "AGENT"
-MOST_LINES = 200
+MAIN_NOTE = "AGENT"
+MAX_LINES = 200
 SCAN_START, SCAN_END = "<!-- gitmem:scan:start -->", "<!-- gitmem:scan:end -->"
 _ORDER = ("agent", "architecture", "conventions", "domain", "workflows")
 _MAX_NOTES = 500
@@ -65,7 +65,7 @@ def without_comments(text: str) -> str:
 
 def cleaned(note: Note, text: str) -> Note:
     """Return the note with this text, made safe for an agent and without comments."""
-    return replace(note, text=as_data(without_comments(text)).strip())
+    return replace(note, text=sanitize_for_model(without_comments(text)).strip())
 
 
 def quoted(note: Note, text: str, labels: list[str]) -> str:
@@ -76,7 +76,7 @@ def quoted(note: Note, text: str, labels: list[str]) -> str:
         labels = ["the user's own", *labels]
     label = f" [{', '.join(labels)}]" if labels else ""
     lines = (f"> {line}" for line in text.splitlines() if line.strip())
-    return "\n".join([f"Note {one_line(as_data(note.name))}.md{label}:", *lines])
+    return "\n".join([f"Note {one_line(sanitize_for_model(note.name))}.md{label}:", *lines])
 
 
 def with_scanned_replaced(text: str, replacement: Callable[[str], str]) -> str:
@@ -166,7 +166,7 @@ def _stem_of(path: str) -> str:
 
 
 def _name_of(path: str) -> str:
-    return FIRST if _stem_of(path).upper() == FIRST else _stem_of(path)
+    return MAIN_NOTE if _stem_of(path).upper() == MAIN_NOTE else _stem_of(path)
 
 
 def _sort_key(path: str) -> tuple[int, str, str]:

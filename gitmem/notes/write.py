@@ -11,7 +11,7 @@ from gitmem.model import limits
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
 from gitmem.model.text import one_line
-from gitmem.notes.read import FIRST, MOST_LINES, note_paths, path_named, with_scanned_replaced
+from gitmem.notes.read import MAIN_NOTE, MAX_LINES, note_paths, path_named, with_scanned_replaced
 from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.save import edited_by_hand, save
@@ -53,8 +53,8 @@ def write_note(
             raise GitmemError("uncommitted", message, "Add to the note, or edit the file itself.")
         change = Change(path=path, action="update", summary=f"the workspace note {name}")
         saved = save(store, [change], {path: data}, commit=True)
-    if new.count("\n") > MOST_LINES:
-        project.reporter.notice(f"{path} is over {MOST_LINES} lines. Shorter notes fit a briefing.")
+    if new.count("\n") > MAX_LINES:
+        project.reporter.notice(f"{path} is over {MAX_LINES} lines. Shorter notes fit a briefing.")
     return FilesResult(paths=(path,), **asdict(saved))
 
 
@@ -62,7 +62,7 @@ def _new_path(name: str) -> str:
     if not re.fullmatch(r"\w[\w. -]{0,63}", name) or _RESERVED_ON_WINDOWS.match(name):
         hint = "Name a topic in letters, digits and hyphens, such as architecture."
         raise invalid("schema", f"{one_line(name, 40)!r} is not allowed", hint, field="name")
-    return f"{layout.WORKSPACE}/{FIRST if name.upper() == FIRST else name}.md"
+    return f"{layout.WORKSPACE}/{MAIN_NOTE if name.upper() == MAIN_NOTE else name}.md"
 
 
 def _validate(name: str, text: str) -> None:

@@ -50,7 +50,7 @@ class Block(NamedTuple):
     end: int
     line: int
     content: str
-    seal: str | None
+    checksum: str | None
 
     @property
     def items(self) -> dict[str, str]:
@@ -59,10 +59,10 @@ class Block(NamedTuple):
 
     @property
     def is_edited(self) -> bool:
-        preamble = essence(_ITEM.split(self.content)[0])
-        if preamble not in ("", essence("\n".join(_INTRODUCTION))):
+        preamble = normalize(_ITEM.split(self.content)[0])
+        if preamble not in ("", normalize("\n".join(_INTRODUCTION))):
             return True
-        return bool(self.content.strip()) and self.seal != seal_of(self.content)
+        return bool(self.content.strip()) and self.checksum != checksum_of(self.content)
 
 
 class Content(NamedTuple):
@@ -73,7 +73,7 @@ class Content(NamedTuple):
     scoped: bool = False
 
 
-def essence(text: str) -> str:
+def normalize(text: str) -> str:
     """Normalise the wrapping, escapes and emphasis that a Markdown formatter may change."""
     pieces = re.sub(r"(?m)^[*+] ", "- ", text).split("`")
     pieces[::2] = (re.sub(r"\\(?=[\W_])", "", prose).replace("*", "_") for prose in pieces[::2])
@@ -129,7 +129,7 @@ def with_lines(text: str, block: Block | None, lines: Sequence[str]) -> str:
     if block is None:
         ends_a_line = text.endswith("\n") or not text
         return text + (newline + new + newline if ends_a_line else newline * 2 + new)
-    if essence(text[block.start : block.end]) == essence(new):
+    if normalize(text[block.start : block.end]) == normalize(new):
         return text
     return text[: block.start] + new + text[block.end :]
 
@@ -172,11 +172,11 @@ def _without_block(text: str, block: Block) -> str:
 def _block_lines(content: Content) -> list[str]:
     body = [*(() if content.scoped else _INTRODUCTION), *(content.lines or ())]
     gap = [""] if content.lines or not body else []
-    return [START, "", *body, *gap, _CHECKSUM_LINE.format(seal_of("\n".join(body))), END]
+    return [START, "", *body, *gap, _CHECKSUM_LINE.format(checksum_of("\n".join(body))), END]
 
 
-def seal_of(content: str) -> str:
-    return hashlib.sha256(essence(content).encode("utf-8", "replace")).hexdigest()[:8]
+def checksum_of(content: str) -> str:
+    return hashlib.sha256(normalize(content).encode("utf-8", "replace")).hexdigest()[:8]
 
 
 def locate_block(text: str, path: str, kind: BlockKind = _PROMOTED) -> Block | None:

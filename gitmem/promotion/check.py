@@ -10,9 +10,9 @@ from gitmem.learnings.validate import Validation
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding, InvalidInput
-from gitmem.promotion.block import Block, Content, essence, find_block, front_matter_of
+from gitmem.promotion.block import Block, Content, find_block, front_matter_of, normalize
 from gitmem.promotion.lines import line_of
-from gitmem.promotion.plan import Site
+from gitmem.promotion.plan import Instructions
 from gitmem.promotion.scoped_rules import scoped_front_matter
 from gitmem.store.store import Store
 
@@ -21,10 +21,10 @@ _HINT = "`gitmem promote` writes the block again."
 
 def check_blocks(store: Store) -> Validation:
     """Check every block. Scores are not checked, since they change without any edit."""
-    site = Site(store)
+    site = Instructions(store)
     blocks = {}
     findings: list[Finding] = []
-    for path in site.holders:
+    for path in site.managed:
         try:
             block = find_block(site.files.read(path), path)
             if block:
@@ -40,20 +40,20 @@ def check_blocks(store: Store) -> Validation:
 
 
 def check_hand_edits(
-    site: Site, wanted: Mapping[str, Content], *, force: bool, dry_run: bool
+    site: Instructions, wanted: Mapping[str, Content], *, force: bool, dry_run: bool
 ) -> Iterator[str]:
     """Yield a warning for each hand-edited block. Raise if an uncommitted edit would be lost."""
     repo = site.store.repo
-    present = [path for path in site.holders if site.files.read(path) is not None]
+    present = [path for path in site.managed if site.files.read(path) is not None]
     staged = {} if site.base or not present else staged_files(repo, *present)
     for path in present:
-        committed = _generated_part(site.committed.read(path), path, site.holders[path])
+        committed = _generated_part(site.committed.read(path), path, site.managed[path])
         versions = [site.files.read(path)]
         if path in staged:
             versions.append(read_as_text(repo, path, staged[path].oid))
         edits = []
         for data in versions:
-            front, content = _generated_part(data, path, site.holders[path])
+            front, content = _generated_part(data, path, site.managed[path])
             expected = (committed[0] or front, wanted[path].front_matter.split())
             block = find_block(data, path)
             if block and (block.is_edited or front not in expected):
@@ -72,11 +72,11 @@ def _generated_part(data: bytes | None, path: str, content: Content) -> tuple[li
     """Return the front matter and the block that gitmem wrote in a file, normalised."""
     block = find_block(data, path)
     front = front_matter_of(data or b"", path).split() if content.scoped else []
-    return front, essence(block.content) if block else ""
+    return front, normalize(block.content) if block else ""
 
 
 def _findings(
-    site: Site, path: str, block: Block, entries: dict[str, MemoryEntry]
+    site: Instructions, path: str, block: Block, entries: dict[str, MemoryEntry]
 ) -> Iterator[Finding]:
     def finding(kind: str, message: str, id: str | None = None) -> Finding:
         return Finding(kind=kind, message=message, id=id, path=path, line=block.line, hint=_HINT)
@@ -94,11 +94,11 @@ def _findings(
             yield finding("changed_learning", f"{id} differs from what is promoted here", id)
 
 
-def _is_current(site: Site, path: str, line: str, entry: MemoryEntry) -> bool:
+def _is_current(site: Instructions, path: str, line: str, entry: MemoryEntry) -> bool:
     """Return whether a learning's line and rule are what promotion would write now."""
-    scoped = site.holders[path].scoped
+    scoped = site.managed[path].scoped
     expected = line_of(entry, with_files=not scoped)
-    if essence(line.partition(":")[2]) != essence(expected.partition(":")[2]):
+    if normalize(line.partition(":")[2]) != normalize(expected.partition(":")[2]):
         return False
     front = front_matter_of(site.files.read(path) or b"", path).split()
     allowed = filter(None, (scoped_front_matter(client, entry.files) for client in all_clients()))

@@ -17,16 +17,18 @@ def line_of(entry: MemoryEntry, *, with_files: bool = True) -> str:
     if entry.lesson:
         labelled = {"When": entry.lesson.trigger, "Prevention": entry.lesson.prevention}
         parts += (f"{k}: {one_line(redact(v), _LESSON_WIDTH)}" for k, v in labelled.items() if v)
-    *first, last = (inert(part) for part in parts)
+    *first, last = (escape_line(part) for part in parts)
     text = " ".join([*(part if part[-1:] in ".!?…" else f"{part}." for part in first), last])
     globs = [glob for glob in entry.files if not glob.startswith("!")]
     if with_files and globs:
-        listed = [inert(f"`{one_line(g, 80).replace('`', '')}`") for g in globs[:_LISTED_GLOBS]]
+        listed = [
+            escape_line(f"`{one_line(g, 80).replace('`', '')}`") for g in globs[:_LISTED_GLOBS]
+        ]
         text += f" (in {', '.join(listed)}{', …' if len(globs) > _LISTED_GLOBS else ''})"
     return f"- {entry.id}{' (pinned)' if entry.promotion == 'pinned' else ''}: {text}"
 
 
-def inert(text: str) -> str:
+def escape_line(text: str) -> str:
     """Return text as one line of Markdown with no secrets, links, tags or @ imports."""
     visible = "".join(letter for letter in one_line(redact(text)) if letter.isprintable())
     pieces = _CODE_SPAN.split(visible)

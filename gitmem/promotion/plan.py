@@ -15,11 +15,11 @@ from gitmem.model.entry import MemoryEntry, entry_from
 from gitmem.model.findings import raise_errors
 from gitmem.promotion.block import Block, Content, find_block
 from gitmem.promotion.files import CommitFiles, Files, WorkFiles
-from gitmem.promotion.selection import Candidate, Selection, objection, select
+from gitmem.promotion.selection import Candidate, Selection, select, why_excluded
 from gitmem.promotion.targets import contents_for, find_targets, managed_files
 from gitmem.scoring.candidates import with_evidence
-from gitmem.scoring.event_list import evidence_in_words
-from gitmem.scoring.impact import most_without_evidence
+from gitmem.scoring.event_list import describe_evidence
+from gitmem.scoring.impact import max_impact_if_unused
 from gitmem.scoring.trailers import trailer
 from gitmem.scoring.usage import open_usage
 from gitmem.store import layout
@@ -27,7 +27,7 @@ from gitmem.store.changes import Change
 from gitmem.store.store import Store
 
 
-class Site:
+class Instructions:
     """The instruction files and their blocks, in the work tree or in a proposal's `base`."""
 
     def __init__(self, store: Store, base: str | None = None) -> None:
@@ -36,10 +36,10 @@ class Site:
         self.committed = CommitFiles(store.repo, self.commit)
         self.files: Files = self.committed if base else WorkFiles(store.repo, self.committed)
         self.targets = find_targets(store, self.files)
-        self.holders = managed_files(self.files, self.targets)
+        self.managed = managed_files(self.files, self.targets)
         if not base:
             scoped = managed_files(self.committed, ()).items()
-            self.holders |= {path: content for path, content in scoped if content.scoped}
+            self.managed |= {path: content for path, content in scoped if content.scoped}
 
     def never_committed(self, paths: Sequence[str]) -> set[str]:
         """Return the paths that promotion changes only in the work tree, such as ignored files."""
@@ -56,13 +56,13 @@ class Site:
         return bool(found) and all(found)
 
     def _blocks(self, files: Files) -> dict[str, Block]:
-        found = {path: find_block(files.read(path), path) for path in self.holders}
+        found = {path: find_block(files.read(path), path) for path in self.managed}
         return {path: block for path, block in found.items() if block}
 
     @cached_property
     def members(self) -> dict[str, str]:
         """The block's line for each learning that is promoted now, by id."""
-        local = self.never_committed(list(self.holders))
+        local = self.never_committed(list(self.managed))
         blocks = [block for path, block in self._blocks(self.files).items() if path in local]
         blocks += [block for p, block in self._blocks(self.committed).items() if p not in local]
         return {id: line for block in blocks for id, line in block.items.items()}
@@ -80,7 +80,7 @@ class Plan(NamedTuple):
         return tuple(change.id for change in self.changes if change.action == action)
 
 
-def plan(site: Site, named: Mapping[str, MemoryEntry]) -> Plan:
+def plan(site: Instructions, named: Mapping[str, MemoryEntry]) -> Plan:
     """Plan a promotion. `named` are the learnings being pinned or kept out, as they will be."""
     candidates = _eligible(site, named)
     selection = select(candidates.values(), site.store.config)
@@ -90,13 +90,13 @@ def plan(site: Site, named: Mapping[str, MemoryEntry]) -> Plan:
     trailers = [trailer("promoted", id) for id in earned]
     trailers += [trailer("demoted", id) for id in site.members if id not in chosen]
     entries = [candidate.entry for candidate in selection.chosen]
-    contents = site.holders | contents_for(site.files, site.targets, entries)
+    contents = site.managed | contents_for(site.files, site.targets, entries)
     return Plan(selection, changes, trailers, contents)
 
 
 @transaction
 def _score_contenders(
-    store: Store, site: Site, named: Mapping[str, MemoryEntry]
+    store: Store, site: Instructions, named: Mapping[str, MemoryEntry]
 ) -> tuple[dict[str, Candidate], dict[str, str]]:
     """Return the learnings that could be in the block by id, and their files' blob ids by path."""
     usage, staleness = open_usage(store, site.base), Staleness(store, site.base)
@@ -107,7 +107,7 @@ def _score_contenders(
         # One that is no longer pinned has to earn its place like a newcomer.
         holds_place = _is_in_on_merit(site, entry.id) or entry.promotion == "pinned"
         candidate = Candidate(entry, score, in_block=holds_place and entry.id in members)
-        if objection(candidate, store.config):
+        if why_excluded(candidate, store.config):
             return candidate
         is_stale = staleness.is_stale(entry)
         return candidate._replace(stale=is_stale, redundant=site.has_original_of(entry))
@@ -115,18 +115,18 @@ def _score_contenders(
     raise_errors([fault for fault in map(catalog.fault, catalog.broken) if fault.id in members])
     found, blobs = {}, {}
     contenders = catalog.documents
-    if most_without_evidence(store.config) < store.config.promote_at:
+    if max_impact_if_unused(store.config) < store.config.promote_at:
         placed = catalog.having("promotion", "pinned") | catalog.having("id", *members)
         contenders = with_evidence(usage) | placed
     for document in sorted(contenders, key=catalog.path):
         candidate = score_entry(catalog.entry(document))
-        if candidate.entry.id in members or not objection(candidate, store.config):
+        if candidate.entry.id in members or not why_excluded(candidate, store.config):
             found[candidate.entry.id] = candidate
             blobs[candidate.entry.path] = catalog.blob(document)
     return found | {id: score_entry(entry) for id, entry in named.items()}, blobs
 
 
-def _eligible(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candidate]:
+def _eligible(site: Instructions, named: Mapping[str, MemoryEntry]) -> dict[str, Candidate]:
     """Return the candidates by id. A newcomer must be on the default branch, or a committed pin."""
     store, members = site.store, site.members
     found, blobs = _score_contenders(store, site, named)
@@ -147,12 +147,12 @@ def _eligible(site: Site, named: Mapping[str, MemoryEntry]) -> dict[str, Candida
     return allowed
 
 
-def _is_in_on_merit(site: Site, id: str) -> bool:
+def _is_in_on_merit(site: Instructions, id: str) -> bool:
     """Return whether a learning is in the block now, and not because it is pinned."""
     return id in site.members and not site.members[id].partition(":")[0].endswith("(pinned)")
 
 
-def _with_committed_text(site: Site, entry: MemoryEntry) -> MemoryEntry:
+def _with_committed_text(site: Instructions, entry: MemoryEntry) -> MemoryEntry:
     """Return a learning with its committed text, so that the block leaks no uncommitted edit."""
     data = site.committed.read(entry.path) if site.store.config.commit != "never" else None
     values = data and parse_learning(data, entry.path).values
@@ -162,7 +162,7 @@ def _with_committed_text(site: Site, entry: MemoryEntry) -> MemoryEntry:
 
 
 def _changes(
-    site: Site,
+    site: Instructions,
     candidates: Mapping[str, Candidate],
     chosen: Mapping[str, Candidate],
     named: Mapping[str, MemoryEntry],
@@ -175,11 +175,11 @@ def _changes(
             continue
         if id not in chosen:
             action = "demote" if id in site.members else "keep out"
-            reason = objection(candidate, site.store.config) or "better ones fill the budget"
+            reason = why_excluded(candidate, site.store.config) or "better ones fill the budget"
             note = f"{reason.capitalize()}."
         elif id not in site.members or id in named:
             action = "pin" if id in site.members else "promote"
-            evidence = f"Impact {candidate.score.impact:.2f}: {evidence_in_words(candidate.score)}."
+            evidence = f"Impact {candidate.score.impact:.2f}: {describe_evidence(candidate.score)}."
             note = f"Pinned. {evidence}" if candidate.is_pinned else evidence
         else:
             continue

@@ -9,7 +9,7 @@ from functools import partial
 from gitmem.anchors.anchored_files import write_anchored_files
 from gitmem.clients import all_clients
 from gitmem.clients.base import AGENTS_MD
-from gitmem.formats.learning_file import audited_values, edit_learning
+from gitmem.formats.learning_file import edit_learning, valid_values
 from gitmem.git.commit import commit_paths
 from gitmem.git.patch import Patch
 from gitmem.learnings.find import find_by_id
@@ -22,13 +22,13 @@ from gitmem.model.errors import GitmemError
 from gitmem.promotion.block import END, START, with_content
 from gitmem.promotion.check import check_hand_edits
 from gitmem.promotion.files import WorkFiles
-from gitmem.promotion.plan import Plan, Site, plan
+from gitmem.promotion.plan import Instructions, Plan, plan
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
 from gitmem.store.commit_message import commit_message
-from gitmem.store.pending import forget_pending, uncommitted
-from gitmem.store.recovery import written_for_commit
-from gitmem.store.save import audit_changes, edited_by_hand, obstacle, proposal_base, propose
+from gitmem.store.pending import remove_pending, uncommitted
+from gitmem.store.recovery import write_with_rollback
+from gitmem.store.save import audit_changes, commit_blocker, edited_by_hand, proposal_base, propose
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
@@ -65,7 +65,7 @@ def promote(
     destination = Destination(branch=branch)
     destination.check(store)
     with nullcontext() if dry_run else write_lock(store):
-        site = Site(store, proposal_base(store) if branch else None)
+        site = Instructions(store, proposal_base(store) if branch else None)
         drafts = _with_promotion(site, references, promotion, destination)
         planned = plan(site, {entry.id: entry for entry, _ in drafts})
         _check_pins_fit(store, planned, drafts)
@@ -99,7 +99,7 @@ def promote(
 
 
 def _with_promotion(
-    site: Site, references: Sequence[str], promotion: str, destination: Destination
+    site: Instructions, references: Sequence[str], promotion: str, destination: Destination
 ) -> list[Draft]:
     """Return drafts of the named learnings with `promotion` set. Raise if one is ineligible."""
     store, drafts = site.store, {}
@@ -124,7 +124,7 @@ def _with_promotion(
         data = edit_learning(
             current_content(store, entry.path, destination), {"promotion": promotion}
         )
-        values = audited_values(data, entry.path)
+        values = valid_values(data, entry.path)
         drafts[entry.id] = Draft(entry_from(values, entry.path), data)
     return list(drafts.values())
 
@@ -139,7 +139,7 @@ def _check_pins_fit(store: Store, planned: Plan, drafts: Sequence[Draft]) -> Non
         store.reporter.notice(f"{message}. {hint}")
 
 
-def _client_warnings(site: Site, wanted: Mapping[str, bytes | None]) -> Iterator[str]:
+def _client_warnings(site: Instructions, wanted: Mapping[str, bytes | None]) -> Iterator[str]:
     """Warn of each client that may not see the block in AGENTS.md."""
     data = wanted.get(site.files.resolve(AGENTS_MD) or "") or b""
     start, end = data.rfind(START.encode()), data.rfind(END.encode())
@@ -150,7 +150,7 @@ def _client_warnings(site: Site, wanted: Mapping[str, bytes | None]) -> Iterator
 
 
 def _apply(
-    site: Site,
+    site: Instructions,
     planned: Plan,
     patches: Mapping[str, Patch],
     drafts: Sequence[Draft],
@@ -173,18 +173,18 @@ def _apply(
     ]
     if branch:
         return propose(store, branch, changes, edits, patches=patches, trailers=planned.trailers)
-    reason = obstacle(store, []) if patches or edits else None
+    reason = commit_blocker(store, []) if patches or edits else None
     if reason:
         raise GitmemError("unsafe_state", f"nothing was changed: {reason}", "Try again afterwards.")
     assert isinstance(site.files, WorkFiles)
     before = {path: site.files.read(path) for path in changed if path not in site.files.hidden}
     after = {path: changed[path] for path in (*before, *edits.keys() & changed.keys())}
     commit = None
-    with written_for_commit(store, before, after, [*patches, *edits]):
+    with write_with_rollback(store, before, after, [*patches, *edits]):
         if patches or edits:
             message = commit_message(store.config.commit_subject, changes, planned.trailers)
             commit = commit_paths(store.repo, list(edits), message, patches)
-    forget_pending(store, list(edits))
+    remove_pending(store, list(edits))
     audit_changes(store, changes, commit)
     if edits:
         write_anchored_files(store)

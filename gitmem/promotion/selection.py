@@ -32,7 +32,7 @@ class Selection(NamedTuple):
     omitted: list[Candidate]
 
 
-def objection(candidate: Candidate, config: MemoryConfig) -> str | None:
+def why_excluded(candidate: Candidate, config: MemoryConfig) -> str | None:
     """Return why a learning cannot be in the block, or None if it can."""
     entry, impact = candidate.entry, candidate.score.impact
     if entry.status != "active":
@@ -59,7 +59,7 @@ def select(candidates: Iterable[Candidate], config: MemoryConfig) -> Selection:
 
     room = room_for_lines(config.promote_budget)
     chosen, omitted = [], []
-    for candidate in sorted((c for c in candidates if not objection(c, config)), key=rank):
+    for candidate in sorted((c for c in candidates if not why_excluded(c, config)), key=rank):
         # Scoped rules count too: some clients have none, and get every line at the start.
         size = size_of(line_of(candidate.entry))
         if size <= room:

@@ -9,15 +9,15 @@ from gitmem.index.transaction import transaction
 from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
-from gitmem.model.event import AGAINST, FOR, SHOWN, WEAK, Event
+from gitmem.model.event import NEGATIVE, POSITIVE, SHOWN, WEAK, Event
 from gitmem.model.text import count
-from gitmem.promotion.plan import Site, plan
-from gitmem.scoring.event_list import UsageEvent, batch_commits, describe, evidence_in_words
+from gitmem.promotion.plan import Instructions, plan
+from gitmem.scoring.event_list import UsageEvent, batch_commits, describe_evidence, to_usage_event
 from gitmem.scoring.impact import (
     Score,
     compute_score,
     impact_tier,
-    signs_of_specificity,
+    specificity_parts,
     weights_of,
 )
 from gitmem.scoring.reliance import Reliance, commits_relying_on
@@ -84,9 +84,9 @@ def explain(store: Store, reference: str) -> Explanation:
         impact_tier=impact_tier(score.impact, store.config),
         start=score.start,
         factors=_factors(store, entry, score),
-        evidence=evidence_in_words(score),
+        evidence=describe_evidence(score),
         course=tuple(
-            Step(event=describe(event, places[event], commits), impact=impact)
+            Step(event=to_usage_event(event, places[event], commits), impact=impact)
             for event, impact in score.course
             if event in places
         ),
@@ -108,7 +108,7 @@ class _Facts(NamedTuple):
 
 
 @transaction
-def _gather(store: Store, reference: str, site: Site | None) -> _Facts:
+def _gather(store: Store, reference: str, site: Instructions | None) -> _Facts:
     """Read all that the explanation needs from the index, in one transaction."""
     usage = open_usage(store)
     document = usage.catalog.find(reference)
@@ -127,12 +127,12 @@ def _gather(store: Store, reference: str, site: Site | None) -> _Facts:
     )
 
 
-def _read_instructions(store: Store) -> tuple[Site | None, GitmemError | None]:
+def _read_instructions(store: Store) -> tuple[Instructions | None, GitmemError | None]:
     """Return the project's instruction files, or the error that reading their blocks raised."""
     if store.tier != "project":
         return None, None
     try:
-        site = Site(store)
+        site = Instructions(store)
         _ = site.members
     except GitmemError as error:
         return None, error
@@ -184,14 +184,14 @@ def _factors(store: Store, entry: MemoryEntry, score: Score) -> tuple[Factor, ..
     def outcomes(kinds: tuple[str, ...]) -> int:
         return sum(event.kind in kinds for event, _ in score.course)
 
-    since = "its last use" if outcomes((*FOR, *WEAK)) else "it was recorded"
-    lacking = ", ".join(name for name, value in signs_of_specificity(entry).items() if value < 1)
+    since = "its last use" if outcomes((*POSITIVE, *WEAK)) else "it was recorded"
+    lacking = ", ".join(name for name, value in specificity_parts(entry).items() if value < 1)
     notes = {
-        "utility": f"{outcomes(FOR)} for, {outcomes(AGAINST)} against, "
+        "utility": f"{outcomes(POSITIVE)} for, {outcomes(NEGATIVE)} against, "
         f"{count(outcomes(WEAK), 'weak sign')}",
         "recency": f"{count(score.idle_days, 'active day')} since {since}; "
         f"halves in {score.half_life:,.0f} days",
-        "frequency": f"used in {count(score.sessions(*FOR, *WEAK), 'session')}, "
+        "frequency": f"used in {count(score.sessions(*POSITIVE, *WEAK), 'session')}, "
         f"shown in {score.sessions(*SHOWN)}",
         "specificity": f"short of {lacking}" if lacking else "has tags, files and detail",
     }

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from gitmem.model.findings import Finding, InvalidInput
-from gitmem.promotion.block import essence, find_block
+from gitmem.promotion.block import find_block, normalize
 from gitmem.promotion.check import check_blocks
 from gitmem.promotion.files import CommitFiles, Files
-from gitmem.promotion.plan import Site
+from gitmem.promotion.plan import Instructions
 from gitmem.review.content import hidden_character
 from gitmem.store.store import Store
 
@@ -26,9 +26,9 @@ def review_blocks(
     store: Store, base: str, paths: Collection[str], ids: Collection[str]
 ) -> tuple[list[BlockChange], list[Finding]]:
     """Return the block changes and findings, only for the `paths` and `ids` that changed."""
-    site, before = Site(store), CommitFiles(store.repo, base)
+    site, before = Instructions(store), CommitFiles(store.repo, base)
     changes, findings, touched = [], [], set()
-    for path in (p for p in paths if p in site.holders or "/gitmem-L-" in p):
+    for path in (p for p in paths if p in site.managed or "/gitmem-L-" in p):
         (old_text, old), (new_text, new) = (_block(files, path) for files in (before, site.files))
         if old_text != new_text:
             touched.add(path)
@@ -57,4 +57,6 @@ def _block(files: Files, path: str) -> tuple[str | None, dict[str, str]]:
         return None, {}
     if block is None:
         return "", {}
-    return f"{block.seal} {block.content}", {id: essence(line) for id, line in block.items.items()}
+    return f"{block.checksum} {block.content}", {
+        id: normalize(line) for id, line in block.items.items()
+    }

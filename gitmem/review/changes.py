@@ -11,7 +11,7 @@ from gitmem.index.listing import Listing
 from gitmem.index.transaction import transaction
 from gitmem.learnings.results import FieldChange, field_changes
 from gitmem.learnings.validate import duplicate_id, unread_files
-from gitmem.model.entry import UNSAID, MemoryEntry
+from gitmem.model.entry import HIDDEN_DEFAULTS, MemoryEntry
 from gitmem.model.fields import FIELDS
 from gitmem.model.findings import Finding
 from gitmem.store import layout
@@ -83,7 +83,7 @@ def _duplicate_ids(store: Store, listing: Listing, files: dict[str, ParsedFile])
 def _fields(old: MemoryEntry | None, new: MemoryEntry) -> tuple[FieldChange, ...]:
     before, after = (_flat(entry) for entry in (old, new))
     if old is None:
-        after = dict(item for item in after.items() if item not in UNSAID)
+        after = dict(item for item in after.items() if item not in HIDDEN_DEFAULTS)
     return field_changes(before, after)
 
 

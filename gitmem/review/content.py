@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from gitmem.consolidation.conflicts import clashes
+from gitmem.consolidation.conflicts import find_conflicts
 from gitmem.formats.config_file import parse_config
 from gitmem.formats.learning_file import parse_learning
 from gitmem.formats.yaml_file import document_text
@@ -119,7 +119,7 @@ def text_findings(
     new = [entry for entry in claiming if entry.status == "active"]
     # The branch's version of a learning replaces the base's.
     replaced = {c.entry.id for c in changes if c.entry in new or c.action in ("retired", "deleted")}
-    for entry, other, reason in clashes(new, [e for e in landed if e.id not in replaced]):
+    for entry, other, reason in find_conflicts(new, [e for e in landed if e.id not in replaced]):
         state = "" if other.status == "active" else f" ({other.status})"
         quoted = f"{other.id}{state}: {one_line(other.summary, 120)}"
         finding = _warning(

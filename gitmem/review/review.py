@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gitmem.anchors.dead_globs import is_dead
-from gitmem.anchors.diff import made_stale
+from gitmem.anchors.dead_globs import is_dead_glob
+from gitmem.anchors.diff import stale_after_diff
 from gitmem.anchors.staleness import Staleness
 from gitmem.git.diff import added_lines, differences
 from gitmem.git.history import subjects_since
@@ -76,7 +76,7 @@ def _review(store: Store, tip: str, base: str, before: Snapshot) -> Review:
     # Learnings added to the base since the branch began also apply to this code.
     changed = [change.entry for change in changes if change.action != "deleted"]
     everything = [*(entry for entry in landed if entry.id not in own), *changed]
-    stale = list(made_stale(everything, before, after, code, anchored))
+    stale = list(stale_after_diff(everything, before, after, code, anchored))
     findings += stale
     if any(move.old and move.old != move.new for move in moves):
         findings += _emptied_globs(everything, before, after)
@@ -127,7 +127,7 @@ def _emptied_globs(
 ) -> Iterator[Finding]:
     for entry in (entry for entry in entries if entry.status == "active"):
         for glob in entry.files:
-            if is_dead(glob, after.paths) and not is_dead(glob, before.paths):
+            if is_dead_glob(glob, after.paths) and not is_dead_glob(glob, before.paths):
                 yield Finding(
                     kind="dead_glob",
                     severity="warning",

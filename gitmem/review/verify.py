@@ -6,9 +6,9 @@ from functools import cache
 from typing import Any
 
 from gitmem.anchors.create import make_anchor
-from gitmem.anchors.dead_globs import Fates, is_dead
+from gitmem.anchors.dead_globs import GlobHistory, is_dead_glob
 from gitmem.anchors.locate import CHANGED_HINT, FOLLOW_HINT, GONE_HINT, Location, Locator
-from gitmem.anchors.trace import trace
+from gitmem.anchors.trace import trace_anchor
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.history import subjects_of
 from gitmem.git.snapshot import Snapshot
@@ -77,8 +77,8 @@ class _Verifier:
     def __init__(self, store: Store, confirm: bool) -> None:
         self._store, self._confirm = store, confirm
         self._locator = Locator(Snapshot(store.repo))
-        self._is_dead = cache(lambda glob: is_dead(glob, self._locator.snapshot.paths))
-        self._fate = cache(Fates(store.repo, self._is_dead).of)
+        self._is_dead = cache(lambda glob: is_dead_glob(glob, self._locator.snapshot.paths))
+        self._fate = cache(GlobHistory(store.repo, self._is_dead).of)
         self._subject = cache(lambda commit: subjects_of(store.repo, [commit])[commit])
 
     def check(self, entry: MemoryEntry) -> tuple[list[tuple[Finding, bool]], Edit]:
@@ -123,7 +123,7 @@ class _Verifier:
                 return finding, make_anchor(self._locator, anchor)
             except InvalidInput as error:
                 return replace(finding, message=error.findings[0].message, hint=error.hint), anchor
-        commit, successor = trace(self._locator, anchor)
+        commit, successor = trace_anchor(self._locator, anchor)
         survives = self._locator.has(successor)
         what, hint = ("has changed", CHANGED_HINT) if survives else ("is gone", GONE_HINT)
         message = f"{anchor} {what}{self._since(commit, 'in the work tree')}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
-from gitmem.promotion.lines import inert
+from gitmem.promotion.lines import escape_line
 
 CODE_WIDTH = 120
 
@@ -16,7 +16,7 @@ _PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*")
 
 def prose(text: str, width: int = 80) -> str:
     """Escape text for mid-line use. At a line's start it could open a heading or a fence."""
-    return inert(shortened(text, width))
+    return escape_line(shortened(text, width))
 
 
 def code(text: str, width: int = CODE_WIDTH) -> str:

@@ -9,10 +9,10 @@ from gitmem.model.findings import InvalidInput
 from gitmem.notes.read import SCAN_END, SCAN_START
 from gitmem.promotion.block import (
     BlockKind,
+    checksum_of,
     decode_exactly,
     encode_exactly,
     locate_block,
-    seal_of,
     with_lines,
 )
 from gitmem.store.store import Store
@@ -37,7 +37,7 @@ class NoteFile:
         except InvalidInput as error:
             raise GitmemError(error.code, error.findings[0].message, error.hint) from None
         self.generated = self._block.content.strip() if self._block else ""
-        if self._block and self.generated and self._block.seal != seal_of(self.generated):
+        if self._block and self.generated and self._block.checksum != checksum_of(self.generated):
             raise GitmemError(
                 "edited",
                 "the text between its gitmem:scan markers was edited",
@@ -49,7 +49,7 @@ class NoteFile:
         """Return the file's bytes with these lines as its block, or None if nothing changes."""
         if not lines and not self.generated:
             return None
-        body = ["", *lines, "", _FOOTER.format(seal_of("\n".join(lines)))] if lines else []
+        body = ["", *lines, "", _FOOTER.format(checksum_of("\n".join(lines)))] if lines else []
         text = f"# {title}\n" if self._data is None else self._text
         text = with_lines(text, self._block, [SCAN_START, *body, SCAN_END])
         data = encode_exactly(text, self._mark, self._codec)

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 
 from gitmem.learnings.results import CommitOutcome
 from gitmem.model.errors import GitmemError
-from gitmem.notes.read import FIRST, MOST_LINES, note_paths, path_named
+from gitmem.notes.read import MAIN_NOTE, MAX_LINES, note_paths, path_named
 from gitmem.promotion.block import decode_exactly
 from gitmem.scan import note_text
 from gitmem.scan.ci import read_ci
@@ -34,7 +34,7 @@ _READERS = (
     *(read_common_settings, read_folders, read_overview),
 )
 _TITLES = {
-    FIRST: "Overview",
+    MAIN_NOTE: "Overview",
     "architecture": "Architecture",
     "conventions": "Conventions",
     "domain": "Domain",
@@ -116,6 +116,6 @@ def _length_warnings(
             text = decode_exactly(contents.get(path) or store.read(path) or b"", path)[0]
         except (GitmemError, OSError):
             continue
-        if len(text.splitlines()) > MOST_LINES:
+        if len(text.splitlines()) > MAX_LINES:
             hint = "Shorten it, or move details into learnings."
-            yield f"{path} has more than {MOST_LINES} lines. {hint}"
+            yield f"{path} has more than {MAX_LINES} lines. {hint}"

@@ -4,10 +4,10 @@ import heapq
 from bisect import bisect_right
 from functools import cache
 
-from gitmem.model.event import FOR, PLACED, WEAK
+from gitmem.model.event import POSITIVE, PROMOTION_KINDS, WEAK
 from gitmem.scoring.usage import Usage
 
-_WEIGHTS = dict.fromkeys(WEAK, 1) | dict.fromkeys((*FOR, *PLACED), 4)
+_WEIGHTS = dict.fromkeys(WEAK, 1) | dict.fromkeys((*POSITIVE, *PROMOTION_KINDS), 4)
 
 
 def with_evidence(usage: Usage) -> set[int]:
@@ -17,7 +17,7 @@ def with_evidence(usage: Usage) -> set[int]:
     return usage.catalog.having("merged", "some").union(*own)
 
 
-def most_promising(usage: Usage, limit: int) -> set[str]:
+def top_candidates(usage: Usage, limit: int) -> set[str]:
     """Return up to `limit` ids with events, preferring those with much recent evidence."""
     ids = usage.learnings_with_events()
     if len(ids) <= limit:

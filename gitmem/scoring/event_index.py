@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from gitmem.clients import instruction_paths
 from gitmem.git.events import batches_in
 from gitmem.git.history import are_ancestors, last_commit_without, messages_with
-from gitmem.git.objects import lines_in, program_reader
+from gitmem.git.objects import lines_in, open_cat_file
 from gitmem.git.refs import Refs
 from gitmem.index.database import Table
 from gitmem.index.transaction import current_transaction
@@ -63,7 +64,7 @@ class EventIndex:
             self.from_batches.clear()
             known.clear()
             days.clear()
-        with program_reader(repo) as read:
+        with open_cat_file(repo) as read:
             new = sorted(present - known)
             for blobs in self._transaction.steps("Reading events", new, _BATCHES_IN_A_STEP):
                 events = ((e, blob[:12]) for blob in blobs for e in read_events(read(blob)))
@@ -121,7 +122,7 @@ class EventIndex:
         key = hashed("blocks", repr((tips, targets)))
         saved_key, *ids = (self._progress.get("blocks") or b"-").decode().split()
         if saved_key != key and self._transaction.start_writing():
-            paths = [*layout.INSTRUCTIONS, *(p for p in targets if ".." not in p and p[0] != "/")]
+            paths = instruction_paths() + [p for p in targets if ".." not in p and p[0] != "/"]
             lines = (lines_in(repo, tip, "^[-*] L-[0-9a-z]{10}: ", paths) for tip in tips)
             ids = re.findall(r"(?m)^. (L-\w{10})", "\n".join(lines))
             self._progress.put("blocks", " ".join([key, *ids]).encode())

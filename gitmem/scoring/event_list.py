@@ -7,7 +7,7 @@ from datetime import datetime
 
 from gitmem.git.events import commits_of_batches
 from gitmem.index.transaction import transaction
-from gitmem.model.event import FOR, WEAK, Event
+from gitmem.model.event import POSITIVE, WEAK, Event
 from gitmem.model.text import count
 from gitmem.scoring.impact import Score
 from gitmem.scoring.usage import open_usage
@@ -28,14 +28,14 @@ _PHRASES = {
 _MAX_COMMITS = 5
 
 
-def evidence_in_words(score: Score) -> str:
+def describe_evidence(score: Score) -> str:
     parts = []
     for kind, (phrase, unit) in _PHRASES.items():
         if number := score.sessions(kind):
             commits = [event.commit[:7] for event, _ in score.course if event.kind == kind]
             named = f" ({', '.join(commits[-_MAX_COMMITS:])})" if unit == "commit" else ""
             parts.append(f"{phrase} {count(number, unit)}{named}")
-    if score.promoted and not score.sessions(*FOR, *WEAK):
+    if score.promoted and not score.sessions(*POSITIVE, *WEAK):
         parts.append("promoted on evidence that this clone lacks")
     return "; ".join(parts) or "no use recorded"
 
@@ -60,7 +60,7 @@ def list_events(store: Store, reference: str | None, limit: int) -> list[UsageEv
     """Return the newest events of one learning, or of all."""
     newest = _newest_events(store, reference, limit)
     commits = batch_commits(store, store.refs().event_tips)
-    return [describe(event, source, commits) for event, source in newest]
+    return [to_usage_event(event, source, commits) for event, source in newest]
 
 
 @transaction
@@ -77,7 +77,7 @@ def batch_commits(store: Store, tips: list[str]) -> dict[str, str]:
     return {oid[:12]: commit for oid, commit in commits_of_batches(store.repo, tips).items()}
 
 
-def describe(event: Event, source: str, commits: Mapping[str, str]) -> UsageEvent:
+def to_usage_event(event: Event, source: str, commits: Mapping[str, str]) -> UsageEvent:
     return UsageEvent(
         time=datetime.fromisoformat(event.time),
         kind=event.kind,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gitmem.index.catalog import read_entry
 from gitmem.model.entry import MemoryEntry
-from gitmem.scoring.record_events import record
+from gitmem.scoring.record_events import record_events
 from gitmem.scoring.usage import read_score
 from gitmem.store.audit import audit
 from gitmem.store.journal import commit_events
@@ -26,7 +26,7 @@ class FeedbackResult:
 def feedback(store: Store, reference: str, helpful: bool, task: str | None) -> FeedbackResult:
     entry = read_entry(store, reference)
     before = read_score(store, entry).impact
-    record(store, "helpful" if helpful else "unhelpful", [entry.id], task)
+    record_events(store, "helpful" if helpful else "unhelpful", [entry.id], task)
     commit = commit_events(store)
     audit(store, "feedback", ids=[entry.id], commit=commit)
     return FeedbackResult(

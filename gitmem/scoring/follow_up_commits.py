@@ -26,7 +26,7 @@ _WATCH_SECONDS = 12 * 3600
 _BROAD_SHARE, _BROAD_FROM_FILES, _SAMPLED_FILES = 0.25, 25, 2000
 
 
-def watch(store: Store, recalled: Mapping[str, Sequence[str]]) -> None:
+def watch_commits(store: Store, recalled: Mapping[str, Sequence[str]]) -> None:
     """Credit the next commits here to this session. `recalled` maps ids to their globs."""
     before = read_state(_session_file(store))
     learnings = before | {id: list(globs) for id, globs in recalled.items() if globs}

@@ -14,7 +14,16 @@ from typing import NamedTuple
 from gitmem.model.config import MemoryConfig
 from gitmem.model.dates import iso
 from gitmem.model.entry import MemoryEntry, body_of, severity_of
-from gitmem.model.event import AGAINST, COMMITTED, FEEDBACK, FOR, PLACED, SHOWN, WEAK, Event
+from gitmem.model.event import (
+    COMMITTED,
+    FEEDBACK,
+    NEGATIVE,
+    POSITIVE,
+    PROMOTION_KINDS,
+    SHOWN,
+    WEAK,
+    Event,
+)
 
 STARTING_RANGE = (0.40, 0.55)
 
@@ -58,7 +67,7 @@ def compute_score(
     entry: MemoryEntry, events: Iterable[Event], days: Sequence[str], config: MemoryConfig
 ) -> Score:
     """Replay a learning's events. It ages on the sorted active `days`, except its events' own."""
-    history = counted(events)
+    history = deduplicate_events(events)
     created = entry.imported or entry.created
     day = min([iso(created)[:10] if created else "9", *(event.day for event in history[:1])])
     if entry.created and not entry.merged_from and days and iso(entry.created)[:10] <= days[-1]:
@@ -71,7 +80,7 @@ def compute_score(
         state.age(bisect_left(days, event.day) - passed)
         passed = max(passed, bisect_right(days, event.day))
         state.apply(event, days_since_use=passed - last_use)
-        if event.kind in FOR or event.kind in WEAK:
+        if event.kind in POSITIVE or event.kind in WEAK:
             last_use = passed
         impact = state.impact()
         course.append((event, impact))
@@ -82,7 +91,7 @@ def compute_score(
     return Score(state.impact(), start, factors, state.half_life(), idle, state.promoted, course)
 
 
-def counted(events: Iterable[Event]) -> list[Event]:
+def deduplicate_events(events: Iterable[Event]) -> list[Event]:
     """Deduplicate events so that one use counts once. Returns them oldest first."""
     ordered = sorted(set(events), key=_order)
     kept: dict[Hashable, Event] = {}
@@ -92,7 +101,7 @@ def counted(events: Iterable[Event]) -> list[Event]:
         elif event.kind in COMMITTED:
             # In these events, `session` is a hash of the commit that was applied.
             kept["commit", event.session] = event
-        elif event.kind in PLACED:
+        elif event.kind in PROMOTION_KINDS:
             kept[event] = event
         else:
             group = "shown" if event.kind in SHOWN else "weak" if event.kind in WEAK else "gate"
@@ -111,7 +120,7 @@ def counted(events: Iterable[Event]) -> list[Event]:
 
 def _order(event: Event) -> tuple[str, bool, Event]:
     # Within a second, a promotion comes after the evidence that it rests on.
-    return event.time, event.kind in PLACED, event
+    return event.time, event.kind in PROMOTION_KINDS, event
 
 
 def weights_of(config: MemoryConfig) -> dict[str, float]:
@@ -125,7 +134,7 @@ def weights_of(config: MemoryConfig) -> dict[str, float]:
     return {name: weight / sum(given.values()) for name, weight in given.items()}
 
 
-def most_without_evidence(config: MemoryConfig) -> float:
+def max_impact_if_unused(config: MemoryConfig) -> float:
     """Return the highest impact that a learning can reach by being shown alone."""
     ceilings = (max(_INITIAL_UTILITY.values()), 1, _SHOWN_SHARE, 1)
     return round(float(sum(map(mul, weights_of(config).values(), ceilings))), 4)
@@ -137,7 +146,7 @@ def impact_tier(impact: float, config: MemoryConfig) -> str:
     return "medium" if impact >= STARTING_RANGE[0] else "low"
 
 
-def signs_of_specificity(entry: MemoryEntry) -> dict[str, float]:
+def specificity_parts(entry: MemoryEntry) -> dict[str, float]:
     body = body_of(entry)
     return {
         "tags": bool(entry.tags or entry.keywords),
@@ -155,7 +164,7 @@ class _ScoreState:
         self._pinned = entry.promotion == "pinned"
         self._weights, self._threshold = weights_of(config), config.promote_at
         self._base_half_life = config.half_life_days * _HALF_LIFE_BY_TYPE.get(entry.type, 1)
-        self._specificity = sum(signs_of_specificity(entry).values()) / 4
+        self._specificity = sum(specificity_parts(entry).values()) / 4
         levels = entry.importance, severity_of(entry) or "low"
         self._utility = max(_INITIAL_UTILITY[level] for level in levels)
         self._recency = self._retention = self._growth = 1.0
@@ -186,14 +195,14 @@ class _ScoreState:
             self._retention *= 0.5 ** (days / self.half_life() / 2)
 
     def apply(self, event: Event, days_since_use: int) -> None:
-        if event.kind in PLACED:
+        if event.kind in PROMOTION_KINDS:
             self._set_promoted(event.kind == "promoted")
             return
         self._sessions.add(event.session)
         if event.kind in SHOWN:
             self._shown += 1 if event.kind == "recalled" else 0.5
             self._refresh(event.kind)
-        elif event.kind in AGAINST:
+        elif event.kind in NEGATIVE:
             self._fail(0.5 ** self._failures[event.session])
             self._failures[event.session] += 1
         elif event.kind in WEAK:

@@ -17,26 +17,26 @@ def record_shown(store: Store, ids: Sequence[str], kind: str) -> None:
     """Record that learnings were shown, once per session and day. An error is only a notice."""
     session, today = store.session, iso(now())[:10]
     try:
-        notes = (note for note in session.notes() if (note.day, note.action) == (today, kind))
+        notes = (note for note in session.activity() if (note.day, note.action) == (today, kind))
         known = {id for note in notes for id in note.ids}
         if new := [id for id in ids if id not in known]:
-            record(store, kind, new)
-            session.note(kind, new)
+            record_events(store, kind, new)
+            session.log(kind, new)
     except (OSError, GitmemError) as error:
         store.reporter.notice(f"This use is not recorded: {error}.")
 
 
 def record_rediscovery(store: Store, entry: "MemoryEntry", *, promoted: bool) -> bool:
     """Record that a session learned this again, unless it has seen or written it already."""
-    shown = promoted or any(entry.id in note.ids for note in store.session.notes())
+    shown = promoted or any(entry.id in note.ids for note in store.session.activity())
     if shown or entry.status != "active":
         return False
-    record(store, "rediscovered", [entry.id])
-    store.session.note("rediscovered", [entry.id])
+    record_events(store, "rediscovered", [entry.id])
+    store.session.log("rediscovered", [entry.id])
     return True
 
 
-def record(
+def record_events(
     store: Store, kind: str, ids: Sequence[str], task: str | None = None, commit: str = ""
 ) -> None:
     more = {"task": hashed("task", task.strip())} if task and task.strip() else {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gitmem.git.history import messages_with, subjects_of
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.event import Event, hashed
-from gitmem.scoring.impact import counted
+from gitmem.scoring.impact import deduplicate_events
 from gitmem.scoring.trailers import claim_of
 from gitmem.store.store import Store
 
@@ -26,7 +26,7 @@ class Reliance:
 def commits_relying_on(
     store: Store, entry: MemoryEntry, events: Sequence[Event]
 ) -> tuple[Reliance, ...]:
-    undone = {event.session for event in counted(events) if event.kind == "reverted"}
+    undone = {event.session for event in deduplicate_events(events) if event.kind == "reverted"}
     ways = {
         e.commit: e.kind for e in sorted(events) if e.commit and e.kind in ("delivered", "followed")
     }

@@ -10,7 +10,7 @@ from gitmem.index.catalog import Catalog, open_catalog
 from gitmem.index.transaction import transaction
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.event import FOR, FROM_MESSAGES, PLACED, WEAK, Event
+from gitmem.model.event import FROM_MESSAGES, POSITIVE, PROMOTION_KINDS, WEAK, Event
 from gitmem.scoring.event_index import EventIndex, add_days, days_and_kinds, unpack_events
 from gitmem.scoring.follow_up_commits import credit_commits
 from gitmem.scoring.impact import Score, compute_score
@@ -52,12 +52,16 @@ class Usage:
 
     def evidence(self, entry: MemoryEntry, *, in_block: bool = False) -> list[Event]:
         """Return a learning's events up to now, with those of the learnings merged into it."""
-        inherited = (e for id in entry.merged_from for e in self.events(id) if e.kind not in PLACED)
+        inherited = (
+            e for id in entry.merged_from for e in self.events(id) if e.kind not in PROMOTION_KINDS
+        )
         events = [event for event in (*self.events(entry.id), *inherited) if event.time <= self.now]
-        if (in_block or entry.id in self.in_blocks) and all(e.kind not in PLACED for e in events):
+        if (in_block or entry.id in self.in_blocks) and all(
+            e.kind not in PROMOTION_KINDS for e in events
+        ):
             # A squash has dropped the promotion's message, so its time is a guess.
             born = entry.imported or entry.created
-            times = [event.time for event in events if event.kind in (*FOR, *WEAK)]
+            times = [event.time for event in events if event.kind in (*POSITIVE, *WEAK)]
             time = max(times, default=min(iso(born), self.now) if born else self.now)
             events.append(Event(time, "", "promoted", entry.id, ""))
         return events

@@ -7,12 +7,12 @@ from bisect import bisect_right
 
 from gitmem.model.dates import iso
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.event import AGAINST, FOR, WEAK
-from gitmem.scoring.impact import counted
+from gitmem.model.event import NEGATIVE, POSITIVE, WEAK
+from gitmem.scoring.impact import deduplicate_events
 from gitmem.scoring.usage import Usage
 
 _REFERENCES = {"recalled": 1, "surfaced": 0.5} | dict.fromkeys(WEAK, 1.5)
-_REFERENCES |= dict.fromkeys(FOR, 3) | dict.fromkeys(AGAINST, -3)
+_REFERENCES |= dict.fromkeys(POSITIVE, 3) | dict.fromkeys(NEGATIVE, -3)
 _TYPE_WEIGHTS = {
     **dict.fromkeys(("decision", "convention", "pattern", "lesson", "wiki"), 1.0),
     **dict.fromkeys(("insight", "warning", "preference", "correction"), 0.9),
@@ -26,7 +26,9 @@ _REFERENCES_TO_HALF = 2.5
 def wiki_score(usage: Usage, entry: MemoryEntry) -> int:
     created = entry.imported or entry.created
     dated = [(iso(created)[:10] if created else "9", 1.0)]
-    dated += ((e.day, _REFERENCES.get(e.kind, 0)) for e in counted(usage.evidence(entry)))
+    dated += (
+        (e.day, _REFERENCES.get(e.kind, 0)) for e in deduplicate_events(usage.evidence(entry))
+    )
     references = sum(
         worth * 0.5 ** ((len(usage.days) - bisect_right(usage.days, day)) / _HALF_LIFE_DAYS)
         for day, worth in dated
@@ -40,7 +42,7 @@ def _is_source_material(usage: Usage, entry: MemoryEntry) -> bool:
     return by_hand or wiki_score(usage, entry) >= usage.config.wiki_threshold
 
 
-def material(usage: Usage) -> set[int]:
+def source_material(usage: Usage) -> set[int]:
     """Return the documents that are source material for the wiki, retired ones included."""
     catalog = usage.catalog
     # A learning with no events has one reference, which meets only a very low threshold.

@@ -10,7 +10,7 @@ from gitmem.model import limits
 from gitmem.model.dates import parse_window_edge
 from gitmem.model.entry import IMPACT_TIERS, SEVERITIES, STATUSES, TIERS, TYPES, patterns_of
 from gitmem.model.findings import InvalidInput, invalid
-from gitmem.model.globs import closeness, covers, matches
+from gitmem.model.globs import covers, match_length, matches
 from gitmem.model.text import did_you_mean, fold
 
 STATUS_FILTERS = (*STATUSES, "retired", "all")
@@ -123,7 +123,7 @@ def attached(catalog: Catalog, paths: Sequence[str]) -> dict[int, int]:
     closest: dict[int, int] = {}
     for pattern, documents in catalog.facet_values("glob"):
         for path in (path for path in paths if matches(pattern, path)):
-            score = closeness(pattern, path)
+            score = match_length(pattern, path)
             for document in documents:
                 if covers(patterns_of(catalog.entry(document)), path):
                     closest[document] = max(closest.get(document, 0), score)

@@ -26,7 +26,7 @@ def save(store: Store, path: str, original: bytes | None, stripped: bytes | None
 def restore(store: Store, path: str, stripped: bytes | None) -> bytes | None:
     """Return the original, or `stripped` if there is no backup or the file was edited since."""
     checksum = _checksum(stripped)
-    for folder in store.state.places_in_use():
+    for folder in store.state.existing_folders():
         with suppress(OSError):
             saved = (folder / _name(store, path)).read_bytes()
             if saved.startswith(checksum):
@@ -35,7 +35,7 @@ def restore(store: Store, path: str, stripped: bytes | None) -> bytes | None:
 
 
 def delete(store: Store, path: str) -> None:
-    for folder in store.state.places_in_use():
+    for folder in store.state.existing_folders():
         with suppress(OSError):
             (folder / _name(store, path)).unlink()
 

@@ -64,7 +64,7 @@ def audit(
         durable = store.config.fsync_on_append
     try:
         append_records(store.state.folder / _FILE, [line], durable=durable)
-        store.session.note("seen" if store.tier == "session" else action, ids)
+        store.session.log("seen" if store.tier == "session" else action, ids)
     except OSError as error:
         store.reporter.notice(f"The audit log cannot be written: {error.strerror}.")
 
@@ -83,7 +83,7 @@ def read_audit(store: Store, reference: str | None) -> list[AuditRecord]:
     """Return the records, newest first. An id or prefix selects a learning's, even if deleted."""
     names = {field.name for field in fields(AuditRecord)}
     records = []
-    for folder in store.state.places_in_use():
+    for folder in store.state.existing_folders():
         for line in read_records(folder / _FILE):
             line |= {name: tuple(value) for name, value in line.items() if isinstance(value, list)}
             try:

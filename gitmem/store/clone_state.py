@@ -30,7 +30,7 @@ class CloneState:
         self.worktree_name = "main" if repo.git_dir == repo.common_dir else f"_{repo.git_dir.name}"
         self._clone_id = hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()[:16]
 
-    def places_in_use(self) -> list[Path]:
+    def existing_folders(self) -> list[Path]:
         """Return every state folder that exists: a sandboxed process may have used a fallback."""
         return [folder for folder in self._candidates() if os.path.isdir(folder)]
 

@@ -15,7 +15,7 @@ def outdated_schemas(store: Store) -> dict[str, bytes]:
     return {p: data for p, data in wanted.items() if digest_of(store.read(p)) != digest_of(data)}
 
 
-def set_up(store: Store) -> tuple[list[str], Saved]:
+def write_init_files(store: Store) -> tuple[list[str], Saved]:
     """Write and commit the missing or outdated files. Return their paths and the commit."""
     _ = store.config  # Refuses a config with errors before anything is written.
     with write_lock(store):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from gitmem.filesystem.append_log import append_records, encode_record, read_or_nothing, record_in
+from gitmem.filesystem.append_log import append_records, encode_record, parse_record, read_or_empty
 from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import Event, is_from_newer_version, read_events
@@ -27,7 +27,7 @@ def journal_events(store: Store, events: Sequence[Event]) -> None:
         return
     path = store.state.folder / "journal" / _OPEN_FILE
     append_records(path, (e.record() for e in events), durable=store.config.fsync_on_append)
-    data = read_or_nothing(path)
+    data = read_or_empty(path)
     first = next(read_events(data), None)
     # abs(), or an event dated in the future would put off the commit until then.
     is_old = first and abs(now() - datetime.fromisoformat(first.time)) > _MAX_AGE
@@ -45,9 +45,9 @@ def commit_events_if_free(store: Store) -> None:
 def read_journal(store: Store) -> list[Event]:
     """Return the uncommitted events. Call it before reading the refs, to miss no moving batch."""
     data = []
-    for folder in store.state.places_in_use():
-        data.append(read_or_nothing(folder / "journal" / _OPEN_FILE))
-        data += map(read_or_nothing, _sealed_files(folder / "journal"))
+    for folder in store.state.existing_folders():
+        data.append(read_or_empty(folder / "journal" / _OPEN_FILE))
+        data += map(read_or_empty, _sealed_files(folder / "journal"))
     return list(read_events(b"\n".join(data)))
 
 
@@ -69,12 +69,12 @@ def _commit(store: Store) -> str | None:
     from gitmem.git.events import commit_batch
 
     files = []
-    for folder in store.state.places_in_use():
+    for folder in store.state.existing_folders():
         journal = folder / "journal"
         with suppress(OSError):
             os.rename(journal / _OPEN_FILE, journal / f"sealed-{time.time_ns()}.jsonl")
         files += _sealed_files(journal)
-    lines, damaged = _split_valid_and_damaged(b"\n".join(map(read_or_nothing, files)))
+    lines, damaged = _split_valid_and_damaged(b"\n".join(map(read_or_empty, files)))
     commit = commit_batch(store.repo, store.refs(), lines, store.reporter) if lines else None
     if damaged:
         _back_up_damaged(store, damaged)
@@ -88,7 +88,7 @@ def _split_valid_and_damaged(data: bytes) -> tuple[list[bytes], list[bytes]]:
     """Return the valid lines, which include a newer version's, and the damaged ones."""
     valid, damaged = set(), []
     for line in filter(bytes.strip, data.split(b"\n")):
-        record = record_in(line)
+        record = parse_record(line)
         if record and (any(read_events(line)) or is_from_newer_version(record)):
             valid.add(encode_record(record).rstrip())
         else:

@@ -10,11 +10,6 @@ TRW = ".trw"
 CONFIG = ".trw/config.yaml"
 LEARNINGS = ".trw/learnings"
 WORKSPACE = ".trw/workspace"
-# Where the clients look for instructions.
-INSTRUCTIONS = (
-    *("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/CLAUDE.md", ".claude/rules", ".cursor/rules"),
-    *(".github/copilot-instructions.md", ".github/instructions", ".codex/INSTRUCTIONS.md"),
-)
 
 _OTHER_TOOLS = frozenset(("entries", "receipts", "pending", "dead_letter", "index.yaml"))
 
@@ -32,7 +27,7 @@ def schema_link(name: str, from_file: str) -> str:
     return posixpath.relpath(f"/{schema_path(name)}", posixpath.dirname(f"/{from_file}"))
 
 
-def is_other_tools(name: str) -> bool:
+def belongs_to_trw(name: str) -> bool:
     """Return whether a name directly under the learnings folder belongs to TRW."""
     return name in _OTHER_TOOLS
 
@@ -46,7 +41,7 @@ def is_learning_path(path: str) -> bool:
     return (
         path.startswith(f"{LEARNINGS}/")
         and has_yaml_name(path)
-        and not is_other_tools(steps[0])
+        and not belongs_to_trw(steps[0])
         and not any(step.startswith(".") for step in steps)
     )
 

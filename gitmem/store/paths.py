@@ -9,7 +9,7 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.globs import literal_start
 
 
-def from_root(repo: Repository, given: str) -> str:
+def path_from_root(repo: Repository, given: str) -> str:
     """Return a path or glob from the root. The current folder is its base if it matches there."""
     if os.sep == "\\":
         given = given.replace("\\", "/")
@@ -32,7 +32,7 @@ def from_root(repo: Repository, given: str) -> str:
 
 def path_to_match(repo: Repository, given: str) -> str:
     """Return a path from the root to test globs against. A folder's ends in a slash."""
-    path = from_root(repo, given).lstrip("/")
+    path = path_from_root(repo, given).lstrip("/")
     return f"{path.rstrip('/')}/" if os.path.isdir(repo.root / path) else path
 
 

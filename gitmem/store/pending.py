@@ -80,7 +80,7 @@ def read_pending(store: Store) -> list[PendingFile]:
     return list(latest.values())
 
 
-def states_of(store: Store, items: Sequence[PendingFile]) -> list[State]:
+def pending_states(store: Store, items: Sequence[PendingFile]) -> list[State]:
     """Return each pending file's `State`, by comparing the work tree with HEAD and the list."""
     unsaved = uncommitted(store, [item.change.path for item in items])
     states: list[State] = []
@@ -111,7 +111,7 @@ def uncommitted(store: Store, paths: Sequence[str]) -> set[str]:
     }
 
 
-def forget_pending(store: Store, paths: Sequence[str]) -> None:
+def remove_pending(store: Store, paths: Sequence[str]) -> None:
     done = set(paths)
     for batch in {item.batch for item in _all_writes(store) if item.change.path in done}:
         # If the folder is read-only now, a later command removes the entry.
@@ -133,7 +133,7 @@ def _was_only_staged(store: Store, item: PendingFile) -> bool:
 def _all_writes(store: Store) -> list[PendingFile]:
     """Read every batch, oldest first. A damaged one is reported and renamed."""
     batches: list[Path] = []
-    for state_folder in store.state.places_in_use():
+    for state_folder in store.state.existing_folders():
         with suppress(OSError):
             batches += _folder(store, state_folder).glob("*.json")
     items = []

@@ -5,7 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from gitmem.git.locks import SYNCING, WRITING, clear_abandoned, clear_left_locks, finish_commit
+from gitmem.git.locks import (
+    SYNCING,
+    WRITING,
+    finish_commit,
+    remove_stale_index_lock,
+    remove_stale_ref_locks,
+)
 from gitmem.git.objects import files_at
 from gitmem.git.recovery_log import Intent
 from gitmem.model.errors import GitmemError
@@ -18,7 +24,7 @@ _INTENT = "files"
 
 
 @contextmanager
-def written_for_commit(
+def write_with_rollback(
     store: Store, before: _Contents, after: _Contents, committed: Sequence[str]
 ) -> Iterator[None]:
     """Write `after` (None deletes). Restore `before` if the block fails to commit `committed`."""
@@ -90,10 +96,10 @@ def recover(store: Store) -> None:
     """Remove a killed command's locks, and finish or roll back its commit. Hold the write lock."""
     repo = store.repo
     with suppress(GitmemError), store.sync_lock(wait=False):
-        clear_left_locks(repo, SYNCING)
-    clear_left_locks(repo, WRITING)
+        remove_stale_ref_locks(repo, SYNCING)
+    remove_stale_ref_locks(repo, WRITING)
     commit = finish_commit(repo)
-    clear_abandoned(repo)
+    remove_stale_index_lock(repo)
     if commit:
         store.reporter.notice(f"Finished the commit {commit[:7]} of an interrupted command.")
         audit(store, "commit", commit=commit)

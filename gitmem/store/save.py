@@ -24,9 +24,9 @@ from gitmem.store.commit_message import commit_message
 from gitmem.store.pending import (
     PendingFile,
     add_pending,
-    forget_pending,
+    pending_states,
     read_pending,
-    states_of,
+    remove_pending,
     uncommitted,
 )
 from gitmem.store.store import Store
@@ -101,7 +101,7 @@ def _write_and_commit(
         )
     if held:
         return Saved(reason="`commit` is set to deliver", pending=True)
-    if reason := obstacle(store, paths):
+    if reason := commit_blocker(store, paths):
         return Saved(reason=reason, pending=True)
     try:
         _commit_deferred(store, besides=paths)
@@ -151,7 +151,7 @@ def proposal_base(store: Store) -> str | None:
     raise GitmemError("no_default_branch", message, hint)
 
 
-def obstacle(store: Store, paths: list[str]) -> str | None:
+def commit_blocker(store: Store, paths: list[str]) -> str | None:
     """Return why these files cannot be committed now, or None if they can."""
     if not store.state.git_dir_is_writable:
         return "the git directory is read-only"
@@ -164,7 +164,7 @@ def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
     paths = [change.path for change in changes]
     message = commit_message(store.config.commit_subject, changes)
     commit = commit_paths(store.repo, paths, message, {})
-    forget_pending(store, paths)
+    remove_pending(store, paths)
     if commit is None:
         return Saved(reason="HEAD has this content already")
     return Saved(commit=commit, branch=store.repo.branch())
@@ -177,7 +177,7 @@ def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:
         return []
     changed = uncommitted(store, present)
     items = [item for item in read_pending(store) if item.change.path in changed]
-    for item, state in zip(items, states_of(store, items), strict=True):
+    for item, state in zip(items, pending_states(store, items), strict=True):
         if state == "ready":
             changed.remove(item.change.path)
     return sorted(changed.union(partly_staged(store.repo, *present)))
@@ -196,7 +196,7 @@ def restore_undone(store: Store, edited_path: str | None = None) -> None:
     items = [item for item in read_pending(store) if item.content]
     if operation_in_progress(store.repo):
         items = [item for item in items if item.change.path == edited_path]
-    for item, state in zip(items, states_of(store, items), strict=True):
+    for item, state in zip(items, pending_states(store, items), strict=True):
         if state == "undone" and item.branch in (working_branch(store.repo), None):
             restore(store, item)
 
@@ -210,7 +210,7 @@ def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
     branch = store.repo.branch()
     ignored_paths = set(ignored(store.repo, [item.change.path for item in items]))
     due, committed = [], []
-    for item, state in zip(items, states_of(store, items), strict=True):
+    for item, state in zip(items, pending_states(store, items), strict=True):
         if state == "committed":
             committed.append(item.change.path)
         elif item.branch in (branch, None) and item.change.path not in ignored_paths:
@@ -218,7 +218,7 @@ def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
                 restore(store, item)
             if state in ("ready", "undone"):
                 due.append(item.change)
-    forget_pending(store, committed)
+    remove_pending(store, committed)
     commit = commit_changes(store, due).commit if due else None
     if commit:
         audit_changes(store, due, commit, "commit")

@@ -8,14 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from gitmem.clients import session_variables
 from gitmem.filesystem.append_log import append_records, read_records
 from gitmem.git.repository import Repository
 from gitmem.model.dates import iso, now
 from gitmem.model.event import hashed
 from gitmem.store.clone_state import CloneState
 
-# Codex comes before Claude Code, whose variable it inherits when that starts it.
-_CLIENT_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
 # A client that crashes never says that its session has ended.
 _LIVE_SECONDS = 4 * 3600
 _KEEP_SECONDS, _CLEANUP_SECONDS = 7 * 24 * 3600, 3600
@@ -73,14 +72,14 @@ class Session:
         """The repository that holds the session tier's learnings."""
         return self.folder / "store"
 
-    def note(self, action: str, ids: Iterable[str] = ()) -> None:
+    def log(self, action: str, ids: Iterable[str] = ()) -> None:
         """Add to the session's activity log."""
         self.make_folder()
         listed = list(ids)
         note = Activity(iso(now())[:10], action, len(listed), listed[:_MAX_IDS])
         append_records(self.folder / "notes.jsonl", [note._asdict()], durable=False)
 
-    def notes(self) -> list[Activity]:
+    def activity(self) -> list[Activity]:
         records = read_records(self.folder / "notes.jsonl")
         return [Activity(**record) for record in records if record.keys() == set(Activity._fields)]
 
@@ -117,7 +116,7 @@ class Session:
         """The hash of the given name, else of the client's session, else the live session's id."""
         if name := os.environ.get("GITMEM_SESSION", "").strip() or self.given:
             return hashed("session", name)
-        names = (os.environ.get(variable, "").strip() for variable in _CLIENT_VARIABLES)
+        names = (os.environ.get(variable, "").strip() for variable in session_variables())
         own = next((hashed("session", name) for name in names if name), None)
         # An MCP server outlives the session whose name it was started with.
         if own and not os.path.exists(self._state.folder / "sessions" / own / "ended"):
@@ -126,7 +125,7 @@ class Session:
 
     def _latest_live(self) -> str | None:
         live = []
-        for folder in self._state.places_in_use():
+        for folder in self._state.existing_folders():
             with suppress(OSError):
                 for marker in self._live_markers(folder).iterdir():
                     touched = marker.stat().st_mtime

@@ -25,7 +25,7 @@ class Source:
     commit: str | None = None
 
 
-def setting_of(name: str, part: str) -> str:
+def source_setting(name: str, part: str) -> str:
     """Return the key of a source's `url` or `accepted` in git's config, which no commit can set."""
     return f"gitmem.source.{name}.{part}"
 
@@ -36,12 +36,12 @@ def known_sources(project: Store) -> list[Source]:
     local = {
         key.split(".")[2]: url
         for key, url in config.items()
-        if key.count(".") == 3 and key == setting_of(key.split(".")[2], "url")
+        if key.count(".") == 3 and key == source_setting(key.split(".")[2], "url")
     }
     sources = []
     for name, url in (dict(project.config.sources) | local).items():
-        accepted = name in local or config.get(setting_of(name, "accepted")) == url
-        commit = _fetched_commit(copy_folder(project, url)) if accepted else None
+        accepted = name in local or config.get(source_setting(name, "accepted")) == url
+        commit = _fetched_commit(source_folder(project, url)) if accepted else None
         shared = name not in local
         sources.append(Source(name=name, url=url, shared=shared, accepted=accepted, commit=commit))
     return sources
@@ -49,13 +49,13 @@ def known_sources(project: Store) -> list[Source]:
 
 def source_stores(project: Store) -> list[Store]:
     return [
-        project.other_tier(copy_folder(project, source.url), "source", source.name)
+        project.other_tier(source_folder(project, source.url), "source", source.name)
         for source in known_sources(project)
         if source.commit
     ]
 
 
-def copy_folder(project: Store, url: str) -> Path:
+def source_folder(project: Store, url: str) -> Path:
     name = hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
     # A sandbox that cannot write the git directory can still read it.
     return git_state_folder(project.repo) / "sources" / name

@@ -9,7 +9,7 @@ from typing import Any
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.filesystem.file_cache import FileCache
 from gitmem.filesystem.locks import file_lock
-from gitmem.git.objects import program_reader
+from gitmem.git.objects import open_cat_file
 from gitmem.git.refs import Refs, read_refs, ref_places
 from gitmem.git.repository import Repository
 from gitmem.git.worktree import sparse_files
@@ -116,7 +116,7 @@ class Store:
             hidden = sparse_files(self.repo, layout.TRW).get(path)
         if hidden is None or not hidden.is_regular:
             return None
-        with program_reader(self.repo) as read:
+        with open_cat_file(self.repo) as read:
             return read(hidden.oid)
 
     def write(self, path: str, data: bytes, *, durable: bool = True) -> None:

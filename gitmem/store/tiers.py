@@ -85,7 +85,7 @@ def tier_to_write(project: Store, tier: str) -> Store:
     project.rights.require_tier(tier)
     if tier == "session":
         folder = project.session.store_folder
-        project.session.note("open")
+        project.session.log("open")
         with file_lock(project.session.folder / "store.lock"):
             if not _is_repository(folder):
                 # Create it under another name, so that a recall never finds half a repository.

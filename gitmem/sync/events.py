@@ -5,10 +5,10 @@ import time
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from gitmem.filesystem.append_log import record_in
+from gitmem.filesystem.append_log import parse_record
 from gitmem.git.events import batches_in, is_events_commit, merge_remote_events, other_files
 from gitmem.git.locks import SYNCING, locks_of, logging_locks
-from gitmem.git.objects import program_reader
+from gitmem.git.objects import open_cat_file
 from gitmem.git.refs import main_remote
 from gitmem.git.remotes import Unreachable, fetch_branch, fetch_objects, push_commit
 from gitmem.model.errors import GitmemError
@@ -137,13 +137,13 @@ def _merge(store: Store, remote: str) -> tuple[set[str], str | None]:
 
 def _count_lines(store: Store, batches: set[str]) -> _Lines:
     events = invalid = newer = 0
-    with program_reader(store.repo) as read:
+    with open_cat_file(store.repo) as read:
         for data in map(read, batches):
             lines = list(filter(bytes.strip, data.split(b"\n")))
             valid = sum(1 for _ in read_events(data))
             events, invalid = events + valid, invalid + len(lines) - valid
             if valid < len(lines):
-                newer += sum(map(is_from_newer_version, filter(None, map(record_in, lines))))
+                newer += sum(map(is_from_newer_version, filter(None, map(parse_record, lines))))
     return _Lines(events, invalid, newer)
 
 

@@ -22,7 +22,7 @@ from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.changes import Change, Saved
 from gitmem.store.save import save
-from gitmem.store.sources import FETCHED, Source, copy_folder, known_sources, setting_of
+from gitmem.store.sources import FETCHED, Source, known_sources, source_folder, source_setting
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
@@ -55,14 +55,14 @@ def add_source(store: Store, name: str, url: str, *, local: bool) -> SourceResul
     if not local:
         saved = _save_list(store, dict(store.config.sources) | {name: url}, "add", name)
     _remove_settings(store, name)
-    store.repo.run("config", setting_of(name, "url" if is_own else "accepted"), url)
+    store.repo.run("config", source_setting(name, "url" if is_own else "accepted"), url)
     return _result(store, name, "add source", saved)
 
 
 def accept_source(store: Store, name: str) -> SourceResult:
     source = _named(store, name)
     _fetch(store, name, source.url)
-    store.repo.run("config", setting_of(name, "accepted"), source.url)
+    store.repo.run("config", source_setting(name, "accepted"), source.url)
     return _result(store, name, "accept source", Saved(reason="accepting is for this clone only"))
 
 
@@ -74,7 +74,7 @@ def remove_source(store: Store, name: str) -> SourceResult:
         saved = _save_list(store, others, "remove", name)
     _remove_settings(store, name)
     if all(other.name == name or other.url != source.url for other in known_sources(store)):
-        _delete(copy_folder(store, source.url))
+        _delete(source_folder(store, source.url))
     audit(store, "remove source", paths=[name])
     return SourceResult(source=source, **asdict(saved))
 
@@ -97,7 +97,7 @@ def refresh_sources(store: Store) -> list[GitmemError]:
 
 
 def _remove_settings(store: Store, name: str) -> None:
-    store.repo.ask("config", "--remove-section", setting_of(name, "").rstrip("."))
+    store.repo.ask("config", "--remove-section", source_setting(name, "").rstrip("."))
 
 
 def _fetch(store: Store, name: str, url: str) -> None:
@@ -105,7 +105,7 @@ def _fetch(store: Store, name: str, url: str) -> None:
     if not is_location or url.startswith("-") or not url.isprintable():
         hint = "Give an https or ssh URL, or the path of a repository."
         raise invalid("bad_url", f"{one_line(url, 80)!r} is not a git URL", hint, field="url")
-    folder = copy_folder(store, url)
+    folder = source_folder(store, url)
     marker = folder / ".git" / FETCHED
     if not marker.exists():
         _delete(folder)
@@ -142,7 +142,7 @@ def _named(store: Store, name: str) -> Source:
 
 def _result(store: Store, name: str, action: str, saved: Saved) -> SourceResult:
     audit(store, action, paths=[name])
-    fresh = Store(store.repo.afresh(), store.reporter, store.interface)
+    fresh = Store(store.repo.with_fresh_config(), store.reporter, store.interface)
     return SourceResult(source=_named(fresh, name), **asdict(saved))
 
 

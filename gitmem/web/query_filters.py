@@ -41,12 +41,12 @@ def complete_query(query: str) -> tuple[str, LabelPrefix | None]:
     if name in ("tag", "category"):
         return f'{query}"' if last[2] else query, LabelPrefix(name, start, rest)
     if name not in _CHOICES:
-        return before if mistyped(last[0]) else query, None
+        return before if find_filter_error(last[0]) else query, None
     fitting = [choice for choice in _CHOICES[name] if choice.startswith(start)] or [start]
     return f"{before}{name}:{','.join([*whole, *fitting])}", None
 
 
-def mistyped(query: str) -> Finding | None:
+def find_filter_error(query: str) -> Finding | None:
     """Return the error in the first word that looks like a filter but is invalid."""
     for name, values in _CHECKED.findall(take_filters(query, Filters())):
         try:

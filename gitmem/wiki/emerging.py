@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
+from gitmem.clients import instruction_paths
 from gitmem.index.listing import list_work_tree
 from gitmem.index.transaction import transaction
 from gitmem.model.ids import slug as slug_from
@@ -17,7 +18,8 @@ from gitmem.wiki.pages import entries_by_id
 from gitmem.wiki.statements import topic_of
 
 # Names that clients load as instructions on a case-insensitive disk, or that Windows reserves.
-_RESERVED = r"agents?|claude|gemini|readme|con|prn|aux|nul|com\d|lpt\d"
+_INSTRUCTION_NAMES = [p[:-3].lower() for p in instruction_paths() if re.fullmatch(r"\w+\.md", p)]
+_RESERVED = "|".join([*_INSTRUCTION_NAMES, r"agent|readme|con|prn|aux|nul|com\d|lpt\d"])
 _Groups = list[tuple[float, tuple[str, list[str]]]]
 
 

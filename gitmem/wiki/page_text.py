@@ -118,7 +118,9 @@ class PageText:
         return next((n for n in order if re.match(_PARTS[kind], self.passages[n])), None)
 
     def index_with_hash(self, digest: str) -> int | None:
-        return next((n for n, text in enumerate(self.passages) if digest == mark_of(text)), None)
+        return next(
+            (n for n, text in enumerate(self.passages) if digest == passage_hash(text)), None
+        )
 
     def add(self, kind: str, passage: str) -> None:
         """Insert a special part at its usual position, or any other passage after the body."""
@@ -180,7 +182,7 @@ def cited_in(text: str) -> list[str]:
     return list(dict.fromkeys(CITATION.findall(DEFINITION.sub("", outside_code(text)))))
 
 
-def mark_of(passage: str) -> str:
+def passage_hash(passage: str) -> str:
     """Hash a passage, ignoring a formatter's wrapping and escaping except inside code."""
     wording = " ".join(passage.replace("\\", "").replace("*", "_").split())
     return hashed("passage", "\n".join([wording, *_code_in(passage)]))[:8]

@@ -13,7 +13,7 @@ from gitmem.wiki.page_text import (
     WIKILINK,
     PageText,
     cited_in,
-    mark_of,
+    passage_hash,
 )
 from gitmem.wiki.plan import Plan
 from gitmem.wiki.statements import link_to, source_version, statement_of, tldr_of
@@ -37,7 +37,7 @@ def update_page(page: PageText, sources: Sequence[str], plan: Plan, folder: str)
                 page.add("body", statement)
             elif versions and is_cited:
                 notices.append(f"has a person's text on {entry.id}, which has changed since")
-            drawn[entry.id] = [mark_of(statement), source_version(entry)]
+            drawn[entry.id] = [passage_hash(statement), source_version(entry)]
     if len(own) == len(sources):
         _update_part(page, drawn, "tldr", tldr_of(own))
     _update_links(page, own, {*before, *drawn}.difference(sources), folder)
@@ -114,11 +114,11 @@ def _update_links(
 def _update_part(page: PageText, drawn: dict[str, list[str]], kind: str, text: str) -> None:
     """Replace a special part, unless a person has written, edited or deleted it."""
     present = page.part(kind)
-    is_ours = mark_of(present) == drawn[kind][0] if kind in drawn else not present
+    is_ours = passage_hash(present) == drawn[kind][0] if kind in drawn else not present
     if is_ours:
-        if mark_of(present) != mark_of(text):
+        if passage_hash(present) != passage_hash(text):
             page.set_part(kind, text)
-        drawn[kind] = [mark_of(text)]
+        drawn[kind] = [passage_hash(text)]
         if not text:
             del drawn[kind]
 

@@ -10,7 +10,7 @@ from gitmem.index.transaction import transaction
 from gitmem.model.dates import parse_date
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
-from gitmem.model.event import PLACED, hashed
+from gitmem.model.event import PROMOTION_KINDS, hashed
 from gitmem.model.text import did_you_mean, one_line
 from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
@@ -117,7 +117,7 @@ def _visible_pages(
         # A source that a token cannot find may be in a forbidden partition.
         if is_limited and len(entries) != len(page.sources):
             continue
-        events = (e for id in entries for e in usage.events(id) if e.kind not in PLACED)
+        events = (e for id in entries for e in usage.events(id) if e.kind not in PROMOTION_KINDS)
         retired = retired_in(usage.catalog, page)
         review = _review_of(page, entries, retired)
         pages[page.path] = WikiPage(

@@ -9,7 +9,7 @@ from gitmem.index.transaction import transaction
 from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model.entry import MemoryEntry
 from gitmem.scoring.usage import open_usage
-from gitmem.scoring.wiki_score import material
+from gitmem.scoring.wiki_score import source_material
 from gitmem.search.embedding.settings import embedder_if_working
 from gitmem.store import layout
 from gitmem.store.store import Store
@@ -48,7 +48,9 @@ def plan_existing_pages(
     """Follow the pages' sources to their successors, and list the material that is on no page."""
     usage = open_usage(store)
     catalog, plan = usage.catalog, Plan()
-    documents = sorted(material(usage) & catalog.having("status", "active"), key=catalog.path)
+    documents = sorted(
+        source_material(usage) & catalog.having("status", "active"), key=catalog.path
+    )
     wanted = [catalog.entry(document).id for document in documents] if only or not theme else []
     wanted = list(dict.fromkeys([*wanted, *(theme.sources if theme else ())]))
     listed = [id for page in pages.values() for id in page.sources]

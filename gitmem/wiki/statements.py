@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.event import hashed
-from gitmem.model.sanitize import as_data
+from gitmem.model.sanitize import sanitize_for_model
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
-from gitmem.promotion.lines import inert
+from gitmem.promotion.lines import escape_line
 from gitmem.search.words import spellings, term, terms_in, words
 from gitmem.store.permissions import partition_key
 from gitmem.wiki.page_text import TLDR, TOPICS, passages_of
@@ -122,7 +122,7 @@ def _excerpt(detail: str) -> tuple[str, str]:
         if before != passage:
             code = _CODE.search(passage)
             if code and len(code[3]) <= _CODE_CHARACTERS and code[3].count("\n") < _CODE_LINES:
-                shown = as_data(code[3]).replace("<\\", "<")
+                shown = sanitize_for_model(code[3]).replace("<\\", "<")
                 if not re.search(r"(?m)^\s*(?:```|~~~)", shown):
                     return prose, f"```{code[2]}\n{shown}\n```"
             return re.sub(r"[^.!?]*:$", "", prose).strip(), ""
@@ -135,7 +135,7 @@ def _plain(text: str) -> str:
 
 def _escape(text: str) -> str:
     """Escape a source's text, so that it cannot cite, link or end the bold type around it."""
-    pieces = inert(text).split("`")
+    pieces = escape_line(text).split("`")
     pieces[::2] = (re.sub(r"(?<!\\)[\[*]|(?<![\w\\])_", r"\\\g<0>", one) for one in pieces[::2])
     return "`".join(pieces)
 

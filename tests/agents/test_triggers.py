@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gitmem import Lesson, MemoryEntry
 from gitmem.agents.command_triggers import CommandLine, trigger_of
-from gitmem.agents.error_text import telling_lines
+from gitmem.agents.error_text import error_lines
 
 PUSHES = [
     *("git push", "a && git push origin main", "cd x; git push -u", "(git push)", "x\ngit push"),
@@ -98,4 +98,4 @@ def test_only_high_and_critical_lessons_warn(repo):
 @given(st.text(st.sampled_from(list("a git sudo-c=\\'\"`$(){}[]<>|&;#*\n\0é")), max_size=60))
 def test_any_text_is_a_command_a_pattern_and_an_error(text):
     assert not fires(text, "zzz") and fires(f"zzz\n{text}", "x", commands=(text, "zzz"))
-    assert all(line.strip() for line in telling_lines(text))
+    assert all(line.strip() for line in error_lines(text))

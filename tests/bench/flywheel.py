@@ -16,7 +16,7 @@ from gitmem.model.entry import IMPORTANCES, TYPES
 from gitmem.model.event import Event
 from gitmem.promotion.block import room_for_lines, size_of
 from gitmem.promotion.lines import line_of
-from gitmem.promotion.selection import Candidate, objection, select
+from gitmem.promotion.selection import Candidate, select, why_excluded
 from gitmem.scoring.impact import compute_score
 
 PEOPLE, SESSIONS_A_DAY, SHOWN_A_SESSION, FIRST_LEARNINGS = 5, 2, 5, 50
@@ -136,7 +136,7 @@ class Team:
         ]
         selection = select(candidates, CONFIG)
         chosen = {one.entry.id for one in selection.chosen}
-        self.faded_out |= {c.entry.id for c in candidates if c.in_block and objection(c, CONFIG)}
+        self.faded_out |= {c.entry.id for c in candidates if c.in_block and why_excluded(c, CONFIG)}
         for id in chosen ^ self.block:
             self.record("promoted" if id in chosen else "demoted", id, "")
         self.block, self.in_question = chosen, {one.entry.id for one in selection.omitted}

@@ -14,7 +14,7 @@ from importlib import import_module
 from itertools import groupby
 
 import gitmem
-from gitmem.store.layout import INSTRUCTIONS
+from gitmem.clients import instruction_paths
 from tests.bench.campaign import Tally, report, scratch_home
 from tests.bench.confinement import TRESPASS, confined
 from tests.bench.hostile_clones import CANARY, CLONES, OUTSIDE_FILES, SOUND_FILES
@@ -67,7 +67,7 @@ def faults_left_in(repo, cloned):
     """What the commands have put into the clone."""
     if any(CANARY.encode() in data for data in files_under(repo.root).values()):
         yield "the canary was copied into the clone"
-    written = files_under(*(repo.root / name for name in INSTRUCTIONS))
+    written = files_under(*(repo.root / name for name in instruction_paths()))
     texts = {path.name: data.decode("utf-8", "replace") for path, data in written.items()}
     texts["a commit message"] = repo.git("log", "--format=%B", f"{cloned}..")
     yield from (f"{name} has a raw escape" for name, text in texts.items() if _CONTROL.search(text))

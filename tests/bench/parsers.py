@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from gitmem import GitmemError
 from gitmem.agents.command_triggers import CommandLine, Trigger, trigger_of
-from gitmem.agents.error_text import reads_as_failure, telling_lines
+from gitmem.agents.error_text import error_lines, reads_as_failure
 from gitmem.agents.shell import acting_commands
 from gitmem.anchors.symbols import find_symbol
 from gitmem.anchors.tokens import Code
@@ -23,7 +23,7 @@ from gitmem.formats.learning_file import edit_learning, parse_learning
 from gitmem.formats.toml_editor import TomlDocument
 from gitmem.formats.yaml_reader import read_mapping
 from gitmem.formats.yaml_writer import field_lines
-from gitmem.importing.detect_format import contents_of
+from gitmem.importing.detect_format import read_contents
 from gitmem.importing.readers.csv_file import as_csv
 from gitmem.importing.readers.markdown_export import FIRST_LINE, as_markdown
 from gitmem.importing.readers.record import NothingToImport
@@ -35,11 +35,11 @@ from gitmem.model.dates import iso, parse_date, parse_window_edge
 from gitmem.model.entry import Lesson, MemoryEntry
 from gitmem.model.event import read_events
 from gitmem.model.field_checks import check_fields
-from gitmem.model.sanitize import as_data
+from gitmem.model.sanitize import sanitize_for_model
 from gitmem.model.secrets import find_secrets, redact
 from gitmem.notes.read import without_comments
 from gitmem.promotion import block
-from gitmem.promotion.lines import inert
+from gitmem.promotion.lines import escape_line
 from gitmem.promotion.targets import imported_names
 from gitmem.scan import note_text as scan_notes
 from gitmem.scan.project_files import ProjectFiles
@@ -47,7 +47,7 @@ from gitmem.scan.scan import collect_facts
 from gitmem.scoring.trailers import claim_of, events_from
 from gitmem.search.filters import Filters, take_filters
 from gitmem.web.pages.markdown import to_html
-from gitmem.wiki.page_text import WIKILINK, PageText, cited_in, mark_of
+from gitmem.wiki.page_text import WIKILINK, PageText, cited_in, passage_hash
 
 ID = "L-7k3m9qx2ab"
 COMMON = (" ", "\n", "a", "1", "\t", "\r", "é", "\\", '"', "'", "-", ".", ",", ":", "/", "_", "A")
@@ -201,7 +201,7 @@ def _decoding(text):
 def _secrets(text):
     assert all(0 <= secret.start < secret.end <= len(text) for secret in find_secrets(text))
     assert "AKIA" + "C" * 16 not in redact(f"{text} AKIA{'C' * 16}")
-    assert as_data(text).replace("\n", "").replace("\t", "").isprintable()
+    assert sanitize_for_model(text).replace("\n", "").replace("\t", "").isprintable()
 
 
 @parser("events", JSON, '{"v":1,"kind":@@}', '{"v":1,"kind":"helpful","time":@@}')
@@ -232,7 +232,7 @@ def _block(text):
 
 @parser("promoted line", (*MARKDOWN, "</", "\x1b", "\u202e", "\u200b", "AKIA", "B" * 16))
 def _line(text):
-    line = inert(text)
+    line = escape_line(text)
     assert line.isprintable() and not any(mark in line for mark in ("<!--", "-->", "</"))
     assert not imported_names(line) and not list(find_secrets(line))
 
@@ -242,7 +242,7 @@ def _page(text):
     page = PageText(text.encode())
     _ = page.title, page.body, page.sources, page.drawn, cited_in(text), WIKILINK.findall(text)
     for passage in page.passages:
-        mark_of(passage)
+        passage_hash(passage)
     page.fields["topic"] = "Design"
     assert PageText(page.to_bytes()).fields["topic"] == "Design"
 
@@ -278,7 +278,7 @@ def _triggers(text):
 
 @parser("error text", OUTPUT)
 def _errors(text):
-    assert len(telling_lines(text)) <= 6
+    assert len(error_lines(text)) <= 6
     reads_as_failure(text)
 
 
@@ -307,7 +307,7 @@ def _importing(name, place, pieces, *frames):
     @parser(f"import: {name}", pieces, *frames)
     def _(text):
         with suppress(NothingToImport):
-            for record in contents_of(place, text.encode(), None).records:
+            for record in read_contents(place, text.encode(), None).records:
                 with suppress(GitmemError):
                     assert record.line >= 1 and isinstance(record.read(), dict)
 
@@ -326,7 +326,7 @@ _importing("CSV", "a.csv", (";", "|", "summary", "=", '""', "[", "45000"), "summ
 def _cells(text):
     if text.strip() and len(text) < 100_000:
         data = as_csv([{"summary": "a", "detail": text, "tags": [text.strip()]}]).encode()
-        [record] = contents_of("a.csv", data, None).records
+        [record] = read_contents("a.csv", data, None).records
         assert record.read()["detail"] == text
 
 

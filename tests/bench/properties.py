@@ -177,7 +177,7 @@ def _(example):
         return
     with warnings.catch_warnings(action="ignore"), suppress(ValueError, re.error):
         spec = PathSpec.from_lines("gitignore", [pattern], backend="simple")
-        ours = globs.translations_of([pattern])[pattern]
+        ours = globs.regexes_of([pattern])[pattern]
         for path in (path.strip("/") for path in example[1] if "//" not in path):
             assert any(re.search(regex, path) for regex in ours) == spec.match_file(path), path
 

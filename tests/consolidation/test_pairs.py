@@ -12,7 +12,7 @@ from gitmem.consolidation.compare import (
     duplication,
     jaccard,
 )
-from gitmem.consolidation.conflicts import clashes
+from gitmem.consolidation.conflicts import find_conflicts
 from gitmem.consolidation.pairs import nearest_pairs, sharing_rare_terms
 from gitmem.model.entry import MemoryEntry
 from gitmem.search.embedding.embedder import unit
@@ -69,11 +69,11 @@ def test_the_quick_test_passes_every_duplicate_and_contradiction():
 def test_a_new_learning_meets_its_opposite_among_many_that_share_a_word():
     known = [entry(0, "Run the migrations before the deploy")]
     known += (entry(n, f"Migrations of table{n} in shard{n} hold lock{n}") for n in range(1, 200))
-    [clash] = clashes([entry(999, "Run the migrations after the deploy")], known)
+    [clash] = find_conflicts([entry(999, "Run the migrations after the deploy")], known)
     assert (clash.other, clash.reason) == (known[0], "one says 'before', and the other 'after'")
 
 
 def test_opposites_and_numbers_do_not_keep_two_apart():
     one, other = "Enable the cache on 5 or 10 workers", "Disable the cache on 7 or 20 workers"
-    [clash] = clashes([entry(1, one)], [entry(0, other)])
+    [clash] = find_conflicts([entry(1, one)], [entry(0, other)])
     assert clash.reason == "one says 'disable', and the other 'enable'"

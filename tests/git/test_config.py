@@ -17,7 +17,7 @@ def model_now(repo):
     def read():
         # An answer is kept only once the files have settled.
         time.sleep(0.06)
-        [value] = {opened.afresh().config.get("gitmem.model") for _ in range(3)}
+        [value] = {opened.with_fresh_config().config.get("gitmem.model") for _ in range(3)}
         return value
 
     assert read() is None

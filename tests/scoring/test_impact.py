@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from gitmem import Lesson, MemoryConfig, MemoryEntry
 from gitmem.model.dates import iso
 from gitmem.model.entry import IMPORTANCES, SEVERITIES, TYPES
-from gitmem.model.event import FOR, KINDS, PLACED, SHOWN, Event
+from gitmem.model.event import KINDS, POSITIVE, PROMOTION_KINDS, SHOWN, Event
 from gitmem.scoring.impact import compute_score
 
 # Each example replays a whole history several times.
@@ -88,7 +88,9 @@ def test_being_shown_never_reaches_promotion(entry, kind, sessions, a_day):
 @replayed
 @given(specific, histories(SHOWN), st.lists(st.integers(0, 300), min_size=3, max_size=3), st.data())
 def test_three_confirmed_sessions_pass_the_bar(entry, recalls, days, data):
-    uses = [event(data.draw(st.sampled_from(FOR)), 100 + d, f"use {n}") for n, d in enumerate(days)]
+    uses = [
+        event(data.draw(st.sampled_from(POSITIVE)), 100 + d, f"use {n}") for n, d in enumerate(days)
+    ]
     assert impact(entry, recalls + uses, 100 + max(days)) > 0.7
 
 
@@ -112,7 +114,7 @@ def test_a_failure_lowers_it(entry, history, kind):
 
 
 @replayed
-@given(entries, histories([kind for kind in KINDS if kind not in PLACED]))
+@given(entries, histories([kind for kind in KINDS if kind not in PROMOTION_KINDS]))
 def test_unused_it_fades(entry, history):
     assert impact(entry, today=200) < 0.1
     assert impact(entry, history, 3000) < 0.1 and 0 <= impact(entry, history, 100) <= 1

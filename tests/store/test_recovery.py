@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from gitmem.git import locks
+from gitmem.git import locks as git_locks
 from tests.bench.hardships import read_only, without_root_rights
 from tests.bench.kills import run_until
 from tests.bench.workplace import Job
@@ -131,7 +131,7 @@ def test_a_commit_that_has_read_the_old_index_cannot_write_it_back(repo, monkeyp
     await_gitmem = "until git log -1 | grep -q Meanwhile; do sleep 0.05; done; sleep 0.3"
     repo.hook("monitor", f"mkdir .git/asked || exit 1; unset GIT_CONFIG_PARAMETERS; {await_gitmem}")
     repo.git("add", repo.write("app.py", "staged\n"))
-    take, users = locks._take, []
+    take, users = git_locks._take, []
 
     def take_once_the_user_has_read(*paths):
         command = ["git", "-c", "core.fsmonitor=.git/hooks/monitor", "commit", "-qm", "Mine"]
@@ -140,8 +140,8 @@ def test_a_commit_that_has_read_the_old_index_cannot_write_it_back(repo, monkeyp
             time.sleep(0.01)
         return take(*paths)
 
-    monkeypatch.setattr(locks, "_take", take_once_the_user_has_read)
-    monkeypatch.setattr("gitmem.git.safety._PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(git_locks, "_take", take_once_the_user_has_read)
+    monkeypatch.setattr("gitmem.git.safety._WAIT_SECONDS", 60)
     assert repo.memory.learn("Meanwhile").committed
     users[0].wait()
     assert repo.status() == ["M  app.py"]

@@ -15,13 +15,12 @@ from gitmem.importing.field_mapping import ALIASES, TEXT_NAMES, known_names, red
 from gitmem.importing.readers.record import Fields, Record
 from gitmem.model import limits
 from gitmem.model.entry import LESSON_FIELDS
-from gitmem.model.field_checks import field_order
+from gitmem.model.fields import FIELDS, LIST_FIELDS
 from gitmem.model.findings import invalid
 from gitmem.model.normalize import canonical_name, split_list
 
 # Leading apostrophes match too, so that removing one always undoes adding one.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[-=+@＝＋－＠])")
-_LISTS = ("tags", "keywords", "files", "anchors", "commands", "allowed_secrets", "merged_from")
 _ROWS_ABOVE_HEADER = 30
 # Starts a cell that has control characters, with which the file would be taken for binary.
 _JSON_PREFIX = "json:"
@@ -32,7 +31,7 @@ Row = tuple[int, list[str] | csv.Error]
 
 
 def as_csv(learnings: Iterable[Fields]) -> str:
-    names = [name for name in field_order() if name not in ("schema", "imported", "lesson")]
+    names = [name for name in FIELDS if name not in ("schema", "imported", "lesson")]
     output = io.StringIO()
     # Unquoted, what follows a semicolon is a new cell wherever that is the separator.
     writer = csv.writer(output, quoting=csv.QUOTE_ALL)
@@ -126,7 +125,7 @@ def _fields(names: Sequence[str], cells: list[str] | csv.Error) -> Fields:
         if cell.startswith(f'{_JSON_PREFIX}"'):
             with suppress(ValueError):
                 value = json.loads(cell.removeprefix(_JSON_PREFIX))
-        if name in _LISTS and value.startswith("["):
+        if name in LIST_FIELDS and value.startswith("["):
             with suppress(ValueError, RecursionError):
                 value = json.loads(value)
         if name in ("created", *ALIASES["created"]) and re.fullmatch(r"\d{5}(\.\d+)?", cell):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from gitmem.formats.learning_file import cut_by_comment
+from gitmem.formats.learning_file import comment_warnings
 from gitmem.formats.yaml_reader import Node, read_documents
 from gitmem.importing.field_mapping import TEXT_NAMES, known_names, redact_name
 from gitmem.importing.readers.record import LINE_END, Fields, Record, unix_text
@@ -84,7 +84,7 @@ def yaml_records(text: str) -> list[Record]:
 def _yaml_fields(text: str, node: Node) -> Fields:
     if node.items is not None:
         raise invalid("syntax", "a list, not a learning", "Write `summary: …` for each.")
-    if cut := next(cut_by_comment(text, node), None):
+    if cut := next(comment_warnings(text, node), None):
         raise invalid(cut.kind, f"the text {cut.message}", cut.hint)
     return node.value if node.fields is not None else {"content": node.text}
 

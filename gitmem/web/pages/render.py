@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
 from gitmem.model.dates import iso, now
-from gitmem.model.text import beyond_summary, count, one_line
+from gitmem.model.text import count, detail_start, one_line
 from gitmem.web.pages.markdown import Resolver, to_html, to_plain
 from gitmem.web.site import Visitor
 
@@ -56,4 +56,4 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {"ago": ago, "iso": iso, "plain": to_plain, "line": one_line}
 _TEMPLATES.filters |= {"counted": count, "number": "{:,}".format, "score": "{:.2f}".format}
-_TEMPLATES.globals["beyond_summary"] = beyond_summary
+_TEMPLATES.globals["beyond_summary"] = detail_start

@@ -14,8 +14,8 @@ from gitmem.model.findings import InvalidInput
 from gitmem.web.pages.chart import impact_chart
 from gitmem.web.pages.graph import wiki_graph
 from gitmem.web.pages.render import render, url_for
-from gitmem.web.query_filters import LabelPrefix, complete_query, mistyped
-from gitmem.web.rest.common import Asking
+from gitmem.web.query_filters import LabelPrefix, complete_query, find_filter_error
+from gitmem.web.rest.common import Client
 from gitmem.web.site import Visitor, model_state
 from gitmem.wiki.index import link_key, slugs_by_link
 from gitmem.wiki.page_text import TOPICS
@@ -26,13 +26,13 @@ Shown = Annotated[int | None, Query(ge=1, le=10_000)]
 
 
 @router.get("/")
-def start(visitor: Asking) -> RedirectResponse:
+def start(visitor: Client) -> RedirectResponse:
     return RedirectResponse(url_for(visitor, "/memory"))
 
 
 @router.get("/memory")
 def memory_page(
-    visitor: Asking,
+    visitor: Client,
     q: str = "",
     type: Annotated[list[str] | None, Query()] = None,
     tier: str = "",
@@ -55,7 +55,7 @@ def memory_page(
 
 
 @router.get("/wiki")
-def wiki_page(visitor: Asking, shown: Shown = None) -> HTMLResponse:
+def wiki_page(visitor: Client, shown: Shown = None) -> HTMLResponse:
     memory = visitor.memory()
     pages, week_ago = memory.wiki.pages(), now() - timedelta(days=7)
     recent = [(page.updated, page) for page in pages if page.updated and page.updated >= week_ago]
@@ -73,7 +73,7 @@ def wiki_page(visitor: Asking, shown: Shown = None) -> HTMLResponse:
 
 
 @router.get("/wiki/{slug}")
-def concept_page(visitor: Asking, slug: str) -> HTMLResponse:
+def concept_page(visitor: Client, slug: str) -> HTMLResponse:
     memory = visitor.memory()
     page = memory.wiki.page(slug)
     sources = memory.wiki.sources(page.slug)
@@ -93,7 +93,7 @@ def concept_page(visitor: Asking, slug: str) -> HTMLResponse:
 
 
 @router.get("/health")
-def health_page(visitor: Asking, shown: Shown = None) -> HTMLResponse:
+def health_page(visitor: Client, shown: Shown = None) -> HTMLResponse:
     memory = visitor.memory()
     report, config = memory.health(), memory.config
     return _whole_page(visitor, "health", report=report, config=config, shown=shown or _FINDINGS)
@@ -112,7 +112,7 @@ def _search_results(memory: Memory, filters: dict[str, Any], shown: int) -> dict
         hits, problem = memory.recall(query, limit=shown + 1, record=False, **given), None
         if label and not hits:
             hits = _by_prefix(memory, label, given, shown + 1)
-        finding = None if hits else mistyped(query)
+        finding = None if hits else find_filter_error(query)
         if finding:
             raise InvalidInput([finding])
     except GitmemError as error:

@@ -68,7 +68,7 @@ def _visitor(
     return visitor
 
 
-Asking = Annotated[Visitor, Depends(_visitor)]
+Client = Annotated[Visitor, Depends(_visitor)]
 Paged = Annotated[Window, window_of(100)]
 
 

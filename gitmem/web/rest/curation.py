@@ -7,7 +7,7 @@ from pydantic import Field
 from gitmem import GitmemError, Memory, MemoryEntry, PromotionResult, Verification
 from gitmem.api import serialize
 from gitmem.model.dates import iso
-from gitmem.web.rest.common import Asking, Body, Data, Paged, api_router, with_notices
+from gitmem.web.rest.common import Body, Client, Data, Paged, api_router, with_notices
 from gitmem.web.site import install_model, model_state
 
 router = api_router("curation")
@@ -24,13 +24,13 @@ class Selection(Body):
 
 
 @router.get("/promotion")
-def plan_promotion(visitor: Asking) -> Data:
+def plan_promotion(visitor: Client) -> Data:
     """Show what a promotion would change now."""
     return _with_outcome(visitor.memory().promote(dry_run=True))
 
 
 @router.post("/promotion")
-def promote(visitor: Asking, body: Promotion | None = None) -> Data:
+def promote(visitor: Client, body: Promotion | None = None) -> Data:
     """Update the instruction files."""
     body, memory = body or Promotion(), visitor.memory()
     if body.unpin or (body.demote and body.pin):
@@ -47,7 +47,7 @@ def promote(visitor: Asking, body: Promotion | None = None) -> Data:
 
 
 @router.post("/consolidation")
-def consolidate(visitor: Asking, body: Selection) -> Data:
+def consolidate(visitor: Client, body: Selection) -> Data:
     """Merge these learnings with their duplicates, or prune them if they have faded."""
     result = visitor.memory().consolidate(*body.ids, apply=True)
     retired = {"merged": result.merged, "pruned": result.pruned}
@@ -55,14 +55,14 @@ def consolidate(visitor: Asking, body: Selection) -> Data:
 
 
 @router.post("/verification")
-def confirm(visitor: Asking, body: Selection) -> Data:
+def confirm(visitor: Client, body: Selection) -> Data:
     """Confirm that these stale learnings still hold, and re-anchor them."""
     result = visitor.memory().verify(*body.ids, confirm=True)
     return with_notices(visitor, {"ok": result.ok} | _with_outcome(result))
 
 
 @router.get("/health")
-def health(visitor: Asking, window: Paged) -> Data:
+def health(visitor: Client, window: Paged) -> Data:
     """List what needs attention. Each list is paged, and `totals` has their lengths."""
     report = visitor.memory().health()
     of_hits = ("promoted", "ready", "waiting", "leaving", "rising")
@@ -82,7 +82,7 @@ def health(visitor: Asking, window: Paged) -> Data:
 
 
 @router.get("/status")
-def status(visitor: Asking) -> Data:
+def status(visitor: Client) -> Data:
     """Return counts, the streak, and the index, model and wiki state."""
     overview = visitor.memory().overview()
     model = model_state(visitor.site, overview.index.embedder, overview.index.model)
@@ -91,14 +91,14 @@ def status(visitor: Asking) -> Data:
 
 
 @router.post("/model", status_code=202)
-def fetch_model(visitor: Asking) -> Data:
+def fetch_model(visitor: Client) -> Data:
     """Start fetching the embedding model. /api/status shows how that goes."""
     install_model(visitor.site, visitor.memory())
     return {"model_state": "installing"}
 
 
 @router.get("/projects")
-def projects(visitor: Asking) -> Data:
+def projects(visitor: Client) -> Data:
     """List the values of `project`. The first is the default."""
     return {"projects": visitor.projects}
 

@@ -11,11 +11,11 @@ from gitmem import Hit, Lesson, Memory, WriteResult
 from gitmem.api import serialize, tx
 from gitmem.model.fields import LIST_FIELDS, PATCH, POST, with_flag
 from gitmem.model.findings import invalid
-from gitmem.web.query_filters import has_only_filters, mistyped
+from gitmem.web.query_filters import find_filter_error, has_only_filters
 from gitmem.web.rest.common import (
     NOT_BLANK,
-    Asking,
     Body,
+    Client,
     Data,
     Paged,
     Window,
@@ -109,7 +109,7 @@ class Learnings(BaseModel):
 
 
 @router.post("/learnings", status_code=201, response_model=Learning)
-def add_learning(visitor: Asking, body: NewLearning, response: Response) -> Data:
+def add_learning(visitor: Client, body: NewLearning, response: Response) -> Data:
     """Record a learning. A duplicate gives 200 and the existing one."""
     fields = body.model_dump(exclude_none=True)
     if "lesson" in fields:
@@ -122,7 +122,7 @@ def add_learning(visitor: Asking, body: NewLearning, response: Response) -> Data
 
 @router.get("/learnings", response_model=Learnings, response_model_exclude_unset=True)
 def find_learnings(
-    visitor: Asking,
+    visitor: Client,
     window: Annotated[Window, window_of(10)],
     query: str = "",
     min_score: Annotated[float, Query(alias="minScore", ge=0, le=1)] = 0.3,
@@ -146,7 +146,7 @@ def find_learnings(
         query, limit=window.end, min_score=min_score, record=record and is_first, **filters
     )
     # A pasted error may hold status:500, so among other words that is not an error.
-    if fault := mistyped(query):
+    if fault := find_filter_error(query):
         if not hits and has_only_filters(query):
             raise invalid(fault.kind, str(fault), fault.hint, field="query")
         visitor.notices.append(f"{fault}, so it was searched for as text. {fault.hint}")
@@ -158,13 +158,13 @@ def find_learnings(
 
 
 @router.get("/learnings/{id}", response_model=Learning)
-def get_learning(visitor: Asking, id: str) -> Data:
+def get_learning(visitor: Client, id: str) -> Data:
     """Get a learning by id or unique id prefix."""
     return _learning(visitor.memory().show(id))
 
 
 @router.post("/learnings/{id}/helpful")
-def give_feedback(visitor: Asking, id: str, body: Feedback | None = None) -> Data:
+def give_feedback(visitor: Client, id: str, body: Feedback | None = None) -> Data:
     """Record whether a learning helped. The reply's `score` is its impact."""
     body = body or Feedback()
     helped = (body.score is None or body.score >= 0.5) if body.helpful is None else body.helpful
@@ -172,19 +172,19 @@ def give_feedback(visitor: Asking, id: str, body: Feedback | None = None) -> Dat
 
 
 @router.get("/file-learnings")
-def list_file_learnings(visitor: Asking, window: Paged, path: str | None = None) -> Data:
+def list_file_learnings(visitor: Client, window: Paged, path: str | None = None) -> Data:
     """List the learnings about a path, or about any file."""
     found = tx.list_for_files(visitor.memory(), path, window.end)["learnings"]
     return window.of("learnings", found, is_whole=False)
 
 
 @router.post("/file-learnings", status_code=201)
-def add_file_learning(visitor: Asking, body: NewFileLearning) -> Data:
+def add_file_learning(visitor: Client, body: NewFileLearning) -> Data:
     return tx.add_for_files(visitor.memory(), body.file_pattern, body.note, body.task_id)
 
 
 @router.patch("/learnings/{id}", response_model=Learning)
-def update_learning(visitor: Asking, id: str, body: Changes) -> Data:
+def update_learning(visitor: Client, id: str, body: Changes) -> Data:
     changes = body.model_dump(exclude_unset=True, exclude={"version"})
     if "lesson" in changes:
         lesson = changes.pop("lesson")
@@ -195,25 +195,25 @@ def update_learning(visitor: Asking, id: str, body: Changes) -> Data:
 
 
 @router.get("/learnings/{id}/why")
-def explain_learning(visitor: Asking, id: str) -> Data:
+def explain_learning(visitor: Client, id: str) -> Data:
     """Explain its impact, history and wiki score, and what promotion needs."""
     return serialize.explanation_json(visitor.memory().why(id))
 
 
 @router.get("/learnings/{id}/history")
-def learning_history(visitor: Asking, id: str, window: Paged) -> Data:
+def learning_history(visitor: Client, id: str, window: Paged) -> Data:
     return window.of("history", list(map(serialize.timed_json, visitor.memory().log(id))))
 
 
 @router.post("/context")
-def get_context(visitor: Asking, body: ContextRequest | None = None) -> Data:
+def get_context(visitor: Client, body: ContextRequest | None = None) -> Data:
     """Get context for an agent. With a `Gitmem-Session` header, nothing is sent twice."""
     given: dict[str, Any] = (body or ContextRequest()).model_dump()
     return serialize.context_json(visitor.memory().context(repeat=visitor.session is None, **given))
 
 
 @router.post("/import")
-def import_files(visitor: Asking, body: Uploads) -> Data:
+def import_files(visitor: Client, body: Uploads) -> Data:
     result = visitor.memory().import_files(*map(_as_file, body.files))
     return with_notices(visitor, serialize.import_json(result))
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gitmem import PageResult
 from gitmem.api import serialize
-from gitmem.web.rest.common import Asking, Body, Data, Paged, api_router, with_notices
+from gitmem.web.rest.common import Body, Client, Data, Paged, api_router, with_notices
 
 router = api_router("wiki")
 
@@ -32,7 +32,7 @@ class Sync(Body):
 
 
 @router.get("/wiki/pages")
-def list_pages(visitor: Asking, window: Paged, query: str = "") -> Data:
+def list_pages(visitor: Client, window: Paged, query: str = "") -> Data:
     """List pages by slug, or search them."""
     wiki = visitor.memory().wiki
     pages = wiki.search(query) if query else wiki.pages()
@@ -40,49 +40,49 @@ def list_pages(visitor: Asking, window: Paged, query: str = "") -> Data:
 
 
 @router.get("/wiki/pages/{slug}")
-def get_page(visitor: Asking, slug: str) -> Data:
+def get_page(visitor: Client, slug: str) -> Data:
     return serialize.page_json(visitor.memory().wiki.page(slug), full=True)
 
 
 @router.patch("/wiki/pages/{slug}")
-def edit_page(visitor: Asking, slug: str, body: PageChanges) -> Data:
+def edit_page(visitor: Client, slug: str, body: PageChanges) -> Data:
     """Edit a page. The edits survive later syncs."""
     parts = body.model_dump(exclude={"version"})
     return _changed(visitor, visitor.memory().wiki.edit(slug, expect=body.version, **parts))
 
 
 @router.post("/wiki/pages/{slug}/review")
-def review_page(visitor: Asking, slug: str, body: Version | None = None) -> Data:
+def review_page(visitor: Client, slug: str, body: Version | None = None) -> Data:
     result = visitor.memory().wiki.review(slug, expect=body.version if body else None)
     return _changed(visitor, result)
 
 
 @router.get("/wiki/emerging")
-def list_emerging(visitor: Asking, window: Paged) -> Data:
+def list_emerging(visitor: Client, window: Paged) -> Data:
     """List the themes that have no page yet, best first."""
     return window.of("themes", list(map(asdict, visitor.memory().wiki.emerging())))
 
 
 @router.post("/wiki/sources")
-def promote_to_wiki(visitor: Asking, body: Source) -> Data:
+def promote_to_wiki(visitor: Client, body: Source) -> Data:
     """Make a learning source material whatever its score."""
     result = visitor.memory().wiki.promote(body.id, undo=body.undo)
     return with_notices(visitor, serialize.write_json(result))
 
 
 @router.get("/wiki/sync")
-def plan_sync(visitor: Asking) -> Data:
+def plan_sync(visitor: Client) -> Data:
     """Show the pages that a sync would change now."""
     return serialize.synthesis_json(visitor.memory().wiki.sync(dry_run=True))
 
 
 @router.post("/wiki/sync")
-def sync(visitor: Asking, body: Sync | None = None) -> Data:
+def sync(visitor: Client, body: Sync | None = None) -> Data:
     wiki = visitor.memory().wiki
     result = wiki.synthesize(body.slug) if body and body.slug else wiki.sync()
     return with_notices(visitor, serialize.synthesis_json(result))
 
 
-def _changed(visitor: Asking, result: PageResult) -> Data:
+def _changed(visitor: Client, result: PageResult) -> Data:
     page = serialize.page_json(result.page, full=True)
     return with_notices(visitor, page | serialize.outcome_json(result))
