@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from gitmem.health.overview import Overview as Overview
     from gitmem.health.report import HealthReport as HealthReport
     from gitmem.health.status import Status as Status
-    from gitmem.importing.drafts import ImportedFile as ImportedFile
+    from gitmem.importing.import_files import ImportedFile as ImportedFile
     from gitmem.importing.import_files import ImportResult as ImportResult
     from gitmem.learnings.results import FieldChange as FieldChange
     from gitmem.learnings.results import FilesResult as FilesResult

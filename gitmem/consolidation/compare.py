@@ -6,9 +6,13 @@ of other languages they see numbers, order and a few negations.
 
 import re
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Iterator, Sequence, Set
+from typing import NamedTuple
 
 from gitmem.consolidation.claims import Claim, LearningText
+from gitmem.consolidation.pairs import MAX_LENGTH_RATIO, sharing_rare_terms
+from gitmem.learnings.duplicates import repeats
+from gitmem.model.entry import MemoryEntry
 from gitmem.search.words import term
 
 # Jaccard thresholds. A swap is where each text has a term that the other lacks.
@@ -24,7 +28,7 @@ def jaccard(one: Set[str], other: Set[str]) -> float:
     return shared / (len(one) + len(other) - shared or 1)
 
 
-def files_differ(one: LearningText, other: LearningText) -> bool:
+def _files_differ(one: LearningText, other: LearningText) -> bool:
     """Whether the two apply to different files, so can neither repeat nor contradict."""
     if not one.patterns and not other.patterns:
         return False
@@ -38,7 +42,7 @@ def are_comparable(one: LearningText, other: LearningText) -> bool:
     a, b = one.summary, other.summary
     similarity, contained = _common_subject(a, b)
     alike = similarity >= _MIN_SUBJECT or contained or _similarity(a, b) >= _MIN_DUPLICATE
-    return alike and not files_differ(one, other)
+    return alike and not _files_differ(one, other)
 
 
 def may_be_merged(one: LearningText, other: LearningText) -> bool:
@@ -48,7 +52,7 @@ def may_be_merged(one: LearningText, other: LearningText) -> bool:
         return False
     if _is_reversed(a, b) or _negated_by_one(a, b):
         return False
-    return not files_differ(one, other) and not contradiction(one, other)
+    return not _files_differ(one, other) and not contradiction(one, other)
 
 
 def contradiction(one: LearningText, other: LearningText) -> str | None:
@@ -153,3 +157,34 @@ def _symbols(claim: Claim) -> set[str]:
 
 def _quote(claim: Claim, stem: str) -> str:
     return repr(claim.words[claim.stems.index(stem)].spelling.lower()[:40])
+
+
+class Conflict(NamedTuple):
+    """A new learning and one that it contradicts, or duplicates if `reason` is None."""
+
+    new: MemoryEntry
+    other: MemoryEntry
+    reason: str | None
+
+
+def find_conflicts(new: Sequence[MemoryEntry], known: Sequence[MemoryEntry]) -> Iterator[Conflict]:
+    """Yield at most one duplicate and one contradiction (of an active one) per new learning."""
+    if not new:
+        return
+    fresh = [LearningText(entry) for entry in new]
+    terms = {term for text in fresh for term in text.topic}
+    # Known learnings that share few terms could only pair with each other, and crowd out the rest.
+    old = map(LearningText, known)
+    texts = [t for t in old if len(t.topic & terms) * MAX_LENGTH_RATIO >= len(t.topic)] + fresh
+    first_new, reported = len(texts) - len(new), set()
+    for i, j in sharing_rare_terms([text.topic for text in texts]):
+        other, own = texts[i], texts[j]
+        if j < first_new or _files_differ(other, own) or other.entry.superseded_by == own.entry.id:
+            continue
+        same = duplication(other, own) and may_be_merged(other, own)
+        is_duplicate, reason = bool(same) or repeats(own.entry, other.entry), None
+        if not is_duplicate and other.entry.status == "active":
+            reason = contradiction(other, own)
+        if (is_duplicate or reason) and (j, is_duplicate) not in reported:
+            reported.add((j, is_duplicate))
+            yield Conflict(own.entry, other.entry, reason)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gitmem.anchors.anchored_files import write_anchored_files
-from gitmem.consolidation.conflicts import find_conflicts
+from gitmem.consolidation.compare import find_conflicts
 from gitmem.git.diff import differences
 from gitmem.index.catalog import catalog_of
 from gitmem.index.listing import list_commit, list_work_tree

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from gitmem.consolidation.conflicts import find_conflicts
+from gitmem.consolidation.compare import find_conflicts
 from gitmem.formats.config_file import parse_config
 from gitmem.formats.learning_file import parse_learning
 from gitmem.formats.yaml_file import document_text

@@ -8,7 +8,7 @@ import heapq
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from sys import intern
 from typing import NamedTuple
 
@@ -18,14 +18,7 @@ from gitmem.model.entry import MemoryEntry
 from gitmem.model.text import fold, one_line
 from gitmem.search.embedding.embedder import unit
 from gitmem.search.nearest import Nearby
-from gitmem.wiki.phrases import (
-    is_headline,
-    occurs_in_several,
-    phrases_in,
-    spelling_in,
-    stems_of,
-    usual_spelling,
-)
+from gitmem.search.words import STOP_WORDS, term
 from gitmem.wiki.vectors import Vectors
 
 MAX_SOURCES = 15
@@ -37,6 +30,27 @@ _MAX_TAG_SHARE = 0.8
 _WEIGHT_BY_WORDS = (0.9, 0.85, 1.1, 1.0)
 _BEST_COHESION = 0.42
 _TITLE_WIDTH = 60
+_SUMMARY_CHARS = 140
+_TOKEN = re.compile(r"[^\W_]+(?:[._][^\W_]+|'\w+|\+\+|#)*|[^\w\s`-]")
+# Parentheses, a path's folders and references such as PAY-41 do not name a subject.
+_PARENTHESES = re.compile(r"\s\([^()]*\)")
+_FOLDERS = re.compile(r"(?<![\w.-])(?:[\w.-]*/)+")
+_REFERENCE = re.compile(r"\b[A-Za-z]+-(?=[a-f]*\d)\w+")
+_ACRONYM = re.compile("ai|api|aws|ci|cli|css|db|html|http|json|sql|ui|ux")
+_GENERIC_TERMS = frozenset(
+    term(word)
+    for word in """use using used get set add create make check show list find run see view display
+    print change update remove turn give take keep put go come need want let try work start stop
+    enable disable avoid prefer ensure require allow include provide return call pass read write
+    define specify generate determine grab open close apply convert handle support must never always
+    every another first last next new old current specific multiple different single many much
+    several certain given existing available default simple quick quickly easy better best way thing
+    stuff one two three via without within across inside instead after before up down out off back
+    like based non per etc e.g i.e vs also still now yet full whole entire part kind info
+    information example note tip problem issue case result value name number line item bunch really
+    actually already rather whether able lives follow pattern convention exact exactly own same plus
+    true false otherwise fix step phase""".split()  # noqa: SIM905
+)
 
 
 class Cluster(NamedTuple):
@@ -108,7 +122,7 @@ class Clusterer:
         phrases, tagged = {}, defaultdict(list)
         for row in rows:
             entry = self._entries[row]
-            phrases[row] = tuple({intern(stems): 0 for stems, _ in phrases_in(entry.summary)})
+            phrases[row] = tuple({intern(stems): 0 for stems, _ in _phrases_in(entry.summary)})
             for tag in ("", *self._tags_of(entry)[:3]):
                 tagged[tag].append(row)
         for tag, own in tagged.items():
@@ -145,29 +159,29 @@ class Clusterer:
         entries = [self._entries[row] for row in members]
         spellings = defaultdict(list)
         for entry in entries:
-            for stems, written in dict(phrases_in(entry.summary)).items():
+            for stems, written in dict(_phrases_in(entry.summary)).items():
                 spellings[stems].append(written)
         common = [stems for stems, own in spellings.items() if len(own) >= 0.7 * len(entries)]
         longer = (stems for stems in common if f" {phrase} " in f" {stems} " or not phrase)
         phrase = max(longer, key=lambda stems: stems.count(" "), default=phrase)
-        headlines = sum(is_headline(entry.summary) for entry in entries) * 2 >= len(entries)
+        headlines = sum(_is_headline(entry.summary) for entry in entries) * 2 >= len(entries)
         tags = Counter(tag for entry in entries for tag in self._tags_of(entry)).most_common(1)
         tag = tag or next((name for name, number in tags if number >= 0.7 * len(entries)), "")
         area = re.split(r"[\s_-]+", tag) if tag else []
-        if phrase == stems_of(area) and len(area) == 1:
+        if phrase == _stems_of(area) and len(area) == 1:
             phrase = ""
-        elif set(stems_of(area).split()) & set(phrase.split()):
+        elif set(_stems_of(area).split()) & set(phrase.split()):
             area = []
         texts = [f"{entry.summary} {entry.detail[:500]}" for entry in entries]
-        name = " ".join(spelling_in(word, texts) for word in area if word)
+        name = " ".join(_spelling_in(word, texts) for word in area if word)
         name = self._tag_name(name) if name == tag and name else name
-        subject = phrase and usual_spelling(spellings[phrase], is_headline=headlines)
+        subject = phrase and _usual_spelling(spellings[phrase], is_headline=headlines)
         title = ": ".join(filter(None, (name, subject)))
         if subject.isalpha() and subject.islower() and subject not in self._tagged:
             # One common word says little, so add its tags: "Count in Postgres and Rails".
             plural = subject.removesuffix("s") + "s"
             main_tags = [tag for tag in self._main_tags(entries) if subject not in tag]
-            if name and occurs_in_several(plural, texts):
+            if name and _occurs_in_several(plural, texts):
                 title = f"{name} {plural}"
             elif not name and main_tags:
                 title = f"{subject} in {' and '.join(map(self._tag_name, main_tags))}"
@@ -184,7 +198,7 @@ class Clusterer:
         """Return a tag as it is spelled by all the learnings that have it."""
         if tag not in self._tag_names:
             texts = [f"{entry.summary} {entry.detail[:500]}" for entry in self._tagged[tag][:200]]
-            name = spelling_in(tag, texts)
+            name = _spelling_in(tag, texts)
             self._tag_names[tag] = name if name != tag else tag.capitalize()
         return self._tag_names[tag]
 
@@ -197,3 +211,62 @@ class Clusterer:
 def _subject_tags(entry: MemoryEntry) -> list[str]:
     """Return a learning's tags, less those like author:x, which name no subject."""
     return list(dict.fromkeys(fold(t) for t in entry.tags if re.fullmatch(r"[^\W_][^:]*", t)))
+
+
+def _phrases_in(summary: str) -> Iterator[tuple[str, str]]:
+    """Yield each run of up to three content words, as (stems, original spelling)."""
+    run: list[str] = []
+    text = _REFERENCE.sub(" ; ", _FOLDERS.sub(" ; ", _PARENTHESES.sub(" ; ", summary)))
+    if len(text) > _SUMMARY_CHARS:
+        text = text[:_SUMMARY_CHARS].rpartition(" ")[0]
+    for token in _TOKEN.findall(text):
+        if not _is_content_word(token):
+            run = []
+            continue
+        run = [*run[-2:], token]
+        for start in range(len(run)):
+            yield _stems_of(run[start:]), " ".join(run[start:])
+
+
+def _stems_of(tokens: Iterable[str]) -> str:
+    return " ".join(term(fold(token) or token) for token in tokens)
+
+
+def _usual_spelling(spellings: Iterable[str], *, is_headline: bool) -> str:
+    """Return the commonest spelling. An initial capital stays only if it is always there."""
+    given = list(spellings)
+    commonest = Counter(map(str.lower, given)).most_common(1)[0][0]
+    forms = [spelling.split() for spelling in given if spelling.lower() == commonest]
+    spelled = []
+    for column in zip(*forms, strict=True):
+        word = Counter(column).most_common(1)[0][0]
+        is_name = word[1:] != word[1:].lower() or (not is_headline and len(set(column)) == 1)
+        spelled.append(word if is_name else word.lower())
+    return " ".join(spelled)
+
+
+def _spelling_in(name: str, texts: Iterable[str]) -> str:
+    """Return a lower-case tag as the texts spell it, if they have inner capitals: TypeScript."""
+    # Skip code, paths and the language after a fence, which spell a name differently.
+    found = re.findall(rf"(?i)(?<![\w./`-]){re.escape(name)}(?![\w/-])", "\n".join(texts))
+    unusual = [spelling for spelling in found if spelling[1:] != spelling[1:].lower()]
+    if len(unusual) * 3 > len(found):
+        return str(Counter(unusual).most_common(1)[0][0])
+    return name.upper() if _ACRONYM.fullmatch(name) else name
+
+
+def _occurs_in_several(word: str, texts: Iterable[str]) -> bool:
+    return sum(bool(re.search(rf"(?i)\b{re.escape(word)}\b", text)) for text in texts) > 1
+
+
+def _is_headline(summary: str) -> bool:
+    """Whether the summary is in Title Case."""
+    starts = [word[0] for word in summary.split()[1:] if word[0].isalpha()]
+    return sum(map(str.isupper, starts)) * 2 > len(starts)
+
+
+def _is_content_word(token: str) -> bool:
+    word = fold(token)
+    is_id = sum(map(str.isdigit, word)) > 1 or word[:1].isdigit()
+    is_word = len(word) > 1 and word[0].isalnum() and "'" not in word
+    return is_word and not is_id and word not in STOP_WORDS and term(word) not in _GENERIC_TERMS

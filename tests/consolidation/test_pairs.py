@@ -10,9 +10,9 @@ from gitmem.consolidation.compare import (
     are_comparable,
     contradiction,
     duplication,
+    find_conflicts,
     jaccard,
 )
-from gitmem.consolidation.conflicts import find_conflicts
 from gitmem.consolidation.pairs import nearest_pairs, sharing_rare_terms
 from gitmem.model.entry import MemoryEntry
 from gitmem.search.embedding.embedder import unit
