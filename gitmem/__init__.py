@@ -47,8 +47,8 @@ if TYPE_CHECKING:
     from gitmem.promotion.why import Explanation as Explanation
     from gitmem.promotion.why import Factor as Factor
     from gitmem.promotion.why import Step as Step
-    from gitmem.review.blocks import BlockChange as BlockChange
     from gitmem.review.changes import LearningChange as LearningChange
+    from gitmem.review.content import BlockChange as BlockChange
     from gitmem.review.review import Review as Review
     from gitmem.review.verify import Verification as Verification
     from gitmem.scan.scan import ScanResult as ScanResult

@@ -103,7 +103,7 @@ def _outcome_of(event: HookEvent) -> str:
     """Return "passed", "failed" or "". The output decides where the exit code cannot."""
     if not (event.outcome and event.command):
         return event.outcome
-    from gitmem.agents.shell import acting_commands
+    from gitmem.agents.shell import acting_commands, reads_as_failure
 
     # A search that finds nothing exits 1 too, and its output is the repository's text.
     if not acting_commands(event.command):
@@ -111,8 +111,6 @@ def _outcome_of(event: HookEvent) -> str:
     # In `make | tail`, the exit code is tail's.
     is_masked = event.outcome == "passed" and set("|;\n").intersection(event.command.strip())
     if event.outcome == "unknown" or is_masked:
-        from gitmem.agents.error_text import reads_as_failure
-
         if reads_as_failure(event.output):
             return "failed"
         return "passed" if event.output.strip() else ""

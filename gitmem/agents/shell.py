@@ -1,9 +1,9 @@
-"""Splitting a line of shell into the commands that it would run. Nothing is run."""
+"""Reading shell commands without running them: what a line would run, and whether it failed."""
 
 import re
 from collections.abc import Iterator
 
-_MAX_CHARACTERS = 64 * 1024
+_MAX_CHARACTERS, _OUTPUT_TAIL = 64 * 1024, 32 * 1024
 _TOKEN = re.compile(
     r"""\\\n|(?<!\S)\#[^\n]*|\d*&?[<>]+&?[ \t]*[^\s;|&()]*|(?P<separator>[;|&\n()`])"""
     r"""|(?P<word>(?:[^\s'"\\;|&()`<>]|\\[^\n]|'[^']*+'|"(?:[^"\\]|\\.)*")+)""",
@@ -64,6 +64,15 @@ def acting_commands(line: str) -> list[Command]:
     """List a line's unwrapped commands, less the read-only ones such as `ls` and `git status`."""
     bare = (words for words in simple_commands(line) if words == _unwrap(words))
     return [words for words in bare if not _is_read_only(words)]
+
+
+def reads_as_failure(output: str) -> bool:
+    """Return whether output looks like a failure, for when the exit code is unknown."""
+    start = r"\w*(?:Error|Exception):|(?:error|ERROR)\b[:\[ ]|fatal:|panic:|FAIL(?:ED)?\b"
+    start += r"|npm (?:ERR!|error)|\S+\.go:\d+:\d+: |E {3}"
+    anywhere = r"Traceback \(most|: command not found|\b[1-9]\d* failed\b|\*{3} .*Error \d"
+    pattern = rf"(?m)^(?:[\w.]{{1,80}}\.)?(?:{start})|{anywhere}"
+    return bool(re.search(pattern, output[-_OUTPUT_TAIL:]))
 
 
 def _unwrap(words: Command) -> Command:

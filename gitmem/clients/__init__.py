@@ -32,6 +32,14 @@ def instruction_paths() -> list[str]:
     return [path for path in paths if path]
 
 
+def always_on_front_matter(path: str) -> str:
+    """Return the front matter that a new file with this name needs in order to be loaded."""
+    for client in all_clients():
+        if client.always_on_front_matter and path.endswith(client.rule_suffix):
+            return f"---\n{client.always_on_front_matter}\n---\n"
+    return ""
+
+
 def session_variables() -> list[str]:
     """List the environment variables that may name the session, in order of precedence.
 

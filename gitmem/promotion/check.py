@@ -13,7 +13,7 @@ from gitmem.model.findings import Finding, InvalidInput
 from gitmem.promotion.block import Block, Content, find_block, front_matter_of, normalize
 from gitmem.promotion.lines import line_of
 from gitmem.promotion.plan import Instructions
-from gitmem.promotion.scoped_rules import scoped_front_matter
+from gitmem.promotion.targets import scoped_front_matter
 from gitmem.store.store import Store
 
 _HINT = "`gitmem promote` writes the block again."

@@ -5,13 +5,13 @@ import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+from gitmem.clients import always_on_front_matter
 from gitmem.git.objects import files_at
 from gitmem.git.patch import read_as_text
 from gitmem.git.repository import Repository
 from gitmem.git.worktree import ignored, sparse_files
 from gitmem.model.errors import GitmemError
 from gitmem.promotion.block import Content, with_content
-from gitmem.promotion.scoped_rules import always_on_front_matter
 from gitmem.store import layout
 
 _MAX_BYTES = 8 << 20

@@ -1,4 +1,4 @@
-"""Which instruction files get the promoted block, and what goes into each."""
+"""Which instruction files and scoped rules get the promoted learnings, and what goes into each."""
 
 import posixpath
 import re
@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from gitmem.clients import all_clients, get_client
-from gitmem.clients.base import AGENTS_MD
+from gitmem.clients import all_clients, always_on_front_matter, get_client
+from gitmem.clients.base import AGENTS_MD, Client
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.findings import invalid
+from gitmem.model.globs import as_globs_from_root
 from gitmem.model.text import one_line
 from gitmem.promotion.block import Content, decode_exactly, locate_block
 from gitmem.promotion.files import Files
 from gitmem.promotion.lines import line_of
-from gitmem.promotion.scoped_rules import ScopedRules, always_on_front_matter, scoped_front_matter
 from gitmem.store import layout
 from gitmem.store.store import Store
 
@@ -26,6 +26,23 @@ _PROSE_FILE = re.compile(
 _CODE = re.compile(r"(?<!`)(`{1,10})(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
 _COMPARED_WORDS = 12
+# The globs that all clients read alike. A learning with any other stays in the main block.
+_PORTABLE_GLOB = re.compile(r"[\w*?./@+=-]+")
+_MAX_GLOBS = 50
+
+
+class ScopedRules(NamedTuple):
+    """A client's rule files. `folder` is its rules folder, with links resolved."""
+
+    client: Client
+    folder: str
+
+    def path_for(self, id: str) -> str:
+        return f"{self.folder}/gitmem-{id}{self.client.rule_suffix}"
+
+    def is_generated(self, name: str) -> bool:
+        suffix = re.escape(self.client.rule_suffix)
+        return re.fullmatch(rf"gitmem-L-[0-9a-z]{{10}}{suffix}", name) is not None
 
 
 class Target(NamedTuple):
@@ -195,3 +212,12 @@ def _usable_rules(files: Files, path: str, client_name: str | None) -> ScopedRul
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text)
+
+
+def scoped_front_matter(client: Client, patterns: Sequence[str]) -> str:
+    """Return the front matter that scopes a rule to these patterns, or "" if there can be none."""
+    globs = list(dict.fromkeys(g for pattern in patterns for g in as_globs_from_root(pattern)))
+    is_portable = 0 < len(globs) <= _MAX_GLOBS and all(map(_PORTABLE_GLOB.fullmatch, globs))
+    if not (client.rules_folder and is_portable):
+        return ""
+    return f"---\n{client.rule_front_matter(globs)}\n---\n"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gitmem import Lesson, MemoryEntry
 from gitmem.agents.command_triggers import CommandLine, trigger_of
-from gitmem.agents.error_text import error_lines
+from gitmem.agents.error_search import error_lines
 
 PUSHES = [
     *("git push", "a && git push origin main", "cd x; git push -u", "(git push)", "x\ngit push"),

@@ -11,8 +11,8 @@ from unittest.mock import patch
 
 from gitmem import GitmemError
 from gitmem.agents.command_triggers import CommandLine, Trigger, trigger_of
-from gitmem.agents.error_text import error_lines, reads_as_failure
-from gitmem.agents.shell import acting_commands
+from gitmem.agents.error_search import error_lines
+from gitmem.agents.shell import acting_commands, reads_as_failure
 from gitmem.anchors.symbols import find_symbol
 from gitmem.anchors.tokens import Code
 from gitmem.formats import markdown
