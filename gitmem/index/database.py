@@ -16,6 +16,7 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS items "
     "(key BLOB NOT NULL UNIQUE, checksum INTEGER NOT NULL, value BLOB NOT NULL)"
 )
+_INSERT = "INSERT OR REPLACE INTO items VALUES (?, ?, ?)"
 # The nearest key on either side, once from SQLite's own index and once from the table.
 _NEIGHBOUR_QUERIES = tuple(
     "SELECT key, (SELECT key FROM items WHERE rowid = near.rowid) FROM items AS near "
@@ -115,7 +116,7 @@ class Database:
         """Copy what is still readable of these tables from a damaged or older index file."""
         prefixes = tuple(self.table(name).key_range("")[0] for name in tables)
         rows = (row for row in _readable_rows(other_file) if row[0].startswith(prefixes))
-        self.sql.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?)", rows)
+        self.sql.executemany(_INSERT, rows)
 
 
 class Table:
@@ -152,12 +153,13 @@ class Table:
             yield key[len(self._prefix) :].decode("utf-8", "surrogatepass"), checked
 
     def put(self, key: str, value: bytes) -> None:
-        self.put_many([(key, value)])
+        stored_key = self._stored_key(key)
+        self._sql.execute(_INSERT, (stored_key, _checksum(stored_key, value), value))
 
     def put_many(self, items: Iterable[tuple[str, bytes]]) -> None:
         pairs = ((self._stored_key(key), value) for key, value in items)
         rows = ((key, _checksum(key, value), value) for key, value in pairs)
-        self._sql.executemany("INSERT OR REPLACE INTO items VALUES (?, ?, ?)", rows)
+        self._sql.executemany(_INSERT, rows)
 
     def append_many(self, items: Iterable[tuple[str, bytes]]) -> None:
         """Add bytes to the end of each key's value."""

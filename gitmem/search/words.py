@@ -3,10 +3,10 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
-from functools import cache, lru_cache
-from itertools import chain, repeat
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
 from gitmem.model.text import fold
 
@@ -34,7 +34,9 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
 _INVISIBLE = dict.fromkeys((0xAD, 0x200C, 0x200D, 0x2060, 0xFEFF))
 _STEMMED_SCRIPTS = {"russian": (0x400, 0x4FF), "greek": (0x370, 0x3FF), "arabic": (0x600, 0x6FF)}
-_LONGEST_WORD, _MOST_PARTS = 80, 12
+_LONGEST_WORD, _MOST_PARTS, _MOST_CHUNKS = 80, 12, 200_000
+
+T = TypeVar("T")
 
 # A stemmer keeps state while it works, so each thread has its own.
 _stemmers = threading.local()
@@ -47,9 +49,28 @@ class Word(NamedTuple):
     parts: tuple[str, ...] = ()
 
 
-def words(text: str) -> list[Word]:
-    """Return a text's words, less the stop words."""
-    return list(filter(None, map(_word, tokens(text))))
+class ByChunk(dict[str, T]):
+    """A function's results for chunks of text: what stands between spaces.
+
+    Most chunks recur, and looking one up here is much faster than tokenising it, or than an LRU.
+    """
+
+    def __init__(self, function: Callable[[str], T]) -> None:
+        self._function = function
+
+    def each_in(self, text: str) -> Iterator[T]:
+        return map(self.__getitem__, text.split())
+
+    def __missing__(self, chunk: str) -> T:
+        if len(self) >= _MOST_CHUNKS:
+            self.clear()
+        value = self[chunk] = self._function(chunk)
+        return value
+
+
+def words(text: str, lone_characters: bool = False) -> list[Word]:
+    """Return a text's words, less the stop words. See `tokens` for the option."""
+    return list(filter(None, map(_word, tokens(text, lone_characters))))
 
 
 def spellings(found: list[Word]) -> list[str]:
@@ -59,12 +80,13 @@ def spellings(found: list[Word]) -> list[str]:
 
 def spellings_in(text: str) -> list[str]:
     """Return `spellings(words(text))`, at a fraction of the cost."""
-    return list(chain.from_iterable(map(_spellings_of, text.split())))
+    return list(chain.from_iterable(_spellings.each_in(text)))
 
 
 def terms_in(text: str, *, lone_characters: bool = False) -> list[str]:
-    """Return the stems of a text's words and of their parts. See `tokens` for the option."""
-    return list(chain.from_iterable(map(_terms_of, text.split(), repeat(lone_characters))))
+    """Return the stems of a text's words and of their parts."""
+    by_chunk = _terms_with_lone_characters if lone_characters else _terms
+    return list(chain.from_iterable(by_chunk.each_in(text)))
 
 
 def tokens(text: str, lone_characters: bool = False) -> list[str]:
@@ -124,19 +146,14 @@ def _word(token: str) -> Word | None:
     return Word(whole, tuple(part for part in map(fold, parts) if part and part not in STOP_WORDS))
 
 
-# These two take a chunk: what stands between spaces. Most chunks recur, and looking one up is
-# much faster than running a pattern over it.
-@lru_cache(maxsize=1 << 18)
-def _spellings_of(chunk: str) -> tuple[str, ...]:
-    return tuple(spellings(words(chunk)))
+def _chunk_terms(chunk: str, lone_characters: bool = False) -> tuple[str, ...]:
+    is_plain = chunk.isascii() or not lone_characters
+    return tuple(map(term, _spellings[chunk] if is_plain else spellings(words(chunk, True))))
 
 
-@lru_cache(maxsize=1 << 18)
-def _terms_of(chunk: str, lone_characters: bool) -> tuple[str, ...]:
-    if chunk.isascii() or not lone_characters:
-        return tuple(map(term, _spellings_of(chunk)))
-    found = filter(None, map(_word, tokens(chunk, lone_characters=True)))
-    return tuple(map(term, spellings(list(found))))
+_spellings = ByChunk(lambda chunk: tuple(spellings(words(chunk))))
+_terms = ByChunk(_chunk_terms)
+_terms_with_lone_characters = ByChunk(partial(_chunk_terms, lone_characters=True))
 
 
 @cache

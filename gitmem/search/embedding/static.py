@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from gitmem.search.embedding.embedder import Passage, QueryVector, unit
 from gitmem.search.embedding.models import InstalledModel
 from gitmem.search.embedding.neighbours import NEIGHBOURS, Neighbours
 from gitmem.search.embedding.word_pieces import WordPieces
-from gitmem.search.words import spellings_in, term
+from gitmem.search.words import ByChunk, spellings_in, term
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -35,8 +35,9 @@ class StaticEmbedder:
 
     def __init__(self, name: str, key: str, folder: Path) -> None:
         self.name, self.key, self._folder = name, key, folder
-        self._known_tokens = lru_cache(maxsize=1 << 18)(
-            lambda word: self._tokens(word) if self._knows(word) else []
+        by_word = ByChunk(self._pack_tokens)
+        self._packed_tokens = ByChunk(
+            lambda chunk: b"".join([by_word[word] for word in spellings_in(chunk)])
         )
         try:
             self._table = _mapped(folder / TABLE)
@@ -51,11 +52,11 @@ class StaticEmbedder:
 
     def embed(self, passages: Sequence[Passage]) -> NDArray[np.float32]:
         table = self._table if len(passages) < _BULK else self._wide_table
-        tokens_of = self._known_tokens
 
         def sums(texts: Iterable[str]) -> NDArray[np.float32]:
-            rows = (list(chain.from_iterable(map(tokens_of, spellings_in(t)))) for t in texts)
-            return np.array([table[own].sum(axis=0, dtype=np.float32) for own in rows])
+            packed = (b"".join(self._packed_tokens.each_in(text)) for text in texts)
+            rows = (table.take(np.frombuffer(tokens, np.intc), axis=0) for tokens in packed)
+            return np.array([own.sum(axis=0, dtype=np.float32) for own in rows])
 
         summaries, rests = sums(p.summary for p in passages), sums(p.rest for p in passages)
         wholes = unit(summaries + rests)
@@ -70,16 +71,15 @@ class StaticEmbedder:
             total += weight
             if self._knows(word):
                 understood += weight
-                vector += weight * self._sum_of_rows(word)
+                vector += weight * self._table[self._tokens(word)].sum(axis=0, dtype=np.float32)
         return QueryVector(unit(vector), understood / (total or 1))
 
     @cached_property
     def _wide_table(self) -> NDArray[np.float32]:
         return np.asarray(self._table, np.float32)
 
-    def _sum_of_rows(self, text: str) -> NDArray[np.float32]:
-        total: NDArray[np.float32] = self._table[self._tokens(text)].sum(axis=0, dtype=np.float32)
-        return total
+    def _pack_tokens(self, word: str) -> bytes:
+        return array("i", self._tokens(word) if self._knows(word) else ()).tobytes()
 
     def _knows(self, word: str) -> bool:
         """Tell whether the model has tokens for a word, and does not just spell it out."""
