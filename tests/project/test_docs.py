@@ -14,6 +14,7 @@ from tests.project import cli_reference
 from tests.repos import PROJECT
 from tests.servers import in_process
 
+SOURCE = PROJECT / "gitmem"
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 
 
@@ -46,6 +47,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", text_of(file), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`(\w+/[\w/]*(?:\.py|\.json)?)`", text_of("docs/architecture.md"))
+    missing = [n for n in named if not (PROJECT / n).exists() and not (SOURCE / n).exists()]
+    assert len(named) > 50 and missing == []
 
 
 def test_everything_public_is_documented():
