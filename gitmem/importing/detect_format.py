@@ -18,7 +18,6 @@ from gitmem.model.normalize import canonical_name
 _JSON_LINE = re.compile(r"(?m)^\{.*\}[ \r]*$")
 _NOTE_HEADING = re.compile(r"(?i)\W*(?:the )?(?:problem|symptom|(?:root )?cause|fix|solution)s?\W*")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
-_INDEX_SHARE = 0.75
 _LICENCE = re.compile(
     r"(?im)^\W*(?:permission is hereby granted, free|apache license\n\s*version"
     r"|creative commons legal code|gnu \w* ?general public license$"
@@ -128,7 +127,7 @@ def _reason_to_skip(file: MarkdownFile) -> str | None:
     if texts and all(re.fullmatch(rf"{rules.IMPORTS}|[\w./-]+\.md", text) for text in texts):
         return "it only points to another file"
     links = sum(bool(re.match(r"[-*] \[[^\]]+\]\([^):]+\.md\)", text)) for text in texts)
-    if links > len(texts) * _INDEX_SHARE:
+    if links > len(texts) * 0.75:
         return "it is an index of other files"
     return "it is a licence" if _LICENCE.search(file.body[:600]) else None
 

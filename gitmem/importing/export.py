@@ -41,9 +41,10 @@ def export(project: Store, hits: Sequence[Hit], format: str, *, events: bool) ->
     hits = sorted(hits, key=lambda hit: (str(hit.entry.created), hit.entry.id))
     stores = {store.tier: store for store in stores_of(project)}
     learnings = [_fields(hit, stores.get(hit.tier, project)) for hit in hits]
-    for tier, store in stores.items() if events else ():
-        own = [one for one, hit in zip(learnings, hits, strict=True) if hit.tier == tier]
-        _add_events(store, own)
+    if events:
+        for tier, store in stores.items():
+            own = [one for one, hit in zip(learnings, hits, strict=True) if hit.tier == tier]
+            _add_events(store, own)
     if format == "jsonl":
         return "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in learnings)
     return as_csv(learnings) if format == "csv" else as_markdown(learnings)

@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
 from difflib import get_close_matches
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from gitmem.importing.summaries import split_summary, truncate_summary
@@ -24,6 +23,7 @@ ALIASES["content"] = (
     *("notes", "insight", "rationale"),
 )
 TEXT_NAMES = ("summary", "content", *ALIASES["summary"], *ALIASES["content"])
+KNOWN_NAMES = frozenset((*FIELDS, "content", *LESSON_FIELDS)).union(*ALIASES.values())
 _IMPORTANCE_BY_WORD = {"critical": "high", "urgent": "high", "normal": "medium", "minor": "low"}
 _STATUS_BY_WORD = {
     **dict.fromkeys(("open", "accepted", "current"), "active"),
@@ -47,27 +47,22 @@ _TYPE_BY_WORD = {word: kind for kind, words in _NEAREST_TYPE.items() for word in
 _TYPE_BY_WORD |= {kind: kind for kind in TYPES}
 
 
-@cache
-def known_names() -> frozenset[str]:
-    """Return every name that a learning's field may have in an imported record."""
-    return frozenset((*FIELDS, "content", *LESSON_FIELDS)).union(*ALIASES.values())
-
-
 @lru_cache(maxsize=1024)
 def redact_name(name: str) -> str:
     """Redact a field's name. Call this first: a respelled secret is no longer recognised."""
     return redact(name)
 
 
-def as_learning(record: Mapping[str, Any], source: str) -> tuple[dict[str, Any], list[str]]:
+def as_learning(record: dict[str, Any], source: str) -> tuple[dict[str, Any], list[str]]:
     """Return a learning's fields, and the names of those that it does not have."""
     fields: dict[str, Any] = {}
     for key, value in record.items():
-        if canonical_name(key) in fields:
+        name = canonical_name(key)
+        if name in fields:
             message, hint = "given twice, in two spellings", "Keep one of the two."
-            raise invalid("duplicate_key", message, hint, field=canonical_name(key)[:40])
+            raise invalid("duplicate_key", message, hint, field=name[:40])
         if value not in (None, "", []):
-            fields[canonical_name(key)] = value
+            fields[name] = value
     is_foreign = not is_id(str(fields.get("id")).strip().capitalize())
     _apply_aliases(fields)
     if isinstance(fields.get("content"), str) and "detail" not in fields:
@@ -88,8 +83,7 @@ def as_learning(record: Mapping[str, Any], source: str) -> tuple[dict[str, Any],
         fields.setdefault("source_ref", source)
     if "created" in fields:
         fields["imported"] = iso(now())
-    known = FIELDS
-    unknown = [name for name in fields if name not in known]
+    unknown = [name for name in fields if name not in FIELDS]
     if isinstance(fields.get("lesson"), dict):
         inner = map(canonical_name, fields["lesson"])
         unknown += [f"lesson.{name}" for name in inner if name not in LESSON_FIELDS]

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -57,94 +57,7 @@ class ImportResult(CommitOutcome):
     pages: tuple[str, ...] = ()
 
 
-def import_files(
-    store: Store,
-    sources: Sequence[Source],
-    destination: Destination,
-    *,
-    format: str | None,
-    dry_run: bool,
-    allow_duplicate: bool,
-    allow_secret: bool,
-) -> ImportResult:
-    destination.check(store)
-    if format not in (None, *FORMATS):
-        raise invalid("schema", "is not known", f"Use: {', '.join(FORMATS)}.", field="format")
-    reader = DraftReader(store, format, allow_secret=allow_secret)
-    reader.read(list(find_files(sources)))
-    saved = Saved(reason="this is a dry run" if dry_run else "nothing was written")
-    with write_lock(store):
-        if not dry_run:
-            destination.prepare(store)
-        new = _without_duplicates(store, reader.drafts, reader.with_own_id, allow_duplicate)
-        pages = name_pages(store, reader.pages)
-        if (new or pages) and not dry_run:
-            beside = {change: page.data for change, page in pages.items()}
-            # Events go first: a retry after a crash would skip the learnings as duplicates.
-            journal_events(store, [e for one in new for e in reader.events.get(one.entry.id, ())])
-            saved = store_drafts(store, new, "import", destination, beside)
-    if not dry_run:
-        index_written(store, new, destination)
-    return ImportResult(
-        imported=len(new) + len(pages),
-        duplicates=len(reader.drafts) + len(reader.pages) - len(new) - len(pages),
-        failed=reader.failed,
-        findings=tuple(reader.findings),
-        files=tuple(reader.files),
-        entries=tuple(one.entry for one in new),
-        pages=tuple(change.path for change in pages),
-        **asdict(saved),
-    )
-
-
-def importable(store: Store) -> list[str]:
-    """Return the repository's usual paths that hold something to import."""
-    root = store.repo.root
-    return [path for path in usual_paths_in(root) if _holds_something(root / path)]
-
-
-def _holds_something(path: Path) -> bool:
-    for file in find_files([path]):
-        with suppress(NothingToImport, GitmemError):
-            if not file.reason and read_contents(file.path, file.read(), None):
-                return True
-    return False
-
-
-def _without_duplicates(
-    store: Store, drafts: list[Draft], with_own_id: Container[str], allow_duplicate: bool
-) -> list[Draft]:
-    """Return the new drafts. One whose id is in the store is a duplicate, whatever its text."""
-    existing = read_entries(store)
-    ids = {entry.id for entry in existing}
-    finder = DuplicateFinder(() if allow_duplicate else existing)
-    earlier = DuplicateFinder()
-    new = []
-    for item in store.reporter.track("Comparing", drafts):
-        if item.entry.id in ids or finder.find(item.entry):
-            continue
-        if item.entry.id not in with_own_id and earlier.find(item.entry):
-            continue
-        new.append(item)
-        ids.add(item.entry.id)
-        if not allow_duplicate:
-            earlier.add(item.entry)
-    _report_changed(store, new, existing)
-    return new
-
-
-def _report_changed(store: Store, new: list[Draft], existing: list[MemoryEntry]) -> None:
-    """Name the earlier learnings whose source has changed, and now gives a second one."""
-    known = {(old.source_ref, old.summary): old for old in existing if old.status == "active"}
-    olds = (known.get((one.entry.source_ref, one.entry.summary)) for one in new)
-    if ids := list(dict.fromkeys(old.id for old in olds if old and old.source_ref)):
-        store.reporter.notice(
-            f"An earlier version is in the store too: {one_line(', '.join(ids), 200)}. "
-            "`gitmem update ID --status obsolete` retires one."
-        )
-
-
-class DraftReader:
+class _DraftReader:
     """Reads files, and collects their drafts, wiki pages, usage events and failures."""
 
     def __init__(self, store: Store, format: str | None, *, allow_secret: bool) -> None:
@@ -228,6 +141,91 @@ class DraftReader:
     def _fail(self, error: InvalidInput, file: SourceFile, line: int | None) -> None:
         self.failed += 1
         self.findings += [replace(f, path=file.name, line=line or f.line) for f in error.findings]
+
+
+def import_files(
+    store: Store,
+    sources: Sequence[Source],
+    destination: Destination,
+    *,
+    format: str | None,
+    dry_run: bool,
+    allow_duplicate: bool,
+    allow_secret: bool,
+) -> ImportResult:
+    destination.check(store)
+    if format not in (None, *FORMATS):
+        raise invalid("schema", "is not known", f"Use: {', '.join(FORMATS)}.", field="format")
+    reader = _DraftReader(store, format, allow_secret=allow_secret)
+    reader.read(list(find_files(sources)))
+    saved = Saved(reason="this is a dry run" if dry_run else "nothing was written")
+    with write_lock(store):
+        if not dry_run:
+            destination.prepare(store)
+        new = _without_duplicates(store, reader, allow_duplicate)
+        pages = name_pages(store, reader.pages)
+        if (new or pages) and not dry_run:
+            beside = {change: page.data for change, page in pages.items()}
+            # Events go first: a retry after a crash would skip the learnings as duplicates.
+            journal_events(store, [e for one in new for e in reader.events.get(one.entry.id, ())])
+            saved = store_drafts(store, new, "import", destination, beside)
+    if not dry_run:
+        index_written(store, new, destination)
+    return ImportResult(
+        imported=len(new) + len(pages),
+        duplicates=len(reader.drafts) + len(reader.pages) - len(new) - len(pages),
+        failed=reader.failed,
+        findings=tuple(reader.findings),
+        files=tuple(reader.files),
+        entries=tuple(one.entry for one in new),
+        pages=tuple(change.path for change in pages),
+        **asdict(saved),
+    )
+
+
+def importable(store: Store) -> list[str]:
+    """Return the repository's usual paths that hold something to import."""
+    root = store.repo.root
+    return [path for path in usual_paths_in(root) if _holds_something(root / path)]
+
+
+def _holds_something(path: Path) -> bool:
+    for file in find_files([path]):
+        with suppress(NothingToImport, GitmemError):
+            if not file.reason and read_contents(file.path, file.read(), None):
+                return True
+    return False
+
+
+def _without_duplicates(store: Store, reader: _DraftReader, allow_duplicate: bool) -> list[Draft]:
+    """Return the new drafts. One whose id is in the store is a duplicate, whatever its text."""
+    existing = read_entries(store)
+    ids = {entry.id for entry in existing}
+    finder = DuplicateFinder(() if allow_duplicate else existing)
+    earlier = DuplicateFinder()
+    new = []
+    for item in store.reporter.track("Comparing", reader.drafts):
+        if item.entry.id in ids or finder.find(item.entry):
+            continue
+        if item.entry.id not in reader.with_own_id and earlier.find(item.entry):
+            continue
+        new.append(item)
+        ids.add(item.entry.id)
+        if not allow_duplicate:
+            earlier.add(item.entry)
+    _report_changed(store, new, existing)
+    return new
+
+
+def _report_changed(store: Store, new: list[Draft], existing: list[MemoryEntry]) -> None:
+    """Name the earlier learnings whose source has changed, and now gives a second one."""
+    known = {(old.source_ref, old.summary): old for old in existing if old.status == "active"}
+    olds = (known.get((one.entry.source_ref, one.entry.summary)) for one in new)
+    if ids := list(dict.fromkeys(old.id for old in olds if old and old.source_ref)):
+        store.reporter.notice(
+            f"An earlier version is in the store too: {one_line(', '.join(ids), 200)}. "
+            "`gitmem update ID --status obsolete` retires one."
+        )
 
 
 def _convert(record: Fields, tool: str, source: str) -> Fields:

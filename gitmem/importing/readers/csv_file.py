@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from gitmem.importing.field_mapping import ALIASES, TEXT_NAMES, known_names, redact_name
+from gitmem.importing.field_mapping import ALIASES, KNOWN_NAMES, TEXT_NAMES, redact_name
 from gitmem.importing.readers.record import Fields, Record
 from gitmem.model import limits
 from gitmem.model.entry import LESSON_FIELDS
@@ -27,7 +27,7 @@ _JSON_PREFIX = "json:"
 _QUOTING_HINT = 'Close the cell, and write " inside one as "".'
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
-Row = tuple[int, list[str] | csv.Error]
+Cells = list[str] | csv.Error
 
 
 def as_csv(learnings: Iterable[Fields]) -> str:
@@ -46,7 +46,7 @@ def csv_records(text: str) -> list[Record]:
     """Return the rows under the header, which is the early row with the most known names."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     headers = (
-        (sum(name in known_names() for name in names), -line, separator, names)
+        (sum(name in KNOWN_NAMES for name in names), -line, separator, names)
         for separator in ",;\t|"
         for line, cells in islice(_rows(text, separator), _ROWS_ABOVE_HEADER)
         if isinstance(cells, list) and set(names := _names(cells)) & set(TEXT_NAMES)
@@ -59,7 +59,7 @@ def csv_records(text: str) -> list[Record]:
     return [
         Record(line, partial(_fields, names, cells))
         for line, cells in _rows(text, separator)
-        if line > -above and not (isinstance(cells, list) and _is_header(cells, names))
+        if line > -above and not _is_header(cells, names)
     ]
 
 
@@ -73,7 +73,7 @@ def _cell(name: str, value: Any) -> str:
     return f"'{value}" if _FORMULA.match(value or "") else value or ""
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str) -> Iterator[tuple[int, Cells]]:
     """Yield each row that is not blank, or its error, with its line number."""
     lines, done = io.StringIO(text, newline=""), 0
     reread_budget = (_ROWS_ABOVE_HEADER + 1) * len(text)
@@ -99,18 +99,16 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
             return
 
 
-def _is_header(cells: Sequence[str], names: Sequence[str]) -> bool:
-    return max(map(len, cells)) < 100 and _names(cells) == names
+def _is_header(cells: Cells, names: Sequence[str]) -> bool:
+    return isinstance(cells, list) and max(map(len, cells)) < 100 and _names(cells) == names
 
 
 def _names(cells: Sequence[str]) -> list[str]:
     names = [redact_name(cell.strip("\ufeff\xa0 *:#")) for cell in cells]
-    return [
-        canonical_name(name.lower() if name.lower() in known_names() else name) for name in names
-    ]
+    return [canonical_name(name.lower() if name.lower() in KNOWN_NAMES else name) for name in names]
 
 
-def _fields(names: Sequence[str], cells: list[str] | csv.Error) -> Fields:
+def _fields(names: Sequence[str], cells: Cells) -> Fields:
     if isinstance(cells, csv.Error):
         message = f"the quotation marks do not pair up ({cells})"
         raise invalid("syntax", message, _QUOTING_HINT)

@@ -8,7 +8,7 @@ from typing import Any
 
 from gitmem.formats.learning_file import comment_warnings
 from gitmem.formats.yaml_reader import Node, read_documents
-from gitmem.importing.field_mapping import TEXT_NAMES, known_names, redact_name
+from gitmem.importing.field_mapping import KNOWN_NAMES, TEXT_NAMES, redact_name
 from gitmem.importing.readers.record import LINE_END, Fields, Record, unix_text
 from gitmem.model import limits
 from gitmem.model.findings import InvalidInput, invalid
@@ -121,7 +121,7 @@ def _lists_in(whole: Fields) -> list[str]:
     lists = [name for name, value in whole.items() if isinstance(value, list)]
     if not any(canonical_name(name) in _LIST_NAMES for name in lists):
         return []
-    return [name for name in lists if canonical_name(name) not in known_names() or name == "notes"]
+    return [name for name in lists if canonical_name(name) not in KNOWN_NAMES or name == "notes"]
 
 
 def _members(text: str, start: int) -> Iterator[tuple[int, int]]:
@@ -138,8 +138,8 @@ def _after_gap(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def _unique_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
+def _unique_fields(pairs: list[tuple[str, Any]]) -> Fields:
+    fields: Fields = {}
     for name, value in pairs:
         if name in fields:
             shown = redact_name(name)[:40]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -23,7 +24,6 @@ _TAG = re.compile(r"\s*</?[A-Za-z][\w-]*>\s*")
 _OWN_BLOCK = re.compile(r"\s*<!-- gitmem:(?:scan:)?(start|end) -->\s*")
 _ORDER = re.compile(r"(?i)(?:never|always|use|prefer|avoid|do not|don't) \S+ \S")
 _FIELD = re.compile(r"^(?=[\w\"'][\w\"' -]{0,60}:(?:\s|$))", re.MULTILINE)
-_TITLE_WORDS = 7
 
 Kind = Literal["heading", "paragraph", "item", "table", "code"]
 _KINDS: dict[str, Kind] = {
@@ -96,10 +96,8 @@ def _front_field(text: str) -> Fields:
     """Parse one field leniently: Cursor's `globs: **/*`, or prose with a colon, is not YAML."""
     name, _, rest = text.partition(":")
     if not re.match(r" +[^\s\"'\[{|>#][^\n]* #\d", rest):
-        try:
+        with suppress(InvalidInput):
             return dict(read_mapping(text).value)
-        except InvalidInput:
-            pass
     if rest.lstrip().startswith(("- ", "[")):
         items = re.findall(r"(?:\{[^{}\n]*\}|[^,\n])+", rest.strip().strip("[]"))
         return {name: [item.strip().removeprefix("- ").strip(" \"'") for item in items]}
@@ -194,7 +192,7 @@ def _mark_plain_headings(blocks: list[Block]) -> None:
     """Turn a short line before a list, or a `//` comment, into a heading."""
     for block, following in pairwise(blocks):
         title = block.text.removeprefix("//").strip()
-        fits = word_count(title) <= _TITLE_WORDS and re.fullmatch(r"\w[^\n:=]*[\w)]", title)
+        fits = word_count(title) <= 7 and re.fullmatch(r"\w[^\n:=]*[\w)]", title)
         is_over_list = following.kind == "item" and not _ORDER.match(title)
         is_set_apart = is_over_list or block.text.startswith("//")
         if block.kind == "paragraph" and fits and is_set_apart:

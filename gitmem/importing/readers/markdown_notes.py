@@ -12,6 +12,7 @@ from gitmem.model.dates import parse_date
 from gitmem.model.entry import STATUSES
 from gitmem.model.normalize import canonical_name, split_list
 from gitmem.model.secrets import find_secrets
+from gitmem.model.text import one_line
 
 ADR_PATHS = (
     *("docs/adr", "docs/adrs", "doc/adr", "adr", "docs/decisions", "docs/architecture/decisions"),
@@ -74,7 +75,7 @@ def decision(front: Fields, body: str) -> Fields:
     outcome = str(front.pop("summary", None) or _first_paragraph(_section(rest, "decision")))
     summary = first_sentences(outcome, name) if name and outcome else name
     fields = note(front | {"title": summary}, body)
-    if outcome not in summary and outcome not in " ".join(body.split()):
+    if outcome not in summary and outcome not in one_line(body):
         fields["detail"] = f"{outcome}\n\n{fields['detail']}"
     status = str(front.get("status") or _labelled_value(rest, "status")).lower()
     if _OBSOLETE.search(re.sub("~~.*?~~", "", status)):
@@ -145,7 +146,7 @@ def _first_paragraph(blocks: Sequence[Block]) -> str:
     for index, block in enumerate(blocks):
         is_field = re.match(r"(?i)\W*(?:status|date)\W*:", block.text)
         if block.kind in ("paragraph", "item") and not is_field:
-            lead = " ".join(block.text.split()).removeprefix("- ").removeprefix("* ")
+            lead = one_line(block.text).removeprefix("- ").removeprefix("* ")
             for item in blocks[index + 1 :] if lead.endswith((":", "because")) else ():
                 if item.kind != "item":
                     break

@@ -7,6 +7,7 @@ from gitmem.importing.readers.record import Fields
 from gitmem.importing.summaries import first_sentences
 from gitmem.model.entry import STATUSES
 from gitmem.model.normalize import canonical_name
+from gitmem.model.text import one_line
 
 
 def is_trw(names: set[str]) -> bool:
@@ -26,11 +27,12 @@ def from_trw(record: Fields) -> Fields:
     given = _non_empty(record)
     fields = _pick(given, "id", "summary", "detail", "tags", "type", "created")
     status = str(given.get("status", "active")).lower()
-    fields["status"] = status if status in STATUSES else "obsolete"
     evidence = _as_list(given.get("evidence"))
     more = [f"Evidence: {'; '.join(evidence)}"] if evidence else []
     if status not in STATUSES:
         more.append(f"Status: {status}")
+        status = "obsolete"
+    fields["status"] = status
     fields["detail"] = _paragraphs(fields.get("detail"), *more)
     fields["keywords"] = _as_list(given.get("domain"))
     anchors = given.get("anchors")
@@ -52,8 +54,7 @@ def from_mulch(record: Fields) -> Fields:
         more.append("Evidence: " + ", ".join(f"{kind} {what}" for kind, what in evidence.items()))
     # A name is often a slug, which says little alone.
     is_sentence = ("title" in given and len(name.split()) >= 5) or not text
-    lead = " ".join(text.split())
-    fields["summary"] = name if is_sentence else first_sentences(lead, name)
+    fields["summary"] = name if is_sentence else first_sentences(one_line(text), name)
     fields["detail"] = _paragraphs("" if str(fields["summary"]).endswith(text) else text, *more)
     folders = [f"{folder.rstrip('/')}/" for folder in _as_list(given.get("dir_anchors"))]
     fields["files"] = [*_as_list(given.get("files")), *folders]

@@ -1,4 +1,4 @@
-"""What all readers share: the record that they return, and line ends."""
+"""The record that every reader returns, and the handling of line ends."""
 
 import re
 from collections.abc import Callable

@@ -29,7 +29,7 @@ INSTRUCTIONS = re.compile(
 )
 IMPORTS = r"@\S+(?:\s+@\S+)*"
 GLOB_FIELDS = ("globs", "paths", "apply_to")
-_EVERYTHING = ("*", "**", "**/*", "**/*.*")
+_EVERYTHING = {"*", "**", "**/*", "**/*.*"}
 _MIN_WORDS = 5
 _PARAGRAPH_WORDS = 25
 _WRAP_WIDTH = 65
@@ -79,7 +79,7 @@ def _globs(front: Fields) -> list[str]:
     given = next((front[name] for name in GLOB_FIELDS if front.get(name)), "")
     globs = split_list(given) if isinstance(given, str) else list(map(str, given))
     always = str(front.get("always_apply")).lower() == "true"
-    return [] if always or set(globs) & set(_EVERYTHING) else [g.strip("\"'") for g in globs]
+    return [] if always or set(globs) & _EVERYTHING else [g.strip("\"'") for g in globs]
 
 
 def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[str], list[Block]]]:
@@ -90,10 +90,11 @@ def _sections(blocks: Sequence[Block]) -> Iterator[tuple[str, list[str], list[Bl
     path: list[Block] = []
     body: list[Block] = []
     for block, following in zip(blocks, [*blocks[1:], None], strict=True):
-        is_empty = following is None or 0 < following.level <= block.level
         if block.kind != "heading":
-            body += [] if _BOILERPLATE.fullmatch(block.text) else [block]
+            if not _BOILERPLATE.fullmatch(block.text):
+                body.append(block)
             continue
+        is_empty = following is None or 0 < following.level <= block.level
         yield name, [_heading_text(one.text) for one in path], body
         path, body = [one for one in path if one.level < block.level], []
         if block is not title and is_empty and word_count(block.text) > 1:
@@ -182,7 +183,7 @@ def _fields(label: str, lead: str, unit: Unit) -> Fields:
     if len(unit) == 1 and unit[0].kind == "item":
         first, _, rest = BULLET.sub("", whole, 1).partition("\n")
         whole = f"{first}\n{textwrap.dedent(rest)}"
-    is_complete = summary.endswith(_one_line(whole))
+    is_complete = summary.endswith(_plain_line(whole))
     return {"summary": summary, "detail": "" if is_complete else whole.rstrip()}
 
 
@@ -211,16 +212,16 @@ def _pieces(block: Block) -> list[str]:
             code = " ".join(line.replace("`", "").split()).lstrip("│├└─ ")
             pieces.append(code.lstrip("#/ ") if code.startswith(("# ", "// ")) else f"`{code}`")
         elif line.lstrip().startswith("|"):
-            pieces.append(", ".join(filter(None, map(_one_line, line.split("|")))))
+            pieces.append(", ".join(filter(None, map(_plain_line, line.split("|")))))
         elif is_open and not BULLET.match(line):
-            pieces[-1] += f" {_one_line(line)}"
+            pieces[-1] += f" {_plain_line(line)}"
         else:
-            pieces.append(_one_line(BULLET.sub("", line, 1)))
+            pieces.append(_plain_line(BULLET.sub("", line, 1)))
             is_open = True
     return pieces
 
 
-def _one_line(text: str) -> str:
+def _plain_line(text: str) -> str:
     """Join lines, and drop the marks of emphasis and quotation."""
     line = " ".join(re.sub(r"(?m)^[ \t]*+(?:> ?|// )", "", text).split())
     return re.sub(r"(`[^`]*`)|(?<![\w/*])\*\*(?![\s/*])(.{1,300}?)\*\*(?!/)", r"\1\2", line)
