@@ -11,7 +11,6 @@ from gitmem.scan.facts import Command, Facts
 from gitmem.scan.project_files import ProjectFiles
 from gitmem.scan.tool_settings import Settings
 
-_MAX_WORKFLOWS = 30
 _MAX_STEPS = 300
 _MAX_STEP_LENGTH = 5000
 _GITLAB_KEYWORDS = ("default", "include", "stages", "variables", "workflow")
@@ -37,8 +36,7 @@ class _Step(NamedTuple):
 
 
 def read_ci(files: ProjectFiles, facts: Facts) -> None:
-    workflows = files.matching(".github/workflows/", "*.yml", "*.yaml")[:_MAX_WORKFLOWS]
-    for path in workflows:
+    for path in files.matching(".github/workflows/", "*.yml", "*.yaml")[:30]:
         facts.tools.append("GitHub Actions")
         if not is_deploy_name(re.split(r"[-_.]", posixpath.basename(path))[0]):
             _read_steps(files, facts, path, _github_steps(files.settings(path)))

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from gitmem.scan.facts import Facts
 from gitmem.scan.project_files import ProjectFiles
 
 _VERBS = "push|publish|deploy|release|upload"
@@ -71,10 +72,10 @@ def deploys(files: ProjectFiles, folder: str, script: str, excluded: Collection[
     )
 
 
-def deploy_tasks(
-    files: ProjectFiles, folder: str, tasks: Mapping[str, Task], excluded: Collection[str]
+def exclude_deploys(
+    files: ProjectFiles, facts: Facts, folder: str, tasks: Mapping[str, Task]
 ) -> set[str]:
-    """Return the tasks that deploy, and those that call one that does."""
+    """Add the tasks that deploy, or call one that does, to `facts.excluded`, and return them."""
     callers = defaultdict(list)
     for name, task in tasks.items():
         for called in {*task.needs, *_called(task.script)}:
@@ -82,13 +83,14 @@ def deploy_tasks(
     pending = [
         name
         for name, task in tasks.items()
-        if is_deploy_name(name) or deploys(files, folder, task.script, excluded)
+        if is_deploy_name(name) or deploys(files, folder, task.script, facts.excluded)
     ]
     found = set()
     while pending:
         name = pending.pop()
         found.add(name)
         pending += callers.pop(name, ())
+    facts.excluded |= found
     return found
 
 

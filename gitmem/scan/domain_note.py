@@ -17,7 +17,6 @@ from gitmem.store import layout
 from gitmem.store.store import Store
 
 _TOPICS, _PER_TOPIC = 4, 3
-_SUMMARY_WIDTH = 140
 # Each recall moves an impact a little, and that must not reorder the note.
 _MARGIN = 0.03
 
@@ -83,5 +82,5 @@ def _best(
 
 
 def _line(entry: MemoryEntry) -> str:
-    brief = replace(entry, summary=shortened(entry.summary, _SUMMARY_WIDTH), lesson=None)
+    brief = replace(entry, summary=shortened(entry.summary, width=140), lesson=None)
     return line_of(brief, with_files=False)

@@ -1,5 +1,6 @@
 """The facts that a scan collects. Fields are raw text, unless described as Markdown."""
 
+import re
 import shlex
 from collections.abc import Container
 from dataclasses import dataclass, field
@@ -87,5 +88,6 @@ def purpose_of_task(name: str) -> str:
 
 def describe(settings: Settings, *names: str) -> list[str]:
     """Return "name value" in Markdown for each named setting that has a value."""
-    found = {name: settings[name].words for name in names}
+    # INI files separate a list's items with commas or spaces.
+    found = {name: re.findall(r"[^\s,]+", " ".join(settings[name].texts)) for name in names}
     return [f"{name} {listing(words, 14, show=value)}" for name, words in found.items() if words]

@@ -19,14 +19,15 @@ _LIBRARIES = {
     "google.golang.org/grpc": "gRPC",
     "gorm.io/gorm": "GORM",
 }
-_MAX_PROGRAMS = 50
 
 
 def read_go(files: ProjectFiles, facts: Facts) -> None:
     facts.add_workspace("go.work", _arguments(files.text("go.work"), "use"))
     for folder in files.folders_with("go.mod"):
-        text = files.text(source := f"{folder}go.mod")
-        if not (module := _arguments(text, "module")):
+        source = f"{folder}go.mod"
+        text = files.text(source)
+        module = _arguments(text, "module")
+        if not module:
             if text:
                 files.skip(source, "it names no module")
             continue
@@ -56,7 +57,7 @@ def _arguments(text: str, directive: str) -> list[str]:
 def _read_programs(files: ProjectFiles, facts: Facts, folder: str) -> None:
     depth = folder.count("/") + 2
     commands = [one for one in files.folders_under(f"{folder}cmd/") if one.count("/") <= depth]
-    for place in [folder, *commands[:_MAX_PROGRAMS]]:
+    for place in [folder, *commands[:50]]:
         paths = files.matching(place, "main.go", "*.go")
         sources = [path for path in paths if not path.endswith("_test.go")]
         for path in sources[:5]:
@@ -76,9 +77,8 @@ def _read_linter(files: ProjectFiles, facts: Facts, folder: str) -> None:
     if settings := files.settings(path):
         linters = settings["linters"]
         rules = describe(linters, "default", "enable-all", "enable", "disable")
-        rules += describe(
-            (linters["settings"] or settings["linters-settings"])["lll"], "line-length"
-        )
+        per_linter = linters["settings"] or settings["linters-settings"]
+        rules += describe(per_linter["lll"], "line-length")
         rules += (f"formatters: {rule}" for rule in describe(settings["formatters"], "enable"))
         facts.add_convention("golangci-lint", path, *rules)
         facts.commands.append(Command("golangci-lint run", path, folder, "Lint"))

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 
-from gitmem.scan.deploy_commands import Task, deploy_tasks, has_deploy_command, is_deploy_name
+from gitmem.scan.deploy_commands import Task, exclude_deploys, has_deploy_command, is_deploy_name
 from gitmem.scan.escape import code, prose
 from gitmem.scan.facts import Command, Facts, purpose_of_task
 from gitmem.scan.project_files import ProjectFiles
@@ -14,10 +14,8 @@ _ASSIGNMENT = re.compile(r"(?:(?:export|override) +)*([\w.-]+)[ \t]*(?::{1,3}|[?
 _RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)(.*)")
 _REFERENCE = re.compile(r"\$[({](?:call )?([\w.-]+)(?:,[^(){}$]*)?[)}]")
 _PLAIN_TARGET = re.compile(r"[A-Za-z0-9][\w-]*")
-_MAX_INCLUDES = 10
 _MAX_TARGETS = 1000
 _MAX_VALUE = 1000
-_SHOWN_RECIPE = 50
 
 
 def read_make(files: ProjectFiles, facts: Facts) -> None:
@@ -28,8 +26,7 @@ def read_make(files: ProjectFiles, facts: Facts) -> None:
         if makefile.is_too_large:
             files.skip(source, f"it has over {_MAX_TARGETS:,} targets")
             continue
-        excluded = deploy_tasks(files, folder, makefile.tasks(), facts.excluded)
-        facts.excluded |= excluded
+        excluded = exclude_deploys(files, facts, folder, makefile.tasks())
         names = [name for name in makefile.callable_targets() if name not in excluded]
         if names and not folder:
             facts.tools.append("Make")
@@ -46,7 +43,7 @@ def read_make(files: ProjectFiles, facts: Facts) -> None:
 
 def _with_includes(files: ProjectFiles, folder: str, source: str) -> str:
     text = files.text(source)
-    names = " ".join(re.findall(r"(?m)^-?include +(.*)", text)).split()[:_MAX_INCLUDES]
+    names = " ".join(re.findall(r"(?m)^-?include +(.*)", text)).split()[:10]
     return "\n".join([text, *(files.text(posixpath.normpath(folder + name)) for name in names)])
 
 
@@ -87,7 +84,7 @@ class _Makefile:
 
     def callable_targets(self) -> list[str]:
         """Return the targets to list, leaving out the build's intermediate files."""
-        phony = set(self._needs.get(".PHONY", ()))
+        phony = self._needs.get(".PHONY", ())
         steps = {need for name, needs in self._needs.items() if name != ".PHONY" for need in needs}
         return [
             name
@@ -105,7 +102,7 @@ class _Makefile:
         comment, recipe = self._comments.get(name, ""), self._recipes[name]
         if comment and not (has_deploy_command(comment) or is_deploy_name(comment)):
             return prose(comment, 60)
-        is_short = len(recipe) == 1 and len(recipe[0]) <= _SHOWN_RECIPE and "$" not in recipe[0]
+        is_short = len(recipe) == 1 and len(recipe[0]) <= 50 and "$" not in recipe[0]
         return code(recipe[0]) if is_short and recipe[0] else ""
 
     def _add_rule(self, names: str, rest: str, previous: str) -> list[str]:

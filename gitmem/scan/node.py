@@ -2,10 +2,10 @@
 
 import shlex
 
-from gitmem.scan.deploy_commands import Task, deploy_tasks
+from gitmem.scan.deploy_commands import Task, exclude_deploys
 from gitmem.scan.escape import code, listing, value
 from gitmem.scan.facts import Command, Facts, Package, describe, purpose_of_task
-from gitmem.scan.project_files import ProjectFiles, folder_of, matches_glob
+from gitmem.scan.project_files import ProjectFiles, matches_glob, parent_of
 from gitmem.scan.tool_settings import Settings
 
 _MANAGERS = {
@@ -27,7 +27,6 @@ _SCOPED_LIBRARIES = {
 }
 # The package manager runs these by itself.
 _LIFECYCLE = ("prepare", "prepack", "postpack", "install", "version", "dependencies")
-_SHOWN_SCRIPT = 50
 _PRETTIER_RULES = ("printWidth", "tabWidth", "useTabs", "semi", "singleQuote", "trailingComma")
 _TYPESCRIPT_RULES = ("strict", "noUncheckedIndexedAccess", "noImplicitAny", "target", "module")
 
@@ -60,9 +59,8 @@ def _read_package(files: ProjectFiles, facts: Facts, folder: str, manifest: Sett
     facts.add_workspace(pnpm_workspace, files.settings(pnpm_workspace)["packages"].texts)
     for program, file in (manifest["bin"].fields or {name: manifest["bin"]}).items():
         if program and file.text:
-            facts.entry_points.append(
-                f"{code(program)}: {code(folder + file.text.removeprefix('./'))}"
-            )
+            path = folder + file.text.removeprefix("./")
+            facts.entry_points.append(f"{code(program)}: {code(path)}")
     if main := manifest["main"].text:
         facts.entry_points.append(f"{code(folder + main.removeprefix('./'))} (main)")
 
@@ -76,7 +74,7 @@ def _manager(files: ProjectFiles, folder: str) -> str:
         return _MANAGERS[lock.removeprefix(folder)]
     if f"{folder}pnpm-workspace.yaml" in files:
         return "pnpm"
-    return _manager(files, folder_of(folder[:-1])) if folder else ""
+    return _manager(files, parent_of(folder)) if folder else ""
 
 
 def _scripts(files: ProjectFiles, folder: str) -> dict[str, str]:
@@ -91,9 +89,7 @@ def _excluded_scripts(files: ProjectFiles, facts: Facts, folder: str) -> set[str
         patterns = [w.strip("'\"").removeprefix("npm:") for w in script.split() if ":*" in w][:5]
         called = [other for other in scripts if any(matches_glob(other, p) for p in patterns)]
         tasks[name] = Task(script, [f"pre{name}", f"post{name}", *called])
-    excluded = deploy_tasks(files, folder, tasks, facts.excluded)
-    facts.excluded |= excluded
-    return excluded
+    return exclude_deploys(files, facts, folder, tasks)
 
 
 def _read_scripts(files: ProjectFiles, facts: Facts, folder: str, excluded: set[str]) -> None:
@@ -110,30 +106,32 @@ def _read_scripts(files: ProjectFiles, facts: Facts, folder: str, excluded: set[
         # `bun test` is Bun's own runner, not the script.
         verb = "" if name in ("test", "start") and manager != "bun" else "run "
         command = f"{manager or 'npm'} {verb}{shlex.quote(name)}"
-        remark = code(script) if len(script) <= _SHOWN_SCRIPT else ""
+        remark = code(script) if len(script) <= 50 else ""
         facts.commands.append(Command(command, source, folder, purpose_of_task(name), remark))
 
 
 def _read_linters(files: ProjectFiles, facts: Facts, folder: str, manifest: Settings) -> None:
-    if typescript := files.settings(source := f"{folder}tsconfig.json"):
+    source = f"{folder}tsconfig.json"
+    if typescript := files.settings(source):
         rules = describe(typescript["compilerOptions"], *_TYPESCRIPT_RULES)
         facts.add_convention("TypeScript", source, *rules, *describe(typescript, "extends"))
-    source, eslint = tool_settings(files, folder, "eslint", manifest["eslintConfig"])
+    source, eslint = find_config(files, folder, "eslint", manifest["eslintConfig"])
     if source:
         levels = {name: "".join(rule.texts[:1]) for name, rule in eslint["rules"].fields.items()}
         errors = [name for name, level in levels.items() if level in ("error", "2")]
         enforced = f"errors {listing(errors, show=value)}" if errors else ""
         facts.add_convention("ESLint", source, *describe(eslint, "extends"), enforced)
-    source, prettier = tool_settings(files, folder, "prettier", manifest["prettier"])
+    source, prettier = find_config(files, folder, "prettier", manifest["prettier"])
     if source:
         facts.add_convention("Prettier", source, *describe(prettier, *_PRETTIER_RULES))
-    if biome := files.settings(source := files.first(folder, "biome.json", "biome.jsonc")):
+    source = files.first(folder, "biome.json", "biome.jsonc")
+    if biome := files.settings(source):
         rules = describe(biome["formatter"], "indentStyle", "indentWidth", "lineWidth")
         rules += describe(biome["javascript"]["formatter"], "quoteStyle", "semicolons")
         facts.add_convention("Biome", source, *rules)
 
 
-def tool_settings(
+def find_config(
     files: ProjectFiles, folder: str, tool: str, in_manifest: Settings
 ) -> tuple[str, Settings]:
     """Return a tool's config file and its settings, which are empty if it is a script."""

@@ -1,20 +1,13 @@
-"""Format the facts as notes. Agents read them at every start, so each part has a size limit."""
+"""Format the facts as notes. Agents read them at every start, so each part has a budget.
+
+Budgets are in characters. With the domain note, they come to about 1,500 tokens.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from gitmem.scan.escape import CODE_WIDTH, code, listing, more, prose
-from gitmem.scan.facts import PURPOSES, Command, Convention, Facts
-
-# In characters. With the domain note, all of them come to about 1,500 tokens.
-_BUDGET = {
-    "folders": 550,
-    "packages": 400,
-    "entry points": 250,
-    "conventions": 900,
-    "commands": 1100,
-}
-_MAIN_PER_PURPOSE = 3
+from gitmem.scan.facts import PURPOSES, Command, Facts
 
 
 def overview_lines(facts: Facts) -> list[str]:
@@ -23,7 +16,7 @@ def overview_lines(facts: Facts) -> list[str]:
     languages = [f"{name} {version}".strip() for name, version in facts.languages.items()]
     technologies = listing([*languages, *facts.tools], 14, show=lambda name: prose(name, 40))
     commands = [
-        f"- {purpose}: {listing(texts, _MAIN_PER_PURPOSE)}"
+        f"- {purpose}: {listing(texts, 3)}"
         for purpose in PURPOSES
         if (texts := _main_commands(facts, purpose))
     ]
@@ -39,9 +32,9 @@ def architecture_lines(facts: Facts) -> list[str]:
         if one.folder
     ]
     return _paragraphs(
-        _section("Folders", _bullets(facts.folders, _BUDGET["folders"])),
-        _section("Packages", _bullets([*facts.workspaces, *packages], _BUDGET["packages"])),
-        _section("Entry points", _bullets(facts.entry_points, _BUDGET["entry points"])),
+        _section("Folders", _bullets(facts.folders, budget=550)),
+        _section("Packages", _bullets([*facts.workspaces, *packages], budget=400)),
+        _section("Entry points", _bullets(facts.entry_points, budget=250)),
     )
 
 
@@ -49,13 +42,12 @@ def convention_lines(facts: Facts) -> list[str]:
     # The packages of a monorepo mostly repeat each other.
     sources = defaultdict(list)
     for one in sorted(facts.conventions, key=lambda one: one.source.count("/")):
-        sources[one._replace(source="")].append(one.source)
-
-    def line(one: Convention) -> str:
-        name = f"{one.tool} ({listing(sources[one], 1)})"
-        return f"{name}: {one.rules}" if one.rules else name
-
-    return _bullets(map(line, sources), _BUDGET["conventions"])
+        sources[one.tool, one.rules].append(one.source)
+    lines = (
+        f"{tool} ({listing(paths, 1)})" + (f": {rules}" if rules else "")
+        for (tool, rules), paths in sources.items()
+    )
+    return _bullets(lines, budget=900)
 
 
 def workflow_lines(facts: Facts) -> list[str]:
@@ -63,7 +55,7 @@ def workflow_lines(facts: Facts) -> list[str]:
     for command in (*sorted(facts.commands, key=_depth), *facts.ci_commands):
         by_source[command.source].setdefault(command.from_root, command)
     commands = [command for own in by_source.values() for command in own.values()]
-    budget, chosen = _BUDGET["commands"], set()
+    budget, chosen = 1100, set()
     headed: set[str] = set()
     for command in _by_priority(filter(_fits_a_line, commands)):
         heading = 0 if command.source in headed else len(command.source) + 8

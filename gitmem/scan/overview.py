@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from gitmem.formats.markdown import FRONT_MATTER
+from gitmem.model.text import one_line
 from gitmem.scan.escape import code, listing
 from gitmem.scan.facts import Facts
 from gitmem.scan.project_files import INSTALLED, VENDORED, ProjectFiles
@@ -12,7 +13,6 @@ from gitmem.scan.project_files import INSTALLED, VENDORED, ProjectFiles
 _READMES = tuple(
     f"[Rr][Ee][Aa][Dd][Mm][Ee]{end}" for end in (".md", ".markdown", ".rst", ".txt", "")
 )
-_MAX_READ = 16_000
 _MAX_OPENING = 240
 _STOP = re.compile(r"(?<=[\w)`]{2})[.!?](?=\s+(\w))|[。！？]")
 _NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
@@ -65,7 +65,6 @@ _OTHER_KINDS = {
 _KINDS = {end: kind for kind, ends in (_LANGUAGES | _OTHER_KINDS).items() for end in ends.split()}
 # A stray file must not change the notes.
 _NOTABLE_SHARE = 0.25
-_LISTED_SUBFOLDERS = 12
 
 
 def read_overview(files: ProjectFiles, facts: Facts) -> None:
@@ -75,7 +74,7 @@ def read_overview(files: ProjectFiles, facts: Facts) -> None:
     if best:
         facts.name, facts.overview = best.name, best.description
     if not (facts.name and facts.overview):
-        title, paragraph = _read_readme(files.text(files.first("", *_READMES))[:_MAX_READ])
+        title, paragraph = _read_readme(files.text(files.first("", *_READMES))[:16_000])
         facts.name, facts.overview = facts.name or title, facts.overview or paragraph
     facts.overview = _opening(facts.overview.strip())
 
@@ -83,8 +82,8 @@ def read_overview(files: ProjectFiles, facts: Facts) -> None:
 def _opening(text: str) -> str:
     """Return the first two sentences if they are short, and else the first."""
     stops = (stop for stop in _STOP.finditer(text) if not stop[1] or stop[1].isupper())
-    first, second, *_ = *(stop.end() for stop in stops), len(text), len(text)
-    return text[: second if second <= _MAX_OPENING else first]
+    ends = [stop.end() for stop in stops] + [len(text), len(text)]
+    return text[: ends[1] if ends[1] <= _MAX_OPENING else ends[0]]
 
 
 def _read_readme(text: str) -> tuple[str, str]:
@@ -104,18 +103,15 @@ def _blocks(text: str) -> Iterator[str]:
     """Yield headings and paragraphs, each as one line without links, images and tags."""
     text = _NOT_PROSE.sub("\n", FRONT_MATTER.sub("", text))
     text = _UNDERLINED.sub(lambda found: f"{'#' if found[2] == '=' else '##'} {found[1]}", text)
-    text = _HTML_HEADING.sub(lambda h: f"\n{'#' * int(h[1])} {' '.join(h[2].split())}\n", text)
+    text = _HTML_HEADING.sub(lambda h: f"\n{'#' * int(h[1])} {one_line(h[2])}\n", text)
     for block in re.split(r"\n[ \t]*\n", re.sub(r"(?m)^#{1,6} .*", r"\n\g<0>\n", text)):
         is_code = block.lstrip("\n").startswith(("    ", "\t")) and "<" not in block
         is_links = not re.search(r"\w", _LINK.sub("", block))
         if not (is_code or is_links):
-            yield _without_markup(block)
-
-
-def _without_markup(text: str) -> str:
-    for pattern, replacement in _MARKUP:
-        text = re.sub(pattern, replacement, text)
-    return " ".join(text.split())
+            plain = block
+            for pattern, replacement in _MARKUP:
+                plain = re.sub(pattern, replacement, plain)
+            yield one_line(plain)
 
 
 def _reads_as_prose(block: str) -> bool:
@@ -146,7 +142,7 @@ def read_folders(files: ProjectFiles, facts: Facts) -> None:
         if notable := _notable(kinds[name]):
             line += f" ({', '.join(notable)})"
         if subfolders[name] and name not in VENDORED:
-            line += f": {listing(sorted(subfolders[name]), _LISTED_SUBFOLDERS)}"
+            line += f": {listing(sorted(subfolders[name]), most=12)}"
         facts.folders.append(line)
 
 

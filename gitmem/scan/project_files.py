@@ -57,7 +57,7 @@ class ProjectFiles:
     def nearest(self, folder: str, *names: str) -> str:
         """Return the closest file with one of the names, in the folder or above it, or ""."""
         found = next((folder + name for name in names if folder + name in self), "")
-        return found if found or not folder else self.nearest(folder_of(folder[:-1]), *names)
+        return found if found or not folder else self.nearest(parent_of(folder), *names)
 
     def folders_with(self, *names: str) -> list[str]:
         """Return the project's own folders that have one of these manifests, root first."""
@@ -118,12 +118,11 @@ def matches_glob(name: str, pattern: str) -> bool:
     return len(pattern) <= _MAX_PATTERN and fnmatchcase(name, pattern)
 
 
-def folder_of(path: str) -> str:
-    return path[: path.rfind("/") + 1]
+def parent_of(folder: str) -> str:
+    return folder[: folder.rfind("/", 0, -1) + 1]
 
 
 def _may_hold_a_manifest(folder: str) -> bool:
     steps = folder.split("/")[:-1]
-    return len(steps) <= _MAX_DEPTH and not any(
-        s in _NOT_THE_PROJECT or s[:1] == "." for s in steps
-    )
+    is_foreign = any(step in _NOT_THE_PROJECT or step.startswith(".") for step in steps)
+    return len(steps) <= _MAX_DEPTH and not is_foreign

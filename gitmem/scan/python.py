@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitmem.scan.deploy_commands import Task, deploy_tasks, is_deploy_name
+from gitmem.scan.deploy_commands import Task, exclude_deploys, is_deploy_name
 from gitmem.scan.escape import code
 from gitmem.scan.facts import Command, Facts, Package, describe, purpose_of_task
 from gitmem.scan.project_files import ProjectFiles
@@ -30,11 +30,10 @@ class _Tool(NamedTuple):
 
 
 _PYTEST = _Tool("pytest", "pytest", ("pytest.ini", "pytest.toml"))
+_FLAKE8_RULES = ("max-line-length", "select", "ignore", "extend-ignore")
 _CHECKERS = (
     _Tool("ruff", "ruff check .", (".ruff.toml", "ruff.toml"), ("line-length", "target-version")),
-    _Tool(
-        "flake8", "flake8", (".flake8",), ("max-line-length", "select", "ignore", "extend-ignore")
-    ),
+    _Tool("flake8", "flake8", (".flake8",), _FLAKE8_RULES),
     _Tool("mypy", "mypy .", ("mypy.ini", ".mypy.ini"), ("strict", "disallow_untyped_defs")),
     _Tool("pyright", "pyright", ("pyrightconfig.json",), ("typeCheckingMode",)),
     _Tool("black", "black --check .", (), ("line-length", "skip-string-normalization")),
@@ -65,6 +64,7 @@ class _PythonProject:
         if not self.manager and self.tool["poetry"]:
             self.manager = "poetry"
         self.dependencies = dict(self._dependencies())
+        self.is_django = "django" in self.dependencies and f"{folder}manage.py" in files
 
     def read(self) -> None:
         self._read_identity()
@@ -118,8 +118,7 @@ class _PythonProject:
         runners = {"poe": self.tool["poe"]["tasks"], "pdm run": self.tool["pdm"]["scripts"]}
         for runner, table in runners.items():
             tasks = {name: _task(task) for name, task in table.fields.items() if name[:1].isalnum()}
-            excluded = deploy_tasks(self.files, self.folder, tasks, self.facts.excluded)
-            self.facts.excluded |= excluded
+            excluded = exclude_deploys(self.files, self.facts, self.folder, tasks)
             for name in (name for name in tasks if name not in excluded):
                 command = f"{runner} {shlex.quote(name)}"
                 command = self._managed(command) if runner == "poe" else command
@@ -128,7 +127,7 @@ class _PythonProject:
     def _read_tests(self) -> None:
         if source := self._settings_of(_PYTEST)[0] or self.dependencies.get("pytest"):
             self._add(self._managed("pytest"), source, "Test")
-        elif self._is_django:
+        elif self.is_django:
             self._add(self._managed("python manage.py test"), "manage.py", "Test")
         if self.files.settings(f"{self.folder}tox.ini")["tox"]:
             self._add("tox", "tox.ini", "Test")
@@ -144,7 +143,7 @@ class _PythonProject:
                 self.facts.entry_points.append(f"{code(name)}: {code(target.text)}")
                 if not is_deploy_name(name):
                     self._add(self._managed(shlex.quote(name)), "pyproject.toml", "Run")
-        if self._is_django:
+        if self.is_django:
             self.facts.entry_points.append(code(f"{self.folder}manage.py"))
             self._add(self._managed("python manage.py runserver"), "manage.py", "Run")
 
@@ -167,10 +166,6 @@ class _PythonProject:
             source = source or self.dependencies.get(tool.name, "")
             if command and source:
                 self._add(self._managed(command), source, "Lint")
-
-    @property
-    def _is_django(self) -> bool:
-        return "django" in self.dependencies and f"{self.folder}manage.py" in self.files
 
     def _settings_of(self, tool: _Tool) -> tuple[str, Settings]:
         for name in tool.own_files:

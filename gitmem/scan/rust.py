@@ -5,19 +5,21 @@ import shlex
 from gitmem.scan.deploy_commands import is_deploy_name
 from gitmem.scan.escape import code, listing, value
 from gitmem.scan.facts import Command, Facts, Package, describe
-from gitmem.scan.project_files import ProjectFiles, folder_of, matches_glob
+from gitmem.scan.project_files import ProjectFiles, matches_glob, parent_of
 from gitmem.scan.tool_settings import Settings
 
 _LIBRARIES = (
     *("Tokio", "Axum", "actix-web", "Rocket", "tonic", "Serde", "clap", "Diesel", "SQLx"),
     *("Bevy", "Tauri", "PyO3", "wasm-bindgen"),
 )
+_CLIPPY_RULES = ("msrv", "cognitive-complexity-threshold", "too-many-lines-threshold")
 _RUSTFMT_RULES = ("max_width", "hard_tabs", "tab_spaces", "imports_granularity", "group_imports")
 
 
 def read_rust(files: ProjectFiles, facts: Facts) -> None:
     for folder in files.folders_with("Cargo.toml"):
-        manifest = files.settings(source := f"{folder}Cargo.toml")
+        source = f"{folder}Cargo.toml"
+        manifest = files.settings(source)
         package, workspace = manifest["package"], manifest["workspace"]
         if not (package or workspace):
             continue
@@ -41,7 +43,7 @@ def _workspace_of(files: ProjectFiles, folder: str) -> str | None:
     """Return the folder of the workspace that this crate is a member of, if any."""
     above = folder
     while above:
-        above = folder_of(above[:-1])
+        above = parent_of(above)
         members = files.settings(f"{above}Cargo.toml")["workspace"]["members"].texts
         own = folder.removeprefix(above).rstrip("/")
         if any(matches_glob(own, member.removeprefix("./").rstrip("/")) for member in members):
@@ -87,20 +89,19 @@ def _read_linters(
         facts.add_convention("Rust", source, *edition)
     for tool, title in (("rust", "rustc lints"), ("clippy", "Clippy lints")):
         levels = {name: (s["level"] or s).text for name, s in lints[tool].fields.items()}
-        named = {
-            level: [name for name in levels if levels[name] == level]
-            for level in ("forbid", "deny", "warn")
-        }
-        if rules := [f"{k} {listing(names, show=value)}" for k, names in named.items() if names]:
+        rules = []
+        for level in ("forbid", "deny", "warn"):
+            if names := [name for name in levels if levels[name] == level]:
+                rules.append(f"{level} {listing(names, show=value)}")
+        if rules:
             facts.add_convention(title, source, *rules)
-    if clippy := files.settings(path := files.first(folder, "clippy.toml", ".clippy.toml")):
-        rules = describe(
-            clippy, "msrv", "cognitive-complexity-threshold", "too-many-lines-threshold"
-        )
-        facts.add_convention("Clippy", path, *rules)
+    path = files.first(folder, "clippy.toml", ".clippy.toml")
+    if clippy := files.settings(path):
+        facts.add_convention("Clippy", path, *describe(clippy, *_CLIPPY_RULES))
     if clippy or lints["clippy"]:
         commands["cargo clippy --workspace" if workspace else "cargo clippy"] = "Lint"
-    if rustfmt := files.settings(path := files.first(folder, "rustfmt.toml", ".rustfmt.toml")):
+    path = files.first(folder, "rustfmt.toml", ".rustfmt.toml")
+    if rustfmt := files.settings(path):
         facts.add_convention("rustfmt", path, *describe(rustfmt, *_RUSTFMT_RULES))
         commands["cargo fmt --all --check"] = "Lint"
     return commands

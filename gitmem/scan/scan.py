@@ -29,7 +29,7 @@ from gitmem.scan.overview import read_folders, read_overview
 from gitmem.scan.project_files import ProjectFiles
 from gitmem.scan.python import read_python
 from gitmem.scan.rust import read_rust
-from gitmem.scan.shared_tools import read_common_settings
+from gitmem.scan.shared_tools import read_shared_tools
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
 from gitmem.store.save import save, save_around_edits
@@ -39,7 +39,7 @@ from gitmem.store.write_lock import write_lock
 # Makefiles and CI call the manifests' tasks, so they are read after those.
 _READERS = (
     *(read_python, read_node, read_rust, read_go, read_make, read_ci),
-    *(read_common_settings, read_folders, read_overview),
+    *(read_shared_tools, read_folders, read_overview),
 )
 _TITLES = {
     MAIN_NOTE: "Overview",
@@ -81,7 +81,7 @@ def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanRes
         for name, title in _TITLES.items():
             path = path_named(existing, name) or f"{layout.WORKSPACE}/{name}.md"
             try:
-                note = NoteFile(store, path)
+                note = _NoteFile(store, path)
             except GitmemError as error:
                 warnings.append(f"Left {path} as it is: {error.message}. {error.hint}")
                 continue
@@ -133,11 +133,17 @@ def _length_warnings(
             yield f"{path} has more than {MAX_LINES} lines. {hint}"
 
 
-class NoteFile:
+class _NoteFile:
     """A note on disk. Opening it raises if writing could lose what a person wrote."""
 
     def __init__(self, store: Store, path: str) -> None:
-        self._data = _read(store, path)
+        try:
+            self._data = store.read(path)
+        except OSError as error:
+            hint = "Make it a file that you can read."
+            raise GitmemError("unreadable", f"it cannot be read ({error.strerror})", hint) from None
+        if self._data and len(self._data) > limits.FILE_BYTES:
+            raise GitmemError("limit", f"it is over {limits.FILE_BYTES // 1024} KiB", "Shorten it.")
         try:
             self._text, self._mark, self._codec = decode_exactly(self._data or b"", path)
         except InvalidInput:
@@ -164,14 +170,3 @@ class NoteFile:
         text = with_lines(text, self._block, [SCAN_START, *body, SCAN_END])
         data = encode_exactly(text, self._mark, self._codec)
         return None if data == self._data else data
-
-
-def _read(store: Store, path: str) -> bytes | None:
-    try:
-        data = store.read(path)
-    except OSError as error:
-        hint = "Make it a file that you can read."
-        raise GitmemError("unreadable", f"it cannot be read ({error.strerror})", hint) from None
-    if data and len(data) > limits.FILE_BYTES:
-        raise GitmemError("limit", f"it is over {limits.FILE_BYTES // 1024} KiB", "Shorten it.")
-    return data

@@ -2,7 +2,7 @@
 
 from gitmem.scan.escape import code, listing, value
 from gitmem.scan.facts import Command, Facts, describe
-from gitmem.scan.node import tool_settings
+from gitmem.scan.node import find_config
 from gitmem.scan.project_files import ProjectFiles
 
 _EDITOR_RULES = (
@@ -11,26 +11,22 @@ _EDITOR_RULES = (
 _COMMIT_PRESET = "@commitlint/config-conventional"
 
 
-def read_common_settings(files: ProjectFiles, facts: Facts) -> None:
-    _read_pre_commit(files, facts)
-    _read_commitlint(files, facts)
-    for pattern, section in files.settings(".editorconfig").fields.items():
-        if pattern.strip() and (rules := describe(section, *_EDITOR_RULES)):
-            facts.add_convention(f"Files {code(pattern, 60)}", ".editorconfig", *rules)
-
-
-def _read_pre_commit(files: ProjectFiles, facts: Facts) -> None:
+def read_shared_tools(files: ProjectFiles, facts: Facts) -> None:
     source = ".pre-commit-config.yaml"
     repos = files.settings(source)["repos"].items
     hooks = [hook["id"].text for repo in repos for hook in repo["hooks"].items if hook["id"].text]
     if hooks:
         facts.add_convention("pre-commit", source, f"hooks {listing(hooks, 10, show=value)}")
         facts.commands.append(Command("pre-commit run --all-files", source, purpose="Lint"))
+    _read_commitlint(files, facts)
+    for pattern, section in files.settings(".editorconfig").fields.items():
+        if pattern.strip() and (rules := describe(section, *_EDITOR_RULES)):
+            facts.add_convention(f"Files {code(pattern, 60)}", ".editorconfig", *rules)
 
 
 def _read_commitlint(files: ProjectFiles, facts: Facts) -> None:
     in_manifest = files.settings("package.json")["commitlint"]
-    source, settings = tool_settings(files, "", "commitlint", in_manifest)
+    source, settings = find_config(files, "", "commitlint", in_manifest)
     if not source:
         return
     rules = describe(settings, "extends")

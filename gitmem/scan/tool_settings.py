@@ -56,11 +56,6 @@ class Settings:
     def texts(self) -> list[str]:
         return [item.text for item in self.items if item.text]
 
-    @property
-    def words(self) -> list[str]:
-        """The values split at commas and spaces, as INI files write lists."""
-        return [word for text in self.texts for word in re.findall(r"[^\s,]+", text)]
-
 
 def parse_settings(text: str, language: str) -> Settings:
     """Parse TOML, JSON, YAML or INI. Raise ValueError if the text is invalid."""
