@@ -1,4 +1,4 @@
-"""Finding the code that a candidate is about, with `git blame`."""
+"""Find the code that a candidate is about, with `git blame`."""
 
 from functools import lru_cache, partial
 from pathlib import PurePosixPath
@@ -41,22 +41,6 @@ class CodeFinder:
         """Find a candidate's code, or return None to drop it. The score can only go down."""
         if candidate.comment:
             return self._locate_comment(candidate, candidate.comment)
-        return self._locate_commit(candidate)
-
-    def _locate_comment(self, candidate: Candidate, comment: Comment) -> Located | None:
-        if runs := blame(self._repo, comment.path, comment.line):
-            id = runs[0].commit
-        else:
-            id = last_commit_of(self._repo, comment.path)
-        if not id:
-            return None
-        [commit] = self._reader.commits([id])
-        if not self._window.contains(self._repo, id, commit.committed):
-            return None
-        anchor = _anchor(comment.path, *comment.code)
-        return Located(candidate, commit, candidate.score, (anchor,), (comment.path,))
-
-    def _locate_commit(self, candidate: Candidate) -> Located | None:
         changed = self._reader.changed_paths(candidate.commit)
         if changed and all(path.startswith(f"{layout.TRW}/") for path in changed):
             return None
@@ -77,6 +61,19 @@ class CodeFinder:
             score *= max(0.5, (_FOCUSED_FILES / len(code)) ** 0.3)
         [commit] = self._reader.commits([candidate.commit])
         return Located(candidate, commit, score, anchors, files)
+
+    def _locate_comment(self, candidate: Candidate, comment: Comment) -> Located | None:
+        if runs := blame(self._repo, comment.path, comment.line):
+            id = runs[0].commit
+        else:
+            id = last_commit_of(self._repo, comment.path)
+        if not id:
+            return None
+        [commit] = self._reader.commits([id])
+        if not self._window.contains(self._repo, id, commit.committed):
+            return None
+        anchor = _anchor(comment.path, *comment.code)
+        return Located(candidate, commit, candidate.score, (anchor,), (comment.path,))
 
     def _current_files(self, candidate: Candidate, paths: list[str]) -> tuple[str, ...]:
         """Return the current paths of the files that still exist: named ones first, tests last."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -34,23 +35,14 @@ class Candidate(NamedTuple):
         return hashlib.sha256(text).hexdigest()[:8]
 
 
-class Shortlist:
-    """The best candidates so far, without repeated statements. The earlier one wins a tie."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._heap: list[tuple[float, int, Candidate]] = []
-        self._statements: set[str] = set()
-        self._offered = 0
-
-    def offer(self, candidate: Candidate) -> None:
-        if candidate.statement in self._statements:
-            return
-        self._offered += 1
-        self._statements.add(candidate.statement)
-        heapq.heappush(self._heap, (candidate.score, -self._offered, candidate))
-        if len(self._heap) > self._size:
-            self._statements.remove(heapq.heappop(self._heap)[2].statement)
-
-    def best_first(self) -> list[Candidate]:
-        return [candidate for _, _, candidate in sorted(self._heap, reverse=True)]
+def shortlist(candidates: Iterable[Candidate], size: int) -> list[Candidate]:
+    """Return the best candidates, without repeated statements. The earlier one wins a tie."""
+    heap: list[tuple[float, int, Candidate]] = []
+    statements: set[str] = set()
+    for position, candidate in enumerate(candidates):
+        if candidate.statement not in statements:
+            statements.add(candidate.statement)
+            heapq.heappush(heap, (candidate.score, -position, candidate))
+        if len(heap) > size:
+            statements.remove(heapq.heappop(heap)[2].statement)
+    return [candidate for _, _, candidate in sorted(heap, reverse=True)]

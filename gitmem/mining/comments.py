@@ -1,4 +1,4 @@
-"""Finding candidate learnings in code comments that warn about something."""
+"""Find candidate learnings in code comments that warn about something."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -86,9 +86,11 @@ def candidates_in(path: str, source: str, numbers: Sequence[int]) -> Iterator[Ca
             continue
         statement, score = warning
         name = _enclosing_name(lines, code[0] - 1)
-        summary = prose.as_summary(f"In {path}{f' ({name})' if name else ''}: {statement}")
+        where = f"{path} ({name})" if name else path
+        summary = prose.as_summary(f"In {where}: {statement}")
         detail = "" if one_line(block.text).endswith(statement) else prose.as_detail(block.text)
-        score *= 0.7 if is_test(path) else 1
+        if is_test(path):
+            score *= 0.7
         place = Comment(path, at + 1, code)
         yield Candidate("comment", statement, summary, detail, score, comment=place)
 

@@ -1,4 +1,4 @@
-"""Finding candidate learnings in commit messages: `Learning:` lines, reverts and fixes."""
+"""Find candidate learnings in commit messages: `Learning:` lines, reverts and fixes."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,6 @@ from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 
 _MAX_BODY = 6000
-_MAX_SUBJECT = 500
 _PASSAGE_CHARACTERS = 340
 
 _BOT = re.compile(r"\[bot\]|[-_ ]bot\b|^bot\b|dependabot|renovate|greenkeeper|github-actions", re.I)
@@ -73,19 +72,18 @@ def candidates_in(commits: Iterable[Commit]) -> Iterator[Candidate]:
         message = commit.message.replace("\r\n", "\n").strip()
         subject, _, body = message.partition("\n")
         names = (commit.id[:10], commit.id[:7], subject)
-        was_undone = not undone.isdisjoint(names)
-        undone.difference_update(names)
-        is_revert = bool(_REVERT.match(subject) or _REVERTED_COMMIT.search(body))
-        if is_revert and was_undone:
+        if not undone.isdisjoint(names):
+            undone.difference_update(names)
             continue
+        is_revert = _REVERT.match(subject) or _REVERTED_COMMIT.search(body)
         if is_revert:
-            undone.update(_undone_by(subject, body))
+            ids = [id[:10] if len(id) >= 10 else id[:7] for id in _REVERTED_COMMIT.findall(body)]
+            undone.update(ids or re.findall(r'"(.+)"', subject))
         if _BOT.search(commit.author) or _BY_GITMEM.match(body):
             continue
-        stated = [] if was_undone else list(_from_learning_lines(commit, message))
-        yield from stated
         # Where the author has said what was learned, a guess would only repeat it.
-        if stated or was_undone:
+        if stated := list(_from_learning_lines(commit, message)):
+            yield from stated
             continue
         text = _TRAILER.sub("", _REVERTED_COMMIT.sub("", body[:_MAX_BODY]))
         parse = _from_revert if is_revert else _from_fix
@@ -95,14 +93,9 @@ def candidates_in(commits: Iterable[Commit]) -> Iterator[Candidate]:
             yield found
 
 
-def _undone_by(subject: str, body: str) -> list[str]:
-    ids = [id[:10] if len(id) >= 10 else id[:7] for id in _REVERTED_COMMIT.findall(body)]
-    return ids or re.findall(r'"(.+)"', subject)
-
-
 def _from_learning_lines(commit: Commit, message: str) -> Iterator[Candidate]:
     subject = message.partition("\n")[0]
-    origin = redact(subject) == subject and f"From the commit “{subject[:_MAX_SUBJECT]}”."
+    is_quotable = redact(subject) == subject
     message = _LIST_OF_LEARNINGS.sub(
         lambda m: re.sub(r"(?m)^[ \t]?[-*] ", "Learning: ", m[1]), message
     )
@@ -117,8 +110,8 @@ def _from_learning_lines(commit: Commit, message: str) -> Iterator[Candidate]:
             continue
         summary = prose.as_summary(text)
         parts = [] if summary == one_line(text) else [text]
-        if found.start() and origin:
-            parts.append(origin)
+        if found.start() and is_quotable:
+            parts.append(f"From the commit “{subject[:500]}”.")
         detail = prose.as_detail("\n\n".join(parts))
         score = 0.85 + 0.15 * prose.strength(summary)
         yield Candidate("learning", summary, summary, detail, score, commit.id)
@@ -163,9 +156,9 @@ def _from_fix(commit: Commit, subject: str, body: str) -> Candidate | None:
     is_routine = _ROUTINE.search(subject) and not _SEVERE.search(subject)
     if is_routine or not (body.strip() or prose.CAUSE.search(title)):
         return None
-    says_fix = bool(_FIX.search(subject) or prose.HARM.search(subject))
     if _FEATURE.match(subject) and not _FIX.search(subject):
         return None
+    says_fix = bool(_FIX.search(subject) or prose.HARM.search(subject))
     sentences = prose.sentences_of(body)
     causes = [at for at, sentence in enumerate(sentences) if _explains(sentence, says_fix)]
     if causes:

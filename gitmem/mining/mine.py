@@ -1,10 +1,10 @@
-"""Ranking candidates into proposals, and storing the accepted ones."""
+"""Rank candidates into proposals, and store the accepted ones."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Any
 
 from gitmem.anchors.create import make_anchor
@@ -20,7 +20,7 @@ from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import Destination, draft, index_written, store_drafts
 from gitmem.mining import comments, commit_messages
 from gitmem.mining.anchors import CodeFinder, Located
-from gitmem.mining.candidates import Candidate, Shortlist
+from gitmem.mining.candidates import Candidate, shortlist
 from gitmem.mining.source_files import is_code, is_written_by_people
 from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.dates import iso, now, parse_window_edge
@@ -35,7 +35,6 @@ from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
 _TYPES = {"learning": "insight", "revert": "warning", "fix": "bug", "comment": "warning"}
-_COMMITS_PER_REPORT = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +56,7 @@ class Proposal:
     score: float
 
 
-class Known:
+class _Known:
     """The store's learnings, for skipping duplicates. Retired ones count as rejected for good."""
 
     def __init__(self, store: Store) -> None:
@@ -75,9 +74,8 @@ class Known:
             return candidate.statement in self._statements
         # The detail identifies one that was reworded, but a commit's `Learning:` lines share it.
         same_source = (candidate.commit, candidate.detail) in self._details
-        return candidate.summary in self._summaries or (
-            same_source and candidate.kind != "learning"
-        )
+        is_reworded = same_source and candidate.kind != "learning"
+        return is_reworded or candidate.summary in self._summaries
 
     def has_similar(self, summary: str) -> bool:
         return self._finder.find(MemoryEntry(id="", summary=summary)) is not None
@@ -86,8 +84,7 @@ class Known:
         self._finder.add(MemoryEntry(id="", summary=summary))
 
 
-def fields_of(proposal: Proposal) -> dict[str, Any]:
-    """Return the fields of the learning that a proposal would become."""
+def _fields_of(proposal: Proposal) -> dict[str, Any]:
     return {
         "summary": proposal.summary,
         "detail": proposal.detail,
@@ -107,14 +104,13 @@ def propose_learnings(store: Store, *, since: str | None = None, limit: int = 20
     if window is None:
         return []
     _report_gaps(store)
-    known, shortlist = Known(store), Shortlist(400 + 5 * limit)
+    known = _Known(store)
     with open_reader(store.repo, bulk=True) as reader:
         from_commits = commit_messages.candidates_in(_commits(store, reader, window))
-        for candidate in chain(from_commits, _warnings(store, window)):
-            if not known.has_exactly(candidate):
-                shortlist.offer(candidate)
+        found = chain(from_commits, _warnings(store, window))
+        candidates = shortlist(filterfalse(known.has_exactly, found), 400 + 5 * limit)
         finder = CodeFinder(store.repo, reader, window)
-        best = _locate_best(store, finder, shortlist.best_first(), known, limit)
+        best = _locate_best(store, finder, candidates, known, limit)
     proposals = (_proposal(store.repo, one) for one in store.reporter.track("Anchoring", best))
     return list(filter(_can_be_stored, proposals))
 
@@ -149,7 +145,7 @@ def _report_gaps(store: Store) -> None:
 def _commits(store: Store, reader: Reader, window: Window) -> Iterator[Commit]:
     ids = commits_in(store.repo, window)
     for done, commit in enumerate(reader.commits(ids)):
-        if done % _COMMITS_PER_REPORT == 0:
+        if done % 500 == 0:
             store.reporter.progress("Reading commits", done, len(ids))
         yield commit
     store.reporter.progress("Reading commits", len(ids), len(ids))
@@ -166,7 +162,7 @@ def _warnings(store: Store, window: Window) -> Iterator[Candidate]:
 
 
 def _locate_best(
-    store: Store, finder: CodeFinder, candidates: list[Candidate], known: Known, limit: int
+    store: Store, finder: CodeFinder, candidates: list[Candidate], known: _Known, limit: int
 ) -> list[Located]:
     """Find the code for the best candidates, until no later one could make the top `limit`."""
     located: list[Located] = []
@@ -209,7 +205,7 @@ def _proposal(repo: Repository, located: Located) -> Proposal:
 def _can_be_stored(proposal: Proposal) -> bool:
     """Validate a proposal's fields: even a path can hold a secret or be invalid Unicode."""
     try:
-        accept_fields(fields_of(proposal), allow_secret=False)
+        accept_fields(_fields_of(proposal), allow_secret=False)
     except InvalidInput:
         return False
     return True
@@ -218,11 +214,11 @@ def _can_be_stored(proposal: Proposal) -> bool:
 def accept(store: Store, proposals: Sequence[Proposal], destination: Destination) -> ImportResult:
     """Store proposals in one commit, skipping those that the store already has."""
     destination.check(store)
-    drafts = [draft(store, fields_of(proposal), allow_secret=False) for proposal in proposals]
+    drafts = [draft(store, _fields_of(proposal), allow_secret=False) for proposal in proposals]
     new, saved = [], Saved(reason="nothing was written")
     with write_lock(store):
         destination.prepare(store)
-        known = Known(store)
+        known = _Known(store)
         for item in drafts:
             if not known.has_similar(item.entry.summary):
                 known.add(item.entry.summary)

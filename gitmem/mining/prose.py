@@ -1,11 +1,11 @@
-"""Splitting English text into sentences, and scoring how well they explain a problem."""
+"""Split English text into sentences, and score how well they explain a problem."""
 
 import re
 
 from gitmem.model import limits
 from gitmem.model.text import one_line, without_controls
 
-DETAIL_CHARACTERS = 2000
+_DETAIL_CHARACTERS = 2000
 
 CAUSE = re.compile(
     r"\b(?:because|caus(?:e[sd]?|ing)|due to|otherwise|or else|as a result|therefore|hence"
@@ -102,4 +102,4 @@ def as_summary(text: str) -> str:
 
 def as_detail(text: str) -> str:
     text = without_controls(text).strip()
-    return text if len(text) <= DETAIL_CHARACTERS else text[: DETAIL_CHARACTERS - 1] + "…"
+    return text if len(text) <= _DETAIL_CHARACTERS else text[: _DETAIL_CHARACTERS - 1] + "…"

@@ -1,4 +1,4 @@
-"""Telling the project's own code from vendored, generated and prose files."""
+"""Tell the project's own code from vendored, generated and prose files."""
 
 import re
 

@@ -4,7 +4,7 @@ import pytest
 
 from gitmem.git.reader import Commit
 from gitmem.mining import comments, commit_messages
-from gitmem.mining.candidates import Candidate, Shortlist
+from gitmem.mining.candidates import Candidate, shortlist
 
 CAUSE = "The pool handed out closed sockets, because the proxy drops idle ones after 60 seconds."
 FIX = f"Fix resets in the worker\n\n{CAUSE}\n\nSigned-off-by: A <a@example.invalid>"
@@ -220,10 +220,8 @@ def test_comments_that_teach_nothing(text):
 
 
 def test_the_shortlist_keeps_only_the_best():
-    shortlist = Shortlist(2)
-    for score in (3, 9, 9, 1, 5, 4):
-        shortlist.offer(Candidate("fix", str(score), "", "", score))
-    assert [candidate.score for candidate in shortlist.best_first()] == [9, 5]
+    candidates = (Candidate("fix", str(score), "", "", score) for score in (3, 9, 9, 1, 5, 4))
+    assert [candidate.score for candidate in shortlist(candidates, 2)] == [9, 5]
 
 
 @pytest.mark.parametrize(
