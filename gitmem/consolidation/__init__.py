@@ -1,1 +1,1 @@
-"""Finding duplicate, contradicting and faded learnings, and merging them."""
+"""Find duplicate, contradicting and faded learnings, and merge them."""

@@ -1,4 +1,4 @@
-"""Analyses a learning's summary and body for comparison: terms, negations and numbers."""
+"""Analyse a learning's summary and body for comparison: terms, negations and numbers."""
 
 import re
 from functools import cached_property, lru_cache

@@ -1,4 +1,4 @@
-"""Decides from their wording whether two learnings are duplicates, contradictory or neither.
+"""Decide from their wording whether two learnings are duplicates, contradictory or neither.
 
 Opposite claims share almost all their words, so the differences decide. The rules know English;
 of other languages they see numbers, order and a few negations.
@@ -20,7 +20,6 @@ _MIN_DUPLICATE, _MIN_WITH_SWAP, _MIN_SUBJECT, _MIN_BODIES = 0.6, 0.75, 0.5, 0.4
 _SENTENCE_TERMS, _LONG_BODIES = 8, 36
 _CHOOSING = frozenset(map(term, ("use", "prefer", "choose", "with", "via", "as")))
 _PREPOSITIONS = frozenset(("on", "in", "for", "to", "from", "at", "against", "under", "into"))
-_MAX_ORDER_WORDS = 40
 
 
 def jaccard(one: Set[str], other: Set[str]) -> float:
@@ -144,7 +143,7 @@ def _opposite_words(a: Claim, b: Claim) -> tuple[str, str] | None:
 def _is_reversed(a: Claim, b: Claim) -> bool:
     """Whether two words trade places around a third, which moving one clause never does."""
     mine, theirs = Counter(a.stems), Counter(b.stems)
-    once = [word for word in a.stems if mine[word] == theirs[word] == 1][:_MAX_ORDER_WORDS]
+    once = [word for word in a.stems if mine[word] == theirs[word] == 1][:40]
     places = [b.stems.index(word) for word in once if word not in ("a", "an", "the")]
     return places != sorted(places) and any(
         max(places[:at]) > place > min(places[at + 1 :]) for at, place in enumerate(places[1:-1], 1)

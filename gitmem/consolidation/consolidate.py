@@ -1,17 +1,11 @@
-"""Plans which learnings to merge or prune, merges their fields, and commits the result."""
+"""Plan which learnings to merge or prune, merge their fields, and commit the result."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
-from gitmem.consolidation.groups import (
-    Contradiction,
-    Embeddings,
-    Group,
-    find_groups,
-    prepare_embeddings,
-)
+from gitmem.consolidation.groups import Contradiction, Embeddings, Group, find_groups
 from gitmem.index.transaction import transaction
 from gitmem.learnings.batch_edit import Edit, save_edits
 from gitmem.learnings.learn import Destination
@@ -104,7 +98,7 @@ def _read_snapshot(
     if embedder:
         vectors = vector_index(store, catalog, embedder)
         if model := vectors.useful_calibration(store):
-            embeddings = prepare_embeddings(vectors.rows(documents), model.unrelated)
+            embeddings = Embeddings.of(vectors.rows(documents), model.unrelated)
     wanted = {catalog.find_entry(reference).id for reference in references}
     return _Snapshot([entries[document] for document in documents], scores, embeddings, wanted)
 

@@ -1,4 +1,4 @@
-"""Finds groups of duplicates, groups of related learnings, and contradictions.
+"""Find groups of duplicates, groups of related learnings, and contradictions.
 
 Every member of a group must match every other. Were groups joined through shared members, a chain
 of small steps would merge learnings that have nothing in common.
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,14 +44,14 @@ class Embeddings(NamedTuple):
     vectors: NDArray[np.float32]
     min_cosine: float
 
-
-def prepare_embeddings(vectors: NDArray[np.float32], unrelated: float) -> Embeddings:
-    """Pick the threshold. Unless the store is small, subtract the mean, which long texts share."""
-    min_cosine = float(np.interp(np.log(len(vectors) + 1), np.log(_SIZES), _MIN_COSINES))
-    if len(vectors) < _SIZES[0]:
-        return Embeddings(vectors, unrelated + min_cosine * (1 - unrelated))
-    present = vectors.any(axis=1, keepdims=True)
-    return Embeddings(unit(vectors - vectors.mean(axis=0)) * present, min_cosine)
+    @classmethod
+    def of(cls, vectors: NDArray[np.float32], unrelated: float) -> Self:
+        """Pick the threshold. Except in a small store, remove the mean, which long texts share."""
+        min_cosine = float(np.interp(np.log(len(vectors) + 1), np.log(_SIZES), _MIN_COSINES))
+        if len(vectors) < _SIZES[0]:
+            return cls(vectors, unrelated + min_cosine * (1 - unrelated))
+        present = vectors.any(axis=1, keepdims=True)
+        return cls(unit(vectors - vectors.mean(axis=0)) * present, min_cosine)
 
 
 def find_groups(

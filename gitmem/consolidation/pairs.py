@@ -1,4 +1,4 @@
-"""Finds the pairs of learnings that are worth comparing, without trying them all."""
+"""Find the pairs of learnings that are worth comparing, without trying them all."""
 
 from collections import Counter
 from collections.abc import Sequence, Set
@@ -12,7 +12,7 @@ from gitmem.search.nearest import Nearby, Rows
 MAX_LENGTH_RATIO = 4
 
 _MAX_PARTNERS, _SKETCH_BITS = 30, 256
-_LEAF, _TREES, _NEIGHBOURS = 1500, 4, 5
+_NEIGHBOURS = 5
 
 Pair = tuple[int, int]
 
@@ -41,7 +41,7 @@ def sharing_rare_terms(texts: Sequence[Set[str]]) -> list[Pair]:
 def nearest_pairs(vectors: NDArray[np.float32], min_cosine: float) -> list[Pair]:
     """Return index pairs of each vector and its few nearest neighbours."""
     found = []
-    for leaf in Nearby(vectors, leaf=_LEAF, trees=_TREES).leaves():
+    for leaf in Nearby(vectors, leaf=1500, trees=4).leaves():
         own = vectors[leaf]
         cosines = own @ own.T
         np.fill_diagonal(cosines, -1)

@@ -1,4 +1,4 @@
-"""Edits a wiki page for a person or an agent, and marks it as reviewed."""
+"""Edit a wiki page for a person or an agent, and mark it as reviewed."""
 
 import re
 from dataclasses import asdict, dataclass

@@ -1,4 +1,4 @@
-"""Lists emerging themes: groups of related learnings that have no wiki page yet."""
+"""List emerging themes: groups of related learnings that have no wiki page yet."""
 
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -68,13 +68,13 @@ def _describe_themes(
     """Return the themes, best first, each with whether a page of its title exists."""
     usage = open_usage(store)
     slugs = {page.slug.lower() for page in pages} | {page.slug.lower() for page in unreadable}
-    themes, find_home = [], page_finder(pages)
+    themes, slug_titled = [], page_finder(pages)
     for strength, (title, ids) in grouped:
         entries = list(entries_by_id(usage.catalog, ids).values())
         if not entries:
             continue
         score = sum(wiki_score(usage, entry) for entry in entries) / len(entries)
-        existing = find_home(title, entries[0].partition)
+        existing = slug_titled(title, entries[0].partition)
         slug = existing or free_slug(title, ids[0], slugs)
         slugs.add(slug)
         theme = Theme(

@@ -1,4 +1,4 @@
-"""Assigns learnings to wiki pages, and finds each page's related pages."""
+"""Assign learnings to wiki pages, and find each page's related pages."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -21,7 +21,6 @@ from gitmem.wiki.vectors import embeddings_of, vectors_for
 
 _SMALL_STORE = 60
 _MAX_RELATED = 4
-_PAGES_COMPARED = 500
 _LINK_BONUS = 0.32
 _Titled = tuple[str, list[str]]
 
@@ -124,7 +123,7 @@ class Grouping:
 
     def _index_centres(self, groups: Sequence[Sequence[int]]) -> Nearby:
         centres = np.array([self._clusterer.centre(group) for group in groups], np.float32)
-        return Nearby(centres, leaf=_PAGES_COMPARED, trees=3)
+        return Nearby(centres, leaf=500, trees=3)
 
     def _by_partition(self, ids: Sequence[str]) -> dict[str, list[int]]:
         rows = defaultdict(list)

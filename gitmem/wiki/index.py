@@ -1,4 +1,4 @@
-"""Indexes the wiki's files and resolves their links. Each version of a page is parsed once."""
+"""Index the wiki's files and resolve their links. Each version of a page is parsed once."""
 
 import os
 import re
@@ -126,7 +126,6 @@ def unreadable_pages(store: Store) -> list[UnreadablePage]:
 
 
 def names_in_folder(store: Store) -> list[str]:
-    """Return the names of all files in the wiki's folder, pages or not."""
     folder = layout.inside(store.repo.root, store.config.wiki_folder)
     return os.listdir(folder) if folder.is_dir() else []
 

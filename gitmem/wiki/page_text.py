@@ -1,4 +1,4 @@
-"""Parses and writes a page's file: YAML front matter, then passages (paragraphs) of Markdown.
+"""Parse and write a page's file: YAML front matter, then passages (paragraphs) of Markdown.
 
 The field `drawn` keeps a hash of each generated passage. A passage that still matches its hash may
 be replaced by `wiki sync`. Any other was written or edited by a person, and is left alone.
@@ -118,9 +118,8 @@ class PageText:
         return next((n for n in order if re.match(_PARTS[kind], self.passages[n])), None)
 
     def index_with_hash(self, digest: str) -> int | None:
-        return next(
-            (n for n, text in enumerate(self.passages) if digest == passage_hash(text)), None
-        )
+        matches = (n for n, text in enumerate(self.passages) if digest == passage_hash(text))
+        return next(matches, None)
 
     def add(self, kind: str, passage: str) -> None:
         """Insert a special part at its usual position, or any other passage after the body."""

@@ -1,4 +1,4 @@
-"""Updates one page from its sources, keeping a person's edits and deletions."""
+"""Update one page from its sources, keeping a person's edits and deletions."""
 
 from collections.abc import Collection, Mapping, Sequence
 from urllib.parse import unquote
@@ -19,6 +19,7 @@ from gitmem.wiki.plan import Plan
 from gitmem.wiki.statements import link_to, source_version, statement_of, tldr_of
 
 _MAX_RELATED = 6
+_Drawn = dict[str, list[str]]
 
 
 def update_page(page: PageText, sources: Sequence[str], plan: Plan, folder: str) -> list[str]:
@@ -56,10 +57,7 @@ def update_related(page: PageText, more: Sequence[str], existing: Collection[str
 
 
 def _update_source_list(
-    page: PageText,
-    sources: Sequence[str],
-    known: Mapping[str, MemoryEntry],
-    drawn: dict[str, list[str]],
+    page: PageText, sources: Sequence[str], known: Mapping[str, MemoryEntry], drawn: _Drawn
 ) -> list[str]:
     """Set the `sources` field, and delete former sources' statements. Return notices."""
     listed, notices, items = page.sources, [], []
@@ -111,18 +109,19 @@ def _update_links(
     page.set_part("links", "\n".join(lines))
 
 
-def _update_part(page: PageText, drawn: dict[str, list[str]], kind: str, text: str) -> None:
+def _update_part(page: PageText, drawn: _Drawn, kind: str, text: str) -> None:
     """Replace a special part, unless a person has written, edited or deleted it."""
     present = page.part(kind)
     is_ours = passage_hash(present) == drawn[kind][0] if kind in drawn else not present
     if is_ours:
         if passage_hash(present) != passage_hash(text):
             page.set_part(kind, text)
-        drawn[kind] = [passage_hash(text)]
-        if not text:
-            del drawn[kind]
+        if text:
+            drawn[kind] = [passage_hash(text)]
+        else:
+            drawn.pop(kind, None)
 
 
-def _save_hashes(page: PageText, drawn: Mapping[str, list[str]]) -> None:
+def _save_hashes(page: PageText, drawn: _Drawn) -> None:
     if drawn or "drawn" in page.fields:
         page.fields["drawn"] = [" ".join([name, *hashes]) for name, hashes in drawn.items()]

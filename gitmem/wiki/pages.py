@@ -1,7 +1,8 @@
-"""Reads wiki pages for the API, with their backlinks, use counts and review state."""
+"""Read wiki pages for the API, with their backlinks, use counts and review state."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -120,6 +121,9 @@ def _visible_pages(
         events = (e for id in entries for e in usage.events(id) if e.kind not in PROMOTION_KINDS)
         retired = retired_in(usage.catalog, page)
         review = _review_of(page, entries, retired)
+        updated = None
+        with suppress(ValueError):
+            updated = parse_date(page.updated) if page.updated else None
         pages[page.path] = WikiPage(
             **{name: getattr(page, name) for name in _COPIED_FIELDS},
             sources=tuple(page.sources),
@@ -128,7 +132,7 @@ def _visible_pages(
             review=review,
             references=len({(event.learning, event.session) for event in events}),
             retired=() if review == "reviewed" else retired,
-            updated=_time(page.updated),
+            updated=updated,
         )
     return pages
 
@@ -170,10 +174,3 @@ def _review_of(
         now = {id: source_version(e) for id, e in entries.items() if e.status == "active"}
         valid = all(id in now and page.drawn.get(id, now[id]) == now[id] for id in page.sources)
     return "reviewed" if valid else "flagged"
-
-
-def _time(text: str) -> datetime | None:
-    try:
-        return parse_date(text) if text else None
-    except ValueError:
-        return None

@@ -1,4 +1,4 @@
-"""Plans a wiki sync: which learnings each page gets, and which pages are new."""
+"""Plan a wiki sync: which learnings each page gets, and which pages are new."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -48,9 +48,8 @@ def plan_existing_pages(
     """Follow the pages' sources to their successors, and list the material that is on no page."""
     usage = open_usage(store)
     catalog, plan = usage.catalog, Plan()
-    documents = sorted(
-        source_material(usage) & catalog.having("status", "active"), key=catalog.path
-    )
+    material = source_material(usage) & catalog.having("status", "active")
+    documents = sorted(material, key=catalog.path)
     wanted = [catalog.entry(document).id for document in documents] if only or not theme else []
     wanted = list(dict.fromkeys([*wanted, *(theme.sources if theme else ())]))
     listed = [id for page in pages.values() for id in page.sources]
@@ -83,11 +82,7 @@ def plan_existing_pages(
 
 
 def place_new_material(
-    store: Store,
-    plan: Plan,
-    pages: dict[str, IndexedPage],
-    only: str | None,
-    theme: Theme | None,
+    store: Store, plan: Plan, pages: dict[str, IndexedPage], only: str | None, theme: Theme | None
 ) -> None:
     """Add the unplaced learnings to existing pages or new ones, and link the new pages."""
     # It imports numpy, which is slow and which a sync with nothing new does not need.
@@ -100,9 +95,9 @@ def place_new_material(
         new.append((theme.title, themed))
     for slug, ids in joining.items():
         plan.sources[slug] += ids
-    find_home, taken = page_finder(pages.values()), taken_slugs(store)
+    slug_titled, taken = page_finder(pages.values()), taken_slugs(store)
     for title, ids in new:
-        if existing := find_home(title, plan.ready[ids[0]].partition):
+        if existing := slug_titled(title, plan.ready[ids[0]].partition):
             plan.sources[existing] += ids
         elif not only:
             slug = free_slug(title, ids[0], taken)

@@ -1,4 +1,4 @@
-"""Searches the wiki's pages. Only the pages that are found are read in full."""
+"""Search the wiki's pages. Only the pages that are found are read in full."""
 
 from collections.abc import Collection
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Turns learnings into a page's text: statements, the TL;DR, links and the topic."""
+"""Turn learnings into a page's text: statements, the TL;DR, links and the topic."""
 
 import posixpath
 import re

@@ -1,4 +1,4 @@
-"""Runs `wiki sync`: writes the source material into pages, as one commit."""
+"""Run `wiki sync`: write the source material into pages, as one commit."""
 
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
@@ -57,10 +57,12 @@ def synthesize(
             what = f"the wiki page {next(iter(titles))}" if len(titles) == 1 else "the wiki"
             changes = [Change(path=paths[s], action="synthesize", summary=what) for s in contents]
             saved = save_around_edits(store, changes, {paths[s]: d for s, d in contents.items()})
-    if not (only or theme):
+    is_whole = not (only or theme)
+    if is_whole:
         for broken in unreadable:
             store.reporter.notice(f"The sources of {broken.fault.path} wait until it can be read.")
-    for page in select_pages(store, [only] if only else None, None) if only or not theme else ():
+    checked = select_pages(store, [only] if only else None, None) if only or is_whole else []
+    for page in checked:
         if page.retired:
             store.reporter.notice(
                 f"{page.path} still cites retired advice: {', '.join(page.retired)}. "
@@ -69,7 +71,7 @@ def synthesize(
     if plan.waiting:
         waiting = count(plan.waiting, "learning")
         store.reporter.notice(f"The wiki waits for {waiting} with changes that git does not have.")
-    _save_run(store, titles, dry_run=dry_run, is_whole=not (only or theme))
+    _save_run(store, titles, dry_run=dry_run, is_whole=is_whole)
     return Synthesis(
         created=tuple(slug for slug in contents if slug in plan.new_titles),
         updated=tuple(slug for slug in contents if slug not in plan.new_titles),

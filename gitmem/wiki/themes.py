@@ -1,4 +1,4 @@
-"""Clusters learnings into themes, and gives each a title.
+"""Cluster learnings into themes, and give each a title.
 
 A theme is a phrase or a tag that several learnings share, provided that their vectors are close.
 So its title comes from their own words, and no pairs need to be compared.
@@ -181,7 +181,8 @@ class Clusterer:
             # One common word says little, so add its tags: "Count in Postgres and Rails".
             plural = subject.removesuffix("s") + "s"
             main_tags = [tag for tag in self._main_tags(entries) if subject not in tag]
-            if name and _occurs_in_several(plural, texts):
+            uses = sum(bool(re.search(rf"(?i)\b{re.escape(plural)}\b", text)) for text in texts)
+            if name and uses > 1:
                 title = f"{name} {plural}"
             elif not name and main_tags:
                 title = f"{subject} in {' and '.join(map(self._tag_name, main_tags))}"
@@ -253,10 +254,6 @@ def _spelling_in(name: str, texts: Iterable[str]) -> str:
     if len(unusual) * 3 > len(found):
         return str(Counter(unusual).most_common(1)[0][0])
     return name.upper() if _ACRONYM.fullmatch(name) else name
-
-
-def _occurs_in_several(word: str, texts: Iterable[str]) -> bool:
-    return sum(bool(re.search(rf"(?i)\b{re.escape(word)}\b", text)) for text in texts) > 1
 
 
 def _is_headline(summary: str) -> bool:

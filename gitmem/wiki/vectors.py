@@ -1,4 +1,4 @@
-"""Builds the vectors for clustering: hashed TF-IDF, plus an embedding if there is a model."""
+"""Build the vectors for clustering: hashed TF-IDF, plus an embedding if there is a model."""
 
 import math
 import zlib
@@ -19,7 +19,6 @@ from gitmem.store.store import Store
 
 Vectors = NDArray[np.float32]
 _DIMENSIONS = 1024
-_BODY_CHARS = 500
 _SUMMARY_WEIGHT, _TAG_WEIGHT = 2, 3
 # Added to the count of learnings: the mean of only a few is their topic, and must not be removed.
 _SMOOTHING = 10
@@ -76,5 +75,5 @@ def _terms_of(entry: MemoryEntry) -> Counter[str]:
     return Counter(
         terms(entry.summary) * _SUMMARY_WEIGHT
         + labels * _TAG_WEIGHT
-        + terms(" ".join((*entry.tags, *entry.keywords, body_of(entry)[:_BODY_CHARS])))
+        + terms(" ".join((*entry.tags, *entry.keywords, body_of(entry)[:500])))
     )
