@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from gitmem.formats.encoding import decode, encoding_error
+from gitmem.formats.encoding import Encoding, decode, encoding_error
 from gitmem.importing.format_table import FORMATS
 from gitmem.importing.readers import markdown_notes, rules
 from gitmem.importing.readers.json_yaml import is_one_document
 from gitmem.importing.readers.markdown_blocks import MarkdownFile, parse_markdown
 from gitmem.importing.readers.markdown_export import FIRST_LINE, export_records
 from gitmem.importing.readers.record import Fields, NothingToImport, Record, unix_text
-from gitmem.model.findings import invalid
+from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.normalize import canonical_name
 
 _JSON_LINE = re.compile(r"(?m)^\{.*\}[ \r]*$")
@@ -52,7 +52,7 @@ def tool_of(record: Fields) -> str | None:
 
 def read_contents(path: str, data: bytes, format: str | None) -> Contents:
     """Decode and read a file. `path` is whole, with forward slashes, or empty for a stream."""
-    text, encoding = decode(data, any_code_page=True)
+    text, encoding = _decode(path, data, format)
     if not text or text.isspace():
         raise NothingToImport("it is empty")
     start = text[:65536].lstrip()
@@ -70,6 +70,18 @@ def read_contents(path: str, data: bytes, format: str | None) -> Contents:
     else:
         contents = _read_markdown(parse_markdown(path, unix_text(text)), format)
     return contents._replace(encoding=encoding.name)
+
+
+def _decode(path: str, data: bytes, format: str | None) -> tuple[str, Encoding]:
+    """Decode a file. In JSON Lines, bad bytes become surrogates, and fail only their own line."""
+    try:
+        return decode(data, any_code_page=True)
+    except InvalidInput:
+        text, named = data.decode("utf-8-sig", "surrogateescape"), format or syntax_of(path)
+        is_json_lines = named == "jsonl" if named else _JSON_LINE.match(text)
+        if "\0" in text or not is_json_lines:
+            raise
+        return text, Encoding()
 
 
 def _detect_syntax(path: str, start: str, format: str | None) -> str:

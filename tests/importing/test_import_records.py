@@ -16,6 +16,7 @@ SEMICOLONS = (
     "TITLE;CONTENT;TAGS;TYPE;DATE;PRIORITY\r\n"
     'Café queue;"Wait; then, run";a, b;DECISION;14.03.2026;high\r\n'
 )
+BAD_BYTE = b'{"summary": "Caf\xc3\xa9"}\n{"summary": "Bad \xff"}\n'
 SAME = {
     "day numbers.csv": ROWS.replace("2026-03-14", "46095"),
     "padded.csv": ROWS.replace("Café queue", " Café queue ").replace("Decision", "Decision."),
@@ -65,6 +66,8 @@ def test_every_spelling_gives_the_same_learning(repo, name):
         ("a.csv", 'summary,tags\n"Bad,a\nGood,a\n', 2, "quotation marks"),
         ("a.yaml", "- Good\n- See issue #12 first\n", 2, "starts a YAML comment"),
         ("a.json", '[\n  "Good",\n\n  {"tags": ["a"]}\n]', 4, "is missing"),
+        ("a.jsonl", BAD_BYTE, 2, "the line is not valid UTF-8"),
+        ("no suffix", BAD_BYTE, 2, "the line is not valid UTF-8"),
         ("a.yaml", "- Good\n- summary: Bad\n  date: soon\n", 2, "not a date"),
     ],
 )
@@ -80,9 +83,10 @@ def test_a_bad_record_is_reported_with_its_line(repo, name, content, line, cause
         ("a.csv", "x,y\n1,2\n", "no column is named"),
         ("a.json", '[\n  {"summary": "a"\n]', "not valid JSON"),
         ("a.py", "print(1)\n", "shows a format"),
+        ("a.yaml", b"- Caf\xc3\xa9\n- Bad \xff\n", "not valid UTF-8"),
         ("a.md", "word " * 3_400_000, "16 MiB"),
     ],
-    ids=["no header", "broken", "unknown", "large"],
+    ids=["no header", "broken", "unknown", "bad byte", "large"],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(repo, name, content, cause):
     repo.write(name, content)

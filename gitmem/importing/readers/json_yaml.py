@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from gitmem.formats.encoding import encoding_error
 from gitmem.formats.learning_file import comment_warnings
 from gitmem.formats.yaml_reader import Node, read_documents
 from gitmem.importing.field_mapping import KNOWN_NAMES, TEXT_NAMES, redact_name
@@ -93,6 +94,8 @@ def _json_fields(line: str) -> Fields:
     if len(line) > _LONGEST_LINE:
         message = f"is over the limit of {limits.FILE_BYTES // 1024} KiB for a learning"
         raise invalid("limit", message, "Shorten its detail.")
+    if not line.isascii() and re.search(r"[\ud800-\udfff]", line):
+        raise encoding_error("the line is not valid UTF-8")
     try:
         # Numbers stay as they were written: a tag 1.10 is not 1.1.
         record = json.loads(
