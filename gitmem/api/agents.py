@@ -43,15 +43,13 @@ class Agents(Operations):
         """List the workspace notes: the user's, then the project's."""
         from gitmem.notes.read import read_notes
 
-        with self._operation("notes", "read") as store:
-            return read_notes(store)
+        return self._run("notes", "read", read_notes)
 
     def note(self, name: str) -> gitmem.Note:
         """Return one workspace note. `user:NAME` selects the user's."""
         from gitmem.notes.read import find_note
 
-        with self._operation("note", "read") as store:
-            return find_note(store, name)
+        return self._run("note", "read", find_note, name)
 
     def search_notes(self, query: str) -> list[gitmem.Note]:
         """Return the sections of notes that match a query."""
@@ -86,7 +84,7 @@ class Agents(Operations):
         """Generate workspace notes from the repository, keeping hand-written text."""
         from gitmem.scan.scan import scan
 
-        return self._as_owner("scan", scan, dry_run=dry_run, commit=commit)
+        return self._run("scan", "owner", scan, dry_run=dry_run, commit=commit)
 
     def setup(
         self,
@@ -103,9 +101,10 @@ class Agents(Operations):
         from gitmem.setup.connect import connect
 
         reject_lists(clients)
-        return self._as_owner(
-            "setup", connect, clients, dry_run=dry_run, remove=remove, guard=guard, program=program
-        )
+        with self._operation("setup", "owner") as store:
+            return connect(
+                store, clients, dry_run=dry_run, remove=remove, guard=guard, program=program
+            )
 
     def create_token(
         self,
@@ -120,19 +119,18 @@ class Agents(Operations):
         from gitmem.store.tokens import create_token
 
         limits = {"tiers": split_names(tiers), "partitions": split_names(partitions)}
-        return self._as_owner(
-            "create_token", create_token, name, write=write, expires=expires, **limits
-        )
+        with self._operation("create_token", "owner") as store:
+            return create_token(store, name, write=write, expires=expires, **limits)
 
     def tokens(self) -> list[gitmem.Token]:
         """List this clone's tokens, without their secrets."""
         from gitmem.store.tokens import list_tokens
 
-        with self._operation("tokens") as store:
+        with self._operation("tokens", "owner") as store:
             return list_tokens(store.repo)
 
     def revoke_token(self, name: str) -> gitmem.Token:
         """Revoke a token at once, even for running servers."""
         from gitmem.store.tokens import revoke_token
 
-        return self._as_owner("revoke_token", revoke_token, name)
+        return self._run("revoke_token", "owner", revoke_token, name)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import gitmem
+from gitmem.api.access import Need
 from gitmem.api.operation import Operations, Texts, split_names
 from gitmem.model.errors import reject_lists
 
@@ -21,7 +20,7 @@ class Curation(Operations):
         """List this clone's changes to all learnings or to one, newest first."""
         from gitmem.store.audit import read_audit
 
-        with self._operation("audit_log", holding=id) as store:
+        with self._operation("audit_log", "owner", holding=id) as store:
             return read_audit(store, id)[:limit]
 
     def feedback(self, id: str, helpful: bool, *, task: str | None = None) -> gitmem.FeedbackResult:
@@ -65,8 +64,7 @@ class Curation(Operations):
         """Check gitmem's blocks in instruction files for damage, edits and outdated lines."""
         from gitmem.promotion.check import check_blocks
 
-        with self._operation("check_promoted", "read_all") as store:
-            return check_blocks(store)
+        return self._run("check_promoted", "read_all", check_blocks)
 
     def consolidate(
         self, *ids: str, apply: bool = False, related: bool = False, branch: str | None = None
@@ -84,12 +82,11 @@ class Curation(Operations):
 
     def deliver(self, *, check: str | None = None, applied: Texts = ()) -> gitmem.Delivery:
         """Finish a task: run the shell command `check` and, if it passes, credit `applied`."""
-        from gitmem.deliver.deliver import deliver, outdated_notes
+        from gitmem.deliver.deliver import deliver
 
         # A token must not become a way to run commands.
-        with self._operation("deliver", "owner" if check else "write_all") as store:
-            result = deliver(store, check, split_names(applied))
-            return replace(result, outdated_notes=outdated_notes(store))
+        need: Need = "owner" if check else "write_all"
+        return self._run("deliver", need, deliver, check, split_names(applied))
 
     def verify(
         self, *ids: str, fix: bool = False, confirm: bool = False, commit: bool = True

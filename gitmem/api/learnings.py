@@ -78,7 +78,7 @@ class Learnings(Operations):
         from gitmem.learnings.commit import commit
         from gitmem.store.journal import commit_events
 
-        with self._operation("commit") as store:
+        with self._operation("commit", "owner") as store:
             commit_events(store)
             return commit(store, ids, everything=all)
 
@@ -127,15 +127,13 @@ class Learnings(Operations):
             if edge:
                 filters.add(name, edge if isinstance(edge, str) else edge.isoformat())
         options: dict[str, Any] = {"limit": limit, "min_score": min_score, "reviewed": reviewed}
-        with self._operation("recall", "read") as store:
-            return recall(store, query, filters, at=at, record=record, **options)
+        return self._run("recall", "read", recall, query, filters, at=at, record=record, **options)
 
     def mark_shown(self, hits: Sequence[gitmem.Hit], *, automatic: bool = False) -> None:
         """Record hits of `recall(record=False)` as shown. `automatic` ones count for less."""
         from gitmem.learnings.recall import mark_shown
 
-        with self._operation("mark_shown", "read") as store:
-            mark_shown(store, hits, "surfaced" if automatic else "recalled")
+        self._run("mark_shown", "read", mark_shown, hits, "surfaced" if automatic else "recalled")
 
     def recent(self, **filters: Any) -> list[gitmem.Hit]:
         """List the newest learnings. Takes the filters of `recall`."""
@@ -151,8 +149,7 @@ class Learnings(Operations):
         """Return one learning by id, unique id prefix or path."""
         from gitmem.learnings.recall import look_up
 
-        with self._operation("show", "read") as store:
-            return look_up(store, os.fspath(id), at)
+        return self._run("show", "read", look_up, os.fspath(id), at)
 
     def log(self, id: str) -> list[gitmem.Revision]:
         """Return a learning's git history, field by field, newest first."""
@@ -168,4 +165,4 @@ class Learnings(Operations):
         from gitmem.importing.export import export, recall_arguments
 
         hits = self.recall(query, **recall_arguments(query, filters))
-        return self._as_owner("export", export, hits, format, events=events)
+        return self._run("export", "owner", export, hits, format, events=events)

@@ -18,7 +18,7 @@ class Maintenance(Operations):
         from gitmem.search.update import update_local_indexes
         from gitmem.store.init_files import write_init_files
 
-        with self._operation("init") as store:
+        with self._operation("init", "owner") as store:
             written, saved = write_init_files(store)
             update_local_indexes(store, embedder_if_working(store, fetch=True))
             return gitmem.FilesResult(paths=tuple(written), **asdict(saved))
@@ -51,7 +51,7 @@ class Maintenance(Operations):
         """List the paths in this repository that `import_files` can read."""
         from gitmem.importing.import_files import importable
 
-        return self._as_owner("importable", importable)
+        return self._run("importable", "owner", importable)
 
     def mine(self, *, since: str | None = None, limit: int = 20) -> list[gitmem.Proposal]:
         """Propose learnings from commit messages and code comments, best first. Store none.
@@ -60,7 +60,7 @@ class Maintenance(Operations):
         """
         from gitmem.mining.mine import propose_learnings
 
-        return self._as_owner("mine", propose_learnings, since=since, limit=limit)
+        return self._run("mine", "owner", propose_learnings, since=since, limit=limit)
 
     def accept(
         self, *proposals: gitmem.Proposal, commit: bool = True, branch: str | None = None
@@ -70,7 +70,7 @@ class Maintenance(Operations):
         from gitmem.mining.mine import accept
 
         reject_lists(proposals)
-        return self._as_owner("accept", accept, proposals, Destination(commit, branch))
+        return self._run("accept", "owner", accept, proposals, Destination(commit, branch))
 
     def validate(
         self, *paths: StrPath, staged: bool = False, fix: bool = False
@@ -79,51 +79,47 @@ class Maintenance(Operations):
         from gitmem.learnings.validate import validate
 
         reject_lists(paths)
-        here = self._repo.root / self._repo.prefix
-        return self._as_owner(
-            "validate", validate, [here / path for path in paths], staged=staged, fix=fix
-        )
+        files = [self._repo.root / self._repo.prefix / path for path in paths]
+        return self._run("validate", "owner", validate, files, staged=staged, fix=fix)
 
     def index(self, *, rebuild: bool = False, at: str | None = None) -> gitmem.IndexState:
         """Update the indexes now. Every read does so by itself."""
         from gitmem.health.index_state import index
 
-        return self._as_owner("index", index, rebuild=rebuild, at=at)
+        return self._run("index", "owner", index, rebuild=rebuild, at=at)
 
     def embed(self, *, all: bool = False, embedder: str | None = None) -> gitmem.IndexState:
         """Fetch the model if need be, and compute the missing vectors, or `all` of them."""
         from gitmem.health.index_state import embed
 
-        return self._as_owner("embed", embed, embedder, everything=all)
+        return self._run("embed", "owner", embed, embedder, everything=all)
 
     def embed_status(self, *, embedder: str | None = None) -> gitmem.IndexState:
         """Return the model in use and how many learnings have a vector."""
         from gitmem.health.index_state import index_state
 
-        return self._as_owner("embed_status", index_state, embedder)
+        return self._run("embed_status", "owner", index_state, embedder)
 
     def status(self) -> gitmem.Status:
         """Return the store's counts, uncommitted files and search mode."""
         from gitmem.health.status import status
 
-        return self._as_owner("status", status)
+        return self._run("status", "owner", status)
 
     def overview(self) -> gitmem.Overview:
         """Return counts, the streak of active days, and the index and wiki state."""
         from gitmem.health.overview import overview
 
-        with self._operation("overview", "read") as store:
-            return overview(store)
+        return self._run("overview", "read", overview)
 
     def health(self) -> gitmem.HealthReport:
         """List promotion candidates, and stale, fading or duplicate learnings."""
         from gitmem.health.report import health_report
 
-        with self._operation("health", "read_all") as store:
-            return health_report(store)
+        return self._run("health", "read_all", health_report)
 
     def doctor(self) -> list[gitmem.Check]:
         """Check everything that gitmem depends on."""
         from gitmem.health.doctor import run_checks
 
-        return self._as_owner("doctor", run_checks)
+        return self._run("doctor", "owner", run_checks)

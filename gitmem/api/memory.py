@@ -79,5 +79,5 @@ class Memory(Learnings, Curation, Agents, Team, Maintenance):
     def wiki(self) -> Wiki:
         """The repository's wiki."""
         wiki = Wiki.__new__(Wiki)
-        wiki._operation = self._operation
+        wiki._repo, wiki._caller, wiki._reading = self._repo, self._caller, self._reading
         return wiki

@@ -1,6 +1,4 @@
-"""The base class of `Memory`'s parts, and helpers for list arguments."""
-
-from __future__ import annotations
+"""The base class of `Wiki` and of `Memory`'s parts, and helpers for list arguments."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +15,7 @@ Texts = str | Sequence[str]
 StrPath = str | os.PathLike[str]
 P = ParamSpec("P")
 T = TypeVar("T")
+Work = Callable[Concatenate[Store, P], T]
 
 
 class Operations:
@@ -26,9 +25,7 @@ class Operations:
     _reading: Store | None = None
 
     @contextmanager
-    def _operation(
-        self, name: str, need: Need = "owner", *, holding: str | None = None
-    ) -> Iterator[Store]:
+    def _operation(self, name: str, need: Need, *, holding: str | None = None) -> Iterator[Store]:
         """Open the project's store, or that of the tier `holding` a learning's id."""
         if self._reading and need == "read" and not holding:
             yield self._reading
@@ -41,12 +38,12 @@ class Operations:
             else:
                 yield store
 
-    def _as_owner(
-        self, name: str, work: Callable[Concatenate[Store, P], T], /, *args: P.args, **kw: P.kwargs
+    def _run(
+        self, name: str, need: Need, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Call `work(store, ...)` as an operation that no token may run."""
-        with self._operation(name, "owner") as store:
-            return work(store, *args, **kw)
+        """Call `work(store, ...)` as one operation."""
+        with self._operation(name, need) as store:
+            return work(store, *args, **kwargs)
 
 
 M = TypeVar("M", bound=Operations)

@@ -18,7 +18,8 @@ def related_notes_and_pages(
     tiers, types = split_names(filters.pop("tier", TIERS)), split_names(filters.pop("type", ()))
     if filters or set(types) - {"wiki"}:
         return [], []
-    if meant := corrected_words(hits):
+    meant = corrected_words(hits)
+    if meant:
         query = re.sub(r"\w+", lambda word: meant.get(word[0].lower(), word[0]), query)
     notes = [] if types else [note for note in memory.search_notes(query) if note.tier in tiers]
     return notes, memory.wiki.search(query) if "project" in tiers else []

@@ -42,6 +42,11 @@ def outcome_json(outcome: CommitOutcome) -> Json:
     return pick(outcome, "committed", "commit", "branch", "pending", "reason")
 
 
+def result_json(result: Any) -> Json:
+    """Convert a dataclass that extends `CommitOutcome`."""
+    return asdict(result) | outcome_json(result)
+
+
 def write_json(result: gitmem.WriteResult) -> Json:
     return {
         **pick(result, "id", "path", "status", "tier", "impact", "tier_reason"),

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
+from collections.abc import Collection
 
 import gitmem
-from gitmem.api.access import Need
-from gitmem.api.operation import split_names
+from gitmem.api.operation import Operations, split_names
 from gitmem.model.errors import GitmemError
-from gitmem.store.store import Store
 
 
-class Wiki:
+class Wiki(Operations):
     """A repository's wiki, from `Memory.wiki`. A page's `name` is its slug or title."""
-
-    _operation: Callable[[str, Need], AbstractContextManager[Store]]
 
     def __init__(self) -> None:
         raise TypeError("Use Memory.open(path).wiki.")
@@ -28,14 +23,12 @@ class Wiki:
         from gitmem.wiki.pages import select_pages
 
         slugs = split_names(slugs) if isinstance(slugs, str) else slugs
-        with self._operation("wiki.pages", "read") as store:
-            return select_pages(store, slugs, source)
+        return self._run("wiki.pages", "read", select_pages, slugs, source)
 
     def page(self, name: str) -> gitmem.WikiPage:
         from gitmem.wiki.pages import find_page
 
-        with self._operation("wiki.page", "read") as store:
-            return find_page(store, name)
+        return self._run("wiki.page", "read", find_page, name)
 
     def sources(self, name: str) -> list[gitmem.Hit]:
         """Return a page's source learnings, in the page's order."""
@@ -70,8 +63,7 @@ class Wiki:
         """List the themes that have no page yet, best first."""
         from gitmem.wiki.emerging import emerging_themes
 
-        with self._operation("wiki.emerging", "read") as store:
-            return emerging_themes(store)
+        return self._run("wiki.emerging", "read", emerging_themes)
 
     def sync(self, *, dry_run: bool = False) -> gitmem.Synthesis:
         """Update all pages, and create pages for new source material, in one commit."""
@@ -145,5 +137,4 @@ class Wiki:
         """Mark a page as reviewed. It is flagged once its sources change."""
         from gitmem.wiki.edit import review_page
 
-        with self._operation("wiki.review", "write") as store:
-            return review_page(store, name, expect)
+        return self._run("wiki.review", "write", review_page, name, expect)

@@ -73,9 +73,8 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
     gate = run_gate(project, check)
     credited = claimed if gate.status == "passed" else {}
     for id, store in credited.items():
-        record_events(
-            store, "delivered", [id], commit=(store is project and store.repo.head()) or ""
-        )
+        head = store.repo.head() if store is project else None
+        record_events(store, "delivered", [id], commit=head or "")
     if claimed and gate.status == "skipped":
         project.reporter.notice(
             "--applied counts only with a passing build gate. "
@@ -109,6 +108,7 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
         closed=closed,
         discarded=discarded,
         seconds=round(time.monotonic() - started, 2),
+        outdated_notes=_outdated_notes(project),
     )
 
 
@@ -160,7 +160,7 @@ def _close_session(project: Store) -> int:
     return discarded
 
 
-def outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
+def _outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
     """Return the notes that name a changed path, or that `scan` would now rewrite."""
     notes = [note for note in read_notes(project) if note.tier == "project"]
     if not notes:

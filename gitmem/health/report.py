@@ -50,8 +50,8 @@ def health_report(store: Store) -> HealthReport:
     members: dict[str, str] = {}
     chosen, omitted = [], []
     try:
-        site = Instructions(store)
-        members, selection = site.members, plan(site, {}).selection
+        instructions = Instructions(store)
+        members, selection = instructions.members, plan(instructions, {}).selection
         chosen, omitted = ([one.entry.id for one in group] for group in selection)
     except GitmemError as error:
         fault = f"{error.message}. {error.hint}"
