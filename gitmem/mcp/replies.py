@@ -28,10 +28,10 @@ def short_hit(hit: Hit, detail: str | None = None) -> Json:
     kept = {name: fields[name] for name in (*_ALWAYS, "source", "superseded_by") if name in fields}
     if hit.entry.status != "active":
         kept["status"] = hit.entry.status
-    if hit.entry.lesson:
-        kept["severity"] = hit.entry.lesson.severity
+    lesson = hit.entry.lesson
+    if lesson:
+        kept["severity"] = lesson.severity
     if detail is None:
-        lesson = hit.entry.lesson
         text = lesson.prevention if lesson else detail_start(hit.entry.summary, hit.entry.detail)
         detail = one_line(sanitize_for_model(text), _EXCERPT)
     return kept | ({"detail": detail} if detail else {})

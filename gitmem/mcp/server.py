@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from gitmem import GitmemError, Memory, __version__
 from gitmem.api import serialize
 from gitmem.git.repository import Repository
 from gitmem.mcp import session_tools, trw_tools, tx_tools, wiki_tools
-from gitmem.mcp.tool import Call, Connection, Tool, check_arguments
+from gitmem.mcp.tool import Call, Connection, Reply, Tool, check_arguments
 from gitmem.model.reporter import NoticeHandler
 from gitmem.model.text import did_you_mean, one_line
 
@@ -40,6 +40,12 @@ def make_server(opener: Opener, toolsets: Sequence[str], connection: Connection)
     chosen = [*trw_tools.TOOLS, *(tool for name in toolsets for tool in _TOOLSETS[name])]
     tools = {tool.name: tool for tool in chosen}
 
+    def find_tool(name: str) -> Tool:
+        if name not in tools:
+            hint = f"{did_you_mean(name, tools)}`--toolset` adds the tx, session and wiki tools."
+            raise GitmemError("usage", f"there is no tool {one_line(name, 60)!r}", hint)
+        return tools[name]
+
     async def list_tools(_: ServerRequestContext[Any], __: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list(map(_to_protocol, tools.values())))
 
@@ -50,14 +56,13 @@ def make_server(opener: Opener, toolsets: Sequence[str], connection: Connection)
 
         def run() -> types.CallToolResult:
             try:
-                tool = _find_tool(tools, params.name)
+                tool = find_tool(params.name)
                 arguments = check_arguments(tool, params.arguments or {})
                 is_anonymous = context.request and "gitmem-session" not in context.request.headers
                 call = Call(opener(context.request, notices.append), connection, bool(is_anonymous))
-                data, text = tool.run(call, **arguments)
+                return _result(tool.run(call, **arguments), notices[:_MAX_NOTICES])
             except GitmemError as error:
-                return _result(serialize.error_json(error), None, [], is_error=True)
-            return _result(data, text, notices[:_MAX_NOTICES])
+                return _result(Reply(serialize.error_json(error)), [], is_error=True)
 
         return await to_thread.run_sync(run)
 
@@ -101,20 +106,11 @@ def _to_protocol(tool: Tool) -> types.Tool:
     )
 
 
-def _find_tool(tools: Mapping[str, Tool], name: str) -> Tool:
-    if name not in tools:
-        hint = f"{did_you_mean(name, tools)}`--toolset` adds the tx, session and wiki tools."
-        raise GitmemError("usage", f"there is no tool {one_line(name, 60)!r}", hint)
-    return tools[name]
-
-
-def _result(
-    data: dict[str, Any], text: str | None, notices: list[str], *, is_error: bool = False
-) -> types.CallToolResult:
-    data = data | ({"notices": notices} if notices else {})
+def _result(reply: Reply, notices: list[str], *, is_error: bool = False) -> types.CallToolResult:
+    data = reply.data | ({"notices": notices} if notices else {})
     plain = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     plain = plain.encode("utf-8", "replace").decode()
-    content = types.TextContent(text="\n".join([text, *notices]) if text else plain)
+    content = types.TextContent(text="\n".join([reply.text, *notices]) if reply.text else plain)
     return types.CallToolResult(
         content=[content], structured_content=json.loads(plain), is_error=is_error
     )

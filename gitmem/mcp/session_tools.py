@@ -12,22 +12,20 @@ from gitmem.model import entry
 from gitmem.model.findings import invalid
 
 
-@tool("Call first. Gives this repository's notes, critical lessons and best learnings.", "reads")
+@tool("reads")
 def session_init(call: Call) -> Reply:
+    """Call first. Gives this repository's notes, critical lessons and best learnings."""
     return trw_session_start.run(call)
 
 
-@tool("Get learnings for a request. Empty if none match.", "reads", "query", query=TEXT)
+@tool("reads", query=TEXT)
 def context_smart(call: Call, query: str) -> Reply:
+    """Get learnings for a request. Empty if none match."""
     return trw_context.run(call, task=query)
 
 
 @tool(
-    "capture: event_type, title, content, importance. capture_lesson: title, severity, category, "
-    "trigger, impact, prevention, keywords. recall: query. get_lessons: query, category, severity, "
-    "limit.",
     "adds",
-    "action",
     action=one_of(("capture", "capture_lesson", "recall", "get_lessons")),
     event_type=described(TEXT, "decision, preference, insight, note, bug, correction…"),
     title=TEXT,
@@ -44,6 +42,10 @@ def context_smart(call: Call, query: str) -> Reply:
     limit=COUNT,
 )
 def session(call: Call, action: str, **given: Any) -> Reply:
+    """capture: event_type, title, content, importance. capture_lesson: title, severity, category,
+    trigger, impact, prevention, keywords. recall: query. get_lessons: query, category, severity,
+    limit.
+    """
     if action in ("capture", "capture_lesson"):
         return replies.write_reply(call.memory.learn(**_learning(action, given)))
     options: dict[str, Any] = {name: given[name] for name in ("category", "limit") if name in given}
@@ -57,9 +59,9 @@ def _learning(action: str, given: Mapping[str, Any]) -> dict[str, Any]:
     if not (title or content.strip()):
         raise invalid("usage", "is missing", f"{action} needs one.", field="title")
     summary, detail = (title, content) if title else split_summary(content)
-    fields = {name: given[name] for name in ("category", "keywords") if given.get(name)}
-    if importance := given.get("importance"):
-        fields["importance"] = "high" if importance == "critical" else importance
+    fields = {n: given[n] for n in ("category", "keywords", "importance") if given.get(n)}
+    if fields.get("importance") == "critical":
+        fields["importance"] = "high"
     lesson = {name: given[name] for name in entry.LESSON_FIELDS if given.get(name)}
     kind = given.get("event_type", "").strip().lower()
     if lesson or action == "capture_lesson":

@@ -2,27 +2,29 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from inspect import signature
 from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator
 
 from gitmem import Context, Memory
+from gitmem.api.serialize import Json
 from gitmem.model.findings import invalid
 from gitmem.model.text import did_you_mean, one_line
 
-Schema = dict[str, Any]
-TEXT: Schema = {"type": "string"}
-TEXTS: Schema = {"type": "array", "items": TEXT}
-FLAG: Schema = {"type": "boolean"}
-COUNT: Schema = {"type": "integer"}
-NUMBER: Schema = {"type": "number"}
+TEXT = {"type": "string"}
+TEXTS = {"type": "array", "items": TEXT}
+FLAG = {"type": "boolean"}
+COUNT = {"type": "integer"}
+NUMBER = {"type": "number"}
 
 
+@dataclass
 class Connection:
     """A client connection. `conversation` is its session id if nothing else gives one."""
 
-    def __init__(self, conversation: str = "") -> None:
-        self.conversation = conversation
+    conversation: str = ""
 
 
 class Call(NamedTuple):
@@ -41,7 +43,7 @@ class Call(NamedTuple):
 class Reply(NamedTuple):
     """A tool's result as `data`, and optionally as a shorter `text`."""
 
-    data: dict[str, Any]
+    data: Json
     text: str | None = None
 
 
@@ -51,40 +53,43 @@ class Tool(NamedTuple):
     name: str
     description: str
     effect: str
-    properties: Mapping[str, Schema]
-    required: Sequence[str]
+    schema: Json
     run: Callable[..., Reply]
 
-    @property
-    def schema(self) -> Schema:
-        required = {"required": list(self.required)} if self.required else {}
-        return {"type": "object", "properties": dict(self.properties), **required}
+
+def tool(effect: str, /, **properties: Json) -> Callable[[Callable[..., Reply]], Tool]:
+    """Make a function a tool. The model reads its docstring. No default means required."""
+
+    def make(run: Callable[..., Reply]) -> Tool:
+        schema: Json = {"type": "object", "properties": properties}
+        parameters = signature(run).parameters.values()
+        required = [p.name for p in parameters if p.name in properties and p.default is p.empty]
+        if required:
+            schema["required"] = required
+        return Tool(run.__name__, one_line(run.__doc__ or ""), effect, schema, run)
+
+    return make
 
 
-def tool(
-    description: str, effect: str, required: str = "", /, **properties: Schema
-) -> Callable[[Callable[..., Reply]], Tool]:
-    """Make a function a tool. `required` names arguments, separated by spaces."""
-    return lambda run: Tool(run.__name__, description, effect, properties, required.split(), run)
-
-
-def one_of(values: Sequence[str]) -> Schema:
+def one_of(values: Sequence[str]) -> Json:
     return {"type": "string", "enum": list(values)}
 
 
-def described(schema: Schema, description: str) -> Schema:
+def described(schema: Json, description: str) -> Json:
     return schema | {"description": description}
 
 
-def check_arguments(tool: Tool, given: Mapping[str, Any]) -> dict[str, Any]:
+def check_arguments(tool: Tool, given: Mapping[str, Any]) -> Json:
     """Validate a call's arguments. Reject unknown names: ignoring one would lose its text."""
-    known = f"{tool.name} takes: {', '.join(tool.properties) or 'nothing'}."
-    for name in given.keys() - tool.properties.keys():
-        hint = did_you_mean(name, tool.properties) + known
+    properties = tool.schema["properties"]
+    known = f"{tool.name} takes: {', '.join(properties) or 'nothing'}."
+    for name in given.keys() - properties.keys():
+        hint = did_you_mean(name, properties) + known
         raise invalid("usage", "is not an argument", hint, field=one_line(name, 40))
-    arguments = {n: _coerce(v, tool.properties[n]) for n, v in given.items() if v is not None}
-    for name in (name for name in tool.required if name not in arguments):
-        raise invalid("usage", "is missing", known, field=name)
+    arguments = {n: _coerce(v, properties[n]) for n, v in given.items() if v is not None}
+    for name in tool.schema.get("required", ()):
+        if name not in arguments:
+            raise invalid("usage", "is missing", known, field=name)
     for error in Draft202012Validator(tool.schema).iter_errors(arguments):
         wanted = error.validator_value
         problem = f"one of {', '.join(wanted)}" if isinstance(wanted, list) else f"of type {wanted}"
@@ -92,7 +97,7 @@ def check_arguments(tool: Tool, given: Mapping[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _coerce(value: Any, schema: Schema) -> Any:
+def _coerce(value: Any, schema: Json) -> Any:
     """Convert to the schema's type: models send a string for a list, and JSON in strings."""
     if isinstance(value, str) and schema["type"] != "string":
         try:

@@ -12,18 +12,18 @@ from gitmem.api.related import related_notes_and_pages
 from gitmem.mcp import replies
 from gitmem.mcp.replies import drop_empty
 from gitmem.mcp.tool import COUNT, FLAG, NUMBER, TEXT, TEXTS, Call, Reply, described, one_of, tool
-from gitmem.model import entry
+from gitmem.model.entry import IMPACT_TIERS, LESSON_FIELDS, SEVERITIES, STATUSES, TIERS
 
 _MAX_IDS = 20
 
 
 @tool(
-    "Call first. Gives this repository's notes, critical lessons and learnings for the task.",
     "reads",
     query=described(TEXT, "The task"),
     compacted=described(FLAG, "True if the last briefing left your context"),
 )
 def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> Reply:
+    """Call first. Gives this repository's notes, critical lessons and learnings for the task."""
     if call.connection.conversation:
         call.connection.conversation = os.urandom(8).hex()
     context = call.context(query.strip("*"), briefing=True, compacted=compacted)
@@ -35,44 +35,48 @@ def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> R
 
 
 @tool(
-    "Record something non-obvious that a later session should know. For a mistake to avoid, add "
-    "severity, trigger, impact and prevention.",
     "adds",
-    "summary",
     summary=described(TEXT, "One sentence that stands alone"),
     detail=described(TEXT, "Why; any error message"),
     tags=TEXTS,
     type=described(TEXT, "insight, decision, convention, warning, bug, pattern, preference…"),
     files=described(TEXTS, "Globs it applies to"),
     anchors=described(TEXTS, "PATH:A-B or PATH::symbol"),
-    scope=one_of(("auto", *entry.TIERS)),
+    scope=one_of(("auto", *TIERS)),
     partition=TEXT,
-    severity=one_of(entry.SEVERITIES),
+    severity=one_of(SEVERITIES),
     trigger=TEXT,
     impact=described(TEXT, "What went wrong"),
     prevention=TEXT,
     commands=described(TEXTS, "Patterns to warn on, e.g. make deploy*"),
 )
-def trw_learn(call: Call, **fields: Any) -> Reply:
-    if lesson := {name: fields.pop(name) for name in entry.LESSON_FIELDS if fields.get(name)}:
+def trw_learn(call: Call, summary: str, **fields: Any) -> Reply:
+    """Record something non-obvious that a later session should know. For a mistake to avoid, add
+    severity, trigger, impact and prevention.
+    """
+    lesson = {name: fields.pop(name) for name in LESSON_FIELDS if fields.get(name)}
+    if lesson:
         fields = {"type": "lesson", **fields, "lesson": Lesson(**lesson)}
-    return replies.write_reply(call.memory.learn(**drop_empty(fields, keep=["summary"])))
+    return replies.write_reply(call.memory.learn(summary, **drop_empty(fields)))
 
 
 @tool(
-    "Search the team's learnings, notes and wiki by keyword and meaning. Pass ids for full text.",
     "reads",
     query=TEXT,
     tags=TEXTS,
     type=TEXT,
     files=TEXTS,
     min_impact=NUMBER,
-    impact_tier=one_of(entry.IMPACT_TIERS),
+    impact_tier=one_of(IMPACT_TIERS),
     max_results=COUNT,
     include_tiers=described(TEXTS, "project, user, session, source"),
     ids=TEXTS,
 )
 def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: Any) -> Reply:
+    """Search the team's learnings, notes and wiki by keyword and meaning.
+
+    Pass ids for full text.
+    """
     if ids:
         return Reply(_show_by_ids(call, ids))
     query = "" if query.strip() == "*" else query
@@ -89,57 +93,32 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     return Reply(data)
 
 
-@tool(
-    "Correct a learning, or retire it as resolved or obsolete.",
-    "changes",
-    "learning_id",
-    learning_id=TEXT,
-    status=one_of(entry.STATUSES),
-    summary=TEXT,
-    detail=TEXT,
-    tags=TEXTS,
-)
+@tool("changes", learning_id=TEXT, status=one_of(STATUSES), summary=TEXT, detail=TEXT, tags=TEXTS)
 def trw_learn_update(call: Call, learning_id: str, **changes: Any) -> Reply:
+    """Correct a learning, or retire it as resolved or obsolete."""
     return replies.write_reply(call.memory.update(learning_id, **changes))
 
 
-@tool(
-    "Say whether a learning helped.",
-    "adds",
-    "learning_id helpful",
-    learning_id=TEXT,
-    helpful=FLAG,
-    task=TEXT,
-)
+@tool("adds", learning_id=TEXT, helpful=FLAG, task=TEXT)
 def trw_feedback(call: Call, learning_id: str, helpful: bool, task: str | None = None) -> Reply:
+    """Say whether a learning helped."""
     result = call.memory.feedback(learning_id, helpful, task=task)
     return Reply({"id": result.entry.id, "helpful": helpful, "impact": result.impact})
 
 
-@tool(
-    "Get learnings for a task, files, a command you plan (it is not run) or an error. "
-    "Empty if none match.",
-    "reads",
-    task=TEXT,
-    files=TEXTS,
-    command=TEXT,
-    error=TEXT,
-)
+@tool("reads", task=TEXT, files=TEXTS, command=TEXT, error=TEXT)
 def trw_context(call: Call, **given: Any) -> Reply:
+    """Get learnings for a task, files, a command you plan (it is not run) or an error. Empty if
+    none match.
+    """
     return replies.context_reply(call.context(**drop_empty(given)))
 
 
-@tool(
-    "Read or write a workspace note (AGENT, architecture, conventions, domain, workflows, any "
-    "topic). text is appended, or replaces the given section, or with replace the whole note.",
-    "changes",
-    "name",
-    name=TEXT,
-    text=TEXT,
-    section=TEXT,
-    replace=FLAG,
-)
+@tool("changes", name=TEXT, text=TEXT, section=TEXT, replace=FLAG)
 def trw_note(call: Call, name: str, text: str | None = None, **how: Any) -> Reply:
+    """Read or write a workspace note (AGENT, architecture, conventions, domain, workflows, any
+    topic). text is appended, or replaces the given section, or with replace the whole note.
+    """
     if text is None:
         return Reply(replies.list_reply([serialize.note_json(call.memory.note(name))], "notes"))
     result = call.memory.write_note(name, text, **how)
@@ -147,25 +126,24 @@ def trw_note(call: Call, name: str, text: str | None = None, **how: Any) -> Repl
     return Reply({"paths": list(result.paths), "committed": False} | outcome)
 
 
-@tool("Write the learnings that proved useful into AGENTS.md, CLAUDE.md and the like.", "changes")
+@tool("changes")
 def trw_instructions_sync(call: Call) -> Reply:
+    """Write the learnings that proved useful into AGENTS.md, CLAUDE.md and the like."""
     result = call.memory.promote()
     return Reply(serialize.pick(result, "promoted", "demoted", "paths", "committed", "commit"))
 
 
-@tool(
-    "Call when the work is done. Runs the user's build check, credits the learnings applied, and "
-    "names notes that may be outdated.",
-    "changes",
-    applied=described(TEXTS, "Ids of learnings that helped"),
-)
+@tool("changes", applied=described(TEXTS, "Ids of learnings that helped"))
 def trw_deliver(call: Call, applied: Sequence[str] = ()) -> Reply:
+    """Call when the work is done. Runs the user's build check, credits the learnings applied, and
+    names notes that may be outdated.
+    """
     result = call.memory.deliver(applied=applied)
     data = {"ok": result.ok, **asdict(result), "gate": drop_empty(asdict(result.gate))}
     return Reply(drop_empty(data, keep=("ok", "new", "updated", "credited", "promoted")))
 
 
-def _show_by_ids(call: Call, ids: Sequence[str]) -> dict[str, Any]:
+def _show_by_ids(call: Call, ids: Sequence[str]) -> serialize.Json:
     found, errors = [], {}
     for id in ids[:_MAX_IDS]:
         try:

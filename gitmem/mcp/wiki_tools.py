@@ -10,36 +10,33 @@ from gitmem.wiki.page_text import TOPICS
 _THEMES = 10
 
 
-@tool("List the wiki's pages, and the themes that have no page yet.", "reads")
+@tool("reads")
 def trw_wiki_list(call: Call) -> Reply:
+    """List the wiki's pages, and the themes that have no page yet."""
     wiki = call.memory.wiki
     pages = [serialize.pick(page, "slug", "title", "topic", "review") for page in wiki.pages()]
     themes = [serialize.pick(theme, "slug", "title") for theme in wiki.emerging()[:_THEMES]]
     return Reply(replies.list_reply(pages, "pages") | {"emerging": replies.sanitize(themes)})
 
 
-@tool("Read a page, with the full text of its source learnings.", "reads", "slug", slug=TEXT)
+@tool("reads", slug=TEXT)
 def trw_wiki_read(call: Call, slug: str) -> Reply:
+    """Read a page, with the full text of its source learnings."""
     page = call.memory.wiki.page(slug)
     sources = [replies.full_hit(hit) for hit in call.memory.wiki.sources(slug)]
     data = replies.sanitize(serialize.page_json(page, full=True))
     return Reply(data | replies.list_reply(sources, "learnings"))
 
 
-@tool(
-    "Write or refresh a page from its learnings: for one emerging theme or page, or for all.",
-    "changes",
-    slug=TEXT,
-)
+@tool("changes", slug=TEXT)
 def trw_wiki_sync(call: Call, slug: str = "") -> Reply:
+    """Write or refresh a page from its learnings: for one emerging theme or page, or for all."""
     wiki = call.memory.wiki
     return Reply(serialize.synthesis_json(wiki.synthesize(slug) if slug else wiki.sync()))
 
 
 @tool(
-    "Replace a page's text with a better one. Say only what its sources say.",
     "changes",
-    "slug body version",
     slug=TEXT,
     body=described(TEXT, "Markdown. End each statement with its source, as [L-…]. [[slug]] links."),
     tldr=TEXT,
@@ -47,8 +44,9 @@ def trw_wiki_sync(call: Call, slug: str = "") -> Reply:
     topic=described(one_of([topic.lower() for topic in TOPICS]), "Only to change it"),
     version=described(TEXT, "From trw_wiki_read, so that no newer edit is lost"),
 )
-def trw_wiki_write(call: Call, slug: str, version: str, **parts: Any) -> Reply:
-    result = call.memory.wiki.edit(slug, expect=version, must_cite=True, **parts)
+def trw_wiki_write(call: Call, slug: str, body: str, version: str, **parts: Any) -> Reply:
+    """Replace a page's text with a better one. Say only what its sources say."""
+    result = call.memory.wiki.edit(slug, body=body, expect=version, must_cite=True, **parts)
     return Reply({"slug": slug, "version": result.page.version} | serialize.outcome_json(result))
 
 

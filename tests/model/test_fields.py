@@ -47,8 +47,8 @@ def test_learn_and_update_document_each_field_that_they_accept():
 
 
 def test_the_mcp_tools_offer_only_fields_that_can_be_set():
-    assert trw_learn.properties.keys() - {*with_flag(LEARN), *LESSON_FIELDS} == {"scope"}
-    assert trw_learn_update.properties.keys() - with_flag(UPDATE) == {"learning_id"}
+    assert trw_learn.schema["properties"].keys() - {*with_flag(LEARN), *LESSON_FIELDS} == {"scope"}
+    assert trw_learn_update.schema["properties"].keys() - with_flag(UPDATE) == {"learning_id"}
 
 
 def test_no_alias_is_ambiguous():
