@@ -30,7 +30,8 @@ class LabelPrefix(NamedTuple):
 
 def complete_query(query: str) -> tuple[str, LabelPrefix | None]:
     """Expand the half-typed last word. For a tag or category, also return its prefix."""
-    if not (last := _LAST.search(query)):
+    last = _LAST.search(query)
+    if not last:
         return f"{query}*" if re.search(r"(?<!\S)\w+\Z", query) else query, None
     name, before = last[1].lower(), query[: last.start()]
     value = fold(last[2] or last[3] or "")

@@ -13,7 +13,6 @@ from starlette.types import ASGIApp
 from gitmem import GitmemError
 
 _DEFAULT_PORT = 7420
-_GRACE_SECONDS = 5
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -48,7 +47,7 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
         server_header=False,
         proxy_headers=False,
         ws="none",
-        timeout_graceful_shutdown=_GRACE_SECONDS,
+        timeout_graceful_shutdown=5,
     )
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

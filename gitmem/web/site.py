@@ -1,4 +1,4 @@
-"""A server's state (Site), one request's caller (Visitor), and installing the model."""
+"""A server's state (Site), and one request's caller (Visitor)."""
 
 import secrets
 import threading
@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gitmem import GitmemError, Memory
+from gitmem import GitmemError, IndexState, Memory
+from gitmem.api.serialize import Json
 from gitmem.git.repository import Repository
 from gitmem.model.reporter import NoticeHandler
 
@@ -27,6 +28,30 @@ class Site:
     cookie: str = field(default_factory=secrets.token_urlsafe)
     is_installing: bool = False
     install_error: str | None = None
+
+    def install_model(self, memory: Memory) -> None:
+        """Download the model in a thread, unless that is under way."""
+
+        def work() -> None:
+            try:
+                memory.embed()
+            except GitmemError as error:
+                self.install_error = f"{error.message}. {error.hint}"
+            finally:
+                self.is_installing = False
+
+        # This raises for anyone but the owner, before a download starts.
+        memory.embed_status()
+        if not self.is_installing:
+            self.is_installing, self.install_error = True, None
+            threading.Thread(target=work, daemon=True).start()
+
+    def model_state(self, index: IndexState) -> str:
+        if self.is_installing:
+            return "installing"
+        if index.model:
+            return "installed"
+        return "turned off" if index.embedder == "noop" else "not installed"
 
 
 @dataclass(kw_only=True)
@@ -54,6 +79,9 @@ class Visitor:
             session=self.session,
         )
 
+    def with_notices(self, data: Json) -> Json:
+        return data | ({"notices": self.notices} if self.notices else {})
+
 
 def named_projects(roots: Sequence[Path]) -> dict[str, Repository]:
     """Open each repository under its folder's name, numbering repeats: shop, shop-2."""
@@ -62,29 +90,3 @@ def named_projects(roots: Sequence[Path]) -> dict[str, Repository]:
         numbered = (f"{root.name}-{n}" if n > 1 else root.name for n in range(1, len(roots) + 1))
         names[next(name for name in numbered if name not in names)] = Repository(root)
     return names
-
-
-def install_model(site: Site, memory: Memory) -> None:
-    """Download the model in a thread, unless that is under way."""
-
-    def work() -> None:
-        try:
-            memory.embed()
-        except GitmemError as error:
-            site.install_error = f"{error.message}. {error.hint}"
-        finally:
-            site.is_installing = False
-
-    # This raises for anyone but the owner, before a download starts.
-    memory.embed_status()
-    if not site.is_installing:
-        site.is_installing, site.install_error = True, None
-        threading.Thread(target=work, daemon=True).start()
-
-
-def model_state(site: Site, embedder: str, model: str | None) -> str:
-    if site.is_installing:
-        return "installing"
-    if model:
-        return "installed"
-    return "turned off" if embedder == "noop" else "not installed"

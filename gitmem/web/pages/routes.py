@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from gitmem import GitmemError, Hit, Memory
-from gitmem.api import serialize
+from gitmem.api.serialize import Json, error_json
 from gitmem.model.dates import now
 from gitmem.model.entry import TYPES
 from gitmem.model.findings import InvalidInput
@@ -16,7 +16,7 @@ from gitmem.web.pages.graph import wiki_graph
 from gitmem.web.pages.render import render, url_for
 from gitmem.web.query_filters import LabelPrefix, complete_query, find_filter_error
 from gitmem.web.rest.common import Client
-from gitmem.web.site import Visitor, model_state
+from gitmem.web.site import Visitor
 from gitmem.wiki.index import link_key, slugs_by_link
 from gitmem.wiki.page_text import TOPICS
 
@@ -44,7 +44,7 @@ def memory_page(
 ) -> HTMLResponse:
     memory = visitor.memory()
     filters = {"q": q, "type": type or [], "tier": tier, "since": since, "status": status}
-    values: dict[str, Any] = {"filters": filters, "selected": id, "types": TYPES}
+    values: Json = {"filters": filters, "selected": id, "types": TYPES}
     if part != "inspector":
         values |= _search_results(memory, filters, shown or _ROWS)
     if part != "list":
@@ -101,11 +101,11 @@ def health_page(visitor: Client, shown: Shown = None) -> HTMLResponse:
 
 def _whole_page(visitor: Visitor, template: str, **values: Any) -> HTMLResponse:
     overview = visitor.memory().overview()
-    model = model_state(visitor.site, overview.index.embedder, overview.index.model)
+    model = visitor.site.model_state(overview.index)
     return render(visitor, template, overview=overview, model_state=model, **values)
 
 
-def _search_results(memory: Memory, filters: dict[str, Any], shown: int) -> dict[str, Any]:
+def _search_results(memory: Memory, filters: Json, shown: int) -> Json:
     given = {name: v for name, v in filters.items() if v and name != "q"}
     try:
         query, label = complete_query(filters["q"])
@@ -116,13 +116,13 @@ def _search_results(memory: Memory, filters: dict[str, Any], shown: int) -> dict
         if finding:
             raise InvalidInput([finding])
     except GitmemError as error:
-        hits, problem = [], serialize.error_json(error)["error"]
+        hits, problem = [], error_json(error)["error"]
     pages = memory.wiki.search(query) if not problem and set(filters["type"]) <= {"wiki"} else []
     more = shown + _ROWS if len(hits) > shown else None
     return {"hits": hits[:shown], "more": more, "error": problem, "found_pages": pages}
 
 
-def _by_prefix(memory: Memory, label: LabelPrefix, given: dict[str, Any], wanted: int) -> list[Hit]:
+def _by_prefix(memory: Memory, label: LabelPrefix, given: Json, wanted: int) -> list[Hit]:
     """Filter ever longer result lists by prefix, since recall matches whole labels only."""
     limit = wanted
     while True:
@@ -133,11 +133,11 @@ def _by_prefix(memory: Memory, label: LabelPrefix, given: dict[str, Any], wanted
             return fitting
 
 
-def _inspector_values(memory: Memory, id: str) -> dict[str, Any]:
+def _inspector_values(memory: Memory, id: str) -> Json:
     try:
         hit = memory.show(id)
     except GitmemError as error:
-        return {"hit": None, "missing": serialize.error_json(error)["error"]}
+        return {"hit": None, "missing": error_json(error)["error"]}
     why, config = memory.why(hit.entry.path), memory.config
     return {
         "hit": hit,

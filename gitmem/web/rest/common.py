@@ -8,12 +8,11 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
+from gitmem.api.serialize import Json
 from gitmem.web.site import Visitor
 
-Data = dict[str, Any]
 NOT_BLANK = r"\S"
 _BEARER = HTTPBearer(auto_error=False, description="From `gitmem token create`.")
-_MAX_OFFSET = 1_000_000
 
 
 class Body(BaseModel):
@@ -43,17 +42,17 @@ class Window(NamedTuple):
     def end(self) -> int:
         return self.offset + self.limit
 
-    def of(self, name: str, items: Sequence[Any], *, is_whole: bool = True) -> Data:
+    def of(self, name: str, items: Sequence[Any], *, is_whole: bool = True) -> Json:
         """Return this page of `items`. Unless `is_whole`, they were cut at `end` already."""
         has_more = len(items) > self.end if is_whole else len(items) == self.end
-        more = {"nextOffset": self.end if has_more else None}
-        return {name: list(items[self.offset : self.end]), **more}
+        page = list(items[self.offset : self.end])
+        return {name: page, "nextOffset": self.end if has_more else None}
 
 
 def window_of(default: int) -> Any:
     def window(
         limit: Annotated[int, Query(ge=1, le=1000)] = default,
-        offset: Annotated[int, Query(ge=0, le=_MAX_OFFSET)] = 0,
+        offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
     ) -> Window:
         return Window(offset, limit)
 
@@ -74,9 +73,5 @@ Paged = Annotated[Window, window_of(100)]
 
 def api_router(tag: str) -> APIRouter:
     """Make a router. The bearer scheme is only for OpenAPI: middleware checks tokens."""
-    refusals: dict[int | str, Data] = {"4XX": {"model": Refusal, "description": "A refusal"}}
+    refusals: dict[int | str, Json] = {"4XX": {"model": Refusal, "description": "A refusal"}}
     return APIRouter(prefix="/api", tags=[tag], dependencies=[Depends(_BEARER)], responses=refusals)
-
-
-def with_notices(visitor: Visitor, data: Data) -> Data:
-    return data | ({"notices": visitor.notices} if visitor.notices else {})

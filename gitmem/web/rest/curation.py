@@ -4,11 +4,11 @@ from dataclasses import asdict, replace
 
 from pydantic import Field
 
-from gitmem import GitmemError, Memory, MemoryEntry, PromotionResult, Verification
+from gitmem import GitmemError, Memory, MemoryEntry, PromotionResult
 from gitmem.api import serialize
+from gitmem.api.serialize import Json
 from gitmem.model.dates import iso
-from gitmem.web.rest.common import Body, Client, Data, Paged, api_router, with_notices
-from gitmem.web.site import install_model, model_state
+from gitmem.web.rest.common import Body, Client, Paged, api_router
 
 router = api_router("curation")
 
@@ -24,13 +24,13 @@ class Selection(Body):
 
 
 @router.get("/promotion")
-def plan_promotion(visitor: Client) -> Data:
+def plan_promotion(visitor: Client) -> Json:
     """Show what a promotion would change now."""
-    return _with_outcome(visitor.memory().promote(dry_run=True))
+    return serialize.result_json(visitor.memory().promote(dry_run=True))
 
 
 @router.post("/promotion")
-def promote(visitor: Client, body: Promotion | None = None) -> Data:
+def promote(visitor: Client, body: Promotion | None = None) -> Json:
     """Update the instruction files."""
     body, memory = body or Promotion(), visitor.memory()
     if body.unpin or (body.demote and body.pin):
@@ -43,30 +43,30 @@ def promote(visitor: Client, body: Promotion | None = None) -> Data:
         memory.update(id, promotion=None)
     if body.unpin:
         result = _combine(result, memory.promote())
-    return with_notices(visitor, _with_outcome(result))
+    return visitor.with_notices(serialize.result_json(result))
 
 
 @router.post("/consolidation")
-def consolidate(visitor: Client, body: Selection) -> Data:
+def consolidate(visitor: Client, body: Selection) -> Json:
     """Merge these learnings with their duplicates, or prune them if they have faded."""
     result = visitor.memory().consolidate(*body.ids, apply=True)
     retired = {"merged": result.merged, "pruned": result.pruned}
-    return with_notices(visitor, retired | serialize.outcome_json(result))
+    return visitor.with_notices(retired | serialize.outcome_json(result))
 
 
 @router.post("/verification")
-def confirm(visitor: Client, body: Selection) -> Data:
+def confirm(visitor: Client, body: Selection) -> Json:
     """Confirm that these stale learnings still hold, and re-anchor them."""
     result = visitor.memory().verify(*body.ids, confirm=True)
-    return with_notices(visitor, {"ok": result.ok} | _with_outcome(result))
+    return visitor.with_notices({"ok": result.ok} | serialize.result_json(result))
 
 
 @router.get("/health")
-def health(visitor: Client, window: Paged) -> Data:
+def health(visitor: Client, window: Paged) -> Json:
     """List what needs attention. Each list is paged, and `totals` has their lengths."""
     report = visitor.memory().health()
     of_hits = ("promoted", "ready", "waiting", "leaving", "rising")
-    lists: Data = {name: list(map(serialize.hit_json, getattr(report, name))) for name in of_hits}
+    lists: Json = {name: list(map(serialize.hit_json, getattr(report, name))) for name in of_hits}
     lists |= {
         "stale": [serialize.hit_json(hit) | {"reason": why.message} for hit, why in report.stale],
         "fading": [_brief(one.entry) | {"impact": one.impact} for one in report.fading],
@@ -82,23 +82,23 @@ def health(visitor: Client, window: Paged) -> Data:
 
 
 @router.get("/status")
-def status(visitor: Client) -> Data:
+def status(visitor: Client) -> Json:
     """Return counts, the streak, and the index, model and wiki state."""
     overview = visitor.memory().overview()
-    model = model_state(visitor.site, overview.index.embedder, overview.index.model)
+    model = visitor.site.model_state(overview.index)
     time = overview.synthesized and iso(overview.synthesized)
     return asdict(overview) | {"synthesized": time, "model_state": model}
 
 
 @router.post("/model", status_code=202)
-def fetch_model(visitor: Client) -> Data:
+def fetch_model(visitor: Client) -> Json:
     """Start fetching the embedding model. /api/status shows how that goes."""
-    install_model(visitor.site, visitor.memory())
+    visitor.site.install_model(visitor.memory())
     return {"model_state": "installing"}
 
 
 @router.get("/projects")
-def projects(visitor: Client) -> Data:
+def projects(visitor: Client) -> Json:
     """List the values of `project`. The first is the default."""
     return {"projects": visitor.projects}
 
@@ -132,9 +132,5 @@ def _combine(first: PromotionResult, second: PromotionResult) -> PromotionResult
     )
 
 
-def _with_outcome(result: PromotionResult | Verification) -> Data:
-    return asdict(result) | serialize.outcome_json(result)
-
-
-def _brief(entry: MemoryEntry) -> Data:
+def _brief(entry: MemoryEntry) -> Json:
     return {"id": entry.id, "summary": entry.summary}

@@ -1,7 +1,7 @@
 """Map an error's field, such as `summary`, to the request's parameter, such as `content`."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -58,12 +58,9 @@ def _renamed(finding: Finding, sent: Sent) -> Finding:
     if finding.kind == "secret":
         names = [name for name in names if any(find_secrets("\n".join(sent[name])))] or names
     if finding.kind == "limit" and finding.field in (None, "detail"):
-        names = _longest_first(sent, names if finding.field else sent)
+        # Blame the longest.
+        names = sorted(names if finding.field else sent, key=lambda n: -sum(map(len, sent[n])))
     return replace(finding, field=names[0], path=None, line=None) if names else finding
-
-
-def _longest_first(sent: Sent, names: Iterable[str]) -> list[str]:
-    return sorted(names, key=lambda name: -sum(map(len, sent[name])))
 
 
 def _parameters_for(field: str | None, sent: Sent) -> list[str]:

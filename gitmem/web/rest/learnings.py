@@ -7,22 +7,13 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from gitmem import Hit, Lesson, Memory, WriteResult
+from gitmem import Hit, Lesson, WriteResult
 from gitmem.api import serialize, tx
+from gitmem.api.serialize import Json
 from gitmem.model.fields import LIST_FIELDS, PATCH, POST, with_flag
 from gitmem.model.findings import invalid
 from gitmem.web.query_filters import find_filter_error, has_only_filters
-from gitmem.web.rest.common import (
-    NOT_BLANK,
-    Body,
-    Client,
-    Data,
-    Paged,
-    Window,
-    api_router,
-    window_of,
-    with_notices,
-)
+from gitmem.web.rest.common import NOT_BLANK, Body, Client, Paged, Window, api_router, window_of
 
 router = api_router("learnings")
 Texts = Annotated[list[str] | None, Query()]
@@ -38,8 +29,8 @@ class LessonFields(Body):
 
 def _body_for(method: int) -> Any:
     """Build a request model of `scope` and the fields that POST or PATCH accepts, all optional."""
-    types: Data = dict.fromkeys(LIST_FIELDS, list[str]) | {"lesson": LessonFields}
-    fields: Data = {n: (types.get(n, str) | None, None) for n in (*with_flag(method), "scope")}
+    types: Json = dict.fromkeys(LIST_FIELDS, list[str]) | {"lesson": LessonFields}
+    fields: Json = {n: (types.get(n, str) | None, None) for n in (*with_flag(method), "scope")}
     return create_model("Fields", __base__=Body, **fields)
 
 
@@ -109,15 +100,14 @@ class Learnings(BaseModel):
 
 
 @router.post("/learnings", status_code=201, response_model=Learning)
-def add_learning(visitor: Client, body: NewLearning, response: Response) -> Data:
+def add_learning(visitor: Client, body: NewLearning, response: Response) -> Json:
     """Record a learning. A duplicate gives 200 and the existing one."""
     fields = body.model_dump(exclude_none=True)
     if "lesson" in fields:
         fields = {"type": "lesson", **fields, "lesson": Lesson(**fields["lesson"])}
-    memory = visitor.memory()
-    result = tx.record(memory, **fields)
+    result = tx.record(visitor.memory(), **fields)
     response.status_code = 200 if result.status == "duplicate" else 201
-    return with_notices(visitor, _written(memory, result))
+    return _written(visitor, result)
 
 
 @router.get("/learnings", response_model=Learnings, response_model_exclude_unset=True)
@@ -136,17 +126,18 @@ def find_learnings(
     until: str | None = None,
     min_impact: Annotated[float, Query(alias="minImpact", ge=0, le=1)] = 0,
     record: Annotated[bool, Query(description="Whether this counts as a use.")] = True,
-) -> Data:
+) -> Json:
     """Search learnings, or with no query list the newest. Each has a `relevanceScore`."""
     lists = {"tags": tag, "type": type, "files": file, "tier": tier, "status": status}
-    filters: Data = {name: values or () for name, values in lists.items()}
+    filters: Json = {name: values or () for name, values in lists.items()}
     filters |= {"category": category, "since": since, "until": until, "min_impact": min_impact}
     memory, is_first = visitor.memory(), window.offset == 0
     hits = memory.recall(
         query, limit=window.end, min_score=min_score, record=record and is_first, **filters
     )
     # A pasted error may hold status:500, so among other words that is not an error.
-    if fault := find_filter_error(query):
+    fault = find_filter_error(query)
+    if fault:
         if not hits and has_only_filters(query):
             raise invalid(fault.kind, str(fault), fault.hint, field="query")
         visitor.notices.append(f"{fault}, so it was searched for as text. {fault.hint}")
@@ -154,17 +145,17 @@ def find_learnings(
     if record and not is_first:
         memory.mark_shown(data["learnings"])
     found = (_learning(hit) | {"relevanceScore": hit.relevance} for hit in data["learnings"])
-    return with_notices(visitor, data | {"learnings": list(found)})
+    return visitor.with_notices(data | {"learnings": list(found)})
 
 
 @router.get("/learnings/{id}", response_model=Learning)
-def get_learning(visitor: Client, id: str) -> Data:
+def get_learning(visitor: Client, id: str) -> Json:
     """Get a learning by id or unique id prefix."""
     return _learning(visitor.memory().show(id))
 
 
 @router.post("/learnings/{id}/helpful")
-def give_feedback(visitor: Client, id: str, body: Feedback | None = None) -> Data:
+def give_feedback(visitor: Client, id: str, body: Feedback | None = None) -> Json:
     """Record whether a learning helped. The reply's `score` is its impact."""
     body = body or Feedback()
     helped = (body.score is None or body.score >= 0.5) if body.helpful is None else body.helpful
@@ -172,57 +163,56 @@ def give_feedback(visitor: Client, id: str, body: Feedback | None = None) -> Dat
 
 
 @router.get("/file-learnings")
-def list_file_learnings(visitor: Client, window: Paged, path: str | None = None) -> Data:
+def list_file_learnings(visitor: Client, window: Paged, path: str | None = None) -> Json:
     """List the learnings about a path, or about any file."""
     found = tx.list_for_files(visitor.memory(), path, window.end)["learnings"]
     return window.of("learnings", found, is_whole=False)
 
 
 @router.post("/file-learnings", status_code=201)
-def add_file_learning(visitor: Client, body: NewFileLearning) -> Data:
+def add_file_learning(visitor: Client, body: NewFileLearning) -> Json:
     return tx.add_for_files(visitor.memory(), body.file_pattern, body.note, body.task_id)
 
 
 @router.patch("/learnings/{id}", response_model=Learning)
-def update_learning(visitor: Client, id: str, body: Changes) -> Data:
+def update_learning(visitor: Client, id: str, body: Changes) -> Json:
     changes = body.model_dump(exclude_unset=True, exclude={"version"})
     if "lesson" in changes:
         lesson = changes.pop("lesson")
         changes |= dict.fromkeys(LessonFields.model_fields) if lesson is None else lesson
-    memory = visitor.memory()
-    result = memory.update(id, expect=body.version, **changes)
-    return with_notices(visitor, _written(memory, result))
+    return _written(visitor, visitor.memory().update(id, expect=body.version, **changes))
 
 
 @router.get("/learnings/{id}/why")
-def explain_learning(visitor: Client, id: str) -> Data:
+def explain_learning(visitor: Client, id: str) -> Json:
     """Explain its impact, history and wiki score, and what promotion needs."""
     return serialize.explanation_json(visitor.memory().why(id))
 
 
 @router.get("/learnings/{id}/history")
-def learning_history(visitor: Client, id: str, window: Paged) -> Data:
+def learning_history(visitor: Client, id: str, window: Paged) -> Json:
     return window.of("history", list(map(serialize.timed_json, visitor.memory().log(id))))
 
 
 @router.post("/context")
-def get_context(visitor: Client, body: ContextRequest | None = None) -> Data:
+def get_context(visitor: Client, body: ContextRequest | None = None) -> Json:
     """Get context for an agent. With a `Gitmem-Session` header, nothing is sent twice."""
-    given: dict[str, Any] = (body or ContextRequest()).model_dump()
+    given = (body or ContextRequest()).model_dump()
     return serialize.context_json(visitor.memory().context(repeat=visitor.session is None, **given))
 
 
 @router.post("/import")
-def import_files(visitor: Client, body: Uploads) -> Data:
+def import_files(visitor: Client, body: Uploads) -> Json:
     result = visitor.memory().import_files(*map(_as_file, body.files))
-    return with_notices(visitor, serialize.import_json(result))
+    return visitor.with_notices(serialize.import_json(result))
 
 
-def _written(memory: Memory, result: WriteResult) -> Data:
-    return _learning(memory.show(result.id)) | {"write": serialize.write_json(result)}
+def _written(visitor: Client, result: WriteResult) -> Json:
+    learning = _learning(visitor.memory().show(result.id))
+    return visitor.with_notices(learning | {"write": serialize.write_json(result)})
 
 
-def _learning(hit: Hit) -> Data:
+def _learning(hit: Hit) -> Json:
     return serialize.hit_json(hit, full=True) | tx.learning(hit) | {"version": hit.entry.version}
 
 

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from gitmem import PageResult
 from gitmem.api import serialize
-from gitmem.web.rest.common import Body, Client, Data, Paged, api_router, with_notices
+from gitmem.api.serialize import Json
+from gitmem.web.rest.common import Body, Client, Paged, api_router
 
 router = api_router("wiki")
 
@@ -32,7 +33,7 @@ class Sync(Body):
 
 
 @router.get("/wiki/pages")
-def list_pages(visitor: Client, window: Paged, query: str = "") -> Data:
+def list_pages(visitor: Client, window: Paged, query: str = "") -> Json:
     """List pages by slug, or search them."""
     wiki = visitor.memory().wiki
     pages = wiki.search(query) if query else wiki.pages()
@@ -40,49 +41,49 @@ def list_pages(visitor: Client, window: Paged, query: str = "") -> Data:
 
 
 @router.get("/wiki/pages/{slug}")
-def get_page(visitor: Client, slug: str) -> Data:
+def get_page(visitor: Client, slug: str) -> Json:
     return serialize.page_json(visitor.memory().wiki.page(slug), full=True)
 
 
 @router.patch("/wiki/pages/{slug}")
-def edit_page(visitor: Client, slug: str, body: PageChanges) -> Data:
+def edit_page(visitor: Client, slug: str, body: PageChanges) -> Json:
     """Edit a page. The edits survive later syncs."""
     parts = body.model_dump(exclude={"version"})
     return _changed(visitor, visitor.memory().wiki.edit(slug, expect=body.version, **parts))
 
 
 @router.post("/wiki/pages/{slug}/review")
-def review_page(visitor: Client, slug: str, body: Version | None = None) -> Data:
+def review_page(visitor: Client, slug: str, body: Version | None = None) -> Json:
     result = visitor.memory().wiki.review(slug, expect=body.version if body else None)
     return _changed(visitor, result)
 
 
 @router.get("/wiki/emerging")
-def list_emerging(visitor: Client, window: Paged) -> Data:
+def list_emerging(visitor: Client, window: Paged) -> Json:
     """List the themes that have no page yet, best first."""
     return window.of("themes", list(map(asdict, visitor.memory().wiki.emerging())))
 
 
 @router.post("/wiki/sources")
-def promote_to_wiki(visitor: Client, body: Source) -> Data:
+def promote_to_wiki(visitor: Client, body: Source) -> Json:
     """Make a learning source material whatever its score."""
     result = visitor.memory().wiki.promote(body.id, undo=body.undo)
-    return with_notices(visitor, serialize.write_json(result))
+    return visitor.with_notices(serialize.write_json(result))
 
 
 @router.get("/wiki/sync")
-def plan_sync(visitor: Client) -> Data:
+def plan_sync(visitor: Client) -> Json:
     """Show the pages that a sync would change now."""
     return serialize.synthesis_json(visitor.memory().wiki.sync(dry_run=True))
 
 
 @router.post("/wiki/sync")
-def sync(visitor: Client, body: Sync | None = None) -> Data:
+def sync(visitor: Client, body: Sync | None = None) -> Json:
     wiki = visitor.memory().wiki
     result = wiki.synthesize(body.slug) if body and body.slug else wiki.sync()
-    return with_notices(visitor, serialize.synthesis_json(result))
+    return visitor.with_notices(serialize.synthesis_json(result))
 
 
-def _changed(visitor: Client, result: PageResult) -> Data:
+def _changed(visitor: Client, result: PageResult) -> Json:
     page = serialize.page_json(result.page, full=True)
-    return with_notices(visitor, page | serialize.outcome_json(result))
+    return visitor.with_notices(page | serialize.outcome_json(result))
