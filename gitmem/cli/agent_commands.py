@@ -16,7 +16,6 @@ _ERROR_BYTES = 1024 * 1024
 
 
 @command(
-    "context",
     click.argument("task", nargs=-1),
     click.option("-f", "--file", "files", metavar="PATH", multiple=True, help="A file at hand."),
     click.option("--command", metavar="CMD", help="A command about to be run. It is not run."),
@@ -37,30 +36,30 @@ def context(terminal: Terminal, task: tuple[str, ...], no_record: bool, **option
     if options["error"] == "-":
         options["error"] = sys.stdin.buffer.read()[-_ERROR_BYTES:].decode("utf-8", "replace")
     text = " ".join(task) if task else None
-    result = terminal.open_memory().context(text, record=not no_record, **given(options))
+    result = terminal.memory.context(text, record=not no_record, **given(options))
     terminal.show(serialize.context_json(result), result.text.splitlines())
-    if not result.text and not terminal.as_json:
-        if result.repeated:
-            told = count(len(result.repeated), "learning")
-            terminal.warn(f"Nothing is new. This session has been told of {told} already.")
-        elif result.omitted or result.more_notes:
-            terminal.warn("There is something to tell, but the budget is too small for it.")
-        else:
-            terminal.warn("Nothing fits.")
+    if result.text:
+        return
+    if result.repeated:
+        told = count(len(result.repeated), "learning")
+        terminal.remark(f"Nothing is new. This session has been told of {told} already.")
+    elif result.omitted or result.more_notes:
+        terminal.remark("There is something to tell, but the budget is too small for it.")
+    else:
+        terminal.remark("Nothing fits.")
 
 
-@command("notes", click.argument("name", required=False))
+@command(click.argument("name", required=False))
 def notes(terminal: Terminal, name: str | None) -> None:
     """List the workspace notes, or show one.
 
     They are the Markdown files in .trw/workspace/. user:NAME is one of your own.
     """
-    memory = terminal.open_memory()
     if name:
-        note = memory.note(name)
+        note = terminal.memory.note(name)
         terminal.show(serialize.note_json(note), note.text.splitlines())
         return
-    found = memory.notes()
+    found = terminal.memory.notes()
     lines = []
     for note in found:
         label = "" if note.reviewed else " (unreviewed)"
@@ -80,13 +79,12 @@ def hook(arguments: tuple[str, ...]) -> None:
     answer(arguments)
 
 
-@command("mcp", TOOLSETS)
+@command(TOOLSETS)
 def mcp(terminal: Terminal, toolsets: tuple[str, ...]) -> None:
     """Serve the memory to an agent over MCP, on stdin and stdout.
 
     With GITMEM_TOKEN set it has that token's rights, and otherwise yours.
     """
-    # Imported here, since the MCP library loads slowly.
-    from gitmem.mcp.server import serve_stdio
+    from gitmem.mcp.server import serve_stdio  # The MCP library is slow to import.
 
     serve_stdio(os.getcwd(), toolsets, os.environ.get("GITMEM_TOKEN") or None)

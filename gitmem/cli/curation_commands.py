@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import gitmem
 from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import BRANCH, IDS, REQUIRED_IDS, command, flag, together
 from gitmem.cli.terminal import Terminal
 from gitmem.model.text import count, one_line
-
-if TYPE_CHECKING:
-    from gitmem import Consolidation, PromotionResult
 
 _LISTED = 20
 _PROMOTION = together(
@@ -23,7 +21,7 @@ _PROMOTION = together(
 )
 
 
-@command("promote", IDS, _PROMOTION, flag("--check", help="Only check gitmem's blocks, as in CI."))
+@command(IDS, _PROMOTION, flag("--check", help="Only check gitmem's blocks, as in CI."))
 def promote(terminal: Terminal, ids: tuple[str, ...], check: bool, **options: Any) -> int:
     """Commit proven learnings to CLAUDE.md, AGENTS.md and the like.
 
@@ -31,27 +29,25 @@ def promote(terminal: Terminal, ids: tuple[str, ...], check: bool, **options: An
     that learning, whatever its impact.
     """
     if not check:
-        _show_promotion(terminal, terminal.open_memory().promote(*ids, **options), options)
+        _show_promotion(terminal, terminal.memory.promote(*ids, **options), options["dry_run"])
         return 0
     if ids or any(options.values()):
         raise click.UsageError("--check changes nothing, so it takes no ID or other option.")
-    result = terminal.open_memory().check_promoted()
-    data = {"ok": result.ok, "promoted": [], "demoted": []} | asdict(result)
-    terminal.show(data, views.validation_lines(result))
-    return 0 if result.ok else 1
+    result = terminal.memory.check_promoted()
+    data = {"promoted": [], "demoted": [], **asdict(result)}
+    return terminal.show_verdict(result.ok, data, views.validation_lines(result))
 
 
-@command("demote", REQUIRED_IDS, _PROMOTION)
+@command(REQUIRED_IDS, _PROMOTION)
 def demote(terminal: Terminal, ids: tuple[str, ...], **options: Any) -> None:
     """Keep a learning out of the instruction files.
 
     Recall still finds it. `gitmem update ID --promotion auto` undoes this.
     """
-    _show_promotion(terminal, terminal.open_memory().demote(*ids, **options), options)
+    _show_promotion(terminal, terminal.memory.demote(*ids, **options), options["dry_run"])
 
 
 @command(
-    "consolidate",
     IDS,
     flag("--apply", help="Merge duplicates and retire faded learnings, as one commit."),
     flag("--related", help="Merge the related groups too."),
@@ -64,7 +60,7 @@ def consolidate(terminal: Terminal, ids: tuple[str, ...], full: bool, **options:
     Prints a plan, for the whole store or for the IDs. Applying it deletes nothing, and
     `git revert` undoes it.
     """
-    result = terminal.open_memory().consolidate(*ids, **options)
+    result = terminal.memory.consolidate(*ids, **options)
     data: dict[str, Any] = {
         name: [_plan_item_json(item) for item in getattr(result, name)]
         for name in ("duplicates", "related", "contradictions", "faded")
@@ -83,30 +79,31 @@ def consolidate(terminal: Terminal, ids: tuple[str, ...], full: bool, **options:
     terminal.show(data, lines)
 
 
-def _show_promotion(terminal: Terminal, result: "PromotionResult", options: dict[str, Any]) -> None:
-    def lines() -> Iterator[str]:
-        for id, reason in result.reasons.items():
-            if id in result.promoted or id in result.demoted:
-                verb = "Promote" if id in result.promoted else "Demote"
-            else:
-                verb = "Keep" if id in result.current else "Keep out"
-            yield f"{verb} {id}: {one_line(result.summaries[id], 100)}".rstrip(": ")
-            yield f"    {reason}"
-        if result.omitted:
-            yield f"{count(len(result.omitted), 'more learning')} did not fit the budget."
-        if options["dry_run"] and result.diff:
-            yield from result.diff.splitlines()
-        elif result.paths or result.committed:
-            if result.paths:
-                yield f"Changed {one_line(', '.join(result.paths), 400)}"
-            yield views.outcome_line(result)
-        elif result.current:
-            yield f"Nothing to change: {count(len(result.current), 'learning')} promoted."
-        else:
-            yield "Nothing is ready for promotion. `gitmem why ID` says what a learning lacks."
+def _show_promotion(terminal: Terminal, result: "gitmem.PromotionResult", dry_run: bool) -> None:
+    data = serialize.result_json(result) | {"diff": result.diff if dry_run else None}
+    terminal.show(data, _promotion_lines(result, dry_run))
 
-    data = asdict(result) | serialize.outcome_json(result)
-    terminal.show(data | {"diff": result.diff if options["dry_run"] else None}, lines())
+
+def _promotion_lines(result: "gitmem.PromotionResult", dry_run: bool) -> Iterator[str]:
+    for id, reason in result.reasons.items():
+        if id in result.promoted or id in result.demoted:
+            verb = "Promote" if id in result.promoted else "Demote"
+        else:
+            verb = "Keep" if id in result.current else "Keep out"
+        yield f"{verb} {id}: {one_line(result.summaries[id], 100)}".rstrip(": ")
+        yield f"    {reason}"
+    if result.omitted:
+        yield f"{count(len(result.omitted), 'more learning')} did not fit the budget."
+    if dry_run and result.diff:
+        yield from result.diff.splitlines()
+    elif result.paths or result.committed:
+        if result.paths:
+            yield f"Changed {one_line(', '.join(result.paths), 400)}"
+        yield views.outcome_line(result)
+    elif result.current:
+        yield f"Nothing to change: {count(len(result.current), 'learning')} promoted."
+    else:
+        yield "Nothing is ready for promotion. `gitmem why ID` says what a learning lacks."
 
 
 def _plan_item_json(item: Any) -> dict[str, Any]:
@@ -115,7 +112,7 @@ def _plan_item_json(item: Any) -> dict[str, Any]:
     return {"ids": [e.id for e in entries], "summaries": [e.summary for e in entries]} | facts
 
 
-def _plan_lines(result: "Consolidation", related: bool, limit: int | None) -> Iterator[str]:
+def _plan_lines(result: "gitmem.Consolidation", related: bool, limit: int | None) -> Iterator[str]:
     when = "to merge into the first" if related else "merged only with --related"
     sections: dict[str, list[tuple[str, Any]]] = {
         "Duplicates, to merge into the first": [

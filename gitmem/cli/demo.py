@@ -49,7 +49,6 @@ _UNWRITTEN_THEMES = 4
 
 
 @command(
-    "demo",
     click.argument("folder", required=False, type=click.Path(path_type=Path)),
     flag("--serve", help="Add weeks of made-up work, and open the web pages instead."),
     server_commands.PORT,
@@ -62,7 +61,8 @@ def demo(terminal: Terminal, folder: Path | None, serve: bool, port: int | None)
     if serve:
         terminal.warn("Filling a scratch repository…")
     tour = _Tour(Terminal(as_json=True) if serve else terminal, _empty_folder(folder))
-    with chdir(tour.repo.root), _environment(GITMEM_SESSION="first"):
+    root = str(tour.repo.root)
+    with chdir(root), _environment(GITMEM_SESSION="first"):
         _record_and_search(tour)
         _promote_and_retire(tour)
         _review_a_branch(tour)
@@ -70,13 +70,12 @@ def demo(terminal: Terminal, folder: Path | None, serve: bool, port: int | None)
             _brief_an_agent(tour)
     if serve:
         _add_history(tour.repo.root)
-        options = {"folders": [str(tour.repo.root)], "port": port, "browse": not terminal.as_json}
+        options = {"folders": [root], "port": port, "browse": not terminal.as_json}
         click.get_current_context().invoke(server_commands.serve, **options)
         return
-    state = terminal.open_memory(str(tour.repo.root)).embed_status()
-    data = {"path": str(tour.repo.root), "search": state.search, "model": state.model}
-    closing = f"The repository is yours to try: gitmem -C {shlex.quote(data['path'] or '')} recent"
-    terminal.show(data | {"steps": tour.steps}, [closing])
+    state = terminal.open_memory(root).embed_status()
+    data = {"path": root, "search": state.search, "model": state.model, "steps": tour.steps}
+    terminal.show(data, [f"The repository is yours to try: gitmem -C {shlex.quote(root)} recent"])
 
 
 def _record_and_search(tour: "_Tour") -> None:
@@ -100,7 +99,7 @@ def _record_and_search(tour: "_Tour") -> None:
     tour.step("List the mistakes not to repeat.", "gitmem lessons --min-severity high")
     again = "Always enable WAL before running the tests in parallel."
     tour.step("Nothing is learned twice.", f"gitmem learn '{again}'")
-    id = tour.terminal.open_memory().recall("PDF font", record=False)[0].entry.id
+    id = tour.terminal.memory.recall("PDF font", record=False)[0].entry.id
     tour.step("Retire what no longer holds.", f"gitmem update {id} --status resolved")
     tour.step("Its history is git's.", f"gitmem log {id}")
     tour.step("Ask as of one commit ago.", "gitmem recall 'PDF font' --at 'HEAD~1'")
@@ -113,7 +112,7 @@ def _promote_and_retire(tour: "_Tour") -> None:
         "gitmem learn 'Seed the tax tables before the checkout tests' -t tests "
         "-d 'Run `make seed`, or every total is 0.'",
     )
-    id = tour.terminal.open_memory().recent(limit=1)[0].entry.id
+    id = tour.terminal.memory.recent(limit=1)[0].entry.id
     tour.step("See what it lacks for promotion.", f"gitmem why {id}")
     with _environment(GITMEM_SESSION="second"):
         tour.step("Another session recalls it.", "gitmem recall 'checkout totals are 0'")

@@ -46,9 +46,7 @@ def list_hits(terminal: Terminal, memory: Memory, method: str, given: Mapping[st
     terminal.write(render(shown))
     if record and budget:
         memory.mark_shown(hits[:shown])
-    if terminal.as_json:
-        return
     if shown < len(hits):
-        terminal.warn(f"{count(len(hits) - shown, 'more result')} did not fit the budget.")
+        terminal.remark(f"{count(len(hits) - shown, 'more result')} did not fit the budget.")
     elif not (hits or notes or pages):
-        terminal.warn("No learning matches.")
+        terminal.remark("No learning matches.")

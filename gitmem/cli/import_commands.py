@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import gitmem
 from gitmem.api import serialize
 from gitmem.cli import options as shared
 from gitmem.cli import views
@@ -17,11 +18,7 @@ from gitmem.cli.terminal import Terminal
 from gitmem.importing.format_table import FORMATS
 from gitmem.model.entry import EXPORT_FORMATS
 from gitmem.model.errors import GitmemError
-from gitmem.model.findings import Finding
 from gitmem.model.text import count, one_line
-
-if TYPE_CHECKING:
-    from gitmem.importing.import_files import ImportResult
 
 _LISTED_FAILURES = 20
 _LISTED_FILES = 12
@@ -30,7 +27,6 @@ _FORMAT_BY_SUFFIX = {".md": "markdown", ".markdown": "markdown", ".csv": "csv"}
 
 
 @command(
-    "import",
     click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path()),
     click.option(
         "--format",
@@ -42,7 +38,7 @@ _FORMAT_BY_SUFFIX = {".md": "markdown", ".markdown": "markdown", ".csv": "csv"}
     shared.ALLOW_DUPLICATE,
     shared.DESTINATION,
 )
-def import_files(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> int:
+def import_(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> int:
     """Import notes, rules and other tools' memories, as one commit.
 
     PATH is a file or a folder; - reads stdin. A repository's root stands for its instruction
@@ -53,28 +49,25 @@ def import_files(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> 
     Example: gitmem import CLAUDE.md docs/adr --dry-run
     """
     sources = (sys.stdin.buffer if path == "-" else path for path in paths)
-    result = terminal.open_memory().import_files(*sources, **given(options))
+    result = terminal.memory.import_files(*sources, **given(options))
     data = serialize.import_json(result)
     if options["dry_run"]:
         data["learnings"] = [entry.to_dict() for entry in result.entries]
-    if not terminal.as_json:
-        for finding in result.findings[:_LISTED_FAILURES]:
-            terminal.warn("\n".join(views.finding_lines(finding)))
-        if rest := result.findings[_LISTED_FAILURES:]:
-            terminal.warn(
-                f"Also failed, with causes under --json: {one_line(_locations(rest), 2000)}"
-            )
+    for finding in result.findings[:_LISTED_FAILURES]:
+        terminal.remark("\n".join(views.finding_lines(finding)))
+    if len(result.findings) > _LISTED_FAILURES:
+        rest = _locations(result.findings[_LISTED_FAILURES:])
+        terminal.remark(f"Also failed, with causes under --json: {one_line(rest, 2000)}")
     terminal.show(data, _import_lines(result, dry_run=options["dry_run"]))
-    return int(result.failed > 0)
+    return 1 if result.failed else 0
 
 
 @command(
-    "export",
     click.argument("query", nargs=-1),
     click.option("--format", type=choice(EXPORT_FORMATS), help="Default: by -o's name, or jsonl."),
     click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file."),
     flag("--events", help="Add each learning's usage events. JSON Lines only."),
-    click.option("-n", "--limit", type=click.IntRange(1), help="The most to give. Default all."),
+    shared.limit("The most to give. Default all."),
     click.option("--min-score", type=click.FloatRange(0, 1), help="Leave out lower relevance."),
     shared.TYPE_FILTER,
     shared.FILTERS,
@@ -88,7 +81,7 @@ def export(terminal: Terminal, query: tuple[str, ...], output: str | None, **opt
     target = Path(output) if output and output != "-" else None
     suffix = Path(output or "").suffix.lower()
     options["format"] = options["format"] or _FORMAT_BY_SUFFIX.get(suffix, "jsonl")
-    text = terminal.open_memory().export(" ".join(query), **given(options))
+    text = terminal.memory.export(" ".join(query), **given(options))
     if target:
         try:
             # Excel takes a CSV file with no byte-order mark for the local code page.
@@ -103,7 +96,7 @@ def export(terminal: Terminal, query: tuple[str, ...], output: str | None, **opt
         terminal.write_exactly(text)
 
 
-def _locations(findings: Sequence[Finding]) -> str:
+def _locations(findings: Sequence[gitmem.Finding]) -> str:
     """Format the findings' locations, as in `a.csv:3, 4; b.md`."""
     places = []
     for path, own in groupby(findings, lambda finding: finding.path):
@@ -112,20 +105,20 @@ def _locations(findings: Sequence[Finding]) -> str:
     return "; ".join(places)
 
 
-def _import_lines(result: "ImportResult", *, dry_run: bool) -> Iterator[str]:
+def _import_lines(result: "gitmem.ImportResult", *, dry_run: bool) -> Iterator[str]:
     if dry_run:
         for entry in result.entries[:_PREVIEWED]:
             status = "" if entry.status == "active" else f", {entry.status}"
             yield f"[{entry.type}{status}] {one_line(entry.summary, 200)}"
-        if more := result.entries[_PREVIEWED:]:
-            yield f"and {len(more):,} more, which --json lists"
+        if len(result.entries) > _PREVIEWED:
+            yield f"and {len(result.entries) - _PREVIEWED:,} more, which --json lists"
         yield from (f"[page] {path}" for path in result.pages)
     read = [file for file in result.files if not file.passed_over]
     if dry_run or len(result.files) > 1:
         for file in read[:_LISTED_FILES]:
             yield f"Read {file.path} as {file.format}: {count(file.records, 'record')}"
-        if others := read[_LISTED_FILES:]:
-            yield f"and {count(len(others), 'more file')}"
+        if len(read) > _LISTED_FILES:
+            yield f"and {count(len(read) - _LISTED_FILES, 'more file')}"
     left = defaultdict(list)
     for file in result.files:
         left[file.passed_over].append(file.path)

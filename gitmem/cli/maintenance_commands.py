@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.shell_completion import get_completion_class
 
+import gitmem
 from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import AT, choice, command, flag
@@ -15,12 +16,8 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.text import count
 from gitmem.search.embedding.settings import EMBEDDERS
 
-if TYPE_CHECKING:
-    from gitmem import IndexState
-
 
 @command(
-    "init",
     flag("--user", help="Set up your user tier instead, which all your repositories share."),
     flag("--no-hooks", help="Do not install the git hooks."),
 )
@@ -33,7 +30,8 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
     memory = terminal.open_memory(user=user)
     result = memory.init()
     state = memory.embed_status()
-    lines = [f"Wrote {path}" for path in result.paths]
+    lines = [f"Your own tier is in {memory.root}"] if user else []
+    lines += (f"Wrote {path}" for path in result.paths)
     lines.append(views.outcome_line(result) if result.paths else "Set up already.")
     lines.append(_search_line(state))
     try:
@@ -47,8 +45,6 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
             "Usage events stay in this clone. `gitmem sync` shares them; so does every push "
             "with `share_events: on-push` in .trw/config.yaml."
         )
-    if user:
-        lines.insert(0, f"Your own tier is in {memory.root}")
     importable = [] if user else memory.importable()
     if importable:
         names = ", ".join(importable)
@@ -61,55 +57,29 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
     terminal.show(data | serialize.outcome_json(result) | _index_json(state), lines)
 
 
-@command("status")
+@command()
 def status(terminal: Terminal) -> None:
     """Show counts, uncommitted learnings and the state of search."""
-    state = terminal.open_memory().status()
+    state = terminal.memory.status()
     data = asdict(state)
     del data["index"]
-
-    def lines() -> Iterator[str]:
-        yield count(state.index.learnings, "learning") + _counts_text(state.by_status)
-        if state.by_type:
-            yield "Types" + _counts_text(state.by_type)
-        if state.index.skipped:
-            yield f"{count(state.index.skipped, 'file')} skipped; `gitmem validate` says why."
-        yield _search_line(state.index)
-        if state.remote and state.unshared_events:
-            events = count(state.unshared_events, "event")
-            yield f"{events} not yet shared with {state.remote}; `gitmem sync` does that."
-        yield from map(views.source_line, state.sources)
-        if state.user_tier:
-            yield f"Your own tier is in {state.user_tier}"
-        for heading, paths in (
-            ("Pending, for `gitmem commit`:", state.pending),
-            ("Changed, committed only by name or with --all:", state.uncommitted),
-        ):
-            if paths:
-                yield heading
-                yield from (f"  {line}" for line in views.first_few(paths, 5))
-        if not state.initialised:
-            yield "`gitmem init` has not run here; the default settings apply."
-
-    terminal.show(_index_json(state.index) | data, lines())
+    terminal.show(_index_json(state.index) | data, _status_lines(state))
 
 
-@command("doctor")
+@command()
 def doctor(terminal: Terminal) -> int:
     """Check git, config, hooks, learnings, index and model."""
-    checks = terminal.open_memory().doctor()
+    checks = terminal.memory.doctor()
     healthy = all(check.status != "error" for check in checks)
     lines = []
     for check in checks:
         lines.append(f"{check.status:<8} {check.name}: {check.message}")
         if check.hint:
             lines.append(f"{'':<8} hint: {check.hint}")
-    terminal.show({"ok": healthy, "checks": list(map(asdict, checks))}, lines)
-    return 0 if healthy else 1
+    return terminal.show_verdict(healthy, {"checks": list(map(asdict, checks))}, lines)
 
 
 @command(
-    "validate",
     click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path()),
     flag("--staged", help="Check what is staged, not the work tree."),
     flag("--fix", help="Fill in the id, date, type and status of files written by hand."),
@@ -121,21 +91,19 @@ def validate(terminal: Terminal, paths: tuple[str, ...], staged: bool, fix: bool
     """
     if staged and fix:
         raise click.UsageError("--fix changes the work tree, so it cannot go with --staged.")
-    result = terminal.open_memory().validate(*paths, staged=staged, fix=fix)
-    terminal.show({"ok": result.ok} | asdict(result), views.validation_lines(result))
-    return 0 if result.ok else 1
+    result = terminal.memory.validate(*paths, staged=staged, fix=fix)
+    return terminal.show_verdict(result.ok, asdict(result), views.validation_lines(result))
 
 
-@command("index", flag("--rebuild", help="Read every file again."), AT)
+@command(flag("--rebuild", help="Read every file again."), AT)
 def index(terminal: Terminal, rebuild: bool, at: str | None) -> None:
     """Update the search index now, as every read does."""
-    state = terminal.open_memory().index(rebuild=rebuild, at=at)
+    state = terminal.memory.index(rebuild=rebuild, at=at)
     lines = [f"Indexed {count(state.learnings, 'learning')}.", _search_line(state)]
     terminal.show(_index_json(state), lines)
 
 
 @command(
-    "embed",
     flag("--all", help="Compute every vector again."),
     flag("--status", help="Only show the model and how many learnings have a vector."),
     click.option("--embedder", type=choice(EMBEDDERS), help="Use this embedder for this run."),
@@ -144,16 +112,15 @@ def embed(terminal: Terminal, all: bool, status: bool, embedder: str | None) -> 
     """Fetch the embedding model and compute missing vectors."""
     if all and status:
         raise click.UsageError("--status changes nothing, so it cannot go with --all.")
-    memory = terminal.open_memory()
     if status:
-        state, lines = memory.embed_status(embedder=embedder), []
+        state, lines = terminal.memory.embed_status(embedder=embedder), []
     else:
-        state = memory.embed(all=all, embedder=embedder)
+        state = terminal.memory.embed(all=all, embedder=embedder)
         lines = [f"Computed {count(state.computed, 'vector')}."]
     terminal.show(_index_json(state), [*lines, _search_line(state)])
 
 
-@command("completion", click.argument("shell", type=choice(("bash", "zsh", "fish"))))
+@command(click.argument("shell", type=choice(("bash", "zsh", "fish"))))
 def completion(terminal: Terminal, shell: str) -> None:
     """Print the shell completion script.
 
@@ -168,11 +135,35 @@ def completion(terminal: Terminal, shell: str) -> None:
     terminal.show({"shell": shell, "script": script}, script.splitlines())
 
 
-def _index_json(state: "IndexState") -> dict[str, Any]:
+def _status_lines(state: "gitmem.Status") -> Iterator[str]:
+    yield count(state.index.learnings, "learning") + _counts_text(state.by_status)
+    if state.by_type:
+        yield "Types" + _counts_text(state.by_type)
+    if state.index.skipped:
+        yield f"{count(state.index.skipped, 'file')} skipped; `gitmem validate` says why."
+    yield _search_line(state.index)
+    if state.remote and state.unshared_events:
+        events = count(state.unshared_events, "event")
+        yield f"{events} not yet shared with {state.remote}; `gitmem sync` does that."
+    yield from map(views.source_line, state.sources)
+    if state.user_tier:
+        yield f"Your own tier is in {state.user_tier}"
+    for heading, paths in (
+        ("Pending, for `gitmem commit`:", state.pending),
+        ("Changed, committed only by name or with --all:", state.uncommitted),
+    ):
+        if paths:
+            yield heading
+            yield from (f"  {line}" for line in views.first_few(paths, 5))
+    if not state.initialised:
+        yield "`gitmem init` has not run here; the default settings apply."
+
+
+def _index_json(state: "gitmem.IndexState") -> dict[str, Any]:
     return asdict(state) | {"search": state.search}
 
 
-def _search_line(state: "IndexState") -> str:
+def _search_line(state: "gitmem.IndexState") -> str:
     if state.model:
         share = f"; {state.embedded:,} of {state.learnings:,} embedded" if state.learnings else ""
         if state.embedded < state.learnings:

@@ -1,12 +1,15 @@
 """The `mine` command, which proposes learnings from the repository's history."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import gitmem
 from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import NO_COMMIT, command, flag, given, limit, word_list
@@ -15,12 +18,10 @@ from gitmem.model.anchor import anchor_fields
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import count, one_line
 
-if TYPE_CHECKING:
-    from gitmem import Memory, Proposal
+Proposals = list["gitmem.Proposal"]
 
 
 @command(
-    "mine",
     click.option("--since", metavar="WHEN|REV", help="A date, an age such as 6mo, or a revision."),
     limit("List at most this many. Default: 20.", default=20),
     word_list("--accept", "keys", metavar="KEY", help="Store this proposal, or `all` listed."),
@@ -43,7 +44,7 @@ def mine(terminal: Terminal, keys: list[str] | None, interactive: bool, **option
         raise click.UsageError("Give --accept or --interactive, not both.")
     if interactive and (terminal.as_json or not sys.stdin.isatty()):
         raise click.UsageError("--interactive needs a terminal and no --json. Use --accept KEY.")
-    memory = terminal.open_memory()
+    memory = terminal.memory
     listed = memory.mine(since=since, limit=limit)
     if interactive:
         chosen = list(_ask_for_each(terminal, listed))
@@ -58,7 +59,7 @@ def mine(terminal: Terminal, keys: list[str] | None, interactive: bool, **option
         terminal.show(data, lines if listed else ["Found nothing to propose."])
         return
     result = memory.accept(*chosen, **destination)
-    counts = {name: getattr(result, name) for name in ("imported", "duplicates", "failed")}
+    counts = serialize.pick(result, "imported", "duplicates", "failed")
     lines = [] if interactive else [line for one in chosen for line in _lines(one)]
     repeated = f"; {count(result.duplicates, 'duplicate')}" if result.duplicates else ""
     lines.append(f"Accepted {count(result.imported, 'learning')}{repeated}.")
@@ -69,13 +70,13 @@ def mine(terminal: Terminal, keys: list[str] | None, interactive: bool, **option
 
 
 def _find_by_keys(
-    memory: "Memory", keys: list[str], listed: list["Proposal"], since: str | None, limit: int
-) -> list["Proposal"]:
+    memory: gitmem.Memory, keys: list[str], listed: Proposals, since: str | None, limit: int
+) -> Proposals:
     """Return the proposals that these key prefixes name. "all" names the listed ones."""
     prefixes = [key for key in keys if key != "all"]
     pool = listed
 
-    def matching(prefix: str) -> list["Proposal"]:
+    def matching(prefix: str) -> Proposals:
         return [proposal for proposal in pool if proposal.key.startswith(prefix)]
 
     # The key may be from a longer list than this run's.
@@ -96,7 +97,7 @@ def _find_by_keys(
     return list(chosen.values())
 
 
-def _ask_for_each(terminal: Terminal, proposals: list["Proposal"]) -> Iterator["Proposal"]:
+def _ask_for_each(terminal: Terminal, proposals: Proposals) -> Iterator[gitmem.Proposal]:
     for proposal in proposals:
         detail = [f"    {line}".rstrip() for line in proposal.detail.splitlines()]
         terminal.show({}, [*_lines(proposal), *detail])
@@ -107,15 +108,13 @@ def _ask_for_each(terminal: Terminal, proposals: list["Proposal"]) -> Iterator["
             yield proposal
 
 
-def _lines(proposal: "Proposal") -> Iterator[str]:
+def _lines(proposal: gitmem.Proposal) -> Iterator[str]:
     places = ", ".join(map(str, proposal.anchors or proposal.files))
     yield f"{proposal.key}  {proposal.kind:<8}  {proposal.summary}"
     yield f"{'':20}commit {proposal.commit[:7]}  {places}".rstrip()
 
 
-def _json(proposal: "Proposal") -> dict[str, Any]:
-    names = ("key", "kind", "summary", "detail", "type", "commit", "score")
-    return {name: getattr(proposal, name) for name in names} | {
-        "anchors": list(map(anchor_fields, proposal.anchors)),
-        "files": list(proposal.files),
-    }
+def _json(proposal: gitmem.Proposal) -> dict[str, Any]:
+    data = serialize.pick(proposal, "key", "kind", "summary", "detail", "type", "commit", "score")
+    anchors = list(map(anchor_fields, proposal.anchors))
+    return data | {"anchors": anchors, "files": list(proposal.files)}

@@ -47,10 +47,11 @@ class _TextCommand(click.Command):
         return super().parse_args(ctx, [*options, "--", *texts] if has_sentence else args)
 
 
-def command(name: str, *options: Decorator) -> Callable[[Function], click.Command]:
+def command(*options: Decorator) -> Callable[[Function], click.Command]:
     """Make a command that takes --json, from a function whose first argument is the Terminal.
 
-    The docstring is the help. Its first line is the summary, which lists never cut short.
+    It has the function's name, less underscores at the ends. The docstring is the help, and its
+    first line is the summary, which lists never cut short.
     """
 
     def make(function: Function) -> click.Command:
@@ -62,6 +63,7 @@ def command(name: str, *options: Decorator) -> Callable[[Function], click.Comman
             terminal.command = context.command_path.removeprefix("gitmem ")
             return function(terminal, **arguments)
 
+        name = function.__name__.strip("_")
         summary = (function.__doc__ or "").partition("\n")[0]
         return click.command(name, _TextCommand, short_help=summary)(together(*options, JSON)(call))
 

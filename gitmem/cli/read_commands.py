@@ -27,7 +27,7 @@ _FILTERS = shared.together(
 )
 
 
-@command("recall", _QUERY, shared.TYPE_FILTER, _FILTERS)
+@command(_QUERY, shared.TYPE_FILTER, _FILTERS)
 def recall(terminal: Terminal, **options: Any) -> None:
     """Find learnings by keyword and meaning.
 
@@ -37,36 +37,35 @@ def recall(terminal: Terminal, **options: Any) -> None:
     \b
     Example: gitmem recall "tests hang in parallel" --tag sqlite
     """
-    list_hits(terminal, terminal.open_memory(), "recall", given(options))
+    list_hits(terminal, terminal.memory, "recall", given(options))
 
 
-@command("lessons", _QUERY, _FILTERS)
+@command(_QUERY, _FILTERS)
 def lessons(terminal: Terminal, **options: Any) -> None:
     """Find lessons: mistakes, and how to avoid them.
 
     \b
     Example: gitmem lessons deploy --min-severity high
     """
-    list_hits(terminal, terminal.open_memory(), "lessons", given(options))
+    list_hits(terminal, terminal.memory, "lessons", given(options))
 
 
-@command("recent", shared.TYPE_FILTER, _FILTERS)
+@command(shared.TYPE_FILTER, _FILTERS)
 def recent(terminal: Terminal, **options: Any) -> None:
     """List the newest learnings."""
-    list_hits(terminal, terminal.open_memory(), "recent", given(options))
+    list_hits(terminal, terminal.memory, "recent", given(options))
 
 
-@command("show", id_argument(), shared.AT)
+@command(id_argument(), shared.AT)
 def show(terminal: Terminal, id: str, at: str | None) -> None:
     """Show one learning, by its ID or a unique prefix of it."""
-    hit = terminal.open_memory().show(id, at=at)
+    hit = terminal.memory.show(id, at=at)
     data = serialize.hit_json(hit, full=True)
     del data["relevance"]
     terminal.show(data, views.entry_lines(hit))
 
 
 @command(
-    "log",
     id_argument(required=False),
     flag("--events", help="Show usage events instead."),
     flag("--audit", help="Show who changed what in this clone instead."),
@@ -78,17 +77,16 @@ def log(terminal: Terminal, id: str | None, events: bool, audit: bool, limit: in
         raise click.UsageError("Give --events or --audit, not both.")
     if not (id or events or audit):
         raise click.UsageError("Name a learning, or give --events or --audit.")
-    memory = terminal.open_memory()
     records: Sequence[Any]
     if events:
-        name, records = "events", memory.events(id, **given({"limit": limit}))
+        name, records = "events", terminal.memory.events(id, **given({"limit": limit}))
         lines = list(map(views.event_line, records))
     elif audit:
-        name, records = "audit", memory.audit_log(id, **given({"limit": limit}))
+        name, records = "audit", terminal.memory.audit_log(id, **given({"limit": limit}))
         lines = list(map(views.audit_line, records))
     else:
-        name, records = "history", memory.log(id or "")[:limit]
+        name, records = "history", terminal.memory.log(id or "")[:limit]
         lines = [line for step in records for line in views.revision_lines(step)]
     terminal.show({name: list(map(serialize.timed_json, records))}, lines)
-    if not records and not terminal.as_json:
-        terminal.warn("Nothing is recorded yet.")
+    if not records:
+        terminal.remark("Nothing is recorded yet.")

@@ -1,21 +1,16 @@
 """The `scan` command."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import TYPE_CHECKING
 
+import gitmem
 from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import command, flag
 from gitmem.cli.terminal import Terminal
 from gitmem.store import layout
 
-if TYPE_CHECKING:
-    from gitmem.scan.scan import ScanResult
-
 
 @command(
-    "scan",
     flag("--dry-run", help="Show the text that would be written, and change nothing."),
     flag("--no-commit", help="Write the notes, but do not commit them."),
 )
@@ -25,13 +20,13 @@ def scan(terminal: Terminal, dry_run: bool, no_commit: bool) -> None:
     It reads manifests, Makefiles, CI, linter settings and the learnings, and runs nothing. What
     you write outside a note's gitmem:scan markers stays as it is.
     """
-    result = terminal.open_memory().scan(dry_run=dry_run, commit=not no_commit)
+    result = terminal.memory.scan(dry_run=dry_run, commit=not no_commit)
     for warning in result.warnings:
         terminal.warn(warning)
-    terminal.show(asdict(result) | serialize.outcome_json(result), _lines(result, dry_run))
+    terminal.show(serialize.result_json(result), _lines(result, dry_run))
 
 
-def _lines(result: "ScanResult", dry_run: bool) -> Iterator[str]:
+def _lines(result: "gitmem.ScanResult", dry_run: bool) -> Iterator[str]:
     if result.paths and dry_run:
         for path, text in result.texts.items():
             yield f"Would write in {path}:"

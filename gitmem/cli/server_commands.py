@@ -1,17 +1,16 @@
 """The commands for the HTTP server: serve and token."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import gitmem
+from gitmem.api import serialize
 from gitmem.cli.options import TOOLSETS, command, flag, given, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.dates import iso
 from gitmem.model.errors import GitmemError
-
-if TYPE_CHECKING:
-    from gitmem import Token
 
 PORT = click.option(
     "--port", type=click.IntRange(0, 65535), help="0 picks a free port. Default: 7420 if free."
@@ -19,7 +18,6 @@ PORT = click.option(
 
 
 @command(
-    "serve",
     click.argument("folders", metavar="[REPOSITORY]...", nargs=-1, type=click.Path()),
     PORT,
     click.option("--host", default="127.0.0.1", help="Listen on this address. Default: loopback."),
@@ -72,7 +70,6 @@ def serve(terminal: Terminal, folders: Sequence[str], host: str, **options: Any)
 
 
 @command(
-    "create",
     click.argument("name"),
     flag("--write/--read", help="Allow writes too, or only reads. Default: read."),
     word_list(
@@ -93,35 +90,34 @@ def _create(terminal: Terminal, **options: Any) -> None:
     \b
     Example: gitmem token create reviewer --partition frontend --expires 12h
     """
-    made = terminal.open_memory().create_token(**given(options))
+    made = terminal.memory.create_token(**given(options))
     terminal.show({"token": made.secret} | _token_json(made), [made.secret or ""])
-    if not terminal.as_json:
-        terminal.warn(f"{_token_line(made)}\nOnly its hash is stored, so it cannot be shown again.")
+    terminal.remark(f"{_token_line(made)}\nOnly its hash is stored, so it cannot be shown again.")
 
 
-@command("list")
+@command()
 def _list(terminal: Terminal) -> None:
     """List this clone's tokens and their rights."""
-    tokens = terminal.open_memory().tokens()
+    tokens = terminal.memory.tokens()
     lines = list(map(_token_line, tokens)) or ["There are no tokens."]
     terminal.show({"tokens": list(map(_token_json, tokens))}, lines)
 
 
-@command("revoke", click.argument("name"))
+@command(click.argument("name"))
 def _revoke(terminal: Terminal, name: str) -> None:
     """Revoke a token. Running servers refuse it at once."""
-    terminal.show(_token_json(terminal.open_memory().revoke_token(name)), [f"Revoked {name}."])
+    terminal.show(_token_json(terminal.memory.revoke_token(name)), [f"Revoked {name}."])
 
 
 token = click.Group("token", [_create, _list, _revoke], help="Manage the servers' access tokens.")
 
 
-def _token_json(one: "Token") -> dict[str, Any]:
-    plain = {n: getattr(one, n) for n in ("name", "write", "tiers", "partitions", "expired")}
+def _token_json(one: "gitmem.Token") -> dict[str, Any]:
+    plain = serialize.pick(one, "name", "write", "tiers", "partitions", "expired")
     return plain | {"created": iso(one.created), "expires": one.expires and iso(one.expires)}
 
 
-def _token_line(one: "Token") -> str:
+def _token_line(one: "gitmem.Token") -> str:
     ending = "expired" if one.expired else "expires"
     parts = (
         "reads and writes" if one.write else "reads",

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import gitmem
 from gitmem.cli.options import choice, command, flag
 from gitmem.cli.terminal import Terminal
 from gitmem.clients import CLIENTS
 
-if TYPE_CHECKING:
-    from gitmem.setup.connect import SetupResult
-
 
 @command(
-    "setup",
     click.argument(
         "clients", metavar=f"[{'|'.join(CLIENTS)}]...", nargs=-1, type=choice(tuple(CLIENTS))
     ),
@@ -40,11 +37,11 @@ def setup(terminal: Terminal, clients: tuple[str, ...], **options: Any) -> None:
     """
     if options["remove"] and options["guard"] is not None:
         raise click.UsageError("--remove takes out all hooks, so it cannot go with --[no-]guard.")
-    result = terminal.open_memory().setup(*clients, **options)
+    result = terminal.memory.setup(*clients, **options)
     terminal.show(asdict(result), _lines(result, options["remove"]))
 
 
-def _lines(result: "SetupResult", remove: bool) -> Iterator[str]:
+def _lines(result: "gitmem.SetupResult", remove: bool) -> Iterator[str]:
     if result.dry_run and result.changed:
         yield from result.diff.removesuffix("\n").split("\n")
         yield "Dry run: nothing was written."

@@ -2,22 +2,19 @@
 
 import os
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import gitmem
 from gitmem.api import serialize
 from gitmem.cli import hook, views
 from gitmem.cli.options import IDS, NO_COMMIT, choice, command, flag, given
 from gitmem.cli.terminal import Terminal
 from gitmem.model.text import count
 
-if TYPE_CHECKING:
-    from gitmem import SourceResult
-
 
 @command(
-    "review",
     click.argument("base", required=False),
     click.option(
         "--format",
@@ -44,7 +41,7 @@ def review(terminal: Terminal, base: str | None, style: str, fail_on: str) -> in
     from gitmem.review import output  # Slow to import, and only this command needs it.
 
     terminal.as_json |= style == "json"
-    result = terminal.open_memory().review(base)
+    result = terminal.memory.review(base)
     if terminal.as_json:
         terminal.show({"ok": result.passes(fail_on)} | output.as_data(result), ())
     else:
@@ -60,7 +57,6 @@ def review(terminal: Terminal, base: str | None, style: str, fail_on: str) -> in
 
 
 @command(
-    "verify",
     IDS,
     flag("--fix", help="Update anchors and globs whose code has moved, as a commit."),
     flag("--confirm", help="Confirm that the IDs still hold, and anchor them to the current code."),
@@ -73,23 +69,22 @@ def verify(terminal: Terminal, ids: tuple[str, ...], **options: Any) -> int:
     """
     if options["confirm"] and not ids:
         raise click.UsageError("--confirm needs the ID of a learning that you have checked.")
-    result = terminal.open_memory().verify(*ids, **given(options))
+    result = terminal.memory.verify(*ids, **given(options))
     stale = len({finding.id for finding in result.findings if finding.kind == "stale"})
     lines = [line for finding in result.findings for line in views.finding_lines(finding)]
     if result.fixed:
         lines += [f"Updated {', '.join(result.fixed)}.", views.outcome_line(result)]
     lines.append(f"Checked {count(result.checked, 'learning')} against the code: {stale:,} stale.")
-    terminal.show({"ok": result.ok} | asdict(result) | serialize.outcome_json(result), lines)
-    return 0 if result.ok else 1
+    return terminal.show_verdict(result.ok, serialize.result_json(result), lines)
 
 
-@command("sync")
+@command()
 def sync(terminal: Terminal) -> None:
     """Exchange usage events with the remote, and fetch sources.
 
     It never pushes your branch.
     """
-    result = terminal.open_memory().sync()
+    result = terminal.memory.sync()
     events = count(result.sent, "event")
     sent = f"Sent {events} to {result.remote}, and received {result.received:,}."
     lines = [sent if result.remote else "There is no remote to exchange events with."]
@@ -97,25 +92,25 @@ def sync(terminal: Terminal) -> None:
     terminal.show(asdict(result), lines)
 
 
-@command("install", flag("--merge-driver", help="Also merge learnings field by field here."))
+@command(flag("--merge-driver", help="Also merge learnings field by field here."))
 def _install(terminal: Terminal, merge_driver: bool) -> None:
     """Add gitmem to the git hooks, keeping yours. Safe to repeat."""
-    states = terminal.open_memory().install_hooks(merge_driver=merge_driver)
+    states = terminal.memory.install_hooks(merge_driver=merge_driver)
     lines = list(views.hook_lines(states))
     if merge_driver:
         lines.append("Learnings merge field by field here.")
     terminal.show({"hooks": list(map(asdict, states))}, lines)
 
 
-@command("uninstall")
+@command()
 def _uninstall(terminal: Terminal) -> None:
     """Restore the git hooks, and remove the merge driver."""
-    states = terminal.open_memory().uninstall_hooks()
+    states = terminal.memory.uninstall_hooks()
     line = "Removed gitmem's hooks. Any lines that you added yourself now do nothing."
     terminal.show({"hooks": list(map(asdict, states))}, [line])
 
 
-@command("run", click.argument("name"), click.argument("arguments", nargs=-1))
+@command(click.argument("name"), click.argument("arguments", nargs=-1))
 def _run(terminal: Terminal, name: str, arguments: tuple[str, ...]) -> int:
     """Run one hook for a hook manager. Exits with 3 to stop a commit."""
     from gitmem.githooks.run import HOOKS  # Slow to import.
@@ -128,7 +123,6 @@ def _run(terminal: Terminal, name: str, arguments: tuple[str, ...]) -> int:
 
 
 @command(
-    "add",
     click.argument("name"),
     click.argument("url"),
     flag("--local", help="Add it to this clone only, not to the team's config."),
@@ -139,25 +133,25 @@ def _add(terminal: Terminal, name: str, url: str, local: bool) -> None:
     \b
     Example: gitmem source add platform ../platform
     """
-    _show_source(terminal, terminal.open_memory().add_source(name, url, local=local), "Added")
+    _show_source(terminal, terminal.memory.add_source(name, url, local=local), "Added")
 
 
-@command("accept", click.argument("name"))
+@command(click.argument("name"))
 def _accept(terminal: Terminal, name: str) -> None:
     """Trust a source that the team's config names, and fetch it."""
-    _show_source(terminal, terminal.open_memory().accept_source(name), "Accepted")
+    _show_source(terminal, terminal.memory.accept_source(name), "Accepted")
 
 
-@command("remove", click.argument("name"))
+@command(click.argument("name"))
 def _remove(terminal: Terminal, name: str) -> None:
     """Remove a source."""
-    _show_source(terminal, terminal.open_memory().remove_source(name), "Removed")
+    _show_source(terminal, terminal.memory.remove_source(name), "Removed")
 
 
-@command("list")
+@command()
 def _list(terminal: Terminal) -> None:
     """List the sources."""
-    sources = terminal.open_memory().sources()
+    sources = terminal.memory.sources()
     lines = list(map(views.source_line, sources)) or ["There are no sources."]
     terminal.show({"sources": list(map(asdict, sources))}, lines)
 
@@ -168,7 +162,7 @@ source = click.Group(
 )
 
 
-def _show_source(terminal: Terminal, result: "SourceResult", verb: str) -> None:
+def _show_source(terminal: Terminal, result: "gitmem.SourceResult", verb: str) -> None:
     lines = [f"{verb} the source {result.source.name} ({result.source.url})."]
     if result.source.shared and verb != "Accepted":
         lines.append(views.outcome_line(result))

@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from gitmem.api.memory import Memory
@@ -33,6 +34,11 @@ class Terminal:
         self.command = ""
         self._bar: Any = None
         self._stage: tuple[str, float] | None = None
+
+    @cached_property
+    def memory(self) -> Memory:
+        """The memory of the current folder's repository."""
+        return self.open_memory()
 
     def open_memory(self, folder: str | os.PathLike[str] = ".", *, user: bool = False) -> Memory:
         """Open a repository's memory, or the `user` tier, with its notices printed here."""
@@ -72,9 +78,14 @@ class Terminal:
         advised = [one for one in data.get("findings", ()) if self._advice(one["kind"])]
         for finding in advised:
             finding["hint"] += self._advice(finding["kind"])
-        if advised and not self.as_json:
-            self.warn(f"hint:{self._advice(advised[0]['kind'])}")
+        if advised:
+            self.remark(f"hint:{self._advice(advised[0]['kind'])}")
         self.write(self.render(data, lines))
+
+    def show_verdict(self, ok: bool, data: Mapping[str, Any], lines: Iterable[str]) -> int:
+        """Print a result that passes or fails, and return the exit code."""
+        self.show({"ok": ok, **data}, lines)
+        return 0 if ok else 1
 
     def write(self, text: str) -> None:
         self._end_progress()
@@ -92,6 +103,11 @@ class Terminal:
     def warn(self, message: str) -> None:
         self._end_progress()
         sys.stderr.write(escape_controls(message) + "\n")
+
+    def remark(self, message: str) -> None:
+        """Print to stderr, unless --json is given."""
+        if not self.as_json:
+            self.warn(message)
 
     def fail(self, error: GitmemError) -> None:
         """Print an error with its hint and the command line's own advice."""

@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
+import gitmem
 from gitmem.api import serialize
 from gitmem.cli.options import command, flag, id_argument, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.dates import iso
 from gitmem.model.text import count, one_line
 
-if TYPE_CHECKING:
-    from gitmem import Delivery, Explanation
-
 _LISTED_STEPS = 12
 
 
 @command(
-    "feedback",
     id_argument(),
     flag("--yes", help="It helped."),
     flag("--no", help="It did not help."),
@@ -35,22 +31,21 @@ def feedback(terminal: Terminal, id: str, yes: bool, no: bool, task: str | None)
     """
     if yes == no:
         raise click.UsageError("Give either --yes or --no.")
-    result = terminal.open_memory().feedback(id, yes, task=task)
-    names = ("helpful", "impact", "previous_impact", "tier", "events_commit")
+    result = terminal.memory.feedback(id, yes, task=task)
+    data = serialize.pick(result, "helpful", "impact", "previous_impact", "tier", "events_commit")
     verb = "helped" if yes else "did not help"
     line = f"{result.entry.id} {verb}. Impact {result.previous_impact:.2f} -> {result.impact:.2f}."
-    terminal.show({"id": result.entry.id} | {n: getattr(result, n) for n in names}, [line])
+    terminal.show({"id": result.entry.id} | data, [line])
 
 
-@command("why", id_argument(), flag("--full", help="List every event, not only the latest."))
+@command(id_argument(), flag("--full", help="List every event, not only the latest."))
 def why(terminal: Terminal, id: str, full: bool) -> None:
     """Explain a learning's impact and what it lacks for promotion."""
-    result = terminal.open_memory().why(id)
+    result = terminal.memory.why(id)
     terminal.show(serialize.explanation_json(result), _explanation_lines(result, full))
 
 
 @command(
-    "deliver",
     click.option("--check", metavar="CMD", help="A build or test command. Default: gitmem.check."),
     word_list("--applied", metavar="ID", help="A learning that this work used."),
 )
@@ -63,14 +58,13 @@ def deliver(terminal: Terminal, check: str | None, applied: list[str] | None) ->
     \b
     Example: gitmem deliver --check "make test" --applied L-7k3m9qx2ab
     """
-    result = terminal.open_memory().deliver(check=check, applied=applied or ())
-    if result.gate.output and not terminal.as_json:
-        terminal.warn(result.gate.output)
-    terminal.show({"ok": result.ok} | asdict(result), _delivery_lines(result))
-    return 0 if result.ok else 1
+    result = terminal.memory.deliver(check=check, applied=applied or ())
+    if result.gate.output:
+        terminal.remark(result.gate.output)
+    return terminal.show_verdict(result.ok, asdict(result), _delivery_lines(result))
 
 
-def _explanation_lines(result: "Explanation", full: bool) -> Iterator[str]:
+def _explanation_lines(result: "gitmem.Explanation", full: bool) -> Iterator[str]:
     entry = result.entry
     yield f"{entry.id}  {one_line(entry.summary)}"
     yield f"Impact {result.impact:.2f} ({result.impact_tier}): {result.evidence}."
@@ -99,7 +93,7 @@ def _explanation_lines(result: "Explanation", full: bool) -> Iterator[str]:
     yield from (f"  {lack}" for lack in result.missing)
 
 
-def _delivery_lines(result: "Delivery") -> Iterator[str]:
+def _delivery_lines(result: "gitmem.Delivery") -> Iterator[str]:
     gate = result.gate
     if gate.status == "skipped":
         yield "Gate: none is set."

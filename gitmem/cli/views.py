@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import gitmem
+from gitmem.learnings.results import CommitOutcome
 from gitmem.model.dates import iso
 from gitmem.model.entry import HIDDEN_DEFAULTS
 from gitmem.model.text import count, detail_start, one_line
-
-if TYPE_CHECKING:
-    import gitmem
-    from gitmem.learnings.results import CommitOutcome
 
 _EXCERPT = 120
 _DEFAULTS = (*HIDDEN_DEFAULTS, ("tier", "project"))

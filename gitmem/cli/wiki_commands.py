@@ -2,25 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import click
 
+import gitmem
 from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import REQUIRED_IDS, command, flag, limit
 from gitmem.cli.terminal import Terminal
 from gitmem.model.text import count, one_line
 
-if TYPE_CHECKING:
-    from gitmem import WikiPage
-
 _PAGE = click.argument("page", nargs=-1, required=True)
 _REVIEWS = {"none": "", "reviewed": "reviewed", "flagged": "flagged: its sources have changed"}
 
 
 @command(
-    "sync",
     click.argument("name", metavar="[THEME|PAGE]", nargs=-1),
     flag("--dry-run", help="Only say which pages would change."),
 )
@@ -31,7 +27,7 @@ def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool) -> None:
     """
     if name and dry_run:
         raise click.UsageError("--dry-run is for the whole wiki, so it cannot go with a name.")
-    wiki = terminal.open_memory().wiki
+    wiki = terminal.memory.wiki
     result = wiki.synthesize(" ".join(name)) if name else wiki.sync(dry_run=dry_run)
     lines = [
         f"{'Would ' + verb if dry_run else verb.capitalize() + 'd'} {slug}: {result.titles[slug]}"
@@ -44,27 +40,27 @@ def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool) -> None:
     terminal.show(serialize.synthesis_json(result), lines or [idle])
 
 
-@command("list")
+@command()
 def _list(terminal: Terminal) -> None:
     """List the pages by topic."""
-    pages = sorted(terminal.open_memory().wiki.pages(), key=lambda page: page.topic)
+    pages = sorted(terminal.memory.wiki.pages(), key=lambda page: page.topic)
     width = max((len(page.slug) for page in pages), default=0)
     lines = [f"{p.slug:<{width}}  {p.topic:<12}  {p.title} ({_page_state(p)})" for p in pages]
     empty = "There are no pages. `gitmem wiki emerging` shows themes that could have one."
     terminal.show({"pages": [serialize.page_json(page) for page in pages]}, lines or [empty])
 
 
-@command("show", _PAGE)
+@command(_PAGE)
 def _show(terminal: Terminal, page: tuple[str, ...]) -> None:
     """Show a page, by its slug or title."""
-    found = terminal.open_memory().wiki.page(" ".join(page))
+    found = terminal.memory.wiki.page(" ".join(page))
     terminal.show(serialize.page_json(found, full=True), _page_lines(found))
 
 
-@command("emerging", limit("List at most this many. Default: 20.", default=20))
+@command(limit("List at most this many. Default: 20.", default=20))
 def _emerging(terminal: Terminal, limit: int) -> None:
     """List the themes that have no page yet, for `wiki sync THEME`."""
-    themes = terminal.open_memory().wiki.emerging()
+    themes = terminal.memory.wiki.emerging()
     lines = []
     for theme in themes[:limit]:
         lines.append(f"{theme.slug}  {theme.title} ({count(len(theme.sources), 'learning')})")
@@ -77,10 +73,10 @@ def _emerging(terminal: Terminal, limit: int) -> None:
     terminal.show(data, lines or [empty])
 
 
-@command("promote", REQUIRED_IDS, flag("--undo", help="Let the wiki score decide again."))
+@command(REQUIRED_IDS, flag("--undo", help="Let the wiki score decide again."))
 def _promote(terminal: Terminal, ids: tuple[str, ...], undo: bool) -> None:
     """Use learnings in the wiki, whatever their wiki score."""
-    memory = terminal.open_memory()
+    memory = terminal.memory
     results = [memory.wiki.promote(id, undo=undo) for id in [memory.show(i).entry.id for i in ids]]
     state = "is left to its score" if undo else "is source material"
     lines = [f"{result.id} {state}. {views.outcome_line(result)}" for result in results]
@@ -93,10 +89,10 @@ def _promote(terminal: Terminal, ids: tuple[str, ...], undo: bool) -> None:
     terminal.show(data, lines)
 
 
-@command("review", _PAGE)
+@command(_PAGE)
 def _review(terminal: Terminal, page: tuple[str, ...]) -> None:
     """Mark a page as reviewed, until its sources change."""
-    result = terminal.open_memory().wiki.review(" ".join(page))
+    result = terminal.memory.wiki.review(" ".join(page))
     lines = [f"{result.page.slug} is marked as reviewed.", views.outcome_line(result)]
     terminal.show(serialize.page_json(result.page) | serialize.outcome_json(result), lines)
 
@@ -105,13 +101,13 @@ _COMMANDS = [_sync, _list, _show, _emerging, _promote, _review]
 wiki = click.Group("wiki", _COMMANDS, help="Organise learnings into wiki pages, by concept.")
 
 
-def _page_state(page: "WikiPage") -> str:
+def _page_state(page: "gitmem.WikiPage") -> str:
     retired = page.retired and f"flagged: cites retired {', '.join(page.retired)}"
     state = retired or _REVIEWS[page.review]
     return ", ".join(filter(None, (count(len(page.sources), "source"), state)))
 
 
-def _page_lines(page: "WikiPage") -> Iterator[str]:
+def _page_lines(page: "gitmem.WikiPage") -> Iterator[str]:
     yield f"{page.title} ({page.topic}; {_page_state(page)})"
     if page.tldr:
         yield from ("", f"TL;DR: {page.tldr}")

@@ -37,7 +37,7 @@ def _lesson_fields(*, required: bool) -> shared.Decorator:
     )
 
 
-@command("learn", click.argument("summary"), _TYPE, _CATEGORY, _NEW)
+@command(click.argument("summary"), _TYPE, _CATEGORY, _NEW)
 def learn(terminal: Terminal, **options: Any) -> None:
     """Record a learning, as a commit of its own.
 
@@ -46,12 +46,11 @@ def learn(terminal: Terminal, **options: Any) -> None:
     \b
     Example: gitmem learn "Enable WAL before parallel tests" -t db -f "src/db/**"
     """
-    result = terminal.open_memory().learn(**given(options))
+    result = terminal.memory.learn(**given(options))
     terminal.show(serialize.write_json(result), _write_lines(result))
 
 
 @command(
-    "lesson",
     click.argument("title"),
     _lesson_fields(required=True),
     option("--category", type=choice(entry.LESSON_CATEGORIES), help="The kind of mistake."),
@@ -65,12 +64,11 @@ def lesson(terminal: Terminal, **options: Any) -> None:
       --trigger "Pushing a change to web/" --impact "The site lost its styles" \\
       --prevention "Run npm run build first" --command "git push*"
     """
-    result = terminal.open_memory().lesson(**given(options))
+    result = terminal.memory.lesson(**given(options))
     terminal.show(serialize.write_json(result), _write_lines(result))
 
 
 @command(
-    "update",
     id_argument(),
     option("--summary", help="The learning in one sentence."),
     option("--status", type=choice(entry.STATUSES), help="Retire it, or make it active again."),
@@ -111,7 +109,7 @@ def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) 
         arguments = dict.fromkeys(entry.LESSON_FIELDS if name == "lesson" else [name]) | arguments
     if not arguments.keys() - {"commit", "branch", "allow_secret"}:
         raise click.UsageError("Say what to change, such as --summary or --status.")
-    result = terminal.open_memory().update(id, **arguments)
+    result = terminal.memory.update(id, **arguments)
     # As in `show`, "status" is the learning's status, not the write's.
     data = serialize.write_json(result) | result.entry.to_dict()
     del data["similar"], data["entry_status"]
@@ -119,7 +117,6 @@ def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) 
 
 
 @command(
-    "commit",
     id_argument("ids", metavar="[ID|PATH]...", nargs=-1),
     flag("--all", help="Commit every changed learning, including those written by hand."),
 )
@@ -128,12 +125,12 @@ def commit(terminal: Terminal, ids: tuple[str, ...], all: bool) -> None:
 
     A file written by hand or with --no-commit is committed only when named.
     """
-    memory = terminal.open_memory()
-    result = memory.commit(*ids, all=all)
+    result = terminal.memory.commit(*ids, all=all)
     lines = [*views.first_few(result.paths, 20), views.outcome_line(result)]
     if not result.committed:
         lines = ["Nothing to commit."]
-        if not ids and (others := memory.status().uncommitted):
+        others = () if ids else terminal.memory.status().uncommitted
+        if others:
             lines = [f"Nothing is pending. --all commits {count(len(others), 'changed learning')}."]
     terminal.show({"paths": list(result.paths)} | serialize.outcome_json(result), lines)
 
