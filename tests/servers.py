@@ -15,8 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from gitmem import Memory
 from gitmem.mcp.server import make_server
 from gitmem.mcp.tool import Connection
-from gitmem.web.app import make_app
-from gitmem.web.server import listen
+from gitmem.web.app import listen, make_app
 from gitmem.web.site import Site, named_projects
 from tests.repos import PROGRAM
 

@@ -14,14 +14,13 @@ from gitmem.api.curation import Curation
 from gitmem.api.learnings import Learnings
 from gitmem.api.maintenance import Maintenance
 from gitmem.api.operation import StrPath
-from gitmem.api.team import Team
 from gitmem.api.wiki import Wiki
 from gitmem.git.repository import Repository
 from gitmem.model.errors import io_errors
 from gitmem.model.reporter import NoticeHandler, ProgressHandler
 
 
-class Memory(Learnings, Curation, Agents, Team, Maintenance):
+class Memory(Learnings, Curation, Agents, Maintenance):
     """The learnings of one git work tree. Get one from `Memory.open`.
 
     It holds no file, lock or connection between calls, so it needs no closing, always sees the

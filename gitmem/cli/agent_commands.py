@@ -1,16 +1,22 @@
-"""Commands that serve agents: context, notes, hooks and MCP."""
+"""The commands for agents: context, notes, scan, setup, hook and mcp."""
 
 import os
 import sys
+from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import click
 
+import gitmem
 from gitmem.api import serialize
+from gitmem.cli import views
 from gitmem.cli.agent_hook import answer
-from gitmem.cli.options import TOOLSETS, command, flag, given
+from gitmem.cli.options import TOOLSETS, choice, command, flag, given
 from gitmem.cli.terminal import Terminal
+from gitmem.clients import CLIENTS
 from gitmem.model.text import count
+from gitmem.store import layout
 
 _ERROR_BYTES = 1024 * 1024
 
@@ -88,3 +94,84 @@ def mcp(terminal: Terminal, toolsets: tuple[str, ...]) -> None:
     from gitmem.mcp.server import serve_stdio  # The MCP library is slow to import.
 
     serve_stdio(os.getcwd(), toolsets, os.environ.get("GITMEM_TOKEN") or None)
+
+
+@command(
+    flag("--dry-run", help="Show the text that would be written, and change nothing."),
+    flag("--no-commit", help="Write the notes, but do not commit them."),
+)
+def scan(terminal: Terminal, dry_run: bool, no_commit: bool) -> None:
+    """Write or refresh the notes in .trw/workspace/ from the repository.
+
+    It reads manifests, Makefiles, CI, linter settings and the learnings, and runs nothing. What
+    you write outside a note's gitmem:scan markers stays as it is.
+    """
+    result = terminal.memory.scan(dry_run=dry_run, commit=not no_commit)
+    for warning in result.warnings:
+        terminal.warn(warning)
+    terminal.show(serialize.result_json(result), _scan_lines(result, dry_run))
+
+
+@command(
+    click.argument(
+        "clients", metavar=f"[{'|'.join(CLIENTS)}]...", nargs=-1, type=choice(tuple(CLIENTS))
+    ),
+    flag("--dry-run", help="Show the diff, and change nothing."),
+    flag("--remove", help="Take gitmem out of the settings again."),
+    click.option(
+        "--guard/--no-guard",
+        default=None,
+        help="Turn the guard on shell commands on or off. It starts off, and stays as it is set.",
+    ),
+    click.option(
+        "--program",
+        metavar="PATH",
+        help="The gitmem program for the clients to run, if it is not on their PATH.",
+    ),
+)
+def setup(terminal: Terminal, clients: tuple[str, ...], **options: Any) -> None:
+    """Add the MCP server and the hooks to agent clients' settings in this repository.
+
+    With no client named, it takes those that it detects. All else in the files stays as it is, and
+    nothing is committed.
+    """
+    if options["remove"] and options["guard"] is not None:
+        raise click.UsageError("--remove takes out all hooks, so it cannot go with --[no-]guard.")
+    result = terminal.memory.setup(*clients, **options)
+    terminal.show(asdict(result), _setup_lines(result, options["remove"]))
+
+
+def _scan_lines(result: "gitmem.ScanResult", dry_run: bool) -> Iterator[str]:
+    if result.paths and dry_run:
+        for path, text in result.texts.items():
+            yield f"Would write in {path}:"
+            yield from ("", *(f"    {line}".rstrip() for line in text.splitlines()), "")
+            if not text:
+                yield from ("    (nothing: its generated text would be removed)", "")
+        yield "Nothing was changed."
+    elif result.paths:
+        yield from (f"Wrote {path}" for path in result.paths)
+        yield views.outcome_line(result)
+    elif result.warnings:
+        yield "No note was changed."
+    elif result.unchanged:
+        yield f"The notes in {layout.WORKSPACE}/ are up to date."
+    else:
+        yield f"Found nothing to write down. You can write {layout.WORKSPACE}/AGENT.md by hand."
+
+
+def _setup_lines(result: "gitmem.SetupResult", remove: bool) -> Iterator[str]:
+    if result.dry_run and result.changed:
+        yield from result.diff.removesuffix("\n").split("\n")
+        yield "Dry run: nothing was written."
+        return
+    for client in result.clients:
+        if client.files:
+            yield f"{client.name} (guard on)" if client.guard else client.name
+        yield from (f"  {file.action:<9}  {file.path}" for file in client.files)
+        if client.next_step and any(file.action != "unchanged" for file in client.files):
+            yield f"  Next: {client.next_step}"
+    if result.changed:
+        yield "Nothing was committed: these files are yours to review and commit."
+    else:
+        yield "Nothing to remove." if remove else "Already set up."

@@ -1,5 +1,8 @@
-"""The `import` and `export` commands."""
+"""The commands import, export and mine."""
 
+from __future__ import annotations
+
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,9 +16,10 @@ import gitmem
 from gitmem.api import serialize
 from gitmem.cli import options as shared
 from gitmem.cli import views
-from gitmem.cli.options import choice, command, flag, given
+from gitmem.cli.options import choice, command, flag, given, limit, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.importing.format_table import FORMATS
+from gitmem.model.anchor import anchor_fields
 from gitmem.model.entry import EXPORT_FORMATS
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import count, one_line
@@ -24,6 +28,7 @@ _LISTED_FAILURES = 20
 _LISTED_FILES = 12
 _PREVIEWED = 200
 _FORMAT_BY_SUFFIX = {".md": "markdown", ".markdown": "markdown", ".csv": "csv"}
+Proposals = list["gitmem.Proposal"]
 
 
 @command(
@@ -67,7 +72,7 @@ def import_(terminal: Terminal, paths: tuple[str, ...], **options: Any) -> int:
     click.option("--format", type=choice(EXPORT_FORMATS), help="Default: by -o's name, or jsonl."),
     click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write to this file."),
     flag("--events", help="Add each learning's usage events. JSON Lines only."),
-    shared.limit("The most to give. Default all."),
+    limit("The most to give. Default all."),
     click.option("--min-score", type=click.FloatRange(0, 1), help="Leave out lower relevance."),
     shared.TYPE_FILTER,
     shared.FILTERS,
@@ -96,6 +101,54 @@ def export(terminal: Terminal, query: tuple[str, ...], output: str | None, **opt
         terminal.write_exactly(text)
 
 
+@command(
+    click.option("--since", metavar="WHEN|REV", help="A date, an age such as 6mo, or a revision."),
+    limit("List at most this many. Default: 20.", default=20),
+    word_list("--accept", "keys", metavar="KEY", help="Store this proposal, or `all` listed."),
+    flag("--interactive", help="Ask whether to store each proposal."),
+    click.option("--branch", metavar="NAME", help="Commit to this new branch. Alone, accepts all."),
+    shared.NO_COMMIT,
+)
+def mine(terminal: Terminal, keys: list[str] | None, interactive: bool, **options: Any) -> None:
+    """Propose learnings from git history and code comments.
+
+    Reads reverts, fixes that explain a cause, `Learning:` lines and warning comments, and lists
+    the best first. Nothing is stored until you accept it.
+
+    \b
+    Example: gitmem mine --since 6mo --interactive
+    """
+    since, limit = options.pop("since"), options.pop("limit")
+    destination = given(options)
+    if interactive and keys is not None:
+        raise click.UsageError("Give --accept or --interactive, not both.")
+    if interactive and (terminal.as_json or not sys.stdin.isatty()):
+        raise click.UsageError("--interactive needs a terminal and no --json. Use --accept KEY.")
+    memory = terminal.memory
+    listed = memory.mine(since=since, limit=limit)
+    if interactive:
+        chosen = list(_ask_for_each(terminal, listed))
+    elif keys is not None:
+        chosen = _find_by_keys(memory, [key.lower() for key in keys], listed, since, limit)
+    elif "branch" in destination:
+        chosen = listed
+    else:
+        lines = [line for one in listed for line in _proposal_lines(one)]
+        lines += ["", "Nothing was stored. Use --accept KEY, --interactive or --branch NAME."]
+        data = {"proposals": list(map(_proposal_json, listed))}
+        terminal.show(data, lines if listed else ["Found nothing to propose."])
+        return
+    result = memory.accept(*chosen, **destination)
+    counts = serialize.pick(result, "imported", "duplicates", "failed")
+    lines = [] if interactive else [line for one in chosen for line in _proposal_lines(one)]
+    repeated = f"; {count(result.duplicates, 'duplicate')}" if result.duplicates else ""
+    lines.append(f"Accepted {count(result.imported, 'learning')}{repeated}.")
+    if result.imported:
+        lines.append(views.outcome_line(result))
+    data = {"proposals": list(map(_proposal_json, chosen))}
+    terminal.show(data | counts | serialize.outcome_json(result), lines)
+
+
 def _locations(findings: Sequence[gitmem.Finding]) -> str:
     """Format the findings' locations, as in `a.csv:3, 4; b.md`."""
     places = []
@@ -105,7 +158,7 @@ def _locations(findings: Sequence[gitmem.Finding]) -> str:
     return "; ".join(places)
 
 
-def _import_lines(result: "gitmem.ImportResult", *, dry_run: bool) -> Iterator[str]:
+def _import_lines(result: gitmem.ImportResult, *, dry_run: bool) -> Iterator[str]:
     if dry_run:
         for entry in result.entries[:_PREVIEWED]:
             status = "" if entry.status == "active" else f", {entry.status}"
@@ -133,3 +186,54 @@ def _import_lines(result: "gitmem.ImportResult", *, dry_run: bool) -> Iterator[s
     yield f"{'Would import' if dry_run else 'Imported'} {what}; {tally}."
     if result.imported and not dry_run:
         yield views.outcome_line(result)
+
+
+def _find_by_keys(
+    memory: gitmem.Memory, keys: list[str], listed: Proposals, since: str | None, limit: int
+) -> Proposals:
+    """Return the proposals that these key prefixes name. "all" names the listed ones."""
+    prefixes = [key for key in keys if key != "all"]
+    pool = listed
+
+    def matching(prefix: str) -> Proposals:
+        return [proposal for proposal in pool if proposal.key.startswith(prefix)]
+
+    # The key may be from a longer list than this run's.
+    if all(re.fullmatch(r"[0-9a-f]{1,8}", prefix) for prefix in prefixes):
+        while len(pool) == limit and not all(map(matching, prefixes)):
+            limit *= 5
+            pool = memory.mine(since=since, limit=limit)
+    chosen = {proposal.key: proposal for proposal in listed if "all" in keys}
+    for prefix in prefixes:
+        found = matching(prefix)
+        if not found:
+            hint = "`gitmem mine` lists the keys. One that is stored already has none."
+            raise GitmemError("not_found", f"no proposal has the key {one_line(prefix, 20)}", hint)
+        if len(found) > 1:
+            message = f"{prefix} starts {len(found)} keys: {', '.join(p.key for p in found[:5])}"
+            raise GitmemError("ambiguous_id", message, "Give more of the key.")
+        chosen[found[0].key] = found[0]
+    return list(chosen.values())
+
+
+def _ask_for_each(terminal: Terminal, proposals: Proposals) -> Iterator[gitmem.Proposal]:
+    for proposal in proposals:
+        detail = [f"    {line}".rstrip() for line in proposal.detail.splitlines()]
+        terminal.show({}, [*_proposal_lines(proposal), *detail])
+        answer = click.prompt("Store it?", "n", type=click.Choice("ynq", case_sensitive=False))
+        if answer == "q":
+            return
+        if answer == "y":
+            yield proposal
+
+
+def _proposal_lines(proposal: gitmem.Proposal) -> Iterator[str]:
+    places = ", ".join(map(str, proposal.anchors or proposal.files))
+    yield f"{proposal.key}  {proposal.kind:<8}  {proposal.summary}"
+    yield f"{'':20}commit {proposal.commit[:7]}  {places}".rstrip()
+
+
+def _proposal_json(proposal: gitmem.Proposal) -> dict[str, Any]:
+    data = serialize.pick(proposal, "key", "kind", "summary", "detail", "type", "commit", "score")
+    anchors = list(map(anchor_fields, proposal.anchors))
+    return data | {"anchors": anchors, "files": list(proposal.files)}

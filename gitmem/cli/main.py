@@ -18,22 +18,17 @@ SECTIONS = {
     "Everyday commands": {
         "write_commands": "learn lesson update",
         "read_commands": "recall lessons recent show",
-        "usage_commands": "feedback",
+        "curation_commands": "feedback",
         "maintenance_commands": "status",
     },
     "Get started": {
         "demo": "demo",
         "maintenance_commands": "init completion",
-        "setup_command": "setup",
+        "agent_commands": "setup",
     },
-    "Import and export": {
-        "import_commands": "import export",
-        "mine_command": "mine",
-        "scan_command": "scan",
-    },
+    "Import and export": {"import_commands": "import export mine", "agent_commands": "scan"},
     "Score and curate": {
-        "usage_commands": "why deliver",
-        "curation_commands": "promote demote consolidate",
+        "curation_commands": "why deliver promote demote consolidate",
         "wiki_commands": "wiki",
     },
     "Work in a team": {"team_commands": "review verify sync source hooks"},

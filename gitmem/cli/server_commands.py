@@ -40,8 +40,7 @@ def serve(terminal: Terminal, folders: Sequence[str], host: str, **options: Any)
     token from `gitmem token create`.
     """
     # FastAPI and uvicorn are slow to import.
-    from gitmem.web import server
-    from gitmem.web.app import make_app
+    from gitmem.web.app import listen, make_app, open_browser, run
     from gitmem.web.middleware import is_loopback
     from gitmem.web.site import Site, named_projects
 
@@ -56,7 +55,7 @@ def serve(terminal: Terminal, folders: Sequence[str], host: str, **options: Any)
         toolsets=options["toolsets"],
         refresh_seconds=options["refresh_minutes"] * 60,
     )
-    app, listener = make_app(site), server.listen(host, options["port"])
+    app, listener = make_app(site), listen(host, options["port"])
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     link = f"{url}/memory" if no_auth else f"{url}/signin?key={site.key}"
     data = {"url": url, "sign_in": link, "mcp": f"{url}/mcp", "projects": list(site.projects)}
@@ -65,8 +64,8 @@ def serve(terminal: Terminal, folders: Sequence[str], host: str, **options: Any)
     if not is_loopback(host):
         terminal.warn("This is plain HTTP: anyone on the network can read the tokens that pass.")
     if options["browse"]:
-        server.open_browser(link)
-    server.run(app, listener)
+        open_browser(link)
+    run(app, listener)
 
 
 @command(

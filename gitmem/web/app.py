@@ -1,13 +1,19 @@
-"""The application that `gitmem serve` runs: its routes, and how errors become responses."""
+"""What `gitmem serve` runs: the application, its socket, and how errors become responses."""
 
 import json
 import logging
+import os
+import socket
+import sys
+import threading
+import webbrowser
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import anyio
+import uvicorn
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
@@ -16,6 +22,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
 
 from gitmem import Finding, GitmemError, Memory, __version__
 from gitmem.api.serialize import error_json
@@ -43,6 +50,7 @@ _STATUSES = {
     500: ("io_error", "git_failed"),
     503: ("locked",),
 }
+_DEFAULT_PORT = 7420
 
 
 class _AsciiJson(JSONResponse):
@@ -107,6 +115,44 @@ async def _refresh_drafts(site: Site) -> None:
                 _log.warning("The wiki's drafts in %s were not refreshed: %s", name, error)
         is_first = False
         await anyio.sleep(site.refresh_seconds)
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    """Open the socket early, so that its address can be printed. None: 7420, or any port."""
+    if port is None:
+        with suppress(GitmemError):
+            return listen(host, _DEFAULT_PORT)
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port or 0), family=family)
+    except (OSError, UnicodeError, TypeError) as error:
+        reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        hint = "Give another --port, or 0 for any that is free."
+        raise GitmemError("cannot_listen", f"{host}:{port or 0}: {reason}", hint) from None
+    # Connections inherit it. Without it, a body waits for the ACK of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def open_browser(link: str) -> None:
+    """Open the link if there is a display. A text browser would take over the terminal."""
+    if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+
+def run(app: ASGIApp, listener: socket.socket) -> None:
+    # No access log, since it would hold queries.
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_graceful_shutdown=5,
+    )
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
 
 
 def _error_response(request: Request, error: Exception) -> Response:

@@ -10,7 +10,7 @@ from tests.repos import Output
 _LOADED = (
     *("tests.bench.campaign", "gitmem.api.memory", "gitmem.sync.events", "gitmem.health.doctor"),
     *("gitmem.importing.import_files", "gitmem.promotion.promote"),
-    *("gitmem.cli.write_commands", "gitmem.cli.read_commands", "gitmem.cli.usage_commands"),
+    *("gitmem.cli.write_commands", "gitmem.cli.read_commands", "gitmem.cli.curation_commands"),
     *("gitmem.formats.config_file", "bm25s", "jsonschema", "psutil", "ruamel.yaml"),
 )
 _PATIENCE_SECONDS = 1800

@@ -94,7 +94,7 @@ def test_a_branch_gets_all_that_are_listed(history):
 def test_interactive_asks_on_a_terminal_only(history, monkeypatch):
     assert history.cli("mine", "--interactive").code == 2
     answers = iter("ynq")
-    monkeypatch.setattr("gitmem.cli.mine_command.sys", type("sys", (), {"stdin": Keyboard}))
+    monkeypatch.setattr("gitmem.cli.import_commands.sys", type("sys", (), {"stdin": Keyboard}))
     monkeypatch.setattr("click.termui.visible_prompt_func", lambda _: next(answers))
     assert "Accepted 1 learning." in history.cli("mine", "--interactive", "--no-commit").out
     assert history.found() == [STATED] and history.subject() == "Import more"

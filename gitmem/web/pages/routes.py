@@ -11,8 +11,7 @@ from gitmem.api.serialize import Json, error_json
 from gitmem.model.dates import now
 from gitmem.model.entry import TYPES
 from gitmem.model.findings import InvalidInput
-from gitmem.web.pages.chart import impact_chart
-from gitmem.web.pages.graph import wiki_graph
+from gitmem.web.pages.figures import impact_chart, wiki_graph
 from gitmem.web.pages.render import render, url_for
 from gitmem.web.query_filters import LabelPrefix, complete_query, find_filter_error
 from gitmem.web.rest.common import Client

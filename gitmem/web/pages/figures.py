@@ -1,4 +1,4 @@
-"""The force-directed layout of the wiki's graph: links attract, and all nodes repel."""
+"""The layout of the pages' SVG figures: a learning's impact over time, and the wiki's graph."""
 
 import math
 from collections.abc import Sequence
@@ -6,14 +6,52 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gitmem import WikiPage
+from gitmem import Explanation, WikiPage
+from gitmem.model.dates import iso, now
 
+# The chart.
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 432, 150, 30, 424, 10, 126
+_MAX_POINTS = 120
+# How much x follows order instead of time, so that one day's events do not overlap.
+_ORDER_WEIGHT = 0.35
+
+# The graph.
 _MAX_NODES = 200
 _STEPS = 160
 _SPACING = 105
 _MARGIN = (110, 50)
 # The picture is wider than it is high, and so are labels.
 _ASPECT = 2.0
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    kind: str
+    label: str
+
+
+class Chart(NamedTuple):
+    points: list[Point]
+    threshold: float
+    first_day: str
+    frame: tuple[int, ...] = (WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM)
+
+
+def impact_chart(why: Explanation, promote_at: float) -> Chart:
+    steps = [(step.event.time, step.impact, step.event.kind) for step in why.course]
+    created = why.entry.imported or why.entry.created or now()
+    start = min([created, now(), *(time for time, _, _ in steps)])
+    steps = [(start, why.start, "recorded"), *steps[:: len(steps) // _MAX_POINTS + 1]]
+    steps.append((now(), why.impact, "now"))
+    span, points = (now() - start).total_seconds(), []
+    for number, (time, impact, kind) in enumerate(steps):
+        in_order = number / (len(steps) - 1)
+        in_time = (time - start).total_seconds() / span if span > 0 else in_order
+        x = LEFT + (RIGHT - LEFT) * (_ORDER_WEIGHT * in_order + (1 - _ORDER_WEIGHT) * in_time)
+        label = f"{iso(time)[:10]}: {kind}, {impact:.2f}"
+        points.append(Point(round(x, 1), _y(impact), kind, label))
+    return Chart(points, _y(promote_at), iso(start)[:10])
 
 
 class Node(NamedTuple):
@@ -30,7 +68,7 @@ class Graph(NamedTuple):
 
 
 def wiki_graph(pages: Sequence[WikiPage]) -> Graph:
-    """Lay out the most linked pages. The result is deterministic."""
+    """Lay out the most linked pages, deterministically: links attract, and all nodes repel."""
     ranked = sorted(pages, key=lambda p: (-len({*p.related, *p.backlinks}), -p.references, p.slug))
     shown = ranked[:_MAX_NODES]
     rows = {page.slug: row for row, page in enumerate(shown)}
@@ -45,6 +83,10 @@ def wiki_graph(pages: Sequence[WikiPage]) -> Graph:
     size = np.maximum(high - low, (900, 380))
     view = " ".join(str(round(value)) for value in (*((low + high - size) / 2), *size))
     return Graph(nodes, [(nodes[one], nodes[other]) for one, other in links], view)
+
+
+def _y(impact: float) -> float:
+    return round(BOTTOM - (BOTTOM - TOP) * impact, 1)
 
 
 def _simulate(size: int, links: Sequence[tuple[int, int]]) -> np.ndarray:
