@@ -113,7 +113,7 @@ def merge_remote_events(repo: Repository, refs: Refs, reporter: Reporter) -> str
     elif own and own in current:
         tree = _with_batches(repo, shared, batch_files(repo, own))
         if tree:
-            united = _commit(repo, tree, [shared, own], "merge_remote_events events")
+            united = _commit(repo, tree, [shared, own], "unite events")
     _move_ref(repo, refs, united, reporter, is_replaced=own not in current)
     return united
 

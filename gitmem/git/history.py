@@ -154,7 +154,7 @@ def reflog_stamp(repo: Repository) -> str | None:
 
 
 def commits_since(repo: Repository, mark: str) -> tuple[list[tuple[str, int]], str]:
-    """Return the commits match here after a reflog mark, and the new mark.
+    """Return the commits made here after a reflog mark, and the new mark.
 
     Each comes with its time, oldest first. Commits that were pulled or checked out are not listed.
     """

@@ -1,4 +1,4 @@
-"""Fetching and pushing. Only gitmem's message refs are involved, and no setting is changed."""
+"""Fetching and pushing. Only gitmem's own refs are involved, and no setting is changed."""
 
 import re
 import subprocess
