@@ -110,12 +110,10 @@ def _staged(repo: Repository, paths: list[str], patches: Mapping[str, Patch]) ->
         if index.exists():
             _copy_index(index, draft)
             _copy_index(index, backup)
-        repo.run(
-            *("-c", "core.safecrlf=false", "update-index", "--add", "--remove", "-z", "--stdin"),
-            stdin=nul_joined(paths),
-            env={"GIT_INDEX_FILE": str(draft)},
-        )
-        patch_index(repo, patches, {"GIT_INDEX_FILE": str(draft)})
+        env = {"GIT_INDEX_FILE": str(draft)}
+        update = ("update-index", "--add", "--remove", "-z", "--stdin")
+        repo.run("-c", "core.safecrlf=false", *update, stdin=nul_joined(paths), env=env)
+        patch_index(repo, patches, env)
         os.replace(draft, index)
         try:
             yield

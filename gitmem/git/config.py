@@ -31,14 +31,15 @@ class GitConfig:
 
     def current(self, run_git: Callable[..., bytes]) -> dict[str, str]:
         """Return all settings, with sections and keys in lower case."""
-        last, environment = self._last, _environment()
-        if environment == last.environment and (
-            stamp_of_files(None, last.files) == last.stamp != UNSETTLED
-        ):
+        last, shared = self._last, _shared_files()
+        variables = [(key, os.environ[key]) for key in os.environ if key.startswith("GIT_CONFIG")]
+        environment: list[object] = [*variables, *shared]
+        is_reusable = environment == last.environment and last.stamp != UNSETTLED
+        if is_reusable and stamp_of_files(None, last.files) == last.stamp:
             return last.values
         started = time.time_ns()
         records = run_git("config", "-z", "--list", "--show-origin").split(b"\0")[:-1]
-        values, files = {}, {*self._own_files, *(self._root / name for name in _shared_files())}
+        values, files = {}, {*self._own_files, *(self._root / name for name in shared)}
         for origin, setting in zip(records[::2], records[1::2], strict=True):
             name, has_value, value = setting.decode("utf-8", "replace").partition("\n")
             values[name] = value if has_value else "true"
@@ -62,8 +63,3 @@ def _shared_files() -> list[str]:
         os.environ.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig",
         f"{os.environ.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config",
     ]
-
-
-def _environment() -> list[object]:
-    own = ((name, os.environ[name]) for name in os.environ if name.startswith("GIT_CONFIG"))
-    return [*own, *_shared_files()]

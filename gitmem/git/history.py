@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_split
 
-_LOG = ("log", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
+LOG = ("log", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
 _PATHS_ONLY = ("-z", "--format=", "--name-only", "--no-renames", "--root")
 _REFLOG_ENTRIES = 200
 _REFLOG_COMMIT = re.compile(r"(\w+) HEAD@\{(\d+)\} commit(?: \((?:amend|initial)\))?:")
@@ -49,20 +49,20 @@ def last_path_of(repo: Repository, path: str, folder: str) -> str:
 
 def paths_changed_since(repo: Repository, seconds: float) -> list[str]:
     """Return the paths changed by HEAD's commits since a Unix time."""
-    listing = repo.ask(*_LOG, *_PATHS_ONLY, f"--max-age={int(seconds)}", "HEAD", "--") or ""
+    listing = repo.ask(*LOG, *_PATHS_ONLY, f"--max-age={int(seconds)}", "HEAD", "--") or ""
     return [path.strip("\n") for path in listing.split("\0") if path.strip("\n")]
 
 
 def last_change_of(repo: Repository, path: str) -> int | None:
     """Return the author time of the last commit that changed a file."""
-    answer = repo.ask(*_LOG, "-1", "--format=%at", "HEAD", "--", f":(literal){path}") or ""
+    answer = repo.ask(*LOG, "-1", "--format=%at", "HEAD", "--", f":(literal){path}") or ""
     return int(answer) if answer.isdigit() else None
 
 
 def subjects_of(repo: Repository, commits: Sequence[str]) -> dict[str, str]:
     """Return the subject of each commit that this clone has, by id."""
     options = ("--no-walk", "--ignore-missing", "--stdin", "--format=%H %s")
-    listing = repo.ask(*_LOG, *options, stdin="\n".join(commits).encode())
+    listing = repo.ask(*LOG, *options, stdin="\n".join(commits).encode())
     rows = (line.partition(" ") for line in (listing or "").split("\n"))
     return {commit: subject for commit, _, subject in rows if commit in commits}
 
@@ -71,7 +71,7 @@ def _changes(repo: Repository, *selection: str) -> list[FileChange]:
     if repo.head() is None:
         return []
     options = ("-z", "--raw", "--root", "--no-abbrev", "--format=%H%x00%at%x00%aN%x00%s")
-    output = repo.run(*_LOG, *options, "HEAD", *selection)
+    output = repo.run(*LOG, *options, "HEAD", *selection)
     words = iter(output.decode("utf-8", "replace").split("\0"))
     changes = []
     header = ("", datetime.min, "", "")
@@ -80,8 +80,8 @@ def _changes(repo: Repository, *selection: str) -> list[FileChange]:
             _, _, old, new, status = word.split()
             old_path = next(words)
             path = next(words) if status[0] in "RC" else old_path
-            blobs = (oid if oid.strip("0") else None for oid in (old, new))
-            changes.append(FileChange(*header, status[0], next(blobs), next(blobs), old_path, path))
+            before, after = (oid if oid.strip("0") else None for oid in (old, new))
+            changes.append(FileChange(*header, status[0], before, after, old_path, path))
         elif word:
             time = datetime.fromtimestamp(int(next(words) or 0), UTC)
             header = (word.strip(), time, next(words), next(words))
@@ -100,7 +100,7 @@ def messages_with(
 ) -> list[Message]:
     """Return the messages that match an extended regex, ignoring case, parents first."""
     options = ("-z", "--date-order", "--reverse", "--format=%H %ct %P%n%B", "-i", "-E")
-    output = repo.run(*_LOG, *options, f"--grep={pattern}", *tips, "--not", *excluded, "--")
+    output = repo.run(*LOG, *options, f"--grep={pattern}", *tips, "--not", *excluded, "--")
     messages = []
     for row in filter(None, output.decode("utf-8", "replace").split("\0")):
         header, _, text = row.partition("\n")
@@ -112,7 +112,7 @@ def messages_with(
 def subjects_since(repo: Repository, base: str, *, besides: str) -> list[str]:
     """Return the subjects in `base..HEAD`, newest first, skipping commits only to `besides`."""
     options = ("--no-merges", "--format=%s", f"{base}..HEAD")
-    return (repo.ask(*_LOG, *options, "--", f":!{besides}") or "").splitlines()
+    return (repo.ask(*LOG, *options, "--", f":!{besides}") or "").splitlines()
 
 
 def are_ancestors(repo: Repository, old: Sequence[str], new: Sequence[str]) -> bool:
@@ -205,7 +205,7 @@ def commits_in(repo: Repository, window: Window) -> list[str]:
 
 def paths_changed_in(repo: Repository, window: Window) -> set[str] | None:
     """Return the paths that a window's commits changed, or None if a partial clone lacks trees."""
-    records = repo.stream(*_LOG, *_PATHS_ONLY, *window.arguments, env=OFFLINE)
+    records = repo.stream(*LOG, *_PATHS_ONLY, *window.arguments, env=OFFLINE)
     try:
         return {os.fsdecode(record).lstrip("\n") for record in records}
     except GitFailure:

@@ -49,8 +49,10 @@ def missing_objects(repo: Repository, tip: str) -> list[str]:
     return [line[1:] for line in listing.split("\n") if line.startswith("?")]
 
 
-def files_at(repo: Repository, commit: str, *paths: str) -> dict[str, TreeFile]:
-    """Return the files of a commit at or under the given paths."""
+def files_at(repo: Repository, commit: str | None, *paths: str) -> dict[str, TreeFile]:
+    """Return the files of a commit at or under the given paths. With no commit, there are none."""
+    if not commit:
+        return {}
     named, is_wanted = as_arguments(paths)
     listing = repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", *named)
     files = {}
@@ -79,6 +81,11 @@ def open_cat_file(repo: Repository) -> Iterator[ObjectReader]:
             return replies.read(int(header[2]) + 1)[:-1]
 
         yield read
+
+
+def read_object(repo: Repository, oid: str) -> bytes:
+    with open_cat_file(repo) as read:
+        return read(oid)
 
 
 def as_arguments(paths: Sequence[str]) -> tuple[Sequence[str], Callable[[str], bool]]:
@@ -158,6 +165,6 @@ def _parse_tree(raw: bytes, oid_bytes: int) -> dict[str, TreeFile]:
 
 
 def lines_in(repo: Repository, commit: str, pattern: str, paths: Sequence[str]) -> str:
-    """Return the lines of a commit's files that match an extended regular expression."""
+    """Return the lines of a commit's files that match an extended regex."""
     options = ("--no-color", "--no-line-number", "--no-column", "-h", "-I", "-E", "-e", pattern)
     return repo.ask("--literal-pathspecs", "grep", *options, commit, "--", *paths) or ""

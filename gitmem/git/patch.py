@@ -7,8 +7,9 @@ or unstaged as they were.
 import os
 from collections.abc import Callable, Mapping
 
-from gitmem.git.objects import files_at, store_blob
-from gitmem.git.repository import Repository, nul_joined, nul_split
+from gitmem.git.objects import TreeFile, files_at, store_blob
+from gitmem.git.repository import Repository, nul_joined
+from gitmem.git.worktree import index_entries
 
 # From a file's content to its new content. None stands for no file.
 Patch = Callable[[bytes | None], bytes | None]
@@ -18,7 +19,7 @@ def patched_blobs(
     repo: Repository, commit: str | None, patches: Mapping[str, Patch]
 ) -> dict[str, str | None]:
     """Store the patched versions of a commit's files, and return their blob ids by path."""
-    files = files_at(repo, commit, *patches) if commit and patches else {}
+    files = files_at(repo, commit, *patches) if patches else {}
     return {
         path: _patched(repo, path, files[path].oid if path in files else None, patch)
         for path, patch in patches.items()
@@ -29,17 +30,15 @@ def patch_index(repo: Repository, patches: Mapping[str, Patch], env: Mapping[str
     """Apply the patches to the index file that `env` names. Call this before HEAD moves."""
     if not patches:
         return
-    head = repo.head()
-    committed = files_at(repo, head, *patches) if head else {}
-    listing = repo.run("--literal-pathspecs", "ls-files", "-zv", "--stage", "--", *patches, env=env)
-    staged = {row.partition("\t")[2]: row.partition("\t")[0].split() for row in nul_split(listing)}
+    committed = files_at(repo, repo.head(), *patches)
+    staged = index_entries(repo, patches, env)
     rows = []
     flagged: dict[str, list[str]] = {"--skip-worktree": [], "--assume-unchanged": []}
     for path, patch in patches.items():
         if path in committed and path not in staged:
             # Its removal is staged, and that is the user's work.
             continue
-        tag, mode, old, *_ = staged.get(path) or ["H", "100644", ""]
+        tag, (mode, old) = staged.get(path, ("H", TreeFile("100644", "")))
         new = _patched(repo, path, old or None, patch)
         if new and new != old:
             rows.append(f"{mode} {new}\t{path}")

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple, cast
 
-from gitmem.git.history import files_changed_by
+from gitmem.git.history import LOG, files_changed_by
 from gitmem.git.objects import ObjectReader, TreeFile, files_at, open_cat_file
 from gitmem.git.repository import GitFailure, Repository
 
@@ -54,18 +54,16 @@ class Reader:
         return None
 
     def files(self, commit: str, path: str) -> dict[str, TreeFile]:
-        """Return the files of a commit at or under a path."""
         return files_at(self._repo, commit, path)
 
     def commits(self, ids: Sequence[str]) -> Iterator[Commit]:
         """Yield the commits with these ids, in the same order. Very long messages are cut."""
-        options = ("-z", "--no-walk=unsorted", "--no-show-signature", "--no-notes", "--no-color")
+        if not ids:
+            return
+        options = ("-z", "--no-walk=unsorted", "--stdin")
         # No mailmap: it is a blob, which a partial clone may lack.
-        output = ("--no-mailmap", "--encoding=UTF-8", "--format=%H %at %ct %an <%ae>%n%B")
-        stdin = "\n".join(ids).encode()
-        for row in (
-            self._repo.stream("log", *options, *output, "--stdin", stdin=stdin) if ids else ()
-        ):
+        output = ("--no-mailmap", "--format=%H %at %ct %an <%ae>%n%B")
+        for row in self._repo.stream(*LOG, *options, *output, stdin="\n".join(ids).encode()):
             header, _, message = row.decode("utf-8", "replace").partition("\n")
             id, *times, author = header.split(" ", 3)
             authored, committed = (int(time) if time.isdigit() else 0 for time in times)

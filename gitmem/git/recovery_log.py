@@ -6,9 +6,11 @@ A half-written intent was never acted on. Its reader must hold the lock that its
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gitmem.filesystem.atomic import read_state
 from gitmem.git.repository import Repository
 
 _FOLDER = "gitmem/intents"
@@ -25,10 +27,7 @@ class Intent:
         self.file.write_bytes(json.dumps(details).encode())
 
     def read(self) -> dict[str, Any]:
-        try:
-            return dict(json.loads(self.file.read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return {}
+        return read_state(self.file)
 
     def withdraw(self) -> None:
         self.file.unlink(missing_ok=True)
@@ -36,9 +35,7 @@ class Intent:
 
 def any_intent(repo: Repository) -> bool:
     for git_dir in {repo.git_dir, repo.common_dir}:
-        try:
+        with suppress(OSError):
             if os.listdir(f"{git_dir}/{_FOLDER}"):
                 return True
-        except OSError:
-            continue
     return False

@@ -52,9 +52,8 @@ def fetch_branch(repo: Repository, remote: str, branch: str, tracking: str) -> b
 def push_commit(repo: Repository, remote: str, commit: str, branch: str) -> bool:
     """Push a commit, skipping the user's pre-push hook. Return False if someone pushed first."""
     options = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
-    code, output = _run_remote(
-        repo, "push", *options, "--", remote, f"{commit}:refs/heads/{branch}"
-    )
+    refspec = f"{commit}:refs/heads/{branch}"
+    code, output = _run_remote(repo, "push", *options, "--", remote, refspec)
     if code and not any(text in output for text in _LOST_RACE):
         raise Unreachable(remote, output)
     return not code

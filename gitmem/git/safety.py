@@ -2,7 +2,7 @@
 
 import os
 import time
-from pathlib import Path
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gitmem.git.repository import Repository
@@ -93,12 +93,12 @@ def command_in_progress(repo: Repository) -> str | None:
     """
     import psutil
 
+    running = []
     try:
-        running = [
-            process
-            for process in psutil.process_iter()
-            if _git_command(process) in _MOVES_HEAD and _works_in(process, repo.root)
-        ]
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if _git_command(process) in _MOVES_HEAD and repo.root.samefile(process.cwd()):
+                    running.append(process)
     except (psutil.Error, OSError):
         # A sandbox may hide other processes.
         return None
@@ -128,12 +128,3 @@ def _git_command(process: "psutil.Process") -> str | None:
         elif not word.startswith("-"):
             return word
     return None
-
-
-def _works_in(process: "psutil.Process", root: Path) -> bool:
-    import psutil
-
-    try:
-        return root.samefile(process.cwd())
-    except (psutil.Error, OSError):
-        return False

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
@@ -63,7 +63,7 @@ def words_in_files(repo: Repository, words: list[str], *, besides: str) -> str |
 
 def staged_files(repo: Repository, *paths: str) -> dict[str, TreeFile]:
     """Return the staged files at or under the paths. Inside a hook, use that hook's index."""
-    return {path: file for path, (_, file) in _index_entries(repo, paths, hook_index(repo)).items()}
+    return {path: file for path, (_, file) in index_entries(repo, paths, hook_index(repo)).items()}
 
 
 def hook_index(repo: Repository) -> dict[str, str]:
@@ -76,8 +76,8 @@ def sparse_files(repo: Repository, folder: str) -> dict[str, TreeFile]:
     """Return the tracked files that a sparse checkout keeps out of the work tree."""
     if not repo.enabled("core.sparsecheckout"):
         return {}
-    entries = _index_entries(repo, (folder,), {})
-    return {path: file for path, (tag, file) in entries.items() if tag == "S"}
+    entries = index_entries(repo, [folder], {})
+    return {path: file for path, (tag, file) in entries.items() if tag in "Ss"}
 
 
 def _status(repo: Repository, paths: tuple[str, ...]) -> list[str]:
@@ -89,11 +89,12 @@ def _status(repo: Repository, paths: tuple[str, ...]) -> list[str]:
     return [record for record in nul_split(listing) if is_wanted(record[3:])]
 
 
-def _index_entries(
-    repo: Repository, paths: tuple[str, ...], env: dict[str, str]
+def index_entries(
+    repo: Repository, paths: Iterable[str], env: Mapping[str, str]
 ) -> dict[str, tuple[str, TreeFile]]:
+    """Return each staged file with its tag: S if skip-worktree, lower case if assume-unchanged."""
     entries = {}
-    listing = repo.run("--literal-pathspecs", "ls-files", "-zt", "--stage", "--", *paths, env=env)
+    listing = repo.run("--literal-pathspecs", "ls-files", "-zv", "--stage", "--", *paths, env=env)
     for record in nul_split(listing):
         header, _, path = record.partition("\t")
         tag, mode, oid, _ = header.split()
