@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from gitmem.git.history import are_ancestors
+from gitmem.git.history import LOG, are_ancestors
 from gitmem.git.locks import move_ref
 from gitmem.git.objects import files_at, missing_objects, open_cat_file, store_blob, tree_with
 from gitmem.git.refs import EVENTS_REF, Refs
@@ -53,17 +53,15 @@ def is_events_commit(repo: Repository, tip: str) -> bool:
 
 
 def commits_of_batches(repo: Repository, tips: Sequence[str]) -> dict[str, str]:
-    """Return the commit that added each batch, by the batch's blob id."""
+    """Return the commit that added each batch, by the first 12 digits of its blob id."""
     if not tips:
         return {}
-    log = repo.run(
-        *("log", "--raw", "--root", "--no-abbrev", "--no-renames", "--no-show-signature"),
-        *("--no-color", "--format=%H", *tips, "--"),
-    )
+    options = ("--raw", "--root", "--no-abbrev", "--no-renames", "--format=%H")
+    log = repo.run(*LOG, *options, *tips, "--")
     commits, commit = {}, ""
     for line in filter(None, log.decode("utf-8", "replace").split("\n")):
         if line.startswith(":"):
-            commits[line.split()[3]] = commit
+            commits[line.split()[3][:12]] = commit
         else:
             commit = line
     return commits

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gitmem.anchors.staleness import Staleness
+from gitmem.git.events import commits_of_batches
 from gitmem.index.transaction import transaction
 from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model.entry import MemoryEntry
@@ -12,7 +13,7 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.event import NEGATIVE, POSITIVE, SHOWN, WEAK, Event
 from gitmem.model.text import count
 from gitmem.promotion.plan import Instructions, plan
-from gitmem.scoring.event_list import UsageEvent, batch_commits, describe_evidence, to_usage_event
+from gitmem.scoring.event_list import UsageEvent, describe_evidence, to_usage_event
 from gitmem.scoring.impact import (
     Score,
     compute_score,
@@ -68,7 +69,7 @@ def explain(store: Store, reference: str) -> Explanation:
     site, error = _read_instructions(store)
     entry, blob, score, places, needed, for_wiki = _gather(store, reference, site)
     promoted = site is not None and entry.id in site.members
-    commits = batch_commits(store, store.refs().event_tips)
+    commits = commits_of_batches(store.repo, store.refs().event_tips)
     missing = [] if promoted else list(_missing(store, entry, blob, score.impact, needed))
     if error:
         missing.append(f"A repair: {error}. {error.hint}")

@@ -59,7 +59,7 @@ class UsageEvent:
 def list_events(store: Store, reference: str | None, limit: int) -> list[UsageEvent]:
     """Return the newest events of one learning, or of all."""
     newest = _newest_events(store, reference, limit)
-    commits = batch_commits(store, store.refs().event_tips)
+    commits = commits_of_batches(store.repo, store.refs().event_tips)
     return [to_usage_event(event, source, commits) for event, source in newest]
 
 
@@ -70,11 +70,6 @@ def _newest_events(store: Store, reference: str | None, limit: int) -> list[tupl
     if store.rights.token:
         ids = {id for id in ids if usage.catalog.having("id", id)}
     return heapq.nlargest(limit, (item for id in ids for item in usage.events(id).items()))
-
-
-def batch_commits(store: Store, tips: list[str]) -> dict[str, str]:
-    """Map each event batch's short blob id to the commit that added it."""
-    return {oid[:12]: commit for oid, commit in commits_of_batches(store.repo, tips).items()}
 
 
 def to_usage_event(event: Event, source: str, commits: Mapping[str, str]) -> UsageEvent:
