@@ -10,7 +10,7 @@ from gitmem.index.transaction import transaction
 from gitmem.learnings.commit import changed_learnings
 from gitmem.store import layout
 from gitmem.store.journal import read_journal
-from gitmem.store.pending import pending_states, read_pending
+from gitmem.store.pending import read_pending, with_states
 from gitmem.store.sources import Source, known_sources
 from gitmem.store.store import Store
 from gitmem.store.tiers import existing_tier
@@ -64,7 +64,7 @@ def pending_paths(store: Store) -> tuple[str, ...]:
     items = read_pending(store)
     return tuple(
         item.change.path
-        for item, state in zip(items, pending_states(store, items), strict=True)
+        for item, state in with_states(store, items)
         if state in ("ready", "undone", "discarded")
     )
 

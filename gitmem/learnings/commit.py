@@ -19,7 +19,7 @@ from gitmem.model.ids import id_from_path, id_in_name
 from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.paths import path_from_root
-from gitmem.store.pending import pending_states, read_pending, remove_pending, uncommitted
+from gitmem.store.pending import read_pending, remove_pending, uncommitted, with_states
 from gitmem.store.save import audit_changes, commit_blocker, commit_changes, restore
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
@@ -49,10 +49,9 @@ def changed_learnings(store: Store) -> list[str]:
 
 def _pending(store: Store) -> list[Change]:
     """Return the pending changes that can be committed, and forget outdated ones."""
-    items = read_pending(store)
     branch = store.repo.branch()
     due, dropped = [], []
-    for item, state in zip(items, pending_states(store, items), strict=True):
+    for item, state in with_states(store, read_pending(store)):
         change = item.change
         if state in ("undone", "discarded"):
             if branch is None or item.branch not in (branch, None):
@@ -80,9 +79,8 @@ def _paths_of(store: Store, references: Sequence[str]) -> list[str]:
 def _validated(store: Store, paths: Sequence[str]) -> list[Change]:
     """Validate the files and return their changes. Needed because these commits skip hooks."""
     changes, findings = [], []
-    head = store.repo.head()
     known = {item.change.path: item.change.action for item in read_pending(store)}
-    tracked = files_at(store.repo, head, layout.LEARNINGS) if head and paths else {}
+    tracked = files_at(store.repo, store.repo.head(), layout.LEARNINGS) if paths else {}
     for path in paths:
         data = store.read(path)
         if data is None:
@@ -94,14 +92,13 @@ def _validated(store: Store, paths: Sequence[str]) -> list[Change]:
         if parsed.values:
             action = known.get(path, "update") if path in tracked else "learn"
             changes.append(change_of(entry_from(parsed.values, path), action))
-    raise_errors(findings + _shared_ids(store, changes))
+    raise_errors(findings + _duplicate_ids(store, changes))
     for finding in findings:
         store.reporter.notice(f"{finding}. {finding.hint}")
     return changes
 
 
-def _shared_ids(store: Store, changes: Sequence[Change]) -> list[Finding]:
-    """Report each changed learning whose id another file has too."""
+def _duplicate_ids(store: Store, changes: Sequence[Change]) -> list[Finding]:
     written = {change.path: change.id for change in changes if change.action != "delete"}
     paths_by_id = defaultdict(list)
     for entry in read_entries(store, "id", *written.values()) if written else ():

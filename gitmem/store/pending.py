@@ -80,8 +80,8 @@ def read_pending(store: Store) -> list[PendingFile]:
     return list(latest.values())
 
 
-def pending_states(store: Store, items: Sequence[PendingFile]) -> list[State]:
-    """Return each pending file's `State`, by comparing the work tree with HEAD and the list."""
+def with_states(store: Store, items: Sequence[PendingFile]) -> list[tuple[PendingFile, State]]:
+    """Pair each pending file with its `State`, by comparing the work tree, HEAD and the list."""
     unsaved = uncommitted(store, [item.change.path for item in items])
     states: list[State] = []
     for item in items:
@@ -94,7 +94,7 @@ def pending_states(store: Store, items: Sequence[PendingFile]) -> list[State]:
             states.append("committed")
         else:
             states.append("ready" if digest in (item.digest, *item.earlier) else "edited")
-    return states
+    return list(zip(items, states, strict=True))
 
 
 def uncommitted(store: Store, paths: Sequence[str]) -> set[str]:
@@ -102,8 +102,7 @@ def uncommitted(store: Store, paths: Sequence[str]) -> set[str]:
     present = [path for path in paths if layout.inside(store.repo.root, path).is_file()]
     if not present:
         return set()
-    head = store.repo.head()
-    committed = files_at(store.repo, head, *present) if head else {}
+    committed = files_at(store.repo, store.repo.head(), *present)
     return {
         path
         for path, oid in zip(present, hash_files(store.repo, present), strict=True)

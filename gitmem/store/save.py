@@ -4,16 +4,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from gitmem.git import safety
 from gitmem.git.commit import commit_paths, commit_to_new_branch
 from gitmem.git.patch import Patch
 from gitmem.git.repository import GitFailure
-from gitmem.git.safety import (
-    has_identity,
-    is_rebasing,
-    operation_in_progress,
-    reason_to_defer,
-    working_branch,
-)
 from gitmem.git.worktree import ignored, partly_staged
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import count
@@ -24,10 +18,10 @@ from gitmem.store.commit_message import commit_message
 from gitmem.store.pending import (
     PendingFile,
     add_pending,
-    pending_states,
     read_pending,
     remove_pending,
     uncommitted,
+    with_states,
 )
 from gitmem.store.store import Store
 
@@ -93,7 +87,7 @@ def _write_and_commit(
     except OSError:
         batch.unlink()
         raise
-    if rewritten and is_rebasing(store.repo):
+    if rewritten and safety.is_rebasing(store.repo):
         store.reporter.notice(
             "If this change stops `git rebase --continue`, run "
             f"`git restore {shlex.join(f':/{path}' for path in rewritten)}`. "
@@ -124,7 +118,7 @@ def propose(
     """Commit the changes to a new branch, without touching HEAD, the index or the work tree."""
     if not store.state.git_dir_is_writable:
         raise GitmemError("read_only", "the git directory is read-only", "Leave out --branch.")
-    if not has_identity(store.repo):
+    if not safety.has_identity(store.repo):
         hint = "Set them with `git config`, or leave out --branch."
         raise GitmemError("no_identity", "git has no user.name and user.email", hint)
     message = commit_message(store.config.commit_subject, changes, trailers)
@@ -157,7 +151,7 @@ def commit_blocker(store: Store, paths: list[str]) -> str | None:
         return "the git directory is read-only"
     if covered := ignored(store.repo, paths):
         return f"git ignores {covered[0]}"
-    return reason_to_defer(store.repo)
+    return safety.reason_to_defer(store.repo)
 
 
 def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
@@ -177,9 +171,7 @@ def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:
         return []
     changed = uncommitted(store, present)
     items = [item for item in read_pending(store) if item.change.path in changed]
-    for item, state in zip(items, pending_states(store, items), strict=True):
-        if state == "ready":
-            changed.remove(item.change.path)
+    changed -= {item.change.path for item, state in with_states(store, items) if state == "ready"}
     return sorted(changed.union(partly_staged(store.repo, *present)))
 
 
@@ -194,10 +186,10 @@ def restore_undone(store: Store, edited_path: str | None = None) -> None:
     While a rebase or merge is in progress, only `edited_path` is restored.
     """
     items = [item for item in read_pending(store) if item.content]
-    if operation_in_progress(store.repo):
+    if safety.operation_in_progress(store.repo):
         items = [item for item in items if item.change.path == edited_path]
-    for item, state in zip(items, pending_states(store, items), strict=True):
-        if state == "undone" and item.branch in (working_branch(store.repo), None):
+    for item, state in with_states(store, items):
+        if state == "undone" and item.branch in (safety.working_branch(store.repo), None):
             restore(store, item)
 
 
@@ -210,7 +202,7 @@ def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
     branch = store.repo.branch()
     ignored_paths = set(ignored(store.repo, [item.change.path for item in items]))
     due, committed = [], []
-    for item, state in zip(items, pending_states(store, items), strict=True):
+    for item, state in with_states(store, items):
         if state == "committed":
             committed.append(item.change.path)
         elif item.branch in (branch, None) and item.change.path not in ignored_paths:
