@@ -32,7 +32,8 @@ class JsonDocument(Document):
 
     def remove(self, keys: Keys) -> None:
         *_, parent, node = self._path_to(keys)
-        if self._holds_only(parent, node):
+        around = self.text[parent.start + 1 : node.key_start] + self.text[node.end : parent.end - 1]
+        if around.strip() in ("", ","):
             self._splice((parent.start + 1, parent.end - 1, ""))
             if len(keys) > 1:
                 self.remove(keys[:-1])
@@ -92,17 +93,13 @@ class JsonDocument(Document):
                 self._splice((at, closer, new + self.newline + self._indent_at(parent.start)))
                 return
         # A line comment runs up to `at`, and would swallow anything put on its line.
-        if indent is None and line_end and self._ends_in_comment(parent):
+        tail = self.text[last.end if last else parent.start : parent.end]
+        if indent is None and line_end and "/" in tail:
             new = self.newline + self._indent_at(at) + new.lstrip()
         if last and last.comma is None:
             self._splice((last.end, last.end, ","), (at, at, new))
         else:
             self._splice((at, at, f"{new}," if last else new))
-
-    def _ends_in_comment(self, parent: Node) -> bool:
-        """Return whether there is a comment between a container's last value and its end."""
-        start = parent.children[-1].end if parent.children else parent.start
-        return "/" in self.text[start : parent.end]
 
     def _indent_for_child(self, parent: Node) -> str | None:
         """Return the indent for a new child, or None if the children share a line."""
@@ -127,15 +124,9 @@ class JsonDocument(Document):
 
     def _indent_step(self) -> str:
         assert self._root
-        starts = (
-            child.key_start for child in self._root.children if self._starts_line(child.key_start)
-        )
+        starts = filter(self._starts_line, (child.key_start for child in self._root.children))
         outer = self._indent_at(self._root.start)
         return next((self._indent_at(at).removeprefix(outer) for at in starts), "  ")
-
-    def _holds_only(self, parent: Node, node: Node) -> bool:
-        around = self.text[parent.start + 1 : node.key_start] + self.text[node.end : parent.end - 1]
-        return around.strip() in ("", ",")
 
     def _span_to_cut(self, node: Node) -> tuple[int, int]:
         """Return a node's span, with its comma and the white space that belongs to it."""

@@ -96,7 +96,8 @@ def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Findi
         if node.style in ("|", ">"):
             # A block starts on the next line, and its header may have a comment.
             sources.append((field, line + 1, node.text or ""))
-            start = text.find("\n", node.start, node.end) % (len(text) + 1)
+            header_end = text.find("\n", node.start, node.end)
+            start = header_end if header_end >= 0 else len(text)
         else:
             sources.append((field, line, node.text or ""))
             start = node.start

@@ -25,14 +25,15 @@ class Section(NamedTuple):
 
 
 def heading_in(line: str) -> tuple[int, str] | None:
-    """Return the level and title of a heading line, or None."""
+    """Return a heading line's level and title."""
     found = _HEADING.match(line)
     return found and (len(found[1]), re.sub(r"(?:^|\s)#+$", "", found[2].strip()).strip())
 
 
 def fence_after(line: str, fence: str) -> str:
     """Return the code fence that is open after this line, given the one open before it."""
-    if not (mark := _FENCE.match(line)):
+    mark = _FENCE.match(line)
+    if not mark:
         return fence
     rest = line[mark.end() :]
     if not fence:

@@ -26,9 +26,7 @@ def field_lines(name: str, value: Any, indent: str = "", *, blocks: bool = True)
     if name in TIME_FIELDS and isinstance(value, str) and _TIMESTAMP.fullmatch(value):
         return [f"{head} {value}"]
     if isinstance(value, str) and ("\n" in value or name == "detail"):
-        if blocks and _fits_a_block(value):
-            return _block(head, value, inner)
-        return _quoted_lines(head, value, inner)
+        return _text_lines(head, value, inner, blocks)
     return [f"{head} {inline(value)}"]
 
 
@@ -65,20 +63,13 @@ def scalar(text: str, *, in_flow: bool = False) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _fits_a_block(text: str) -> bool:
-    # Blank lines at either end would blend with those between the fields.
+def _text_lines(head: str, text: str, indent: str, blocks: bool) -> list[str]:
+    """Format text as a `|` block or else in double quotes, with a line of YAML for each line."""
     lines = text.removesuffix("\n").split("\n")
-    return bool(lines[0].strip() and lines[-1].strip()) and not _UNWRITABLE.search(text)
-
-
-def _block(head: str, text: str, indent: str) -> list[str]:
-    header = "|" + ("2" if text[0] in " \t" else "") + ("" if text.endswith("\n") else "-")
-    lines = text.removesuffix("\n").split("\n")
-    return [f"{head} {header}", *(line and indent + line for line in lines)]
-
-
-def _quoted_lines(head: str, text: str, indent: str) -> list[str]:
-    """Format text in double quotes, with one line of YAML for each of its lines."""
+    # In a block, blank lines at either end would blend with those between the fields.
+    if blocks and lines[0].strip() and lines[-1].strip() and not _UNWRITABLE.search(text):
+        header = "|" + ("2" if text[0] in " \t" else "") + ("" if text.endswith("\n") else "-")
+        return [f"{head} {header}", *(line and indent + line for line in lines)]
     parts = [_escape(line) for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
     protected = ["\\" + part if part.startswith(" ") else part for part in parts]
     return (f'{head} "' + f"\\\n{indent}".join(protected) + '"').split("\n")

@@ -9,9 +9,9 @@ from gitmem.formats.learning_file import edit_learning, parse_learning, valid_va
 from gitmem.learnings.learn import Destination, change_of
 from gitmem.learnings.update import current_content
 from gitmem.model.entry import MemoryEntry, entry_from
-from gitmem.model.findings import InvalidInput
+from gitmem.model.findings import InvalidInput, invalid
 from gitmem.store.changes import Change, Saved
-from gitmem.store.save import edited_by_hand, propose, save
+from gitmem.store.save import edited_by_hand
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
@@ -32,10 +32,6 @@ class _File(NamedTuple):
     after: bytes
 
 
-class _Outdated(Exception):
-    """The learning changed after the edit was planned."""
-
-
 def save_edits(
     store: Store, steps: Sequence[Sequence[Edit]], action: str, destination: Destination
 ) -> tuple[Saved, set[str]]:
@@ -47,7 +43,7 @@ def save_edits(
     for step in store.reporter.track("Editing", steps):
         try:
             prepared.append((step, [_edited(store, edit, destination) for edit in step]))
-        except (InvalidInput, _Outdated) as error:
+        except InvalidInput as error:
             _skip(store, step, str(error))
     saved = Saved(reason="there was nothing to change")
     changes: list[Change] = []
@@ -64,10 +60,8 @@ def save_edits(
             else:
                 contents |= {file.path: file.after for file in files}
                 changes += (replace(change_of(e.entry, action), note=e.note) for e in step)
-        if changes and destination.branch:
-            saved = propose(store, destination.branch, changes, contents)
-        elif changes:
-            saved = save(store, changes, contents, commit=destination.commit)
+        if changes:
+            saved = destination.save(store, changes, contents)
     if changes and not destination.branch:
         write_anchored_files(store)
     return saved, {change.id for change in changes}
@@ -78,7 +72,7 @@ def _edited(store: Store, edit: Edit, destination: Destination) -> _File:
     before = current_content(store, path, destination)
     values = parse_learning(before, path).values
     if values and not destination.branch and entry_from(values, path) != edit.entry:
-        raise _Outdated(_CHANGED)
+        raise invalid("conflict", _CHANGED, "")
     after = edit_learning(before, edit.fields)
     valid_values(after, path)
     return _File(path, before, after)

@@ -69,16 +69,13 @@ def _why_project(project: Store, entry: MemoryEntry) -> str | None:
     if paths := [path.removeprefix("./").rstrip("./") for path in _PATH.findall(text)]:
         tracked = "".join(f"/{path}/\n" for path in tracked_paths(project.repo))
         for path in filter(None, paths):
-            if f"/{path}/" in tracked or _top_exists(project, path):
+            # A new or untracked file counts if its top folder exists.
+            top = path.split("/")[0]
+            top_exists = top.strip(".") and os.path.lexists(project.repo.root / top)
+            if f"/{path}/" in tracked or top_exists:
                 return f"it names the path {one_line(path, 60)}"
     symbols = list(dict.fromkeys(quoted or bare for quoted, bare in _SYMBOL.findall(text)))
     name = symbols and words_in_files(project.repo, symbols[:_MAX_SYMBOLS], besides=layout.TRW)
     if name:
         return f"it names the symbol {one_line(name, 60)}"
     return None
-
-
-def _top_exists(project: Store, path: str) -> bool:
-    """Test whether a path's top folder exists, which covers new and untracked files."""
-    first = path.split("/")[0]
-    return first.strip(".") != "" and os.path.lexists(project.repo.root / first)

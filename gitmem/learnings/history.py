@@ -33,9 +33,7 @@ def history(store: Store, reference: str) -> list[Revision]:
                 break
             # For a limited token, history starts when the learning entered its partition.
             entered = not _is_visible(store, old) and change.status != "A"
-            revisions.append(
-                _revision(change, {} if is_new or entered else old, new, is_new or entered)
-            )
+            revisions.append(_revision(change, old, new, is_new or entered))
             if entered or (is_new and change.status != "A"):
                 break
     if store.repo.is_shallow:
@@ -81,7 +79,7 @@ def _revision(change: FileChange, old: Fields, new: Fields, is_new: bool) -> Rev
     return Revision(
         action="unreadable" if new is None else action,
         path=change.path,
-        changes=() if action == "deleted" else _changes(old, new),
+        changes=() if action == "deleted" else _changes({} if is_new else old, new),
         commit=change.commit,
         time=change.time,
         author=change.author,

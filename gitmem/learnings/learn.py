@@ -15,7 +15,7 @@ from gitmem.learnings.choose_tier import check_scope, choose_tier
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.find import find_by_text
 from gitmem.learnings.recall import note_seen
-from gitmem.learnings.results import Hit, WriteResult
+from gitmem.learnings.results import WriteResult
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, TIERS, MemoryEntry, entry_from, severity_of
 from gitmem.model.errors import GitmemError
@@ -27,7 +27,7 @@ from gitmem.model.ids import new_id
 from gitmem.model.secrets import redact
 from gitmem.model.text import did_you_mean, one_line
 from gitmem.scoring.impact import compute_score
-from gitmem.scoring.record_events import record_rediscovery
+from gitmem.scoring.record_events import record_events
 from gitmem.scoring.usage import read_score
 from gitmem.search.embedding.settings import embedder_if_working, report_fallback
 from gitmem.search.filters import Filters
@@ -74,6 +74,11 @@ class Destination(NamedTuple):
         if self.branch is None:
             restore_undone(store, edited_path)
 
+    def save(self, store: Store, changes: Sequence[Change], contents: Mapping[str, bytes]) -> Saved:
+        if self.branch is not None:
+            return propose(store, self.branch, changes, contents)
+        return save(store, changes, contents, commit=self.commit)
+
 
 def learn(
     project: Store,
@@ -102,7 +107,11 @@ def learn(
         # Search retired learnings too, and parse no filters out of the summary.
         search = Search(new.entry.summary, Filters(statuses=["all"]), _CANDIDATES)
         near = [found.hit for found in find_by_text(store, search)]
-        old = None if allow_duplicate else _find_duplicate(store, new.entry, near)
+        old = None
+        if not allow_duplicate:
+            # A summary may have no word to search for, so equal ones are looked up as well.
+            same_summary = read_entries(store, "summary", summary_key(new.entry.summary))
+            old = DuplicateFinder(same_summary + [hit.entry for hit in near]).find(new.entry)
         if old is None:
             saved = store_drafts(store, [new], "learn", destination)
     if old:
@@ -153,9 +162,7 @@ def store_drafts(
     for change, data in (beside or {}).items():
         changes.append(change)
         contents[change.path] = data
-    if destination.branch is not None:
-        return propose(store, destination.branch, changes, contents)
-    return save(store, changes, contents, commit=destination.commit)
+    return destination.save(store, changes, contents)
 
 
 def index_written(store: Store, drafts: Sequence[Draft], destination: Destination) -> None:
@@ -200,9 +207,13 @@ def _within_rights(
 
 
 def _duplicate_result(store: Store, old: MemoryEntry, why: str | None) -> WriteResult:
+    """Report a duplicate. It is a rediscovery unless the session has seen or written it."""
     score = read_score(store, old)
-    promoted = score.promoted or old.promotion == "pinned"
-    if record_rediscovery(store, old, promoted=promoted):
+    is_promoted = score.promoted or old.promotion == "pinned"
+    was_seen = is_promoted or any(old.id in note.ids for note in store.session.activity())
+    if old.status == "active" and not was_seen:
+        record_events(store, "rediscovered", [old.id])
+        store.session.log("rediscovered", [old.id])
         score = read_score(store, old)
     saved = Saved(reason="nothing was written")
     return write_result(store, old, "duplicate", score.impact, saved, tier_reason=why)
@@ -216,10 +227,3 @@ def _warn_of_dropped_fields(store: Store, new: MemoryEntry, old: MemoryEntry) ->
     if dropped:
         names = " and ".join(dropped)
         store.reporter.notice(f"{old.id} lacks the {names} that you gave. See `gitmem update`.")
-
-
-def _find_duplicate(store: Store, new: MemoryEntry, near: Sequence[Hit]) -> MemoryEntry | None:
-    """Return the stored learning that the new one duplicates, if any."""
-    # A summary may have no word to search for, so equal ones are looked up as well.
-    same_summary = read_entries(store, "summary", summary_key(new.summary))
-    return DuplicateFinder(same_summary + [hit.entry for hit in near]).find(new)

@@ -6,7 +6,7 @@ from typing import Any
 
 from gitmem.anchors.create import fingerprint_anchors
 from gitmem.formats.learning_file import edit_learning, valid_values
-from gitmem.git.objects import files_at, open_cat_file
+from gitmem.git.objects import files_at, read_object
 from gitmem.index.catalog import open_catalog, read_entries, read_entry
 from gitmem.index.transaction import transaction
 from gitmem.learnings.choose_tier import check_scope
@@ -74,7 +74,7 @@ def update_anywhere(
         successor = read_entry(target, str(newer)).id if newer else None
         data = current_content(source, old.path, Destination())
         values = valid_values(data, old.path, audit=False)
-        accept_fields(_applied(source, values, wanted, successor), allow_secret=allow_secret)
+        accept_fields(_with_changes(source, values, wanted, successor), allow_secret=allow_secret)
         moved = _move(source, target, reference, destination)
         return edit(target, moved.id, wanted, destination)
     if wanted:
@@ -100,7 +100,7 @@ def update(
         data = current_content(store, path, destination)
         old = valid_values(data, path, audit=False)
         _check_version(entry_from(old, path), expect)
-        new = accept_fields(_applied(store, old, wanted, successor), allow_secret=allow_secret)
+        new = accept_fields(_with_changes(store, old, wanted, successor), allow_secret=allow_secret)
         entry = entry_from(new, path)
         saved = Saved(reason="nothing was written")
         changes = _differences(old, new)
@@ -146,20 +146,16 @@ def _resolve(store: Store, reference: str, wanted: Mapping[str, Any]) -> tuple[s
 def current_content(store: Store, path: str, destination: Destination) -> bytes:
     """Read the file from the work tree or, for a new branch, from that branch's base."""
     base = proposal_base(store) if destination.branch is not None else None
-    file = files_at(store.repo, base, path).get(path) if base else None
-    if file:
-        with open_cat_file(store.repo) as read:
-            return read(file.oid)
-    data = store.read(path)
+    file = files_at(store.repo, base, path).get(path)
+    data = read_object(store.repo, file.oid) if file else store.read(path)
     if data is None:
         raise GitmemError("not_found", f"{path} has just been removed", "Try again.")
     return data
 
 
-def _applied(
+def _with_changes(
     store: Store, old: Mapping[str, Any], wanted: Mapping[str, Any], successor: str | None
 ) -> dict[str, Any]:
-    """Return the old fields with the wanted changes applied."""
     plain = {n: v for n, v in with_rooted_files(store, wanted).items() if n not in LESSON_FIELDS}
     new = {**old, **{n: v for n, v in plain.items() if n not in _LIST_EDITS}}
     if lesson := {name: wanted[name] for name in LESSON_FIELDS if name in wanted}:
@@ -189,7 +185,7 @@ def _as_list(store: Store | None, name: str, value: Any) -> list[str]:
     """Normalize a list field. With a store, paths are relative to the current folder."""
     fields = with_rooted_files(store, {name: value}) if store else {name: value}
     values, findings = check_fields(fields)
-    raise_errors([finding for finding in findings if finding.field == name])
+    raise_errors(finding for finding in findings if finding.field == name)
     return list(values.get(name, []))
 
 
@@ -231,12 +227,10 @@ def _remove(store: Store, entry: MemoryEntry, *, commit: bool) -> None:
     with write_lock(store):
         store.delete(entry.path)
         remove_pending(store, [entry.path])
-        made, head = None, store.repo.head()
-        if head and files_at(store.repo, head, entry.path):
-            now = (
-                commit and store.config.commit == "now" and not commit_blocker(store, [entry.path])
-            )
-            made = commit_changes(store, [change_of(entry, "remove")]).commit if now else None
+        made = None
+        if files_at(store.repo, store.repo.head(), entry.path):
+            if commit and store.config.commit == "now" and not commit_blocker(store, [entry.path]):
+                made = commit_changes(store, [change_of(entry, "remove")]).commit
             outcome = f"as {made[:7]}" if made else "by `gitmem commit --all`"
             store.reporter.notice(f"Its removal from the {store.tier} tier is committed {outcome}.")
         audit(store, "remove", ids=[entry.id], commit=made)

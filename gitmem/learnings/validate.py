@@ -12,7 +12,7 @@ from typing import Any
 from gitmem.formats.config_file import parse_config
 from gitmem.formats.learning_file import ParsedFile, edit_learning, parse_learning
 from gitmem.git.history import file_history
-from gitmem.git.objects import open_cat_file
+from gitmem.git.objects import read_object
 from gitmem.git.worktree import staged_files
 from gitmem.index.listing import Listing, list_staged, list_work_tree
 from gitmem.model import limits
@@ -100,14 +100,12 @@ def _cross_findings(files: dict[str, ParsedFile]) -> Iterator[Finding]:
             yield duplicate_id(file.id, path, other, file.lines.get("id"))
         successor = file.values.get("superseded_by")
         if successor and successor not in owners:
-            message, line = f"no learning has the id {successor}", file.lines.get("superseded_by")
-            hint = "Correct the id, or merge the branch that has it."
             yield warn(
                 kind="dangling_reference",
                 field="superseded_by",
-                line=line,
-                message=message,
-                hint=hint,
+                line=file.lines.get("superseded_by"),
+                message=f"no learning has the id {successor}",
+                hint="Correct the id, or merge the branch that has it.",
             )
         if missing := [name for name in ("id", "created") if name not in file.values]:
             message = f"has no {' or '.join(missing)}"
@@ -149,26 +147,20 @@ def _missing_fields(store: Store, path: str, file: ParsedFile) -> dict[str, Any]
     if entry.created is None:
         history = file_history(store.repo, path)
         born = next((change.time for change in history if change.status in "AC"), None)
-        complete["created"] = iso(born or min(now(), _modified(store.repo.root / path)))
+        if born is None and (store.repo.root / path).exists():
+            born = min(now(), datetime.fromtimestamp(os.path.getmtime(store.repo.root / path), UTC))
+        complete["created"] = iso(born or now())
     return {name: value for name, value in complete.items() if name not in file.values}
-
-
-def _modified(file: Path) -> datetime:
-    return datetime.fromtimestamp(file.stat().st_mtime, UTC) if file.exists() else now()
 
 
 def _config_bytes(store: Store, staged: bool) -> bytes | None:
     if not staged:
         return store.read(layout.CONFIG)
     file = staged_files(store.repo, layout.CONFIG).get(layout.CONFIG)
-    if file is None:
-        return None
-    with open_cat_file(store.repo) as read:
-        return read(file.oid)
+    return read_object(store.repo, file.oid) if file else None
 
 
 def _check_outside_file(path: Path, name: str) -> list[Finding]:
-    """Validate a named file that is not in the store."""
     if not path.is_file():
         raise GitmemError("not_found", f"there is no file {name}", "Check the path.")
     with path.open("rb") as file:

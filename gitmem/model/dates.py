@@ -20,21 +20,8 @@ _UNIT_SECONDS = {
 # A longer span could overflow `datetime`.
 _LONGEST_SPAN = 999 * 365 * 86_400
 # Only names with one common meaning: IST and CST each have several.
-_ZONE_HOURS = {
-    "UTC": 0,
-    "GMT": 0,
-    "UT": 0,
-    "Z": 0,
-    "CET": 1,
-    "CEST": 2,
-    "JST": 9,
-    "EST": -5,
-    "EDT": -4,
-    "MST": -7,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-}
+_ZONE_HOURS = {"UTC": 0, "GMT": 0, "UT": 0, "Z": 0, "CET": 1, "CEST": 2, "JST": 9}
+_ZONE_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 
 def now() -> datetime:

@@ -130,6 +130,6 @@ def severity_rank(entry: MemoryEntry) -> int:
 
 
 def body_of(entry: MemoryEntry) -> str:
-    """Return the detail and the lesson's texts, joined."""
+    """Join the detail and the lesson's texts."""
     lesson = entry.lesson or Lesson()
     return "\n".join(filter(None, (entry.detail, lesson.trigger, lesson.impact, lesson.prevention)))

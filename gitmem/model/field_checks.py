@@ -59,8 +59,7 @@ def accept_fields(raw: Mapping[str, Any], *, allow_secret: bool) -> dict[str, An
         values["allowed_secrets"] = [*allowed, *new]
     elif found:
         hint = "Remove it and say where it is kept. Only the command line can allow a false alarm."
-        findings = [secret_finding(secret, field, hint) for field, secret in found]
-        raise_errors(list(dict.fromkeys(findings)))
+        raise_errors(dict.fromkeys(secret_finding(secret, field, hint) for field, secret in found))
     return values
 
 

@@ -51,6 +51,6 @@ def has_errors(findings: Iterable[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
 
 
-def raise_errors(findings: Sequence[Finding]) -> None:
+def raise_errors(findings: Iterable[Finding]) -> None:
     if errors := [finding for finding in findings if finding.severity == "error"]:
         raise InvalidInput(errors)

@@ -68,7 +68,8 @@ def match_length(pattern: str, path: str) -> int:
     """Return how many characters of the path the pattern spells out, or 0 if no match."""
     if not matches(pattern, path):
         return 0
-    if (rooted := pattern.lstrip("/")) == path:
+    rooted = pattern.lstrip("/")
+    if rooted == path:
         return len(path) + 1
     # Brackets that the path also has are literal.
     spelled = rooted.partition("*")[0]
@@ -93,14 +94,10 @@ def preload_regexes(translations: Mapping[str, list[str]]) -> None:
 
 def _translate(pattern: str) -> list[str]:
     if pattern not in _TRANSLATIONS:
-        _TRANSLATIONS[pattern] = _regexes_for(pattern)
+        spellings = dict.fromkeys([*_bracket_variants(pattern), *_expand(pattern)])
+        lines = (re.sub(r"\*{3,}", "*", re.sub(r"^[#!]", r"\\\g<0>", one)) for one in spellings)
+        _TRANSLATIONS[pattern] = [regex for line in lines for regex in _gitignore_regexes(line)]
     return _TRANSLATIONS[pattern]
-
-
-def _regexes_for(pattern: str) -> list[str]:
-    spellings = dict.fromkeys([*_bracket_variants(pattern), *_expand(pattern)])
-    lines = (re.sub(r"\*{3,}", "*", re.sub(r"^[#!]", r"\\\g<0>", one)) for one in spellings)
-    return [regex for line in lines for regex in _gitignore_regexes(line)]
 
 
 def _expand(pattern: str) -> list[str]:

@@ -47,6 +47,12 @@ _PATTERNS = {
         r"[?&;](?i:password|passwd|pwd)=(?P<user>)(?P<password>[^\s&;\"'`]{6,200})",
     ],
 }
+# Each pattern with its literal prefix, so that most need never be compiled.
+_PREFIXES = [
+    (kind, re.split(r"[~\[(\\]", pattern)[0], pattern)
+    for kind, patterns in _PATTERNS.items()
+    for pattern in patterns
+]
 _PLACEHOLDER = re.compile(
     r"[$#]?[{(<\[].*[})>\]]|(?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_]*)|%s|%\w+%|[*x.…]+"
     r"|redacted|token|user|0?12345678\d*|(?:(?:your|my|db)[_-]?)?(?:pass(?:word|wd)?|pwd?)",
@@ -62,7 +68,7 @@ class Secret(NamedTuple):
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    for kind, start, pattern in _prefixes():
+    for kind, start, pattern in _PREFIXES:
         for found in _compiled(pattern).finditer(text) if start in text else ():
             if not (found.groupdict() and _is_placeholder(found["user"], found["password"])):
                 digest = hashlib.sha256(found[0].encode("utf-8", "replace")).hexdigest()
@@ -82,16 +88,6 @@ def redact(text: str) -> str:
 def _is_placeholder(user: str, password: str) -> bool:
     """Detect a variable, a placeholder, or a stock login such as postgres:postgres."""
     return password == user or _PLACEHOLDER.fullmatch(password) is not None
-
-
-@cache
-def _prefixes() -> list[tuple[str, str, str]]:
-    """Return each pattern with its literal prefix, so that most need never be compiled."""
-    return [
-        (kind, re.split(r"[~\[(\\]", pattern)[0], pattern)
-        for kind, patterns in _PATTERNS.items()
-        for pattern in patterns
-    ]
 
 
 @cache

@@ -92,7 +92,7 @@ def compute_score(
 
 
 def deduplicate_events(events: Iterable[Event]) -> list[Event]:
-    """Deduplicate events so that one use counts once. Returns them oldest first."""
+    """Keep one event for each use, oldest first."""
     ordered = sorted(set(events), key=_order)
     kept: dict[Hashable, Event] = {}
     for event in ordered:

@@ -1,16 +1,12 @@
 """Records a session's usage events in the journal."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed, new_event
 from gitmem.store.journal import journal_events
 from gitmem.store.store import Store
-
-if TYPE_CHECKING:
-    from gitmem.model.entry import MemoryEntry
 
 
 def record_shown(store: Store, ids: Sequence[str], kind: str) -> None:
@@ -24,16 +20,6 @@ def record_shown(store: Store, ids: Sequence[str], kind: str) -> None:
             session.log(kind, new)
     except (OSError, GitmemError) as error:
         store.reporter.notice(f"This use is not recorded: {error}.")
-
-
-def record_rediscovery(store: Store, entry: "MemoryEntry", *, promoted: bool) -> bool:
-    """Record that a session learned this again, unless it has seen or written it already."""
-    shown = promoted or any(entry.id in note.ids for note in store.session.activity())
-    if shown or entry.status != "active":
-        return False
-    record_events(store, "rediscovered", [entry.id])
-    store.session.log("rediscovered", [entry.id])
-    return True
 
 
 def record_events(

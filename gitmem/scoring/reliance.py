@@ -27,10 +27,9 @@ def commits_relying_on(
     store: Store, entry: MemoryEntry, events: Sequence[Event]
 ) -> tuple[Reliance, ...]:
     undone = {event.session for event in deduplicate_events(events) if event.kind == "reverted"}
-    ways = {
-        e.commit: e.kind for e in sorted(events) if e.commit and e.kind in ("delivered", "followed")
-    }
-    for event in sorted(event for event in events if event.kind == "applied"):
+    ordered = sorted(events)
+    ways = {e.commit: e.kind for e in ordered if e.commit and e.kind in ("delivered", "followed")}
+    for event in (event for event in ordered if event.kind == "applied"):
         was_undone = hashed("commit", event.commit) in undone
         ways[event.commit] = "reverted since" if was_undone else "applied"
     default = store.refs().default

@@ -1,4 +1,4 @@
-"""Deriving usage events from commit trailers and reverts, the same way in every clone."""
+"""Derives usage events from commit trailers and reverts, the same way in every clone."""
 
 import re
 from collections import Counter
@@ -55,20 +55,18 @@ def with_new_claims(store: Store, known: list[Claim], messages: list[Message]) -
     bulk = lookups >= _BULK_LOOKUPS and not store.time_limit.is_set
     with open_reader(store.repo, bulk=bulk) as reader:
         for message in messages:
-            claim = claim_of(message)
+            claim, commit = claim_of(message), message.commit
             if claim.said and len(message.parents) > 1:
-                inside = [claims[c] for c in _merged_by(reader, claim.commit) if c in claims]
+                inside = [claims[c] for c in _merged_by(reader, commit) if c in claims]
                 repeated = {tuple(item) for other in inside for item in other.said}
                 claim = claim._replace(said=[item for item in claim.said if item not in repeated])
             quoted = _QUOTED.match(claim.subject)
             if claim.reverts and _REVERTS_A_MERGE in message.text:
                 claim = claim._replace(reverts=_merged_by(reader, claim.reverts[0]))
             elif claim.reverts and quoted and quoted[1] in subjects:
-                landed = [
-                    c for c in claim.reverts if reader.commits_between(claim.commit, c) == set()
-                ]
+                landed = [c for c in claim.reverts if reader.commits_between(commit, c) == set()]
                 claim = claim._replace(reverts=landed)
-            claims[claim.commit] = claim
+            claims[commit] = claim
             subjects.add(claim.subject)
     return list(claims.values())
 
@@ -79,7 +77,6 @@ def _merged_by(reader: Reader, merge: str) -> list[str]:
 
 
 def claim_of(message: Message) -> Claim:
-    """Parse a commit message's trailers and reverts."""
     text = message.text
     reverts = _REVERTS.findall(text)
     # A squash may hold both a commit and its revert.

@@ -26,9 +26,8 @@ _REFERENCES_TO_HALF = 2.5
 def wiki_score(usage: Usage, entry: MemoryEntry) -> int:
     created = entry.imported or entry.created
     dated = [(iso(created)[:10] if created else "9", 1.0)]
-    dated += (
-        (e.day, _REFERENCES.get(e.kind, 0)) for e in deduplicate_events(usage.evidence(entry))
-    )
+    for event in deduplicate_events(usage.evidence(entry)):
+        dated.append((event.day, _REFERENCES.get(event.kind, 0)))
     references = sum(
         worth * 0.5 ** ((len(usage.days) - bisect_right(usage.days, day)) / _HALF_LIFE_DAYS)
         for day, worth in dated
@@ -37,19 +36,14 @@ def wiki_score(usage: Usage, entry: MemoryEntry) -> int:
     return int(round(100 * (1 - 0.5 ** (weighted / _REFERENCES_TO_HALF)), 0))
 
 
-def _is_source_material(usage: Usage, entry: MemoryEntry) -> bool:
-    by_hand = entry.wiki == "source" or entry.type == "wiki"
-    return by_hand or wiki_score(usage, entry) >= usage.config.wiki_threshold
-
-
 def source_material(usage: Usage) -> set[int]:
     """Return the documents that are source material for the wiki, retired ones included."""
-    catalog = usage.catalog
+    catalog, threshold = usage.catalog, usage.config.wiki_threshold
     # A learning with no events has one reference, which meets only a very low threshold.
-    if usage.config.wiki_threshold <= 100 * (1 - 0.5 ** (1 / _REFERENCES_TO_HALF)) + 1:
+    if threshold <= 100 * (1 - 0.5 ** (1 / _REFERENCES_TO_HALF)) + 1:
         candidates = catalog.documents
     else:
         used = (catalog.having("id", id) for id in usage.learnings_with_events())
         candidates = catalog.having("merged", "some").union(*used)
-    scored = {d for d in candidates if _is_source_material(usage, catalog.entry(d))}
+    scored = {d for d in candidates if wiki_score(usage, catalog.entry(d)) >= threshold}
     return scored | catalog.having("type", "wiki") | catalog.having("wiki", "source")

@@ -36,7 +36,6 @@ class Rights(NamedTuple):
             raise self.denial(f"does not reach the {tier} tier")
 
     def require_whole_project(self) -> None:
-        """Raise unless every partition of the project is allowed."""
         self.require_tier("project")
         if self.partitions:
             raise self.denial("is limited to some partitions, and this needs all of them")

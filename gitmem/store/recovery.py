@@ -5,13 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from gitmem.git.locks import (
-    SYNCING,
-    WRITING,
-    finish_commit,
-    remove_stale_index_lock,
-    remove_stale_ref_locks,
-)
+from gitmem.git import locks
 from gitmem.git.objects import files_at
 from gitmem.git.recovery_log import Intent
 from gitmem.model.errors import GitmemError
@@ -63,22 +57,17 @@ def _undo_killed_change(store: Store) -> list[str]:
 
 
 def _undo(store: Store, record: Mapping[str, Any]) -> list[str]:
-    if _was_committed(store, record["head"], record["committed"]):
+    repo, paths = store.repo, record["committed"]
+    if paths and files_at(repo, record["head"], *paths) != files_at(repo, repo.head(), *paths):
+        # The commit was made.
         return []
     undone = []
     for path, (before, after) in record["files"].items():
-        file = layout.inside(store.repo.root, path)
+        file = layout.inside(repo.root, path)
         if _as_text(file.read_bytes() if file.is_file() else None) == after:
             _write_or_delete(store, path, None if before is None else before.encode("latin-1"))
             undone.append(path)
     return undone
-
-
-def _was_committed(store: Store, head: str | None, paths: Sequence[str]) -> bool:
-    if not paths:
-        return False
-    then, now = (files_at(store.repo, c, *paths) if c else {} for c in (head, store.repo.head()))
-    return then != now
 
 
 def _write_or_delete(store: Store, path: str, data: bytes | None) -> None:
@@ -96,10 +85,10 @@ def recover(store: Store) -> None:
     """Remove a killed command's locks, and finish or roll back its commit. Hold the write lock."""
     repo = store.repo
     with suppress(GitmemError), store.sync_lock(wait=False):
-        remove_stale_ref_locks(repo, SYNCING)
-    remove_stale_ref_locks(repo, WRITING)
-    commit = finish_commit(repo)
-    remove_stale_index_lock(repo)
+        locks.remove_stale_ref_locks(repo, locks.SYNCING)
+    locks.remove_stale_ref_locks(repo, locks.WRITING)
+    commit = locks.finish_commit(repo)
+    locks.remove_stale_index_lock(repo)
     if commit:
         store.reporter.notice(f"Finished the commit {commit[:7]} of an interrupted command.")
         audit(store, "commit", commit=commit)

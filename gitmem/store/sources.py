@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +42,10 @@ def known_sources(project: Store) -> list[Source]:
     sources = []
     for name, url in (dict(project.config.sources) | local).items():
         accepted = name in local or config.get(source_setting(name, "accepted")) == url
-        commit = _fetched_commit(source_folder(project, url)) if accepted else None
+        commit = None
+        if accepted:
+            with suppress(OSError, ValueError):
+                commit = (source_folder(project, url) / ".git" / FETCHED).read_text("ascii")
         shared = name not in local
         sources.append(Source(name=name, url=url, shared=shared, accepted=accepted, commit=commit))
     return sources
@@ -59,10 +63,3 @@ def source_folder(project: Store, url: str) -> Path:
     name = hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
     # A sandbox that cannot write the git directory can still read it.
     return git_state_folder(project.repo) / "sources" / name
-
-
-def _fetched_commit(folder: Path) -> str | None:
-    try:
-        return (folder / ".git" / FETCHED).read_text("ascii")
-    except (OSError, ValueError):
-        return None
