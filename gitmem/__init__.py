@@ -52,9 +52,9 @@ if TYPE_CHECKING:
     from gitmem.review.review import Review as Review
     from gitmem.review.verify import Verification as Verification
     from gitmem.scan.scan import ScanResult as ScanResult
+    from gitmem.scoring.event_list import Reliance as Reliance
     from gitmem.scoring.event_list import UsageEvent as UsageEvent
     from gitmem.scoring.feedback import FeedbackResult as FeedbackResult
-    from gitmem.scoring.reliance import Reliance as Reliance
     from gitmem.setup.connect import ClientSetup as ClientSetup
     from gitmem.setup.connect import SetupFile as SetupFile
     from gitmem.setup.connect import SetupResult as SetupResult

@@ -13,7 +13,13 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.event import NEGATIVE, POSITIVE, SHOWN, WEAK, Event
 from gitmem.model.text import count
 from gitmem.promotion.plan import Instructions, plan
-from gitmem.scoring.event_list import UsageEvent, describe_evidence, to_usage_event
+from gitmem.scoring.event_list import (
+    Reliance,
+    UsageEvent,
+    commits_relying_on,
+    describe_evidence,
+    to_usage_event,
+)
 from gitmem.scoring.impact import (
     Score,
     compute_score,
@@ -21,7 +27,6 @@ from gitmem.scoring.impact import (
     specificity_parts,
     weights_of,
 )
-from gitmem.scoring.reliance import Reliance, commits_relying_on
 from gitmem.scoring.usage import Usage, open_usage
 from gitmem.scoring.wiki_score import wiki_score
 from gitmem.store.store import Store
