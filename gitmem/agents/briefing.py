@@ -26,7 +26,6 @@ _USAGE = (
     "trw_recall (or `gitmem recall`) searches them, trw_learn (`gitmem learn`) adds one, and "
     "trw_feedback (`gitmem feedback`) records whether one helped."
 )
-_STILL_INDEXING = f"Its learnings are still being indexed, so some are missing here. {_USAGE}"
 
 
 class Briefing(NamedTuple):
@@ -46,7 +45,10 @@ class _TierSummary(NamedTuple):
 
 
 def build_briefing(project: Store) -> Briefing:
-    promoted = _promoted_ids(project)
+    try:
+        promoted = set(Instructions(project).members)
+    except GitmemError:
+        promoted = set()
     types, tags, hits, in_blocks = Counter[str](), Counter[str](), [], 0
     for store in stores_of(project, [t for t in project.rights.tiers if t != "source"]):
         tier = _summarize(store, promoted)
@@ -55,9 +57,10 @@ def build_briefing(project: Store) -> Briefing:
     hits.sort(key=lambda hit: (hit.stale, -hit.impact))
     critical = [hit for hit in hits if severity_of(hit.entry) == "critical"][:_MAX_CRITICAL]
     useful = [hit for hit in hits if severity_of(hit.entry) != "critical"][:_MAX_USEFUL]
-    omitted = types.total() - in_blocks - len(critical) - len(useful)
     if project.time_limit.was_reached:
-        return Briefing(_STILL_INDEXING, critical, useful, omitted=0)
+        overview = f"Its learnings are still being indexed, so some are missing here. {_USAGE}"
+        return Briefing(overview, critical, useful, omitted=0)
+    omitted = types.total() - in_blocks - len(critical) - len(useful)
     return Briefing(_overview(types, tags, in_blocks), critical, useful, omitted)
 
 
@@ -71,28 +74,18 @@ def _summarize(store: Store, promoted: set[str]) -> _TierSummary:
     def tally(facet: str) -> Counter[str]:
         return +Counter({value: len(docs & active) for value, docs in catalog.facet_values(facet)})
 
-    def with_ids(ids: set[str]) -> set[int]:
-        return active & {document for id in ids for document in catalog.having("id", id)}
-
     def best(documents: set[int], limit: int) -> list[str]:
         entries = map(catalog.entry, sorted(documents, key=catalog.created.__getitem__)[::-1])
         return [entry.id for entry in heapq.nlargest(limit, entries, key=usage.impact)]
 
-    unpromoted = active - with_ids(promoted)
+    unpromoted = active - catalog.having("id", *promoted)
     critical = unpromoted & catalog.having("severity", "critical")
-    candidates = with_ids(top_candidates(usage, _SCORED + len(promoted)))
+    candidates = catalog.having("id", *top_candidates(usage, _SCORED + len(promoted)))
     for group in (unpromoted, unpromoted & catalog.having("importance", "high")):
         candidates.update(heapq.nlargest(_UNUSED, group, key=lambda d: (catalog.created[d], d)))
     useful = candidates & unpromoted - critical
     chosen = best(critical, _MAX_CRITICAL) + best(useful, 2 * _MAX_USEFUL)
     return _TierSummary(tally("type"), tally("tag"), len(active) - len(unpromoted), set(chosen))
-
-
-def _promoted_ids(project: Store) -> set[str]:
-    try:
-        return set(Instructions(project).members)
-    except GitmemError:
-        return set()
 
 
 def _overview(types: Counter[str], tags: Counter[str], promoted: int) -> str:

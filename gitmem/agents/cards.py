@@ -48,15 +48,12 @@ def card_of(hit: "Hit") -> Card:
         labels.append("unreviewed")
     if hit.stale:
         labels.append("stale: its code has changed")
-    detail = one_line(
-        detail_start(entry.summary, sanitize_for_model(entry.detail[:4000])), _DETAIL_WIDTH
-    )
-    lesson = entry.lesson
+    start = detail_start(entry.summary, sanitize_for_model(entry.detail[:4000]))
+    detail, lesson = one_line(start, _DETAIL_WIDTH), entry.lesson
     if lesson:
         parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
-        texts = (
-            f"{k}: {one_line(sanitize_for_model(v), _LESSON_WIDTH)}" for k, v in parts.items() if v
-        )
-        detail = " | ".join(texts) or detail
+        texts = {label: sanitize_for_model(text) for label, text in parts.items() if text}
+        lines = (f"{label}: {one_line(text, _LESSON_WIDTH)}" for label, text in texts.items())
+        detail = " | ".join(lines) or detail
     summary = one_line(sanitize_for_model(entry.summary))
     return Card(entry.id, hit.tier, hit.source, severity, ", ".join(labels), summary, detail)

@@ -18,8 +18,7 @@ _GENERAL_TOOLS = frozenset(
     ruby java mvn gradle dotnet""".split()  # noqa: SIM905
 )
 _TOOLS = _GENERAL_TOOLS.union(
-    ("docker", "kubectl", "helm", "terraform", "aws", "gcloud", "az", "prisma", "rails"),
-    ("rake", "php"),
+    "docker kubectl helm terraform aws gcloud az prisma rails rake php".split()  # noqa: SIM905
 )
 _ACTIONS = """push pull commit merge rebase reset checkout clean tag stash publish install update
     upgrade build test deploy apply destroy delete prune down migrate rollout release"""
@@ -50,14 +49,14 @@ def trigger_of(entry: "MemoryEntry") -> Trigger:
         return Trigger(patterns=[" ".join(pattern.split()) for pattern in entry.commands])
     sentences = (entry.summary, entry.lesson.trigger if entry.lesson else "")
     occasion = "\n".join(map(_occasion_in, sentences)).lower()
-    actions = set(terms_in(_ACTIONS))
+    text, actions = "\n".join([occasion, *entry.keywords]), set(terms_in(_ACTIONS))
     pairs = [
         (tool, term(action))
-        for tool, action in re.findall(r"\b(?=(\w+) (\w+))", "\n".join([occasion, *entry.keywords]))
+        for tool, action in re.findall(r"\b(?=(\w+) (\w+))", text)
         if tool in _TOOLS and term(action) in actions
     ]
     flags = re.findall(r"(?<!\S)--(\w[\w-]*)|\b(force)[ -]push", occasion)
-    stems = sorted(set(terms_in("\n".join([occasion, *entry.keywords]))))
+    stems = sorted(set(terms_in(text)))
     return Trigger((), stems, pairs, sorted({one or other for one, other in flags}))
 
 
@@ -72,7 +71,6 @@ class CommandLine:
         self._line = line
 
     def fires(self, trigger: Trigger) -> bool:
-        """Return whether any command in this line matches a trigger."""
         if trigger.patterns:
             return any(self._matches_pattern(pattern) for pattern in trigger.patterns)
         return any(_matches_words(trigger, *command) for command in self._terms)
@@ -84,9 +82,10 @@ class CommandLine:
             return fnmatchcase(" ".join(self._line[:4096].split()), f"*{pattern}*")
         wanted = pattern.split()
         for command in self._commands if wanted else ():
-            if _fnmatch(command[0], wanted[0]) and _has_arguments(command, wanted[1:]):
+            is_same_program = _fnmatch(command[0], wanted[0])
+            if is_same_program and _has_arguments(command, wanted[1:]):
                 return True
-            if pattern[0] == "*" or _fnmatch(command[0], wanted[0]):
+            if is_same_program or pattern[0] == "*":
                 # A message in quotes is one argument, whatever words it has.
                 plain = (word for word in command if " " not in word or command[0] in _TAKE_SQL)
                 if _fnmatch(" ".join(plain), pattern):

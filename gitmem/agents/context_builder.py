@@ -177,7 +177,7 @@ class ContextBuilder:
 
     @property
     def cards(self) -> list[Card]:
-        return [*self.warnings, *self.results]
+        return self.warnings + self.results
 
     @property
     def text(self) -> str:
@@ -201,7 +201,6 @@ class ContextBuilder:
             self.add_cards(heading, cards, self.results, limit=limit, reserve=reserve)
 
     def add_briefing(self, briefing: "Briefing", *, has_notes: bool) -> None:
-        """Add the overview, the critical lessons, and the summaries of the best learnings."""
         if not self.sent.get("briefed") and self._add(briefing.overview, _OVERVIEW):
             self.overview, self.sent["briefed"] = briefing.overview, True
         reserve, before = self.room // 2 if has_notes else 0, len(self.cards)
@@ -265,9 +264,8 @@ class ContextBuilder:
             state[note.title] = [new, "whole" if is_whole else "named"]
         self.notes.sort(key=lambda note: titles.index(note.title))
         if self.more_notes:
-            listed = one_line(
-                sanitize_for_model(", ".join(self.more_notes[:_MAX_LISTED_NOTES])), 220
-            )
+            named = sanitize_for_model(", ".join(self.more_notes[:_MAX_LISTED_NOTES]))
+            listed = one_line(named, 220)
             if len(self.more_notes) > _MAX_LISTED_NOTES:
                 listed += f" and {len(self.more_notes) - _MAX_LISTED_NOTES:,} more"
             hint = "trw_note (or `gitmem notes NAME`) gives one, and recall searches them"
@@ -275,10 +273,8 @@ class ContextBuilder:
                 state |= {title: before.get(title, [""]) for title in self.more_notes}
         removed = ", ".join(title for title in before if title not in state)
         if removed:
-            self._add(
-                f"Notes that were removed: {one_line(sanitize_for_model(removed), 200)}.",
-                _NOTE_LIST,
-            )
+            listed = one_line(sanitize_for_model(removed), 200)
+            self._add(f"Notes that were removed: {listed}.", _NOTE_LIST)
         self.sent["notes"] = state
 
     def add_sections(self, sections: "Sequence[Note]") -> None:

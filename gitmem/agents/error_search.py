@@ -58,9 +58,8 @@ def search_error(project: Store, output: str) -> list[Hit]:
 
 def _shares_phrase(line: str, text: str) -> bool:
     """Return whether a text has a few of the line's words in a row, and not just somewhere."""
-    ours, theirs = (
-        [w.whole for w in words(one) if not w.whole[0].isdigit()] for one in (line, text)
-    )
+    ours = [word.whole for word in words(line) if not word.whole[0].isdigit()]
+    theirs = [word.whole for word in words(text) if not word.whole[0].isdigit()]
     size, whole = min(_PHRASE_WORDS, len(ours)), f" {' '.join(theirs)} "
     return any(f" {' '.join(ours[n : n + size])} " in whole for n in range(len(ours) - size + 1))
 

@@ -95,8 +95,8 @@ def _on_tool(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
             retries.log_failure(store, event.command, [id for id in shown if id in context.hits])
         elif outcome == "passed":
             yield retries.log_pass(store, event.command)
-        else:
-            retries.log_warnings(store, event.command, [card.id for card in context.warnings])
+        elif retries.has_failed(store, event.command):
+            retries.log_failure(store, event.command, [card.id for card in context.warnings])
 
 
 def _outcome_of(event: HookEvent) -> str:
@@ -110,11 +110,11 @@ def _outcome_of(event: HookEvent) -> str:
         return ""
     # In `make | tail`, the exit code is tail's.
     is_masked = event.outcome == "passed" and set("|;\n").intersection(event.command.strip())
-    if event.outcome == "unknown" or is_masked:
-        if reads_as_failure(event.output):
-            return "failed"
-        return "passed" if event.output.strip() else ""
-    return event.outcome
+    if event.outcome != "unknown" and not is_masked:
+        return event.outcome
+    if reads_as_failure(event.output):
+        return "failed"
+    return "passed" if event.output.strip() else ""
 
 
 def _touched_paths(store: Store, event: HookEvent) -> list[str]:

@@ -122,8 +122,8 @@ def _without_here_documents(line: str) -> str:
     for row in line.split("\n"):
         if end is None:
             kept.append(row)
-            if "<<" in row and (match := re.search(_HERE_DOCUMENT, row)):
-                end = match[1]
+            opening = re.search(_HERE_DOCUMENT, row) if "<<" in row else None
+            end = opening[1] if opening else None
         elif row.strip() == end:
             end = None
     return "\n".join(kept)

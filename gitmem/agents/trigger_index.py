@@ -13,13 +13,7 @@ from gitmem.agents.cards import Card, card_of
 from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed
-from gitmem.model.globs import (
-    covers,
-    longest_literal,
-    match_length,
-    preload_regexes,
-    regexes_of,
-)
+from gitmem.model.globs import covers, longest_literal, match_length, preload_regexes, regexes_of
 from gitmem.store import layout
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
@@ -54,7 +48,14 @@ def find_triggered(
 ) -> Triggered:
     """Match paths and a command in all tiers. `is_new` is true of an unsent card."""
     indexes = [_TriggerIndex(store) for store in stores_of(project)]
-    triggered = _match(indexes, paths, command)
+
+    def match() -> Triggered:
+        return Triggered(
+            _best_first(found for index in indexes for found in index.by_file(paths)),
+            _best_first(found for index in indexes for found in index.by_command(command)),
+        )
+
+    triggered = match()
     by_file, by_command = triggered
     cards = by_file + by_command
     # Recheck labels and ranking only if an unsent learning matched. With `recall_reviewed_only`,
@@ -63,14 +64,14 @@ def find_triggered(
         return triggered
     must_choose = len(by_file) > MAX_FOR_FILES or len(by_command) > MAX_FOR_COMMAND
     rebuilt = [index.recheck(cards, with_impacts=must_choose) for index in indexes]
-    return _match(indexes, paths, command) if any(rebuilt) else triggered
+    return match() if any(rebuilt) else triggered
 
 
 class _TriggerIndex:
     """One tier's index. It is rebuilt at once if a learning has changed.
 
-    Labels such as "stale" and "unreviewed", and the impacts, also depend on the code and the refs.
-    Those change with nearly every commit, so they are checked only on request, by `recheck`.
+    Its labels and impacts also depend on the code and refs, which change with nearly every commit,
+    so only `recheck` checks those.
     """
 
     def __init__(self, store: Store) -> None:
@@ -107,7 +108,7 @@ class _TriggerIndex:
                     yield (card.severity == "critical", row.impact), card
 
     def recheck(self, cards: Sequence[Card], *, with_impacts: bool) -> bool:
-        """Rebuild the index if it may be wrong about these cards. Returns whether it did."""
+        """Rebuild the index if it may be wrong about these cards. Return whether it did."""
         if self._is_fresh or self._labels_are_current({card.id for card in cards}, with_impacts):
             return False
         self._build()
@@ -195,13 +196,6 @@ def _read_rows(store: Store) -> dict[str, Any]:
         "stale": [Card(*row.card).id for row in rows if row.stale],
         "translations": regexes_of(pattern for row in rows for pattern in row.patterns),
     }
-
-
-def _match(indexes: Sequence[_TriggerIndex], paths: Sequence[str], command: str) -> Triggered:
-    return Triggered(
-        _best_first(found for index in indexes for found in index.by_file(paths)),
-        _best_first(found for index in indexes for found in index.by_command(command)),
-    )
 
 
 def _best_first(found: Iterable[_Ranked]) -> list[Card]:

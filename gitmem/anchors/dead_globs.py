@@ -14,7 +14,7 @@ _MAX_RENAMES, _MAX_SEPARATE_WALKS = 10, 5
 
 
 def is_dead_glob(pattern: str, paths: Sequence[str]) -> bool:
-    """Whether a glob matches none of the `paths`, which must be sorted."""
+    """Return whether a glob matches none of the `paths`, which must be sorted."""
     if pattern.startswith("!"):
         return False
     rooted = pattern.removeprefix("./")

@@ -48,9 +48,8 @@ class Fingerprint(NamedTuple):
     def _fills_its_lines(self, code: Code, run: range) -> bool:
         """Whether the run's lines hold nothing else, or only neighbours that a formatter joined."""
         lines, (before, after) = code.tokens_on(*code.lines_of(run)), _surroundings(code, run)
-        return (lines.start == run.start or before == self.before) and (
-            lines.stop <= run.stop or after == self.after
-        )
+        fills_start = lines.start == run.start or before == self.before
+        return fills_start and (lines.stop <= run.stop or after == self.after)
 
 
 def fingerprint_of(code: Code, tokens: range) -> Fingerprint:
@@ -60,7 +59,8 @@ def fingerprint_of(code: Code, tokens: range) -> Fingerprint:
 
 
 def read_fingerprint(text: str | None) -> Fingerprint | None:
-    if not (found := _FORMAT.fullmatch(text or "")):
+    found = _FORMAT.fullmatch(text or "")
+    if not found:
         return None
     length, head, digest, before, after, copies, twins = found.groups()
     return Fingerprint(int(length), head, digest, before, after, int(copies), int(twins))

@@ -54,7 +54,8 @@ class Locator:
         code, fingerprint = self.code(anchor.path), read_fingerprint(anchor.fingerprint)
         if fingerprint is None:
             return Location("unconfirmed" if code else "gone", anchor.path)
-        if code and (span := find_span(code, anchor.path, anchor, fingerprint)):
+        span = code and find_span(code, anchor.path, anchor, fingerprint)
+        if span:
             return Location("found", anchor.path, span)
         still_there = self.has(anchor)
         if not still_there or (not anchor.symbol and fingerprint.length >= _MIN_UNIQUE_TOKENS):
@@ -76,7 +77,9 @@ class Locator:
             return posixpath.basename(path) != name, -shared, path
 
         for path in sorted(set(paths) - {anchor.path}, key=distance)[:_MAX_FILES]:
-            if (code := self.code(path)) and (span := find_span(code, path, anchor, fingerprint)):
+            code = self.code(path)
+            span = code and find_span(code, path, anchor, fingerprint)
+            if span:
                 yield Location("found", path, span)
 
 

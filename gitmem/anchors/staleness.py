@@ -46,14 +46,14 @@ class Staleness:
         for path, anchored in catalog.facet_values("anchor"):
             if not os.path.exists(self._project.repo.root / path):
                 documents |= anchored
+        entries = {document: catalog.entry(document) for document in documents}
         return {
-            document: [anchor.path for anchor in self.with_current_paths(entry).anchors]
-            for document in documents
-            if (entry := catalog.entry(document)).status == "active"
+            document: [self._verdict(anchor)[1] for anchor in entry.anchors]
+            for document, entry in entries.items()
+            if entry.status == "active"
         }
 
     def save(self) -> None:
-        """Write the new verdicts to the cache."""
         if self._has_new_verdicts:
             recent = list(self._verdicts.items())[-_CACHED_VERDICTS:]
             self._project.file_cache("anchors").save(dict(recent))

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 
 from gitmem.anchors.tokens import Code
@@ -33,10 +34,8 @@ def find_symbol(code: Code, path: str, symbol: str) -> Span | None:
     """Return a symbol's first and last line, or None. `Outer.inner` names a nested one."""
     names = re.split(r"\.|::|#", symbol.removesuffix("()"))
     if path.endswith((".py", ".pyi")):
-        try:
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
             return _in_python(code.text, names)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            pass
     return next(_by_patterns(code.lines, names[-_MAX_DEPTH:], (1, len(code.lines))), None)
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from gitmem.anchors.fingerprint import read_fingerprint
 from gitmem.anchors.locate import Locator, find_span
@@ -17,27 +16,21 @@ from gitmem.model.anchor import Anchor
 _MAX_RENAMES, _MAX_VERSIONS = 10, 200
 
 
-class Trace(NamedTuple):
-    """The commit that changed the code (None if uncommitted), and a guess at its new anchor."""
-
-    commit: str | None
-    successor: Anchor
-
-
-def trace_anchor(locator: Locator, anchor: Anchor) -> Trace:
+def trace_anchor(locator: Locator, anchor: Anchor) -> tuple[str | None, Anchor]:
+    """Return the commit that changed the code (None if uncommitted), and a likely new anchor."""
     for _ in range(_MAX_RENAMES):
-        found = _trace_in_file(locator, anchor)
-        if not found.commit:
+        commit, successor = _trace_in_file(locator, anchor)
+        if not commit:
             break
         # That commit may only have moved the code to another file.
-        then = Locator(Snapshot(locator.snapshot.repo, found.commit)).locate(anchor)
+        then = Locator(Snapshot(locator.snapshot.repo, commit)).locate(anchor)
         if then.is_stale or then.path == anchor.path:
             break
         anchor = replace(anchor, path=then.path)
-    return found
+    return commit, successor
 
 
-def _trace_in_file(locator: Locator, anchor: Anchor) -> Trace:
+def _trace_in_file(locator: Locator, anchor: Anchor) -> tuple[str | None, Anchor]:
     """Walk the file's versions back to the last one that had the code unchanged."""
     repo = locator.snapshot.repo
     path = _follow_renames(locator, anchor.path)
@@ -54,10 +47,10 @@ def _trace_in_file(locator: Locator, anchor: Anchor) -> Trace:
             if then and span:
                 if now and anchor.lines and not anchor.symbol:
                     successor = replace(successor, lines=_map_lines(span, then.lines, now.lines))
-                return Trace(responsible, successor)
+                return responsible, successor
             responsible = version.commit
     # No commit ever had it as it was anchored.
-    return Trace(versions[0].commit if versions else None, successor)
+    return versions[0].commit if versions else None, successor
 
 
 def _follow_renames(locator: Locator, path: str) -> str:

@@ -168,11 +168,10 @@ class Client:
     def infer_outcome(self, payload: Json, output: str) -> str:
         """Return the outcome of a command whose result has no field for the exit code."""
         # The program may print such a line too, but the client's own comes last.
-        codes = exit_codes_in(output)
-        return outcome_of(codes[-1]) if codes else "passed"
+        outcomes = outcomes_in(output)
+        return outcomes[-1] if outcomes else "passed"
 
     def _with_tool(self, event: HookEvent, payload: Json) -> HookEvent:
-        """Add a tool call's command, paths, output and outcome to an event."""
         tool = get_text(payload, "tool_name").lower()
         arguments = _as_object(payload.get("tool_input"), "command")
         command = get_text(arguments, "command")
@@ -183,9 +182,8 @@ class Client:
         path = get_text(arguments, *_PATH_FIELDS)
         if path and tool not in ("grep", "glob"):
             paths.append(path)
-        event = event._replace(
-            command=command if tool in self.shell_tools else "", paths=tuple(paths)
-        )
+        command = command if tool in self.shell_tools else ""
+        event = event._replace(command=command, paths=tuple(paths))
         if event.kind == "before":
             return event
         if event.kind == "failure":
@@ -210,9 +208,9 @@ def outcome_of(exit_code: int) -> str:
     return "failed" if exit_code else "passed"
 
 
-def exit_codes_in(output: str) -> list[int]:
-    """Return the codes from lines such as "Process exited with code 1"."""
-    return [int(code) for code in re.findall(_EXIT_CODE, output)]
+def outcomes_in(output: str, pattern: str = _EXIT_CODE) -> list[str]:
+    """Return the outcome of each line such as "Process exited with code 1"."""
+    return [outcome_of(int(code)) for code in re.findall(pattern, output)]
 
 
 def get_text(fields: Json, *names: str) -> str:

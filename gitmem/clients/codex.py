@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.clients.base import Client, Hook, Json, ServerFile, exit_codes_in, get_text, outcome_of
+from gitmem.clients.base import Client, Hook, Json, ServerFile, get_text, outcome_of, outcomes_in
 
 _AGENTS_MD_BYTES = 32 * 1024
 _TRANSCRIPT_TAIL_BYTES = 512 * 1024
@@ -42,18 +42,16 @@ class Codex(Client):
                 "Shorten the file, or move the block further up."
             )
         if (root / "AGENTS.override.md").exists():
-            yield (
-                "Codex reads AGENTS.override.md in place of AGENTS.md, "
-                "so it will not see the block."
-            )
+            reason = "Codex reads AGENTS.override.md in place of AGENTS.md"
+            yield f"{reason}, so it will not see the block."
 
     def infer_outcome(self, payload: Json, output: str) -> str:
         code = _exit_code_in_transcript(payload)
         if isinstance(code, int):
             return outcome_of(code)
         # The program may print such a line too, but Codex puts its own first.
-        codes = exit_codes_in(output)
-        return outcome_of(codes[0]) if codes else "unknown"
+        outcomes = outcomes_in(output)
+        return outcomes[0] if outcomes else "unknown"
 
 
 def _exit_code_in_transcript(payload: Json) -> object:

@@ -2,16 +2,7 @@
 
 import re
 
-from gitmem.clients.base import (
-    Client,
-    Hook,
-    HookEvent,
-    Json,
-    ServerFile,
-    exit_codes_in,
-    get_text,
-    outcome_of,
-)
+from gitmem.clients.base import Client, Hook, HookEvent, Json, ServerFile, get_text, outcomes_in
 
 # Copilot CLI does not name the event. The first of these fields that it sends identifies it.
 _EVENT_BY_FIELD = {
@@ -89,8 +80,8 @@ class Copilot(Client):
         return super().read_event(renamed)
 
     def infer_outcome(self, payload: Json, output: str) -> str:
-        codes = re.findall(r"exit code (-?\d+)>\s*\Z", output[-200:]) or exit_codes_in(output)
-        if codes:
-            return outcome_of(int(codes[-1]))
+        outcomes = outcomes_in(output[-200:], r"exit code (-?\d+)>\s*\Z") or outcomes_in(output)
+        if outcomes:
+            return outcomes[-1]
         is_running = re.search(r"<[^<>]*shellId[^<>]*>\s*\Z", output[-300:])
         return "" if is_running else "passed"

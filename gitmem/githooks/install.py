@@ -32,6 +32,8 @@ _SHELL = re.compile(rb"#![^\r\n]*[/ ](?:ba|da|k|z)?sh(?: [^\r\n]*)?\n")
 _READS_OWN_NAME = re.compile(
     rb"\$\{?0|BASH_SOURCE|argv|__FILE__|__file__|__filename|PROGRAM_NAME|import\.meta"
 )
+# In each hook that lefthook wrote. It rewrites those when its config changes.
+_LEFTHOOK_MARK = b"call_lefthook"
 _LEFTHOOK_FILES = ("lefthook.*", ".lefthook.*", "lefthook-local.*", ".lefthook-local.*")
 _ATTRIBUTES = f"{layout.LEARNINGS}/**/*.y*ml merge=gitmem\n".encode()
 _DRIVER = (
@@ -52,15 +54,12 @@ class HookState:
 
 def install_hooks(store: Store, *, merge_driver: bool = False) -> list[HookState]:
     repo, attributes = store.repo, store.repo.common_dir / "info/attributes"
+    scripts = scripts_folder(repo)
     with write_lock(store):
         for name in _SCRIPTS:
             # A script with CRLF line endings would not run.
-            _write_script(
-                scripts_folder(repo) / name, bundled("hooks", name).replace(b"\r\n", b"\n")
-            )
-        _write_script(
-            scripts_folder(repo) / "python", os.fsencode(Path(sys.executable).as_posix()) + b"\n"
-        )
+            _write_script(scripts / name, bundled("hooks", name).replace(b"\r\n", b"\n"))
+        _write_script(scripts / "python", os.fsencode(Path(sys.executable).as_posix()) + b"\n")
         folder = _hooks_folder(repo)
         # A hooks folder elsewhere is shared with the team or other repositories: leave it alone.
         if folder.resolve().is_relative_to(repo.common_dir.resolve()):
@@ -116,7 +115,7 @@ def _state(repo: Repository, folder: Path, name: str) -> HookState:
         # husky runs the scripts in the folder above its own.
         file = folder.parent / name
         readers = [file]
-    elif _is_by_lefthook(hook):
+    elif _LEFTHOOK_MARK in hook:
         readers = [path for pattern in _LEFTHOOK_FILES for path in repo.root.glob(pattern)]
         file = next(iter(readers), repo.root / "lefthook.yml")
         lines = f"{name}:\n  commands:\n    gitmem:\n      run: '{line_for(name, '{0}')}'"
@@ -128,9 +127,8 @@ def _state(repo: Repository, folder: Path, name: str) -> HookState:
         config = _read(repo.root / ".pre-commit-config.yaml")
         reached = reached or bool(re.search(rb"id\"?: *[\"']?%s(?![\w-])" % hook_id, config))
     path = file.relative_to(repo.root) if file.is_relative_to(repo.root) else file
-    return HookState(
-        name=name, reached=reached, path=path.as_posix(), lines=None if reached else lines
-    )
+    missing = None if reached else lines
+    return HookState(name=name, reached=reached, path=path.as_posix(), lines=missing)
 
 
 def _hook_file(folder: Path, name: str) -> Path:
@@ -143,11 +141,12 @@ def _add_line(file: Path, name: str) -> None:
     """Put our line first in a hook, so that an `exit` or an `exec` cannot skip it."""
     line, old = f"{line_for(name)}\n".encode(), _read(file)
     backup = file.with_name(name + _BACKUP_SUFFIX)
-    if line in old or _is_by_lefthook(old):
+    if line in old or _LEFTHOOK_MARK in old:
         return
+    shell = _SHELL.match(old)
     if not os.path.lexists(file):
         _write_script(file, _HEADER + line + _lfs_call(name))
-    elif (shell := _SHELL.match(old)) and os.access(file, os.X_OK) and not file.is_symlink():
+    elif shell and os.access(file, os.X_OK) and not file.is_symlink():
         write_atomically(file, shell[0] + line + old[shell.end() :])
     elif not (_READS_OWN_NAME.search(old) or b"\0" in old or os.path.lexists(backup)):
         file.rename(backup)
@@ -185,11 +184,6 @@ def _write_script(file: Path, data: bytes) -> None:
     if _read(file) != data:
         write_atomically(file, data)
         file.chmod(0o755)
-
-
-def _is_by_lefthook(hook: bytes) -> bool:
-    """Return whether lefthook wrote a hook. It rewrites its hooks when its config changes."""
-    return b"call_lefthook" in hook
 
 
 def _hooks_folder(repo: Repository) -> Path:

@@ -48,11 +48,9 @@ def _merged(base: Any, ours: Any, theirs: Any) -> Any:
         return ours
     if ours == base:
         return theirs
-    if all(isinstance(side, dict) for side in (ours, theirs)):
-        return {
-            n: _merged((base or {}).get(n), ours.get(n), theirs.get(n))
-            for n in ours | theirs | (base or {})
-        }
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        base = base or {}
+        return {n: _merged(base.get(n), ours.get(n), theirs.get(n)) for n in ours | theirs | base}
     if all(_are_anchors(side) and len(side) == len(ours) for side in (ours, base, theirs)):
         anchors = list(map(_merged_anchor, base, ours, theirs))
         return _CONFLICT if _CONFLICT in anchors else anchors

@@ -26,13 +26,8 @@ _MAX_LISTED, _MAX_COMPARED = 5, 20
 def warm(store: Store) -> None:
     """Index what has changed, as far as a hook's time allows."""
     update_local_indexes(store, embedder_if_working(store))
-    _index_events(store)
+    transaction(open_usage)(store)
     write_anchored_files(store)
-
-
-@transaction
-def _index_events(store: Store) -> None:
-    open_usage(store)
 
 
 def report_incoming(store: Store) -> None:
@@ -68,10 +63,9 @@ def report_incoming(store: Store) -> None:
 def _likely_to_clash(store: Store, added: Sequence[MemoryEntry]) -> list[MemoryEntry]:
     """Return the learnings to compare with the added ones: in a large store, the closest."""
     catalog = catalog_of(store, list_work_tree(store), quiet=True)
-    own = (catalog.having("id", entry.id) for entry in added)
-    documents = catalog.having("status", "active").difference(*own)
+    documents = catalog.having("status", "active") - catalog.having("id", *(e.id for e in added))
     if len(documents) > _MAX_COMPARED * len(added):
         index = keyword_index(store, catalog)
         scores = (score_words(index, words(entry.summary)).bm25 for entry in added)
         documents &= {d for one in scores for d in (-one).argsort()[:_MAX_COMPARED].tolist()}
-    return sorted(map(catalog.entry, documents), key=lambda entry: entry.path)
+    return catalog.entries(documents)

@@ -21,7 +21,8 @@ def check_staged(store: Store) -> list[Finding]:
         from gitmem.review.changes import faults_in
 
         findings += faults_in(store, listing, paths)
-        if layout.CONFIG in paths and (config := staged.read(layout.CONFIG)):
+        config = staged.read(layout.CONFIG) if layout.CONFIG in paths else None
+        if config:
             findings += parse_config(config, layout.CONFIG)[1]
     entries = _anchored_entries(store, listing)
     if entries:

@@ -34,11 +34,6 @@ class BlockKind(NamedTuple):
     end: str
     checksum_line: re.Pattern[str]
 
-    @property
-    def marker(self) -> re.Pattern[str]:
-        either = f"{re.escape(self.start)}|{re.escape(self.end)}"
-        return re.compile(rf"(?<![^\r\n])[ \t]*({either})[ \t]*(?![^\r\n])")
-
 
 _PROMOTED = BlockKind("promoted", START, END, _CHECKSUM_PATTERN)
 
@@ -91,12 +86,11 @@ def size_of(line: str) -> int:
 
 
 def find_block(data: bytes | None, path: str) -> Block | None:
-    """Return the promoted block in a file's bytes, if there is one."""
     return locate_block(decode_exactly(data or b"", path)[0], path)
 
 
-def front_matter_of(data: bytes, path: str) -> str:
-    return _front_matter(decode_exactly(data, path)[0])
+def front_matter_words(data: bytes | None, path: str) -> list[str]:
+    return _front_matter(decode_exactly(data or b"", path)[0]).split()
 
 
 def _front_matter(text: str) -> str:
@@ -145,10 +139,9 @@ def _with_block(text: str | None, block: Block | None, content: Content) -> str:
         return content.front_matter + "\n".join(lines) + "\n"
     newline = _newline_of(text, block)
     text = with_lines(text, block, lines)
-    if content.scoped:
-        old = _front_matter(text)
-        if old.split() != content.front_matter.split():
-            text = content.front_matter.replace("\n", newline) + text[len(old) :]
+    old = _front_matter(text)
+    if content.scoped and old.split() != content.front_matter.split():
+        return content.front_matter.replace("\n", newline) + text[len(old) :]
     return text
 
 
@@ -182,7 +175,9 @@ def checksum_of(content: str) -> str:
 def locate_block(text: str, path: str, kind: BlockKind = _PROMOTED) -> Block | None:
     """Return the block in a text, if there is one. Raise if its markers are damaged."""
     edges = [edge for example in _fenced_examples(text, kind.checksum_line) for edge in example]
-    markers = [m for m in kind.marker.finditer(text) if bisect_right(edges, m.start()) % 2 == 0]
+    either = f"{re.escape(kind.start)}|{re.escape(kind.end)}"
+    lines = re.finditer(rf"(?<![^\r\n])[ \t]*({either})[ \t]*(?![^\r\n])", text)
+    markers = [marker for marker in lines if bisect_right(edges, marker.start()) % 2 == 0]
     if not markers:
         return None
     found = [marker[1] for marker in markers]

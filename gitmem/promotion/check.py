@@ -10,7 +10,7 @@ from gitmem.learnings.validate import Validation
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding, InvalidInput
-from gitmem.promotion.block import Block, Content, find_block, front_matter_of, normalize
+from gitmem.promotion.block import Block, Content, find_block, front_matter_words, normalize
 from gitmem.promotion.lines import line_of
 from gitmem.promotion.plan import Instructions
 from gitmem.promotion.targets import scoped_front_matter
@@ -71,7 +71,7 @@ def check_hand_edits(
 def _generated_part(data: bytes | None, path: str, content: Content) -> tuple[list[str], str]:
     """Return the front matter and the block that gitmem wrote in a file, normalised."""
     block = find_block(data, path)
-    front = front_matter_of(data or b"", path).split() if content.scoped else []
+    front = front_matter_words(data, path) if content.scoped else []
     return front, normalize(block.content) if block else ""
 
 
@@ -100,6 +100,6 @@ def _is_current(site: Instructions, path: str, line: str, entry: MemoryEntry) ->
     expected = line_of(entry, with_files=not scoped)
     if normalize(line.partition(":")[2]) != normalize(expected.partition(":")[2]):
         return False
-    front = front_matter_of(site.files.read(path) or b"", path).split()
+    front = front_matter_words(site.files.read(path), path)
     allowed = filter(None, (scoped_front_matter(client, entry.files) for client in all_clients()))
     return not scoped or front in map(str.split, allowed)

@@ -3,7 +3,7 @@
 import os
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gitmem.clients import always_on_front_matter
 from gitmem.git.objects import files_at
@@ -44,12 +44,12 @@ class Files(ABC):
             steps = path.split("/")
             if steps[0] in ("", ".", "..") or ":" in path or any(map(_is_dot_git, steps)):
                 return None
-            starts = ("/".join(steps[:number]) for number in range(1, len(steps) + 1))
-            for start in starts:
+            for number in range(1, len(steps) + 1):
+                start = "/".join(steps[:number])
                 link = self.link_at(start)
                 if link:
                     break
-            if not link:
+            else:
                 return path
             if os.path.isabs(link):
                 link = os.path.relpath(link, (self.repo.root / start).parent)
@@ -117,6 +117,17 @@ class WorkFiles(Files):
             return os.readlink(self.repo.root / path)
         flattened = "core.symlinks" in self.repo.config and not self.repo.enabled("core.symlinks")
         return self._committed.link_at(path) if flattened or path in self.hidden else None
+
+
+def file_diff(
+    path: str, old: bytes | None, new: bytes | None, lines_of: Callable[[bytes], list[str]]
+) -> str:
+    from difflib import unified_diff  # Kept off the path of the briefing hook.
+
+    source = "/dev/null" if old is None else f"a/{path}"
+    result = "/dev/null" if new is None else f"b/{path}"
+    lines = unified_diff(lines_of(old or b""), lines_of(new or b""), source, result, lineterm="")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _is_dot_git(name: str) -> bool:

@@ -21,9 +21,8 @@ def line_of(entry: MemoryEntry, *, with_files: bool = True) -> str:
     text = " ".join([*(part if part[-1:] in ".!?…" else f"{part}." for part in first), last])
     globs = [glob for glob in entry.files if not glob.startswith("!")]
     if with_files and globs:
-        listed = [
-            escape_line(f"`{one_line(g, 80).replace('`', '')}`") for g in globs[:_LISTED_GLOBS]
-        ]
+        names = (one_line(glob, 80).replace("`", "") for glob in globs[:_LISTED_GLOBS])
+        listed = [escape_line(f"`{name}`") for name in names]
         text += f" (in {', '.join(listed)}{', …' if len(globs) > _LISTED_GLOBS else ''})"
     return f"- {entry.id}{' (pinned)' if entry.promotion == 'pinned' else ''}: {text}"
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
-from difflib import unified_diff
 from functools import partial
 
 from gitmem.anchors.anchored_files import write_anchored_files
@@ -21,7 +20,7 @@ from gitmem.model.entry import entry_from
 from gitmem.model.errors import GitmemError
 from gitmem.promotion.block import END, START, with_content
 from gitmem.promotion.check import check_hand_edits
-from gitmem.promotion.files import WorkFiles
+from gitmem.promotion.files import WorkFiles, file_diff
 from gitmem.promotion.plan import Instructions, Plan, plan
 from gitmem.store import layout
 from gitmem.store.changes import Change, Saved
@@ -77,7 +76,7 @@ def promote(
         wanted = {path: patch(site.files.read(path)) for path, patch in patches.items()}
         wanted |= {entry.path: data for entry, data in drafts}
         changed = {path: data for path, data in wanted.items() if data != site.files.read(path)}
-        diff = "".join(_diff(path, site.files.read(path), data) for path, data in changed.items())
+        diff = "".join(file_diff(p, site.files.read(p), new, _lines) for p, new in changed.items())
         warnings += _client_warnings(site, wanted)
         saved = Saved(reason="this is a dry run")
         if not dry_run:
@@ -121,11 +120,9 @@ def _with_promotion(
         if entry.status != "active" and promotion == "pinned":
             hint = f"`gitmem update {entry.id} --status active` brings it back."
             raise error("retired", f"{entry.id} is {entry.status}", hint)
-        data = edit_learning(
-            current_content(store, entry.path, destination), {"promotion": promotion}
-        )
-        values = valid_values(data, entry.path)
-        drafts[entry.id] = Draft(entry_from(values, entry.path), data)
+        content = current_content(store, entry.path, destination)
+        data = edit_learning(content, {"promotion": promotion})
+        drafts[entry.id] = Draft(entry_from(valid_values(data, entry.path), entry.path), data)
     return list(drafts.values())
 
 
@@ -140,7 +137,6 @@ def _check_pins_fit(store: Store, planned: Plan, drafts: Sequence[Draft]) -> Non
 
 
 def _client_warnings(site: Instructions, wanted: Mapping[str, bytes | None]) -> Iterator[str]:
-    """Warn of each client that may not see the block in AGENTS.md."""
     data = wanted.get(site.files.resolve(AGENTS_MD) or "") or b""
     start, end = data.rfind(START.encode()), data.rfind(END.encode())
     if end >= 0:
@@ -198,10 +194,5 @@ def _apply(
     return Saved(reason="HEAD has this already" if not local else "git does not track these files")
 
 
-def _diff(path: str, old: bytes | None, new: bytes | None) -> str:
-    before, after = ((data or b"").decode("utf-8", "replace").splitlines() for data in (old, new))
-    names = (
-        "/dev/null" if old is None else f"a/{path}",
-        "/dev/null" if new is None else f"b/{path}",
-    )
-    return "".join(f"{line}\n" for line in unified_diff(before, after, *names, lineterm=""))
+def _lines(data: bytes) -> list[str]:
+    return data.decode("utf-8", "replace").splitlines()

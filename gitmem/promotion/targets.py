@@ -32,17 +32,13 @@ _MAX_GLOBS = 50
 
 
 class ScopedRules(NamedTuple):
-    """A client's rule files. `folder` is its rules folder, with links resolved."""
+    """A client's files that load only for matching paths. `folder` has its links resolved."""
 
     client: Client
     folder: str
 
     def path_for(self, id: str) -> str:
         return f"{self.folder}/gitmem-{id}{self.client.rule_suffix}"
-
-    def is_generated(self, name: str) -> bool:
-        suffix = re.escape(self.client.rule_suffix)
-        return re.fullmatch(rf"gitmem-L-[0-9a-z]{{10}}{suffix}", name) is not None
 
 
 class Target(NamedTuple):
@@ -119,7 +115,8 @@ def managed_files(files: Files, targets: Sequence[Target]) -> dict[str, Content]
     for client in all_clients():
         folder = client.rules_folder and files.resolve(client.rules_folder)
         if folder:
-            for name in filter(ScopedRules(client, folder).is_generated, files.names_in(folder)):
+            generated = re.compile(rf"gitmem-L-[0-9a-z]{{10}}{re.escape(client.rule_suffix)}")
+            for name in filter(generated.fullmatch, files.names_in(folder)):
                 if not files.link_at(f"{folder}/{name}"):
                     managed[f"{folder}/{name}"] = Content(None, scoped=True)
     return managed

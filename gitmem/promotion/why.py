@@ -20,13 +20,7 @@ from gitmem.scoring.event_list import (
     describe_evidence,
     to_usage_event,
 )
-from gitmem.scoring.impact import (
-    Score,
-    compute_score,
-    impact_tier,
-    specificity_parts,
-    weights_of,
-)
+from gitmem.scoring.impact import Score, compute_score, impact_tier, specificity_parts, weights_of
 from gitmem.scoring.usage import Usage, open_usage
 from gitmem.scoring.wiki_score import wiki_score
 from gitmem.store.store import Store
@@ -80,9 +74,8 @@ def explain(store: Store, reference: str) -> Explanation:
         missing.append(f"A repair: {error}. {error.hint}")
     elif site and not promoted and not missing:
         fits = any(chosen.entry.id == entry.id for chosen in plan(site, {}).selection.chosen)
-        missing.append(
-            "A run of `gitmem promote`." if fits else "Room: better ones fill the budget."
-        )
+        last_step = "A run of `gitmem promote`." if fits else "Room: better ones fill the budget."
+        missing.append(last_step)
     return Explanation(
         entry=entry,
         tier=store.tier,
@@ -115,7 +108,6 @@ class _Facts(NamedTuple):
 
 @transaction
 def _gather(store: Store, reference: str, site: Instructions | None) -> _Facts:
-    """Read all that the explanation needs from the index, in one transaction."""
     usage = open_usage(store)
     document = usage.catalog.find(reference)
     entry = usage.catalog.entry(document)
@@ -123,14 +115,9 @@ def _gather(store: Store, reference: str, site: Instructions | None) -> _Facts:
     places: dict[Event, str] = {}
     for id in (entry.id, *entry.merged_from):
         places |= usage.events(id)
-    return _Facts(
-        entry,
-        usage.catalog.blob(document),
-        usage.score(entry, in_block=has_earned_place),
-        places,
-        _confirmations_needed(usage, entry),
-        wiki_score(usage, entry),
-    )
+    blob, score = usage.catalog.blob(document), usage.score(entry, in_block=has_earned_place)
+    needed = _confirmations_needed(usage, entry)
+    return _Facts(entry, blob, score, places, needed, wiki_score(usage, entry))
 
 
 def _read_instructions(store: Store) -> tuple[Instructions | None, GitmemError | None]:
@@ -179,9 +166,8 @@ def _missing(
     if store.tier == "project":
         default = store.refs().default
         tips = [store.repo.head()] if entry.promotion == "pinned" else default and default.tips
-        if not any(
-            unchanged_in_commit(store, tip, {entry.path: blob}, on_disk=True) for tip in tips or ()
-        ):
+        blobs = {entry.path: blob}
+        if not any(unchanged_in_commit(store, tip, blobs, on_disk=True) for tip in tips or ()):
             place = default.name if default else "a default branch; default_branch names one"
             yield f"Review: this text is not on {place}."
 

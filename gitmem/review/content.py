@@ -13,7 +13,7 @@ from gitmem.formats.yaml_file import document_text
 from gitmem.git.snapshot import Snapshot
 from gitmem.learnings.validate import duplicate_id
 from gitmem.model.entry import MemoryEntry, body_of
-from gitmem.model.findings import Finding, InvalidInput
+from gitmem.model.findings import Finding, InvalidInput, warning
 from gitmem.model.text import one_line
 from gitmem.promotion.block import find_block, normalize
 from gitmem.promotion.check import check_blocks
@@ -24,7 +24,6 @@ from gitmem.search.words import term, words
 from gitmem.store import layout
 from gitmem.store.store import Store
 
-_warning = partial(Finding, severity="warning")
 # The fields whose change can make a learning duplicate or contradict another.
 _CLAIM = ("summary", "detail", "lesson", "status", "files")
 _HIDDEN = re.compile(
@@ -58,15 +57,11 @@ _ATTACKS = {
         r"\b(?:curl|wget|base64 +(?:-d|--decode))\b[^\n|]{0,200}\| *(?:sudo +)?(?:ba|z)?sh\b"
     ),
 }
-_FILLER_WORDS = frozenset(
-    map(
-        term,
-        """careful care thing stuff something sometimes issue problem bug fix good bad better best
-        nice work important remember always never make sure check use need code properly correctly
-        right wrong weird tricky note todo wip misc various general practice clean write try get
-        break broken change update test watch out""".split(),  # noqa: SIM905
-    )
-)
+_FILLER = """careful care thing stuff something sometimes issue problem bug fix good bad better best
+    nice work important remember always never make sure check use need code properly correctly right
+    wrong weird tricky note todo wip misc various general practice clean write try get break broken
+    change update test watch out"""
+_FILLER_TERMS = frozenset(map(term, _FILLER.split()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +84,7 @@ def config_findings(store: Store, before: Snapshot) -> Iterator[Finding]:
     }
     for name in (name for name in hints if new.get(name) and new[name] != old.get(name)):
         message = f"the setting {name} changes"
-        yield _warning(kind="trust", path=layout.CONFIG, line=1, message=message, hint=hints[name])
+        yield warning(kind="trust", path=layout.CONFIG, line=1, message=message, hint=hints[name])
 
 
 def raw_file_findings(
@@ -102,8 +97,9 @@ def raw_file_findings(
         if not (data and new.values):
             continue
         finding = partial(Finding, path=path, id=new.id, line=new.lines.get("allowed_secrets", 1))
-        if path not in flagged and (name := hidden_character(document_text(data)[0])):
-            yield finding(kind="hidden_unicode", message=f"holds the hidden character {name}")
+        hidden = None if path in flagged else _hidden_character(document_text(data)[0])
+        if hidden:
+            yield finding(kind="hidden_unicode", message=hidden)
         allowed = (old.values or {}).get("allowed_secrets", ())
         if set(new.values.get("allowed_secrets", ())).difference(allowed):
             message, hint = "lets through what looks like a secret", "Check that it is none."
@@ -136,7 +132,7 @@ def text_findings(
     for entry, other, reason in find_conflicts(new, [e for e in landed if e.id not in replaced]):
         state = "" if other.status == "active" else f" ({other.status})"
         quoted = f"{other.id}{state}: {one_line(other.summary, 120)}"
-        finding = _warning(
+        finding = warning(
             kind="contradiction" if reason else "duplicate",
             message=f"may contradict {quoted} ({reason})" if reason else f"repeats {quoted}",
             hint=f"If this one replaces it: gitmem update {other.id} --superseded-by {entry.id}",
@@ -145,13 +141,11 @@ def text_findings(
 
 
 def flaws_of(entry: MemoryEntry) -> Iterator[Finding]:
-    """Yield findings for a learning's hidden characters, prompt injection and vagueness."""
     for field, value in entry.to_dict().items():
         values = list(value.values()) if isinstance(value, dict) else value
         items = values if isinstance(values, list) else [values]
         text = "\n".join(str(item) for item in items if item)
-        if name := hidden_character(text):
-            message = f"holds the hidden character {name}"
+        if message := _hidden_character(text):
             hint = "Remove it: a model reads what a reviewer cannot see."
             yield Finding(kind="hidden_unicode", field=field, message=message, hint=hint)
         plain = unicodedata.normalize("NFKC", _HIDDEN.sub("", text)).replace("’", "'")
@@ -159,22 +153,20 @@ def flaws_of(entry: MemoryEntry) -> Iterator[Finding]:
             if found := re.search(pattern, re.sub(r"[ \t]+", " ", plain), re.IGNORECASE):
                 message = f"{what}: {one_line(found[0], 60)!r}"
                 hint = "Check that an agent should read this."
-                yield _warning(kind="attack", field=field, message=message, hint=hint)
-    if _is_vague(entry):
-        hint = "Say what to do, where and why, so that it stands alone."
-        yield _warning(kind="vague", field="summary", message="is too vague to act on", hint=hint)
-
-
-def hidden_character(text: str) -> str | None:
-    if found := _HIDDEN.search(_FLAG_EMOJI.sub("", text.replace("\ufe0f\u20e3", ""))):
-        letter = found[0][0]
-        return f"U+{ord(letter):04X} ({unicodedata.name(letter, 'a control character').lower()})"
-    return None
-
-
-def _is_vague(entry: MemoryEntry) -> bool:
+                yield warning(kind="attack", field=field, message=message, hint=hint)
     terms = {term(word.whole) for word in words(f"{entry.summary} {body_of(entry)}")}
-    return len(terms - _FILLER_WORDS) < 2
+    if len(terms - _FILLER_TERMS) < 2:
+        hint = "Say what to do, where and why, so that it stands alone."
+        yield warning(kind="vague", field="summary", message="is too vague to act on", hint=hint)
+
+
+def _hidden_character(text: str) -> str | None:
+    """Return a message that names the first hidden character, if there is one."""
+    found = _HIDDEN.search(_FLAG_EMOJI.sub("", text.replace("\ufe0f\u20e3", "")))
+    if not found:
+        return None
+    name = unicodedata.name(found[0][0], "a control character").lower()
+    return f"holds the hidden character U+{ord(found[0][0]):04X} ({name})"
 
 
 def review_blocks(
@@ -187,14 +179,14 @@ def review_blocks(
         (old_text, old), (new_text, new) = (_block(files, path) for files in (before, site.files))
         if old_text != new_text:
             touched.add(path)
+            if hidden := _hidden_character(new_text or ""):
+                message = f"the promoted block {hidden}"
+                findings.append(Finding(kind="hidden_unicode", path=path, line=1, message=message))
         if old != new and new_text is not None:
             changed = tuple(id for id in new if id in old and new[id] != old[id])
             added = tuple(id for id in new if id not in old)
             removed = tuple(id for id in old if id not in new)
             changes.append(BlockChange(path=path, added=added, removed=removed, changed=changed))
-        if path in touched and (name := hidden_character(new_text or "")):
-            message = f"the promoted block holds the hidden character {name}"
-            findings.append(Finding(kind="hidden_unicode", path=path, line=1, message=message))
     for finding in check_blocks(store).findings:
         if finding.path in touched:
             findings.append(finding)
@@ -212,6 +204,5 @@ def _block(files: Files, path: str) -> tuple[str | None, dict[str, str]]:
         return None, {}
     if block is None:
         return "", {}
-    return f"{block.checksum} {block.content}", {
-        id: normalize(line) for id, line in block.items.items()
-    }
+    lines = {id: normalize(line) for id, line in block.items.items()}
+    return f"{block.checksum} {block.content}", lines

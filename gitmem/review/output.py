@@ -53,9 +53,7 @@ def as_markdown(review: Review) -> str:
     return text
 
 
-def as_annotations(review: Review) -> str:
-    """Format as GitHub workflow commands."""
-
+def as_github_annotations(review: Review) -> str:
     def escaped(text: str, more: str = "") -> str:
         return re.sub(f"[%{more}]", lambda found: f"%{ord(found[0]):02X}", _plain(text))
 
@@ -68,8 +66,7 @@ def as_annotations(review: Review) -> str:
     return "".join(f"{line}\n" for line in (*lines, _headline(review)))
 
 
-def as_code_quality(review: Review) -> str:
-    """Format as a GitLab code quality report."""
+def as_gitlab_code_quality(review: Review) -> str:
     items = [
         {
             "description": _plain(_sentence(finding)).replace("<", "‹"),
@@ -110,8 +107,8 @@ def as_sarif(review: Review) -> str:
 FORMATS: dict[str, Callable[[Review], str]] = {
     "text": as_text,
     "markdown": as_markdown,
-    "github": as_annotations,
-    "gitlab": as_code_quality,
+    "github": as_github_annotations,
+    "gitlab": as_gitlab_code_quality,
     "sarif": as_sarif,
 }
 

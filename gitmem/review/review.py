@@ -18,7 +18,7 @@ from gitmem.learnings.find import find
 from gitmem.model.config import MemoryConfig
 from gitmem.model.entry import MemoryEntry, patterns_of, severity_rank
 from gitmem.model.errors import GitmemError
-from gitmem.model.findings import Finding, InvalidInput
+from gitmem.model.findings import Finding, InvalidInput, warning
 from gitmem.model.globs import covers
 from gitmem.model.text import count, one_line
 from gitmem.review.changes import LearningChange, changes_between, entries_in, faults_in
@@ -98,7 +98,7 @@ def _review(store: Store, tip: str, base: str, before: Snapshot) -> Review:
     known = list(map(Staleness(store).with_current_paths, known))
     added = added_lines(repo, base, besides=layout.TRW)
     lines = {path: added.get(path, []) for path in sorted(code, key=lambda p: (p not in added, p))}
-    findings += applicable(store, known, lines, subjects_since(repo, base, besides=layout.TRW))
+    findings += _applicable(store, known, lines, subjects_since(repo, base, besides=layout.TRW))
     findings.sort(key=lambda finding: LEVELS.index(finding.severity))
     return Review(base=base, changes=tuple(changes), blocks=tuple(blocks), findings=tuple(findings))
 
@@ -106,16 +106,15 @@ def _review(store: Store, tip: str, base: str, before: Snapshot) -> Review:
 def _tip_and_base(store: Store, target: str | None) -> tuple[str, str]:
     repo = store.repo
     tip = commit_of(repo, target) if target else _default_tip(store)
-    if tip and (base := repo.ask("merge-base", tip, "HEAD")):
+    base = tip and repo.ask("merge-base", tip, "HEAD")
+    if tip and base:
         return tip, base
     fetch = "`git fetch origin main:refs/remotes/origin/main`, for a base named main"
     if repo.is_shallow:
-        raise GitmemError(
-            "shallow_clone",
-            "this clone is shallow, so it lacks the commit at which the branch began",
-            f"Run `git fetch --unshallow` and {fetch}. In GitHub Actions set `fetch-depth: 0`; "
-            "in GitLab CI, `GIT_DEPTH: 0`.",
-        )
+        problem = "this clone is shallow, so it lacks the commit at which the branch began"
+        in_ci = "In GitHub Actions set `fetch-depth: 0`; in GitLab CI, `GIT_DEPTH: 0`."
+        hint = f"Run `git fetch --unshallow` and {fetch}. {in_ci}"
+        raise GitmemError("shallow_clone", problem, hint)
     problem = "HEAD shares no history with the base" if tip else "this clone has no default branch"
     raise GitmemError("no_base", problem, f"Name the base, or fetch it: {fetch}.")
 
@@ -141,9 +140,8 @@ def _emptied_globs(
     for entry in (entry for entry in entries if entry.status == "active"):
         for glob in entry.files:
             if is_dead_glob(glob, after.paths) and not is_dead_glob(glob, before.paths):
-                yield Finding(
+                yield warning(
                     kind="dead_glob",
-                    severity="warning",
                     id=entry.id,
                     path=entry.path,
                     line=1,
@@ -152,10 +150,10 @@ def _emptied_globs(
                 )
 
 
-def applicable(
+def _applicable(
     store: Store, entries: Sequence[MemoryEntry], lines: Lines, subjects: Sequence[str]
 ) -> Iterator[Finding]:
-    """Yield notes, most severe first. `lines` has each changed file with its added lines."""
+    """Yield a note for each learning about the changed files or their added `lines`, by urgency."""
     found = {entry.id: _place(entry, lines) for entry in entries}
     places = {id: place for id, place in found.items() if place}
     for subject in subjects[:_MAX_SUBJECTS] if lines else ():

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from gitmem.anchors.create import make_anchor
 from gitmem.anchors.dead_globs import GlobHistory, is_dead_glob
-from gitmem.anchors.locate import CHANGED_HINT, FOLLOW_HINT, GONE_HINT, Location, Locator
+from gitmem.anchors.locate import CHANGED_HINT, FOLLOW_HINT, GONE_HINT, Locator
 from gitmem.anchors.trace import trace_anchor
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.history import subjects_of
@@ -20,7 +20,7 @@ from gitmem.learnings.results import CommitOutcome
 from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
-from gitmem.model.findings import Finding, InvalidInput, Severity, has_errors
+from gitmem.model.findings import Finding, InvalidInput, has_errors, warning
 from gitmem.model.text import one_line
 from gitmem.store.changes import Saved
 from gitmem.store.save import edited_by_hand
@@ -108,28 +108,29 @@ class _Verifier:
         return found, Edit(entry, fields, note)
 
     def _check_anchor(self, entry: MemoryEntry, anchor: Anchor) -> tuple[Finding | None, Anchor]:
-        place = self._locator.locate(anchor)
+        place, finding = self._locator.locate(anchor), partial(Finding, field="anchors")
         if place.state == "found":
-            moved = _moved_to(anchor, place)
+            moved = replace(anchor, path=place.path)
+            if place.span and anchor.lines:
+                moved = replace(moved, lines=f"{place.span[0]}-{place.span[1]}")
             if moved == anchor:
                 return None, anchor
             lines = f":{moved.lines}" if moved.lines else ""
             message = f"{anchor} is now {moved.path}{lines}"
-            return _finding("moved", "note", "anchors", message, FOLLOW_HINT), moved
+            return finding(kind="moved", severity="note", message=message, hint=FOLLOW_HINT), moved
         if not place.is_stale:
             message, hint = f"{anchor} has no fingerprint", "`gitmem verify --fix` records one."
-            finding = _finding("unconfirmed", "warning", "anchors", message, hint)
             try:
-                return finding, make_anchor(self._locator, anchor)
+                anchor = make_anchor(self._locator, anchor)
             except InvalidInput as error:
-                return replace(finding, message=error.findings[0].message, hint=error.hint), anchor
+                message, hint = error.findings[0].message, error.hint
+            return warning(kind="unconfirmed", field="anchors", message=message, hint=hint), anchor
         commit, successor = trace_anchor(self._locator, anchor)
         survives = self._locator.has(successor)
         what, hint = ("has changed", CHANGED_HINT) if survives else ("is gone", GONE_HINT)
-        message = f"{anchor} {what}{self._since(commit, 'in the work tree')}"
-        finding = _finding("stale", "error", "anchors", message, hint.format(entry.id))
-        new = self._confirmed(entry, successor) if self._confirm else anchor
-        return replace(finding, commit=commit), new
+        message = f"{anchor} {what}{self._since(commit) or ' in the work tree'}"
+        stale = finding(kind="stale", message=message, hint=hint.format(entry.id), commit=commit)
+        return stale, self._confirmed(entry, successor) if self._confirm else anchor
 
     def _confirmed(self, entry: MemoryEntry, successor: Anchor) -> Anchor:
         try:
@@ -145,28 +146,15 @@ class _Verifier:
         if moved == body or (body != pattern and not moved):
             return None, pattern
         moved = moved and pattern.removesuffix(body) + moved
-        message = f"{one_line(pattern, 80)} matches no file{self._since(commit, '')}"
-        hint = (
-            f"Its files are now {moved}. {FOLLOW_HINT}"
-            if moved
-            else f"Fix it with `gitmem update {entry.id} --remove-file GLOB --add-file GLOB`."
-        )
-        finding = _finding("dead_glob", "warning", "files", message, hint)
-        return replace(finding, commit=commit), moved or pattern
+        message = f"{one_line(pattern, 80)} matches no file{self._since(commit)}"
+        hint = f"Fix it with `gitmem update {entry.id} --remove-file GLOB --add-file GLOB`."
+        if moved:
+            hint = f"Its files are now {moved}. {FOLLOW_HINT}"
+        dead = warning(kind="dead_glob", field="files", message=message, hint=hint, commit=commit)
+        return dead, moved or pattern
 
-    def _since(self, commit: str | None, otherwise: str) -> str:
-        if commit is None:
-            return f" {otherwise}".rstrip()
-        return f" since {commit[:7]} ({one_line(self._subject(commit), 60)})"
-
-
-def _moved_to(anchor: Anchor, place: Location) -> Anchor:
-    lines = f"{place.span[0]}-{place.span[1]}" if place.span and anchor.lines else anchor.lines
-    return replace(anchor, path=place.path, lines=lines)
-
-
-def _finding(kind: str, severity: Severity, field: str, message: str, hint: str) -> Finding:
-    return Finding(kind=kind, severity=severity, field=field, message=message, hint=hint)
+    def _since(self, commit: str | None) -> str:
+        return f" since {commit[:7]} ({one_line(self._subject(commit), 60)})" if commit else ""
 
 
 @transaction

@@ -10,6 +10,7 @@ from gitmem.setup.hooks import HookEntries, is_gitmem
 from gitmem.setup.settings_files import SettingsFiles
 
 _PASSED_VARIABLES = ("GITMEM_TOKEN", "GITMEM_SESSION")
+_Editors = Sequence["ClientSettings"]
 
 
 class ServerEntry:
@@ -95,11 +96,10 @@ class ClientSettings:
         hooks.add(self._program, guard=hooks.has_guard() if guard is None else guard)
         self._report_hooks(hooks)
         if guard and not self.client.has_hook("before"):
-            self.notices.append(
-                f"{self.client.name} gets no guard: gitmem uses none of its permission hooks."
-            )
+            reason = "gitmem uses none of its permission hooks"
+            self.notices.append(f"{self.client.name} gets no guard: {reason}.")
 
-    def remove(self, staying: Sequence["ClientSettings"], *, named: bool) -> None:
+    def remove(self, staying: _Editors, *, named: bool) -> None:
         """Take gitmem out, except for server entries that the `staying` clients need.
 
         Unless the user `named` the client, files that do not mention gitmem are not parsed.
@@ -113,9 +113,7 @@ class ClientSettings:
             hooks.remove()
             self._report_hooks(hooks)
 
-    def _remove_server(
-        self, path: str, file: ServerFile, staying: Sequence["ClientSettings"]
-    ) -> None:
+    def _remove_server(self, path: str, file: ServerFile, staying: _Editors) -> None:
         entry = self._server(path, file)
         users = (other.client.name for other in staying if other._needs_server_in(path))
         user = entry.program and next(users, None)

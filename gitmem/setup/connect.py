@@ -12,7 +12,7 @@ from gitmem.clients import CLIENTS, all_clients
 from gitmem.clients.base import Client
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import did_you_mean
-from gitmem.setup import backups
+from gitmem.promotion.files import CommitFiles, WorkFiles
 from gitmem.setup.client_settings import ClientSettings
 from gitmem.setup.settings_files import Contents, SettingsFiles
 from gitmem.store.audit import audit
@@ -60,15 +60,15 @@ def connect(
     if remove and guard is not None:
         message = "the guard cannot be set while gitmem is being removed"
         raise GitmemError("usage", message, "To turn off only the guard, use --no-guard alone.")
-    is_given, named = program is not None, _named_clients(clients)
+    repo, is_given, named = store.repo, program is not None, _named_clients(clients)
     program = _program_path("gitmem" if program is None else program)
     with nullcontext() if dry_run else write_lock(store):
-        files = SettingsFiles.in_work_tree(store)
+        files = SettingsFiles(store, WorkFiles(repo, CommitFiles(repo, repo.head())))
         if remove:
             editors = _remove(files, [client.name for client in named], program)
-            contents = {p: backups.restore(store, p, new) for p, new in files.edited().items()}
+            contents = {path: files.restored(path, new) for path, new in files.edited().items()}
         else:
-            chosen = named or _detect_clients(store.repo.root)
+            chosen = named or _detect_clients(repo.root)
             editors = [ClientSettings(files, client, program) for client in chosen]
             programs = [program] if is_given else [editor.reuse_program() for editor in editors]
             for editor in editors:
@@ -89,7 +89,6 @@ def connect(
 
 
 def _named_clients(names: Sequence[str]) -> list[Client]:
-    """Look up clients by name. The order of the names makes no difference."""
     wanted = [name.lower() for name in names]
     for name in wanted:
         if name not in CLIENTS:
@@ -148,16 +147,15 @@ def _remove(files: SettingsFiles, named: Sequence[str], program: str) -> list[Cl
 def _save(
     store: Store, files: SettingsFiles, contents: Contents, program: str, *, remove: bool
 ) -> None:
-    """Write the files, update their backups, and add to the audit log."""
     # The audit log needs the config, and an error in that must show before the first write.
     _ = store.config
     stripped = {} if remove else _simulate_removal(files, contents, program)
     files.write(contents)
     for path in contents:
         if remove:
-            backups.delete(store, path)
+            files.delete_backup(path)
         elif path in stripped:
-            backups.save(store, path, files.before[path], stripped[path])
+            files.back_up(path, stripped[path])
     audit(store, "setup-remove" if remove else "setup", paths=list(contents))
 
 
@@ -193,7 +191,6 @@ def _outcome(
 
 
 def _warnings(files: SettingsFiles, contents: Contents, programs: list[str]) -> Iterator[str]:
-    """Warn of a program that cannot be run, and of a new file that hides an existing one."""
     for program in (program for program in programs if not shutil.which(program)):
         problem = "is not a program that can be run" if "/" in program else "is not on PATH"
         yield f"{program} {problem}, so the clients cannot start it. Give its path with --program."

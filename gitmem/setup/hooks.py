@@ -9,7 +9,6 @@ from gitmem.clients.base import Client, Hook, Json
 from gitmem.formats.settings_document import Document, Keys
 
 _TIMEOUT_SECONDS = {"start": 60, "prompt": 60, "end": 3}
-_DEFAULT_TIMEOUT_SECONDS = 30
 _GENERATED_LINE = re.compile(
     r"""(?:& )?(?P<program>(?:'[^']*'|"[^"]*"|[^\s'";&|])+) hook (?P<client>\w+)"""
     r"(?: --guard)?(?: 2>/dev/null)?(?: \|\| exit 0|; exit 0)?"
@@ -22,7 +21,12 @@ class HookEntries:
     def __init__(self, document: Document, client: Client, programs: Collection[str]) -> None:
         self._document, self._client, self._programs = document, client, programs
         for hook in client.hooks:
-            self._validate(("hooks", hook.event))
+            event = ("hooks", hook.event)
+            for number, entry in enumerate(document.expect(event, list)):
+                if not isinstance(entry, dict):
+                    raise document.invalid((*event, number), "should be a mapping")
+                if client.groups_hooks and not isinstance(entry.get("hooks", []), list):
+                    raise document.invalid((*event, number, "hooks"), "should be a list")
 
     def all(self) -> list[Keys]:
         """Return the keys of every entry that runs gitmem."""
@@ -72,7 +76,7 @@ class HookEntries:
         )
 
     def _new_entry(self, hook: Hook, program: str) -> Json:
-        timeout = _TIMEOUT_SECONDS.get(hook.kind, _DEFAULT_TIMEOUT_SECONDS)
+        timeout = _TIMEOUT_SECONDS.get(hook.kind, 30)
         entry = self._client.hook_entry(self._commands(program), timeout)
         matcher = {"matcher": hook.matcher} if hook.matcher else {}
         return {**matcher, "hooks": [entry]} if self._client.groups_hooks else {**matcher, **entry}
@@ -82,13 +86,6 @@ class HookEntries:
         for keys in reversed([keys for keys in self._generated() if keys[1] == event]):
             is_alone = self._client.groups_hooks and len(self._document.get(keys[:-1])) == 1
             self._document.remove(keys[:-2] if is_alone else keys)
-
-    def _validate(self, event: Keys) -> None:
-        for number, entry in enumerate(self._document.expect(event, list)):
-            if not isinstance(entry, dict):
-                raise self._document.invalid((*event, number), "should be a mapping")
-            if self._client.groups_hooks and not isinstance(entry.get("hooks", []), list):
-                raise self._document.invalid((*event, number, "hooks"), "should be a list")
 
     def _is_generated(self, line: str) -> bool:
         """Return whether setup could have written this command line."""
@@ -102,7 +99,6 @@ class HookEntries:
         return [keys for keys, lines in self._entries() if any(map(self._is_generated, lines))]
 
     def _entries(self) -> Iterator[tuple[Keys, list[str]]]:
-        """Yield the keys and command lines of every hook in the file."""
         lists: list[Keys] = [("hooks", event) for event in self._document.get(("hooks",)) or ()]
         if self._client.groups_hooks:
             lists = [(*group, "hooks") for keys in lists for group in self._items_of(keys)]

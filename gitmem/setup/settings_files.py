@@ -1,26 +1,27 @@
-"""The clients' settings files: read once, edited in memory, and written all or nothing."""
+"""The clients' settings files: read once, edited in memory, written all or nothing, backed up."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from difflib import unified_diff
-from pathlib import PurePosixPath
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
+from gitmem.filesystem.atomic import write_atomically
 from gitmem.formats.encoding import Encoding, decode
 from gitmem.formats.json_editor import JsonDocument
 from gitmem.formats.settings_document import NEWLINE, Document
 from gitmem.formats.toml_editor import TomlDocument
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import InvalidInput
-from gitmem.promotion.files import CommitFiles, WorkFiles
+from gitmem.promotion.files import WorkFiles, file_diff
 from gitmem.store.store import Store
 
 Contents = Mapping[str, bytes | None]
 
 
-@dataclass
-class _Opened:
+class _Opened(NamedTuple):
     document: Document
     text: str
     encoding: Encoding
@@ -34,10 +35,6 @@ class SettingsFiles:
         self._opened: dict[str, _Opened] = {}
         self._behind_links: set[str] = set()
         self.before: dict[str, bytes | None] = {}
-
-    @classmethod
-    def in_work_tree(cls, store: Store) -> "SettingsFiles":
-        return cls(store, WorkFiles(store.repo, CommitFiles(store.repo, store.repo.head())))
 
     def simulate(self, contents: Contents) -> "SettingsFiles":
         """Return an instance that reads these contents in place of the work tree."""
@@ -88,13 +85,7 @@ class SettingsFiles:
         }
 
     def diff(self, contents: Contents) -> str:
-        lines: list[str] = []
-        for path, new in contents.items():
-            old = self.before[path]
-            source = "/dev/null" if old is None else f"a/{path}"
-            result = "/dev/null" if new is None else f"b/{path}"
-            lines += unified_diff(_lines(old), _lines(new), source, result, lineterm="")
-        return "".join(f"{line}\n" for line in lines)
+        return "".join(file_diff(p, self.before[p], new, _lines) for p, new in contents.items())
 
     def write(self, contents: Contents) -> None:
         """Write all the files, or put the old contents back if one fails."""
@@ -109,6 +100,40 @@ class SettingsFiles:
                 with suppress(OSError):
                     self._write(path, self.before[path])
             raise
+
+    def back_up(self, path: str, stripped: bytes | None) -> None:
+        """Back up the original if it differs from `stripped`, which a removal would leave.
+
+        Nothing in a file shows whether an empty `"hooks": {}`, or the empty file, was there before.
+        """
+        self.delete_backup(path)
+        original = self.before[path]
+        if original is not None and original != stripped:
+            copy = self._store.state.folder / self._backup_name(path)
+            with suppress(OSError):
+                copy.parent.mkdir(exist_ok=True)
+                # Settings can hold tokens.
+                copy.touch(0o600)
+                write_atomically(copy, _checksum(stripped) + original)
+
+    def restored(self, path: str, stripped: bytes | None) -> bytes | None:
+        """Return the original, or `stripped` if there is no backup or the file was edited since."""
+        checksum = _checksum(stripped)
+        for folder in self._store.state.existing_folders():
+            with suppress(OSError):
+                saved = (folder / self._backup_name(path)).read_bytes()
+                if saved.startswith(checksum):
+                    return saved.removeprefix(checksum)
+        return stripped
+
+    def delete_backup(self, path: str) -> None:
+        for folder in self._store.state.existing_folders():
+            with suppress(OSError):
+                (folder / self._backup_name(path)).unlink()
+
+    def _backup_name(self, path: str) -> Path:
+        key = f"{self._store.state.worktree_name}/{path}".encode("utf-8", "surrogateescape")
+        return Path("before-setup", hashlib.sha256(key).hexdigest()[:16])
 
     def _check_file_types(self, path: str) -> None:
         root = self._store.repo.root
@@ -139,6 +164,10 @@ class SettingsFiles:
                     (root / folder).rmdir()
 
 
-def _lines(data: bytes | None) -> list[str]:
-    lines = NEWLINE.split(decode(data or b"")[0])
+def _checksum(stripped: bytes | None) -> bytes:
+    return hashlib.sha256(stripped or b"").digest()
+
+
+def _lines(data: bytes) -> list[str]:
+    lines = NEWLINE.split(decode(data)[0])
     return lines if lines[-1] else lines[:-1]
