@@ -11,7 +11,7 @@ __version__ = "0.1.0"
 
 # The only list of exports. At run time each is imported on first use, to keep start-up fast.
 if TYPE_CHECKING:
-    from gitmem.agents.context import Context as Context
+    from gitmem.agents.context_result import Context as Context
     from gitmem.api.memory import Memory as Memory
     from gitmem.api.wiki import Wiki as Wiki
     from gitmem.consolidation.consolidate import Consolidation as Consolidation
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from gitmem.deliver.deliver import OutdatedNote as OutdatedNote
     from gitmem.githooks.install import HookState as HookState
     from gitmem.health.doctor import Check as Check
-    from gitmem.health.index_state import IndexState as IndexState
+    from gitmem.health.index_and_embed import IndexState as IndexState
     from gitmem.health.overview import Overview as Overview
     from gitmem.health.report import HealthReport as HealthReport
     from gitmem.health.status import Status as Status

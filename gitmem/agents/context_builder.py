@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.agents.cards import Card, card_of
-from gitmem.agents.delivery_log import BRIEFING_DUE, edit_log, read_log
+from gitmem.agents.sent_log import BRIEFING_DUE, edit_log, read_log
 from gitmem.agents.trigger_index import MAX_FOR_COMMAND, MAX_FOR_FILES, Triggered, find_triggered
 from gitmem.model.event import hashed
 from gitmem.model.text import count, estimate_tokens, how_many_fit, one_line

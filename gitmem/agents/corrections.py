@@ -2,7 +2,7 @@
 
 import re
 
-from gitmem.agents.delivery_log import edit_log
+from gitmem.agents.sent_log import edit_log
 from gitmem.model.event import hashed
 from gitmem.store.store import Store
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 
 from gitmem.agents.context_builder import Request, build_context, build_guard_warning
-from gitmem.agents.delivery_log import clear_log, edit_log, has_log, read_log
+from gitmem.agents.sent_log import clear_log, edit_log, has_log, read_log
 from gitmem.agents.trigger_index import find_triggered
 from gitmem.clients.base import Client, HookEvent, Json
 from gitmem.store import layout
@@ -88,15 +88,19 @@ def _on_tool(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
     context = build_context(store, request)
     yield context.text
     if event.command and (outcome or context.warnings):
-        from gitmem.agents import retries
+        from gitmem.agents import failed_commands
 
         if outcome == "failed":
             shown = [card.id for card in context.cards] + context.repeated
-            retries.log_failure(store, event.command, [id for id in shown if id in context.hits])
+            failed_commands.log_failure(
+                store, event.command, [id for id in shown if id in context.hits]
+            )
         elif outcome == "passed":
-            yield retries.log_pass(store, event.command)
-        elif retries.has_failed(store, event.command):
-            retries.log_failure(store, event.command, [card.id for card in context.warnings])
+            yield failed_commands.log_pass(store, event.command)
+        elif failed_commands.has_failed(store, event.command):
+            failed_commands.log_failure(
+                store, event.command, [card.id for card in context.warnings]
+            )
 
 
 def _outcome_of(event: HookEvent) -> str:

@@ -84,19 +84,19 @@ class Maintenance(Operations):
 
     def index(self, *, rebuild: bool = False, at: str | None = None) -> gitmem.IndexState:
         """Update the indexes now. Every read does so by itself."""
-        from gitmem.health.index_state import index
+        from gitmem.health.index_and_embed import index
 
         return self._run("index", "owner", index, rebuild=rebuild, at=at)
 
     def embed(self, *, all: bool = False, embedder: str | None = None) -> gitmem.IndexState:
         """Fetch the model if need be, and compute the missing vectors, or `all` of them."""
-        from gitmem.health.index_state import embed
+        from gitmem.health.index_and_embed import embed
 
         return self._run("embed", "owner", embed, embedder, everything=all)
 
     def embed_status(self, *, embedder: str | None = None) -> gitmem.IndexState:
         """Return the model in use and how many learnings have a vector."""
-        from gitmem.health.index_state import index_state
+        from gitmem.health.index_and_embed import index_state
 
         return self._run("embed_status", "owner", index_state, embedder)
 

@@ -11,11 +11,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from gitmem.git.commit_blockers import operation_in_progress
 from gitmem.git.locks import committing, index_locked, move_ref
 from gitmem.git.objects import tree_with
 from gitmem.git.patch import Patch, patch_index, patched_blobs
 from gitmem.git.repository import Repository, commit_dates, nul_joined
-from gitmem.git.safety import operation_in_progress
 from gitmem.git.worktree import hash_files
 from gitmem.model.errors import GitmemError
 

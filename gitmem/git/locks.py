@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gitmem.git.commit_blockers import command_in_progress
 from gitmem.git.recovery_log import Intent
 from gitmem.git.repository import GitFailure, Repository
-from gitmem.git.safety import command_in_progress
 from gitmem.model.errors import GitmemError
 
 _MARK = b"held by gitmem; the next gitmem command removes it if its holder has died\n"

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gitmem.git.safety import has_identity, reason_to_defer
+from gitmem.git.commit_blockers import has_identity, reason_to_defer
 from gitmem.git.worktree import ignored
 from gitmem.githooks.install import hook_states
-from gitmem.health.index_state import index_state
+from gitmem.health.index_and_embed import index_state
 from gitmem.health.status import is_initialised, pending_paths
 from gitmem.index.transaction import current_transaction, transaction
 from gitmem.learnings.validate import validate

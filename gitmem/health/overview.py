@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
 from gitmem.git.refs import main_remote
-from gitmem.health.index_state import IndexState, index_state
+from gitmem.health.index_and_embed import IndexState, index_state
 from gitmem.index.transaction import transaction
 from gitmem.model.dates import now, parse_date
 from gitmem.scoring.usage import open_usage

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gitmem.git.refs import main_remote
-from gitmem.health.index_state import IndexState, index_state
+from gitmem.health.index_and_embed import IndexState, index_state
 from gitmem.index.catalog import open_catalog
 from gitmem.index.transaction import transaction
 from gitmem.learnings.commit import changed_learnings

@@ -17,7 +17,7 @@ from mcp.server.stdio import stdio_server
 from gitmem import GitmemError, Memory, __version__
 from gitmem.api import serialize
 from gitmem.git.repository import Repository
-from gitmem.mcp import session_tools, trw_tools, tx_tools, wiki_tools
+from gitmem.mcp import default_tools, session_tools, tx_tools, wiki_tools
 from gitmem.mcp.tool import Call, Connection, Reply, Tool, check_arguments
 from gitmem.model.reporter import NoticeHandler
 from gitmem.model.text import did_you_mean, one_line
@@ -37,7 +37,7 @@ Opener = Callable[[Any, NoticeHandler], Memory]
 
 
 def make_server(opener: Opener, toolsets: Sequence[str], connection: Connection) -> Server[Any]:
-    chosen = [*trw_tools.TOOLS, *(tool for name in toolsets for tool in _TOOLSETS[name])]
+    chosen = [*default_tools.TOOLS, *(tool for name in toolsets for tool in _TOOLSETS[name])]
     tools = {tool.name: tool for tool in chosen}
 
     def find_tool(name: str) -> Tool:

@@ -6,8 +6,8 @@ from typing import Any
 from gitmem import Lesson
 from gitmem.importing.summaries import split_summary
 from gitmem.mcp import replies
+from gitmem.mcp.default_tools import trw_context, trw_session_start
 from gitmem.mcp.tool import COUNT, TEXT, TEXTS, Call, Reply, described, one_of, tool
-from gitmem.mcp.trw_tools import trw_context, trw_session_start
 from gitmem.model import entry
 from gitmem.model.findings import invalid
 

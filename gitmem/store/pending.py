@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Literal
 
 from gitmem.filesystem.atomic import write_atomically
+from gitmem.git.commit_blockers import operation_in_progress, working_branch
 from gitmem.git.history import file_history
 from gitmem.git.objects import files_at, is_stored
-from gitmem.git.safety import operation_in_progress, working_branch
 from gitmem.git.worktree import hash_files
 from gitmem.store import layout
 from gitmem.store.changes import Change

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from gitmem.git import safety
+from gitmem.git import commit_blockers
 from gitmem.git.commit import commit_paths, commit_to_new_branch
 from gitmem.git.patch import Patch
 from gitmem.git.repository import GitFailure
@@ -87,7 +87,7 @@ def _write_and_commit(
     except OSError:
         batch.unlink()
         raise
-    if rewritten and safety.is_rebasing(store.repo):
+    if rewritten and commit_blockers.is_rebasing(store.repo):
         store.reporter.notice(
             "If this change stops `git rebase --continue`, run "
             f"`git restore {shlex.join(f':/{path}' for path in rewritten)}`. "
@@ -118,7 +118,7 @@ def propose(
     """Commit the changes to a new branch, without touching HEAD, the index or the work tree."""
     if not store.state.git_dir_is_writable:
         raise GitmemError("read_only", "the git directory is read-only", "Leave out --branch.")
-    if not safety.has_identity(store.repo):
+    if not commit_blockers.has_identity(store.repo):
         hint = "Set them with `git config`, or leave out --branch."
         raise GitmemError("no_identity", "git has no user.name and user.email", hint)
     message = commit_message(store.config.commit_subject, changes, trailers)
@@ -151,7 +151,7 @@ def commit_blocker(store: Store, paths: list[str]) -> str | None:
         return "the git directory is read-only"
     if covered := ignored(store.repo, paths):
         return f"git ignores {covered[0]}"
-    return safety.reason_to_defer(store.repo)
+    return commit_blockers.reason_to_defer(store.repo)
 
 
 def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
@@ -186,10 +186,10 @@ def restore_undone(store: Store, edited_path: str | None = None) -> None:
     While a rebase or merge is in progress, only `edited_path` is restored.
     """
     items = [item for item in read_pending(store) if item.content]
-    if safety.operation_in_progress(store.repo):
+    if commit_blockers.operation_in_progress(store.repo):
         items = [item for item in items if item.change.path == edited_path]
     for item, state in with_states(store, items):
-        if state == "undone" and item.branch in (safety.working_branch(store.repo), None):
+        if state == "undone" and item.branch in (commit_blockers.working_branch(store.repo), None):
             restore(store, item)
 
 

@@ -26,7 +26,7 @@ def user_folder() -> Path:
 
 def create_user_repository() -> Repository:
     # The imports inside functions keep modules off the hooks' path.
-    from gitmem.git.safety import has_identity
+    from gitmem.git.commit_blockers import has_identity
 
     folder = user_folder()
     if not _is_repository(folder):

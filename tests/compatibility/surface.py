@@ -7,7 +7,7 @@ import click
 
 import gitmem
 from gitmem.cli.main import gitmem as program
-from gitmem.mcp import session_tools, trw_tools, tx_tools, wiki_tools
+from gitmem.mcp import default_tools, session_tools, tx_tools, wiki_tools
 from gitmem.model.schemas import schema
 from gitmem.web.app import make_app
 from gitmem.web.site import Site
@@ -55,7 +55,7 @@ def _commands(command, name):
 
 
 def _tools():
-    for module in (trw_tools, tx_tools, session_tools, wiki_tools):
+    for module in (default_tools, tx_tools, session_tools, wiki_tools):
         for tool in module.TOOLS:
             yield f"mcp {tool.name}", list(_fields(tool.schema))
 

@@ -5,7 +5,7 @@ import inspect
 import re
 
 from gitmem import Memory, MemoryEntry
-from gitmem.mcp.trw_tools import trw_learn, trw_learn_update
+from gitmem.mcp.default_tools import trw_learn, trw_learn_update
 from gitmem.model.entry import LESSON_FIELDS
 from gitmem.model.fields import FIELDS, LEARN, LIST_FIELDS, UPDATE, with_flag
 from gitmem.model.schemas import schema

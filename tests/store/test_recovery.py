@@ -141,7 +141,7 @@ def test_a_commit_that_has_read_the_old_index_cannot_write_it_back(repo, monkeyp
         return take(*paths)
 
     monkeypatch.setattr(git_locks, "_take", take_once_the_user_has_read)
-    monkeypatch.setattr("gitmem.git.safety._WAIT_SECONDS", 60)
+    monkeypatch.setattr("gitmem.git.commit_blockers._WAIT_SECONDS", 60)
     assert repo.memory.learn("Meanwhile").committed
     users[0].wait()
     assert repo.status() == ["M  app.py"]

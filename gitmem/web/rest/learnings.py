@@ -8,7 +8,7 @@ from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from gitmem import Hit, Lesson, WriteResult
-from gitmem.api import serialize, tx
+from gitmem.api import serialize, tx_compat
 from gitmem.api.serialize import Json
 from gitmem.model.fields import LIST_FIELDS, PATCH, POST, with_flag
 from gitmem.model.findings import invalid
@@ -105,7 +105,7 @@ def add_learning(visitor: Client, body: NewLearning, response: Response) -> Json
     fields = body.model_dump(exclude_none=True)
     if "lesson" in fields:
         fields = {"type": "lesson", **fields, "lesson": Lesson(**fields["lesson"])}
-    result = tx.record(visitor.memory(), **fields)
+    result = tx_compat.record(visitor.memory(), **fields)
     response.status_code = 200 if result.status == "duplicate" else 201
     return _written(visitor, result)
 
@@ -159,19 +159,19 @@ def give_feedback(visitor: Client, id: str, body: Feedback | None = None) -> Jso
     """Record whether a learning helped. The reply's `score` is its impact."""
     body = body or Feedback()
     helped = (body.score is None or body.score >= 0.5) if body.helpful is None else body.helpful
-    return tx.helpful(visitor.memory(), id, helped, body.task_id)
+    return tx_compat.helpful(visitor.memory(), id, helped, body.task_id)
 
 
 @router.get("/file-learnings")
 def list_file_learnings(visitor: Client, window: Paged, path: str | None = None) -> Json:
     """List the learnings about a path, or about any file."""
-    found = tx.list_for_files(visitor.memory(), path, window.end)["learnings"]
+    found = tx_compat.list_for_files(visitor.memory(), path, window.end)["learnings"]
     return window.of("learnings", found, is_whole=False)
 
 
 @router.post("/file-learnings", status_code=201)
 def add_file_learning(visitor: Client, body: NewFileLearning) -> Json:
-    return tx.add_for_files(visitor.memory(), body.file_pattern, body.note, body.task_id)
+    return tx_compat.add_for_files(visitor.memory(), body.file_pattern, body.note, body.task_id)
 
 
 @router.patch("/learnings/{id}", response_model=Learning)
@@ -213,7 +213,11 @@ def _written(visitor: Client, result: WriteResult) -> Json:
 
 
 def _learning(hit: Hit) -> Json:
-    return serialize.hit_json(hit, full=True) | tx.learning(hit) | {"version": hit.entry.version}
+    return (
+        serialize.hit_json(hit, full=True)
+        | tx_compat.learning(hit)
+        | {"version": hit.entry.version}
+    )
 
 
 def _as_file(upload: Upload) -> io.BytesIO:

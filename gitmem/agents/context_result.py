@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gitmem.agents.cards import Card
 from gitmem.agents.context_builder import Request, build_context, ids_by_store
-from gitmem.agents.delivery_log import clear_log
+from gitmem.agents.sent_log import clear_log
 from gitmem.learnings.find import hits_with_ids
 from gitmem.learnings.results import Hit
 from gitmem.model.findings import invalid

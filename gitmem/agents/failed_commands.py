@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitmem.agents.delivery_log import edit_log, read_log
+from gitmem.agents.sent_log import edit_log, read_log
 from gitmem.agents.shell import acting_commands
 from gitmem.model.event import hashed
 from gitmem.store.store import Store
