@@ -10,8 +10,7 @@ from gitmem.git.reader import Commit, Reader
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.worktree import blame, last_commit_of
-from gitmem.mining.candidates import Candidate, Comment
-from gitmem.mining.source_files import is_code, is_test, is_written_by_people
+from gitmem.mining.candidates import Candidate, Comment, is_code, is_test, is_written_by_people
 from gitmem.model.anchor import Anchor
 from gitmem.store import layout
 

@@ -6,8 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gitmem.mining import prose
-from gitmem.mining.candidates import Candidate, Comment
-from gitmem.mining.source_files import is_test
+from gitmem.mining.candidates import Candidate, Comment, is_test
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 

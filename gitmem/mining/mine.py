@@ -20,8 +20,7 @@ from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import Destination, draft, index_written, store_drafts
 from gitmem.mining import comments, commit_messages
 from gitmem.mining.anchors import CodeFinder, Located
-from gitmem.mining.candidates import Candidate, shortlist
-from gitmem.mining.source_files import is_code, is_written_by_people
+from gitmem.mining.candidates import Candidate, is_code, is_written_by_people, shortlist
 from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.dates import iso, now, parse_window_edge
 from gitmem.model.entry import MemoryEntry

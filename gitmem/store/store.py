@@ -1,5 +1,7 @@
 """The store: one repository's .trw/ folder, as one operation sees it."""
 
+import math
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
@@ -8,7 +10,7 @@ from typing import Any
 
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.filesystem.file_cache import FileCache
-from gitmem.filesystem.locks import file_lock
+from gitmem.filesystem.locks import LOCK_TIMEOUT_SECONDS, file_lock
 from gitmem.git.objects import open_cat_file
 from gitmem.git.refs import Refs, read_refs, ref_places
 from gitmem.git.repository import Repository
@@ -20,9 +22,32 @@ from gitmem.store import layout
 from gitmem.store.clone_state import CloneState
 from gitmem.store.permissions import Rights
 from gitmem.store.session import Session
-from gitmem.store.time_limit import TimeLimit
 
 _SERVER_INTERFACES = ("mcp", "rest", "web")
+_HOOK_SECONDS = 1.0
+
+
+class TimeLimit:
+    """An operation's deadline. Only hooks `start` one, as git or an agent is waiting for them."""
+
+    def __init__(self) -> None:
+        self.lock_timeout: float = LOCK_TIMEOUT_SECONDS
+        # Set when indexing was cut short, so that an answer may lack some learnings.
+        self.was_reached = False
+        self._deadline = math.inf
+
+    def start(self) -> None:
+        """Allow about a second for indexing from now on, and as much for any one lock."""
+        self.lock_timeout = _HOOK_SECONDS
+        self._deadline = time.monotonic() + _HOOK_SECONDS
+
+    @property
+    def is_set(self) -> bool:
+        return self._deadline != math.inf
+
+    def seconds_for_stage(self) -> float:
+        """Return the time that the next stage of indexing may take: half of what is left."""
+        return max(self._deadline - time.monotonic(), 0) / 2
 
 
 class Store:

@@ -37,7 +37,7 @@ def indexed(repo):
 
 
 def test_hooks_without_time_each_add_a_step(unindexed, monkeypatch):
-    monkeypatch.setattr("gitmem.store.time_limit._HOOK_SECONDS", 0)
+    monkeypatch.setattr("gitmem.store.store._HOOK_SECONDS", 0)
     assert "still being indexed" in hook(unindexed, "SessionStart")
     first = indexed(unindexed)
     assert 0 < first < SIZE
