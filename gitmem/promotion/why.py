@@ -13,13 +13,7 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.event import NEGATIVE, POSITIVE, SHOWN, WEAK, Event
 from gitmem.model.text import count
 from gitmem.promotion.plan import Instructions, plan
-from gitmem.scoring.event_list import (
-    Reliance,
-    UsageEvent,
-    commits_relying_on,
-    describe_evidence,
-    to_usage_event,
-)
+from gitmem.scoring import event_list
 from gitmem.scoring.impact import Score, compute_score, impact_tier, specificity_parts, weights_of
 from gitmem.scoring.usage import Usage, open_usage
 from gitmem.scoring.wiki_score import wiki_score
@@ -42,7 +36,7 @@ class Factor:
 class Step:
     """An event that counts as evidence, and the impact just after it."""
 
-    event: UsageEvent
+    event: event_list.UsageEvent
     impact: float
 
 
@@ -60,7 +54,7 @@ class Explanation:
     course: tuple[Step, ...]
     promoted: bool
     missing: tuple[str, ...]
-    relied_on_by: tuple[Reliance, ...] = ()
+    relied_on_by: tuple[event_list.Reliance, ...] = ()
     wiki_score: int = 0
 
 
@@ -83,16 +77,16 @@ def explain(store: Store, reference: str) -> Explanation:
         impact_tier=impact_tier(score.impact, store.config),
         start=score.start,
         factors=_factors(store, entry, score),
-        evidence=describe_evidence(score),
+        evidence=event_list.describe_evidence(score),
         course=tuple(
-            Step(event=to_usage_event(event, places[event], commits), impact=impact)
+            Step(event=event_list.to_usage_event(event, places[event], commits), impact=impact)
             for event, impact in score.course
             if event in places
         ),
         promoted=promoted,
         missing=tuple(missing),
         wiki_score=for_wiki,
-        relied_on_by=commits_relying_on(store, entry, list(places)),
+        relied_on_by=event_list.commits_relying_on(store, entry, list(places)),
     )
 
 

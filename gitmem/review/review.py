@@ -21,14 +21,8 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding, InvalidInput, warning
 from gitmem.model.globs import covers
 from gitmem.model.text import count, one_line
+from gitmem.review import content
 from gitmem.review.changes import LearningChange, changes_between, entries_in, faults_in
-from gitmem.review.content import (
-    BlockChange,
-    config_findings,
-    raw_file_findings,
-    review_blocks,
-    text_findings,
-)
 from gitmem.search.filters import Filters
 from gitmem.store import layout
 from gitmem.store.store import Store
@@ -46,7 +40,7 @@ class Review:
 
     base: str
     changes: tuple[LearningChange, ...]
-    blocks: tuple[BlockChange, ...]
+    blocks: tuple[content.BlockChange, ...]
     findings: tuple[Finding, ...]
 
     def passes(self, fail_on: str = "error") -> bool:
@@ -78,13 +72,13 @@ def _review(store: Store, tip: str, base: str, before: Snapshot) -> Review:
     changes = changes_between(store, list_commit(repo, base, bulk=True), here, paths)
     landed = entries_in(store, list_commit(repo, tip, bulk=True))
     own = {change.entry.id: change for change in changes}
-    blocks, findings = review_blocks(store, base, sorted(paths), own)
+    blocks, findings = content.review_blocks(store, base, sorted(paths), own)
     findings += faults_in(store, here, paths)
     if layout.CONFIG in paths:
-        findings += config_findings(store, before)
-    findings += text_findings(store, changes, landed)
+        findings += content.config_findings(store, before)
+    findings += content.text_findings(store, changes, landed)
     flagged = {finding.path for finding in findings if finding.kind == "hidden_unicode"}
-    findings += raw_file_findings(store, before, sorted(paths), flagged)
+    findings += content.raw_file_findings(store, before, sorted(paths), flagged)
     anchored = [id for id in own if any(field.field == "anchors" for field in own[id].fields)]
     # Learnings added to the base since the branch began also apply to this code.
     changed = [change.entry for change in changes if change.action != "deleted"]

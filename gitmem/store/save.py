@@ -11,18 +11,10 @@ from gitmem.git.repository import GitFailure
 from gitmem.git.worktree import ignored, partly_staged
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import count
-from gitmem.store import layout
+from gitmem.store import layout, pending
 from gitmem.store.audit import audit
 from gitmem.store.changes import Change, Saved
 from gitmem.store.commit_message import commit_message
-from gitmem.store.pending import (
-    PendingFile,
-    add_pending,
-    read_pending,
-    remove_pending,
-    uncommitted,
-    with_states,
-)
 from gitmem.store.store import Store
 
 _MAX_FILES_TO_FSYNC = 16
@@ -81,7 +73,7 @@ def _write_and_commit(
     """Put the files on the pending list, write them, and commit them unless they must wait."""
     paths, held = [change.path for change in changes], store.config.commit == "deliver"
     rewritten = [path for path in paths if (store.repo.root / path).is_file()]
-    batch = add_pending(store, changes, contents, held=held)
+    batch = pending.add_pending(store, changes, contents, held=held)
     try:
         _write_all(store, contents)
     except OSError:
@@ -158,7 +150,7 @@ def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
     paths = [change.path for change in changes]
     message = commit_message(store.config.commit_subject, changes)
     commit = commit_paths(store.repo, paths, message, {})
-    remove_pending(store, paths)
+    pending.remove_pending(store, paths)
     if commit is None:
         return Saved(reason="HEAD has this content already")
     return Saved(commit=commit, branch=store.repo.branch())
@@ -169,13 +161,15 @@ def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:
     present = [path for path in paths if (store.repo.root / path).is_file()]
     if not present:
         return []
-    changed = uncommitted(store, present)
-    items = [item for item in read_pending(store) if item.change.path in changed]
-    changed -= {item.change.path for item, state in with_states(store, items) if state == "ready"}
+    changed = pending.uncommitted(store, present)
+    items = [item for item in pending.read_pending(store) if item.change.path in changed]
+    changed -= {
+        item.change.path for item, state in pending.with_states(store, items) if state == "ready"
+    }
     return sorted(changed.union(partly_staged(store.repo, *present)))
 
 
-def restore(store: Store, item: PendingFile) -> None:
+def restore(store: Store, item: pending.PendingFile) -> None:
     store.write(item.change.path, (item.content or "").encode("latin-1"))
     store.reporter.notice(f"Restored {item.change.id or item.change.path}, which git had undone.")
 
@@ -185,10 +179,10 @@ def restore_undone(store: Store, edited_path: str | None = None) -> None:
 
     While a rebase or merge is in progress, only `edited_path` is restored.
     """
-    items = [item for item in read_pending(store) if item.content]
+    items = [item for item in pending.read_pending(store) if item.content]
     if commit_blockers.operation_in_progress(store.repo):
         items = [item for item in items if item.change.path == edited_path]
-    for item, state in with_states(store, items):
+    for item, state in pending.with_states(store, items):
         if state == "undone" and item.branch in (commit_blockers.working_branch(store.repo), None):
             restore(store, item)
 
@@ -196,13 +190,17 @@ def restore_undone(store: Store, edited_path: str | None = None) -> None:
 def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
     """Commit the earlier pending writes that were made on this branch, in a commit of their own."""
     own = set(besides)
-    items = [item for item in read_pending(store) if item.change.path not in own and not item.held]
+    items = [
+        item
+        for item in pending.read_pending(store)
+        if item.change.path not in own and not item.held
+    ]
     if not items:
         return
     branch = store.repo.branch()
     ignored_paths = set(ignored(store.repo, [item.change.path for item in items]))
     due, committed = [], []
-    for item, state in with_states(store, items):
+    for item, state in pending.with_states(store, items):
         if state == "committed":
             committed.append(item.change.path)
         elif item.branch in (branch, None) and item.change.path not in ignored_paths:
@@ -210,7 +208,7 @@ def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
                 restore(store, item)
             if state in ("ready", "undone"):
                 due.append(item.change)
-    remove_pending(store, committed)
+    pending.remove_pending(store, committed)
     commit = commit_changes(store, due).commit if due else None
     if commit:
         audit_changes(store, due, commit, "commit")

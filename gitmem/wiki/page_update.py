@@ -5,16 +5,8 @@ from urllib.parse import unquote
 
 from gitmem.formats.markdown import outside_code
 from gitmem.model.entry import MemoryEntry
-from gitmem.wiki.page_text import (
-    DEFINITION,
-    RELATED,
-    REMOVED,
-    RETIRED,
-    WIKILINK,
-    PageText,
-    cited_in,
-    passage_hash,
-)
+from gitmem.wiki import page_text
+from gitmem.wiki.page_text import REMOVED, RETIRED, PageText, passage_hash
 from gitmem.wiki.plan import Plan
 from gitmem.wiki.statements import link_to, source_version, statement_of, tldr_of
 
@@ -30,7 +22,7 @@ def update_page(page: PageText, sources: Sequence[str], plan: Plan, folder: str)
     for entry in own:
         digest, *versions = drawn.get(entry.id, [REMOVED])
         if versions != [source_version(entry)]:
-            statement, is_cited = statement_of(entry), entry.id in cited_in(page.body)
+            statement, is_cited = statement_of(entry), entry.id in page_text.cited_in(page.body)
             index = page.index_with_hash(digest) if versions else None
             if index is not None:
                 page.passages[index] = statement
@@ -49,10 +41,10 @@ def update_page(page: PageText, sources: Sequence[str], plan: Plan, folder: str)
 def update_related(page: PageText, more: Sequence[str], existing: Collection[str]) -> None:
     """Add `more` to the Related line. A link goes only with its page, so the line is stable."""
     drawn, present = page.drawn, page.part("related").replace("\\", "")
-    slugs = dict.fromkeys([*(link[1] for link in WIKILINK.finditer(present)), *more])
+    slugs = dict.fromkeys([*(link[1] for link in page_text.WIKILINK.finditer(present)), *more])
     kept = [slug for slug in slugs if slug in existing][:_MAX_RELATED]
     links = ", ".join(f"[[{slug}]]" for slug in kept)
-    _update_part(page, drawn, "related", RELATED + links if links else "")
+    _update_part(page, drawn, "related", page_text.RELATED + links if links else "")
     _save_hashes(page, drawn)
 
 
@@ -83,7 +75,7 @@ def _update_source_list(
             drawn[id] = [RETIRED if drawn[id] == [RETIRED] else REMOVED]
         elif entry and entry.status == "active":
             del drawn[id]
-            if id in cited_in(page.body):
+            if id in page_text.cited_in(page.body):
                 notices.append(f"has a person's text on {id}, which is now in another partition")
         else:
             drawn[id] = [RETIRED]
@@ -95,8 +87,8 @@ def _update_links(
 ) -> None:
     """Update the link definitions line by line, keeping their order and spelling."""
     text = "\n\n".join(page.passages)
-    cited = cited_in(text)
-    defined = {label.lower() for label in DEFINITION.findall(outside_code(text))}
+    cited = page_text.cited_in(text)
+    defined = {label.lower() for label in page_text.DEFINITION.findall(outside_code(text))}
     wanted = {entry.id: link_to(entry, folder) for entry in own}
     lines = []
     for line in page.part("links").splitlines():

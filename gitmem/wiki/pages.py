@@ -15,17 +15,8 @@ from gitmem.model.event import PROMOTION_KINDS, hashed
 from gitmem.model.text import did_you_mean, one_line
 from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
-from gitmem.wiki.index import (
-    IndexedPage,
-    indexed_pages,
-    link_key,
-    links_by_slug,
-    paths_of,
-    resolve_links,
-    slug_of,
-    slugs_by_link,
-    unreadable_pages,
-)
+from gitmem.wiki import index
+from gitmem.wiki.index import IndexedPage
 from gitmem.wiki.page_text import RETIRED, cited_in
 from gitmem.wiki.statements import source_version
 
@@ -63,12 +54,12 @@ def read_pages(store: Store, paths: Collection[str] | None = None) -> list[WikiP
     """Return the pages with these paths, or all, that the caller may see."""
     is_limited = store.rights.partitions_in(store.tier) is not None
     # Which links a token may see depends on the sources of every page.
-    indexed = indexed_pages(store, None if is_limited else paths)
+    indexed = index.indexed_pages(store, None if is_limited else paths)
     if not indexed:
         return []
     pages = _visible_pages(store, indexed, is_limited=is_limited)
     visible = [page for page in indexed if page.path in pages]
-    related = resolve_links(visible) if is_limited else links_by_slug(store)
+    related = index.resolve_links(visible) if is_limited else index.links_by_slug(store)
     backlinks = defaultdict(list)
     for slug, targets in related.items():
         for target in targets:
@@ -81,22 +72,24 @@ def read_pages(store: Store, paths: Collection[str] | None = None) -> list[WikiP
 
 
 def select_pages(store: Store, slugs: Collection[str] | None, source: str | None) -> list[WikiPage]:
-    paths = None if slugs is None else paths_of(store, set(slugs))
+    paths = None if slugs is None else index.paths_of(store, set(slugs))
     if source is not None:
-        paths = [page.path for page in indexed_pages(store, paths) if source in page.sources]
+        paths = [page.path for page in index.indexed_pages(store, paths) if source in page.sources]
     return read_pages(store, paths)
 
 
 def find_page(store: Store, name: str) -> WikiPage:
     """Return the page with this slug, title or path. Raise if it is missing or unreadable."""
-    for named in read_pages(store, paths_of(store, (name, slug_of(name)))):
+    for named in read_pages(store, index.paths_of(store, (name, index.slug_of(name)))):
         if name in (named.slug, named.path):
             return named
-    pages, wanted = read_pages(store), link_key(name.removesuffix(".md"))
-    linked = slugs_by_link(pages).get(wanted)
+    pages, wanted = read_pages(store), index.link_key(name.removesuffix(".md"))
+    linked = index.slugs_by_link(pages).get(wanted)
     page = next((page for page in pages if page.slug == linked), None)
-    for slug, title, fault, _ in unreadable_pages(store):
-        if name in (slug, fault.path) or (not page and wanted in map(link_key, (slug, title))):
+    for slug, title, fault, _ in index.unreadable_pages(store):
+        if name in (slug, fault.path) or (
+            not page and wanted in map(index.link_key, (slug, title))
+        ):
             message = f"the wiki page {slug} is unreadable: {fault}"
             raise GitmemError(fault.kind, message, fault.hint)
     if page:
