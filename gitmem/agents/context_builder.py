@@ -311,7 +311,6 @@ class ContextBuilder:
             self._add_note(note, start, labels, order)
 
     def _add(self, text: str, order: float, reserve: int = 0) -> bool:
-        """Add a part of the text. Return False if it does not fit."""
         size = estimate_tokens(f"{text}\n")
         if size > self.room - reserve:
             return False

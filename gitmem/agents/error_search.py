@@ -65,7 +65,6 @@ def _shares_phrase(line: str, text: str) -> bool:
 
 
 def _shares_name(line: str, text: str) -> bool:
-    """Return whether a text has a name from the line, such as a module's, if there is one."""
     names = [quoted or bare for quoted, bare in _NAME.findall(line.lower())]
     return not names or any(name in text.lower() for name in names)
 

@@ -122,7 +122,6 @@ def _outcome_of(event: HookEvent) -> str:
 
 
 def _touched_paths(store: Store, event: HookEvent) -> list[str]:
-    """List the repository's files that a tool call reads or edits, relative to the root."""
     given = list(event.paths)
     if any(viewer in event.command for viewer in _FILE_VIEWERS):
         given += _viewed_files(event)

@@ -96,7 +96,6 @@ def _unwrap(words: Command) -> Command:
 
 
 def _container_command(words: Command) -> Command:
-    """Return the command inside `docker exec`, `kubectl run` and the like, if any."""
     start = next((n for n, word in enumerate(words[:4]) if word in ("exec", "run")), None)
     if start is None or words[0] not in ("docker", "docker-compose", "podman", "kubectl"):
         return []

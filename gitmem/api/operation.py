@@ -41,7 +41,6 @@ class Operations:
     def _run(
         self, name: str, need: Need, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Call `work(store, ...)` as one operation."""
         with self._operation(name, need) as store:
             return work(store, *args, **kwargs)
 

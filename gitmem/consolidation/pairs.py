@@ -79,7 +79,6 @@ def _count_bits(sketches: NDArray[np.uint64]) -> NDArray[np.int16]:
 
 
 def _unique_pairs(found: Sequence[tuple[Rows, Rows]], size: int) -> list[Pair]:
-    """Return each pair once, sorted, with its lower index first."""
     keys = np.sort(np.concatenate([np.minimum(*two) * size + np.maximum(*two) for two in found]))
     ones, others = np.divmod(keys[np.diff(keys, prepend=-1) > 0], size)
     return list(zip(ones.tolist(), others.tolist(), strict=True))

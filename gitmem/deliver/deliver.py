@@ -180,7 +180,6 @@ def _outdated_notes(project: Store) -> tuple[OutdatedNote, ...]:
 
 
 def _change_times(project: Store, paths: Sequence[str]) -> dict[str, float]:
-    """Map each path, its file name and its folders to the time of their last change."""
     times: dict[str, float] = {}
     for path in paths:
         steps, modified = path.split("/"), _modified(project, path)
@@ -191,7 +190,6 @@ def _change_times(project: Store, paths: Sequence[str]) -> dict[str, float]:
 
 
 def _changed_mention(project: Store, note: Note, changes: Mapping[str, float]) -> str:
-    """Say which path in the note changed after the note did, or return ""."""
     written = _modified(project, note.path)
 
     def if_changed(name: str) -> str | None:

@@ -37,7 +37,6 @@ def parse(text: str) -> Node | None:
 
 
 def _skip(text: str, at: int) -> int:
-    """Return the offset after any white space and comments."""
     gap = _GAP.match(text, at)
     assert gap
     if text.startswith("/*", gap.end()):

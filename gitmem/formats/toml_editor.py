@@ -120,7 +120,6 @@ class TomlDocument(Document):
         return self.newline.join(["", *lines, ""] if self.text else [*lines, ""])
 
     def _span_to_cut(self, statement: _Statement) -> tuple[int, int]:
-        """Return a statement's span, which for a header includes the blank line above."""
         has_gap = not statement.data and self.text.endswith("\n" + self.newline, 0, statement.start)
         return statement.start - (len(self.newline) if has_gap else 0), statement.end
 
@@ -144,7 +143,6 @@ def _statements_in(text: str) -> Iterator[_Statement]:
 
 
 def _sole_keys(data: Any) -> Keys:
-    """Return the path of keys through nested mappings that have only one key each."""
     if not isinstance(data, dict) or len(data) != 1:
         return ()
     [(key, value)] = data.items()

@@ -133,7 +133,6 @@ class _Editor:
         self._splice(start, position, orphaned_comments + "".join(lines))
 
     def _span(self, node: Node) -> tuple[int, int]:
-        """Return the offsets of a field's lines, without trailing blank ones."""
         last = len(self.text[: node.end].rstrip(" \r\n"))
         return self._line_start((node.key or node).start), self._line_end(last)
 

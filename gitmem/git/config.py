@@ -56,7 +56,6 @@ class GitConfig:
 
 
 def _shared_files() -> list[str]:
-    """Return the paths of the system and global config files, whether or not they exist."""
     home = os.environ.get("HOME") or os.path.expanduser("~")
     return [
         os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig",

@@ -205,7 +205,6 @@ def _environment() -> dict[str, str]:
 
 
 def _explicit_location(start: Path) -> dict[str, str]:
-    """Return GIT_DIR and GIT_WORK_TREE if they name the work tree that `start` is in."""
     git_dir, work_tree = os.environ.get("GIT_DIR"), os.environ.get("GIT_WORK_TREE")
     if git_dir and work_tree and start.resolve().is_relative_to(Path(work_tree).resolve()):
         return {"GIT_DIR": os.path.abspath(git_dir), "GIT_WORK_TREE": os.path.abspath(work_tree)}

@@ -91,7 +91,6 @@ def _has_conflict(value: Any) -> bool:
 
 
 def _extras(data: bytes) -> tuple[list[str], dict[str, Any]]:
-    """Return a file's comments, and the fields that gitmem does not know."""
     text = document_text(data)[0]
     values = read_mapping(text).value
     unknown = {k: v for k, v in values.items() if canonical_name(k) not in FIELDS}

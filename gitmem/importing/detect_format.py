@@ -127,7 +127,6 @@ def _read_markdown(file: MarkdownFile, format: str | None) -> Contents:
 
 
 def _format_at(path: str, *, markdown: bool) -> str | None:
-    """Return the Markdown format, or else the data format, that lives at this path."""
     for name, row in reversed(FORMATS.items()):
         if row.path and (row.syntax == "markdown") == markdown and re.search(row.path, path):
             return name

@@ -144,7 +144,6 @@ def _map_type(fields: dict[str, Any]) -> None:
 
 
 def _move_long_summary(fields: dict[str, Any]) -> None:
-    """Truncate a summary that is too long, and put the whole of it in the detail."""
     summary, detail = fields.get("summary"), fields.get("detail", "")
     is_long = isinstance(summary, str) and len(summary) > limits.SUMMARY_CHARACTERS
     if is_long and isinstance(detail, str):

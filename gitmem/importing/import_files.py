@@ -229,7 +229,6 @@ def _report_changed(store: Store, new: list[Draft], existing: list[MemoryEntry])
 
 
 def _convert(record: Fields, tool: str, source: str) -> Fields:
-    """Convert another tool's record. Its id joins the file's name in `source_ref`."""
     fields = (FORMATS[tool].convert or dict)(record)
     if not is_id(str(fields.get("id"))) and (id := fields.pop("id", None)):
         fields.setdefault("source_ref", f"{source or tool}#{id}")

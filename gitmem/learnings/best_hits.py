@@ -139,7 +139,6 @@ def _nudge(impact: float) -> float:
 def _reviewed_among(
     store: Store, usage: Usage, search: Search, documents: Iterable[int]
 ) -> set[int]:
-    """Return those of the documents whose content is on the default branch."""
     catalog, default = usage.catalog, usage.refs.default
     by_path = {catalog.path(document): document for document in documents}
     blobs = {path: catalog.blob(document) for path, document in by_path.items()}

@@ -137,7 +137,6 @@ def _find_newest(store: Store, search: Search) -> list[Found]:
 
 
 def _candidates(store: Store, usage: Usage, search: Search) -> set[int]:
-    """Return the documents that pass all of a search's filters, its files too."""
     documents = _passing_filters(store, usage, search.filters)
     if search.filters.paths:
         documents &= _closeness_to(store, usage.catalog, search.filters.paths, search.at).keys()

@@ -197,7 +197,6 @@ def with_rooted_files(store: Store, fields: Mapping[str, Any]) -> dict[str, Any]
 def _within_rights(
     rights: Rights, fields: Mapping[str, Any], scope: str
 ) -> tuple[Mapping[str, Any], str]:
-    """Default the scope and partition to the token's first, and check its access."""
     if scope == "auto" and "project" not in rights.tiers:
         scope = next((tier for tier in rights.tiers if tier in TIERS), "project")
     if not fields.get("partition") and rights.partitions and not rights.reaches(rights.tiers[0]):

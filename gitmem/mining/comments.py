@@ -199,7 +199,6 @@ def _code_from(lines: list[str], start: int, marker: str) -> tuple[int, int] | N
 
 
 def _enclosing_name(lines: list[str], at: int) -> str | None:
-    """Return the name that a line defines, or else that of the enclosing definition."""
     depth = _indent(lines[at]) + 1
     for line in reversed(lines[max(at - 300, 0) : at + 1]):
         if line.strip()[:1] not in ("", "#", "/", "*", ")", "{") and _indent(line) < depth:

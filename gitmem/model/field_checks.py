@@ -100,7 +100,6 @@ def _without_secrets(findings: list[Finding], raw: Mapping[str, Any]) -> list[Fi
 
 
 def _texts(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
-    """Yield every nested string with its dotted field name."""
     if isinstance(value, str):
         yield field, value
     elif isinstance(value, Mapping):

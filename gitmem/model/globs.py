@@ -101,7 +101,6 @@ def _translate(pattern: str) -> list[str]:
 
 
 def _expand(pattern: str) -> list[str]:
-    """Expand a pattern's braces, then each reading of its brackets."""
     choices = [pattern]
     while True:
         wider = [choice for one in choices for choice in _expand_first_braces(one)]

@@ -146,7 +146,6 @@ def _with_block(text: str | None, block: Block | None, content: Content) -> str:
 
 
 def _is_only_generated(text: str, content: Content) -> bool:
-    """Return whether the text left around a block is just front matter that gitmem wrote."""
     if content.scoped:
         return not FRONT_MATTER.sub("", text, count=1).strip()
     return bool(content.front_matter) and text.split() == content.front_matter.split()

@@ -69,7 +69,6 @@ def check_hand_edits(
 
 
 def _generated_part(data: bytes | None, path: str, content: Content) -> tuple[list[str], str]:
-    """Return the front matter and the block that gitmem wrote in a file, normalised."""
     block = find_block(data, path)
     front = front_matter_words(data, path) if content.scoped else []
     return front, normalize(block.content) if block else ""
@@ -95,7 +94,6 @@ def _findings(
 
 
 def _is_current(site: Instructions, path: str, line: str, entry: MemoryEntry) -> bool:
-    """Return whether a learning's line and rule are what promotion would write now."""
     scoped = site.managed[path].scoped
     expected = line_of(entry, with_files=not scoped)
     if normalize(line.partition(":")[2]) != normalize(expected.partition(":")[2]):

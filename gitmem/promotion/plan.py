@@ -148,7 +148,6 @@ def _eligible(site: Instructions, named: Mapping[str, MemoryEntry]) -> dict[str,
 
 
 def _is_in_on_merit(site: Instructions, id: str) -> bool:
-    """Return whether a learning is in the block now, and not because it is pinned."""
     return id in site.members and not site.members[id].partition(":")[0].endswith("(pinned)")
 
 

@@ -127,7 +127,6 @@ def _with_promotion(
 
 
 def _check_pins_fit(store: Store, planned: Plan, drafts: Sequence[Draft]) -> None:
-    """Refuse a new pin that exceeds the budget, and warn of older ones that do."""
     for entry in [left.entry for left in planned.selection.omitted if left.is_pinned]:
         message = f"{entry.id} does not fit the budget of {store.config.promote_budget:,} bytes"
         hint = f"Demote another pinned learning, or raise promote_budget in {layout.CONFIG}."

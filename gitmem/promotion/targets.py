@@ -144,7 +144,6 @@ def _rule_file_for(name: str) -> str | None:
 
 
 def _configured(store: Store, files: Files) -> dict[str, str]:
-    """Return the real path of each name in `promote_targets`."""
     paths = {}
     for given in store.config.promote_targets:
         name = posixpath.normpath(given.replace("\\", "/"))
@@ -179,13 +178,11 @@ def _existing(store: Store, files: Files) -> dict[str, str]:
 
 
 def _has_rules_folder(files: Files, name: str) -> bool:
-    """Return whether a default target is a rule file whose folder exists."""
     folder = _rule_file_for(name) and files.resolve(posixpath.dirname(name))
     return bool(folder and (files.names_in(folder) or (files.repo.root / folder).is_dir()))
 
 
 def _imports(files: Files, path: str) -> list[str]:
-    """List the real paths that an instruction file imports, if its client follows an @."""
     importers = [name for c in all_clients() if c.follows_imports for name in c.instruction_files]
     if posixpath.basename(path) not in map(posixpath.basename, importers):
         return []

@@ -115,7 +115,6 @@ def _gather(store: Store, reference: str, site: Instructions | None) -> _Facts:
 
 
 def _read_instructions(store: Store) -> tuple[Instructions | None, GitmemError | None]:
-    """Return the project's instruction files, or the error that reading their blocks raised."""
     if store.tier != "project":
         return None, None
     try:

@@ -161,7 +161,6 @@ def flaws_of(entry: MemoryEntry) -> Iterator[Finding]:
 
 
 def _hidden_character(text: str) -> str | None:
-    """Return a message that names the first hidden character, if there is one."""
     found = _HIDDEN.search(_FLAG_EMOJI.sub("", text.replace("\ufe0f\u20e3", "")))
     if not found:
         return None

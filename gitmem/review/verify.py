@@ -159,7 +159,6 @@ class _Verifier:
 
 @transaction
 def _to_verify(store: Store, references: Sequence[str]) -> list[MemoryEntry]:
-    """Return the named learnings, or else all active ones that are attached to files."""
     catalog = open_catalog(store)
     named = set(map(catalog.find, references))
     return catalog.entries(named or catalog.having_any("glob") & catalog.having("status", "active"))

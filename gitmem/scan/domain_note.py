@@ -53,7 +53,6 @@ def domain_lines(store: Store, files: ProjectFiles, previous: str) -> list[str]:
 
 
 def _topics(entries: list[MemoryEntry]) -> list[tuple[str, list[MemoryEntry]]]:
-    """Group learnings by tag: the most used tag first, and the untagged last."""
     members = defaultdict(list)
     for entry in entries:
         for tag in set(map(fold, entry.tags)) or [""]:

@@ -66,7 +66,6 @@ def _read_package(files: ProjectFiles, facts: Facts, folder: str, manifest: Sett
 
 
 def _manager(files: ProjectFiles, folder: str) -> str:
-    """Return the package manager that this folder or one above it uses, or ""."""
     named = files.settings(f"{folder}package.json")["packageManager"].text.partition("@")[0]
     if named in _MANAGERS.values():
         return named

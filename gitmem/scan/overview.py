@@ -80,7 +80,6 @@ def read_overview(files: ProjectFiles, facts: Facts) -> None:
 
 
 def _opening(text: str) -> str:
-    """Return the first two sentences if they are short, and else the first."""
     stops = (stop for stop in _STOP.finditer(text) if not stop[1] or stop[1].isupper())
     ends = [stop.end() for stop in stops] + [len(text), len(text)]
     return text[: ends[1] if ends[1] <= _MAX_OPENING else ends[0]]

@@ -40,7 +40,6 @@ def read_rust(files: ProjectFiles, facts: Facts) -> None:
 
 
 def _workspace_of(files: ProjectFiles, folder: str) -> str | None:
-    """Return the folder of the workspace that this crate is a member of, if any."""
     above = folder
     while above:
         above = parent_of(above)

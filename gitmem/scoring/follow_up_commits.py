@@ -68,7 +68,6 @@ def credit_own_commit(store: Store) -> None:
 
 
 def _record_followed(store: Store, state: dict[str, Any]) -> None:
-    """Record an event for each watched learning whose files a new commit has changed."""
     stamp = reflog_stamp(store.repo)
     if stamp and stamp == state.get("stamp"):
         return

@@ -72,7 +72,6 @@ def with_new_claims(store: Store, known: list[Claim], messages: list[Message]) -
 
 
 def _merged_by(reader: Reader, merge: str) -> list[str]:
-    """Return a merge commit and the commits that it brought in."""
     return sorted(reader.commits_between(f"{merge}^", merge) or [merge])
 
 

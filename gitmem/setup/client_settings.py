@@ -131,7 +131,6 @@ class ClientSettings:
         return any(elsewhere.isdisjoint(file.paths) for file in files)
 
     def _readers_of(self, path: str) -> list[ServerFile]:
-        """List all clients' server files that are at this path, or are links to it."""
         resolve = self._files.resolve
         files = (file for client in all_clients() for file in client.server_files)
         return [file for file in files if resolve(path) in map(resolve, file.paths)]

@@ -98,7 +98,6 @@ def _named_clients(names: Sequence[str]) -> list[Client]:
 
 
 def _detect_clients(root: Path) -> list[Client]:
-    """Return the clients that the repository uses, or else those that are installed."""
     used, installed = [], []
     for client in all_clients():
         if any(os.path.lexists(root / path) for path in client.marker_paths):

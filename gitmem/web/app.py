@@ -179,7 +179,6 @@ def _error_response(request: Request, error: Exception) -> Response:
 
 
 def _finding(error: Mapping[str, Any]) -> Finding:
-    """Convert one of pydantic's validation errors."""
     message, hint = error["msg"], "/openapi.json describes what each route takes."
     if error.get("ctx", {}).get("pattern") == NOT_BLANK:
         message, hint = "is empty", "Write some text."

@@ -84,7 +84,6 @@ class Grouping:
         title_terms = {slug: set(terms_in(slug.replace("-", " "))) for slug in members}
 
         def are_linked(one: str, other: str) -> bool:
-            """Whether two pages share a tag, or one mentions the other's name."""
             if any(word[0] == "#" for word in words_of(one) & words_of(other)):
                 return True
             pairs = (one, other), (other, one)

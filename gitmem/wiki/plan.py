@@ -130,7 +130,6 @@ def _current_sources(
 
 
 def _successor_chain(id: str, known: Mapping[str, MemoryEntry]) -> list[str]:
-    """Return the id, followed by each learning that superseded the one before."""
     chain = [id]
     while (entry := known.get(chain[-1])) and entry.status != "active":
         if not entry.superseded_by or entry.superseded_by in chain:

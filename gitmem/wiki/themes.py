@@ -196,7 +196,6 @@ class Clusterer:
         return sorted(tag for tag, size in sizes if size > 1) if is_most else []
 
     def _tag_name(self, tag: str) -> str:
-        """Return a tag as it is spelled by all the learnings that have it."""
         if tag not in self._tag_names:
             texts = [f"{entry.summary} {entry.detail[:500]}" for entry in self._tagged[tag][:200]]
             name = _spelling_in(tag, texts)

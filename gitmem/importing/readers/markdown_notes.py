@@ -125,7 +125,6 @@ def flatten_metadata(front: Fields) -> Fields:
 
 
 def _split_title(body: str) -> tuple[str, str]:
-    """Return the title heading, if the text starts with one, and the rest."""
     blocks = parse_blocks(body)
     if not blocks or blocks[0].kind != "heading":
         return "", body
@@ -166,7 +165,6 @@ def _section(text: str, name: str) -> list[Block]:
 
 
 def _labelled_value(text: str, name: str) -> str:
-    """Return the value of a `Name: value` line, or else the section of that name."""
     if line := re.search(rf"(?im)^[-*_| ]{{0,6}}{name}[*_ ]*[:|][*_ ]*(\S[^|\n]*)", text[:2000]):
         return line[1].strip()
     return " ".join(block.text for block in _section(text, name))

@@ -188,7 +188,6 @@ def _fields(label: str, lead: str, unit: Unit) -> Fields:
 
 
 def _lead(unit: Unit) -> str:
-    """Join the start of a unit into one line, from which its summary is cut."""
     first, *others = [piece for block in unit for piece in _pieces(block)] or [unit[0].text]
     opens = bool(_ANNOUNCES.search(first[-200:]))
     is_sentence = first.endswith((".", "!", "?", "。")) and word_count(first) >= _MIN_WORDS

@@ -28,7 +28,6 @@ class LessonFields(Body):
 
 
 def _body_for(method: int) -> Any:
-    """Build a request model of `scope` and the fields that POST or PATCH accepts, all optional."""
     types: Json = dict.fromkeys(LIST_FIELDS, list[str]) | {"lesson": LessonFields}
     fields: Json = {n: (types.get(n, str) | None, None) for n in (*with_flag(method), "scope")}
     return create_model("Fields", __base__=Body, **fields)
