@@ -1,6 +1,6 @@
 """Decide from their wording whether two learnings are duplicates, contradictory or neither.
 
-Opposite claims share almost all their words, so the differences decide. The rules know English;
+Opposite texts share almost all their words, so the differences decide. The rules know English;
 of other languages they see numbers, order and a few negations.
 """
 
@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from gitmem.consolidation.claims import Claim, LearningText
+from gitmem.consolidation.analysis import Analysis, LearningText
 from gitmem.consolidation.pairs import MAX_LENGTH_RATIO, sharing_rare_terms
 from gitmem.learnings.duplicates import repeats
 from gitmem.model.entry import MemoryEntry
@@ -71,7 +71,7 @@ def duplication(one: LearningText, other: LearningText) -> float | None:
     if similarity < (_MIN_WITH_SWAP if has_swap else _MIN_DUPLICATE):
         return None
     common = a.terms & b.terms
-    # Another tool, place or number makes it another claim, however long the sentence.
+    # Another tool, place or number makes it another statement, however long the sentence.
     own = ((c, stem) for c in (a, b) for stem in c.terms - common)
     if has_swap and any(c.is_name(stem) or c.word_before(stem) in _PREPOSITIONS for c, stem in own):
         return None
@@ -85,19 +85,19 @@ def duplication(one: LearningText, other: LearningText) -> float | None:
     return None if is_title and all(bodies) and jaccard(*bodies) < _MIN_BODIES else similarity
 
 
-def _similarity(a: Claim, b: Claim) -> float:
+def _similarity(a: Analysis, b: Analysis) -> float:
     """Return the terms' Jaccard similarity. Texts without terms must be identical."""
     return jaccard(a.terms, b.terms) if a.terms else float(a.text.split() == b.text.split())
 
 
-def _common_subject(a: Claim, b: Claim) -> tuple[float, bool]:
+def _common_subject(a: Analysis, b: Analysis) -> tuple[float, bool]:
     """Return the subjects' Jaccard similarity, and whether one contains the other."""
     shared, mine, theirs = len(a.subject & b.subject), len(a.subject), len(b.subject)
     similarity = shared / (mine + theirs - shared or 1)
     return similarity, shared >= 3 and shared in (mine, theirs) and similarity >= 1 / 3
 
 
-def _opposition(a: Claim, b: Claim) -> str | None:
+def _opposition(a: Analysis, b: Analysis) -> str | None:
     """Describe how two texts on one subject conflict: by choice, negation, number or order."""
     similarity, contained = _common_subject(a, b)
     if similarity < _MIN_SUBJECT and not contained:
@@ -128,11 +128,11 @@ def _opposition(a: Claim, b: Claim) -> str | None:
     return "they put the same things the other way round" if is_reversed else None
 
 
-def _negated_by_one(a: Claim, b: Claim) -> list[str]:
+def _negated_by_one(a: Analysis, b: Analysis) -> list[str]:
     return sorted((a.negated ^ b.negated) & a.terms & b.terms, key=a.stems.index)
 
 
-def _opposite_words(a: Claim, b: Claim) -> tuple[str, str] | None:
+def _opposite_words(a: Analysis, b: Analysis) -> tuple[str, str] | None:
     mine, theirs = a.stems, b.stems
     pairs = [(x, y) for x, y in a.opposites if y in theirs]
     pairs += [(x, y) for y, x in b.opposites if x in mine]
@@ -140,7 +140,7 @@ def _opposite_words(a: Claim, b: Claim) -> tuple[str, str] | None:
     return (_quote(a, min(pairs)[0]), _quote(b, min(pairs)[1])) if pairs else None
 
 
-def _is_reversed(a: Claim, b: Claim) -> bool:
+def _is_reversed(a: Analysis, b: Analysis) -> bool:
     """Whether two words trade places around a third, which moving one clause never does."""
     mine, theirs = Counter(a.stems), Counter(b.stems)
     once = [word for word in a.stems if mine[word] == theirs[word] == 1][:40]
@@ -150,12 +150,12 @@ def _is_reversed(a: Claim, b: Claim) -> bool:
     )
 
 
-def _symbols(claim: Claim) -> set[str]:
-    return set(re.findall(r"(?<!\w)--?\w[\w-]*|[%$]\w+|[=!<>]=+", claim.text))
+def _symbols(analysis: Analysis) -> set[str]:
+    return set(re.findall(r"(?<!\w)--?\w[\w-]*|[%$]\w+|[=!<>]=+", analysis.text))
 
 
-def _quote(claim: Claim, stem: str) -> str:
-    return repr(claim.words[claim.stems.index(stem)].spelling.lower()[:40])
+def _quote(analysis: Analysis, stem: str) -> str:
+    return repr(analysis.words[analysis.stems.index(stem)].spelling.lower()[:40])
 
 
 class Conflict(NamedTuple):

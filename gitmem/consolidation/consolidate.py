@@ -83,7 +83,7 @@ def _read_snapshot(
     usage = open_usage(store, at)
     catalog = usage.catalog
     entries = {document: catalog.entry(document) for document in catalog.having("status", "active")}
-    scores = {e.id: usage.score(e)._replace(course=[], factors={}) for e in entries.values()}
+    scores = {e.id: usage.score(e)._replace(steps=[], factors={}) for e in entries.values()}
     # Skip ids that two files have. `validate` reports those.
     entries = {d: entry for d, entry in entries.items() if len(catalog.having("id", entry.id)) == 1}
 

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gitmem.consolidation.claims import LearningText
+from gitmem.consolidation.analysis import LearningText
 from gitmem.consolidation.compare import are_comparable, contradiction, duplication, may_be_merged
 from gitmem.consolidation.pairs import Pair, nearest_pairs, sharing_rare_terms
 from gitmem.model.entry import MemoryEntry

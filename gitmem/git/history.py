@@ -174,8 +174,8 @@ def _reflog(repo: Repository, limit: int) -> list[str]:
     return (repo.ask("log", *options, f"-{limit}", "HEAD", "--") or "").splitlines()
 
 
-class Window(NamedTuple):
-    """A range of history: that of `tip`, after the commit `after` or the Unix time `seconds`."""
+class HistoryRange(NamedTuple):
+    """The ancestors of `tip` that come after the commit `after`, or the Unix time `seconds`."""
 
     tip: str
     after: str | None = None
@@ -192,20 +192,20 @@ class Window(NamedTuple):
         return ["--no-merges", *age, self.tip, *after, "--"]
 
     def contains(self, repo: Repository, commit: str, seconds: int) -> bool:
-        """Return whether an ancestor of `tip`, committed at `seconds`, is in the window."""
+        """Return whether an ancestor of `tip`, committed at `seconds`, is in the range."""
         if self.after:
             return repo.ask("merge-base", "--is-ancestor", commit, self.after) is None
         return seconds >= (self.seconds or 0)
 
 
-def commits_in(repo: Repository, window: Window) -> list[str]:
-    """Return the ids of a window's commits by date, children before parents, without merges."""
-    return repo.run("rev-list", "--date-order", *window.arguments).decode().split()
+def commits_in(repo: Repository, history: HistoryRange) -> list[str]:
+    """Return the ids of a range's commits by date, children before parents, without merges."""
+    return repo.run("rev-list", "--date-order", *history.arguments).decode().split()
 
 
-def paths_changed_in(repo: Repository, window: Window) -> set[str] | None:
-    """Return the paths that a window's commits changed, or None if a partial clone lacks trees."""
-    records = repo.stream(*LOG, *_PATHS_ONLY, *window.arguments, env=OFFLINE)
+def paths_changed_in(repo: Repository, history: HistoryRange) -> set[str] | None:
+    """Return the paths that a range's commits changed, or None if a partial clone lacks trees."""
+    records = repo.stream(*LOG, *_PATHS_ONLY, *history.arguments, env=OFFLINE)
     try:
         return {os.fsdecode(record).lstrip("\n") for record in records}
     except GitFailure:

@@ -104,7 +104,7 @@ def _to_hit(
     if filters.impact_tiers and impact_tier(score.impact, usage.config) not in filters.impact_tiers:
         return None
     nudge = 0.0 if match.score is None else _nudge(score.impact)
-    uses = [event for event, _ in score.course if event.kind not in (*PROMOTION_KINDS, *NEGATIVE)]
+    uses = [event for event, _ in score.steps if event.kind not in (*PROMOTION_KINDS, *NEGATIVE)]
     hit = Hit(
         entry=entry,
         relevance=match.relevance,

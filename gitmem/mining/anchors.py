@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gitmem.git.diff import renames_between
-from gitmem.git.history import Window
+from gitmem.git.history import HistoryRange
 from gitmem.git.reader import Commit, Reader
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
@@ -32,8 +32,8 @@ class Located(NamedTuple):
 
 
 class CodeFinder:
-    def __init__(self, repo: Repository, reader: Reader, window: Window) -> None:
-        self._repo, self._reader, self._window = repo, reader, window
+    def __init__(self, repo: Repository, reader: Reader, history: HistoryRange) -> None:
+        self._repo, self._reader, self._history = repo, reader, history
         self._blame = lru_cache(maxsize=64)(partial(blame, repo))
 
     def locate(self, candidate: Candidate) -> Located | None:
@@ -69,7 +69,7 @@ class CodeFinder:
         if not id:
             return None
         [commit] = self._reader.commits([id])
-        if not self._window.contains(self._repo, id, commit.committed):
+        if not self._history.contains(self._repo, id, commit.committed):
             return None
         anchor = _anchor(comment.path, *comment.code)
         return Located(candidate, commit, candidate.score, (anchor,), (comment.path,))
@@ -80,7 +80,7 @@ class CodeFinder:
         paths = sorted(paths, key=lambda p: (is_test(p), PurePosixPath(p).stem.lower() not in text))
         paths = paths[: 10 * _MAX_FILES]
         if not all((self._repo.root / path).exists() for path in paths):
-            renames = renames_between(self._repo, candidate.commit, self._window.tip)
+            renames = renames_between(self._repo, candidate.commit, self._history.tip)
             paths = [renames.get(path, path) for path in paths]
         return tuple(filter(self._is_own_code, dict.fromkeys(paths)))[:_MAX_FILES]
 

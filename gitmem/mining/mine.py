@@ -9,7 +9,7 @@ from typing import Any
 
 from gitmem.anchors.create import make_anchor
 from gitmem.anchors.locate import Locator
-from gitmem.git.history import Window, commits_in, paths_changed_in
+from gitmem.git.history import HistoryRange, commits_in, paths_changed_in
 from gitmem.git.reader import Commit, Reader, open_reader
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
@@ -99,22 +99,22 @@ def _fields_of(proposal: Proposal) -> dict[str, Any]:
 def propose_learnings(store: Store, *, since: str | None = None, limit: int = 20) -> list[Proposal]:
     if limit < 1:
         raise GitmemError("bad_limit", "the limit must be at least 1", "Give a larger one.")
-    window = _window(store.repo, since)
-    if window is None:
+    history = _history_since(store.repo, since)
+    if history is None:
         return []
     _report_gaps(store)
     known = _Known(store)
     with open_reader(store.repo, bulk=True) as reader:
-        from_commits = commit_messages.candidates_in(_commits(store, reader, window))
-        found = chain(from_commits, _warnings(store, window))
+        from_commits = commit_messages.candidates_in(_commits(store, reader, history))
+        found = chain(from_commits, _warnings(store, history))
         candidates = shortlist(filterfalse(known.has_exactly, found), 400 + 5 * limit)
-        finder = CodeFinder(store.repo, reader, window)
+        finder = CodeFinder(store.repo, reader, history)
         best = _locate_best(store, finder, candidates, known, limit)
     proposals = (_proposal(store.repo, one) for one in store.reporter.track("Anchoring", best))
     return list(filter(_can_be_stored, proposals))
 
 
-def _window(repo: Repository, since: str | None) -> Window | None:
+def _history_since(repo: Repository, since: str | None) -> HistoryRange | None:
     seconds = None
     after = None if since is None else repo.resolve(since)
     if since is not None and after is None:
@@ -125,7 +125,7 @@ def _window(repo: Repository, since: str | None) -> Window | None:
             hint = "Give a date such as 2026-03-14, an age such as 6mo, or a tag or commit."
             raise GitmemError("bad_since", message, hint) from None
     tip = repo.head()
-    return Window(tip, after, seconds) if tip else None
+    return HistoryRange(tip, after, seconds) if tip else None
 
 
 def _report_gaps(store: Store) -> None:
@@ -141,8 +141,8 @@ def _report_gaps(store: Store) -> None:
         )
 
 
-def _commits(store: Store, reader: Reader, window: Window) -> Iterator[Commit]:
-    ids = commits_in(store.repo, window)
+def _commits(store: Store, reader: Reader, history: HistoryRange) -> Iterator[Commit]:
+    ids = commits_in(store.repo, history)
     for done, commit in enumerate(reader.commits(ids)):
         if done % 500 == 0:
             store.reporter.progress("Reading commits", done, len(ids))
@@ -150,8 +150,8 @@ def _commits(store: Store, reader: Reader, window: Window) -> Iterator[Commit]:
     store.reporter.progress("Reading commits", len(ids), len(ids))
 
 
-def _warnings(store: Store, window: Window) -> Iterator[Candidate]:
-    changed = None if window.is_whole else paths_changed_in(store.repo, window)
+def _warnings(store: Store, history: HistoryRange) -> Iterator[Candidate]:
+    changed = None if history.is_whole else paths_changed_in(store.repo, history)
     for path, numbers in matching_lines(store.repo, comments.WARNING_WORDS):
         if is_code(path) and (changed is None or path in changed):
             # A snapshot keeps what it has read, so each file gets its own.

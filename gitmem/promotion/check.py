@@ -21,12 +21,12 @@ _HINT = "`gitmem promote` writes the block again."
 
 def check_blocks(store: Store) -> Validation:
     """Check every block. Scores are not checked, since they change without any edit."""
-    site = Instructions(store)
+    instructions = Instructions(store)
     blocks = {}
     findings: list[Finding] = []
-    for path in site.managed:
+    for path in instructions.managed:
         try:
-            block = find_block(site.files.read(path), path)
+            block = find_block(instructions.files.read(path), path)
             if block:
                 blocks[path] = block
         except InvalidInput as error:
@@ -35,25 +35,27 @@ def check_blocks(store: Store) -> Validation:
     ids = {id for block in blocks.values() for id in block.items}
     entries = {entry.id: entry for entry in read_entries(store, "id", *ids)}
     for path, block in blocks.items():
-        findings += _findings(site, path, block, entries)
+        findings += _findings(instructions, path, block, entries)
     return Validation(checked=checked, findings=tuple(findings))
 
 
 def check_hand_edits(
-    site: Instructions, wanted: Mapping[str, Content], *, force: bool, dry_run: bool
+    instructions: Instructions, wanted: Mapping[str, Content], *, force: bool, dry_run: bool
 ) -> Iterator[str]:
     """Yield a warning for each hand-edited block. Raise if an uncommitted edit would be lost."""
-    repo = site.store.repo
-    present = [path for path in site.managed if site.files.read(path) is not None]
-    staged = {} if site.base or not present else staged_files(repo, *present)
+    repo = instructions.store.repo
+    present = [path for path in instructions.managed if instructions.files.read(path) is not None]
+    staged = {} if instructions.base or not present else staged_files(repo, *present)
     for path in present:
-        committed = _generated_part(site.committed.read(path), path, site.managed[path])
-        versions = [site.files.read(path)]
+        committed = _generated_part(
+            instructions.committed.read(path), path, instructions.managed[path]
+        )
+        versions = [instructions.files.read(path)]
         if path in staged:
             versions.append(read_as_text(repo, path, staged[path].oid))
         edits = []
         for data in versions:
-            front, content = _generated_part(data, path, site.managed[path])
+            front, content = _generated_part(data, path, instructions.managed[path])
             expected = (committed[0] or front, wanted[path].front_matter.split())
             block = find_block(data, path)
             if block and (block.is_edited or front not in expected):
@@ -75,7 +77,7 @@ def _generated_part(data: bytes | None, path: str, content: Content) -> tuple[li
 
 
 def _findings(
-    site: Instructions, path: str, block: Block, entries: dict[str, MemoryEntry]
+    instructions: Instructions, path: str, block: Block, entries: dict[str, MemoryEntry]
 ) -> Iterator[Finding]:
     def finding(kind: str, message: str, id: str | None = None) -> Finding:
         return Finding(kind=kind, message=message, id=id, path=path, line=block.line, hint=_HINT)
@@ -89,15 +91,15 @@ def _findings(
         elif entry.status != "active" or entry.promotion == "never":
             state = "kept out" if entry.status == "active" else entry.status
             yield finding("retired_learning", f"{id} is promoted, but is {state}", id)
-        elif not block.is_edited and not _is_current(site, path, line, entry):
+        elif not block.is_edited and not _is_current(instructions, path, line, entry):
             yield finding("changed_learning", f"{id} differs from what is promoted here", id)
 
 
-def _is_current(site: Instructions, path: str, line: str, entry: MemoryEntry) -> bool:
-    scoped = site.managed[path].scoped
+def _is_current(instructions: Instructions, path: str, line: str, entry: MemoryEntry) -> bool:
+    scoped = instructions.managed[path].scoped
     expected = line_of(entry, with_files=not scoped)
     if normalize(line.partition(":")[2]) != normalize(expected.partition(":")[2]):
         return False
-    front = front_matter_words(site.files.read(path), path)
+    front = front_matter_words(instructions.files.read(path), path)
     allowed = filter(None, (scoped_front_matter(client, entry.files) for client in all_clients()))
     return not scoped or front in map(str.split, allowed)

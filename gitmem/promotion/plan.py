@@ -80,37 +80,41 @@ class Plan(NamedTuple):
         return tuple(change.id for change in self.changes if change.action == action)
 
 
-def plan(site: Instructions, named: Mapping[str, MemoryEntry]) -> Plan:
+def plan(instructions: Instructions, named: Mapping[str, MemoryEntry]) -> Plan:
     """Plan a promotion. `named` are the learnings being pinned or kept out, as they will be."""
-    candidates = _eligible(site, named)
-    selection = select(candidates.values(), site.store.config)
+    candidates = _eligible(instructions, named)
+    selection = select(candidates.values(), instructions.store.config)
     chosen = {candidate.entry.id: candidate for candidate in selection.chosen}
-    changes = list(_changes(site, candidates, chosen, named))
-    earned = [id for id in chosen if not (chosen[id].is_pinned or _is_in_on_merit(site, id))]
+    changes = list(_changes(instructions, candidates, chosen, named))
+    earned = [
+        id for id in chosen if not (chosen[id].is_pinned or _is_in_on_merit(instructions, id))
+    ]
     trailers = [trailer("promoted", id) for id in earned]
-    trailers += [trailer("demoted", id) for id in site.members if id not in chosen]
+    trailers += [trailer("demoted", id) for id in instructions.members if id not in chosen]
     entries = [candidate.entry for candidate in selection.chosen]
-    contents = site.managed | contents_for(site.files, site.targets, entries)
+    contents = instructions.managed | contents_for(
+        instructions.files, instructions.targets, entries
+    )
     return Plan(selection, changes, trailers, contents)
 
 
 @transaction
 def _score_contenders(
-    store: Store, site: Instructions, named: Mapping[str, MemoryEntry]
+    store: Store, instructions: Instructions, named: Mapping[str, MemoryEntry]
 ) -> tuple[dict[str, Candidate], dict[str, str]]:
     """Return the learnings that could be in the block by id, and their files' blob ids by path."""
-    usage, staleness = open_usage(store, site.base), Staleness(store, site.base)
-    catalog, members = usage.catalog, site.members
+    usage, staleness = open_usage(store, instructions.base), Staleness(store, instructions.base)
+    catalog, members = usage.catalog, instructions.members
 
     def score_entry(entry: MemoryEntry) -> Candidate:
-        score = usage.score(entry, in_block=_is_in_on_merit(site, entry.id))
+        score = usage.score(entry, in_block=_is_in_on_merit(instructions, entry.id))
         # One that is no longer pinned has to earn its place like a newcomer.
-        holds_place = _is_in_on_merit(site, entry.id) or entry.promotion == "pinned"
+        holds_place = _is_in_on_merit(instructions, entry.id) or entry.promotion == "pinned"
         candidate = Candidate(entry, score, in_block=holds_place and entry.id in members)
         if why_excluded(candidate, store.config):
             return candidate
         is_stale = staleness.is_stale(entry)
-        return candidate._replace(stale=is_stale, redundant=site.has_original_of(entry))
+        return candidate._replace(stale=is_stale, redundant=instructions.has_original_of(entry))
 
     raise_errors([fault for fault in map(catalog.fault, catalog.broken) if fault.id in members])
     found, blobs = {}, {}
@@ -126,34 +130,42 @@ def _score_contenders(
     return found | {id: score_entry(entry) for id, entry in named.items()}, blobs
 
 
-def _eligible(site: Instructions, named: Mapping[str, MemoryEntry]) -> dict[str, Candidate]:
+def _eligible(instructions: Instructions, named: Mapping[str, MemoryEntry]) -> dict[str, Candidate]:
     """Return the candidates by id. A newcomer must be on the default branch, or a committed pin."""
-    store, members = site.store, site.members
-    found, blobs = _score_contenders(store, site, named)
+    store, members = instructions.store, instructions.members
+    found, blobs = _score_contenders(store, instructions, named)
     default = store.refs().default
     tips = default.tips if default else []
-    on_disk = site.base is None
+    on_disk = instructions.base is None
     reviewed = {
         path for tip in tips for path in unchanged_in_commit(store, tip, blobs, on_disk=on_disk)
     }
-    committed = unchanged_in_commit(store, site.commit, blobs, on_disk=on_disk)
+    committed = unchanged_in_commit(store, instructions.commit, blobs, on_disk=on_disk)
     allowed = {}
     for id, candidate in found.items():
         path, required = candidate.entry.path, committed if candidate.is_pinned else reviewed
         if id in members and id not in named and path not in committed:
-            allowed[id] = candidate._replace(entry=_with_committed_text(site, candidate.entry))
+            allowed[id] = candidate._replace(
+                entry=_with_committed_text(instructions, candidate.entry)
+            )
         elif id in named or id in members or path in required:
             allowed[id] = candidate
     return allowed
 
 
-def _is_in_on_merit(site: Instructions, id: str) -> bool:
-    return id in site.members and not site.members[id].partition(":")[0].endswith("(pinned)")
+def _is_in_on_merit(instructions: Instructions, id: str) -> bool:
+    return id in instructions.members and not instructions.members[id].partition(":")[0].endswith(
+        "(pinned)"
+    )
 
 
-def _with_committed_text(site: Instructions, entry: MemoryEntry) -> MemoryEntry:
+def _with_committed_text(instructions: Instructions, entry: MemoryEntry) -> MemoryEntry:
     """Return a learning with its committed text, so that the block leaks no uncommitted edit."""
-    data = site.committed.read(entry.path) if site.store.config.commit != "never" else None
+    data = (
+        instructions.committed.read(entry.path)
+        if instructions.store.config.commit != "never"
+        else None
+    )
     values = data and parse_learning(data, entry.path).values
     if not values:
         return entry
@@ -161,23 +173,25 @@ def _with_committed_text(site: Instructions, entry: MemoryEntry) -> MemoryEntry:
 
 
 def _changes(
-    site: Instructions,
+    instructions: Instructions,
     candidates: Mapping[str, Candidate],
     chosen: Mapping[str, Candidate],
     named: Mapping[str, MemoryEntry],
 ) -> Iterator[Change]:
     """Yield each learning that enters or leaves the block or is named, with the reason."""
-    for id in dict.fromkeys([*chosen, *site.members, *named]):
+    for id in dict.fromkeys([*chosen, *instructions.members, *named]):
         candidate = candidates.get(id)
         if candidate is None:
             yield Change(path="", action="demote", summary="", id=id, note="It was deleted.")
             continue
         if id not in chosen:
-            action = "demote" if id in site.members else "keep out"
-            reason = why_excluded(candidate, site.store.config) or "better ones fill the budget"
+            action = "demote" if id in instructions.members else "keep out"
+            reason = (
+                why_excluded(candidate, instructions.store.config) or "better ones fill the budget"
+            )
             note = f"{reason.capitalize()}."
-        elif id not in site.members or id in named:
-            action = "pin" if id in site.members else "promote"
+        elif id not in instructions.members or id in named:
+            action = "pin" if id in instructions.members else "promote"
             evidence = f"Impact {candidate.score.impact:.2f}: {describe_evidence(candidate.score)}."
             note = f"Pinned. {evidence}" if candidate.is_pinned else evidence
         else:

@@ -64,23 +64,29 @@ def promote(
     destination = Destination(branch=branch)
     destination.check(store)
     with nullcontext() if dry_run else write_lock(store):
-        site = Instructions(store, proposal_base(store) if branch else None)
-        drafts = _with_promotion(site, references, promotion, destination)
-        planned = plan(site, {entry.id: entry for entry, _ in drafts})
+        instructions = Instructions(store, proposal_base(store) if branch else None)
+        drafts = _with_promotion(instructions, references, promotion, destination)
+        planned = plan(instructions, {entry.id: entry for entry, _ in drafts})
         _check_pins_fit(store, planned, drafts)
-        warnings = list(check_hand_edits(site, planned.contents, force=force, dry_run=dry_run))
+        warnings = list(
+            check_hand_edits(instructions, planned.contents, force=force, dry_run=dry_run)
+        )
         patches: dict[str, Patch] = {
             path: partial(with_content, path=path, content=content)
             for path, content in planned.contents.items()
         }
-        wanted = {path: patch(site.files.read(path)) for path, patch in patches.items()}
+        wanted = {path: patch(instructions.files.read(path)) for path, patch in patches.items()}
         wanted |= {entry.path: data for entry, data in drafts}
-        changed = {path: data for path, data in wanted.items() if data != site.files.read(path)}
-        diff = "".join(file_diff(p, site.files.read(p), new, _lines) for p, new in changed.items())
-        warnings += _client_warnings(site, wanted)
+        changed = {
+            path: data for path, data in wanted.items() if data != instructions.files.read(path)
+        }
+        diff = "".join(
+            file_diff(p, instructions.files.read(p), new, _lines) for p, new in changed.items()
+        )
+        warnings += _client_warnings(instructions, wanted)
         saved = Saved(reason="this is a dry run")
         if not dry_run:
-            saved = _apply(site, planned, patches, drafts, changed, branch)
+            saved = _apply(instructions, planned, patches, drafts, changed, branch)
     for warning in warnings:
         store.reporter.notice(warning)
     return PromotionResult(
@@ -98,10 +104,10 @@ def promote(
 
 
 def _with_promotion(
-    site: Instructions, references: Sequence[str], promotion: str, destination: Destination
+    instructions: Instructions, references: Sequence[str], promotion: str, destination: Destination
 ) -> list[Draft]:
     """Return drafts of the named learnings with `promotion` set. Raise if one is ineligible."""
-    store, drafts = site.store, {}
+    store, drafts = instructions.store, {}
     for reference in references:
         hit = find_by_id(holder_of(store, reference), reference)
         entry = hit.entry
@@ -110,8 +116,12 @@ def _with_promotion(
             hint = f"`gitmem update {entry.id} --scope project` moves it."
             hint = "Record it here with `gitmem learn`." if hit.source else hint
             raise error("wrong_tier", f"{entry.id} is in the {hit.tier} tier", hint)
-        will_commit = site.base is None and not site.never_committed([entry.path])
-        if will_commit and site.committed.read(entry.path) and edited_by_hand(store, [entry.path]):
+        will_commit = instructions.base is None and not instructions.never_committed([entry.path])
+        if (
+            will_commit
+            and instructions.committed.read(entry.path)
+            and edited_by_hand(store, [entry.path])
+        ):
             hint = f"Commit them first, with `gitmem commit {entry.id}`."
             raise error("edited", f"{entry.id} has changes that are not committed", hint)
         if hit.stale and promotion == "pinned":
@@ -135,17 +145,19 @@ def _check_pins_fit(store: Store, planned: Plan, drafts: Sequence[Draft]) -> Non
         store.reporter.notice(f"{message}. {hint}")
 
 
-def _client_warnings(site: Instructions, wanted: Mapping[str, bytes | None]) -> Iterator[str]:
-    data = wanted.get(site.files.resolve(AGENTS_MD) or "") or b""
+def _client_warnings(
+    instructions: Instructions, wanted: Mapping[str, bytes | None]
+) -> Iterator[str]:
+    data = wanted.get(instructions.files.resolve(AGENTS_MD) or "") or b""
     start, end = data.rfind(START.encode()), data.rfind(END.encode())
     if end >= 0:
-        max_end = start + site.store.config.promote_budget
+        max_end = start + instructions.store.config.promote_budget
         for client in all_clients():
-            yield from client.agents_md_warnings(site.store.repo.root, end, max_end)
+            yield from client.agents_md_warnings(instructions.store.repo.root, end, max_end)
 
 
 def _apply(
-    site: Instructions,
+    instructions: Instructions,
     planned: Plan,
     patches: Mapping[str, Patch],
     drafts: Sequence[Draft],
@@ -153,9 +165,9 @@ def _apply(
     branch: str | None,
 ) -> Saved:
     """Write and commit a plan, all or nothing. `patches` edit only the block in a file."""
-    store = site.store
-    local = site.never_committed([*patches, *(entry.path for entry, _ in drafts)])
-    old = {path: site.committed.read(path) for path in patches if path not in local}
+    store = instructions.store
+    local = instructions.never_committed([*patches, *(entry.path for entry, _ in drafts)])
+    old = {path: instructions.committed.read(path) for path in patches if path not in local}
     patches = {path: patches[path] for path, data in old.items() if patches[path](data) != data}
     edits = {entry.path: data for entry, data in drafts if entry.path not in local}
     unsaved = set() if branch else uncommitted(store, list(edits))
@@ -171,8 +183,12 @@ def _apply(
     reason = commit_blocker(store, []) if patches or edits else None
     if reason:
         raise GitmemError("unsafe_state", f"nothing was changed: {reason}", "Try again afterwards.")
-    assert isinstance(site.files, WorkFiles)
-    before = {path: site.files.read(path) for path in changed if path not in site.files.hidden}
+    assert isinstance(instructions.files, WorkFiles)
+    before = {
+        path: instructions.files.read(path)
+        for path in changed
+        if path not in instructions.files.hidden
+    }
     after = {path: changed[path] for path in (*before, *edits.keys() & changed.keys())}
     commit = None
     with write_with_rollback(store, before, after, [*patches, *edits]):

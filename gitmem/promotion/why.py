@@ -59,15 +59,17 @@ class Explanation:
 
 
 def explain(store: Store, reference: str) -> Explanation:
-    site, error = _read_instructions(store)
-    entry, blob, score, places, needed, for_wiki = _gather(store, reference, site)
-    promoted = site is not None and entry.id in site.members
+    instructions, error = _read_instructions(store)
+    entry, blob, score, places, needed, for_wiki = _gather(store, reference, instructions)
+    promoted = instructions is not None and entry.id in instructions.members
     commits = commits_of_batches(store.repo, store.refs().event_tips)
     missing = [] if promoted else list(_missing(store, entry, blob, score.impact, needed))
     if error:
         missing.append(f"A repair: {error}. {error.hint}")
-    elif site and not promoted and not missing:
-        fits = any(chosen.entry.id == entry.id for chosen in plan(site, {}).selection.chosen)
+    elif instructions and not promoted and not missing:
+        fits = any(
+            chosen.entry.id == entry.id for chosen in plan(instructions, {}).selection.chosen
+        )
         last_step = "A run of `gitmem promote`." if fits else "Room: better ones fill the budget."
         missing.append(last_step)
     return Explanation(
@@ -80,7 +82,7 @@ def explain(store: Store, reference: str) -> Explanation:
         evidence=event_list.describe_evidence(score),
         course=tuple(
             Step(event=event_list.to_usage_event(event, places[event], commits), impact=impact)
-            for event, impact in score.course
+            for event, impact in score.steps
             if event in places
         ),
         promoted=promoted,
@@ -101,11 +103,15 @@ class _Facts(NamedTuple):
 
 
 @transaction
-def _gather(store: Store, reference: str, site: Instructions | None) -> _Facts:
+def _gather(store: Store, reference: str, instructions: Instructions | None) -> _Facts:
     usage = open_usage(store)
     document = usage.catalog.find(reference)
     entry = usage.catalog.entry(document)
-    has_earned_place = site is not None and entry.id in site.members and entry.promotion != "pinned"
+    has_earned_place = (
+        instructions is not None
+        and entry.id in instructions.members
+        and entry.promotion != "pinned"
+    )
     places: dict[Event, str] = {}
     for id in (entry.id, *entry.merged_from):
         places |= usage.events(id)
@@ -118,11 +124,11 @@ def _read_instructions(store: Store) -> tuple[Instructions | None, GitmemError |
     if store.tier != "project":
         return None, None
     try:
-        site = Instructions(store)
-        _ = site.members
+        instructions = Instructions(store)
+        _ = instructions.members
     except GitmemError as error:
         return None, error
-    return site, None
+    return instructions, None
 
 
 def _confirmations_needed(usage: Usage, entry: MemoryEntry) -> int | None:
@@ -167,7 +173,7 @@ def _missing(
 
 def _factors(store: Store, entry: MemoryEntry, score: Score) -> tuple[Factor, ...]:
     def outcomes(kinds: tuple[str, ...]) -> int:
-        return sum(event.kind in kinds for event, _ in score.course)
+        return sum(event.kind in kinds for event, _ in score.steps)
 
     since = "its last use" if outcomes((*POSITIVE, *WEAK)) else "it was recorded"
     lacking = ", ".join(name for name, value in specificity_parts(entry).items() if value < 1)

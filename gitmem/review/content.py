@@ -172,10 +172,12 @@ def review_blocks(
     store: Store, base: str, paths: Collection[str], ids: Collection[str]
 ) -> tuple[list[BlockChange], list[Finding]]:
     """Return the block changes and findings, only for the `paths` and `ids` that changed."""
-    site, before = Instructions(store), CommitFiles(store.repo, base)
+    instructions, before = Instructions(store), CommitFiles(store.repo, base)
     changes, findings, touched = [], [], set()
-    for path in (p for p in paths if p in site.managed or "/gitmem-L-" in p):
-        (old_text, old), (new_text, new) = (_block(files, path) for files in (before, site.files))
+    for path in (p for p in paths if p in instructions.managed or "/gitmem-L-" in p):
+        (old_text, old), (new_text, new) = (
+            _block(files, path) for files in (before, instructions.files)
+        )
         if old_text != new_text:
             touched.add(path)
             if hidden := _hidden_character(new_text or ""):

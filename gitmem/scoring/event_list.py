@@ -35,7 +35,7 @@ def describe_evidence(score: Score) -> str:
     parts = []
     for kind, (phrase, unit) in _PHRASES.items():
         if number := score.sessions(kind):
-            commits = [event.commit[:7] for event, _ in score.course if event.kind == kind]
+            commits = [event.commit[:7] for event, _ in score.steps if event.kind == kind]
             named = f" ({', '.join(commits[-_MAX_COMMITS:])})" if unit == "commit" else ""
             parts.append(f"{phrase} {count(number, unit)}{named}")
     if score.promoted and not score.sessions(*POSITIVE, *WEAK):

@@ -49,7 +49,7 @@ _NAME_OR_NUMBER = re.compile(r"`|\d|\w[_/.]\w|[a-z][A-Z]|--\w")
 
 
 class Score(NamedTuple):
-    """An impact and its parts. `course` lists each counted event with the impact after it."""
+    """An impact and its parts. `steps` lists each counted event with the impact after it."""
 
     impact: float
     start: float
@@ -57,10 +57,10 @@ class Score(NamedTuple):
     half_life: float
     idle_days: int
     promoted: bool
-    course: list[tuple[Event, float]]
+    steps: list[tuple[Event, float]]
 
     def sessions(self, *kinds: str) -> int:
-        return len({event.session for event, _ in self.course if event.kind in kinds})
+        return len({event.session for event, _ in self.steps if event.kind in kinds})
 
 
 def compute_score(
@@ -74,7 +74,7 @@ def compute_score(
         # An event from a slow clock must not age the learning before it was created.
         day = max(day, iso(entry.created)[:10])
     state = _ScoreState(entry, config)
-    start, course = state.impact(), []
+    start, steps = state.impact(), []
     passed = last_use = bisect_right(days, day)
     for event in history:
         state.age(bisect_left(days, event.day) - passed)
@@ -83,12 +83,12 @@ def compute_score(
         if event.kind in POSITIVE or event.kind in WEAK:
             last_use = passed
         impact = state.impact()
-        course.append((event, impact))
+        steps.append((event, impact))
         state.peak = max(state.peak, impact)
     state.age(len(days) - passed)
     factors = dict(zip(weights_of(config), state.factors(), strict=True))
     idle = len(days) - last_use
-    return Score(state.impact(), start, factors, state.half_life(), idle, state.promoted, course)
+    return Score(state.impact(), start, factors, state.half_life(), idle, state.promoted, steps)
 
 
 def deduplicate_events(events: Iterable[Event]) -> list[Event]:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from gitmem.consolidation.claims import LearningText
+from gitmem.consolidation.analysis import LearningText
 from gitmem.consolidation.compare import (
     are_comparable,
     contradiction,

@@ -82,7 +82,7 @@ def test_a_recall_raises_it_slightly_once_a_session(entry, history):
 @given(entries, st.sampled_from(SHOWN), st.integers(1, 400), st.integers(1, 20))
 def test_being_shown_never_reaches_promotion(entry, kind, sessions, a_day):
     events = [event(kind, number // a_day, number) for number in range(sessions)]
-    assert max(after for _, after in standing(entry, events, sessions // a_day).course) < 0.7
+    assert max(after for _, after in standing(entry, events, sessions // a_day).steps) < 0.7
 
 
 @replayed

@@ -55,7 +55,7 @@ def _words_of(text: str) -> tuple[str, tuple[_Word, ...]]:
     return text, tuple(filter(None, map(_analyze, tokens(text))))
 
 
-class Claim:
+class Analysis:
     """One analysed text. `terms` are its content words; `subject` omits numbers and antonyms."""
 
     def __init__(self, text: str, words: tuple[_Word, ...]) -> None:
@@ -104,24 +104,24 @@ class LearningText:
 
     def __init__(self, entry: MemoryEntry) -> None:
         self.entry = entry
-        self.summary = Claim(*_words_of(entry.summary))
-        # Use the subject, so that opposite claims have the same topic.
+        self.summary = Analysis(*_words_of(entry.summary))
+        # Use the subject, so that opposite statements have the same topic.
         self.topic = self.summary.subject or self.summary.terms
         self.patterns = tuple(pattern.lstrip("/") for pattern in patterns_of(entry))
 
     @property
-    def body(self) -> Claim:
-        return _body_claim(self)
+    def body(self) -> Analysis:
+        return _analyse_body(self)
 
     @cached_property
     def body_words(self) -> tuple[str, tuple[_Word, ...]]:
         return _words_of(body_of(self.entry)[:2000])
 
 
-# A Claim is ten times the size of its text, so only so many are kept.
+# An Analysis is ten times the size of its text, so only so many are kept.
 @lru_cache(maxsize=1 << 14)
-def _body_claim(text: LearningText) -> Claim:
-    return Claim(*text.body_words)
+def _analyse_body(text: LearningText) -> Analysis:
+    return Analysis(*text.body_words)
 
 
 @lru_cache(maxsize=1 << 16)
