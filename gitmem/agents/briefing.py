@@ -29,7 +29,10 @@ _USAGE = (
 
 
 class Briefing(NamedTuple):
-    """A briefing's parts. `omitted` counts the learnings that are not listed or promoted."""
+    """What an agent is told as a session starts: an overview, critical lessons, useful learnings.
+
+    `omitted` counts the others, less the promoted ones, which its instruction files have.
+    """
 
     overview: str
     critical: list[Hit]

@@ -27,7 +27,7 @@ class Card(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Its key in the delivery log. It changes with the text, so an edit is sent again."""
+        """Its key in the sent log. It changes with the text, so an edit is sent again."""
         text = f"{self.summary}\n{self.detail}".encode("utf-8", "replace")
         return f"{self.id} {zlib.crc32(text):x}"
 

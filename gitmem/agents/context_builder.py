@@ -28,7 +28,7 @@ _MAX_LISTED_NOTES, _MIN_NOTE_START_TOKENS = 12, 100
 _SECTIONS_SEARCHED, _MAX_SECTIONS, _SECTION_CHARACTERS = 20, 2, 900
 # The order of the parts in the text.
 _NOTES, _NOTE_LIST, _OVERVIEW, _LEARNINGS, _SECTIONS = range(5)
-# A prefix in the delivery log. A warning is sent at its command even if it was sent before.
+# A prefix in the sent log. A warning is sent at its command even if it was sent before.
 _AT_COMMAND = "command "
 
 

@@ -1,4 +1,4 @@
-"""`Memory.context`: the built context, with the full learnings behind it."""
+"""The result of `Memory.context`: what context_builder.py built, plus the full learnings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Tracking commands that fail and later pass. Only a hash of each command is stored."""
+"""Credit the learnings shown for a failed command once it passes. Only its hash is stored."""
 
 from collections.abc import Sequence
 

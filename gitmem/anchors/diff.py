@@ -40,7 +40,10 @@ class _Diff:
         self._searched = sorted(paths)[:_MAX_FILES_READ]
 
     def touches(self, anchor: Anchor) -> bool:
-        """Whether a changed file is the anchor's, or has its word: the code may have moved."""
+        """Whether the diff may affect the anchor: it changes its file, or one that had its `word`.
+
+        The second case covers code that had already moved out of the anchor's file.
+        """
         texts = (self._before.read(path) or b"" for path in self._searched if self._before)
         word = (anchor.word or "\0").encode()
         return anchor.path in self._paths or any(word in text for text in texts)

@@ -1,4 +1,4 @@
-"""The operations of tx, another tool, in its JSON shapes but with string ids."""
+"""Compatibility with tx, another memory tool: its operations and JSON, but with string ids."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The `Wiki` class."""
+"""`Memory.wiki`: read, search, edit and sync the pages that are written from learnings."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The entry point of git's hooks. It avoids click, whose import would double their time."""
+"""The entry point of git's hooks. An agent's hooks enter through agent_hook.py.
+
+It avoids click, whose import would double their time.
+"""
 
 import gc
 import os

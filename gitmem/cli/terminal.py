@@ -74,7 +74,7 @@ class Terminal:
         return "".join(f"{escape_controls(line)}\n" for line in lines)
 
     def show(self, data: Mapping[str, Any], lines: Iterable[str]) -> None:
-        """Print a result: `data` with --json, else `lines`. Its findings get their advice."""
+        """Print `data` with --json, else `lines`. Findings' hints gain this command's `_ADVICE`."""
         advised = [one for one in data.get("findings", ()) if self._advice(one["kind"])]
         for finding in advised:
             finding["hint"] += self._advice(finding["kind"])

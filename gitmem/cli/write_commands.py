@@ -123,7 +123,7 @@ def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) 
 def commit(terminal: Terminal, ids: tuple[str, ...], all: bool) -> None:
     """Commit the pending learnings, or those you name.
 
-    A file written by hand or with --no-commit is committed only when named.
+    A file written by hand or with --no-commit needs its name, or --all.
     """
     result = terminal.memory.commit(*ids, all=all)
     lines = [*views.first_few(result.paths, 20), views.outcome_line(result)]

@@ -141,7 +141,10 @@ def _opposite_words(a: Analysis, b: Analysis) -> tuple[str, str] | None:
 
 
 def _is_reversed(a: Analysis, b: Analysis) -> bool:
-    """Whether two words trade places around a third, which moving one clause never does."""
+    """Whether two words swap sides of a third, as in "lint before test" and "test before lint".
+
+    Moving one clause to the other end of the sentence never does that.
+    """
     mine, theirs = Counter(a.stems), Counter(b.stems)
     once = [word for word in a.stems if mine[word] == theirs[word] == 1][:40]
     places = [b.stems.index(word) for word in once if word not in ("a", "an", "the")]

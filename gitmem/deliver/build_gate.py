@@ -23,7 +23,10 @@ class Gate:
 
 
 def run_gate(store: Store, command: str | None) -> Gate:
-    """Run `command`, or git's gitmem.check. No committed file may name a command to run."""
+    """Run the build check: `command`, or else git's setting gitmem.check.
+
+    It never comes from a committed file, or a cloned repository could run code here.
+    """
     command = (command or store.repo.config.get("gitmem.check", "")).strip()
     if not command:
         return Gate(status="skipped")

@@ -1,4 +1,4 @@
-"""Detecting states in which a commit would disturb the user's work, or be discarded with it."""
+"""Whether a commit must wait: it could disturb the user's work, or be discarded with it."""
 
 import os
 import time

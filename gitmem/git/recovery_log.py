@@ -17,7 +17,10 @@ _FOLDER = "gitmem/intents"
 
 
 class Intent:
-    """One logged intent. `git_dir` is the work tree's, or the common one if all are affected."""
+    """A file that says what a command is about to do. If it is left, the command was killed.
+
+    `git_dir` is the work tree's own, or the common one for a step that affects all work trees.
+    """
 
     def __init__(self, git_dir: Path, name: str) -> None:
         self.file = git_dir / _FOLDER / name

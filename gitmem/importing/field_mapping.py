@@ -54,7 +54,7 @@ def redact_name(name: str) -> str:
 
 
 def as_learning(record: dict[str, Any], source: str) -> tuple[dict[str, Any], list[str]]:
-    """Return a learning's fields, and the names of those that it does not have."""
+    """Map an imported record to a learning's fields. Also return the names that gitmem lacks."""
     fields: dict[str, Any] = {}
     for key, value in record.items():
         name = canonical_name(key)

@@ -166,7 +166,10 @@ def store_drafts(
 
 
 def index_written(store: Store, drafts: Sequence[Draft], destination: Destination) -> None:
-    """Index what was just written, so that the next recall need not."""
+    """Index the written files, and relist the anchored ones, so that later readers need not.
+
+    A write to another branch is skipped, as it leaves the work tree unchanged.
+    """
     if destination.branch is not None:
         return
     try:

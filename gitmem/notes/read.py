@@ -138,7 +138,7 @@ def _notes_in(
         except (GitmemError, OSError) as error:
             project.reporter.notice(f"Skipped the note {path}: {error}.")
         else:
-            # The delivery log goes by name, so agent.md and AGENT.md must not share one.
+            # The sent log goes by name, so agent.md and AGENT.md must not share one.
             name = _stem_of(path) if _name_of(path) in taken else _name_of(path)
             taken.add(name)
             yield Note(name=name, tier=tier, path=path, text=text), data

@@ -81,7 +81,10 @@ class Plan(NamedTuple):
 
 
 def plan(instructions: Instructions, named: Mapping[str, MemoryEntry]) -> Plan:
-    """Plan a promotion. `named` are the learnings being pinned or kept out, as they will be."""
+    """Choose the learnings for the block, and work out the new contents. Nothing is written.
+
+    `named` are those that this command pins or keeps out, with `promotion` already changed.
+    """
     candidates = _eligible(instructions, named)
     selection = select(candidates.values(), instructions.store.config)
     chosen = {candidate.entry.id: candidate for candidate in selection.chosen}

@@ -66,7 +66,11 @@ class Score(NamedTuple):
 def compute_score(
     entry: MemoryEntry, events: Iterable[Event], days: Sequence[str], config: MemoryConfig
 ) -> Score:
-    """Replay a learning's events. It ages on the sorted active `days`, except its events' own."""
+    """Replay a learning's events, oldest first, and let it decay between them.
+
+    Time is counted in `days`, the sorted dates on which any event was recorded. A day on which
+    this learning has an event does not age it.
+    """
     history = deduplicate_events(events)
     created = entry.imported or entry.created
     day = min([iso(created)[:10] if created else "9", *(event.day for event in history[:1])])
@@ -213,7 +217,10 @@ class _ScoreState:
             self._extend_half_life(days_since_use, 1)
 
     def _confirm(self, session: str) -> None:
-        """Apply a confirmed use. The reward follows the rate: 3 in 5 showings beat 3 in 500."""
+        """Raise the score for a confirmed use, by more if most sessions that saw it confirmed it.
+
+        So a learning that helped in 3 sessions of 5 beats one that helped in 3 of 500.
+        """
         # One session cannot promote a learning by confirming it task after task.
         step = _LEARNING_RATE * 0.5 ** self._confirmations[session]
         self._confirmations[session] += 1

@@ -97,7 +97,11 @@ def claim_of(message: Message) -> Claim:
 
 
 def events_from(claims: Sequence[Claim]) -> Iterator[Event]:
-    """Yield the events of claims, which come parents first. Ids stay as they were written."""
+    """Yield the events of claims, which come parents first. Ids stay as they were written.
+
+    A revert yields the opposite of each event of the commit that it undoes: "applied" becomes
+    "reverted", and "promoted" becomes "demoted". Reverting the revert turns them back.
+    """
     effects: dict[str, list[tuple[str, str, str]]] = {}
     by_subject: dict[str, str] = {}
     in_one_second: Counter[tuple[str, int]] = Counter()

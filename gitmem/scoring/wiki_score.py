@@ -37,7 +37,7 @@ def wiki_score(usage: Usage, entry: MemoryEntry) -> int:
 
 
 def source_material(usage: Usage) -> set[int]:
-    """Return the documents that are source material for the wiki, retired ones included."""
+    """Return the documents that belong on the wiki, by score or by marking, even if retired."""
     catalog, threshold = usage.catalog, usage.config.wiki_threshold
     # A learning with no events has one reference, which meets only a very low threshold.
     if threshold <= 100 * (1 - 0.5 ** (1 / _REFERENCES_TO_HALF)) + 1:

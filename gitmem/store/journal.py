@@ -43,7 +43,11 @@ def commit_events_if_free(store: Store) -> None:
 
 
 def read_journal(store: Store) -> list[Event]:
-    """Return the uncommitted events. Call it before reading the refs, to miss no moving batch."""
+    """Return the events that are not committed yet.
+
+    Call it before reading the events ref. In the other order, events that another process commits
+    between the two reads would be in neither.
+    """
     data = []
     for folder in store.state.existing_folders():
         data.append(read_or_empty(folder / "journal" / _OPEN_FILE))

@@ -81,7 +81,12 @@ def read_pending(store: Store) -> list[PendingFile]:
 
 
 def with_states(store: Store, items: Sequence[PendingFile]) -> list[tuple[PendingFile, State]]:
-    """Pair each pending file with its `State`, by comparing the work tree, HEAD and the list."""
+    """Pair each pending file with what has become of it since gitmem wrote it.
+
+    ready: unchanged, and not committed. edited: changed by someone else. committed: HEAD has it.
+    missing: gone. undone: put back as it was, as by a git abort. discarded: likewise, but a new
+    file that was committed or never staged, so that a person may have meant to remove it.
+    """
     unsaved = uncommitted(store, [item.change.path for item in items])
     states: list[State] = []
     for item in items:

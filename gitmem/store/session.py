@@ -113,7 +113,11 @@ class Session:
 
     @cached_property
     def _named_id(self) -> str | None:
-        """The hash of the given name, else of the client's session, else the live session's id."""
+        """Return the id of the session to join, or None if there is none.
+
+        In order: GITMEM_SESSION, `given`, the name in a client's variable unless that session has
+        ended, and the live session that was used last. A name is hashed to make the id.
+        """
         if name := os.environ.get("GITMEM_SESSION", "").strip() or self.given:
             return hashed("session", name)
         names = (os.environ.get(variable, "").strip() for variable in session_variables())

@@ -83,7 +83,10 @@ class PageText:
 
     @property
     def drawn(self) -> dict[str, list[str]]:
-        """Map each generated part or source id to [hash], or to [hash, source version]."""
+        """Parse the field `drawn`, which has a row for each passage that gitmem wrote.
+
+        "tldr 41ba63b7" gives {"tldr": [its hash]}. A learning's row has its version after the hash.
+        """
         given = self.fields.get("drawn")
         rows = (str(row).split() for row in given) if isinstance(given, list) else ()
         return {row[0]: row[1:] for row in rows if len(row) > 1}
@@ -102,7 +105,7 @@ class PageText:
         return re.sub(r"\\(?=[^\w\s]|_)", "", self.part("title")[2:].strip()) or self.text("title")
 
     def part(self, kind: str) -> str:
-        """Return a special part, or "". An underlined title is returned as `# Title`."""
+        """Return the "title" (always as `# Title`), "tldr", "related" or "links" passage, or ""."""
         index = self.index_of(kind)
         if index is None:
             return ""

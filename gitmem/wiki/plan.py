@@ -45,11 +45,11 @@ def plan_existing_pages(
     only: str | None,
     theme: Theme | None,
 ) -> Plan:
-    """Follow the pages' sources to their successors, and list the material that is on no page."""
+    """Follow the pages' sources to their successors, and list the learnings that need a page."""
     usage = open_usage(store)
     catalog, plan = usage.catalog, Plan()
-    material = source_material(usage) & catalog.having("status", "active")
-    documents = sorted(material, key=catalog.path)
+    for_wiki = source_material(usage) & catalog.having("status", "active")
+    documents = sorted(for_wiki, key=catalog.path)
     wanted = [catalog.entry(document).id for document in documents] if only or not theme else []
     wanted = list(dict.fromkeys([*wanted, *(theme.sources if theme else ())]))
     listed = [id for page in pages.values() for id in page.sources]
