@@ -157,18 +157,14 @@ def _eligible(instructions: Instructions, named: Mapping[str, MemoryEntry]) -> d
 
 
 def _is_in_on_merit(instructions: Instructions, id: str) -> bool:
-    return id in instructions.members and not instructions.members[id].partition(":")[0].endswith(
-        "(pinned)"
-    )
+    line = instructions.members.get(id)
+    return line is not None and not line.partition(":")[0].endswith("(pinned)")
 
 
 def _with_committed_text(instructions: Instructions, entry: MemoryEntry) -> MemoryEntry:
     """Return a learning with its committed text, so that the block leaks no uncommitted edit."""
-    data = (
-        instructions.committed.read(entry.path)
-        if instructions.store.config.commit != "never"
-        else None
-    )
+    commits = instructions.store.config.commit != "never"
+    data = instructions.committed.read(entry.path) if commits else None
     values = data and parse_learning(data, entry.path).values
     if not values:
         return entry

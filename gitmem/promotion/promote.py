@@ -75,14 +75,11 @@ def promote(
             path: partial(with_content, path=path, content=content)
             for path, content in planned.contents.items()
         }
-        wanted = {path: patch(instructions.files.read(path)) for path, patch in patches.items()}
+        read = instructions.files.read
+        wanted = {path: patch(read(path)) for path, patch in patches.items()}
         wanted |= {entry.path: data for entry, data in drafts}
-        changed = {
-            path: data for path, data in wanted.items() if data != instructions.files.read(path)
-        }
-        diff = "".join(
-            file_diff(p, instructions.files.read(p), new, _lines) for p, new in changed.items()
-        )
+        changed = {path: data for path, data in wanted.items() if data != read(path)}
+        diff = "".join(file_diff(p, read(p), new, _lines) for p, new in changed.items())
         warnings += _client_warnings(instructions, wanted)
         saved = Saved(reason="this is a dry run")
         if not dry_run:
@@ -117,11 +114,8 @@ def _with_promotion(
             hint = "Record it here with `gitmem learn`." if hit.source else hint
             raise error("wrong_tier", f"{entry.id} is in the {hit.tier} tier", hint)
         will_commit = instructions.base is None and not instructions.never_committed([entry.path])
-        if (
-            will_commit
-            and instructions.committed.read(entry.path)
-            and edited_by_hand(store, [entry.path])
-        ):
+        is_in_git = will_commit and instructions.committed.read(entry.path)
+        if is_in_git and edited_by_hand(store, [entry.path]):
             hint = f"Commit them first, with `gitmem commit {entry.id}`."
             raise error("edited", f"{entry.id} has changes that are not committed", hint)
         if hit.stale and promotion == "pinned":
@@ -184,11 +178,8 @@ def _apply(
     if reason:
         raise GitmemError("unsafe_state", f"nothing was changed: {reason}", "Try again afterwards.")
     assert isinstance(instructions.files, WorkFiles)
-    before = {
-        path: instructions.files.read(path)
-        for path in changed
-        if path not in instructions.files.hidden
-    }
+    files = instructions.files
+    before = {path: files.read(path) for path in changed if path not in files.hidden}
     after = {path: changed[path] for path in (*before, *edits.keys() & changed.keys())}
     commit = None
     with write_with_rollback(store, before, after, [*patches, *edits]):

@@ -107,11 +107,8 @@ def _gather(store: Store, reference: str, instructions: Instructions | None) -> 
     usage = open_usage(store)
     document = usage.catalog.find(reference)
     entry = usage.catalog.entry(document)
-    has_earned_place = (
-        instructions is not None
-        and entry.id in instructions.members
-        and entry.promotion != "pinned"
-    )
+    is_promoted = instructions is not None and entry.id in instructions.members
+    has_earned_place = is_promoted and entry.promotion != "pinned"
     places: dict[Event, str] = {}
     for id in (entry.id, *entry.merged_from):
         places |= usage.events(id)

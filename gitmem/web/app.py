@@ -100,7 +100,10 @@ def make_app(site: Site) -> FastAPI:
 
 
 async def _refresh_drafts(site: Site) -> None:
-    """Dry-run `wiki sync` at intervals. With `wiki_commit_drafts`, all but the first commit."""
+    """Run `wiki sync` in each project at intervals: a dry run, unless `wiki_commit_drafts` is set.
+
+    The first round is always a dry run, so starting the server commits nothing.
+    """
 
     def refresh(memory: Memory) -> None:
         memory.wiki.sync(dry_run=is_first or not memory.config.wiki_commit_drafts)

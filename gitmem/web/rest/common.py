@@ -32,7 +32,7 @@ class Refusal(BaseModel):
     error: Fault
 
 
-class Window(NamedTuple):
+class Paging(NamedTuple):
     """A page of a list."""
 
     offset: int
@@ -49,14 +49,14 @@ class Window(NamedTuple):
         return {name: page, "nextOffset": self.end if has_more else None}
 
 
-def window_of(default: int) -> Any:
-    def window(
+def paging_of(default: int) -> Any:
+    def paging(
         limit: Annotated[int, Query(ge=1, le=1000)] = default,
         offset: Annotated[int, Query(ge=0, le=1_000_000)] = 0,
-    ) -> Window:
-        return Window(offset, limit)
+    ) -> Paging:
+        return Paging(offset, limit)
 
-    return Depends(window)
+    return Depends(paging)
 
 
 def _visitor(
@@ -68,7 +68,7 @@ def _visitor(
 
 
 Client = Annotated[Visitor, Depends(_visitor)]
-Paged = Annotated[Window, window_of(100)]
+Paged = Annotated[Paging, paging_of(100)]
 
 
 def api_router(tag: str) -> APIRouter:

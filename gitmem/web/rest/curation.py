@@ -62,7 +62,7 @@ def confirm(visitor: Client, body: Selection) -> Json:
 
 
 @router.get("/health")
-def health(visitor: Client, window: Paged) -> Json:
+def health(visitor: Client, paging: Paged) -> Json:
     """List what needs attention. Each list is paged, and `totals` has their lengths."""
     report = visitor.memory().health()
     of_hits = ("promoted", "ready", "waiting", "leaving", "rising")
@@ -77,7 +77,7 @@ def health(visitor: Client, window: Paged) -> Json:
         ],
     }
     data = serialize.pick(report, "budget", "budget_used", "block_fault")
-    data |= {name: items[window.offset : window.end] for name, items in lists.items()}
+    data |= {name: items[paging.offset : paging.end] for name, items in lists.items()}
     return data | {"totals": {name: len(items) for name, items in lists.items()}}
 
 

@@ -13,7 +13,7 @@ from gitmem.api.serialize import Json
 from gitmem.model.fields import LIST_FIELDS, PATCH, POST, with_flag
 from gitmem.model.findings import invalid
 from gitmem.web.query_filters import find_filter_error, has_only_filters
-from gitmem.web.rest.common import NOT_BLANK, Body, Client, Paged, Window, api_router, window_of
+from gitmem.web.rest.common import NOT_BLANK, Body, Client, Paged, Paging, api_router, paging_of
 
 router = api_router("learnings")
 Texts = Annotated[list[str] | None, Query()]
@@ -112,7 +112,7 @@ def add_learning(visitor: Client, body: NewLearning, response: Response) -> Json
 @router.get("/learnings", response_model=Learnings, response_model_exclude_unset=True)
 def find_learnings(
     visitor: Client,
-    window: Annotated[Window, window_of(10)],
+    paging: Annotated[Paging, paging_of(10)],
     query: str = "",
     min_score: Annotated[float, Query(alias="minScore", ge=0, le=1)] = 0.3,
     category: str | None = None,
@@ -130,9 +130,9 @@ def find_learnings(
     lists = {"tags": tag, "type": type, "files": file, "tier": tier, "status": status}
     filters: Json = {name: values or () for name, values in lists.items()}
     filters |= {"category": category, "since": since, "until": until, "min_impact": min_impact}
-    memory, is_first = visitor.memory(), window.offset == 0
+    memory, is_first = visitor.memory(), paging.offset == 0
     hits = memory.recall(
-        query, limit=window.end, min_score=min_score, record=record and is_first, **filters
+        query, limit=paging.end, min_score=min_score, record=record and is_first, **filters
     )
     # A pasted error may hold status:500, so among other words that is not an error.
     fault = find_filter_error(query)
@@ -140,7 +140,7 @@ def find_learnings(
         if not hits and has_only_filters(query):
             raise invalid(fault.kind, str(fault), fault.hint, field="query")
         visitor.notices.append(f"{fault}, so it was searched for as text. {fault.hint}")
-    data = window.of("learnings", hits, is_whole=False)
+    data = paging.of("learnings", hits, is_whole=False)
     if record and not is_first:
         memory.mark_shown(data["learnings"])
     found = (_learning(hit) | {"relevanceScore": hit.relevance} for hit in data["learnings"])
@@ -162,10 +162,10 @@ def give_feedback(visitor: Client, id: str, body: Feedback | None = None) -> Jso
 
 
 @router.get("/file-learnings")
-def list_file_learnings(visitor: Client, window: Paged, path: str | None = None) -> Json:
+def list_file_learnings(visitor: Client, paging: Paged, path: str | None = None) -> Json:
     """List the learnings about a path, or about any file."""
-    found = tx_compat.list_for_files(visitor.memory(), path, window.end)["learnings"]
-    return window.of("learnings", found, is_whole=False)
+    found = tx_compat.list_for_files(visitor.memory(), path, paging.end)["learnings"]
+    return paging.of("learnings", found, is_whole=False)
 
 
 @router.post("/file-learnings", status_code=201)
@@ -189,8 +189,8 @@ def explain_learning(visitor: Client, id: str) -> Json:
 
 
 @router.get("/learnings/{id}/history")
-def learning_history(visitor: Client, id: str, window: Paged) -> Json:
-    return window.of("history", list(map(serialize.timed_json, visitor.memory().log(id))))
+def learning_history(visitor: Client, id: str, paging: Paged) -> Json:
+    return paging.of("history", list(map(serialize.timed_json, visitor.memory().log(id))))
 
 
 @router.post("/context")

@@ -33,11 +33,11 @@ class Sync(Body):
 
 
 @router.get("/wiki/pages")
-def list_pages(visitor: Client, window: Paged, query: str = "") -> Json:
+def list_pages(visitor: Client, paging: Paged, query: str = "") -> Json:
     """List pages by slug, or search them."""
     wiki = visitor.memory().wiki
     pages = wiki.search(query) if query else wiki.pages()
-    return window.of("pages", list(map(serialize.page_json, pages)))
+    return paging.of("pages", list(map(serialize.page_json, pages)))
 
 
 @router.get("/wiki/pages/{slug}")
@@ -59,9 +59,9 @@ def review_page(visitor: Client, slug: str, body: Version | None = None) -> Json
 
 
 @router.get("/wiki/emerging")
-def list_emerging(visitor: Client, window: Paged) -> Json:
+def list_emerging(visitor: Client, paging: Paged) -> Json:
     """List the themes that have no page yet, best first."""
-    return window.of("themes", list(map(asdict, visitor.memory().wiki.emerging())))
+    return paging.of("themes", list(map(asdict, visitor.memory().wiki.emerging())))
 
 
 @router.post("/wiki/sources")
