@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from gitmem.index.database import Database, Table
-from gitmem.index.documents import DocumentTables, View, unpack_record, view_of
+from gitmem.index.documents import ENTRIES_IN_MEMORY, DocumentTables, View, unpack_record, view_of
 from gitmem.index.listing import Listing, list_learnings
 from gitmem.index.transaction import current_transaction, transaction
 from gitmem.model.entry import MemoryEntry, entry_from
@@ -17,7 +17,6 @@ from gitmem.model.text import count, one_line
 from gitmem.store.store import Store
 
 _FAULTS_NAMED = 3
-_RECORDS_IN_MEMORY = 2000
 
 
 class Catalog:
@@ -35,7 +34,7 @@ class Catalog:
         self.is_complete = view.is_complete
         self.memo: dict[str, Any] = {}
         self._tables = DocumentTables(db, listing.collection)
-        self._records: dict[int, dict[str, Any]] = {}
+        self._entries = view.new_entries
         self.created = self._tables.creation_times()
         visible = set(view.documents)
         if partitions is not None:
@@ -53,8 +52,13 @@ class Catalog:
         return self.db.table(f"{self.listing.collection}/{name}")
 
     def entry(self, document: int) -> MemoryEntry:
+        if document in self._entries:
+            return self._entries[document]
         record = self.record(document)
-        return entry_from(record["values"], record["path"])
+        entry = entry_from(record["values"], record["path"])
+        if len(self._entries) < ENTRIES_IN_MEMORY:
+            self._entries[document] = entry
+        return entry
 
     def entries(self, documents: Iterable[int]) -> list[MemoryEntry]:
         """Return the documents' learnings, in the order of their paths."""
@@ -73,12 +77,7 @@ class Catalog:
 
     def record(self, document: int) -> dict[str, Any]:
         """Return what `Listing.parse` made of the file."""
-        if document not in self._records:
-            if len(self._records) >= _RECORDS_IN_MEMORY:
-                self._records.clear()
-            saved = self._tables.parsed.require(self._tables.version(document))
-            self._records[document] = unpack_record(saved)
-        return self._records[document]
+        return unpack_record(self._tables.parsed.require(self._tables.version(document)))
 
     def having(self, facet: str, *values: str) -> set[int]:
         """Return the documents that have any of these values, as in `having("tag", "sqlite")`."""

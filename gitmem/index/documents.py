@@ -23,6 +23,7 @@ from gitmem.model.text import fold, one_line
 from gitmem.store.permissions import partition_key
 from gitmem.store.store import Store
 
+ENTRIES_IN_MEMORY = 20_000
 _DIGEST_BYTES = 20
 # Old versions are dropped once there are this many beyond three times the largest view.
 _SPARE_DOCUMENTS = 1000
@@ -58,6 +59,8 @@ class View(NamedTuple):
 
     documents: "array[int]"
     is_complete: bool
+    # Those that were parsed just now, which the search indexes will ask for next.
+    new_entries: dict[int, MemoryEntry]
 
 
 def view_of(store: Store, listing: Listing) -> View:
@@ -65,7 +68,7 @@ def view_of(store: Store, listing: Listing) -> View:
     tables = DocumentTables(current_transaction(store).db, listing.collection)
     saved = tables.views.get(listing.name) or b""
     if saved[:_DIGEST_BYTES] == listing.digest and listing.is_settled:
-        return View(array("i", saved[_DIGEST_BYTES:]), is_complete=True)
+        return View(array("i", saved[_DIGEST_BYTES:]), is_complete=True, new_entries={})
     return _ViewBuilder(store, listing, tables).build()
 
 
@@ -89,6 +92,7 @@ class _ViewBuilder:
         self._may_write = self._transaction.start_writing()
         self._created = tables.creation_times()
         self._new_facets: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._new_entries: dict[int, MemoryEntry] = {}
 
     def build(self) -> View:
         if self._may_write:
@@ -106,7 +110,7 @@ class _ViewBuilder:
                     if document is not None:
                         files[path] = document
                 self._write_facets()
-        view = View(array("i", files.values()), is_complete=len(files) == len(stamps))
+        view = View(array("i", files.values()), len(files) == len(stamps), self._new_entries)
         if self._may_write:
             self._write_view(files, view)
             self._transaction.save()
@@ -150,6 +154,8 @@ class _ViewBuilder:
         entry = entry_from(record["values"], path) if "values" in record else None
         for facet in _facets_of(entry) if entry else ["broken:"]:
             self._new_facets[facet].append(document)
+        if entry and len(self._new_entries) < ENTRIES_IN_MEMORY:
+            self._new_entries[document] = entry
         if entry and entry.created:
             self._created.append(int(entry.created.timestamp()))
         else:

@@ -19,7 +19,7 @@ from gitmem.store.store import Store
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_MOST_STEPS = 100
+_MOST_STEPS = 20
 
 
 class _Restart(Exception):

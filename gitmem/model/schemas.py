@@ -44,24 +44,22 @@ def schema(name: str) -> dict[str, Any]:
 
 
 def schema_findings(name: str, values: dict[str, Any]) -> Iterator[Finding]:
-    # jsonschema is slow per field, so skip enum values that are known to be valid.
-    plain = _plain_choices(name)
-    unchecked = {k: v for k, v in values.items() if not (isinstance(v, str) and (k, v) in plain)}
+    # jsonschema is slow per field, so skip the texts that are plainly valid.
+    unchecked = {k: v for k, v in values.items() if not _is_plainly_valid(name, k, v)}
     for error in _validator(name).iter_errors(unchecked):
         yield _explain(error)
 
 
-@cache
-def _plain_choices(name: str) -> set[tuple[str, str]]:
-    """Return the valid (field, value) pairs of fields whose only rule is an enum."""
+def _is_plainly_valid(name: str, field: str, value: Any) -> bool:
+    """Tell whether a value is text, and its field's only rule is that or a list that has it."""
     rules = schema(name)
-    bound = (*rules.get("required", ()), *rules.get("then", {}).get("properties", ()))
-    return {
-        (field, choice)
-        for field, rule in rules["properties"].items()
-        if field not in bound
-        for choice in rule.get("enum", ())
-    }
+    if not isinstance(value, str) or field in rules.get("required", ()):
+        return False
+    if field in rules.get("then", {}).get("properties", ()):
+        return False
+    rule = rules["properties"].get(field, {})
+    is_any_text = rule.get("type") == "string" and rule.keys() <= {"type", "description"}
+    return is_any_text or value in rule.get("enum", ())
 
 
 @cache

@@ -34,6 +34,8 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
 _INVISIBLE = dict.fromkeys((0xAD, 0x200C, 0x200D, 0x2060, 0xFEFF))
 _STEMMED_SCRIPTS = {"russian": (0x400, 0x4FF), "greek": (0x370, 0x3FF), "arabic": (0x600, 0x6FF)}
+# All but those that can be part of a word: 1.10, c++, c#, snake_case.
+_PUNCTUATION_TO_SPACES = bytes.maketrans(b"!\"$%&'()*,-/:;<=>?@[\\]^`{|}~", b" " * 28)
 _LONGEST_WORD, _MOST_PARTS, _MOST_CHUNKS = 80, 12, 200_000
 
 T = TypeVar("T")
@@ -50,7 +52,7 @@ class Word(NamedTuple):
 
 
 class ByChunk(dict[str, T]):
-    """A function's results for chunks of text: what stands between spaces.
+    """A function's results for chunks of text: what stands between spaces and punctuation.
 
     Most chunks recur, and looking one up here is much faster than tokenising it, or than an LRU.
     """
@@ -59,7 +61,8 @@ class ByChunk(dict[str, T]):
         self._function = function
 
     def each_in(self, text: str) -> Iterator[T]:
-        return map(self.__getitem__, text.split())
+        spaced = text.encode("utf-8", "surrogatepass").translate(_PUNCTUATION_TO_SPACES)
+        return map(self.__getitem__, spaced.decode("utf-8", "surrogatepass").split())
 
     def __missing__(self, chunk: str) -> T:
         if len(self) >= _MOST_CHUNKS:
