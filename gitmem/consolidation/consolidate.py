@@ -18,7 +18,7 @@ from gitmem.scoring.impact import Score
 from gitmem.scoring.usage import open_usage
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.embedding.settings import embedder_if_working
-from gitmem.search.vectors import vector_index
+from gitmem.search.vector_index import vector_index
 from gitmem.store.save import proposal_base
 from gitmem.store.store import Store
 

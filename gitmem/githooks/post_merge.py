@@ -13,9 +13,9 @@ from gitmem.model.text import count, one_line
 from gitmem.review.changes import changes_between, count_actions
 from gitmem.scoring.usage import open_usage
 from gitmem.search.embedding.settings import embedder_if_working
-from gitmem.search.keywords import keyword_index
+from gitmem.search.keyword_index import keyword_index
+from gitmem.search.keyword_scores import score_words
 from gitmem.search.update import update_local_indexes
-from gitmem.search.word_scores import score_words
 from gitmem.search.words import words
 from gitmem.store import layout
 from gitmem.store.store import Store

@@ -9,7 +9,7 @@ from gitmem.model.errors import GitmemError
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.embedding.settings import choose_embedder, embedder_if_working, embedder_setting
 from gitmem.search.update import update_indexes
-from gitmem.search.vectors import delete_vectors, vector_index
+from gitmem.search.vector_index import delete_vectors, vector_index
 from gitmem.store.store import Store
 
 

@@ -47,7 +47,7 @@ class StatCache:
         return {path: stamp for path, kind, stamp in rows if kind == wanted}
 
     def stamps_on_disk(self, root: Path) -> "array[int]":
-        """Stat every path, and return the stamps in order. Windows keeps no paths to stat."""
+        """Stat each path, and return the stamps in order. On Windows the cache stays empty."""
         stamps = array("q")
         if not self.stamps:
             return stamps

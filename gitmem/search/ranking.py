@@ -7,7 +7,7 @@ docs/search.md gives the formula.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,17 +15,18 @@ import numpy as np
 
 from gitmem.index.catalog import Catalog
 from gitmem.search.embedding.calibration import Calibration
-from gitmem.search.embedding.embedder import Embedder, QueryVector
-from gitmem.search.keywords import keyword_index
-from gitmem.search.rerank import rerank
+from gitmem.search.embedding.embedder import Embedder, QueryVector, unit
+from gitmem.search.keyword_index import Postings, keyword_index
+from gitmem.search.keyword_scores import WordScores, score_words
 from gitmem.search.spelling import complete_last_word, corrections
-from gitmem.search.vectors import VectorIndex, vector_index
-from gitmem.search.word_scores import WordScores, score_words
+from gitmem.search.vector_index import VectorIndex, vector_index
 from gitmem.search.words import Word, spellings, words
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+    from gitmem.search.keyword_index import Floats
 
 # What one standard deviation of a model's cosines is worth, on the scale of the keyword score.
 _WEIGHT_OF_A_DEVIATION = 0.06
@@ -38,6 +39,8 @@ _NOISE_OF_SEMANTICS_ALONE = (0.17, 0.075)
 _EXPANSION_NOISE = 0.06
 _NOISE_LEVELS_OFF_AT = 10_000
 RELEVANCE_OF_NOISE = 0.3
+_POOL_SIZE, _NEIGHBOURS, _SOFTMAX_TEMPERATURE = 100, 10, 0.05
+_LEADERS_WEIGHT, _CONTEXT_WEIGHT, _HUBNESS_WEIGHT = 0.3, 0.3, 0.4
 
 
 class Query(NamedTuple):
@@ -133,7 +136,7 @@ class _Fusion:
             ceiling = ceiling + _COVERAGE_WEIGHT * understood
             cosine_weight = semantic.understood * semantic.weight / semantic.span
             postings = keywords.postings.values()
-            evidence = rerank(direct, semantic.vectors, semantic.mean, postings, cosine_weight)
+            evidence = _rerank(direct, semantic.vectors, semantic.mean, postings, cosine_weight)
         scaled = _to_relevance(evidence, noise, ceiling)
         # A learning with every word of the query passes the usual floor, however long it is.
         # So does one with none of them, if its vector is closer than chance would bring it.
@@ -190,3 +193,42 @@ def _best_first(
         if len(tied) > 1:
             tied.sort(key=lambda document: (-catalog.created[document], catalog.path(document)))
         yield from tied
+
+
+def _rerank(
+    evidence: Floats,
+    vectors: VectorIndex,
+    mean: Floats,
+    postings: Iterable[Postings],
+    cosine_weight: float,
+) -> Floats:
+    """Rerank the top 100 by pseudo-relevance feedback. The top score is unchanged.
+
+    A document gains by being like the leaders, and like the documents that have the query's words.
+    It loses by being a hub, which is close to everything in the pool. `cosine_weight` is what a
+    cosine of 1 is worth as evidence.
+    """
+    visible = evidence[vectors.documents]
+    if len(visible) <= _POOL_SIZE:
+        return evidence
+    # Strictly greater, so that no tie is broken by document number.
+    threshold = np.partition(visible, -_POOL_SIZE - 1)[-_POOL_SIZE - 1]
+    pool = vectors.documents[visible > threshold]
+    if len(pool) <= _NEIGHBOURS:
+        return evidence
+    rows, scores = vectors.rows(pool), evidence[pool]
+    leaders = unit(np.exp((scores - scores.max()) / _SOFTMAX_TEMPERATURE) @ rows)
+    shares = np.zeros(len(pool), np.float32)
+    for documents, weights, idf in postings:
+        by_document = np.zeros_like(evidence)
+        by_document[documents] = weights
+        shares += idf * by_document[pool] / (by_document[pool].sum() + 1)
+    context = unit(shares @ (rows - mean))
+    hubness = np.sort(rows @ rows.T)[:, -_NEIGHBOURS - 1 :].mean(axis=1)
+    feedback = rows @ (_LEADERS_WEIGHT * leaders + _CONTEXT_WEIGHT * context)
+    change = cosine_weight * (feedback - _HUBNESS_WEIGHT * hubness)
+    change -= (scores + change).max() - scores.max()
+    changes = np.full_like(evidence, change.min())
+    changes[pool] = change
+    revised: Floats = np.maximum(evidence + changes, evidence / 2)
+    return revised

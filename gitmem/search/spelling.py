@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.model.text import fold
 from gitmem.search.embedding.embedder import passage_of
-from gitmem.search.keywords import KeywordIndex
+from gitmem.search.keyword_index import KeywordIndex
 from gitmem.search.words import Word, spellings_in, stem, term
 
 if TYPE_CHECKING:

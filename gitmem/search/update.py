@@ -7,8 +7,8 @@ from gitmem.index.catalog import open_catalog
 from gitmem.index.transaction import transaction
 from gitmem.search.embedding.calibration import calibrate
 from gitmem.search.embedding.embedder import Embedder, Passage, passage_of
-from gitmem.search.keywords import keyword_index
-from gitmem.search.vectors import save_calibration, save_vectors, vector_index
+from gitmem.search.keyword_index import keyword_index
+from gitmem.search.vector_index import save_calibration, save_vectors, vector_index
 from gitmem.store.store import Store
 
 _REMOTE_BATCH = 256

@@ -13,7 +13,7 @@ from gitmem.index.catalog import Catalog
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.text import fold
 from gitmem.search.embedding.embedder import Embedder, unit
-from gitmem.search.vectors import vector_index
+from gitmem.search.vector_index import vector_index
 from gitmem.search.words import spellings_in, term
 from gitmem.store.store import Store
 

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from gitmem.search.embedding import models
 from gitmem.search.embedding.calibration import PAIRS
 from gitmem.search.embedding.static import StaticEmbedder
-from gitmem.search.keywords import K1, B, terms_of
+from gitmem.search.keyword_index import K1, B, terms_of
 from gitmem.search.words import term
 
 SENTENCES = [text for pair in PAIRS for text in pair]

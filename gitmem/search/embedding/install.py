@@ -22,8 +22,7 @@ from gitmem.model.text import one_line
 from gitmem.search.embedding import models
 from gitmem.search.embedding.models import InstalledModel
 from gitmem.search.embedding.neighbours import NEIGHBOURS, neighbour_table
-from gitmem.search.embedding.static import PIECES, TABLE, TOKENIZER, StaticEmbedder
-from gitmem.search.embedding.word_pieces import WordPieces
+from gitmem.search.embedding.static import PIECES, TABLE, TOKENIZER, StaticEmbedder, WordPieces
 
 if TYPE_CHECKING:
     from model2vec import StaticModel

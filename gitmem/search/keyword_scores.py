@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gitmem.search.keywords import KeywordIndex, Postings
+from gitmem.search.keyword_index import KeywordIndex, Postings
 from gitmem.search.words import Word, spellings, term
 
 if TYPE_CHECKING:
     from gitmem.search.embedding.neighbours import Neighbours
-    from gitmem.search.keywords import Floats
+    from gitmem.search.keyword_index import Floats
 
 # Finding the parts of an identifier is worth less than finding the identifier.
 _PARTS_WEIGHT = 0.8
