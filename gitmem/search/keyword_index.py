@@ -11,7 +11,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, count, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -19,13 +19,9 @@ import numpy as np
 from gitmem.index.catalog import Catalog
 from gitmem.index.transaction import current_transaction
 from gitmem.model.entry import MemoryEntry, body_of
+from gitmem.search.arrays import Array, Floats
 from gitmem.search.words import terms_in
 from gitmem.store.store import Store
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Floats = NDArray[np.float32]
 
 K1, B = 2.0, 0.75
 _SUMMARY_WEIGHT, _LABEL_WEIGHT = 4, 2
@@ -38,8 +34,8 @@ _POSTING = np.dtype([("document", "<i4"), ("value", "<f4")])
 class Postings(NamedTuple):
     """The visible documents that have a term, the term's weight in each, and its IDF."""
 
-    documents: "NDArray[np.intp]"
-    weights: "Floats"
+    documents: Array
+    weights: Floats
     idf: float
 
 
@@ -210,7 +206,7 @@ def _base_postings(texts: Sequence[str]) -> dict[str, bytes]:
     return {term: rows[start:end].tobytes() for term, (start, end) in spans}
 
 
-def _checksums_of(terms: Iterable[str]) -> "NDArray[np.uint32]":
+def _checksums_of(terms: Iterable[str]) -> Array:
     return np.array([crc32(term.encode("utf-8", "surrogatepass")) for term in terms], _CHECKSUM)
 
 

@@ -1,16 +1,14 @@
 """Scoring documents by a query's words: whole, by an identifier's parts, or by similar words."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from gitmem.search.arrays import Floats
+from gitmem.search.embedding.neighbours import Neighbours
 from gitmem.search.keyword_index import KeywordIndex, Postings
 from gitmem.search.words import Word, spellings, term
-
-if TYPE_CHECKING:
-    from gitmem.search.embedding.neighbours import Neighbours
-    from gitmem.search.keyword_index import Floats
 
 # Finding the parts of an identifier is worth less than finding the identifier.
 _PARTS_WEIGHT = 0.8
@@ -22,17 +20,17 @@ class WordScores(NamedTuple):
     """Three scores from 0 to 1 by document number, each of which weighs words by their IDF."""
 
     # BM25, divided by the most that this query could score.
-    bm25: "Floats"
+    bm25: Floats
     # The same with query expansion: a similar word may stand in for one that is missing.
-    expanded: "Floats"
+    expanded: Floats
     # The share of the query's words that the document has.
-    coverage: "Floats"
+    coverage: Floats
     # The postings of the query's own terms.
     postings: dict[str, Postings]
 
 
 def score_words(
-    index: KeywordIndex, query: Sequence[Word], neighbours: "Neighbours | None" = None
+    index: KeywordIndex, query: Sequence[Word], neighbours: Neighbours | None = None
 ) -> WordScores:
     """Score every document by keywords. With `neighbours`, the query is expanded too."""
     distinct = list({term(word.whole): word for word in query}.values())
@@ -43,7 +41,7 @@ def score_words(
     postings = index.postings(map(term, spelled))
     others = index.postings_if_any({stem for stems in similar.values() for stem in stems})
 
-    def score(spelling: str) -> tuple["Floats", float]:
+    def score(spelling: str) -> tuple[Floats, float]:
         own = postings[term(spelling)]
         return _score_word(index.size, own, similar.get(spelling, ()), others), own.idf
 
@@ -67,7 +65,7 @@ def score_words(
 
 def _score_word(
     size: int, own: Postings, similar: Sequence[str], others: Mapping[str, Postings]
-) -> "Floats":
+) -> Floats:
     """Return the three scores of `WordScores` for one word, as rows."""
     scores = np.zeros((3, size), np.float32)
     bm25, expanded, coverage = scores

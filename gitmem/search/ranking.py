@@ -4,16 +4,15 @@ Nothing is scaled by the best result, so a query with no good answer scores low 
 docs/search.md gives the formula.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gitmem.index.catalog import Catalog
+from gitmem.search.arrays import Array, Floats
 from gitmem.search.embedding.calibration import Calibration
 from gitmem.search.embedding.embedder import Embedder, QueryVector, unit
 from gitmem.search.keyword_index import Postings, keyword_index
@@ -22,11 +21,6 @@ from gitmem.search.spelling import complete_last_word, corrections
 from gitmem.search.vector_index import VectorIndex, vector_index
 from gitmem.search.words import Word, spellings, words
 from gitmem.store.store import Store
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from gitmem.search.keyword_index import Floats
 
 # What one standard deviation of a model's cosines is worth, on the scale of the keyword score.
 _WEIGHT_OF_A_DEVIATION = 0.06
@@ -143,7 +137,7 @@ class _Fusion:
         chance = np.dot(_NOISE_OF_SEMANTICS_ALONE, tenfolds)
         paraphrase = np.minimum(weight * similarity / chance, 1)
         least = np.maximum(keywords.coverage, paraphrase) ** 4 * (RELEVANCE_OF_NOISE + scaled / 10)
-        self.relevance: NDArray[np.float64] = np.maximum(scaled, least).round(4)
+        self.relevance: Array = np.maximum(scaled, least).round(4)
         # These names are public: they are the keys of a hit's explanation.
         self._parts = {
             "keywords": keywords.bm25,
@@ -170,21 +164,19 @@ def _vectors(store: Store, catalog: Catalog, embedder: Embedder) -> VectorIndex:
     return vectors
 
 
-def _to_relevance(
-    evidence: NDArray[Any], noise: NDArray[Any], ceiling: NDArray[Any]
-) -> NDArray[np.float64]:
+def _to_relevance(evidence: Array, noise: Array, ceiling: Array) -> Array:
     """Map evidence along two straight lines: from none to the noise floor, then to the ceiling."""
     below = np.minimum(evidence / noise, 1)
     above = np.maximum(evidence - noise, 0) / (ceiling - noise)
-    scaled: NDArray[np.float64] = RELEVANCE_OF_NOISE * below + (1 - RELEVANCE_OF_NOISE) * above
+    scaled: Array = RELEVANCE_OF_NOISE * below + (1 - RELEVANCE_OF_NOISE) * above
     return scaled
 
 
 def _best_first(
     catalog: Catalog,
-    documents: NDArray[np.intp],
+    documents: Array,
     among: Collection[int],
-    relevance: NDArray[np.float64],
+    relevance: Array,
 ) -> Iterator[int]:
     """Sort by relevance. Ties go to the newer, then by path, so that all clones agree."""
     ordered = (d for d in documents[np.argsort(-relevance[documents])].tolist() if d in among)

@@ -3,15 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from gitmem.model.text import fold
 from gitmem.search.embedding.embedder import passage_of
+from gitmem.search.embedding.neighbours import Neighbours
 from gitmem.search.keyword_index import KeywordIndex
 from gitmem.search.words import Word, spellings_in, stem, term
-
-if TYPE_CHECKING:
-    from gitmem.search.embedding.neighbours import Neighbours
 
 _MOST_TYPOS, _STEMS_TRIED, _DOCUMENTS_READ = 4, 3, 10
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
@@ -33,7 +30,7 @@ def complete_last_word(index: KeywordIndex, text: str) -> str:
 
 
 def corrections(
-    index: KeywordIndex, query: Sequence[Word], neighbours: "Neighbours | None"
+    index: KeywordIndex, query: Sequence[Word], neighbours: Neighbours | None
 ) -> dict[str, str]:
     """Map each word that neither store nor model knows to the commonest word one edit away."""
     plain = [word.whole for word in dict.fromkeys(query) if not word.parts]
@@ -45,7 +42,7 @@ def corrections(
     return {typo: word for typo, word in corrected.items() if word}
 
 
-def _correction(index: KeywordIndex, typo: str, neighbours: "Neighbours | None") -> str | None:
+def _correction(index: KeywordIndex, typo: str, neighbours: Neighbours | None) -> str | None:
     """Return the best edit of a typo that is a real word, to the model or in a learning.
 
     Having an indexed stem is not enough: "slowely" has the stem of "slow".

@@ -1,12 +1,9 @@
 """The vector index: one embedder's vectors for the documents, quantised to a byte a dimension."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,12 +12,10 @@ from gitmem.index.database import Database
 from gitmem.index.listing import COLLECTIONS
 from gitmem.index.transaction import current_transaction, transaction
 from gitmem.model.errors import GitmemError
+from gitmem.search.arrays import Array, Floats
 from gitmem.search.embedding.calibration import Calibration, calibrate
 from gitmem.search.embedding.embedder import Embedder, Passage, passage_of
 from gitmem.store.store import Store
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 # Documents in one stored block: a query reads few values, and a write rewrites a small one.
 _BLOCK_SIZE = 256
@@ -38,12 +33,12 @@ class VectorIndex:
         self._size = len(catalog.created)
         self._table = catalog.table("vector block")
         self.documents = np.asarray(catalog.numbers, np.intp)
-        self._blocks: dict[int, NDArray[np.void]] = {}
+        self._blocks: dict[int, Array] = {}
         for number in np.flatnonzero(np.bincount(self.documents // _BLOCK_SIZE)).tolist():
             saved = self._table.get(f"{embedder.key} {number}")
             if saved:
                 self._blocks[number] = _unpack_block(saved)
-        self._mean: NDArray[np.float32] | None = None
+        self._mean: Floats | None = None
 
     def missing(self) -> list[int]:
         """Return the documents that have no vector."""
@@ -89,9 +84,7 @@ class VectorIndex:
             return None
         return calibration
 
-    def compare(
-        self, query: NDArray[np.float32]
-    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def compare(self, query: Floats) -> tuple[Floats, Floats]:
         """Return the query's cosine by document number, NaN for no vector; and the mean vector."""
         cosines = np.full(self._size, np.nan, np.float32)
         shares, mean = np.zeros_like(cosines), np.zeros_like(query)
@@ -107,7 +100,7 @@ class VectorIndex:
             self._mean = mean
         return cosines, self._mean
 
-    def rows(self, documents: list[int] | NDArray[np.intp]) -> NDArray[np.float32]:
+    def rows(self, documents: list[int] | Array) -> Floats:
         """Return the documents' vectors, with zeros for one that has none."""
         width = next((block["row"].shape[1] for block in self._blocks.values()), 1)
         rows, places = np.zeros((len(documents), width), np.float32), np.full(self._size, -1)
@@ -145,7 +138,7 @@ def vector_index(
 
 @transaction
 def save_vectors(
-    store: Store, embedder: Embedder, passages: Sequence[Passage], vectors: NDArray[np.float32]
+    store: Store, embedder: Embedder, passages: Sequence[Passage], vectors: Floats
 ) -> None:
     """Store the vectors that an endpoint sent."""
     current = current_transaction(store)
@@ -171,7 +164,7 @@ def delete_vectors(store: Store, embedder: Embedder) -> None:
 
 
 def _put_vectors(
-    db: Database, embedder: Embedder, passages: Iterable[Passage], vectors: NDArray[np.float32]
+    db: Database, embedder: Embedder, passages: Iterable[Passage], vectors: Floats
 ) -> dict[Passage, bytes]:
     """Quantise and store vectors by their text. Returns the stored rows."""
     table = db.table("vector")
@@ -193,7 +186,7 @@ def _key(embedder: Embedder, passage: Passage) -> str:
     return f"{embedder.key} {digest[:24]}"
 
 
-def _unpack_block(value: bytes) -> NDArray[np.void]:
+def _unpack_block(value: bytes) -> Array:
     dimensions = int.from_bytes(value[:4], "little") - 8
     record = np.dtype([("document", "<i4"), ("scale", "<f4"), ("row", "i1", (dimensions,))])
     return np.frombuffer(value, record, offset=4)

@@ -1,15 +1,12 @@
 """Similar words for query expansion: each token's nearest neighbours in a static model."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gitmem.search.arrays import Array, Floats
 from gitmem.search.embedding.embedder import unit
 from gitmem.search.words import STOP_WORDS, term
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 NEIGHBOURS = "neighbours.npy"
 
@@ -20,8 +17,8 @@ _ROW = np.dtype([("near", "<u2", (_CLOSEST,)), ("stem", "S20")])
 
 
 def neighbour_table(
-    table: "NDArray[np.float32]", pieces: Sequence[str], track: Callable[[range], Iterable[int]]
-) -> "NDArray[np.void] | None":
+    table: Floats, pieces: Sequence[str], track: Callable[[range], Iterable[int]]
+) -> Array | None:
     """Compute a row for each token: its nearest whole words, and its stem if it is a word."""
     pieces, rows = pieces[:_MOST_TOKENS], unit(table[:_MOST_TOKENS])
     whole = np.flatnonzero(
@@ -42,8 +39,8 @@ class Neighbours:
 
     def __init__(
         self,
-        table: "NDArray[np.float16]",
-        computed: "NDArray[np.void]",
+        table: Array,
+        computed: Array,
         tokens_of: Callable[[str], list[int]],
     ) -> None:
         if computed.dtype != _ROW or len(computed) != min(len(table), _MOST_TOKENS):

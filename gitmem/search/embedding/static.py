@@ -1,25 +1,21 @@
 """Embedding with a static model: a text's vector is the sum of its tokens' rows in a table."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
 from gitmem.model.errors import GitmemError
+from gitmem.search.arrays import Array, Floats
 from gitmem.search.embedding.embedder import Passage, QueryVector, unit
 from gitmem.search.embedding.models import InstalledModel
 from gitmem.search.embedding.neighbours import NEIGHBOURS, Neighbours
 from gitmem.search.words import ByChunk, spellings_in, term
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 TABLE, TOKENIZER, PIECES = "table.npy", "tokenizer.json", "pieces.txt"
 
@@ -52,10 +48,10 @@ class StaticEmbedder:
         except (OSError, ValueError, EOFError) as error:
             raise _damaged(folder) from error
 
-    def embed(self, passages: Sequence[Passage]) -> NDArray[np.float32]:
+    def embed(self, passages: Sequence[Passage]) -> Floats:
         table = self._table if len(passages) < _BULK else self._wide_table
 
-        def sums(texts: Iterable[str]) -> NDArray[np.float32]:
+        def sums(texts: Iterable[str]) -> Floats:
             packed = (b"".join(self._packed_tokens.each_in(text)) for text in texts)
             rows = (table.take(np.frombuffer(tokens, np.intc), axis=0) for tokens in packed)
             return np.array([own.sum(axis=0, dtype=np.float32) for own in rows])
@@ -77,7 +73,7 @@ class StaticEmbedder:
         return QueryVector(unit(vector), understood / (total or 1))
 
     @cached_property
-    def _wide_table(self) -> NDArray[np.float32]:
+    def _wide_table(self) -> Floats:
         return np.asarray(self._table, np.float32)
 
     def _pack_tokens(self, word: str) -> bytes:
@@ -113,12 +109,12 @@ def _load_once(model: InstalledModel, _stamp: int) -> StaticEmbedder:
     return StaticEmbedder(*model)
 
 
-def _mapped(file: Path) -> NDArray[Any]:
+def _mapped(file: Path) -> Array:
     # As a plain array: the subclass is slow to index.
     return np.asarray(np.load(file, mmap_mode="r"))
 
 
-def _load_pieces(folder: Path, size: int) -> WordPieces | None:
+def _load_pieces(folder: Path, size: int) -> "WordPieces | None":
     """Load the fast tokenizer, which a model has only if it agrees with the model's own."""
     if not (folder / PIECES).exists():
         return None
