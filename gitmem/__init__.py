@@ -29,19 +29,19 @@ if TYPE_CHECKING:
     from gitmem.health.status import Status as Status
     from gitmem.importing.import_files import ImportedFile as ImportedFile
     from gitmem.importing.import_files import ImportResult as ImportResult
-    from gitmem.learnings.results import FieldChange as FieldChange
-    from gitmem.learnings.results import FilesResult as FilesResult
-    from gitmem.learnings.results import Hit as Hit
-    from gitmem.learnings.results import Revision as Revision
-    from gitmem.learnings.results import WriteResult as WriteResult
     from gitmem.learnings.validate import Validation as Validation
     from gitmem.mining.mine import Proposal as Proposal
-    from gitmem.model.anchor import Anchor as Anchor
     from gitmem.model.config import MemoryConfig as MemoryConfig
+    from gitmem.model.entry import Anchor as Anchor
     from gitmem.model.entry import Lesson as Lesson
     from gitmem.model.entry import MemoryEntry as MemoryEntry
     from gitmem.model.errors import GitmemError as GitmemError
     from gitmem.model.findings import Finding as Finding
+    from gitmem.model.results import FieldChange as FieldChange
+    from gitmem.model.results import FilesResult as FilesResult
+    from gitmem.model.results import Hit as Hit
+    from gitmem.model.results import Revision as Revision
+    from gitmem.model.results import WriteResult as WriteResult
     from gitmem.notes.read import Note as Note
     from gitmem.promotion.promote import PromotionResult as PromotionResult
     from gitmem.promotion.why import Explanation as Explanation

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from gitmem.index.transaction import transaction
 from gitmem.learnings.find import hits_with_ids
-from gitmem.learnings.results import Hit
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
-from gitmem.model.sanitize import sanitize_for_model
+from gitmem.model.results import Hit
+from gitmem.model.secrets import sanitize_for_model
 from gitmem.model.text import count, one_line
 from gitmem.promotion.plan import Instructions
-from gitmem.scoring.candidates import top_candidates
-from gitmem.scoring.usage import open_usage
+from gitmem.scoring.usage import open_usage, top_candidates
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitmem.model.text import detail_start, one_line
 
 if TYPE_CHECKING:
-    from gitmem.learnings.results import Hit
+    from gitmem.model.results import Hit
 
 _DETAIL_WIDTH, _LESSON_WIDTH = 320, 200
 
@@ -38,7 +38,7 @@ class Card(NamedTuple):
 def card_of(hit: "Hit") -> Card:
     # Imported here, since a hook that reads its cards from the trigger index needs neither.
     from gitmem.model.entry import severity_of
-    from gitmem.model.sanitize import sanitize_for_model
+    from gitmem.model.secrets import sanitize_for_model
 
     entry, severity = hit.entry, severity_of(hit.entry)
     labels = [f"{severity} lesson" if severity else entry.type]

@@ -17,7 +17,7 @@ from gitmem.store.tiers import stores_of
 
 if TYPE_CHECKING:
     from gitmem.agents.briefing import Briefing
-    from gitmem.learnings.results import Hit
+    from gitmem.model.results import Hit
     from gitmem.notes.read import Note
 
 # Clients treat context that is worded as an order as prompt injection, which it may well be.
@@ -141,7 +141,7 @@ def _search(project: Store, request: Request, sent: dict[str, Any]) -> _Found:
 
 def _record_usage(project: Store, cards: Sequence[Card], matched: Sequence[Card]) -> None:
     """Record the `matched` cards as surfaced. A briefing's are not, or they would stay on top."""
-    from gitmem.scoring.record_events import record_shown
+    from gitmem.store.journal import record_shown
 
     briefed = [card.id for card in cards if card not in matched]
     if briefed:
@@ -243,7 +243,7 @@ class ContextBuilder:
 
     def add_notes(self, notes: "Sequence[Note]", *, resend: bool) -> None:
         """Add the new and changed notes, or with `resend` all. Those that do not fit are named."""
-        from gitmem.model.sanitize import sanitize_for_model
+        from gitmem.model.secrets import sanitize_for_model
         from gitmem.notes.read import MAIN_NOTE
 
         # By title: the version that was sent, and whether it was sent "whole" or only "named".

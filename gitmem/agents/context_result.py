@@ -7,8 +7,8 @@ from gitmem.agents.cards import Card
 from gitmem.agents.context_builder import Request, build_context, ids_by_store
 from gitmem.agents.sent_log import clear_log
 from gitmem.learnings.find import hits_with_ids
-from gitmem.learnings.results import Hit
 from gitmem.model.findings import invalid
+from gitmem.model.results import Hit
 from gitmem.notes.read import Note
 from gitmem.store.store import Store
 

@@ -3,8 +3,8 @@
 import re
 
 from gitmem.agents.task_search import search_for_context
-from gitmem.learnings.results import Hit
 from gitmem.model.entry import body_of
+from gitmem.model.results import Hit
 from gitmem.search.words import words
 from gitmem.store.store import Store
 

@@ -40,7 +40,7 @@ def log_pass(store: Store, command: str) -> str:
     if surfaced:
         # Few commands get this far, and the search code loads slowly.
         from gitmem.learnings.recall import holder_of
-        from gitmem.scoring.record_events import record_events
+        from gitmem.store.journal import record_events
 
         for id in surfaced:
             record_events(holder_of(store, id), "unblocked", [id])

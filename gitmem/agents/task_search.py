@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from gitmem.learnings.best_hits import Search
 from gitmem.learnings.recall import search_tiers
-from gitmem.learnings.results import Hit
+from gitmem.model.results import Hit
 from gitmem.notes.mentions import mentioned
 from gitmem.search.filters import Filters
 from gitmem.search.words import term, words

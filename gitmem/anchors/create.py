@@ -11,7 +11,7 @@ from gitmem.anchors.locate import Locator
 from gitmem.anchors.symbols import find_symbol
 from gitmem.git.snapshot import LARGEST_BYTES, Snapshot
 from gitmem.git.worktree import ignored
-from gitmem.model.anchor import Anchor, anchor_fields, leaves_repository, parse_anchor, span_of
+from gitmem.model.entry import Anchor, anchor_fields, leaves_repository, parse_anchor, span_of
 from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.secrets import redact
 from gitmem.model.text import count, one_line

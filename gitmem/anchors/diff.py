@@ -7,8 +7,7 @@ from functools import cached_property
 from gitmem.anchors.locate import CHANGED_HINT, FOLLOW_HINT, GONE_HINT, Locator
 from gitmem.git.diff import differences
 from gitmem.git.snapshot import Snapshot
-from gitmem.model.anchor import Anchor
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import Anchor, MemoryEntry
 from gitmem.model.findings import Finding
 from gitmem.model.text import one_line
 

@@ -8,7 +8,7 @@ from gitmem.anchors.fingerprint import Fingerprint, read_fingerprint
 from gitmem.anchors.symbols import Span, find_symbol
 from gitmem.anchors.tokens import Code
 from gitmem.git.snapshot import Snapshot
-from gitmem.model.anchor import Anchor, span_of
+from gitmem.model.entry import Anchor, span_of
 from gitmem.store import layout
 
 FOLLOW_HINT = "`gitmem verify --fix` follows it."

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
 from gitmem.index.catalog import Catalog
-from gitmem.model.anchor import Anchor
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import Anchor, MemoryEntry
 from gitmem.store.store import Store
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from gitmem.git.diff import last_deletion, renames_in
 from gitmem.git.history import file_history
 from gitmem.git.objects import open_cat_file
 from gitmem.git.snapshot import Snapshot
-from gitmem.model.anchor import Anchor
+from gitmem.model.entry import Anchor
 
 _MAX_RENAMES, _MAX_VERSIONS = 10, 200
 

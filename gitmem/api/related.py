@@ -6,8 +6,8 @@ from typing import Any
 
 import gitmem
 from gitmem.api.operation import split_names
-from gitmem.learnings.results import Hit, corrected_words
 from gitmem.model.entry import TIERS
+from gitmem.model.results import Hit, corrected_words
 
 
 def related_notes_and_pages(

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 import gitmem
-from gitmem.learnings.results import CommitOutcome
 from gitmem.model.dates import iso
 from gitmem.model.fields import LISTED, LISTED_IF_SET, with_flag
+from gitmem.model.results import CommitOutcome
 
 Json = dict[str, Any]
 _LISTED, _LISTED_IF_SET = ("path", *with_flag(LISTED)), with_flag(LISTED_IF_SET)

@@ -19,8 +19,7 @@ from gitmem.cli import views
 from gitmem.cli.options import choice, command, flag, given, limit, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.importing.format_table import FORMATS
-from gitmem.model.anchor import anchor_fields
-from gitmem.model.entry import EXPORT_FORMATS
+from gitmem.model.entry import EXPORT_FORMATS, anchor_fields
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import count, one_line
 

@@ -136,7 +136,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def _detail_or_stdin(context: click.Context, _: click.Parameter, value: str | None) -> str | None:
     if value != "-" or context.resilient_parsing:
         return value
-    from gitmem.formats.yaml_file import document_text  # The YAML library is slow to import.
+    from gitmem.formats.yaml_reader import document_text  # The YAML library is slow to import.
 
     try:
         return document_text(sys.stdin.buffer.read(limits.FILE_BYTES + 1))[0]

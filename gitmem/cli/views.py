@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gitmem
-from gitmem.learnings.results import CommitOutcome
 from gitmem.model.dates import iso
 from gitmem.model.entry import HIDDEN_DEFAULTS
+from gitmem.model.results import CommitOutcome
 from gitmem.model.text import count, detail_start, one_line
 
 _EXCERPT = 120

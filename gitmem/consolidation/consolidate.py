@@ -9,10 +9,16 @@ from gitmem.consolidation.groups import Contradiction, Embeddings, Group, find_g
 from gitmem.index.transaction import transaction
 from gitmem.learnings.batch_edit import Edit, save_edits
 from gitmem.learnings.learn import Destination
-from gitmem.learnings.results import CommitOutcome
 from gitmem.model import limits
-from gitmem.model.anchor import anchor_fields
-from gitmem.model.entry import IMPORTANCES, Lesson, MemoryEntry, severity_of, severity_rank
+from gitmem.model.entry import (
+    IMPORTANCES,
+    Lesson,
+    MemoryEntry,
+    anchor_fields,
+    severity_of,
+    severity_rank,
+)
+from gitmem.model.results import CommitOutcome
 from gitmem.model.text import fold
 from gitmem.scoring.impact import Score
 from gitmem.scoring.usage import open_usage

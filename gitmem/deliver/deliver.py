@@ -18,11 +18,10 @@ from gitmem.notes.mentions import mentioned
 from gitmem.notes.read import SCAN_START, Note, read_notes, with_scanned_replaced
 from gitmem.promotion.promote import PromotionResult, promote
 from gitmem.scoring.follow_up_commits import credit_commits, stop_watching
-from gitmem.scoring.record_events import record_events
 from gitmem.scoring.usage import keep_pushed_evidence
 from gitmem.store import layout
 from gitmem.store.audit import audit
-from gitmem.store.journal import commit_events
+from gitmem.store.journal import commit_events, record_events
 from gitmem.store.store import Store
 from gitmem.store.tiers import existing_tier
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from gitmem.formats.encoding import Encoding
 from gitmem.formats.yaml_editor import edit_fields
-from gitmem.formats.yaml_file import document_text, with_lines, with_modeline
-from gitmem.formats.yaml_reader import Node, read_mapping
+from gitmem.formats.yaml_reader import Node, document_text, read_mapping, with_lines, with_modeline
 from gitmem.model.config import SUBJECT_PLACEHOLDERS, MemoryConfig
 from gitmem.model.findings import Finding, InvalidInput, has_errors, warning
 from gitmem.model.normalize import canonical_name, normalize

@@ -6,8 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gitmem.formats.yaml_editor import edit_fields
-from gitmem.formats.yaml_file import check_size, document_text, modeline, with_lines, with_modeline
-from gitmem.formats.yaml_reader import Node, read_mapping
+from gitmem.formats.yaml_reader import (
+    Node,
+    check_size,
+    document_text,
+    modeline,
+    read_mapping,
+    with_lines,
+    with_modeline,
+)
 from gitmem.formats.yaml_writer import field_lines
 from gitmem.model.field_checks import check_fields, secret_finding
 from gitmem.model.fields import FIELDS, HEADER, PLACEHOLDERS

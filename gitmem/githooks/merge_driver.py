@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gitmem.formats.learning_file import edit_learning, parse_learning
-from gitmem.formats.yaml_file import document_text
-from gitmem.formats.yaml_reader import read_mapping
+from gitmem.formats.yaml_reader import document_text, read_mapping
 from gitmem.git.diff import merge_text
 from gitmem.git.repository import Repository
 from gitmem.model.fields import FIELDS

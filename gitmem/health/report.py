@@ -7,10 +7,10 @@ from gitmem.consolidation.consolidate import Faded, consolidate
 from gitmem.consolidation.groups import Contradiction, Group
 from gitmem.index.transaction import transaction
 from gitmem.learnings.find import hits_having, hits_with_ids
-from gitmem.learnings.results import Hit
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding
+from gitmem.model.results import Hit
 from gitmem.promotion.block import room_for_lines, size_of
 from gitmem.promotion.plan import Instructions, plan
 from gitmem.review.verify import verify

@@ -9,10 +9,10 @@ from gitmem.importing.readers.csv_file import as_csv
 from gitmem.importing.readers.markdown_export import as_markdown
 from gitmem.importing.readers.record import Fields
 from gitmem.index.transaction import transaction
-from gitmem.learnings.results import Hit
 from gitmem.model.entry import EXPORT_FORMATS
 from gitmem.model.fields import FIELDS, HIDE_DEFAULT, with_flag
 from gitmem.model.findings import invalid
+from gitmem.model.results import Hit
 from gitmem.model.secrets import redact
 from gitmem.scoring.usage import open_usage
 from gitmem.search.filters import Filters, take_filters

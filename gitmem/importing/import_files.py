@@ -16,16 +16,15 @@ from gitmem.importing.wiki_pages import NewPage, name_pages, new_page
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder, repeats
 from gitmem.learnings.learn import Destination, Draft, draft, index_written, store_drafts
-from gitmem.learnings.results import CommitOutcome
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import Event, read_events
 from gitmem.model.findings import Finding, InvalidInput, invalid
 from gitmem.model.ids import is_id
 from gitmem.model.normalize import canonical_name
+from gitmem.model.results import CommitOutcome
 from gitmem.model.secrets import redact
 from gitmem.model.text import count, one_line
-from gitmem.store.changes import Saved
 from gitmem.store.journal import journal_events
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
@@ -158,7 +157,7 @@ def import_files(
         raise invalid("schema", "is not known", f"Use: {', '.join(FORMATS)}.", field="format")
     reader = _DraftReader(store, format, allow_secret=allow_secret)
     reader.read(list(find_files(sources)))
-    saved = Saved(reason="this is a dry run" if dry_run else "nothing was written")
+    saved = CommitOutcome(reason="this is a dry run" if dry_run else "nothing was written")
     with write_lock(store):
         if not dry_run:
             destination.prepare(store)

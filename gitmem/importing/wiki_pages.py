@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gitmem.formats.markdown import check_prose
-from gitmem.formats.yaml_file import check_size
+from gitmem.formats.yaml_reader import check_size
 from gitmem.importing.readers.record import Fields
 from gitmem.model.dates import iso, parse_date
 from gitmem.model.errors import GitmemError

@@ -10,7 +10,8 @@ from gitmem.learnings.learn import Destination, change_of
 from gitmem.learnings.update import current_content
 from gitmem.model.entry import MemoryEntry, entry_from
 from gitmem.model.findings import InvalidInput, invalid
-from gitmem.store.changes import Change, Saved
+from gitmem.model.results import CommitOutcome
+from gitmem.store.changes import Change
 from gitmem.store.save import edited_by_hand
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
@@ -34,7 +35,7 @@ class _File(NamedTuple):
 
 def save_edits(
     store: Store, steps: Sequence[Sequence[Edit]], action: str, destination: Destination
-) -> tuple[Saved, set[str]]:
+) -> tuple[CommitOutcome, set[str]]:
     """Apply each step whole or not at all. Return the outcome and the changed ids.
 
     Editing thousands of files is slow, so the lock is held only while writing.
@@ -45,7 +46,7 @@ def save_edits(
             prepared.append((step, [_edited(store, edit, destination) for edit in step]))
         except InvalidInput as error:
             _skip(store, step, str(error))
-    saved = Saved(reason="there was nothing to change")
+    saved = CommitOutcome(reason="there was nothing to change")
     changes: list[Change] = []
     contents: dict[str, bytes] = {}
     commits = destination == Destination() and store.config.commit != "never"

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from gitmem.anchors.staleness import Staleness
 from gitmem.index.listing import commit_of
-from gitmem.learnings.results import Hit
 from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model.event import NEGATIVE, PROMOTION_KINDS
+from gitmem.model.results import Hit
 from gitmem.scoring.impact import STARTING_RANGE, impact_tier
 from gitmem.scoring.usage import Usage
 from gitmem.search.filters import Filters

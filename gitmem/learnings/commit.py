@@ -10,12 +10,12 @@ from gitmem.git.objects import files_at
 from gitmem.git.worktree import changed_paths
 from gitmem.index.catalog import read_entries, read_entry
 from gitmem.learnings.learn import change_of
-from gitmem.learnings.results import FilesResult
 from gitmem.learnings.validate import duplicate_id
 from gitmem.model.entry import entry_from
 from gitmem.model.errors import GitmemError, reject_lists
 from gitmem.model.findings import Finding, raise_errors
 from gitmem.model.ids import id_from_path, id_in_name
+from gitmem.model.results import FilesResult
 from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.paths import path_from_root

@@ -9,9 +9,9 @@ from gitmem.anchors.staleness import Staleness
 from gitmem.index.catalog import Catalog
 from gitmem.index.transaction import transaction
 from gitmem.learnings.best_hits import BY_FILE, BY_TEXT, Found, Match, Search, best_hits
-from gitmem.learnings.results import Hit
 from gitmem.model.errors import GitmemError
 from gitmem.model.globs import covers
+from gitmem.model.results import Hit
 from gitmem.scoring.usage import Usage, open_usage
 from gitmem.scoring.wiki_score import source_material
 from gitmem.search.embedding.settings import embedder_if_working, report_fallback

@@ -7,11 +7,11 @@ from gitmem.formats.learning_file import parse_learning
 from gitmem.git.history import FileChange, file_history, last_path_of, paths_ever_matching
 from gitmem.git.reader import Reader, open_reader
 from gitmem.index.catalog import read_entry
-from gitmem.learnings.results import FieldChange, Revision, field_changes
-from gitmem.model.anchor import Anchor
+from gitmem.model.entry import Anchor
 from gitmem.model.errors import GitmemError
 from gitmem.model.fields import FIELDS
 from gitmem.model.ids import id_in_name, id_prefix
+from gitmem.model.results import FieldChange, Revision, field_changes
 from gitmem.store import layout
 from gitmem.store.pending import uncommitted
 from gitmem.store.store import Store

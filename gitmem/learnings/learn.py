@@ -15,7 +15,6 @@ from gitmem.learnings.choose_tier import check_scope, choose_tier
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.find import find_by_text
 from gitmem.learnings.recall import note_seen
-from gitmem.learnings.results import WriteResult
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, TIERS, MemoryEntry, entry_from, severity_of
 from gitmem.model.errors import GitmemError
@@ -24,16 +23,17 @@ from gitmem.model.fields import LEARN, LIST_FIELDS, with_flag
 from gitmem.model.findings import invalid
 from gitmem.model.globs import looks_like_several
 from gitmem.model.ids import new_id
+from gitmem.model.results import CommitOutcome, WriteResult
 from gitmem.model.secrets import redact
 from gitmem.model.text import did_you_mean, one_line
 from gitmem.scoring.impact import compute_score
-from gitmem.scoring.record_events import record_events
 from gitmem.scoring.usage import read_score
 from gitmem.search.embedding.settings import embedder_if_working, report_fallback
 from gitmem.search.filters import Filters
 from gitmem.search.update import update_indexes
 from gitmem.store import layout
-from gitmem.store.changes import Change, Saved
+from gitmem.store.changes import Change
+from gitmem.store.journal import record_events
 from gitmem.store.paths import path_from_root
 from gitmem.store.permissions import Rights
 from gitmem.store.save import propose, restore_undone, save
@@ -74,7 +74,9 @@ class Destination(NamedTuple):
         if self.branch is None:
             restore_undone(store, edited_path)
 
-    def save(self, store: Store, changes: Sequence[Change], contents: Mapping[str, bytes]) -> Saved:
+    def save(
+        self, store: Store, changes: Sequence[Change], contents: Mapping[str, bytes]
+    ) -> CommitOutcome:
         if self.branch is not None:
             return propose(store, self.branch, changes, contents)
         return save(store, changes, contents, commit=self.commit)
@@ -125,7 +127,7 @@ def learn(
 
 
 def write_result(
-    store: Store, entry: MemoryEntry, status: str, impact: float, saved: Saved, **more: Any
+    store: Store, entry: MemoryEntry, status: str, impact: float, saved: CommitOutcome, **more: Any
 ) -> WriteResult:
     more |= asdict(saved)
     return WriteResult(entry=entry, status=status, impact=impact, tier=store.tier, **more)
@@ -153,7 +155,7 @@ def store_drafts(
     action: str,
     destination: Destination,
     beside: Mapping[Change, bytes] | None = None,
-) -> Saved:
+) -> CommitOutcome:
     """Save drafts, and the other files in `beside`, as one commit."""
     for entry, _ in drafts:
         store.rights.require(store.tier, entry.partition)
@@ -217,7 +219,7 @@ def _duplicate_result(store: Store, old: MemoryEntry, why: str | None) -> WriteR
         record_events(store, "rediscovered", [old.id])
         store.session.log("rediscovered", [old.id])
         score = read_score(store, old)
-    saved = Saved(reason="nothing was written")
+    saved = CommitOutcome(reason="nothing was written")
     return write_result(store, old, "duplicate", score.impact, saved, tier_reason=why)
 
 

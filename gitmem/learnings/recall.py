@@ -6,13 +6,13 @@ from contextlib import suppress
 from gitmem.index.catalog import read_entry
 from gitmem.learnings.best_hits import Found, Search, in_order
 from gitmem.learnings.find import find, find_by_id
-from gitmem.learnings.results import Hit, corrected_words
 from gitmem.model.entry import patterns_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
+from gitmem.model.results import Hit, corrected_words
 from gitmem.scoring.follow_up_commits import watch_commits
-from gitmem.scoring.record_events import record_shown
 from gitmem.search.filters import Filters, take_filters
+from gitmem.store.journal import record_shown
 from gitmem.store.paths import existing_path
 from gitmem.store.permissions import ALL_TIERS
 from gitmem.store.store import Store

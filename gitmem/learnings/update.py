@@ -22,18 +22,17 @@ from gitmem.learnings.learn import (
     write_result,
 )
 from gitmem.learnings.recall import holder_of
-from gitmem.learnings.results import WriteResult
 from gitmem.model.entry import LESSON_FIELDS, TIERS, MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError
 from gitmem.model.field_checks import accept_fields, check_fields
 from gitmem.model.fields import PROMOTED, UPDATE, with_flag
 from gitmem.model.findings import invalid, raise_errors
+from gitmem.model.results import CommitOutcome, WriteResult
 from gitmem.model.secrets import redact
 from gitmem.model.text import fold
 from gitmem.scoring.usage import read_score
 from gitmem.store import layout
 from gitmem.store.audit import audit
-from gitmem.store.changes import Saved
 from gitmem.store.pending import remove_pending
 from gitmem.store.save import commit_blocker, commit_changes, proposal_base
 from gitmem.store.store import Store
@@ -102,7 +101,7 @@ def update(
         _check_version(entry_from(old, path), expect)
         new = accept_fields(_with_changes(store, old, wanted, successor), allow_secret=allow_secret)
         entry = entry_from(new, path)
-        saved = Saved(reason="nothing was written")
+        saved = CommitOutcome(reason="nothing was written")
         changes = _differences(old, new)
         if changes:
             edited = Draft(entry, edit_learning(data, changes))

@@ -11,7 +11,7 @@ from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.worktree import blame, last_commit_of
 from gitmem.mining.candidates import Candidate, Comment, is_code, is_test, is_written_by_people
-from gitmem.model.anchor import Anchor
+from gitmem.model.entry import Anchor
 from gitmem.store import layout
 
 _MAX_BLAMED_FILES, _MAX_ANCHORS, _MAX_FILES = 4, 3, 5

@@ -21,15 +21,14 @@ from gitmem.learnings.learn import Destination, draft, index_written, store_draf
 from gitmem.mining import comments, commit_messages
 from gitmem.mining.anchors import CodeFinder, Located
 from gitmem.mining.candidates import Candidate, is_code, is_written_by_people, shortlist
-from gitmem.model.anchor import Anchor, anchor_fields
 from gitmem.model.dates import iso, now, parse_window_edge
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import Anchor, MemoryEntry, anchor_fields
 from gitmem.model.errors import GitmemError
 from gitmem.model.field_checks import accept_fields
 from gitmem.model.findings import InvalidInput
+from gitmem.model.results import CommitOutcome
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
-from gitmem.store.changes import Saved
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
@@ -214,7 +213,7 @@ def accept(store: Store, proposals: Sequence[Proposal], destination: Destination
     """Store proposals in one commit, skipping those that the store already has."""
     destination.check(store)
     drafts = [draft(store, _fields_of(proposal), allow_secret=False) for proposal in proposals]
-    new, saved = [], Saved(reason="nothing was written")
+    new, saved = [], CommitOutcome(reason="nothing was written")
     with write_lock(store):
         destination.prepare(store)
         known = _Known(store)

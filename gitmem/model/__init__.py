@@ -1,1 +1,1 @@
-"""Data types and their validation: learnings, events, settings, errors, globs and dates."""
+"""Data types and their validation: learnings, results, events, settings, errors, globs, dates."""

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from gitmem.model.anchor import leaves_repository
 from gitmem.model.dates import DATE_HINT, iso, parse_date
-from gitmem.model.entry import Lesson
+from gitmem.model.entry import Lesson, leaves_repository
 from gitmem.model.fields import TIME_FIELDS, of_kind
 from gitmem.model.findings import Finding, raise_errors
 from gitmem.model.globs import pattern_error

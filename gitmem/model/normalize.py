@@ -7,7 +7,7 @@ from datetime import date
 from functools import lru_cache
 from typing import Any
 
-from gitmem.model.anchor import anchor_fields, parse_anchor
+from gitmem.model.entry import anchor_fields, parse_anchor
 from gitmem.model.fields import of_kind
 from gitmem.model.findings import Finding, warning
 from gitmem.model.text import did_you_mean, one_line

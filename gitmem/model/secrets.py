@@ -1,4 +1,4 @@
-"""Detect and redact secrets: provider keys, private keys, passwords in URLs."""
+"""Detect secrets (provider keys, private keys, passwords in URLs), and make text safe to show."""
 
 import hashlib
 import re
@@ -83,6 +83,14 @@ def redact(text: str) -> str:
             pieces += [text[position : secret.start], "[secret]"]
         position = max(position, secret.end)
     return "".join(pieces) + text[position:]
+
+
+def sanitize_for_model(text: str) -> str:
+    """Remove secrets and invisible characters, and escape tags that could close a wrapper."""
+    text = "\n".join(text.splitlines())
+    if not text.replace("\n", "").isprintable():
+        text = "".join(c for c in re.sub(r"[^\S\n\t]", " ", text) if c.isprintable() or c in "\n\t")
+    return re.sub(r"<(?=/|system|\|)", r"<\\", redact(text), flags=re.IGNORECASE)
 
 
 def _is_placeholder(user: str, password: str) -> bool:

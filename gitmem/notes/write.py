@@ -6,10 +6,10 @@ from dataclasses import asdict
 from gitmem.formats.encoding import Encoding, decode
 from gitmem.formats.markdown import check_prose, sections_of
 from gitmem.learnings.choose_tier import check_scope
-from gitmem.learnings.results import FilesResult
 from gitmem.model import limits
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
+from gitmem.model.results import FilesResult
 from gitmem.model.text import one_line
 from gitmem.notes.read import MAIN_NOTE, MAX_LINES, note_paths, path_named, with_scanned_replaced
 from gitmem.store import layout

@@ -17,11 +17,10 @@ from gitmem.promotion.block import Block, Content, find_block
 from gitmem.promotion.files import CommitFiles, Files, WorkFiles
 from gitmem.promotion.selection import Candidate, Selection, select, why_excluded
 from gitmem.promotion.targets import contents_for, find_targets, managed_files
-from gitmem.scoring.candidates import with_evidence
 from gitmem.scoring.event_list import describe_evidence
 from gitmem.scoring.impact import max_impact_if_unused
 from gitmem.scoring.trailers import trailer
-from gitmem.scoring.usage import open_usage
+from gitmem.scoring.usage import open_usage, with_evidence
 from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.store import Store

@@ -14,17 +14,16 @@ from gitmem.git.patch import Patch
 from gitmem.learnings.find import find_by_id
 from gitmem.learnings.learn import Destination, Draft
 from gitmem.learnings.recall import holder_of
-from gitmem.learnings.results import CommitOutcome
 from gitmem.learnings.update import current_content
 from gitmem.model.entry import entry_from
 from gitmem.model.errors import GitmemError
+from gitmem.model.results import CommitOutcome
 from gitmem.promotion.block import END, START, with_content
 from gitmem.promotion.check import check_hand_edits
 from gitmem.promotion.files import WorkFiles, file_diff
 from gitmem.promotion.plan import Instructions, Plan, plan
 from gitmem.store import layout
-from gitmem.store.changes import Change, Saved
-from gitmem.store.commit_message import commit_message
+from gitmem.store.changes import Change, commit_message
 from gitmem.store.pending import remove_pending, uncommitted
 from gitmem.store.recovery import write_with_rollback
 from gitmem.store.save import audit_changes, commit_blocker, edited_by_hand, proposal_base, propose
@@ -81,7 +80,7 @@ def promote(
         changed = {path: data for path, data in wanted.items() if data != read(path)}
         diff = "".join(file_diff(p, read(p), new, _lines) for p, new in changed.items())
         warnings += _client_warnings(instructions, wanted)
-        saved = Saved(reason="this is a dry run")
+        saved = CommitOutcome(reason="this is a dry run")
         if not dry_run:
             saved = _apply(instructions, planned, patches, drafts, changed, branch)
     for warning in warnings:
@@ -157,7 +156,7 @@ def _apply(
     drafts: Sequence[Draft],
     changed: Mapping[str, bytes | None],
     branch: str | None,
-) -> Saved:
+) -> CommitOutcome:
     """Write and commit a plan, all or nothing. `patches` edit only the block in a file."""
     store = instructions.store
     local = instructions.never_committed([*patches, *(entry.path for entry, _ in drafts)])
@@ -167,7 +166,7 @@ def _apply(
     unsaved = set() if branch else uncommitted(store, list(edits))
     edits = {path: data for path, data in edits.items() if path in changed or path in unsaved}
     if not (patches or edits or changed):
-        return Saved(reason="the instruction files are up to date")
+        return CommitOutcome(reason="the instruction files are up to date")
     paths = [*patches, *(path for path in changed if path in local)]
     changes = planned.changes or [
         Change(path=path, action="refresh", summary="the promoted learnings") for path in paths
@@ -194,10 +193,11 @@ def _apply(
         if local.intersection(changed):
             path = min(local.intersection(changed))
             store.reporter.notice(f"Changed, but not committed, as git does not track it: {path}")
-        return Saved(commit=commit, branch=store.repo.branch())
+        return CommitOutcome(commit=commit, branch=store.repo.branch())
     if store.config.commit == "never":
-        return Saved(reason="`commit` is set to never")
-    return Saved(reason="HEAD has this already" if not local else "git does not track these files")
+        return CommitOutcome(reason="`commit` is set to never")
+    reason = "git does not track these files" if local else "HEAD has this already"
+    return CommitOutcome(reason=reason)
 
 
 def _lines(data: bytes) -> list[str]:

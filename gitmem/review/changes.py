@@ -9,11 +9,11 @@ from gitmem.formats.learning_file import ParsedFile, parse_learning
 from gitmem.index.catalog import catalog_of
 from gitmem.index.listing import Listing
 from gitmem.index.transaction import transaction
-from gitmem.learnings.results import FieldChange, field_changes
 from gitmem.learnings.validate import duplicate_id, unread_files
 from gitmem.model.entry import HIDDEN_DEFAULTS, MemoryEntry
 from gitmem.model.fields import FIELDS
 from gitmem.model.findings import Finding
+from gitmem.model.results import FieldChange, field_changes
 from gitmem.store import layout
 from gitmem.store.store import Store
 

@@ -9,7 +9,7 @@ from functools import partial
 from gitmem.consolidation.compare import find_conflicts
 from gitmem.formats.config_file import parse_config
 from gitmem.formats.learning_file import parse_learning
-from gitmem.formats.yaml_file import document_text
+from gitmem.formats.yaml_reader import document_text
 from gitmem.git.snapshot import Snapshot
 from gitmem.learnings.validate import duplicate_id
 from gitmem.model.entry import MemoryEntry, body_of

@@ -16,13 +16,11 @@ from gitmem.index.catalog import open_catalog
 from gitmem.index.transaction import transaction
 from gitmem.learnings.batch_edit import Edit, save_edits
 from gitmem.learnings.learn import Destination
-from gitmem.learnings.results import CommitOutcome
-from gitmem.model.anchor import Anchor, anchor_fields
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import Anchor, MemoryEntry, anchor_fields
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding, InvalidInput, has_errors, warning
+from gitmem.model.results import CommitOutcome
 from gitmem.model.text import one_line
-from gitmem.store.changes import Saved
 from gitmem.store.save import edited_by_hand
 from gitmem.store.store import Store
 
@@ -48,7 +46,7 @@ def verify(
     entries = _to_verify(store, references)
     verifier = _Verifier(store, confirm)
     results = [verifier.check(entry) for entry in store.reporter.track("Verifying", entries)]
-    saved, fixed = Saved(reason="nothing was written"), set[str]()
+    saved, fixed = CommitOutcome(reason="nothing was written"), set[str]()
     if fix or confirm:
         saved, fixed = _save(store, [edit for _, edit in results if edit.fields], commit)
     findings = (f for found, _ in results for f, fixes in found if not (fixes and f.id in fixed))
@@ -57,7 +55,7 @@ def verify(
     )
 
 
-def _save(store: Store, edits: Sequence[Edit], commit: bool) -> tuple[Saved, set[str]]:
+def _save(store: Store, edits: Sequence[Edit], commit: bool) -> tuple[CommitOutcome, set[str]]:
     """Save the edits. A file with the user's own changes is written but not committed."""
     edited = edited_by_hand(store, [edit.entry.path for edit in edits]) if commit else []
     others = [[edit] for edit in edits if edit.entry.path not in edited]
@@ -67,7 +65,7 @@ def _save(store: Store, edits: Sequence[Edit], commit: bool) -> tuple[Saved, set
         _, written = save_edits(store, own, "anchor", Destination(commit=False))
         reason = f"{edited[0]} has other changes that are not committed"
         if not fixed:
-            return Saved(reason=reason), written
+            return CommitOutcome(reason=reason), written
         store.reporter.notice(f"Left {', '.join(sorted(written))} out of the commit: {reason}.")
         fixed |= written
     return saved, fixed

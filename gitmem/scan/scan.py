@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 
-from gitmem.learnings.results import CommitOutcome
 from gitmem.model import limits
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import InvalidInput
+from gitmem.model.results import CommitOutcome
 from gitmem.notes.read import MAIN_NOTE, MAX_LINES, SCAN_END, SCAN_START, note_paths, path_named
 from gitmem.promotion.block import (
     BlockKind,
@@ -31,7 +31,7 @@ from gitmem.scan.python import read_python
 from gitmem.scan.rust import read_rust
 from gitmem.scan.shared_tools import read_shared_tools
 from gitmem.store import layout
-from gitmem.store.changes import Change, Saved
+from gitmem.store.changes import Change
 from gitmem.store.save import save, save_around_edits
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
@@ -93,7 +93,9 @@ def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanRes
                 contents[path], texts[path] = data, "\n".join(lines)
             elif lines:
                 unchanged.append(path)
-        saved = Saved(reason="this is a dry run") if dry_run else _save(store, contents, commit)
+        saved = (
+            CommitOutcome(reason="this is a dry run") if dry_run else _save(store, contents, commit)
+        )
     warnings += _length_warnings(store, existing, contents)
     return ScanResult(
         paths=tuple(contents),
@@ -111,9 +113,9 @@ def collect_facts(files: ProjectFiles) -> Facts:
     return facts
 
 
-def _save(store: Store, contents: Mapping[str, bytes], commit: bool) -> Saved:
+def _save(store: Store, contents: Mapping[str, bytes], commit: bool) -> CommitOutcome:
     if not contents:
-        return Saved(reason="no note changed")
+        return CommitOutcome(reason="no note changed")
     changes = [Change(path=p, action="refresh", summary="the workspace notes") for p in contents]
     if commit:
         return save_around_edits(store, changes, contents)

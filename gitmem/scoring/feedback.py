@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 from gitmem.index.catalog import read_entry
 from gitmem.model.entry import MemoryEntry
-from gitmem.scoring.record_events import record_events
 from gitmem.scoring.usage import read_score
 from gitmem.store.audit import audit
-from gitmem.store.journal import commit_events
+from gitmem.store.journal import commit_events, record_events
 from gitmem.store.store import Store
 
 

@@ -1,8 +1,9 @@
 """Gathers a tier's events from the journal, the events refs and commit messages, for scoring."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from gitmem.git.history import commits_only_in
 from gitmem.git.refs import Refs
@@ -16,6 +17,8 @@ from gitmem.scoring.follow_up_commits import credit_commits
 from gitmem.scoring.impact import Score, compute_score
 from gitmem.store.journal import journal_events, read_journal
 from gitmem.store.store import Store
+
+_EVIDENCE_WEIGHTS = dict.fromkeys(WEAK, 1) | dict.fromkeys((*POSITIVE, *PROMOTION_KINDS), 4)
 
 
 class Usage:
@@ -117,6 +120,30 @@ def open_usage(store: Store, at: str | None = None) -> Usage:
 def read_score(store: Store, entry: MemoryEntry) -> Score:
     """Return a learning's present impact, with what it is made of."""
     return open_usage(store).score(entry)
+
+
+def with_evidence(usage: Usage) -> set[int]:
+    """Return the documents with evidence of use, beyond having been shown."""
+    ids = {id for id, _, _ in usage.scan_kinds(tuple(_EVIDENCE_WEIGHTS))} | usage.in_blocks
+    own = (usage.catalog.having("id", id) for id in ids)
+    return usage.catalog.having("merged", "some").union(*own)
+
+
+def top_candidates(usage: Usage, limit: int) -> set[str]:
+    """Return up to `limit` ids with events, preferring those with much recent evidence."""
+    ids = usage.learnings_with_events()
+    if len(ids) <= limit:
+        return ids
+
+    @cache
+    def decay(day: str) -> float:
+        age = len(usage.days) - bisect_right(usage.days, day)
+        return float(0.5 ** (age / usage.config.half_life_days))
+
+    estimate = dict.fromkeys(sorted(ids), 0.0)
+    for id, day, kind in usage.scan_kinds(tuple(_EVIDENCE_WEIGHTS)):
+        estimate[id] = estimate.get(id, 0) + _EVIDENCE_WEIGHTS[kind] * decay(day)
+    return set(sorted(estimate, key=estimate.__getitem__, reverse=True)[:limit])
 
 
 def keep_pushed_evidence(project: Store) -> None:

@@ -1,9 +1,10 @@
 """Writes the config and schema files that `init` puts in a repository."""
 
 from gitmem.formats.config_file import with_starter_settings
+from gitmem.model.results import CommitOutcome
 from gitmem.model.schemas import SCHEMA_NAMES, schema_bytes
 from gitmem.store import layout
-from gitmem.store.changes import Change, Saved
+from gitmem.store.changes import Change
 from gitmem.store.pending import digest_of
 from gitmem.store.save import edited_by_hand, save
 from gitmem.store.store import Store
@@ -15,7 +16,7 @@ def outdated_schemas(store: Store) -> dict[str, bytes]:
     return {p: data for p, data in wanted.items() if digest_of(store.read(p)) != digest_of(data)}
 
 
-def write_init_files(store: Store) -> tuple[list[str], Saved]:
+def write_init_files(store: Store) -> tuple[list[str], CommitOutcome]:
     """Write and commit the missing or outdated files. Return their paths and the commit."""
     _ = store.config  # Refuses a config with errors before anything is written.
     with write_lock(store):
@@ -34,6 +35,6 @@ def write_init_files(store: Store) -> tuple[list[str], Saved]:
             else:
                 contents[layout.CONFIG] = config
         if not contents:
-            return written, Saved(reason="there was nothing to commit")
+            return written, CommitOutcome(reason="there was nothing to commit")
         changes = [Change(path=path, action="set up", summary="gitmem") for path in contents]
         return written, save(store, changes, contents, commit=True)

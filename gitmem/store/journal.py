@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from gitmem.filesystem.append_log import append_records, encode_record, parse_record, read_or_empty
-from gitmem.model.dates import now
+from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError
-from gitmem.model.event import Event, is_from_newer_version, read_events
+from gitmem.model.event import Event, hashed, is_from_newer_version, new_event, read_events
 from gitmem.model.text import count
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
@@ -19,6 +19,27 @@ _OPEN_FILE = "open.jsonl"
 # Every recall reads the whole journal.
 _MAX_BYTES = 48 * 1024
 _MAX_AGE = timedelta(days=1)
+
+
+def record_shown(store: Store, ids: Sequence[str], kind: str) -> None:
+    """Record that learnings were shown, once per session and day. An error is only a notice."""
+    session, today = store.session, iso(now())[:10]
+    try:
+        notes = (note for note in session.activity() if (note.day, note.action) == (today, kind))
+        known = {id for note in notes for id in note.ids}
+        if new := [id for id in ids if id not in known]:
+            record_events(store, kind, new)
+            session.log(kind, new)
+    except (OSError, GitmemError) as error:
+        store.reporter.notice(f"This use is not recorded: {error}.")
+
+
+def record_events(
+    store: Store, kind: str, ids: Sequence[str], task: str | None = None, commit: str = ""
+) -> None:
+    more = {"task": hashed("task", task.strip())} if task and task.strip() else {}
+    events = [new_event(kind, id, store.session.id, commit=commit, **more) for id in ids]
+    journal_events(store, events)
 
 
 def journal_events(store: Store, events: Sequence[Event]) -> None:

@@ -10,11 +10,11 @@ from gitmem.git.patch import Patch
 from gitmem.git.repository import GitFailure
 from gitmem.git.worktree import ignored, partly_staged
 from gitmem.model.errors import GitmemError
+from gitmem.model.results import CommitOutcome
 from gitmem.model.text import count
 from gitmem.store import layout, pending
 from gitmem.store.audit import audit
-from gitmem.store.changes import Change, Saved
-from gitmem.store.commit_message import commit_message
+from gitmem.store.changes import Change, commit_message
 from gitmem.store.store import Store
 
 _MAX_FILES_TO_FSYNC = 16
@@ -22,7 +22,7 @@ _MAX_FILES_TO_FSYNC = 16
 
 def save(
     store: Store, changes: Sequence[Change], contents: Mapping[str, bytes], *, commit: bool
-) -> Saved:
+) -> CommitOutcome:
     """Write the files and commit them if possible. They stay on disk if the commit fails."""
     policy, reason = store.config.commit, None
     if store.tier == "session":
@@ -35,17 +35,17 @@ def save(
         reason = f"{edited[0]} has other changes that are not committed"
     if reason:
         _write_all(store, contents)
-    saved = Saved(reason=reason) if reason else _write_and_commit(store, changes, contents)
+    saved = CommitOutcome(reason=reason) if reason else _write_and_commit(store, changes, contents)
     audit_changes(store, changes, saved.commit)
     return saved
 
 
 def save_around_edits(
     store: Store, changes: Sequence[Change], contents: Mapping[str, bytes]
-) -> Saved:
+) -> CommitOutcome:
     """Save the files, but leave those with a user's uncommitted edits out of the commit."""
 
-    def write(own: Sequence[Change], commit: bool) -> Saved:
+    def write(own: Sequence[Change], commit: bool) -> CommitOutcome:
         return save(store, own, {one.path: contents[one.path] for one in own}, commit=commit)
 
     edited = edited_by_hand(store, list(contents))
@@ -69,7 +69,7 @@ def audit_changes(
 
 def _write_and_commit(
     store: Store, changes: Sequence[Change], contents: Mapping[str, bytes]
-) -> Saved:
+) -> CommitOutcome:
     """Put the files on the pending list, write them, and commit them unless they must wait."""
     paths, held = [change.path for change in changes], store.config.commit == "deliver"
     rewritten = [path for path in paths if (store.repo.root / path).is_file()]
@@ -86,16 +86,17 @@ def _write_and_commit(
             "gitmem keeps the change, and applies it again afterwards."
         )
     if held:
-        return Saved(reason="`commit` is set to deliver", pending=True)
+        return CommitOutcome(reason="`commit` is set to deliver", pending=True)
     if reason := commit_blocker(store, paths):
-        return Saved(reason=reason, pending=True)
+        return CommitOutcome(reason=reason, pending=True)
     try:
         _commit_deferred(store, besides=paths)
         return commit_changes(store, changes)
     except GitmemError as error:
-        return Saved(reason=error.message, pending=True)
+        return CommitOutcome(reason=error.message, pending=True)
     except OSError as error:
-        return Saved(reason=f"git's files cannot be written ({error.strerror})", pending=True)
+        reason = f"git's files cannot be written ({error.strerror})"
+        return CommitOutcome(reason=reason, pending=True)
 
 
 def propose(
@@ -106,7 +107,7 @@ def propose(
     *,
     patches: Mapping[str, Patch] | None = None,
     trailers: Sequence[str] = (),
-) -> Saved:
+) -> CommitOutcome:
     """Commit the changes to a new branch, without touching HEAD, the index or the work tree."""
     if not store.state.git_dir_is_writable:
         raise GitmemError("read_only", "the git directory is read-only", "Leave out --branch.")
@@ -121,7 +122,7 @@ def propose(
         hint = "Nothing was stored. Try another name, or leave out --branch."
         raise GitmemError(error.code, error.message, hint) from None
     audit_changes(store, changes, commit)
-    return Saved(commit=commit, branch=branch)
+    return CommitOutcome(commit=commit, branch=branch)
 
 
 def proposal_base(store: Store) -> str | None:
@@ -146,14 +147,14 @@ def commit_blocker(store: Store, paths: list[str]) -> str | None:
     return commit_blockers.reason_to_defer(store.repo)
 
 
-def commit_changes(store: Store, changes: Sequence[Change]) -> Saved:
+def commit_changes(store: Store, changes: Sequence[Change]) -> CommitOutcome:
     paths = [change.path for change in changes]
     message = commit_message(store.config.commit_subject, changes)
     commit = commit_paths(store.repo, paths, message, {})
     pending.remove_pending(store, paths)
     if commit is None:
-        return Saved(reason="HEAD has this content already")
-    return Saved(commit=commit, branch=store.repo.branch())
+        return CommitOutcome(reason="HEAD has this content already")
+    return CommitOutcome(commit=commit, branch=store.repo.branch())
 
 
 def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:

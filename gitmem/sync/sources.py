@@ -11,16 +11,16 @@ from gitmem.filesystem.atomic import write_atomically
 from gitmem.formats.config_file import with_setting
 from gitmem.git.remotes import fetch_newest
 from gitmem.git.repository import create_repository
-from gitmem.learnings.results import CommitOutcome
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import invalid
+from gitmem.model.results import CommitOutcome
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 from gitmem.search.embedding.settings import embedder_if_working
 from gitmem.search.update import update_local_indexes
 from gitmem.store import layout
 from gitmem.store.audit import audit
-from gitmem.store.changes import Change, Saved
+from gitmem.store.changes import Change
 from gitmem.store.save import save
 from gitmem.store.sources import FETCHED, Source, known_sources, source_folder, source_setting
 from gitmem.store.store import Store
@@ -49,7 +49,7 @@ def add_source(store: Store, name: str, url: str, *, local: bool) -> SourceResul
     if any((source.name == name) != (source.url == url) for source in known_sources(store)):
         raise GitmemError("exists", "a source already has that name or URL", "Remove it first.")
     _fetch(store, name, url)
-    saved = Saved(reason="it is for this clone only")
+    saved = CommitOutcome(reason="it is for this clone only")
     # A source is either the team's or this clone's: as both, it would survive its removal.
     is_own = local and (name, url) not in store.config.sources
     if not local:
@@ -63,12 +63,14 @@ def accept_source(store: Store, name: str) -> SourceResult:
     source = _named(store, name)
     _fetch(store, name, source.url)
     store.repo.run("config", source_setting(name, "accepted"), source.url)
-    return _result(store, name, "accept source", Saved(reason="accepting is for this clone only"))
+    return _result(
+        store, name, "accept source", CommitOutcome(reason="accepting is for this clone only")
+    )
 
 
 def remove_source(store: Store, name: str) -> SourceResult:
     source = _named(store, name)
-    saved = Saved(reason="it was for this clone only")
+    saved = CommitOutcome(reason="it was for this clone only")
     if source.shared:
         others = {other: url for other, url in store.config.sources if other != name}
         saved = _save_list(store, others, "remove", name)
@@ -123,7 +125,7 @@ def _fetch(store: Store, name: str, url: str) -> None:
     update_local_indexes(copy, embedder_if_working(copy))
 
 
-def _save_list(store: Store, sources: dict[str, str], action: str, name: str) -> Saved:
+def _save_list(store: Store, sources: dict[str, str], action: str, name: str) -> CommitOutcome:
     listed = [{"name": one, "url": url} for one, url in sources.items()]
     with write_lock(store):
         link = layout.schema_link("config", layout.CONFIG)
@@ -140,7 +142,7 @@ def _named(store: Store, name: str) -> Source:
     raise GitmemError("not_found", message, "`gitmem source list` shows them.")
 
 
-def _result(store: Store, name: str, action: str, saved: Saved) -> SourceResult:
+def _result(store: Store, name: str, action: str, saved: CommitOutcome) -> SourceResult:
     audit(store, action, paths=[name])
     fresh = Store(store.repo.with_fresh_config(), store.reporter, store.interface)
     return SourceResult(source=_named(fresh, name), **asdict(saved))

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass
 from gitmem.formats.markdown import check_prose
 from gitmem.index.catalog import open_catalog, read_entries
 from gitmem.index.transaction import transaction
-from gitmem.learnings.results import CommitOutcome
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import InvalidInput, invalid
+from gitmem.model.results import CommitOutcome
 from gitmem.model.text import one_line
-from gitmem.store.changes import Change, Saved
+from gitmem.store.changes import Change
 from gitmem.store.save import edited_by_hand, save
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
@@ -90,9 +90,9 @@ def _open_page(store: Store, name: str, expect: str | None) -> tuple[WikiPage, P
 
 def _save_page(
     store: Store, page: WikiPage, text: PageText, action: str, longest_field: str | None
-) -> Saved:
+) -> CommitOutcome:
     if not text.is_changed:
-        return Saved(reason="the page is like that already")
+        return CommitOutcome(reason="the page is like that already")
     data = text.to_bytes()
     if len(data) > limits.FILE_BYTES:
         message = f"would take the page over the limit of {limits.FILE_BYTES // 1024} KiB"

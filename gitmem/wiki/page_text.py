@@ -42,8 +42,7 @@ class PageText:
 
     def __init__(self, data: bytes = b"") -> None:
         # Recall uses this module's patterns on cached pages, and must not load YAML for that.
-        from gitmem.formats.yaml_file import document_text
-        from gitmem.formats.yaml_reader import read_mapping
+        from gitmem.formats.yaml_reader import document_text, read_mapping
 
         text, self._encoding = document_text(data) if data else ("", Encoding())
         self._newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"

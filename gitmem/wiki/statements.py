@@ -8,8 +8,7 @@ from urllib.parse import quote
 
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.event import hashed
-from gitmem.model.sanitize import sanitize_for_model
-from gitmem.model.secrets import redact
+from gitmem.model.secrets import redact, sanitize_for_model
 from gitmem.model.text import one_line
 from gitmem.promotion.lines import escape_line
 from gitmem.search.words import spellings, term, terms_in, words

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from gitmem.filesystem.atomic import read_state, write_state
-from gitmem.learnings.results import CommitOutcome
 from gitmem.model.dates import iso, now
+from gitmem.model.results import CommitOutcome
 from gitmem.model.text import count
-from gitmem.store.changes import Change, Saved
+from gitmem.store.changes import Change
 from gitmem.store.permissions import DEFAULT_PARTITION, partition_key
 from gitmem.store.save import save_around_edits
 from gitmem.store.store import Store
@@ -52,7 +52,7 @@ def synthesize(
                 if data:
                     contents[slug] = data
         titles = {slug: plan.new_titles.get(slug) or pages[slug].title for slug in contents}
-        saved = Saved(reason="this is a dry run" if dry_run else "no page changed")
+        saved = CommitOutcome(reason="this is a dry run" if dry_run else "no page changed")
         if contents and not dry_run:
             what = f"the wiki page {next(iter(titles))}" if len(titles) == 1 else "the wiki"
             changes = [Change(path=paths[s], action="synthesize", summary=what) for s in contents]

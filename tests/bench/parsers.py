@@ -30,13 +30,11 @@ from gitmem.importing.readers.record import NothingToImport
 from gitmem.importing.summaries import split_summary
 from gitmem.mining import comments, commit_messages
 from gitmem.model import globs
-from gitmem.model.anchor import parse_anchor, span_of
 from gitmem.model.dates import iso, parse_date, parse_window_edge
-from gitmem.model.entry import Lesson, MemoryEntry
+from gitmem.model.entry import Lesson, MemoryEntry, parse_anchor, span_of
 from gitmem.model.event import read_events
 from gitmem.model.field_checks import check_fields
-from gitmem.model.sanitize import sanitize_for_model
-from gitmem.model.secrets import find_secrets, redact
+from gitmem.model.secrets import find_secrets, redact, sanitize_for_model
 from gitmem.notes.read import without_comments
 from gitmem.promotion import block
 from gitmem.promotion.lines import escape_line

@@ -17,7 +17,7 @@ from gitmem.anchors.locate import Locator
 from gitmem.git.objects import files_at
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.model.anchor import span_of
+from gitmem.model.entry import span_of
 
 ANCHORS_A_COMMIT, LONGEST_RANGE = 100, 12
 
