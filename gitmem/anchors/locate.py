@@ -4,9 +4,8 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitmem.anchors.fingerprint import Fingerprint, read_fingerprint
+from gitmem.anchors.fingerprint import Code, Fingerprint, read_fingerprint
 from gitmem.anchors.symbols import Span, find_symbol
-from gitmem.anchors.tokens import Code
 from gitmem.git.snapshot import Snapshot
 from gitmem.model.entry import Anchor, span_of
 from gitmem.store import layout

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 
-from gitmem.anchors.tokens import Code
+from gitmem.anchors.fingerprint import Code
 
 _KEYWORDS = (
     "def|defp|class|function|func|fn|fun|sub|struct|enum|union|interface|trait|type|module"

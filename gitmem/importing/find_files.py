@@ -10,8 +10,7 @@ from typing import IO, Any, BinaryIO, NamedTuple
 
 from gitmem.git.history import last_change_of
 from gitmem.git.repository import Repository
-from gitmem.importing.detect_format import syntax_of
-from gitmem.importing.format_table import FORMATS
+from gitmem.importing.format_table import FORMATS, syntax_of
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError

@@ -1,14 +1,32 @@
-"""The table of import formats. A new format is one file in readers/ and one row here."""
+"""The table of import formats, and how a file's format is detected from its path and its text.
 
-from collections.abc import Callable
+A new format is one file in readers/ and one row here.
+"""
+
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from gitmem.formats.encoding import Encoding, decode, encoding_error
 from gitmem.importing.readers import csv_file, json_yaml, other_tools, rules
 from gitmem.importing.readers import markdown_notes as notes
-from gitmem.importing.readers.markdown_blocks import MarkdownFile
-from gitmem.importing.readers.record import Fields, Record
+from gitmem.importing.readers.markdown_blocks import MarkdownFile, parse_markdown
+from gitmem.importing.readers.markdown_export import FIRST_LINE, export_records
+from gitmem.importing.readers.record import Fields, NothingToImport, Record, unix_text
 from gitmem.model import limits
+from gitmem.model.findings import InvalidInput, invalid
+from gitmem.model.normalize import canonical_name
+
+_JSON_LINE = re.compile(r"(?m)^\{.*\}[ \r]*$")
+_NOTE_HEADING = re.compile(r"(?i)\W*(?:the )?(?:problem|symptom|(?:root )?cause|fix|solution)s?\W*")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_LICENCE = re.compile(
+    r"(?im)^\W*(?:permission is hereby granted, free|apache license\n\s*version"
+    r"|creative commons legal code|gnu \w* ?general public license$"
+    r"|redistribution and use in source)"
+)
 
 
 class Format(NamedTuple):
@@ -79,3 +97,148 @@ FORMATS = {
     "yaml": Format((".yaml", ".yml"), json_yaml.yaml_records, limits.IMPORT_TEXT_BYTES),
     "csv": Format((".csv", ".tsv"), csv_file.csv_records),
 }
+
+
+class Contents(NamedTuple):
+    """What a file holds: records, or in `page` a wiki page's front matter and text."""
+
+    format: str
+    records: Sequence[Record] = ()
+    page: tuple[Fields, str] | None = None
+    is_prose: bool = False
+    encoding: str = "utf-8"
+
+
+def syntax_of(path: str) -> str | None:
+    """Return the syntax that a file's name implies, if any."""
+    if re.search(rules.RULES_FILE, path.lower()):
+        return "markdown"
+    suffix = PurePosixPath(path.lower()).suffix
+    return next((name for name, row in FORMATS.items() if suffix in row.suffixes), None)
+
+
+def tool_of(record: Fields) -> str | None:
+    """Return the format of the tool that wrote a record, judging by its field names."""
+    names = set(map(canonical_name, record))
+    matches = (name for name, row in FORMATS.items() if row.recognize and row.recognize(names))
+    return next(matches, None)
+
+
+def read_contents(path: str, data: bytes, format: str | None) -> Contents:
+    """Decode and read a file. `path` is whole, with forward slashes, or empty for a stream."""
+    text, encoding = _decode(path, data, format)
+    if not text or text.isspace():
+        raise NothingToImport("it is empty")
+    start = text[:65536].lstrip()
+    if len(_CONTROL.findall(start)) > max(len(start) / 10, 1):
+        raise encoding_error("the file is binary, not text")
+    syntax = _detect_syntax(path, start, format)
+    if len(data) > (limit := FORMATS[syntax].max_bytes):
+        message = f"the file is over the limit of {limit >> 20} MiB for its format"
+        raise invalid("limit", message, "Split it, or convert it to JSON Lines.")
+    path = f"/{path.lower()}"
+    if syntax != "markdown":
+        contents = _read_data(path, text, start, syntax, format)
+    elif start.startswith(FIRST_LINE):
+        contents = Contents("markdown", export_records(unix_text(text)))
+    else:
+        contents = _read_markdown(parse_markdown(path, unix_text(text)), format)
+    return contents._replace(encoding=encoding.name)
+
+
+def _decode(path: str, data: bytes, format: str | None) -> tuple[str, Encoding]:
+    """Decode a file. In JSON Lines, bad bytes become surrogates, and fail only their own line."""
+    try:
+        return decode(data, any_code_page=True)
+    except InvalidInput:
+        text, named = data.decode("utf-8-sig", "surrogateescape"), format or syntax_of(path)
+        is_json_lines = named == "jsonl" if named else _JSON_LINE.match(text)
+        if "\0" in text or not is_json_lines:
+            raise
+        return text, Encoding()
+
+
+def _detect_syntax(path: str, start: str, format: str | None) -> str:
+    if format == "tx" and start.startswith(("{", "[")):
+        return "json"
+    if format:
+        return format if FORMATS[format].parse else FORMATS[format].syntax
+    named = syntax_of(path)
+    if named in (None, "markdown", "yaml") and re.match(r'\[?\s*\{\s*"', start):
+        return "jsonl"
+    if named or _JSON_LINE.search(start):
+        return named or "jsonl"
+    if not path and re.match(r"#|---|[-*] |<!--", start):
+        return "markdown"
+    if not path and re.search(r"(?m)^[ \t]*[\[{]", start):
+        return "jsonl"
+    hint = "Say which it is with --format: markdown, json, jsonl, yaml, csv…"
+    raise invalid("format", "neither its name nor its text shows a format that can be read", hint)
+
+
+def _read_data(path: str, text: str, start: str, syntax: str, format: str | None) -> Contents:
+    if start.startswith("```"):
+        # Text that was copied from a chat is in a code fence.
+        text = re.sub(r"\A(\s*)```\w*|```\s*\Z", r"\1", text)
+    if syntax in ("json", "jsonl"):
+        expected = syntax == "json" and not _JSON_LINE.search(start)
+        syntax = "json" if json_yaml.is_one_document(text, if_invalid=expected) else "jsonl"
+    parse = FORMATS[syntax].parse
+    assert parse
+    if not (format and FORMATS[format].convert):
+        format = _format_at(path, markdown=False)
+    return Contents(format or syntax, parse(text))
+
+
+def _read_markdown(file: MarkdownFile, format: str | None) -> Contents:
+    if not format or format == "markdown":
+        if reason := _reason_to_skip(file):
+            raise NothingToImport(reason)
+        format = _markdown_format(file)
+    if read := FORMATS[format].read:
+        return Contents(format, read(file), is_prose=True)
+    return Contents(format, page=(file.front, file.body))
+
+
+def _format_at(path: str, *, markdown: bool) -> str | None:
+    for name, row in reversed(FORMATS.items()):
+        if row.path and (row.syntax == "markdown") == markdown and re.search(row.path, path):
+            return name
+    return None
+
+
+def _reason_to_skip(file: MarkdownFile) -> str | None:
+    texts = [block.text.strip() for block in file.blocks if block.kind != "heading"]
+    if texts and all(re.fullmatch(rf"{rules.IMPORTS}|[\w./-]+\.md", text) for text in texts):
+        return "it only points to another file"
+    links = sum(bool(re.match(r"[-*] \[[^\]]+\]\([^):]+\.md\)", text)) for text in texts)
+    if links > len(texts) * 0.75:
+        return "it is an index of other files"
+    return "it is a licence" if _LICENCE.search(file.body[:600]) else None
+
+
+def _markdown_format(file: MarkdownFile) -> str:
+    """Choose a Markdown format by the file's path, then its front matter, then its headings."""
+    names = file.front.keys()
+    kind = str(notes.flatten_metadata(file.front).get("type")).lower()
+    if kind in notes.MEMORY_TYPES and names & {"name", "description"}:
+        return "claude-memory"
+    by_path = _format_at(file.path, markdown=True)
+    is_rules = rules.INSTRUCTIONS.search(file.path) or names & {*rules.GLOB_FIELDS, "always_apply"}
+    if is_rules and by_path not in ("wiki", "ciri"):
+        return "rules"
+    if by_path:
+        return by_path
+    if names & {"problem_type", "symptoms", "root_cause", "applies_when"}:
+        return "solution"
+    headings = [block.text.lower() for block in file.blocks if block.kind == "heading"]
+    if all(any(re.match(name, h) for h in headings) for name in ("decision", "context|status")):
+        return "adr"
+    if "file_pattern" in names or {"created", "source_type"} <= names:
+        return "tx"
+    is_one_story = sum(bool(_NOTE_HEADING.fullmatch(heading)) for heading in headings) > 1
+    if names & {"title", "summary"} or (is_one_story and len(headings) < 12):
+        return "note"
+    items = sum(block.kind == "item" for block in file.blocks)
+    others = len(file.blocks) - len(headings) - items
+    return "rules" if len(headings) > 2 or (items > 1 and items > others) else "note"

@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from gitmem.importing.detect_format import Contents, read_contents, tool_of
 from gitmem.importing.field_mapping import TEXT_NAMES, as_learning, redact_name
 from gitmem.importing.find_files import Source, SourceFile, find_files, usual_paths_in
-from gitmem.importing.format_table import FORMATS
+from gitmem.importing.format_table import FORMATS, Contents, read_contents, tool_of
 from gitmem.importing.readers.record import Fields, NothingToImport
 from gitmem.importing.wiki_pages import NewPage, name_pages, new_page
 from gitmem.index.catalog import read_entries

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from gitmem.anchors.dead_globs import is_dead_glob
 from gitmem.anchors.diff import stale_after_diff
 from gitmem.anchors.staleness import Staleness
+from gitmem.anchors.trace import is_dead_glob
 from gitmem.git.diff import added_lines, differences
 from gitmem.git.history import subjects_since
 from gitmem.git.reader import open_reader

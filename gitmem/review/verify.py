@@ -6,9 +6,8 @@ from functools import cache, partial
 from typing import Any
 
 from gitmem.anchors.create import make_anchor
-from gitmem.anchors.dead_globs import GlobHistory, is_dead_glob
 from gitmem.anchors.locate import CHANGED_HINT, FOLLOW_HINT, GONE_HINT, Locator
-from gitmem.anchors.trace import trace_anchor
+from gitmem.anchors.trace import GlobHistory, is_dead_glob, trace_anchor
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.history import subjects_of
 from gitmem.git.snapshot import Snapshot

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from gitmem.scan.deploy_commands import deploys, is_deploy_name
 from gitmem.scan.facts import Command, Facts
-from gitmem.scan.project_files import ProjectFiles
-from gitmem.scan.tool_settings import Settings
+from gitmem.scan.project_files import ProjectFiles, Settings
 
 _MAX_STEPS = 300
 _MAX_STEP_LENGTH = 5000

@@ -10,7 +10,7 @@ from gitmem.index.transaction import transaction
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.text import fold
 from gitmem.promotion.lines import line_of
-from gitmem.scan.escape import more, prose, shortened
+from gitmem.scan.facts import more, prose, shortened
 from gitmem.scan.project_files import ProjectFiles
 from gitmem.scoring.usage import Usage, open_usage
 from gitmem.store import layout

@@ -4,8 +4,7 @@ import re
 import shlex
 
 from gitmem.scan.deploy_commands import is_deploy_name
-from gitmem.scan.escape import code
-from gitmem.scan.facts import Command, Facts, Package, describe
+from gitmem.scan.facts import Command, Facts, Package, code, describe
 from gitmem.scan.project_files import ProjectFiles
 
 _LIBRARIES = {

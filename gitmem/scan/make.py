@@ -5,8 +5,7 @@ import re
 from collections import defaultdict
 
 from gitmem.scan.deploy_commands import Task, exclude_deploys, has_deploy_command, is_deploy_name
-from gitmem.scan.escape import code, prose
-from gitmem.scan.facts import Command, Facts, purpose_of_task
+from gitmem.scan.facts import Command, Facts, code, prose, task_purpose
 from gitmem.scan.project_files import ProjectFiles
 
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
@@ -30,7 +29,7 @@ def read_make(files: ProjectFiles, facts: Facts) -> None:
         names = [name for name in makefile.callable_targets() if name not in excluded]
         if names and not folder:
             facts.tools.append("Make")
-        purposes = {name: purpose_of_task(name) for name in names}
+        purposes = {name: task_purpose(name) for name in names}
         for name, purpose in (("all", "Build"), ("check", "Test")):
             if name in purposes and purpose not in purposes.values():
                 purposes[name] = purpose if makefile.serves_purpose(name, purpose) else ""
@@ -90,7 +89,7 @@ class _Makefile:
             name
             for name in self._needs
             if _PLAIN_TARGET.fullmatch(name)
-            if name in phony or name not in steps or purpose_of_task(name)
+            if name in phony or name not in steps or task_purpose(name)
         ]
 
     def serves_purpose(self, name: str, purpose: str) -> bool:

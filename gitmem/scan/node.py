@@ -3,10 +3,8 @@
 import shlex
 
 from gitmem.scan.deploy_commands import Task, exclude_deploys
-from gitmem.scan.escape import code, listing, value
-from gitmem.scan.facts import Command, Facts, Package, describe, purpose_of_task
-from gitmem.scan.project_files import ProjectFiles, matches_glob, parent_of
-from gitmem.scan.tool_settings import Settings
+from gitmem.scan.facts import Command, Facts, Package, code, describe, listing, task_purpose, value
+from gitmem.scan.project_files import ProjectFiles, Settings, matches_glob, parent_of
 
 _MANAGERS = {
     "pnpm-lock.yaml": "pnpm",
@@ -106,7 +104,7 @@ def _read_scripts(files: ProjectFiles, facts: Facts, folder: str, excluded: set[
         verb = "" if name in ("test", "start") and manager != "bun" else "run "
         command = f"{manager or 'npm'} {verb}{shlex.quote(name)}"
         remark = code(script) if len(script) <= 50 else ""
-        facts.commands.append(Command(command, source, folder, purpose_of_task(name), remark))
+        facts.commands.append(Command(command, source, folder, task_purpose(name), remark))
 
 
 def _read_linters(files: ProjectFiles, facts: Facts, folder: str, manifest: Settings) -> None:

@@ -6,8 +6,7 @@ Budgets are in characters. With the domain note, they come to about 1,500 tokens
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from gitmem.scan.escape import CODE_WIDTH, code, listing, more, prose
-from gitmem.scan.facts import PURPOSES, Command, Facts
+from gitmem.scan.facts import CODE_WIDTH, PURPOSES, Command, Facts, code, listing, more, prose
 
 
 def overview_lines(facts: Facts) -> list[str]:

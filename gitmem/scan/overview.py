@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from gitmem.formats.markdown import FRONT_MATTER
 from gitmem.model.text import one_line
-from gitmem.scan.escape import code, listing
-from gitmem.scan.facts import Facts
+from gitmem.scan.facts import Facts, code, listing
 from gitmem.scan.project_files import INSTALLED, VENDORED, ProjectFiles
 
 _READMES = tuple(

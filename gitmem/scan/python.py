@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitmem.scan.deploy_commands import Task, exclude_deploys, is_deploy_name
-from gitmem.scan.escape import code
-from gitmem.scan.facts import Command, Facts, Package, describe, purpose_of_task
-from gitmem.scan.project_files import ProjectFiles
-from gitmem.scan.tool_settings import Settings
+from gitmem.scan.facts import Command, Facts, Package, code, describe, task_purpose
+from gitmem.scan.project_files import ProjectFiles, Settings
 
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt", "Pipfile")
 _MANAGERS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
@@ -122,7 +120,7 @@ class _PythonProject:
             for name in (name for name in tasks if name not in excluded):
                 command = f"{runner} {shlex.quote(name)}"
                 command = self._managed(command) if runner == "poe" else command
-                self._add(command, "pyproject.toml", purpose_of_task(name))
+                self._add(command, "pyproject.toml", task_purpose(name))
 
     def _read_tests(self) -> None:
         if source := self._settings_of(_PYTEST)[0] or self.dependencies.get("pytest"):

@@ -3,10 +3,8 @@
 import shlex
 
 from gitmem.scan.deploy_commands import is_deploy_name
-from gitmem.scan.escape import code, listing, value
-from gitmem.scan.facts import Command, Facts, Package, describe
-from gitmem.scan.project_files import ProjectFiles, matches_glob, parent_of
-from gitmem.scan.tool_settings import Settings
+from gitmem.scan.facts import Command, Facts, Package, code, describe, listing, value
+from gitmem.scan.project_files import ProjectFiles, Settings, matches_glob, parent_of
 
 _LIBRARIES = (
     *("Tokio", "Axum", "actix-web", "Rocket", "tonic", "Serde", "clap", "Diesel", "SQLx"),

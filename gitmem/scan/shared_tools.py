@@ -1,7 +1,6 @@
 """Scan the tools that belong to no language: EditorConfig, pre-commit and commitlint."""
 
-from gitmem.scan.escape import code, listing, value
-from gitmem.scan.facts import Command, Facts, describe
+from gitmem.scan.facts import Command, Facts, code, describe, listing, value
 from gitmem.scan.node import find_config
 from gitmem.scan.project_files import ProjectFiles
 

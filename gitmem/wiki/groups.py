@@ -1,7 +1,12 @@
-"""Assign learnings to wiki pages, and find each page's related pages."""
+"""Assign learnings to wiki pages, and find each page's related pages.
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+Both compare vectors: hashed TF-IDF, plus an embedding if there is a model.
+"""
+
+import math
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice
 
@@ -9,20 +14,25 @@ import numpy as np
 
 from gitmem.index.catalog import Catalog, open_catalog
 from gitmem.index.transaction import transaction
-from gitmem.model.entry import body_of
+from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.text import fold
-from gitmem.search.embedding.embedder import Embedder
+from gitmem.search.embedding.embedder import Embedder, unit
 from gitmem.search.nearest import Nearby
-from gitmem.search.words import terms_in
+from gitmem.search.vector_index import vector_index
+from gitmem.search.words import spellings_in, term, terms_in
 from gitmem.store.permissions import partition_key
 from gitmem.store.store import Store
-from gitmem.wiki.themes import MAX_SOURCES, Clusterer
-from gitmem.wiki.vectors import embeddings_of, vectors_for
+from gitmem.wiki.themes import MAX_SOURCES, Clusterer, Vectors
 
 _SMALL_STORE = 60
 _MAX_RELATED = 4
 _LINK_BONUS = 0.32
 _Titled = tuple[str, list[str]]
+
+_DIMENSIONS = 1024
+_SUMMARY_WEIGHT, _TAG_WEIGHT = 2, 3
+# Added to the count of learnings: the mean of only a few is their topic, and must not be removed.
+_SMOOTHING = 10
 
 
 class Grouping:
@@ -32,12 +42,12 @@ class Grouping:
         documents = sorted(catalog.having("status", "active"), key=catalog.path)
         self._entries = [catalog.entry(document) for document in documents]
         self._rows = {entry.id: row for row, entry in enumerate(self._entries)}
-        self._embeddings = embeddings_of(store, catalog, documents, model)
+        self._embeddings = _embeddings_of(store, catalog, documents, model)
 
     @cached_property
     def _clusterer(self) -> Clusterer:
         """Built on first use, after the transaction, so that it keeps no writer waiting."""
-        vectors, self._embeddings = vectors_for(self._entries, self._embeddings), None
+        vectors, self._embeddings = _vectors_for(self._entries, self._embeddings), None
         return Clusterer(self._entries, vectors)
 
     def emerging(self, taken: Collection[str]) -> list[tuple[float, _Titled]]:
@@ -137,3 +147,58 @@ class Grouping:
 @transaction
 def open_grouping(store: Store, model: Embedder | None) -> Grouping:
     return Grouping(store, open_catalog(store), model)
+
+
+def _embeddings_of(
+    store: Store, catalog: Catalog, documents: Sequence[int], model: Embedder | None
+) -> Vectors | None:
+    if model is None:
+        return None
+    index = vector_index(store, catalog, model)
+    return index.rows(list(documents)) if index.useful_calibration(store) else None
+
+
+def _vectors_for(entries: Sequence[MemoryEntry], embeddings: Vectors | None) -> Vectors:
+    """Return a unit vector per learning. Rows are filled one by one, to save memory."""
+    width = _DIMENSIONS + (0 if embeddings is None else embeddings.shape[1])
+    vectors = np.zeros((len(entries), width), np.float32)
+    mean = 0 if embeddings is None else embeddings.sum(axis=0) / (len(embeddings) + _SMOOTHING)
+    for row, tf_idf in enumerate(_tf_idf(entries)):
+        vectors[row, :_DIMENSIONS] = tf_idf
+        if embeddings is not None and embeddings[row].any():
+            vectors[row, _DIMENSIONS:] = unit(embeddings[row] - mean)
+            vectors[row] = unit(vectors[row])
+    return vectors
+
+
+def _tf_idf(entries: Sequence[MemoryEntry]) -> Iterator[Vectors]:
+    """Yield each learning's TF-IDF vector, reduced by feature hashing."""
+    frequency = Counter(name for entry in entries for name in _terms_of(entry))
+
+    @cache
+    def slot_and_weight(name: str) -> tuple[int, float]:
+        idf = math.log(1 + (len(entries) + _SMOOTHING) / frequency[name])
+        # A word that only one learning has makes no two of them similar.
+        if frequency[name] == 1:
+            idf *= 0.5
+        slot = zlib.crc32(name.encode("utf-8", "replace"))
+        return slot % _DIMENSIONS, idf if slot & _DIMENSIONS else -idf
+
+    for entry in entries:
+        vector = np.zeros(_DIMENSIONS, np.float32)
+        for name, number in _terms_of(entry).items():
+            slot, weight = slot_and_weight(name)
+            vector[slot] += weight * math.sqrt(number)
+        yield unit(vector)
+
+
+def _terms_of(entry: MemoryEntry) -> Counter[str]:
+    def terms(text: str) -> list[str]:
+        return [term(word) for word in spellings_in(text) if not word.isdigit()]
+
+    labels = [f"#{fold(label)}" for label in (*entry.tags, *entry.files)]
+    return Counter(
+        terms(entry.summary) * _SUMMARY_WEIGHT
+        + labels * _TAG_WEIGHT
+        + terms(" ".join((*entry.tags, *entry.keywords, body_of(entry)[:500])))
+    )

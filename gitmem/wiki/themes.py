@@ -13,14 +13,15 @@ from sys import intern
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.text import fold, one_line
 from gitmem.search.embedding.embedder import unit
 from gitmem.search.nearest import Nearby
 from gitmem.search.words import STOP_WORDS, term
-from gitmem.wiki.vectors import Vectors
 
+Vectors = NDArray[np.float32]
 MAX_SOURCES = 15
 _MAX_CANDIDATES = 40
 # The lowest cosine between a member and the others rises with the store's size.

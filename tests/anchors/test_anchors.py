@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
+from gitmem.anchors.fingerprint import Code
 from gitmem.anchors.symbols import find_symbol
-from gitmem.anchors.tokens import Code
 from tests.repos import posix_only
 
 pytestmark = pytest.mark.usefixtures("keywords_only")

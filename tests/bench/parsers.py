@@ -13,8 +13,8 @@ from gitmem import GitmemError
 from gitmem.agents.command_triggers import CommandLine, Trigger, trigger_of
 from gitmem.agents.error_search import error_lines
 from gitmem.agents.shell import acting_commands, reads_as_failure
+from gitmem.anchors.fingerprint import Code
 from gitmem.anchors.symbols import find_symbol
-from gitmem.anchors.tokens import Code
 from gitmem.formats import markdown
 from gitmem.formats.config_file import parse_config, with_setting
 from gitmem.formats.encoding import decode
@@ -23,7 +23,7 @@ from gitmem.formats.learning_file import edit_learning, parse_learning
 from gitmem.formats.toml_editor import TomlDocument
 from gitmem.formats.yaml_reader import read_mapping
 from gitmem.formats.yaml_writer import field_lines
-from gitmem.importing.detect_format import read_contents
+from gitmem.importing.format_table import read_contents
 from gitmem.importing.readers.csv_file import as_csv
 from gitmem.importing.readers.markdown_export import FIRST_LINE, as_markdown
 from gitmem.importing.readers.record import NothingToImport
