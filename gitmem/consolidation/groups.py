@@ -13,8 +13,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gitmem.consolidation.analysis import LearningText
-from gitmem.consolidation.compare import are_comparable, contradiction, duplication, may_be_merged
+from gitmem.consolidation.compare import (
+    LearningText,
+    are_comparable,
+    contradiction,
+    duplication,
+    may_be_merged,
+)
 from gitmem.consolidation.pairs import Pair, nearest_pairs, sharing_rare_terms
 from gitmem.model.entry import MemoryEntry
 from gitmem.search.embedding.embedder import unit

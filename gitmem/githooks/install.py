@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gitmem.anchors.anchored_files import write_anchored_files
+from gitmem.anchors.staleness import write_anchored_files
 from gitmem.filesystem.append_log import read_or_empty
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.git.repository import Repository

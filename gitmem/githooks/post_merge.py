@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitmem.anchors.anchored_files import write_anchored_files
+from gitmem.anchors.staleness import write_anchored_files
 from gitmem.consolidation.compare import find_conflicts
 from gitmem.git.diff import differences
 from gitmem.index.catalog import catalog_of

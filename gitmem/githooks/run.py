@@ -33,7 +33,7 @@ def _post_commit(store: Store, _: Sequence[str]) -> None:
     credit_own_commit(store)
     commit_events_if_free(store)
     if _relist_mark(store).exists():
-        from gitmem.anchors.anchored_files import write_anchored_files
+        from gitmem.anchors.staleness import write_anchored_files
 
         _relist_mark(store).unlink(missing_ok=True)
         write_anchored_files(store)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from gitmem.anchors.anchored_files import write_anchored_files
+from gitmem.anchors.staleness import write_anchored_files
 from gitmem.formats.learning_file import edit_learning, parse_learning, valid_values
 from gitmem.learnings.learn import Destination, change_of
 from gitmem.learnings.update import current_content

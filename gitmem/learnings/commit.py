@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from gitmem.anchors.anchored_files import write_anchored_files
+from gitmem.anchors.staleness import write_anchored_files
 from gitmem.formats.learning_file import parse_learning
 from gitmem.git.objects import files_at
 from gitmem.git.worktree import changed_paths

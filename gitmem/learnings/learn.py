@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from gitmem.anchors.anchored_files import write_anchored_files
 from gitmem.anchors.create import fingerprint_anchors
+from gitmem.anchors.staleness import write_anchored_files
 from gitmem.formats.learning_file import render_learning
 from gitmem.git.commit import check_new_branch
 from gitmem.index.catalog import read_entries

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from functools import partial
 
-from gitmem.anchors.anchored_files import write_anchored_files
+from gitmem.anchors.staleness import write_anchored_files
 from gitmem.clients import all_clients
 from gitmem.clients.base import AGENTS_MD
 from gitmem.formats.learning_file import edit_learning, valid_values

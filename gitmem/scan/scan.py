@@ -25,11 +25,10 @@ from gitmem.scan.facts import Facts
 from gitmem.scan.go import read_go
 from gitmem.scan.make import read_make
 from gitmem.scan.node import read_node
-from gitmem.scan.overview import read_folders, read_overview
+from gitmem.scan.overview import read_folders, read_overview, read_shared_tools
 from gitmem.scan.project_files import ProjectFiles
 from gitmem.scan.python import read_python
 from gitmem.scan.rust import read_rust
-from gitmem.scan.shared_tools import read_shared_tools
 from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.save import save, save_around_edits

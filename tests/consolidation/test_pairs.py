@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from gitmem.consolidation.analysis import LearningText
 from gitmem.consolidation.compare import (
+    LearningText,
     are_comparable,
     contradiction,
     duplication,
