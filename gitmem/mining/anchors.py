@@ -2,11 +2,10 @@
 
 from functools import lru_cache, partial
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from gitmem.git.diff import renames_between
 from gitmem.git.history import HistoryRange
-from gitmem.git.reader import Commit, Reader
+from gitmem.git.reader import Reader
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.git.worktree import blame, last_commit_of
@@ -21,22 +20,12 @@ _FOCUSED_FILES = 8
 _LINES_GONE, _FILES_GONE = 0.75, 0.5
 
 
-class Located(NamedTuple):
-    """A candidate with its commit and code. The `anchors` have no fingerprints yet."""
-
-    candidate: Candidate
-    commit: Commit
-    score: float
-    anchors: tuple[Anchor, ...]
-    files: tuple[str, ...]
-
-
 class CodeFinder:
     def __init__(self, repo: Repository, reader: Reader, history: HistoryRange) -> None:
         self._repo, self._reader, self._history = repo, reader, history
         self._blame = lru_cache(maxsize=64)(partial(blame, repo))
 
-    def locate(self, candidate: Candidate) -> Located | None:
+    def locate(self, candidate: Candidate) -> Candidate | None:
         """Find a candidate's code, or return None to drop it. The score can only go down."""
         if candidate.comment:
             return self._locate_comment(candidate, candidate.comment)
@@ -58,10 +47,9 @@ class CodeFinder:
         if len(code) > _FOCUSED_FILES and not is_stated:
             # One sentence explains little of a sweeping commit, and its anchors are a guess.
             score *= max(0.5, (_FOCUSED_FILES / len(code)) ** 0.3)
-        [commit] = self._reader.commits([candidate.commit])
-        return Located(candidate, commit, score, anchors, files)
+        return candidate._replace(score=score, anchors=anchors, files=files)
 
-    def _locate_comment(self, candidate: Candidate, comment: Comment) -> Located | None:
+    def _locate_comment(self, candidate: Candidate, comment: Comment) -> Candidate | None:
         if runs := blame(self._repo, comment.path, comment.line):
             id = runs[0].commit
         else:
@@ -72,7 +60,7 @@ class CodeFinder:
         if not self._history.contains(self._repo, id, commit.committed):
             return None
         anchor = _anchor(comment.path, *comment.code)
-        return Located(candidate, commit, candidate.score, (anchor,), (comment.path,))
+        return candidate._replace(commit=commit.id, anchors=(anchor,), files=(comment.path,))
 
     def _current_files(self, candidate: Candidate, paths: list[str]) -> tuple[str, ...]:
         """Return the current paths of the files that still exist: named ones first, tests last."""

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gitmem.model.entry import Anchor
+
 _THIRD_PARTY = re.compile(
     r"(?:^|/)(?:\.trw|_?vendor(?:ed)?|third[-_]?party|3rdparty|node_modules|bower_components|dist"
     r"|site-packages|\.?venv|\.yarn|Pods|_*generated_*|__snapshots__)/"
@@ -40,7 +42,7 @@ class Comment(NamedTuple):
 class Candidate(NamedTuple):
     """A possible learning. `statement` is the author's own words in the summary.
 
-    One from a comment has no `commit` until its line is blamed.
+    `CodeFinder` adds the `anchors` (without fingerprints), the `files`, and a comment's `commit`.
     """
 
     kind: str
@@ -50,6 +52,8 @@ class Candidate(NamedTuple):
     score: float
     commit: str = ""
     comment: Comment | None = None
+    anchors: tuple[Anchor, ...] = ()
+    files: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:

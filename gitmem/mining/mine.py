@@ -19,7 +19,7 @@ from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import Destination, draft, index_written, store_drafts
 from gitmem.mining import comments, commit_messages
-from gitmem.mining.anchors import CodeFinder, Located
+from gitmem.mining.anchors import CodeFinder
 from gitmem.mining.candidates import Candidate, is_code, is_written_by_people, shortlist
 from gitmem.model.dates import iso, now, parse_window_edge
 from gitmem.model.entry import Anchor, MemoryEntry, anchor_fields
@@ -109,8 +109,8 @@ def propose_learnings(store: Store, *, since: str | None = None, limit: int = 20
         candidates = shortlist(filterfalse(known.has_exactly, found), 400 + 5 * limit)
         finder = CodeFinder(store.repo, reader, history)
         best = _locate_best(store, finder, candidates, known, limit)
-    proposals = (_proposal(store.repo, one) for one in store.reporter.track("Anchoring", best))
-    return list(filter(_can_be_stored, proposals))
+        tracked = store.reporter.track("Anchoring", best)
+        return list(filter(_can_be_stored, (_proposal(store.repo, reader, one) for one in tracked)))
 
 
 def _history_since(repo: Repository, since: str | None) -> HistoryRange | None:
@@ -161,9 +161,9 @@ def _warnings(store: Store, history: HistoryRange) -> Iterator[Candidate]:
 
 def _locate_best(
     store: Store, finder: CodeFinder, candidates: list[Candidate], known: _Known, limit: int
-) -> list[Located]:
+) -> list[Candidate]:
     """Find the code for the best candidates, until no later one could make the top `limit`."""
-    located: list[Located] = []
+    located: list[Candidate] = []
     enough = 3 * limit + 20
     for done, candidate in enumerate(candidates):
         cannot_rank = len(located) >= limit and located[limit - 1].score >= candidate.score
@@ -180,9 +180,10 @@ def _locate_best(
     return located[:limit]
 
 
-def _proposal(repo: Repository, located: Located) -> Proposal:
-    locator, anchors, candidate = Locator(Snapshot(repo)), [], located.candidate
-    for anchor in located.anchors:
+def _proposal(repo: Repository, reader: Reader, candidate: Candidate) -> Proposal:
+    [commit] = reader.commits([candidate.commit])
+    locator, anchors = Locator(Snapshot(repo)), []
+    for anchor in candidate.anchors:
         # Lines that hold only a comment cannot be anchored.
         with suppress(InvalidInput):
             anchors.append(make_anchor(locator, anchor))
@@ -192,11 +193,11 @@ def _proposal(repo: Repository, located: Located) -> Proposal:
         summary=candidate.summary,
         detail=candidate.detail,
         type=_TYPES[candidate.kind],
-        commit=located.commit.id,
-        created=datetime.fromtimestamp(min(located.commit.authored, now().timestamp()), UTC),
+        commit=commit.id,
+        created=datetime.fromtimestamp(min(commit.authored, now().timestamp()), UTC),
         anchors=tuple(anchors),
-        files=() if anchors else located.files,
-        score=round(located.score, 3),
+        files=() if anchors else candidate.files,
+        score=round(candidate.score, 3),
     )
 
 

@@ -42,7 +42,10 @@ class Grouping:
         documents = sorted(catalog.having("status", "active"), key=catalog.path)
         self._entries = [catalog.entry(document) for document in documents]
         self._rows = {entry.id: row for row, entry in enumerate(self._entries)}
-        self._embeddings = _embeddings_of(store, catalog, documents, model)
+        self._embeddings: Vectors | None = None
+        if model is not None:
+            index = vector_index(store, catalog, model)
+            self._embeddings = index.rows(documents) if index.useful_calibration(store) else None
 
     @cached_property
     def _clusterer(self) -> Clusterer:
@@ -147,15 +150,6 @@ class Grouping:
 @transaction
 def open_grouping(store: Store, model: Embedder | None) -> Grouping:
     return Grouping(store, open_catalog(store), model)
-
-
-def _embeddings_of(
-    store: Store, catalog: Catalog, documents: Sequence[int], model: Embedder | None
-) -> Vectors | None:
-    if model is None:
-        return None
-    index = vector_index(store, catalog, model)
-    return index.rows(list(documents)) if index.useful_calibration(store) else None
 
 
 def _vectors_for(entries: Sequence[MemoryEntry], embeddings: Vectors | None) -> Vectors:

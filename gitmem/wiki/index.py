@@ -98,8 +98,7 @@ def page_in(catalog: Catalog, document: int) -> IndexedPage:
 
 
 def _pages_in(catalog: Catalog, paths: Collection[str] | None = None) -> list[IndexedPage]:
-    named = {document for path in paths or () for document in catalog.having("path", path)}
-    documents = catalog.documents if paths is None else named
+    documents = catalog.documents if paths is None else catalog.having("path", *paths)
     return [page_in(catalog, document) for document in sorted(documents, key=catalog.path)]
 
 
