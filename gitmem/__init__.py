@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from gitmem.githooks.install import HookState as HookState
     from gitmem.health.doctor import Check as Check
     from gitmem.health.index_and_embed import IndexState as IndexState
-    from gitmem.health.overview import Overview as Overview
     from gitmem.health.report import HealthReport as HealthReport
+    from gitmem.health.status import Overview as Overview
     from gitmem.health.status import Status as Status
     from gitmem.importing.import_files import ImportedFile as ImportedFile
     from gitmem.importing.import_files import ImportResult as ImportResult

@@ -108,7 +108,7 @@ class Maintenance(Operations):
 
     def overview(self) -> gitmem.Overview:
         """Return counts, the streak of active days, and the index and wiki state."""
-        from gitmem.health.overview import overview
+        from gitmem.health.status import overview
 
         return self._run("overview", "read", overview)
 
