@@ -16,7 +16,7 @@ from gitmem.model.entry import IMPORTANCES, TYPES
 from gitmem.model.event import Event
 from gitmem.promotion.block import room_for_lines, size_of
 from gitmem.promotion.lines import line_of
-from gitmem.promotion.selection import Candidate, select, why_excluded
+from gitmem.promotion.plan import Candidate, select, why_excluded
 from gitmem.scoring.impact import compute_score
 
 PEOPLE, SESSIONS_A_DAY, SHOWN_A_SESSION, FIRST_LEARNINGS = 5, 2, 5, 50
