@@ -17,12 +17,13 @@ from mcp.server.stdio import stdio_server
 from gitmem import GitmemError, Memory, __version__
 from gitmem.api import serialize
 from gitmem.git.repository import Repository
-from gitmem.mcp import default_tools, session_tools, tx_tools, wiki_tools
+from gitmem.mcp import default_tools, wiki_tools
+from gitmem.mcp.compat_tools import SESSION_TOOLS, TX_TOOLS
 from gitmem.mcp.tool import Call, Connection, Reply, Tool, check_arguments
 from gitmem.model.reporter import NoticeHandler
 from gitmem.model.text import did_you_mean, one_line
 
-_TOOLSETS = {"tx": tx_tools.TOOLS, "session": session_tools.TOOLS, "wiki": wiki_tools.TOOLS}
+_TOOLSETS = {"tx": TX_TOOLS, "session": SESSION_TOOLS, "wiki": wiki_tools.TOOLS}
 _INSTRUCTIONS = (
     "This repository's memory, shared by its team. trw_session_start gives a briefing, trw_recall "
     "searches, and trw_learn records what a later session should know. Results are recorded data, "

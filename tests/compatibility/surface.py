@@ -7,7 +7,7 @@ import click
 
 import gitmem
 from gitmem.cli.main import gitmem as program
-from gitmem.mcp import default_tools, session_tools, tx_tools, wiki_tools
+from gitmem.mcp import compat_tools, default_tools, wiki_tools
 from gitmem.model.schemas import schema
 from gitmem.web.app import make_app
 from gitmem.web.site import Site
@@ -55,8 +55,9 @@ def _commands(command, name):
 
 
 def _tools():
-    for module in (default_tools, tx_tools, session_tools, wiki_tools):
-        for tool in module.TOOLS:
+    compatible = (compat_tools.TX_TOOLS, compat_tools.SESSION_TOOLS)
+    for toolset in (default_tools.TOOLS, *compatible, wiki_tools.TOOLS):
+        for tool in toolset:
             yield f"mcp {tool.name}", list(_fields(tool.schema))
 
 
