@@ -1,16 +1,14 @@
-"""What `gitmem serve` runs: the application, its socket, and how errors become responses."""
+"""What `gitmem serve` runs: the application and its socket."""
 
-import json
 import logging
 import os
 import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import anyio
 import uvicorn
@@ -19,45 +17,23 @@ from fastapi.exceptions import RequestValidationError
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from gitmem import Finding, GitmemError, Memory, __version__
-from gitmem.api.serialize import error_json
+from gitmem import GitmemError, Memory, __version__
 from gitmem.mcp.server import make_server
 from gitmem.mcp.tool import Connection
 from gitmem.model import limits
-from gitmem.model.findings import InvalidInput
 from gitmem.model.reporter import NoticeHandler
-from gitmem.web.middleware import SecurityMiddleware, is_api
+from gitmem.web.errors import AsciiJson, error_response
+from gitmem.web.middleware import SecurityMiddleware
 from gitmem.web.pages import routes
-from gitmem.web.pages.render import render
 from gitmem.web.rest import curation, learnings, wiki
-from gitmem.web.rest.common import NOT_BLANK
-from gitmem.web.rest.errors import with_parameter_names
 from gitmem.web.site import Site, Visitor
 
 _log = logging.getLogger("gitmem")
-# The error codes of each HTTP status. All others are 400.
-_STATUSES = {
-    401: ("bad_token",),
-    403: ("denied", "foreign"),
-    404: ("not_found",),
-    409: ("conflict", "uncommitted", "edited", "duplicate", "unsafe_state", "damaged_block"),
-    413: ("too_large",),
-    500: ("io_error", "git_failed"),
-    503: ("locked",),
-}
 _DEFAULT_PORT = 7420
-
-
-class _AsciiJson(JSONResponse):
-    """JSON in ASCII, since a message may quote a lone surrogate."""
-
-    def render(self, content: Any) -> bytes:
-        return json.dumps(content, separators=(",", ":")).encode()
 
 
 def make_app(site: Site) -> FastAPI:
@@ -86,7 +62,7 @@ def make_app(site: Site) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
-        default_response_class=_AsciiJson,
+        default_response_class=AsciiJson,
         redirect_slashes=False,
     )
     for module in (learnings, curation, wiki, routes):
@@ -94,8 +70,8 @@ def make_app(site: Site) -> FastAPI:
     app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (GitmemError, RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, _error_response)
-    app.add_middleware(SecurityMiddleware, site=site, on_error=_error_response)
+        app.add_exception_handler(kind, error_response)
+    app.add_middleware(SecurityMiddleware, site=site)
     return app
 
 
@@ -156,35 +132,3 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     )
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
-
-
-def _error_response(request: Request, error: Exception) -> Response:
-    """Turn an error into JSON for the API, or into an error page for a browser."""
-    status, headers = None, {}
-    if isinstance(error, RequestValidationError):
-        error, status = InvalidInput(list(map(_finding, error.errors()))), 422
-    elif isinstance(error, HTTPException):
-        status, headers = error.status_code, dict(error.headers or {})
-        hint = "/openapi.json lists the routes." if is_api(request) else "Check the address."
-        error = GitmemError("not_found" if status == 404 else "usage", error.detail, hint)
-    elif isinstance(error, GitmemError) and is_api(request):
-        error = with_parameter_names(error, request)
-    assert isinstance(error, GitmemError)
-    status = status or next((s for s, codes in _STATUSES.items() if error.code in codes), 400)
-    data = error_json(error)
-    if not is_api(request):
-        response = render(getattr(request.state, "visitor", None), "error", status, **data)
-        response.headers.update(headers)
-        return response
-    if error.field:
-        data["error"]["field"] = error.field
-    return _AsciiJson(data, status, {"WWW-Authenticate": "Bearer"} if status == 401 else headers)
-
-
-def _finding(error: Mapping[str, Any]) -> Finding:
-    message, hint = error["msg"], "/openapi.json describes what each route takes."
-    if error.get("ctx", {}).get("pattern") == NOT_BLANK:
-        message, hint = "is empty", "Write some text."
-    part, *steps = error["loc"]
-    field = ".".join(step for step in steps if isinstance(step, str))[:60] or str(part)
-    return Finding(kind="usage", field=field, message=message, hint=hint)

@@ -2,7 +2,6 @@
 
 import hmac
 import ipaddress
-from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from anyio import to_thread
@@ -14,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gitmem import GitmemError
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
+from gitmem.web.errors import error_response, is_api
 from gitmem.web.site import Site, Visitor
 
 # These need no token, since they hold no repository data.
@@ -25,14 +25,13 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
-ErrorHandler = Callable[[Request, GitmemError], Response]
 
 
 class SecurityMiddleware:
     """Checks each request, sets `request.state.visitor`, and adds the security headers."""
 
-    def __init__(self, app: ASGIApp, site: Site, on_error: ErrorHandler) -> None:
-        self._app, self._site, self._on_error = app, site, on_error
+    def __init__(self, app: ASGIApp, site: Site) -> None:
+        self._app, self._site = app, site
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,7 +54,7 @@ class SecurityMiddleware:
                 request.state.visitor = await to_thread.run_sync(self._authenticate, request)
                 receive = await _buffer_body(request, receive)
         except GitmemError as error:
-            app = self._on_error(request, error)
+            app = error_response(request, error)
         except ClientDisconnect:
             return
         await app(scope, receive, send_with_headers)
@@ -113,10 +112,6 @@ class SecurityMiddleware:
         return visitor
 
 
-def is_api(request: Request) -> bool:
-    return bool(request.scope["path"].startswith(("/api/", "/mcp")))
-
-
 def is_loopback(name: str) -> bool:
     try:
         return name == "localhost" or ipaddress.ip_address(name).is_loopback
@@ -131,7 +126,7 @@ async def _buffer_body(request: Request, receive: Receive) -> Receive:
     async for chunk in request.stream():
         body += chunk
         _check_size(len(body))
-    # rest/errors.py looks in it for the parameter at fault.
+    # errors.py looks in it for the parameter at fault.
     request.state.body = bytes(body)
     waiting: list[Message] = [{"type": "http.request", "body": request.state.body}]
 

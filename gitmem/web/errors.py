@@ -1,20 +1,37 @@
-"""Map an error's field, such as `summary`, to the request's parameter, such as `content`."""
+"""Turning errors into responses, which name the request's parameter that is at fault."""
 
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
 
 from gitmem import Finding, GitmemError
+from gitmem.api.serialize import error_json
 from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.ids import id_prefix
 from gitmem.model.secrets import find_secrets
+from gitmem.web.pages.render import render
+from gitmem.web.rest.common import NOT_BLANK
 
 # A request's values, by parameter.
 Sent = Mapping[str, list[str]]
 
+# The error codes of each HTTP status. All others are 400.
+_STATUSES = {
+    401: ("bad_token",),
+    403: ("denied", "foreign"),
+    404: ("not_found",),
+    409: ("conflict", "uncommitted", "edited", "duplicate", "unsafe_state", "damaged_block"),
+    413: ("too_large",),
+    500: ("io_error", "git_failed"),
+    503: ("locked",),
+}
 # The parameters that can carry a field, if not just its own name.
 _PARAMETERS = {
     "summary": ("summary", "content", "note"),
@@ -25,7 +42,50 @@ _PARAMETERS = {
 }
 
 
-def with_parameter_names(error: GitmemError, request: Request) -> GitmemError:
+class AsciiJson(JSONResponse):
+    """JSON in ASCII, since a message may quote a lone surrogate."""
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, separators=(",", ":")).encode()
+
+
+def is_api(request: Request) -> bool:
+    return bool(request.scope["path"].startswith(("/api/", "/mcp")))
+
+
+def error_response(request: Request, error: Exception) -> Response:
+    """Turn an error into JSON for the API, or into an error page for a browser."""
+    status, headers = None, {}
+    if isinstance(error, RequestValidationError):
+        error, status = InvalidInput(list(map(_finding, error.errors()))), 422
+    elif isinstance(error, HTTPException):
+        status, headers = error.status_code, dict(error.headers or {})
+        hint = "/openapi.json lists the routes." if is_api(request) else "Check the address."
+        error = GitmemError("not_found" if status == 404 else "usage", error.detail, hint)
+    elif isinstance(error, GitmemError) and is_api(request):
+        error = _with_parameter_names(error, request)
+    assert isinstance(error, GitmemError)
+    status = status or next((s for s, codes in _STATUSES.items() if error.code in codes), 400)
+    data = error_json(error)
+    if not is_api(request):
+        response = render(getattr(request.state, "visitor", None), "error", status, **data)
+        response.headers.update(headers)
+        return response
+    if error.field:
+        data["error"]["field"] = error.field
+    return AsciiJson(data, status, {"WWW-Authenticate": "Bearer"} if status == 401 else headers)
+
+
+def _finding(error: Mapping[str, Any]) -> Finding:
+    message, hint = error["msg"], "/openapi.json describes what each route takes."
+    if error.get("ctx", {}).get("pattern") == NOT_BLANK:
+        message, hint = "is empty", "Write some text."
+    part, *steps = error["loc"]
+    field = ".".join(step for step in steps if isinstance(step, str))[:60] or str(part)
+    return Finding(kind="usage", field=field, message=message, hint=hint)
+
+
+def _with_parameter_names(error: GitmemError, request: Request) -> GitmemError:
     """Return the error with each field replaced by the parameter that the request sent it in."""
     sent = _sent(request)
     if not isinstance(error, InvalidInput):
