@@ -14,20 +14,6 @@ def record(memory: Memory, content: str, detail: str = "", **fields: Any) -> Wri
     return memory.learn(summary, "\n\n".join(filter(None, (rest, detail))), **given)
 
 
-def add(memory: Memory, content: str, **fields: Any) -> Json:
-    result = record(memory, content, **fields)
-    return get(memory, result.id) | {"status": result.status, "committed": result.committed}
-
-
-def search(memory: Memory, query: str, limit: int, min_score: float, category: str | None) -> Json:
-    hits = memory.recall(query, limit=limit, min_score=min_score, category=category)
-    return {"learnings": [learning(hit) | {"relevanceScore": hit.relevance} for hit in hits]}
-
-
-def get(memory: Memory, id: str) -> Json:
-    return learning(memory.show(id))
-
-
 def helpful(memory: Memory, id: str, helped: bool, task: str | None) -> Json:
     result = memory.feedback(id, helped, task=task)
     return {"success": True, "id": result.entry.id, "score": result.impact}
@@ -41,9 +27,9 @@ def add_for_files(memory: Memory, pattern: str, note: str, task: str | None) -> 
     return _file_learning(result.entry) | {"committed": result.committed}
 
 
-def list_for_files(memory: Memory, path: str | None, limit: int = 1000) -> Json:
+def list_for_files(memory: Memory, path: str | None, limit: int = 1000) -> list[Json]:
     hits = memory.recall(files=path or (), attached=True, limit=limit)
-    return {"learnings": [_file_learning(hit.entry) | _flags(hit) for hit in hits]}
+    return [_file_learning(hit.entry) | _flags(hit) for hit in hits]
 
 
 def learning(hit: Hit) -> Json:

@@ -18,16 +18,18 @@ from gitmem.model.normalize import canonical_name
 def tx_learning_add(call: Call, content: str, **given: Any) -> Reply:
     """Record a learning."""
     fields = {canonical_name(name): value for name, value in given.items()}
-    return Reply(replies.sanitize(tx_compat.add(call.memory, content, **fields)))
+    result = tx_compat.record(call.memory, content, **fields)
+    learning = tx_learning_get.run(call, result.id).data
+    return Reply(learning | {"status": result.status, "committed": result.committed})
 
 
 @tool("reads", query=TEXT, limit=COUNT, minScore=NUMBER, category=TEXT)
 def tx_learning_search(call: Call, query: str = "", limit: int = 10, **given: Any) -> Reply:
     """Search learnings. With no query, list the newest."""
-    found = tx_compat.search(
-        call.memory, query, limit, given.get("minScore", 0.3), given.get("category")
-    )
-    return Reply(replies.list_reply(found["learnings"], "learnings"))
+    options = {"min_score": given.get("minScore", 0.3), "category": given.get("category")}
+    hits = call.memory.recall(query, limit=limit, **options)
+    found = [tx_compat.learning(hit) | {"relevanceScore": hit.relevance} for hit in hits]
+    return Reply(replies.list_reply(found, "learnings"))
 
 
 @tool("adds", id=TEXT, taskId=TEXT, helpful=FLAG)
@@ -39,7 +41,7 @@ def tx_learning_helpful(call: Call, id: str, helpful: bool = True, **given: Any)
 @tool("reads", id=TEXT)
 def tx_learning_get(call: Call, id: str) -> Reply:
     """Get one learning."""
-    return Reply(replies.sanitize(tx_compat.get(call.memory, id)))
+    return Reply(replies.sanitize(tx_compat.learning(call.memory.show(id))))
 
 
 @tool("adds", filePattern=TEXT, note=TEXT, taskId=TEXT)
@@ -51,9 +53,7 @@ def tx_file_learning_add(call: Call, filePattern: str, note: str, taskId: str = 
 @tool("reads", path=TEXT)
 def tx_file_learning_list(call: Call, path: str | None = None) -> Reply:
     """List the notes attached to a path, or all of them."""
-    return Reply(
-        replies.list_reply(tx_compat.list_for_files(call.memory, path)["learnings"], "learnings")
-    )
+    return Reply(replies.list_reply(tx_compat.list_for_files(call.memory, path), "learnings"))
 
 
 @tool("reads")
@@ -95,7 +95,7 @@ def session(call: Call, action: str, **given: Any) -> Reply:
     options: dict[str, Any] = {name: given[name] for name in ("category", "limit") if name in given}
     if action == "get_lessons":
         options["min_severity"] = given.get("min_severity") or given.get("severity") or "low"
-    return Reply(replies.recall(call, given.get("query", ""), options)[0])
+    return Reply(replies.recall(call.memory, given.get("query", ""), options)[0])
 
 
 def _learning(action: str, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -83,7 +83,7 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     names = {"max_results": "limit", "include_tiers": "tier"}
     options = {names.get(name, name): value for name, value in filters.items() if value}
     with batch_reads(call.memory, "recall") as memory:
-        data, hits = replies.recall(call._replace(memory=memory), query, options)
+        data, hits = replies.recall(memory, query, options)
         notes, pages = related_notes_and_pages(memory, query, options, hits)
     if notes:
         data |= replies.list_reply(list(map(serialize.note_json, notes)), "notes")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gitmem import Context, Hit, WriteResult
+from gitmem import Context, Hit, Memory, WriteResult
 from gitmem.api import serialize
 from gitmem.api.serialize import Json
-from gitmem.mcp.tool import Call, Reply
+from gitmem.mcp.tool import Reply
 from gitmem.model.secrets import sanitize_for_model
 from gitmem.model.text import detail_start, how_many_fit, one_line
 
@@ -49,13 +49,13 @@ def list_reply(items: Sequence[Json], name: str = "results") -> Json:
     return {name: items[:shown], **omitted} | ({"about": _ABOUT} if items else {})
 
 
-def recall(call: Call, query: str, options: Json) -> tuple[Json, list[Hit]]:
+def recall(memory: Memory, query: str, options: Json) -> tuple[Json, list[Hit]]:
     """Run a recall, and record as shown only the hits that fit the reply."""
     all_fit = options.get("limit", 0) <= _ALWAYS_FIT
-    hits = call.memory.recall(query, record=all_fit, **options)
+    hits = memory.recall(query, record=all_fit, **options)
     data = list_reply([short_hit(hit) for hit in hits])
     if not all_fit:
-        call.memory.mark_shown(hits[: len(data["results"])])
+        memory.mark_shown(hits[: len(data["results"])])
     return data, hits
 
 

@@ -164,7 +164,7 @@ def give_feedback(visitor: Client, id: str, body: Feedback | None = None) -> Jso
 @router.get("/file-learnings")
 def list_file_learnings(visitor: Client, paging: Paged, path: str | None = None) -> Json:
     """List the learnings about a path, or about any file."""
-    found = tx_compat.list_for_files(visitor.memory(), path, paging.end)["learnings"]
+    found = tx_compat.list_for_files(visitor.memory(), path, paging.end)
     return paging.of("learnings", found, is_whole=False)
 
 
@@ -212,11 +212,8 @@ def _written(visitor: Client, result: WriteResult) -> Json:
 
 
 def _learning(hit: Hit) -> Json:
-    return (
-        serialize.hit_json(hit, full=True)
-        | tx_compat.learning(hit)
-        | {"version": hit.entry.version}
-    )
+    fields = serialize.hit_json(hit, full=True)
+    return fields | tx_compat.learning(hit) | {"version": hit.entry.version}
 
 
 def _as_file(upload: Upload) -> io.BytesIO:
