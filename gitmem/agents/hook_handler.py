@@ -88,19 +88,15 @@ def _on_tool(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
     context = build_context(store, request)
     yield context.text
     if event.command and (outcome or context.warnings):
-        from gitmem.agents import failed_commands
+        from gitmem.agents.failed_commands import has_failed, log_failure, log_pass
 
         if outcome == "failed":
             shown = [card.id for card in context.cards] + context.repeated
-            failed_commands.log_failure(
-                store, event.command, [id for id in shown if id in context.hits]
-            )
+            log_failure(store, event.command, [id for id in shown if id in context.hits])
         elif outcome == "passed":
-            yield failed_commands.log_pass(store, event.command)
-        elif failed_commands.has_failed(store, event.command):
-            failed_commands.log_failure(
-                store, event.command, [card.id for card in context.warnings]
-            )
+            yield log_pass(store, event.command)
+        elif has_failed(store, event.command):
+            log_failure(store, event.command, [card.id for card in context.warnings])
 
 
 def _outcome_of(event: HookEvent) -> str:

@@ -47,15 +47,14 @@ def check_hand_edits(
     present = [path for path in instructions.managed if instructions.files.read(path) is not None]
     staged = {} if instructions.base or not present else staged_files(repo, *present)
     for path in present:
-        committed = _generated_part(
-            instructions.committed.read(path), path, instructions.managed[path]
-        )
+        scoped = instructions.managed[path].scoped
+        committed = _generated_part(instructions.committed.read(path), path, scoped)
         versions = [instructions.files.read(path)]
         if path in staged:
             versions.append(read_as_text(repo, path, staged[path].oid))
         edits = []
         for data in versions:
-            front, content = _generated_part(data, path, instructions.managed[path])
+            front, content = _generated_part(data, path, scoped)
             expected = (committed[0] or front, wanted[path].front_matter.split())
             block = find_block(data, path)
             if block and (block.is_edited or front not in expected):
@@ -70,9 +69,9 @@ def check_hand_edits(
             yield f"The block in {path} was edited by hand. Promotion replaces it."
 
 
-def _generated_part(data: bytes | None, path: str, content: Content) -> tuple[list[str], str]:
+def _generated_part(data: bytes | None, path: str, scoped: bool) -> tuple[list[str], str]:
     block = find_block(data, path)
-    front = front_matter_words(data, path) if content.scoped else []
+    front = front_matter_words(data, path) if scoped else []
     return front, normalize(block.content) if block else ""
 
 

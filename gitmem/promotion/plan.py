@@ -89,6 +89,10 @@ class Instructions:
         blocks += [block for p, block in self._blocks(self.committed).items() if p not in local]
         return {id: line for block in blocks for id, line in block.items.items()}
 
+    def has_earned_place(self, id: str) -> bool:
+        line = self.members.get(id)
+        return line is not None and not line.partition(":")[0].endswith("(pinned)")
+
 
 class Plan(NamedTuple):
     """The chosen learnings, the commit's changes and trailers, and each file's new block."""
@@ -111,16 +115,12 @@ def plan(instructions: Instructions, named: Mapping[str, MemoryEntry]) -> Plan:
     selection = select(candidates.values(), instructions.store.config)
     chosen = {candidate.entry.id: candidate for candidate in selection.chosen}
     changes = list(_changes(instructions, candidates, chosen, named))
-    earned = [
-        id for id in chosen if not (chosen[id].is_pinned or _is_in_on_merit(instructions, id))
-    ]
-    trailers = [trailer("promoted", id) for id in earned]
+    unpinned = (id for id in chosen if not chosen[id].is_pinned)
+    trailers = [trailer("promoted", id) for id in unpinned if not instructions.has_earned_place(id)]
     trailers += [trailer("demoted", id) for id in instructions.members if id not in chosen]
     entries = [candidate.entry for candidate in selection.chosen]
-    contents = instructions.managed | contents_for(
-        instructions.files, instructions.targets, entries
-    )
-    return Plan(selection, changes, trailers, contents)
+    contents = contents_for(instructions.files, instructions.targets, entries)
+    return Plan(selection, changes, trailers, instructions.managed | contents)
 
 
 def why_excluded(candidate: Candidate, config: MemoryConfig) -> str | None:
@@ -171,10 +171,11 @@ def _score_contenders(
     catalog, members = usage.catalog, instructions.members
 
     def score_entry(entry: MemoryEntry) -> Candidate:
-        score = usage.score(entry, in_block=_is_in_on_merit(instructions, entry.id))
+        is_earned = instructions.has_earned_place(entry.id)
+        score = usage.score(entry, in_block=is_earned)
         # One that is no longer pinned has to earn its place like a newcomer.
-        holds_place = _is_in_on_merit(instructions, entry.id) or entry.promotion == "pinned"
-        candidate = Candidate(entry, score, in_block=holds_place and entry.id in members)
+        holds_place = is_earned or (entry.promotion == "pinned" and entry.id in members)
+        candidate = Candidate(entry, score, in_block=holds_place)
         if why_excluded(candidate, store.config):
             return candidate
         is_stale = staleness.is_stale(entry)
@@ -209,17 +210,11 @@ def _eligible(instructions: Instructions, named: Mapping[str, MemoryEntry]) -> d
     for id, candidate in found.items():
         path, required = candidate.entry.path, committed if candidate.is_pinned else reviewed
         if id in members and id not in named and path not in committed:
-            allowed[id] = candidate._replace(
-                entry=_with_committed_text(instructions, candidate.entry)
-            )
+            entry = _with_committed_text(instructions, candidate.entry)
+            allowed[id] = candidate._replace(entry=entry)
         elif id in named or id in members or path in required:
             allowed[id] = candidate
     return allowed
-
-
-def _is_in_on_merit(instructions: Instructions, id: str) -> bool:
-    line = instructions.members.get(id)
-    return line is not None and not line.partition(":")[0].endswith("(pinned)")
 
 
 def _with_committed_text(instructions: Instructions, entry: MemoryEntry) -> MemoryEntry:
@@ -246,10 +241,8 @@ def _changes(
             continue
         if id not in chosen:
             action = "demote" if id in instructions.members else "keep out"
-            reason = (
-                why_excluded(candidate, instructions.store.config) or "better ones fill the budget"
-            )
-            note = f"{reason.capitalize()}."
+            reason = why_excluded(candidate, instructions.store.config)
+            note = f"{reason.capitalize()}." if reason else "Better ones fill the budget."
         elif id not in instructions.members or id in named:
             action = "pin" if id in instructions.members else "promote"
             evidence = f"Impact {candidate.score.impact:.2f}: {describe_evidence(candidate.score)}."

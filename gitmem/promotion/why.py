@@ -1,6 +1,6 @@
 """`gitmem why`: explain a learning's impact, and what it lacks for promotion."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,17 +59,21 @@ class Explanation:
 
 
 def explain(store: Store, reference: str) -> Explanation:
-    instructions, error = _read_instructions(store)
-    entry, blob, score, places, needed, for_wiki = _gather(store, reference, instructions)
-    promoted = instructions is not None and entry.id in instructions.members
+    instructions, members, error = None, {}, None
+    if store.tier == "project":
+        try:
+            instructions = Instructions(store)
+            members = instructions.members
+        except GitmemError as fault:
+            error = fault
+    entry, blob, score, places, needed, for_wiki = _gather(store, reference, members)
+    promoted = entry.id in members
     commits = commits_of_batches(store.repo, store.refs().event_tips)
     missing = [] if promoted else list(_missing(store, entry, blob, score.impact, needed))
     if error:
         missing.append(f"A repair: {error}. {error.hint}")
     elif instructions and not promoted and not missing:
-        fits = any(
-            chosen.entry.id == entry.id for chosen in plan(instructions, {}).selection.chosen
-        )
+        fits = any(one.entry.id == entry.id for one in plan(instructions, {}).selection.chosen)
         last_step = "A run of `gitmem promote`." if fits else "Room: better ones fill the budget."
         missing.append(last_step)
     return Explanation(
@@ -103,29 +107,17 @@ class _Facts(NamedTuple):
 
 
 @transaction
-def _gather(store: Store, reference: str, instructions: Instructions | None) -> _Facts:
+def _gather(store: Store, reference: str, promoted: Collection[str]) -> _Facts:
     usage = open_usage(store)
     document = usage.catalog.find(reference)
     entry = usage.catalog.entry(document)
-    is_promoted = instructions is not None and entry.id in instructions.members
-    has_earned_place = is_promoted and entry.promotion != "pinned"
+    has_earned_place = entry.id in promoted and entry.promotion != "pinned"
     places: dict[Event, str] = {}
     for id in (entry.id, *entry.merged_from):
         places |= usage.events(id)
     blob, score = usage.catalog.blob(document), usage.score(entry, in_block=has_earned_place)
     needed = _confirmations_needed(usage, entry)
     return _Facts(entry, blob, score, places, needed, wiki_score(usage, entry))
-
-
-def _read_instructions(store: Store) -> tuple[Instructions | None, GitmemError | None]:
-    if store.tier != "project":
-        return None, None
-    try:
-        instructions = Instructions(store)
-        _ = instructions.members
-    except GitmemError as error:
-        return None, error
-    return instructions, None
 
 
 def _confirmations_needed(usage: Usage, entry: MemoryEntry) -> int | None:
