@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from gitmem.clients import instruction_paths
-from gitmem.git.events import batches_in
 from gitmem.git.history import are_ancestors, last_commit_without, messages_with
 from gitmem.git.objects import lines_in, open_cat_file
 from gitmem.git.refs import Refs
@@ -56,6 +55,9 @@ class EventIndex:
         indexed_tips, days = self._load_progress("batches")
         if indexed_tips == tips or not self._transaction.start_writing():
             return days
+        # It brings the code that commits, and most recalls find no new batch.
+        from gitmem.git.events import batches_in
+
         repo = self._store.repo
         present = batches_in(repo, tips)
         known = set((self._progress.get("batch ids") or b"").decode().split())
