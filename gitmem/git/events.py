@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from gitmem.git.history import LOG, are_ancestors
 from gitmem.git.locks import move_ref
-from gitmem.git.objects import files_at, missing_objects, open_cat_file, store_blob, tree_with
+from gitmem.git.objects import files_at, missing_objects, read_object, store_blob, tree_with
 from gitmem.git.refs import EVENTS_REF, Refs
 from gitmem.git.repository import Repository, commit_dates, nul_split
 from gitmem.model.errors import GitmemError
@@ -72,11 +72,10 @@ def newest_epoch(repo: Repository, tips: Sequence[str]) -> list[str]:
     if len(tips) < 2:
         return list(tips)
     epochs = {}
-    with open_cat_file(repo) as read:
-        for tip in tips:
-            file = files_at(repo, tip, EPOCH).get(EPOCH)
-            text = read(file.oid).strip() if file and file.is_regular else b""
-            epochs[tip] = int(text) if text.isdigit() and len(text) < 10 else FIRST_EPOCH
+    for tip in tips:
+        file = files_at(repo, tip, EPOCH).get(EPOCH)
+        text = read_object(repo, file.oid).strip() if file and file.is_regular else b""
+        epochs[tip] = int(text) if text.isdigit() and len(text) < 10 else FIRST_EPOCH
     return [tip for tip in tips if epochs[tip] == max(epochs.values())]
 
 

@@ -80,10 +80,9 @@ def hits_having(store: Store, facets: Mapping[str, Sequence[str]]) -> list[Hit]:
     No values means any value, so `{"anchor": ()}` gives all that have an anchor.
     """
     usage, documents = open_usage(store), set()
+    catalog = usage.catalog
     for facet, values in facets.items():
-        documents |= (
-            usage.catalog.having(facet, *values) if values else usage.catalog.having_any(facet)
-        )
+        documents |= catalog.having(facet, *values) if values else catalog.having_any(facet)
     return _hits_of(store, usage, documents, "active")
 
 

@@ -159,12 +159,10 @@ def store_drafts(
     """Save drafts, and the other files in `beside`, as one commit."""
     for entry, _ in drafts:
         store.rights.require(store.tier, entry.partition)
-    changes = [change_of(entry, action) for entry, _ in drafts]
-    contents = {entry.path: data for entry, data in drafts}
-    for change, data in (beside or {}).items():
-        changes.append(change)
-        contents[change.path] = data
-    return destination.save(store, changes, contents)
+    files = [(change_of(entry, action), data) for entry, data in drafts]
+    files += (beside or {}).items()
+    contents = {change.path: data for change, data in files}
+    return destination.save(store, [change for change, _ in files], contents)
 
 
 def index_written(store: Store, drafts: Sequence[Draft], destination: Destination) -> None:

@@ -125,8 +125,7 @@ def read_score(store: Store, entry: MemoryEntry) -> Score:
 def with_evidence(usage: Usage) -> set[int]:
     """Return the documents with evidence of use, beyond having been shown."""
     ids = {id for id, _, _ in usage.scan_kinds(tuple(_EVIDENCE_WEIGHTS))} | usage.in_blocks
-    own = (usage.catalog.having("id", id) for id in ids)
-    return usage.catalog.having("merged", "some").union(*own)
+    return usage.catalog.having("merged", "some") | usage.catalog.having("id", *ids)
 
 
 def top_candidates(usage: Usage, limit: int) -> set[str]:

@@ -43,7 +43,7 @@ def source_material(usage: Usage) -> set[int]:
     if threshold <= 100 * (1 - 0.5 ** (1 / _REFERENCES_TO_HALF)) + 1:
         candidates = catalog.documents
     else:
-        used = (catalog.having("id", id) for id in usage.learnings_with_events())
-        candidates = catalog.having("merged", "some").union(*used)
+        used = catalog.having("id", *usage.learnings_with_events())
+        candidates = catalog.having("merged", "some") | used
     scored = {d for d in candidates if wiki_score(usage, catalog.entry(d)) >= threshold}
     return scored | catalog.having("type", "wiki") | catalog.having("wiki", "source")

@@ -22,7 +22,6 @@ from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.store import Store
 
-# ready: as gitmem wrote it. undone: reverted by a git abort. discarded: by an abort or the user.
 State = Literal["ready", "undone", "discarded", "edited", "missing", "committed"]
 
 

@@ -85,18 +85,16 @@ def _write_and_commit(
             f"`git restore {shlex.join(f':/{path}' for path in rewritten)}`. "
             "gitmem keeps the change, and applies it again afterwards."
         )
-    if held:
-        return CommitOutcome(reason="`commit` is set to deliver", pending=True)
-    if reason := commit_blocker(store, paths):
-        return CommitOutcome(reason=reason, pending=True)
-    try:
-        _commit_deferred(store, besides=paths)
-        return commit_changes(store, changes)
-    except GitmemError as error:
-        return CommitOutcome(reason=error.message, pending=True)
-    except OSError as error:
-        reason = f"git's files cannot be written ({error.strerror})"
-        return CommitOutcome(reason=reason, pending=True)
+    reason = "`commit` is set to deliver" if held else commit_blocker(store, paths)
+    if not reason:
+        try:
+            _commit_deferred(store, besides=paths)
+            return commit_changes(store, changes)
+        except GitmemError as error:
+            reason = error.message
+        except OSError as error:
+            reason = f"git's files cannot be written ({error.strerror})"
+    return CommitOutcome(reason=reason, pending=True)
 
 
 def propose(

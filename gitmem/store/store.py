@@ -11,7 +11,7 @@ from typing import Any
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.filesystem.file_cache import FileCache
 from gitmem.filesystem.locks import LOCK_TIMEOUT_SECONDS, file_lock
-from gitmem.git.objects import open_cat_file
+from gitmem.git.objects import read_object
 from gitmem.git.refs import Refs, read_refs, ref_places
 from gitmem.git.repository import Repository
 from gitmem.git.worktree import sparse_files
@@ -139,10 +139,7 @@ class Store:
                 return file.read(limits.FILE_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
             hidden = sparse_files(self.repo, layout.TRW).get(path)
-        if hidden is None or not hidden.is_regular:
-            return None
-        with open_cat_file(self.repo) as read:
-            return read(hidden.oid)
+        return read_object(self.repo, hidden.oid) if hidden and hidden.is_regular else None
 
     def write(self, path: str, data: bytes, *, durable: bool = True) -> None:
         """Write a file atomically. `durable` also flushes it to disk."""
