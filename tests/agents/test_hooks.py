@@ -337,7 +337,7 @@ def test_what_reads_as_a_correction(repo):
         *("can you keep the old name?", "Why did you choose sqlite?", "If it is wrong, tell me"),
         *("you should have access now", "No, go ahead"),
     ]
-    with repo.memory._operation("test") as store:
+    with repo.memory._operation("test", "read") as store:
         assert [text for text in corrections + others if suggestion_for(store, text)] == corrections
 
 

@@ -169,7 +169,7 @@ def _html(text):
 
 @parser("globs", GLOB, "*@@*b")
 def _globs(text):
-    if globs.pattern_fault(text := text[:1024]) is None:
+    if globs.pattern_error(text := text[:1024]) is None:
         for path in ("a" * 250, "a/" * 500 + "a", "/".join(["a" * 250] * 8), text[:250]):
             globs.covers([text], path)
         globs.as_globs_from_root(text)

@@ -173,7 +173,7 @@ NAMES = ("a", "b", "ab", "/", "/", "-", "[")
 )
 def _(example):
     pattern = "".join(example[0])
-    if "***" in pattern or globs.pattern_fault(pattern):
+    if "***" in pattern or globs.pattern_error(pattern):
         return
     with warnings.catch_warnings(action="ignore"), suppress(ValueError, re.error):
         spec = PathSpec.from_lines("gitignore", [pattern], backend="simple")
