@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gitmem.agents.cards import Card, card_of
-from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
+from gitmem.filesystem.file_cache import UNSETTLED, stamp_of_files
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed
 from gitmem.model.globs import covers, longest_literal, match_length, preload_regexes, regexes_of

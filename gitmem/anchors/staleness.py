@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gitmem.filesystem.atomic import write_atomically
-from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
+from gitmem.filesystem.file_cache import UNSETTLED, stamp_of_files
 from gitmem.index.catalog import Catalog, catalog_of
 from gitmem.index.listing import list_work_tree
 from gitmem.index.transaction import transaction

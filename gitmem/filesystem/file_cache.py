@@ -1,22 +1,69 @@
-"""The one cache for derived values that are kept in a file of their own."""
+"""`FileCache`, and the one rule by which every cache is judged fresh without reading its files.
+
+A file's *stamp* is a hash of its size, times and inode, and whatever was derived from the file
+holds while the stamp is the same. A file that changed a moment ago could change again within the
+same tick of the file system's clock, so its stamp is `UNSETTLED` and nothing that was derived from
+it is reused. Git calls such files racy.
+"""
 
 import hashlib
 import json
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from gitmem.filesystem.atomic import write_atomically
-from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
 
+UNSETTLED = 0
+STAMPED_FIELDS = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
+
+_TICK_NS = 50_000_000
+# For file systems that keep whole seconds only.
+_COARSE_TICK_NS = 2_000_000_000
 # Part of every cache file's name. Raise it when any cached form, the index's too, changes meaning.
 CACHE_VERSION = 9
 
 _CHECKSUM_BYTES = 20
+
+
+def stamp_of(status: os.stat_result, since: int) -> int:
+    """Return one file's stamp, or `UNSETTLED` if it changed shortly before `since`, or after."""
+    if _is_unsettled(status.st_mtime_ns, status.st_ctime_ns, since):
+        return UNSETTLED
+    return hash(STAMPED_FIELDS(status))
+
+
+def stamp_of_files(folder: Path | None, paths: Iterable[str], since: int | None = None) -> int:
+    """Return one stamp for several files or folders, which need not exist.
+
+    `paths` are relative to `folder`, or absolute if that is None.
+    `since` is when the caller began to read them, by `time.time_ns()`. The default is now.
+    """
+    prefix = f"{folder}/" if folder else ""
+    rows = []
+    for path in paths:
+        try:
+            status = os.lstat(prefix + path)
+        except (OSError, ValueError):
+            rows.append((0, 0, 0, 0))
+        else:
+            rows.append((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino))
+    changed, modified, _, _ = max(rows, default=(0, 0, 0, 0))
+    if _is_unsettled(modified, changed, since or time.time_ns()):
+        return UNSETTLED
+    return hash(tuple(rows))
+
+
+def _is_unsettled(modified: int, changed: int, since: int) -> bool:
+    tick = _TICK_NS if modified % 1_000_000_000 else _COARSE_TICK_NS
+    # A time far in the future is a wrong clock's, and would never settle.
+    earliest, latest = since - tick, time.time_ns() + tick
+    return earliest < modified < latest or earliest < changed < latest
 
 
 class FileCache:

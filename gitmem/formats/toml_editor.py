@@ -1,4 +1,4 @@
-"""Editing TOML as text, one statement at a time.
+"""Reading TOML, and editing it as text, one statement at a time.
 
 tomlkit sees only the statement that changes. Given the whole file it regroups arrays of tables,
 and deletes with a table the comments above the next one.
@@ -13,7 +13,6 @@ from typing import Any
 import tomlkit
 
 from gitmem.formats.settings_document import Document, Keys, lookup
-from gitmem.formats.toml_reader import load_toml
 
 # Brackets and line ends, and the strings and comments in which those do not count.
 _TOKEN = re.compile(
@@ -21,6 +20,9 @@ _TOKEN = re.compile(
     r"'''.*?'{3,5}|'[^']*'|[\[\]{}\n]|\Z",
     re.DOTALL,
 )
+_MAX_PARTS = 100
+_PART = r"""\.[ \t]*(?:[\w-]+|"(?:\\.|[^"\\\n])*"|'[^'\n]*')[ \t]*"""
+_LONG_KEY = re.compile(f"(?:{_PART}){{{_MAX_PARTS}}}")
 
 
 @dataclass(frozen=True)
@@ -171,3 +173,11 @@ def _dotted(keys: Keys) -> str:
 
 def _assignment(keys: Keys, value: Any) -> str:
     return f"{_dotted(keys)} = {_inline(value).as_string()}"
+
+
+def load_toml(text: str) -> dict[str, Any]:
+    """Parse TOML, or raise ValueError. Long dotted keys, quadratic in tomllib, are refused."""
+    if found := _LONG_KEY.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise ValueError(f"a name has over {_MAX_PARTS} parts (at line {line})")
+    return tomllib.loads(text)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
+from gitmem.filesystem.file_cache import UNSETTLED, stamp_of_files
 
 
 class _Reading(NamedTuple):

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from gitmem.index.catalog import open_catalog
-from gitmem.index.connection import EMBEDDING_TABLES
-from gitmem.index.transaction import current_transaction, transaction
+from gitmem.index.transaction import EMBEDDING_TABLES, current_transaction, transaction
 from gitmem.model.errors import GitmemError
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.embedding.settings import choose_embedder, embedder_if_working, embedder_setting

@@ -39,7 +39,8 @@ class Catalog:
         visible = set(view.documents)
         if partitions is not None:
             visible &= {d for name in partitions for d in self._in_any_view("partition", name)}
-        self.broken = visible.intersection(self._in_any_view("broken", ""))
+        self.broken_in_any_view = set(self._in_any_view("broken", ""))
+        self.broken = visible & self.broken_in_any_view
         self.documents = visible - self.broken
 
     @cached_property
@@ -96,9 +97,6 @@ class Catalog:
             documents = self.documents.intersection(array("i", numbers))
             if documents:
                 yield key.partition(":")[2], documents
-
-    def broken_in_any_view(self) -> set[int]:
-        return set(self._in_any_view("broken", ""))
 
     def find(self, reference: str) -> int:
         """Return the document with this id, unique start of an id, or path. Raises if none has."""

@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from gitmem.filesystem.stamps import UNSETTLED
+from gitmem.filesystem.file_cache import UNSETTLED
 from gitmem.git.objects import blob_id
 from gitmem.index.database import Database
 from gitmem.index.listing import Listing

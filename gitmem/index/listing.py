@@ -9,7 +9,7 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from gitmem.filesystem.stamps import UNSETTLED
+from gitmem.filesystem.file_cache import UNSETTLED
 from gitmem.git.objects import TreeFile, files_at
 from gitmem.git.reader import open_reader
 from gitmem.git.repository import Repository

@@ -15,7 +15,7 @@ from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
 
-from gitmem.filesystem.stamps import STAMPED_FIELDS, UNSETTLED, stamp_of
+from gitmem.filesystem.file_cache import STAMPED_FIELDS, UNSETTLED, stamp_of
 from gitmem.store import layout
 
 # The kinds of entry. A stray is a file without a YAML name.
@@ -107,7 +107,7 @@ def refreshed(root: Path, known: StatCache, written: Collection[str] | None = No
                 visit(path)
             continue
         for item in _list_folder(f"{root}/{folder}"):
-            is_other_tools = folder == layout.LEARNINGS and layout.belongs_to_trw(item.name)
+            is_other_tools = folder == layout.LEARNINGS and item.name in layout.TRW_NAMES
             if not item.name.startswith(".") and not is_other_tools:
                 visit(f"{folder}/{item.name}", item)
     return _pack(found)

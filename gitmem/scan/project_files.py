@@ -17,7 +17,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from gitmem.formats.encoding import decode
-from gitmem.formats.toml_reader import load_toml
+from gitmem.formats.toml_editor import load_toml
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
 from gitmem.model import limits

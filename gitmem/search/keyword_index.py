@@ -164,7 +164,7 @@ def _update(store: Store, catalog: Catalog, lengths: "array[int]") -> "array[int
 
 def _tokenize(store: Store, catalog: Catalog, documents: range) -> list[str]:
     """Return each document's terms as one text. This slow part is saved in steps."""
-    table, broken = catalog.table("tokenized"), catalog.broken_in_any_view()
+    table, broken = catalog.table("tokenized"), catalog.broken_in_any_view
     saved = dict(table.scan())
     texts = []
     for batch in current_transaction(store).steps("Indexing", documents):

@@ -119,10 +119,8 @@ def stem(spelling: str) -> str:
     return str(_stemmer(language).stemWord(spelling))
 
 
-@lru_cache(maxsize=1 << 17)
-def term(spelling: str) -> str:
-    """Return the term under which a word is indexed: its stem, cached."""
-    return stem(spelling)
+# A word is indexed under its stem.
+term = lru_cache(maxsize=1 << 17)(stem)
 
 
 def _unicode_tokens(text: str, lone_characters: bool) -> Iterator[str]:

@@ -10,8 +10,8 @@ TRW = ".trw"
 CONFIG = ".trw/config.yaml"
 LEARNINGS = ".trw/learnings"
 WORKSPACE = ".trw/workspace"
-
-_OTHER_TOOLS = frozenset(("entries", "receipts", "pending", "dead_letter", "index.yaml"))
+# These names in the learnings folder belong to TRW, and are left alone.
+TRW_NAMES = frozenset(("entries", "receipts", "pending", "dead_letter", "index.yaml"))
 
 
 def learning_path(learning_id: str, summary: str) -> str:
@@ -27,11 +27,6 @@ def schema_link(name: str, from_file: str) -> str:
     return posixpath.relpath(f"/{schema_path(name)}", posixpath.dirname(f"/{from_file}"))
 
 
-def belongs_to_trw(name: str) -> bool:
-    """Return whether a name directly under the learnings folder belongs to TRW."""
-    return name in _OTHER_TOOLS
-
-
 def has_yaml_name(path: str) -> bool:
     return path.lower().endswith((".yaml", ".yml"))
 
@@ -41,7 +36,7 @@ def is_learning_path(path: str) -> bool:
     return (
         path.startswith(f"{LEARNINGS}/")
         and has_yaml_name(path)
-        and not belongs_to_trw(steps[0])
+        and steps[0] not in TRW_NAMES
         and not any(step.startswith(".") for step in steps)
     )
 

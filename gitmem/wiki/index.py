@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gitmem.filesystem.stamps import stamp_of
+from gitmem.filesystem.file_cache import stamp_of
 from gitmem.index.catalog import Catalog, catalog_of
 from gitmem.index.listing import Listing
 from gitmem.index.transaction import transaction

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from pathspec import PathSpec
 
 from gitmem import GitmemError
-from gitmem.formats import json_reader
+from gitmem.formats import json_editor
 from gitmem.formats.json_editor import JsonDocument
 from gitmem.formats.learning_file import edit_learning, parse_learning
 from gitmem.formats.toml_editor import TomlDocument
@@ -102,9 +102,9 @@ def _(text):
         # Comments and trailing commas are all that it may accept besides.
         if text.strip() and not {"/", ","} & set(text):
             with pytest.raises(json.JSONDecodeError):
-                json_reader.parse(text)
+                json_editor.parse(text)
     else:
-        assert repr(json_reader.parse(text).value) == repr(expected)
+        assert repr(json_editor.parse(text).value) == repr(expected)
 
 
 def _edit_and_undo(document, loads, data):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gitmem.filesystem.stamps import UNSETTLED, stamp_of_files
+from gitmem.filesystem.file_cache import UNSETTLED, stamp_of_files
 from gitmem.model.errors import GitmemError
 from gitmem.search.arrays import Array, Floats
 from gitmem.search.embedding.embedder import Passage, QueryVector, unit
@@ -93,7 +93,13 @@ class StaticEmbedder:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        return _load_tokenizer(self._folder)
+        # Slow to import and to load, and plain ASCII words do without it.
+        from tokenizers import Tokenizer
+
+        try:
+            return Tokenizer.from_file(str(self._folder / TOKENIZER))
+        except Exception as error:  # The library raises plain Exception.
+            raise _damaged(self._folder) from error
 
 
 def load_model(model: InstalledModel) -> StaticEmbedder:
@@ -110,8 +116,7 @@ def _load_once(model: InstalledModel, _stamp: int) -> StaticEmbedder:
 
 
 def _mapped(file: Path) -> Array:
-    # As a plain array: the subclass is slow to index.
-    return np.asarray(np.load(file, mmap_mode="r"))
+    return np.asarray(np.load(file, mmap_mode="r"))  # A plain array is faster to index.
 
 
 def _load_pieces(folder: Path, size: int) -> "WordPieces | None":
@@ -122,17 +127,6 @@ def _load_pieces(folder: Path, size: int) -> "WordPieces | None":
     if vocabulary.count("\n") + 1 != size:
         raise _damaged(folder)
     return WordPieces(vocabulary)
-
-
-def _load_tokenizer(folder: Path) -> Any:
-    # Slow to import and to load, and plain ASCII words do without it.
-    from tokenizers import Tokenizer
-
-    try:
-        return Tokenizer.from_file(str(folder / TOKENIZER))
-    # The library raises plain Exception.
-    except Exception as error:
-        raise _damaged(folder) from error
 
 
 def _damaged(folder: Path) -> GitmemError:
