@@ -78,12 +78,11 @@ class Transaction:
     def steps(self, label: str, items: Sequence[T], size: int = 200) -> Iterator[Sequence[T]]:
         """Yield the items in batches, and save between one batch and the next.
 
-        A hook gets at least one batch, and no more once its time is up.
+        A hook gets smaller batches: at least one, and no more once its time is up.
         """
         limit, reporter = self._store.time_limit, self._store.reporter
         deadline = time.monotonic() + limit.seconds_for_stage()
-        if not limit.is_set:
-            size = max(size, len(items) // _MOST_STEPS)
+        size = size // 4 if limit.is_set else max(size, len(items) // _MOST_STEPS)
         for start in range(0, len(items), size):
             if start:
                 if time.monotonic() > deadline:

@@ -41,7 +41,7 @@ def test_hooks_without_time_each_add_a_step(unindexed, monkeypatch):
     assert "still being indexed" in hook(unindexed, "SessionStart")
     first = indexed(unindexed)
     assert 0 < first < SIZE
-    for _ in range(3):
+    for _ in range(SIZE // first):
         hook(unindexed, "UserPromptSubmit", prompt="Which key does service7 rotate weekly?")
     assert indexed(unindexed) == SIZE
     assert unindexed.found("service449")[0] == "Rotate the key of service449 weekly"
