@@ -44,8 +44,8 @@ def run_recall(folder: str, as_json: bool = False, **options: Any) -> int:
     os.chdir(folder)
     repository = open_in_background(Path(os.path.abspath(".")))
 
+    from gitmem.cli.search_output import list_hits
     from gitmem.cli.terminal import Terminal
-    from gitmem.cli.views import list_hits
 
     terminal = Terminal(as_json=as_json)
     return terminal.run(

@@ -10,8 +10,8 @@ from gitmem.api import serialize
 from gitmem.cli import options as shared
 from gitmem.cli import views
 from gitmem.cli.options import command, flag, given, id_argument
+from gitmem.cli.search_output import list_hits
 from gitmem.cli.terminal import Terminal
-from gitmem.cli.views import list_hits
 
 _QUERY = shared.together(
     click.argument("query", nargs=-1),

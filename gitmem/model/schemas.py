@@ -51,15 +51,25 @@ def schema_findings(name: str, values: dict[str, Any]) -> Iterator[Finding]:
 
 
 def _is_plainly_valid(name: str, field: str, value: Any) -> bool:
-    """Tell whether a value is text, and its field's only rule is that or a list that has it."""
+    """Tell whether a value is text that its field allows, by a rule that needs no validator."""
+    rules = _plain_rules(name)
+    if not isinstance(value, str) or field not in rules:
+        return False
+    choices = rules[field]
+    return choices is None or value in choices
+
+
+@cache
+def _plain_rules(name: str) -> dict[str, list[str] | None]:
+    """Map the fields that have one simple rule to their choices, or to None for any text."""
     rules = schema(name)
-    if not isinstance(value, str) or field in rules.get("required", ()):
-        return False
-    if field in rules.get("then", {}).get("properties", ()):
-        return False
-    rule = rules["properties"].get(field, {})
-    is_any_text = rule.get("type") == "string" and rule.keys() <= {"type", "description"}
-    return is_any_text or value in rule.get("enum", ())
+    has_more_rules = {*rules.get("required", ()), *rules.get("then", {}).get("properties", ())}
+    plain = {}
+    for field, rule in rules["properties"].items():
+        is_any_text = rule.get("type") == "string" and rule.keys() <= {"type", "description"}
+        if field not in has_more_rules and (is_any_text or "enum" in rule):
+            plain[field] = rule.get("enum")
+    return plain
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from gitmem.clients import all_clients
-from gitmem.git.commit import read_as_text
+from gitmem.git.patch import read_as_text
 from gitmem.git.worktree import staged_files
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.validate import Validation

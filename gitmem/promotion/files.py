@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
 from gitmem.clients import always_on_front_matter
-from gitmem.git.commit import read_as_text
 from gitmem.git.objects import files_at
+from gitmem.git.patch import read_as_text
 from gitmem.git.repository import Repository
 from gitmem.git.worktree import ignored, sparse_files
 from gitmem.model.errors import GitmemError

@@ -9,7 +9,8 @@ from gitmem.anchors.staleness import write_anchored_files
 from gitmem.clients import all_clients
 from gitmem.clients.base import AGENTS_MD
 from gitmem.formats.learning_file import edit_learning, valid_values
-from gitmem.git.commit import Patch, commit_paths
+from gitmem.git.commit import commit_paths
+from gitmem.git.patch import Patch
 from gitmem.learnings.find import find_by_id
 from gitmem.learnings.learn import Destination, Draft
 from gitmem.learnings.recall import holder_of

@@ -13,11 +13,12 @@ import numpy as np
 
 from gitmem.index.catalog import Catalog
 from gitmem.search.arrays import Array, Floats
+from gitmem.search.embedding.calibration import Calibration
 from gitmem.search.embedding.embedder import Embedder, QueryVector, unit
 from gitmem.search.keyword_index import Postings, keyword_index
 from gitmem.search.keyword_scores import WordScores, score_words
 from gitmem.search.spelling import complete_last_word, corrections
-from gitmem.search.vector_index import Calibration, VectorIndex, vector_index
+from gitmem.search.vector_index import VectorIndex, vector_index
 from gitmem.search.words import Word, spellings, words
 from gitmem.store.store import Store
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from gitmem.index.catalog import open_catalog
 from gitmem.index.transaction import transaction
+from gitmem.search.embedding.calibration import calibrate
 from gitmem.search.embedding.embedder import Embedder, Passage, passage_of
 from gitmem.search.keyword_index import keyword_index
-from gitmem.search.vector_index import calibrate, save_calibration, save_vectors, vector_index
+from gitmem.search.vector_index import save_calibration, save_vectors, vector_index
 from gitmem.store.store import Store
 
 _REMOTE_BATCH = 256

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,38 +13,12 @@ from gitmem.index.listing import COLLECTIONS
 from gitmem.index.transaction import current_transaction, transaction
 from gitmem.model.errors import GitmemError
 from gitmem.search.arrays import Array, Floats
+from gitmem.search.embedding.calibration import Calibration, calibrate
 from gitmem.search.embedding.embedder import Embedder, Passage, passage_of
 from gitmem.store.store import Store
 
 # Documents in one stored block: a query reads few values, and a write rewrites a small one.
 _BLOCK_SIZE = 256
-# Model-written. Each question goes with its own answer and with none of the others.
-PAIRS = (
-    ("database connections run out under load", "Raise the pool size when queries queue up"),
-    ("tests fail randomly on the build server", "The flaky test depends on ordering in CI"),
-    ("how to make the container image smaller", "Multi-stage Docker builds cut the image size"),
-    ("users get logged out too early", "The session cookie expires after ten minutes"),
-    ("wrong date shown for customers abroad", "Store timestamps in UTC and convert time zones"),
-    ("the page loads slowly on phones", "Compress large pictures to speed up mobile pages"),
-    ("memory keeps growing in the worker", "An unbounded cache leaks memory in long processes"),
-    ("too many requests error from the API", "Back off and retry when the rate limit is hit"),
-    ("rename a column without downtime", "Migrate the table in steps: add, copy, drop the column"),
-    ("strange characters in the exported file", "Write CSV exports with UTF-8 encoding"),
-    ("emails end up in the spam folder", "Sign outgoing mail so that providers deliver it"),
-    ("button cannot be reached by keyboard", "Give clickable elements focus for accessibility"),
-    ("invoice totals are off by a cent", "Use decimals for money, as floats round amounts"),
-    ("two threads hang waiting for each other", "Take locks in one order to avoid a deadlock"),
-    ("the certificate is no longer valid", "Renew TLS certificates before they expire"),
-    ("undo a bad release quickly", "Roll back by deploying the previous version"),
-    ("package versions differ between machines", "Commit the lock file to pin dependencies"),
-    ("the disk fills up with old logs", "Rotate log files daily and delete them after a week"),
-    ("search ignores upper and lower case", "Lowercase both sides for case-insensitive matching"),
-    ("a message is processed twice", "Make queue consumers idempotent against duplicates"),
-    ("script breaks on names with spaces", "Quote shell variables that hold file names"),
-    ("who has to approve a change", "Every pull request needs a review by an owner"),
-    ("translate the interface into French", "Keep labels in locale files for each language"),
-    ("restore data after an accident", "Nightly backups allow recovery of deleted records"),
-)
 
 
 class VectorIndex:
@@ -96,11 +69,11 @@ class VectorIndex:
         current.save()
         return computed
 
-    def calibration(self) -> "Calibration | None":
+    def calibration(self) -> Calibration | None:
         saved = self._catalog.db.table("calibration").get(self._embedder.key)
         return Calibration(*json.loads(saved)) if saved else None
 
-    def useful_calibration(self, store: Store) -> "Calibration | None":
+    def useful_calibration(self, store: Store) -> Calibration | None:
         """Return the calibration, or None, with a notice, if the model tells no texts apart."""
         calibration = self.calibration()
         if calibration and not calibration.is_useful:
@@ -174,7 +147,7 @@ def save_vectors(
 
 
 @transaction
-def save_calibration(store: Store, embedder: Embedder, calibration: "Calibration") -> None:
+def save_calibration(store: Store, embedder: Embedder, calibration: Calibration) -> None:
     current = current_transaction(store)
     if current.start_writing():
         current.db.table("calibration").put(embedder.key, json.dumps(calibration).encode())
@@ -222,24 +195,3 @@ def _unpack_block(value: bytes) -> Array:
 def _size_changed() -> GitmemError:
     message = "the model now gives vectors of another size"
     return GitmemError("model_changed", message, "Run `gitmem embed --all`.")
-
-
-class Calibration(NamedTuple):
-    """A model's cosines: their mean and spread for unrelated texts, and their mean for related."""
-
-    unrelated: float
-    spread: float
-    related: float
-
-    @property
-    def is_useful(self) -> bool:
-        return self.related - self.unrelated > 0.01
-
-
-def calibrate(embedder: Embedder) -> Calibration:
-    """Embed the sample pairs, and measure the cosines within and between pairs."""
-    vectors = embedder.embed([Passage(text) for pair in PAIRS for text in pair])
-    cosines = vectors[0::2] @ vectors[1::2].T
-    own = np.eye(len(PAIRS), dtype=bool)
-    others = cosines[~own]
-    return Calibration(float(others.mean()), float(others.std()), float(cosines[own].mean()))

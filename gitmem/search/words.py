@@ -51,8 +51,8 @@ class Word(NamedTuple):
     parts: tuple[str, ...] = ()
 
 
-class ByChunk(dict[str, T]):
-    """A function's results for chunks of text: what stands between spaces and punctuation.
+class ChunkCache(dict[str, T]):
+    """A cache of a function's results for chunks of text, split at spaces and punctuation.
 
     Most chunks recur, and looking one up here is much faster than tokenising it, or than an LRU.
     """
@@ -152,9 +152,9 @@ def _chunk_terms(chunk: str, lone_characters: bool = False) -> tuple[str, ...]:
     return tuple(map(term, _spellings[chunk] if is_plain else spellings(words(chunk, True))))
 
 
-_spellings = ByChunk(lambda chunk: tuple(spellings(words(chunk))))
-_terms = ByChunk(_chunk_terms)
-_terms_with_lone_characters = ByChunk(partial(_chunk_terms, lone_characters=True))
+_spellings = ChunkCache(lambda chunk: tuple(spellings(words(chunk))))
+_terms = ChunkCache(_chunk_terms)
+_terms_with_lone_characters = ChunkCache(partial(_chunk_terms, lone_characters=True))
 
 
 @cache

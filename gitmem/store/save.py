@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from gitmem.git import commit_blockers
-from gitmem.git.commit import Patch, commit_paths, commit_to_new_branch
+from gitmem.git.commit import commit_paths, commit_to_new_branch
+from gitmem.git.patch import Patch
 from gitmem.git.repository import GitFailure
 from gitmem.git.worktree import ignored, partly_staged
 from gitmem.model.errors import GitmemError

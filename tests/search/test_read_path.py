@@ -11,9 +11,9 @@ from model2vec import StaticModel
 from tokenizers import Tokenizer
 
 from gitmem.search.embedding import models
+from gitmem.search.embedding.calibration import PAIRS
 from gitmem.search.embedding.static import StaticEmbedder
 from gitmem.search.keyword_index import K1, B, terms_of
-from gitmem.search.vector_index import PAIRS
 from gitmem.search.words import term
 
 SENTENCES = [text for pair in PAIRS for text in pair]

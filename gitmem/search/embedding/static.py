@@ -15,7 +15,7 @@ from gitmem.search.arrays import Array, Floats
 from gitmem.search.embedding.embedder import Passage, QueryVector, unit
 from gitmem.search.embedding.models import InstalledModel
 from gitmem.search.embedding.neighbours import NEIGHBOURS, Neighbours
-from gitmem.search.words import ByChunk, spellings_in, term
+from gitmem.search.words import ChunkCache, spellings_in, term
 
 TABLE, TOKENIZER, PIECES = "table.npy", "tokenizer.json", "pieces.txt"
 
@@ -33,8 +33,8 @@ class StaticEmbedder:
 
     def __init__(self, name: str, key: str, folder: Path) -> None:
         self.name, self.key, self._folder = name, key, folder
-        by_word = ByChunk(self._pack_tokens)
-        self._packed_tokens = ByChunk(
+        by_word = ChunkCache(self._pack_tokens)
+        self._packed_tokens = ChunkCache(
             lambda chunk: b"".join([by_word[word] for word in spellings_in(chunk)])
         )
         try:
@@ -49,7 +49,7 @@ class StaticEmbedder:
             raise _damaged(folder) from error
 
     def embed(self, passages: Sequence[Passage]) -> Floats:
-        table = self._table if len(passages) < _BULK else self._wide_table
+        table = self._table if len(passages) < _BULK else self._float32_table
 
         def sums(texts: Iterable[str]) -> Floats:
             packed = (b"".join(self._packed_tokens.each_in(text)) for text in texts)
@@ -73,7 +73,7 @@ class StaticEmbedder:
         return QueryVector(unit(vector), understood / (total or 1))
 
     @cached_property
-    def _wide_table(self) -> Floats:
+    def _float32_table(self) -> Floats:
         return np.asarray(self._table, np.float32)
 
     def _pack_tokens(self, word: str) -> bytes:
@@ -143,12 +143,13 @@ class WordPieces:
         self._text = f"\n{vocabulary}\n"
         self._ids: dict[str, int] = {}
         self._searches = 0
-        self._split = lru_cache(maxsize=1024)(self._split_anew)
+        self._cached_split = lru_cache(maxsize=1024)(self._split)
 
     def tokens(self, text: str) -> list[int]:
-        return [id for word in re.findall(r"[a-z0-9]+|\S", text) for id in self._split(word)]
+        words = re.findall(r"[a-z0-9]+|\S", text)
+        return [id for word in words for id in self._cached_split(word)]
 
-    def _split_anew(self, word: str) -> list[int]:
+    def _split(self, word: str) -> list[int]:
         """Split a word, longest known piece first. Returns [] if it cannot be split."""
         ids, start = [], 0
         while start < len(word):
