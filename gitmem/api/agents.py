@@ -40,13 +40,13 @@ class Agents(Operations):
             return context(store, request, compacted=compacted)
 
     def notes(self) -> list[gitmem.Note]:
-        """List the workspace notes: the user's, then the project's."""
+        """List the workspace notes of the user tier, then those of the project."""
         from gitmem.notes.read import read_notes
 
         return self._run("notes", "read", read_notes)
 
     def note(self, name: str) -> gitmem.Note:
-        """Return one workspace note. `user:NAME` selects the user's."""
+        """Return one workspace note. `user:NAME` selects a note of the user tier."""
         from gitmem.notes.read import find_note
 
         return self._run("note", "read", find_note, name)

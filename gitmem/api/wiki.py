@@ -19,7 +19,7 @@ class Wiki(Operations):
     def pages(
         self, *, slugs: Collection[str] | None = None, source: str | None = None
     ) -> list[gitmem.WikiPage]:
-        """List pages by slug: all, those in `slugs`, or those that cite the id `source`."""
+        """List pages in slug order: all, those in `slugs`, or those that cite the id `source`."""
         from gitmem.wiki.pages import select_pages
 
         slugs = split_names(slugs) if isinstance(slugs, str) else slugs
@@ -94,7 +94,7 @@ class Wiki(Operations):
                 return synthesize(store, theme=named[0])
             if slug is None:
                 raise missing
-            return synthesize(store, only=slug, theme=theme_of_page(store, slug))
+            return synthesize(store, only_slug=slug, theme=theme_of_page(store, slug))
 
     def promote(self, id: str, *, undo: bool = False) -> gitmem.WriteResult:
         """Make a learning source material whatever its score."""

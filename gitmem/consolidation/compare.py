@@ -70,7 +70,10 @@ def _words_of(text: str) -> tuple[str, tuple[_Word, ...]]:
 
 
 class Analysis:
-    """One analysed text. `terms` are its content words; `subject` omits numbers and antonyms."""
+    """One analysed text.
+
+    `terms` are its content words. `subject` is those without numbers and words with an opposite.
+    """
 
     def __init__(self, text: str, words: tuple[_Word, ...]) -> None:
         self.text, self.words = text, words

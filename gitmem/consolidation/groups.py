@@ -31,7 +31,7 @@ _MIN_COSINES, _SIZES = (0.5, 0.7), (50, 5000)
 
 @dataclass(frozen=True, kw_only=True)
 class Group:
-    """Learnings to merge into the first of `entries`. `similarity` is the lowest pair's."""
+    """Learnings to merge into the first of `entries`. `similarity` is the lowest of any pair."""
 
     entries: tuple[MemoryEntry, ...]
     similarity: float

@@ -38,10 +38,11 @@ class OutdatedNote:
 
 @dataclass(frozen=True, kw_only=True)
 class Delivery:
-    """The result of `deliver`. `new` and `updated` count since the session's last one.
+    """The result of `deliver`.
 
-    `candidates` would be promoted on the default branch. `paths` are the instruction files that
-    changed, and `commits` those made on the branch.
+    `new` and `updated` count the learnings since this session last delivered. `candidates` are the
+    ids that are ready for promotion, if this run does not promote. `paths` are the instruction
+    files that changed, and `commits` the commits that it made on the branch.
     """
 
     gate: Gate
@@ -137,14 +138,14 @@ def _promote(project: Store, *, dry_run: bool) -> PromotionResult:
 def _count_writes(project: Store) -> tuple[int, int]:
     """Count the learnings that the session added and changed since it last delivered."""
     new, learned, changed = 0, set[str](), set[str]()
-    for note in project.session.activity():
-        if note.action == "deliver":
+    for entry in project.session.activity():
+        if entry.action == "deliver":
             new, learned, changed = 0, set(), set()
-        elif note.action in ("learn", "import"):
-            new += note.count_of_ids - len(learned.intersection(note.ids))
-            learned.update(note.ids)
-        elif note.action in ("update", "retire", "consolidate"):
-            changed.update(note.ids)
+        elif entry.action in ("learn", "import"):
+            new += entry.count_of_ids - len(learned.intersection(entry.ids))
+            learned.update(entry.ids)
+        elif entry.action in ("update", "retire", "consolidate"):
+            changed.update(entry.ids)
     return new, len(changed)
 
 

@@ -26,7 +26,7 @@ class DefaultBranch(NamedTuple):
 
 
 class Refs(NamedTuple):
-    """The default branch, and the tips of this clone's events ref and of the remote's."""
+    """The default branch, and the tips of the local and the remote events ref."""
 
     default: DefaultBranch | None
     own_events: str | None

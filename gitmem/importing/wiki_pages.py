@@ -23,7 +23,7 @@ _OWN_FIELDS = ("schema", "partition", "reviewed", "sources", "drawn", "title", "
 
 
 class NewPage(NamedTuple):
-    """A converted page. `name` is its old file's, by which other pages link to it."""
+    """A converted page. Other pages link to it by its old file's `name`."""
 
     name: str
     title: str

@@ -52,7 +52,7 @@ def recall(
 
 
 def search_tiers(project: Store, search: Search) -> list[Hit]:
-    """Search each tier and merge the results. Of two with one id, the earlier tier's is kept."""
+    """Search each tier and merge the results. An id counts in the first tier that has it."""
     config, most = project.config, search.limit
     wanted = search.filters.tiers or project.rights.tiers
     # A revision is one of the project's history.

@@ -58,7 +58,11 @@ class Tool(NamedTuple):
 
 
 def tool(effect: str, /, **properties: Json) -> Callable[[Callable[..., Reply]], Tool]:
-    """Make a function a tool. The model reads its docstring. No default means required."""
+    """Turn a function into an MCP tool, with its docstring as the description.
+
+    `effect` is "reads", "adds" or "changes". Each keyword gives the JSON Schema of a parameter.
+    A parameter without a default is required.
+    """
 
     def make(run: Callable[..., Reply]) -> Tool:
         schema: Json = {"type": "object", "properties": properties}

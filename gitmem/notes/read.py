@@ -86,7 +86,7 @@ def with_scanned_replaced(text: str, replacement: Callable[[str], str]) -> str:
 
 
 def find_note(project: Store, name: str) -> Note:
-    """Return the note with this name. The project's is preferred to the user's."""
+    """Return the note with this name. A project note is preferred to a user note."""
     if not project.rights.reaches("user"):
         project.rights.require("project")
     notes = read_notes(project)[::-1]
@@ -145,7 +145,7 @@ def _notes_in(
 
 
 def _read_user_note(folder: Path, path: str) -> bytes:
-    """Read one of the user's own notes. Unlike a clone's, it may be a link, as to dotfiles."""
+    """Read one of the user's own notes. Unlike a project note, it may be a link."""
     with (folder / path).open("rb") as file:
         return file.read(limits.FILE_BYTES + 1)
 

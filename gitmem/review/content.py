@@ -90,7 +90,10 @@ def config_findings(store: Store, before: Snapshot) -> Iterator[Finding]:
 def raw_file_findings(
     store: Store, before: Snapshot, paths: Iterable[str], flagged: set[str | None]
 ) -> Iterator[Finding]:
-    """Check the parts of a file that no field shows, which an agent may still read."""
+    """Report hidden Unicode anywhere in a learning's file, and new `allowed_secrets`.
+
+    The Unicode of the `flagged` paths was reported already.
+    """
     for path in filter(layout.is_learning_path, paths):
         data = store.read(path) if not (store.repo.root / path).is_symlink() else None
         old, new = (parse_learning(d or b"", path) for d in (before.read(path), data))

@@ -110,7 +110,7 @@ class Usage:
 
 
 def open_usage(store: Store, at: str | None = None) -> Usage:
-    """Return the catalog with its events. `at` picks the learnings; the events are today's."""
+    """Return the catalog with its events. `at` is a revision for the learnings alone."""
     credit_commits(store)
     journal, refs = read_journal(store), store.refs()
     return Usage(store, open_catalog(store, at), journal, refs)

@@ -19,6 +19,7 @@ _TYPE_WEIGHTS = {
     **dict.fromkeys(("task", "session", "conversation", "frustration"), 0.3),
 }
 _OTHER_WEIGHT = 0.6
+# The setting `half_life_days` is for impact alone.
 _HALF_LIFE_DAYS = 30
 _REFERENCES_TO_HALF = 2.5
 

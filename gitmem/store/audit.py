@@ -19,7 +19,8 @@ _MAX_CLOCK_JUMP = timedelta(days=5 * 365)
 class AuditRecord:
     """One change or denial. `ids` are its learnings, and `paths` its other files.
 
-    `session` is a hash. `token` names the caller's. `note` says what was denied, or names a token.
+    `session` is a hash, and `token` the name of the caller's token. `note` says what was denied,
+    or which token was created or revoked.
     """
 
     time: datetime
@@ -80,7 +81,7 @@ def _warn_if_clock_jumped(store: Store, time: datetime) -> None:
 
 
 def read_audit(store: Store, reference: str | None) -> list[AuditRecord]:
-    """Return the records, newest first. An id or prefix selects a learning's, even if deleted."""
+    """Return the records, newest first. An id or prefix selects one learning, even if deleted."""
     names = {field.name for field in fields(AuditRecord)}
     records = []
     for folder in store.state.existing_folders():

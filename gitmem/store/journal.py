@@ -110,7 +110,7 @@ def _commit(store: Store) -> str | None:
 
 
 def _split_valid_and_damaged(data: bytes) -> tuple[list[bytes], list[bytes]]:
-    """Return the valid lines, which include a newer version's, and the damaged ones."""
+    """Return the valid lines and the damaged ones. Lines from a newer version are valid."""
     valid, damaged = set(), []
     for line in filter(bytes.strip, data.split(b"\n")):
         record = parse_record(line)

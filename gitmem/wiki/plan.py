@@ -42,7 +42,7 @@ def plan_existing_pages(
     store: Store,
     pages: dict[str, IndexedPage],
     unreadable: Sequence[UnreadablePage],
-    only: str | None,
+    only_slug: str | None,
     theme: Theme | None,
 ) -> Plan:
     """Follow the pages' sources to their successors, and list the learnings that need a page."""
@@ -50,7 +50,9 @@ def plan_existing_pages(
     catalog, plan = usage.catalog, Plan()
     for_wiki = source_material(usage) & catalog.having("status", "active")
     documents = sorted(for_wiki, key=catalog.path)
-    wanted = [catalog.entry(document).id for document in documents] if only or not theme else []
+    if theme and not only_slug:
+        documents = []
+    wanted = [catalog.entry(document).id for document in documents]
     wanted = list(dict.fromkeys([*wanted, *(theme.sources if theme else ())]))
     listed = [id for page in pages.values() for id in page.sources]
     drawn = [id for page in pages.values() for id in page.drawn if id.startswith("L-")]
@@ -82,9 +84,16 @@ def plan_existing_pages(
 
 
 def place_new_material(
-    store: Store, plan: Plan, pages: dict[str, IndexedPage], only: str | None, theme: Theme | None
+    store: Store,
+    plan: Plan,
+    pages: dict[str, IndexedPage],
+    only_slug: str | None,
+    theme: Theme | None,
 ) -> None:
-    """Add the unplaced learnings to existing pages or new ones, and link the new pages."""
+    """Add the unplaced learnings to existing pages or new ones, and link the new pages.
+
+    A `theme` has learnings that stay together. With `only_slug`, no new page is planned.
+    """
     # It imports numpy, which is slow and which a sync with nothing new does not need.
     from gitmem.wiki.groups import open_grouping
 
@@ -99,7 +108,7 @@ def place_new_material(
     for title, ids in new:
         if existing := slug_titled(title, plan.ready[ids[0]].partition):
             plan.sources[existing] += ids
-        elif not only:
+        elif not only_slug:
             slug = free_slug(title, ids[0], taken)
             if theme and theme.slug not in taken:
                 slug = theme.slug

@@ -34,21 +34,21 @@ class Synthesis(CommitOutcome):
 
 
 def synthesize(
-    store: Store, *, dry_run: bool = False, only: str | None = None, theme: Theme | None = None
+    store: Store, *, dry_run: bool = False, only_slug: str | None = None, theme: Theme | None = None
 ) -> Synthesis:
-    """Sync all pages; or `only` one, adding its `theme`; or create the page for one `theme`."""
+    """Sync all pages, or the page `only_slug` with its `theme`, or create one for a `theme`."""
     folder = store.config.wiki_folder
     with nullcontext() if dry_run else write_lock(store):
         pages = {page.slug: page for page in indexed_pages(store)}
         unreadable = unreadable_pages(store)
-        plan = plan_existing_pages(store, pages, unreadable, only, theme)
+        plan = plan_existing_pages(store, pages, unreadable, only_slug, theme)
         if plan.unplaced:
-            place_new_material(store, plan, pages, only, theme)
+            place_new_material(store, plan, pages, only_slug, theme)
         paths = {s: pages[s].path if s in pages else f"{folder}/{s}.md" for s in plan.sources}
         contents = {}
         for slug in plan.sources:
-            if only in (None, slug) and (slug in pages or slug in plan.new_titles):
-                data = _render(store, plan, slug, paths[slug], None if only else theme)
+            if only_slug in (None, slug) and (slug in pages or slug in plan.new_titles):
+                data = _render(store, plan, slug, paths[slug], None if only_slug else theme)
                 if data:
                     contents[slug] = data
         titles = {slug: plan.new_titles.get(slug) or pages[slug].title for slug in contents}
@@ -57,11 +57,12 @@ def synthesize(
             what = f"the wiki page {next(iter(titles))}" if len(titles) == 1 else "the wiki"
             changes = [Change(path=paths[s], action="synthesize", summary=what) for s in contents]
             saved = save_around_edits(store, changes, {paths[s]: d for s, d in contents.items()})
-    is_whole = not (only or theme)
+    is_whole = not (only_slug or theme)
     if is_whole:
         for broken in unreadable:
             store.reporter.notice(f"The sources of {broken.fault.path} wait until it can be read.")
-    checked = select_pages(store, [only] if only else None, None) if only or is_whole else []
+    slugs = [only_slug] if only_slug else None
+    checked = select_pages(store, slugs, None) if only_slug or is_whole else []
     for page in checked:
         if page.retired:
             store.reporter.notice(

@@ -14,7 +14,7 @@ from gitmem.model.findings import InvalidInput
 from gitmem.web.pages.figures import impact_chart, wiki_graph
 from gitmem.web.pages.render import render, url_for
 from gitmem.web.query_filters import LabelPrefix, complete_query, find_filter_error
-from gitmem.web.rest.common import Client
+from gitmem.web.rest.common import Authenticated
 from gitmem.web.site import Visitor
 from gitmem.wiki.index import link_key, slugs_by_link
 from gitmem.wiki.page_text import TOPICS
@@ -25,13 +25,13 @@ Shown = Annotated[int | None, Query(ge=1, le=10_000)]
 
 
 @router.get("/")
-def start(visitor: Client) -> RedirectResponse:
+def start(visitor: Authenticated) -> RedirectResponse:
     return RedirectResponse(url_for(visitor, "/memory"))
 
 
 @router.get("/memory")
 def memory_page(
-    visitor: Client,
+    visitor: Authenticated,
     q: str = "",
     type: Annotated[list[str] | None, Query()] = None,
     tier: str = "",
@@ -54,7 +54,7 @@ def memory_page(
 
 
 @router.get("/wiki")
-def wiki_page(visitor: Client, shown: Shown = None) -> HTMLResponse:
+def wiki_page(visitor: Authenticated, shown: Shown = None) -> HTMLResponse:
     memory = visitor.memory()
     pages, week_ago = memory.wiki.pages(), now() - timedelta(days=7)
     recent = [(page.updated, page) for page in pages if page.updated and page.updated >= week_ago]
@@ -72,7 +72,7 @@ def wiki_page(visitor: Client, shown: Shown = None) -> HTMLResponse:
 
 
 @router.get("/wiki/{slug}")
-def concept_page(visitor: Client, slug: str) -> HTMLResponse:
+def concept_page(visitor: Authenticated, slug: str) -> HTMLResponse:
     memory = visitor.memory()
     page = memory.wiki.page(slug)
     sources = memory.wiki.sources(page.slug)
@@ -92,7 +92,7 @@ def concept_page(visitor: Client, slug: str) -> HTMLResponse:
 
 
 @router.get("/health")
-def health_page(visitor: Client, shown: Shown = None) -> HTMLResponse:
+def health_page(visitor: Authenticated, shown: Shown = None) -> HTMLResponse:
     memory = visitor.memory()
     report, config = memory.health(), memory.config
     return _whole_page(visitor, "health", report=report, config=config, shown=shown or _FINDINGS)

@@ -67,7 +67,7 @@ def _visitor(
     return visitor
 
 
-Client = Annotated[Visitor, Depends(_visitor)]
+Authenticated = Annotated[Visitor, Depends(_visitor)]
 Paged = Annotated[Paging, paging_of(100)]
 
 

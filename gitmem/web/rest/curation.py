@@ -8,7 +8,7 @@ from gitmem import GitmemError, Memory, MemoryEntry, PromotionResult
 from gitmem.api import serialize
 from gitmem.api.serialize import Json
 from gitmem.model.dates import iso
-from gitmem.web.rest.common import Body, Client, Paged, api_router
+from gitmem.web.rest.common import Authenticated, Body, Paged, api_router
 
 router = api_router("curation")
 
@@ -24,13 +24,13 @@ class Selection(Body):
 
 
 @router.get("/promotion")
-def plan_promotion(visitor: Client) -> Json:
+def plan_promotion(visitor: Authenticated) -> Json:
     """Show what a promotion would change now."""
     return serialize.result_json(visitor.memory().promote(dry_run=True))
 
 
 @router.post("/promotion")
-def promote(visitor: Client, body: Promotion | None = None) -> Json:
+def promote(visitor: Authenticated, body: Promotion | None = None) -> Json:
     """Update the instruction files."""
     body, memory = body or Promotion(), visitor.memory()
     if body.unpin or (body.demote and body.pin):
@@ -47,7 +47,7 @@ def promote(visitor: Client, body: Promotion | None = None) -> Json:
 
 
 @router.post("/consolidation")
-def consolidate(visitor: Client, body: Selection) -> Json:
+def consolidate(visitor: Authenticated, body: Selection) -> Json:
     """Merge these learnings with their duplicates, or prune them if they have faded."""
     result = visitor.memory().consolidate(*body.ids, apply=True)
     retired = {"merged": result.merged, "pruned": result.pruned}
@@ -55,14 +55,14 @@ def consolidate(visitor: Client, body: Selection) -> Json:
 
 
 @router.post("/verification")
-def confirm(visitor: Client, body: Selection) -> Json:
+def confirm(visitor: Authenticated, body: Selection) -> Json:
     """Confirm that these stale learnings still hold, and re-anchor them."""
     result = visitor.memory().verify(*body.ids, confirm=True)
     return visitor.with_notices({"ok": result.ok} | serialize.result_json(result))
 
 
 @router.get("/health")
-def health(visitor: Client, paging: Paged) -> Json:
+def health(visitor: Authenticated, paging: Paged) -> Json:
     """List what needs attention. Each list is paged, and `totals` has their lengths."""
     report = visitor.memory().health()
     of_hits = ("promoted", "ready", "waiting", "leaving", "rising")
@@ -82,7 +82,7 @@ def health(visitor: Client, paging: Paged) -> Json:
 
 
 @router.get("/status")
-def status(visitor: Client) -> Json:
+def status(visitor: Authenticated) -> Json:
     """Return counts, the streak, and the index, model and wiki state."""
     overview = visitor.memory().overview()
     model = visitor.site.model_state(overview.index)
@@ -91,14 +91,14 @@ def status(visitor: Client) -> Json:
 
 
 @router.post("/model", status_code=202)
-def fetch_model(visitor: Client) -> Json:
+def fetch_model(visitor: Authenticated) -> Json:
     """Start fetching the embedding model. /api/status shows how that goes."""
     visitor.site.install_model(visitor.memory())
     return {"model_state": "installing"}
 
 
 @router.get("/projects")
-def projects(visitor: Client) -> Json:
+def projects(visitor: Authenticated) -> Json:
     """List the values of `project`. The first is the default."""
     return {"projects": visitor.projects}
 

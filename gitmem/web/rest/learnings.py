@@ -13,7 +13,15 @@ from gitmem.api.serialize import Json
 from gitmem.model.fields import LIST_FIELDS, PATCH, POST, with_flag
 from gitmem.model.findings import invalid
 from gitmem.web.query_filters import find_filter_error, has_only_filters
-from gitmem.web.rest.common import NOT_BLANK, Body, Client, Paged, Paging, api_router, paging_of
+from gitmem.web.rest.common import (
+    NOT_BLANK,
+    Authenticated,
+    Body,
+    Paged,
+    Paging,
+    api_router,
+    paging_of,
+)
 
 router = api_router("learnings")
 Texts = Annotated[list[str] | None, Query()]
@@ -99,7 +107,7 @@ class Learnings(BaseModel):
 
 
 @router.post("/learnings", status_code=201, response_model=Learning)
-def add_learning(visitor: Client, body: NewLearning, response: Response) -> Json:
+def add_learning(visitor: Authenticated, body: NewLearning, response: Response) -> Json:
     """Record a learning. A duplicate gives 200 and the existing one."""
     fields = body.model_dump(exclude_none=True)
     if "lesson" in fields:
@@ -111,7 +119,7 @@ def add_learning(visitor: Client, body: NewLearning, response: Response) -> Json
 
 @router.get("/learnings", response_model=Learnings, response_model_exclude_unset=True)
 def find_learnings(
-    visitor: Client,
+    visitor: Authenticated,
     paging: Annotated[Paging, paging_of(10)],
     query: str = "",
     min_score: Annotated[float, Query(alias="minScore", ge=0, le=1)] = 0.3,
@@ -148,13 +156,13 @@ def find_learnings(
 
 
 @router.get("/learnings/{id}", response_model=Learning)
-def get_learning(visitor: Client, id: str) -> Json:
+def get_learning(visitor: Authenticated, id: str) -> Json:
     """Get a learning by id or unique id prefix."""
     return _learning(visitor.memory().show(id))
 
 
 @router.post("/learnings/{id}/helpful")
-def give_feedback(visitor: Client, id: str, body: Feedback | None = None) -> Json:
+def give_feedback(visitor: Authenticated, id: str, body: Feedback | None = None) -> Json:
     """Record whether a learning helped. The reply's `score` is its impact."""
     body = body or Feedback()
     helped = (body.score is None or body.score >= 0.5) if body.helpful is None else body.helpful
@@ -162,19 +170,19 @@ def give_feedback(visitor: Client, id: str, body: Feedback | None = None) -> Jso
 
 
 @router.get("/file-learnings")
-def list_file_learnings(visitor: Client, paging: Paged, path: str | None = None) -> Json:
+def list_file_learnings(visitor: Authenticated, paging: Paged, path: str | None = None) -> Json:
     """List the learnings about a path, or about any file."""
     found = tx_compat.list_for_files(visitor.memory(), path, paging.end)
     return paging.of("learnings", found, is_whole=False)
 
 
 @router.post("/file-learnings", status_code=201)
-def add_file_learning(visitor: Client, body: NewFileLearning) -> Json:
+def add_file_learning(visitor: Authenticated, body: NewFileLearning) -> Json:
     return tx_compat.add_for_files(visitor.memory(), body.file_pattern, body.note, body.task_id)
 
 
 @router.patch("/learnings/{id}", response_model=Learning)
-def update_learning(visitor: Client, id: str, body: Changes) -> Json:
+def update_learning(visitor: Authenticated, id: str, body: Changes) -> Json:
     changes = body.model_dump(exclude_unset=True, exclude={"version"})
     if "lesson" in changes:
         lesson = changes.pop("lesson")
@@ -183,30 +191,30 @@ def update_learning(visitor: Client, id: str, body: Changes) -> Json:
 
 
 @router.get("/learnings/{id}/why")
-def explain_learning(visitor: Client, id: str) -> Json:
+def explain_learning(visitor: Authenticated, id: str) -> Json:
     """Explain its impact, history and wiki score, and what promotion needs."""
     return serialize.explanation_json(visitor.memory().why(id))
 
 
 @router.get("/learnings/{id}/history")
-def learning_history(visitor: Client, id: str, paging: Paged) -> Json:
+def learning_history(visitor: Authenticated, id: str, paging: Paged) -> Json:
     return paging.of("history", list(map(serialize.timed_json, visitor.memory().log(id))))
 
 
 @router.post("/context")
-def get_context(visitor: Client, body: ContextRequest | None = None) -> Json:
+def get_context(visitor: Authenticated, body: ContextRequest | None = None) -> Json:
     """Get context for an agent. With a `Gitmem-Session` header, nothing is sent twice."""
     given = (body or ContextRequest()).model_dump()
     return serialize.context_json(visitor.memory().context(repeat=visitor.session is None, **given))
 
 
 @router.post("/import")
-def import_files(visitor: Client, body: Uploads) -> Json:
+def import_files(visitor: Authenticated, body: Uploads) -> Json:
     result = visitor.memory().import_files(*map(_as_file, body.files))
     return visitor.with_notices(serialize.import_json(result))
 
 
-def _written(visitor: Client, result: WriteResult) -> Json:
+def _written(visitor: Authenticated, result: WriteResult) -> Json:
     learning = _learning(visitor.memory().show(result.id))
     return visitor.with_notices(learning | {"write": serialize.write_json(result)})
 
