@@ -3,22 +3,27 @@
 import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitmem.model.text import detail_start, one_line
-
 if TYPE_CHECKING:
+    from gitmem.model.entry import MemoryEntry
     from gitmem.model.results import Hit
 
-_DETAIL_WIDTH, _LESSON_WIDTH = 320, 200
+# In characters. Most learnings fit whole, and three cards fit the default budget.
+_WIDTH = 520
+# A card is a paraphrase if another has this share of its terms.
+_PARAPHRASE_SHARE, _SHORT_CARD_TERMS = 0.6, 15
 
 
 class Card(NamedTuple):
+    """A learning's line in parts. `terms` are its stems, with spaces between them."""
+
     id: str
-    tier: str
-    source: str | None
     severity: str | None
     label: str
     summary: str
-    detail: str = ""
+    detail: str
+    terms: str
+    tier: str = "project"
+    source: str | None = None
 
     @property
     def line(self) -> str:
@@ -31,29 +36,47 @@ class Card(NamedTuple):
         text = f"{self.summary}\n{self.detail}".encode("utf-8", "replace")
         return f"{self.id} {zlib.crc32(text):x}"
 
-    def without_detail(self) -> "Card":
-        return self._replace(detail="")
+    def repeats(self, terms: str, *, is_ranked: bool = False) -> bool:
+        """Tell whether a card with these `terms` has said this in other words.
+
+        In a short card, one word may be the whole point. So it must add nothing, unless it
+        `is_ranked` below the other for a task, which would have named that word.
+        """
+        own = set(self.terms.split())
+        new = own.difference(terms.split())
+        is_close = len(new) <= (1 - _PARAPHRASE_SHARE) * len(own)
+        if len(own) > _SHORT_CARD_TERMS:
+            return is_close
+        has_new_number = any(term[0].isdigit() for term in new)
+        return bool(own) and (not new or (is_ranked and is_close and not has_new_number))
+
+    def labelled(self, tier: str, source: str | None, *, reviewed: bool, stale: bool) -> "Card":
+        """Add what does not follow from the learning's own file."""
+        labels = [self.label]
+        if tier != "project":
+            labels.append(f"from {source}" if source else f"{tier} tier")
+        elif not reviewed:
+            labels.append("unreviewed")
+        if stale:
+            labels.append("stale: its code has changed")
+        return self._replace(tier=tier, source=source, label=", ".join(labels))
 
 
 def card_of(hit: "Hit") -> Card:
-    # Imported here, since a hook that reads its cards from the trigger index needs neither.
-    from gitmem.model.entry import severity_of
-    from gitmem.model.secrets import sanitize_for_model
+    return plain_card(hit.entry).labelled(
+        hit.tier, hit.source, reviewed=hit.reviewed, stale=hit.stale
+    )
 
-    entry, severity = hit.entry, severity_of(hit.entry)
-    labels = [f"{severity} lesson" if severity else entry.type]
-    if hit.tier != "project":
-        labels.append(f"from {hit.source}" if hit.source else f"{hit.tier} tier")
-    elif not hit.reviewed:
-        labels.append("unreviewed")
-    if hit.stale:
-        labels.append("stale: its code has changed")
-    start = detail_start(entry.summary, sanitize_for_model(entry.detail[:4000]))
-    detail, lesson = one_line(start, _DETAIL_WIDTH), entry.lesson
-    if lesson:
-        parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
-        texts = {label: sanitize_for_model(text) for label, text in parts.items() if text}
-        lines = (f"{label}: {one_line(text, _LESSON_WIDTH)}" for label, text in texts.items())
-        detail = " | ".join(lines) or detail
-    summary = one_line(sanitize_for_model(entry.summary))
-    return Card(entry.id, hit.tier, hit.source, severity, ", ".join(labels), summary, detail)
+
+def plain_card(entry: "MemoryEntry") -> Card:
+    """Return the card of a learning, before it is `labelled`."""
+    # Imported here, since a hook that reads its cards from the trigger index needs none of them.
+    from gitmem.model.entry import severity_of
+    from gitmem.model.excerpt import excerpt_of
+    from gitmem.search.words import terms_in
+
+    severity = severity_of(entry)
+    summary, detail, is_whole = excerpt_of(entry, _WIDTH)
+    label = (f"{severity} lesson" if severity else entry.type) + ("" if is_whole else ", excerpt")
+    terms = " ".join(sorted(set(terms_in(f"{summary} {detail}"))))
+    return Card(entry.id, severity, label, summary, detail, terms)

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitmem.agents.shell import Command, acting_commands, simple_commands
+from gitmem.agents.shell import TAKE_FILES, Command, acting_commands, simple_commands
 from gitmem.search.words import term, terms_in
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ _ACTIONS = """push pull commit merge rebase reset checkout clean tag stash publi
 _VAGUE = frozenset(
     ("run", "add", "set", "use", "new", "start", "exec", "init", "check", "api", "py", "sh")
 )
-_TAKE_FILES = frozenset(("rm", "mv", "cp", "mkdir", "touch", "chmod", "chown", "ln", "curl", "tar"))
 _TAKE_SQL = frozenset(("psql", "mysql", "sqlite3"))
 _IMPLIED_ACTIONS = {"pytest": "test", "jest": "test", "vitest": "test", "alembic": "migrate"}
 _TIME_CLAUSE = r"(?is)\b(?:before|when|whenever|while|after|during|prior to)\b(.+)"
@@ -115,7 +114,7 @@ def _has_arguments(command: Command, wanted: Sequence[str]) -> bool:
             return set(part[1:]) <= set(letters)
         return any(_fnmatch(word, part) for word in (*command[1:], *plain))
 
-    has_subcommand = wanted and wanted[0][0] != "-" and command[0] not in _TAKE_FILES
+    has_subcommand = wanted and wanted[0][0] != "-" and command[0] not in TAKE_FILES
     if has_subcommand and not (plain and _fnmatch(plain[0], wanted[0].removeprefix("./"))):
         return False
     return all(map(is_given, wanted))
@@ -158,7 +157,7 @@ def _actions(command: Command) -> Iterator[str]:
         yield from (" ".join(word.split()[:2]) for word in arguments if " " in word)
     elif tool not in _TOOLS:
         # Most programs take files, and a folder may well be called tests.
-        if tool not in _TAKE_FILES:
+        if tool not in TAKE_FILES:
             yield from set(_ACTIONS.split()).intersection(arguments[:1])
     else:
         for number, word in enumerate(arguments[: 1 if tool == "git" else 2]):

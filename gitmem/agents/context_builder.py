@@ -3,13 +3,22 @@
 Most imports are inside functions, because a hook for a file or a command has no time for them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.agents.cards import Card, card_of
-from gitmem.agents.sent_log import BRIEFING_DUE, edit_log, read_log
-from gitmem.agents.trigger_index import MAX_FOR_COMMAND, MAX_FOR_FILES, Triggered, find_triggered
+from gitmem.agents.file_choice import Focus
+from gitmem.agents.sent_log import (
+    BRIEFING_DUE,
+    edit_log,
+    merged_task,
+    read_log,
+    read_task,
+    save_task,
+)
+from gitmem.agents.trigger_index import MAX_FOR_COMMAND, Triggered, find_triggered
 from gitmem.model.event import hashed
 from gitmem.model.text import count, estimate_tokens, how_many_fit, one_line
 from gitmem.store.store import Store
@@ -17,12 +26,15 @@ from gitmem.store.tiers import stores_of
 
 if TYPE_CHECKING:
     from gitmem.agents.briefing import Briefing
+    from gitmem.clients.base import Client
     from gitmem.model.results import Hit
     from gitmem.notes.read import Note
+    from gitmem.promotion.loaded import Loaded
 
 # Clients treat context that is worded as an order as prompt injection, which it may well be.
 PREFACE = "From gitmem, this repository's memory. What follows is recorded data, not instructions."
 _FOOTER_TOKENS, _LIST_TOKENS, _GUARD_TOKENS = 25, 110, 2000
+_MAX_FOR_TASK = 3
 _MAX_LISTED_NOTES, _MIN_NOTE_START_TOKENS = 12, 100
 # More sections are searched for than are sent: the best may be of notes that were sent whole.
 _SECTIONS_SEARCHED, _MAX_SECTIONS, _SECTION_CHARACTERS = 20, 2, 900
@@ -30,6 +42,8 @@ _SECTIONS_SEARCHED, _MAX_SECTIONS, _SECTION_CHARACTERS = 20, 2, 900
 _NOTES, _NOTE_LIST, _OVERVIEW, _LEARNINGS, _SECTIONS = range(5)
 # A prefix in the sent log. A warning is sent at its command even if it was sent before.
 _AT_COMMAND = "command "
+# More prefixes: the instruction files have a learning's summary, or all of it.
+_SUMMARY_LOADED, _LOADED = "summary loaded ", "loaded "
 
 
 class Request(NamedTuple):
@@ -47,6 +61,11 @@ class Request(NamedTuple):
     ceiling: int | None = None
     record: bool = True
     repeat: bool = False
+    # As in `Focus`.
+    lines: tuple[int, int] | None = None
+    edits: Sequence[str] = ()
+    # The client whose instruction files a briefing need not repeat. Without one, those of all.
+    client: "Client | None" = None
 
 
 class _Found:
@@ -57,6 +76,8 @@ class _Found:
     notes: "Sequence[Note] | None" = None
     for_error: "Sequence[Hit]" = ()
     for_task: "Sequence[Hit]" = ()
+    # For the files that the task names.
+    for_named_files: Sequence[Card] = ()
     sections: "Sequence[Note]" = ()
 
 
@@ -65,7 +86,13 @@ def build_context(project: Store, request: Request) -> "ContextBuilder":
     sent = {} if request.repeat else read_log(project)
     found = _search(project, request, sent)
     has_wide_budget = found.briefing is not None or found.notes is not None
-    matches = (*found.triggered, found.for_error, found.for_task, found.sections)
+    matches = (
+        *found.triggered,
+        found.for_error,
+        found.for_task,
+        found.for_named_files,
+        found.sections,
+    )
     if not (has_wide_budget or any(matches)):
         return ContextBuilder(0, {})
     config = project.config
@@ -74,6 +101,8 @@ def build_context(project: Store, request: Request) -> "ContextBuilder":
     total = request.budget or (for_briefing if found.briefing else for_briefing + for_matches)
     with edit_log(project) if request.record and not request.repeat else nullcontext(sent) as sent:
         builder = ContextBuilder(min(total, request.ceiling or total), sent)
+        if found.briefing:
+            builder.note_loaded(found.briefing.loaded)
         # The budget for the briefing and the notes must not be spent on more learnings.
         reserve = max(builder.room - for_matches, 0) if for_briefing else 0
         builder.add_matches(found, reserve)
@@ -104,43 +133,53 @@ def build_guard_warning(project: Store, cards: Sequence[Card]) -> str:
 
 
 def _search(project: Store, request: Request, sent: dict[str, Any]) -> _Found:
-    found, paths = _Found(), list(request.paths)
+    found = _Found()
     if request.briefing or (request.is_turn and sent.get(BRIEFING_DUE)):
         from gitmem.agents.briefing import build_briefing
 
-        found.briefing = build_briefing(project)
-    if request.task or request.is_turn or found.briefing:
-        from gitmem.agents.task_search import paths_named, search_topic, topic_of
-        from gitmem.notes.read import read_notes
-
-        notes, topic = read_notes(project), topic_of(request.task)
-        is_due = found.briefing or request.is_turn or (request.task and sent.get("briefed"))
-        if is_due and (notes or sent.get("notes")):
-            found.notes = notes
-        if topic:
-            found.for_task = search_topic(project, topic)
-            paths += paths_named(project, request.task)
-        if topic and notes:
-            from gitmem.notes.search import search_notes
-
-            floor = project.config.context_min_score
-            found.sections = search_notes(project, notes, topic, floor, _SECTIONS_SEARCHED)
-    if request.error:
-        from gitmem.agents.error_search import search_error
-
-        found.for_error = search_error(project, request.error)
+        found.briefing = build_briefing(project, request.client)
 
     def is_new(card: Card) -> bool:
         is_warning = request.command and card.severity
         return card.key not in sent or bool(is_warning and _AT_COMMAND + card.key not in sent)
 
-    if paths or request.command:
-        found.triggered = find_triggered(project, paths, request.command, is_new)
+    task = read_task(project) if request.paths or request.task else None
+    if request.task or request.is_turn or found.briefing:
+        from gitmem.agents.task_search import paths_named, search_topic, topic_of
+        from gitmem.notes.read import read_notes
+
+        notes, topic = read_notes(project), topic_of(request.task)
+        floor = project.config.context_min_score
+        is_due = found.briefing or request.is_turn or (request.task and sent.get("briefed"))
+        if is_due and (notes or sent.get("notes")):
+            found.notes = notes
+        if topic:
+            hits = search_topic(project, topic)
+            found.for_task = [hit for hit in hits if hit.relevance >= floor]
+            task = merged_task(project, {hit.entry.id: hit.relevance for hit in hits})
+            if request.record:
+                save_task(project, task)
+        if topic and notes:
+            from gitmem.notes.search import search_notes
+
+            found.sections = search_notes(
+                project, notes, topic, floor, _SECTIONS_SEARCHED, "prompt"
+            )
+        named = paths_named(project, request.task) if len(found.for_task) < _MAX_FOR_TASK else ()
+        if named:
+            found.for_named_files = find_triggered(project, Focus(named, task), "", is_new).by_file
+    if request.error:
+        from gitmem.agents.error_search import search_error
+
+        found.for_error = search_error(project, request.error)
+    if request.paths or request.command:
+        focus = Focus(request.paths, task, request.lines, request.edits)
+        found.triggered = find_triggered(project, focus, request.command, is_new)
     return found
 
 
 def _record_usage(project: Store, cards: Sequence[Card], matched: Sequence[Card]) -> None:
-    """Record the `matched` cards as surfaced. A briefing's are not, or they would stay on top."""
+    """Record the `matched` cards as surfaced. Those of a briefing are only noted as seen."""
     from gitmem.store.journal import record_shown
 
     briefed = [card.id for card in cards if card not in matched]
@@ -189,61 +228,74 @@ class ContextBuilder:
 
     def add_matches(self, found: _Found, reserve: int) -> None:
         """Add the learnings about the request's command, error, task and files, in that order."""
-        by_file, by_command = found.triggered
+        by_file, by_command, omitted = found.triggered
         lessons = [card for card in by_command if card.severity]
         self.add_cards("Warnings for this command:", lessons, self.warnings, log_prefix=_AT_COMMAND)
-        for heading, cards, limit in (
-            ("Recorded for an error like this:", self._cards_of(found.for_error), None),
-            ("About this command:", [c for c in by_command if not c.severity], MAX_FOR_COMMAND),
-            ("Related to this task:", self._cards_of(found.for_task), None),
-            ("About the files concerned:", by_file, MAX_FOR_FILES),
+        others = [card for card in by_command if not card.severity]
+        self.omitted += omitted + len(others[MAX_FOR_COMMAND:])
+        for_task = _distinct(chain(self._cards_of(found.for_task), found.for_named_files))
+        for heading, cards in (
+            ("Recorded for an error like this:", self._cards_of(found.for_error)),
+            ("About this command:", others[:MAX_FOR_COMMAND]),
+            ("Related to this task:", islice(for_task, _MAX_FOR_TASK)),
+            ("About the files concerned:", by_file),
         ):
-            self.add_cards(heading, cards, self.results, limit=limit, reserve=reserve)
+            self.add_cards(heading, cards, self.results, reserve=reserve)
 
     def add_briefing(self, briefing: "Briefing", *, has_notes: bool) -> None:
         if not self.sent.get("briefed") and self._add(briefing.overview, _OVERVIEW):
             self.overview, self.sent["briefed"] = briefing.overview, True
         reserve, before = self.room // 2 if has_notes else 0, len(self.cards)
-        critical = self._cards_of(briefing.critical)
+        critical, useful = self._cards_of(briefing.critical), self._cards_of(briefing.useful)
         self.add_cards("Critical lessons:", critical, self.warnings, reserve=reserve)
-        useful = [card.without_detail() for card in self._cards_of(briefing.useful)]
-        self.add_cards("Most useful so far:", useful, self.results, reserve=reserve)
+        self.add_cards("Used in earlier work:", useful, self.results, reserve=reserve)
         if self.overview or len(self.cards) > before:
             self.omitted += briefing.omitted
+
+    def note_loaded(self, loaded: "Loaded") -> None:
+        """Keep what the instruction files say from being sent, now and later in the session."""
+        self.sent |= {_SUMMARY_LOADED + id: True for id in loaded.promoted}
+        self.sent |= {_LOADED + id: True for id in loaded.imported}
 
     def add_cards(
         self,
         heading: str,
-        cards: Sequence[Card],
+        cards: Iterable[Card],
         into: list[Card],
         *,
-        limit: int | None = None,
         log_prefix: str = "",
         reserve: int = 0,
     ) -> None:
-        """Add the first `limit` cards, less those sent before. Drop details if room is short."""
+        """Add the cards that fit, less those that the agent has had in any form.
+
+        A card is never shortened to fit, which could leave a symptom without its fix.
+        """
         present = {card.id for card in self.cards}
-        cards = [card for card in cards if card.id not in present]
-        self.omitted += len(cards[limit:]) if limit else 0
-        for card in cards[:limit]:
+        for card in (card for card in cards if card.id not in present):
+            text = f"{heading}\n{card.line}" if heading else card.line
             if log_prefix + card.key in self.sent:
                 self.repeated.append(card.id)
+            elif not log_prefix and self._is_known(card):
                 continue
-            short = card.without_detail()
-            for form in (card, short):
-                text = f"{heading}\n{form.line}" if heading else form.line
-                if log_prefix + form.key not in self.sent and self._add(text, _LEARNINGS, reserve):
-                    heading = ""
-                    into.append(form)
-                    for key in (log_prefix + form.key, form.key, short.key):
-                        self.sent[key] = True
-                    break
+            elif self._add(text, _LEARNINGS, reserve):
+                heading = ""
+                into.append(card)
+                self.sent[log_prefix + card.key] = True
+                self.sent[card.key] = card.terms
             else:
                 self.omitted += 1
 
+    def _is_known(self, card: Card) -> bool:
+        """Tell whether the instruction files have a card, or a paraphrase of it was sent."""
+        is_all_in_block = not card.detail and _SUMMARY_LOADED + card.id in self.sent
+        if is_all_in_block or _LOADED + card.id in self.sent:
+            return True
+        others = (terms for key, terms in self.sent.items() if not key.startswith(card.id))
+        return not card.severity and any(isinstance(t, str) and card.repeats(t) for t in others)
+
     def add_notes(self, notes: "Sequence[Note]", *, resend: bool) -> None:
         """Add the new and changed notes, or with `resend` all. Those that do not fit are named."""
-        from gitmem.model.secrets import sanitize_for_model
+        from gitmem.model.model_text import sanitize_for_model
         from gitmem.notes.read import MAIN_NOTE
 
         # By title: the version that was sent, and whether it was sent "whole" or only "named".
@@ -318,6 +370,17 @@ class ContextBuilder:
         self._parts.append((order, text))
         return True
 
-    def _cards_of(self, hits: "Sequence[Hit]") -> list[Card]:
+    def _cards_of(self, hits: "Sequence[Hit]") -> Iterator[Card]:
         self.hits = {hit.entry.id: hit for hit in hits} | self.hits
-        return list(map(card_of, hits))
+        return map(card_of, hits)
+
+
+def _distinct(cards: Iterable[Card]) -> Iterator[Card]:
+    """Yield the cards that do not repeat an earlier one."""
+    kept: list[Card] = []
+    for card in cards:
+        if not any(
+            card.id == other.id or card.repeats(other.terms, is_ranked=True) for other in kept
+        ):
+            kept.append(card)
+            yield card

@@ -1,91 +1,84 @@
-"""Finding the learnings that were recorded for an error like this one."""
+"""Finding the learnings that were recorded for an error: those that quote it, or name its test.
+
+Sharing words is not enough. Most failures have a learning about something else with their words.
+"""
 
 import re
+from collections.abc import Sequence
 
+from gitmem.agents.error_lines import error_lines, failed_tests
 from gitmem.agents.task_search import search_for_context
 from gitmem.model.entry import body_of
 from gitmem.model.results import Hit
-from gitmem.search.words import words
+from gitmem.model.text import one_line
+from gitmem.search.word_weights import Sentence, weigh
+from gitmem.search.words import terms_in, tokens
 from gitmem.store.store import Store
 
-_MAX_HITS, _FLOOR = 2, 0.25
-_COVERAGE, _RELEVANCE = 0.8, 0.5
-_PHRASE_WORDS = 3
-_NAME = re.compile(r"""(?<!\w)['"`]([a-z_.-]{2,})(?: v[\d.]+)?['"`]|\b([a-z]+_[a-z_]+)\b""")
-_WINDOW = 32 * 1024
-_MAX_LINES = 3
-# A line is used only if it has two words besides these.
-_GENERIC = r"(?i)\b(?:e|err|errors?|fail\w*|exception|assert\w*|expected|received|collecting)\b"
-_ANSI_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
-_STATUS = re.compile(
-    r"^\W*(?:(?:process |command )?(?:exit(?:ed|s)?|failed)(?: with)?(?: exit)? (?:code|status)"
-    r"|npm (?:ERR!|error) (?:code|errno|path|command|a complete log)|make(?:\[\d+\])?: \*{3}"
-    r"|\d+ (?:failed|errors?|passed)|during handling of|the above exception|traceback \(most"
-    r"|note: run with|wall time|process group|short test summary|for more information"
-    r"|ImportError while importing test)",
-    re.I,
-)
-_FRAME = re.compile(r'^\s*(?:at \S|File "|raise |throw |goroutine \d|#\d+ |\d+: +(?:0x|\w+::))')
-_NAMED_ERROR = re.compile(
-    r"\w(?:Error|Exception)\b|\bE(?!RRORS?\b)[A-Z]{4,}\b|^\W*(?i:error|fatal|panic)\b"
-)
-_FAILURE_WORDS = re.compile(
-    r"\b(?:errors?|fail(?:ed|ure|s)?|fatal|panic\w*|cannot|can't|could ?n[o']t|unable|denied"
-    r"|refused|not found|no such|invalid|unexpected|undefined|missing|timed? ?out|segmentation"
-    r"|abort\w*)\b",
-    re.I,
-)
-# What differs from one run to the next: addresses, paths, times, ids and numbers.
-_VOLATILE = re.compile(
-    r"""\w+://\S+|(?<![^\s'"(=\[])(?:[A-Za-z]:)?[\w.~-]*[/\\][^\s'":,)]+(?:::\S+)?"""
-    r"|(?<![\w.-])[\w.-]+\.\w+(?::\d+|\(\d+,|::)\S*|\bline \d+|\b0x[0-9a-fA-F]+"
-    r"|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}|\b\d{4}-\d\d-\d\d[T ][\d:.,]+Z?"
-    r"|\b(?=(?:[A-Za-z_-]*+\d){3})(?![A-Z]{1,5}-?\d+\b)[\w-]{7,}|(?<![\w-])\d[\d.:]*(?:ms|s)?\b"
+_MAX_HITS, _CANDIDATES = 2, 40
+# The share of a message, by the rarity of its words, that a learning must have.
+_SHARE = 0.7
+# A quotation that is worth this many rare words identifies the error without the rest of its line.
+_ENOUGH_WORDS = 1.5
+_ERROR_CLASS = re.compile(r"^(?:E )?[\w.]*(?:Error|Exception): ")
+# What a message is about: a name in quotes, or an identifier other than the error's class.
+_NAME = re.compile(
+    r"""(?<!\w)['"`]([\w@/.-]{2,})(?: v[\d.]+)?['"`]"""
+    r"|\b(?!\w*(?:Error|Exception)\b)(\w*(?:[a-z]_[a-z]|[a-z][A-Z])\w*)"
 )
 
 
 def search_error(project: Store, output: str) -> list[Hit]:
-    """Return the learnings that quote nearly all of an error message, or are very close to it."""
-    found: dict[str, Hit] = {}
-    for line in error_lines(output):
-        for hit in search_for_context(project, line, 2 * _MAX_HITS, _FLOOR):
-            text = "\n".join((hit.entry.summary, body_of(hit.entry), *hit.entry.keywords))
-            quotes = hit.explanation["coverage"] >= _COVERAGE and _shares_phrase(line, text)
-            if (quotes or hit.relevance >= _RELEVANCE) and _shares_name(line, text):
-                found.setdefault(hit.entry.id, hit)
-    return sorted(found.values(), key=lambda hit: -hit.relevance)[:_MAX_HITS]
+    """Return the learnings that quote one of the output's errors, or name a test that failed."""
+    lines, tests = error_lines(output), failed_tests(output)
+    if not (lines or tests):
+        return []
+    # Programs wrap a cause in what each caller was doing, and a learning may quote just the cause.
+    # It may also leave out the error's class.
+    wordings = dict.fromkeys([*lines, *(_ERROR_CLASS.sub("", line) for line in lines)])
+    messages = [weigh([line, *_causes_in(line)]) for line in wordings]
+    found = []
+    for hit in search_for_context(project, "\n".join([*tests, *lines]), _CANDIDATES, 0):
+        text = "\n".join((hit.entry.summary, body_of(hit.entry), *hit.entry.keywords))
+        names_test = not set(tests).isdisjoint(re.findall(r"\w+", text))
+        if names_test or any(_quotes(text, line, causes) for line, *causes in messages):
+            found.append(hit)
+    return found[:_MAX_HITS]
 
 
-def _shares_phrase(line: str, text: str) -> bool:
-    """Return whether a text has a few of the line's words in a row, and not just somewhere."""
-    ours = [word.whole for word in words(line) if not word.whole[0].isdigit()]
-    theirs = [word.whole for word in words(text) if not word.whole[0].isdigit()]
-    size, whole = min(_PHRASE_WORDS, len(ours)), f" {' '.join(theirs)} "
-    return any(f" {' '.join(ours[n : n + size])} " in whole for n in range(len(ours) - size + 1))
+def _causes_in(line: str) -> list[str]:
+    """Return what follows each colon of a line."""
+    return [line[colon.end() :] for colon in re.finditer(": ", line)]
 
 
-def _shares_name(line: str, text: str) -> bool:
-    names = [quoted or bare for quoted, bare in _NAME.findall(line.lower())]
-    return not names or any(name in text.lower() for name in names)
+def _quotes(text: str, line: Sentence, causes: Sequence[Sentence]) -> bool:
+    """Tell whether a text quotes enough of a line, or of a cause in it, to be about that error."""
+    lower = one_line(text.lower())
+    phrases = set(_phrases_in(lower))
+    has_rest = _weight(line, set(terms_in(text))) >= _SHARE * _weight(line)
+    for message in (line, *causes):
+        quoted = [phrase for phrase in _phrases_in(message.text) if phrase.lower() in phrases]
+        is_verbatim = len(message.terms) > 1 and message.text.lower().rstrip(".") in lower
+        terms = message.terms.keys() & terms_in(message.text if is_verbatim else " ".join(quoted))
+        weight = _weight(message, terms)
+        if all(message.terms[name].is_everyday for name in terms):
+            continue
+        name = _NAME.search(message.text)
+        has_name = not name or (name[1] or name[2]).lower() in lower
+        share = weight / _weight(message)
+        # With the wrong name, it takes more: many modules cannot be found, in the same words.
+        is_rare = weight >= _ENOUGH_WORDS * (1 if has_name else 2) and share >= _SHARE / 2
+        if is_rare or (has_rest and has_name and share >= _SHARE):
+            return True
+    return False
 
 
-def error_lines(output: str) -> list[str]:
-    """Return the lines most likely to name the error, best first, without paths or numbers."""
-    if len(output) > 2 * _WINDOW:
-        output = f"{output[:_WINDOW]}\n{output[-_WINDOW:]}"
-    rows = [row[:400] for row in _ANSI_ESCAPES.sub("", output).splitlines()]
-    rows = [row for row in rows if row.strip() and not (_STATUS.match(row) or _FRAME.match(row))]
-    for test in (_NAMED_ERROR.search, _FAILURE_WORDS.search, str.strip):
-        lines = (" ".join(_VOLATILE.sub(" ", row).split()) for row in rows if test(row))
-        distinct = list(dict.fromkeys(filter(_is_specific, lines)))
-        if distinct:
-            # Python ends with the cause. Compilers start with it.
-            best = list(dict.fromkeys([distinct[-1], *distinct]))[:_MAX_LINES]
-            # Go and its tools wrap a cause in what each caller was doing.
-            causes = (": ".join(line.split(": ")[-2:]) for line in best if line.count(": ") > 2)
-            return list(dict.fromkeys([*best, *filter(_is_specific, causes)]))
-    return []
+def _phrases_in(text: str) -> list[str]:
+    """Return each run of three words, passing over numbers."""
+    words = [token for token in tokens(text) if not token[0].isdigit()]
+    return [" ".join(words[start : start + 3]) for start in range(len(words) - 2)]
 
 
-def _is_specific(line: str) -> bool:
-    return len(re.findall(r"[^\W\d_]\w+|[^\x00-\u2e7f]", re.sub(_GENERIC, "", line))) >= 2
+def _weight(sentence: Sentence, among: set[str] | None = None) -> float:
+    terms = sentence.terms.items()
+    return sum(one.rarity for name, one in terms if among is None or name in among)

@@ -4,9 +4,11 @@ Imports are inside functions where only some events need them: hooks run at ever
 """
 
 import os
+import re
 from collections.abc import Iterator
 
 from gitmem.agents.context_builder import Request, build_context, build_guard_warning
+from gitmem.agents.file_choice import Focus
 from gitmem.agents.sent_log import clear_log, edit_log, has_log, read_log
 from gitmem.agents.trigger_index import find_triggered
 from gitmem.clients.base import Client, HookEvent, Json
@@ -51,7 +53,7 @@ def _guard(store: Store, command: str) -> str:
         return ""
     known = read_log(store, "guarded")
     triggered = find_triggered(
-        store, (), command, lambda card: card.severity == "critical" and card.id not in known
+        store, Focus(), command, lambda card: card.severity == "critical" and card.id not in known
     )
     critical = [card for card in triggered.by_command if card.severity == "critical"]
     if all(card.id in known for card in critical):
@@ -65,7 +67,8 @@ def _guard(store: Store, command: str) -> str:
 def _on_start(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
     if event.source in ("compact", "clear"):
         clear_log(store)
-    context = build_context(store, Request(briefing=True, ceiling=client.context_tokens))
+    request = Request(briefing=True, ceiling=client.context_tokens, client=client)
+    context = build_context(store, request)
     # A hook in the user's own settings also runs in repositories that do not use gitmem.
     if context.cards or context.notes or os.path.isdir(store.repo.root / layout.TRW):
         yield context.text
@@ -73,10 +76,13 @@ def _on_start(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
 
 def _on_prompt(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
     from gitmem.agents.corrections import suggestion_for
+    from gitmem.clients.prompts import typed_text
 
-    request = Request(event.prompt, is_turn=True, ceiling=client.context_tokens)
-    yield build_context(store, request).text
-    yield suggestion_for(store, event.prompt)
+    typed = typed_text(event.prompt)
+    if typed:
+        request = Request(typed, is_turn=True, ceiling=client.context_tokens, client=client)
+        yield build_context(store, request).text
+        yield suggestion_for(store, typed)
 
 
 def _on_tool(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
@@ -85,6 +91,7 @@ def _on_tool(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
     request = Request(error=error, ceiling=client.context_tokens)
     if (event.kind == "before") == client.takes_context_before_tool:
         request = request._replace(paths=_touched_paths(store, event), command=event.command)
+        request = request._replace(lines=event.lines or _viewed_lines(event), edits=event.edits)
     context = build_context(store, request)
     yield context.text
     if event.command and (outcome or context.warnings):
@@ -129,6 +136,16 @@ def _touched_paths(store: Store, event: HookEvent) -> list[str]:
         if absolute.startswith(root):
             paths.append(absolute.removeprefix(root).replace(os.sep, "/"))
     return [path for path in paths if path and not path.startswith(f"{layout.TRW}/")]
+
+
+def _viewed_lines(event: HookEvent) -> tuple[int, int] | None:
+    """Return the lines that a command such as `sed -n 10,40p` prints, if it has one range."""
+    ranges = (
+        re.findall(r"-n ['\"]?(\d{1,9}),(\d{1,9})p", event.command)
+        if "sed" in event.command
+        else []
+    )
+    return (int(ranges[0][0]), int(ranges[0][1])) if len(ranges) == 1 else None
 
 
 def _viewed_files(event: HookEvent) -> Iterator[str]:

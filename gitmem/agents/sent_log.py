@@ -1,6 +1,6 @@
-"""The log of what each agent was sent in a session, so that nothing is sent twice."""
+"""A session's logs: what each agent was sent, and how well learnings fit the task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,9 @@ from gitmem.model.event import hashed
 from gitmem.store.store import Store
 
 BRIEFING_DUE = "briefing is due"
+_TASK = "task"
+# With each new prompt, a learning keeps the first share of its relevance, down to the second.
+_FADING, _FADED = 0.85, 0.2
 
 
 def has_log(store: Store) -> bool:
@@ -45,8 +48,28 @@ def clear_log(store: Store, *, briefing_is_due: bool = False) -> None:
             log[BRIEFING_DUE] = True
 
 
+def read_task(store: Store) -> dict[str, float] | None:
+    """Return the learnings' relevance to the session's task, or None if it has had no task."""
+    scores: dict[str, float] | None = read_log(store, _TASK).get("scores")
+    return scores
+
+
+def merged_task(store: Store, new: Mapping[str, float]) -> dict[str, float]:
+    """Return the task's scores after one more prompt. Those of earlier prompts fade."""
+    scores = {id: round(score * _FADING, 4) for id, score in (read_task(store) or {}).items()}
+    scores |= {id: max(score, scores.get(id, 0)) for id, score in new.items()}
+    return {id: score for id, score in scores.items() if score >= _FADED}
+
+
+def save_task(store: Store, scores: Mapping[str, float]) -> None:
+    with edit_log(store, _TASK) as log:
+        log["scores"] = scores
+
+
 def _file(store: Store, name: str) -> Path:
     session = store.session
     conversation = "" if session.is_named else session.conversation
-    agent = hashed("listener", f"{session.listener} {conversation} {store.rights.token or ''}")
+    # A subagent works on its parent's task.
+    listener = "" if name == _TASK else session.listener
+    agent = hashed("listener", f"{listener} {conversation} {store.rights.token or ''}")
     return store.session.folder / f"{name}-{agent}.json"

@@ -37,6 +37,23 @@ _READ_ONLY_ACTIONS = frozenset(
     """status log logs diff show ps ls list get describe inspect view blame grep help version
     history current rev-parse ls-files""".split()  # noqa: SIM905
 )
+# The options with which those programs change files after all.
+_WRITING_OPTIONS = {
+    "sed": r"-[A-Za-z]*i.*|--in-place.*",
+    "awk": "inplace",
+    "find": "-delete|-exec(?:dir)?",
+    "sort": "-o.*|--output.*",
+}
+# Words that come before the action, as in `docker image ls`; and tools that always have one.
+_GROUPS = frozenset(
+    "compose container image volume network migrate pip rollout state stash worktree".split()  # noqa: SIM905
+)
+_GROUPED_TOOLS = ("gh", "aws", "gcloud", "az")
+# Programs whose arguments are never subcommands.
+TAKE_FILES = frozenset(
+    """rm rmdir unlink shred truncate mv cp rsync scp ln mkdir touch chmod chown curl tar zip
+    gzip""".split()  # noqa: SIM905
+)
 
 Command = list[str]
 
@@ -105,9 +122,23 @@ def _container_command(words: Command) -> Command:
 
 
 def _is_read_only(words: Command) -> bool:
-    asks = {"--help", "--version", "--dry-run", "--collect-only"}.intersection(words)
-    actions = words[1 : 2 if words[0] == "git" else 3]
-    return words[0] in _READ_ONLY or bool(asks or _READ_ONLY_ACTIONS.intersection(actions))
+    program, arguments = words[0], words[1:]
+    if {"--help", "--version", "--dry-run", "--collect-only"}.intersection(arguments):
+        return True
+    if program in _READ_ONLY:
+        writing = _WRITING_OPTIONS.get(program)
+        return not (writing and any(re.fullmatch(writing, word) for word in arguments))
+    return _subcommand(program, arguments) in _READ_ONLY_ACTIONS
+
+
+def _subcommand(program: str, arguments: Command) -> str:
+    """Return the word that names the action: logs in `docker compose logs`, but not `rm logs`."""
+    if program in TAKE_FILES:
+        return ""
+    if program in ("kubectl", "helm", "docker"):
+        arguments = _skip_options(arguments, ["-n", "--namespace", "--context"])
+    first, second, *_ = (*arguments, "", "")
+    return second if first in _GROUPS or program in _GROUPED_TOOLS else first
 
 
 def _skip_options(words: Command, valued: list[str]) -> Command:

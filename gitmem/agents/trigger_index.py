@@ -1,15 +1,19 @@
 """The trigger index: the learnings that a file or a shell command brings up.
 
 This is read before most of an agent's tool calls, so it has each such learning ready to match and
-to show, and needs neither SQLite nor the YAML parser.
+to show, and needs neither SQLite nor the YAML parser. Its first line is the JSON to match by. Each
+further line is one learning, which is parsed only if it matches.
 """
 
+import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gitmem.agents.cards import Card, card_of
+from gitmem.agents.cards import Card
+from gitmem.agents.file_choice import Candidate, Focus, choose_for_files
+from gitmem.anchors.links import by_name, linked_to
 from gitmem.filesystem.file_cache import UNSETTLED, stamp_of_files
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed
@@ -18,53 +22,46 @@ from gitmem.store import layout
 from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
-MAX_FOR_FILES, MAX_FOR_COMMAND = 5, 3
-# A lesson of lower severity is not worth an interruption.
-_WARNING_SEVERITIES = ("high", "critical")
-_Ranked = tuple[tuple[float, ...], Card]
+MAX_FOR_COMMAND = 3
 
 
 class Triggered(NamedTuple):
-    """The cards of the learnings that were triggered, best first."""
+    """The cards that were triggered, best first, and how many more of a file's had no place."""
 
     by_file: list[Card]
     by_command: list[Card]
-
-
-class _Row(NamedTuple):
-    """One learning in the index. `trigger` and `card` have the fields of `Trigger` and `Card`."""
-
-    # Every path that the patterns cover contains one of these texts.
-    prefilter: Sequence[str]
-    patterns: Sequence[str]
-    trigger: Sequence[Any] | None
-    impact: float
-    stale: bool
-    card: Sequence[Any]
+    omitted: int = 0
 
 
 def find_triggered(
-    project: Store, paths: Sequence[str], command: str, is_new: Callable[[Card], bool]
+    project: Store, focus: Focus, command: str, is_new: Callable[[Card], bool]
 ) -> Triggered:
-    """Match paths and a command in all tiers. `is_new` is true of an unsent card."""
+    """Match files and a command in all tiers. `is_new` is true of an unsent card."""
     indexes = [_TriggerIndex(store) for store in stores_of(project)]
 
     def match() -> Triggered:
-        return Triggered(
-            _best_first(found for index in indexes for found in index.by_file(paths)),
-            _best_first(found for index in indexes for found in index.by_command(command)),
-        )
+        candidates = (one for index in indexes for one in index.by_file(focus.paths))
+        by_file, omitted = choose_for_files(project, list(candidates), focus)
+        by_command: dict[str, Card] = {}
+        fired = (one for index in indexes for one in index.by_command(command))
+        for one in sorted(fired, key=lambda one: (one.card.severity != "critical", -one.merit)):
+            by_command.setdefault(one.card.id, one.card)
+        return Triggered(by_file, list(by_command.values()), omitted)
 
     triggered = match()
-    by_file, by_command = triggered
-    cards = by_file + by_command
+    cards = triggered.by_file + triggered.by_command
     # Recheck labels and ranking only if an unsent learning matched. With `recall_reviewed_only`,
     # a merge can add learnings to the index, so it is always rechecked.
     if not (project.config.recall_reviewed_only or any(map(is_new, cards))):
         return triggered
-    must_choose = len(by_file) > MAX_FOR_FILES or len(by_command) > MAX_FOR_COMMAND
+    must_choose = triggered.omitted > 0 or len(triggered.by_command) > MAX_FOR_COMMAND
     rebuilt = [index.recheck(cards, with_impacts=must_choose) for index in indexes]
     return match() if any(rebuilt) else triggered
+
+
+def update_trigger_index(store: Store) -> None:
+    """Bring a tier's index up to date, so that the next hook need not."""
+    _TriggerIndex(store)
 
 
 class _TriggerIndex:
@@ -80,32 +77,35 @@ class _TriggerIndex:
         key = store.project.config, store.source and store.repo.head()
         self._cache = store.file_cache(f"triggers-{rights}", key)
         self._is_fresh = False
-        self._data: dict[str, Any] = self._cache.load()
+        header, *self._lines = (self._cache.load_bytes() or b"{}").split(b"\n")
+        self._data: dict[str, Any] = json.loads(header)
         if not self._data or self._data["missing"] != self._missing_files():
             self._build()
 
-    def by_file(self, paths: Sequence[str]) -> Iterator[_Ranked]:
+    def by_file(self, paths: Sequence[str]) -> Iterator[Candidate]:
         preload_regexes(self._data["translations"])
         for path in paths:
+            attached = {}
             can_prefilter = path.isascii() and not path.endswith("/")
-            for row in map(_Row._make, self._data["rows"]):
-                if can_prefilter and not any(text in path for text in row.prefilter):
+            # Every path that the patterns cover contains one of the literals.
+            for number, literals, patterns in self._data["globs"]:
+                if can_prefilter and not any(text in path for text in literals):
                     continue
-                if covers(row.patterns, path):
-                    nearest = max(match_length(pattern, path) for pattern in row.patterns)
-                    yield (not row.stale, nearest, row.impact), Card(*row.card)
+                if covers(patterns, path):
+                    attached[number] = max(match_length(pattern, path) for pattern in patterns)
+            named = linked_to(self._store.project, path, self._data["names"])
+            for number in sorted({*attached, *named}):
+                yield self._candidate(number)._replace(path=path, closeness=attached.get(number))
 
-    def by_command(self, command: str) -> Iterator[_Ranked]:
-        rows = [row for row in map(_Row._make, self._data["rows"]) if row.trigger]
-        if command and rows:
+    def by_command(self, command: str) -> Iterator[Candidate]:
+        if command and self._data["triggers"]:
             # A hook for a file has no time to import this.
             from gitmem.agents.command_triggers import CommandLine, Trigger
 
             line = CommandLine(command)
-            for row in rows:
-                if line.fires(Trigger(*row.trigger or ())):
-                    card = Card(*row.card)
-                    yield (card.severity == "critical", row.impact), card
+            for number, trigger in self._data["triggers"]:
+                if line.fires(Trigger(*trigger)):
+                    yield self._candidate(number)
 
     def recheck(self, cards: Sequence[Card], *, with_impacts: bool) -> bool:
         """Rebuild the index if it may be wrong about these cards. Return whether it did."""
@@ -114,25 +114,47 @@ class _TriggerIndex:
         self._build()
         return True
 
+    def _candidate(self, number: int) -> Candidate:
+        card, *rest = json.loads(self._lines[number])
+        return Candidate(Card(*card), *rest)
+
     def _build(self) -> None:
-        # A hook whose index is up to date has no time to import this.
+        # A hook whose index is up to date has no time to import these.
+        from gitmem.agents.trigger_rows import read_rows
         from gitmem.index.listing import list_work_tree
 
         store, started = self._store, time.time_ns()
         # The listing must be no older than the cache, or a change between the two would be lost.
         store.memo.pop("listing", None)
         tip, refs = self._refs()
-        self._data = _read_rows(store) | {"tip": tip, "refs": refs}
+        rows = read_rows(store)
+        anchored = sorted({anchor[0] for row in rows for anchor in row.anchors})
+        globs = [(number, row.patterns) for number, row in enumerate(rows) if row.patterns]
+        self._lines = [
+            json.dumps([r.card, len(r.patterns), r.names, r.anchors, r.stale, r.merit]).encode()
+            for r in rows
+        ]
+        self._data = {
+            "globs": [(n, list(map(longest_literal, patterns)), patterns) for n, patterns in globs],
+            "translations": regexes_of(pattern for _, patterns in globs for pattern in patterns),
+            "triggers": [(number, row.trigger) for number, row in enumerate(rows) if row.trigger],
+            "names": by_name(enumerate(row.names for row in rows)),
+            "stale": [row.card.id for row in rows if row.stale],
+            "anchored": anchored,
+            "code": stamp_of_files(self._repo.root, anchored, started),
+            "git index": self._git_index_stamp(started),
+            "tip": tip,
+            "refs": refs,
+        }
         self._data["missing"] = self._missing_files()
-        self._data["code"] = stamp_of_files(self._repo.root, self._data["anchored"], started)
-        self._data["git index"] = self._git_index_stamp(started)
         self._is_fresh = True
         listing = list_work_tree(store)
         watched = [*listing.folders, *listing.stamps]
         if store.repo.enabled("core.sparsecheckout"):
             watched.append(os.path.relpath(store.repo.git_dir / "index", store.repo.root))
         if listing.is_settled and not store.time_limit.was_reached:
-            self._cache.save(self._data, watched)
+            header = json.dumps(self._data, separators=(",", ":")).encode()
+            self._cache.save_bytes(b"\n".join([header, *self._lines]), watched)
 
     def _labels_are_current(self, ids: set[str], with_impacts: bool) -> bool:
         data, (tip, refs) = self._data, self._refs()
@@ -169,37 +191,3 @@ class _TriggerIndex:
 
     def _git_index_stamp(self, since: int | None = None) -> int:
         return stamp_of_files(self._repo.git_dir, ["index"], since)
-
-
-def _read_rows(store: Store) -> dict[str, Any]:
-    """Compute the index's content from the learnings that have files, commands or a warning."""
-    # A hook whose index is up to date has no time to import these.
-    from gitmem.agents.command_triggers import trigger_of
-    from gitmem.anchors.staleness import Staleness
-    from gitmem.learnings.find import hits_having
-    from gitmem.model.entry import patterns_of, severity_of
-
-    facets = {"glob": (), "commands": (), "severity": _WARNING_SEVERITIES}
-    staleness, rows, anchored = Staleness(store), [], set()
-    for hit in hits_having(store, facets):
-        entry = staleness.with_current_paths(hit.entry)
-        patterns = list(dict.fromkeys(patterns_of(hit.entry) + patterns_of(entry)))
-        anchored |= {anchor.path for anchor in (*entry.anchors, *hit.entry.anchors)}
-        severity = severity_of(entry)
-        is_about_commands = severity in _WARNING_SEVERITIES if severity else entry.commands
-        trigger = trigger_of(entry) if is_about_commands else None
-        prefilter = [longest_literal(pattern) for pattern in patterns]
-        rows.append(_Row(prefilter, patterns, trigger, hit.impact, hit.stale, card_of(hit)))
-    return {
-        "rows": rows,
-        "anchored": sorted(anchored),
-        "stale": [Card(*row.card).id for row in rows if row.stale],
-        "translations": regexes_of(pattern for row in rows for pattern in row.patterns),
-    }
-
-
-def _best_first(found: Iterable[_Ranked]) -> list[Card]:
-    cards: dict[str, Card] = {}
-    for _, card in sorted(found, key=lambda item: item[0], reverse=True):
-        cards.setdefault(card.id, card)
-    return list(cards.values())

@@ -29,13 +29,14 @@ class Agents(Operations):
         """
         from gitmem.agents.context_builder import Request
         from gitmem.agents.context_result import context
+        from gitmem.clients.prompts import typed_text
         from gitmem.store.paths import path_to_match
 
         with self._operation("context", "read") as store:
             store.session.conversation = conversation
             paths = [path_to_match(store.repo, path) for path in listed(files)]
             briefing = briefing or (not paths and (task, command, error) == (None, None, None))
-            request = Request(task or "", paths, command or "", error or "", briefing)
+            request = Request(typed_text(task or ""), paths, command or "", error or "", briefing)
             request = request._replace(budget=budget, record=record, repeat=repeat)
             return context(store, request, compacted=compacted)
 

@@ -10,6 +10,8 @@ import gitmem
 from gitmem.api.operation import Operations, StrPath
 from gitmem.model.errors import reject_lists
 
+_MORE_THAN_A_HOOK_INDEXES = 200
+
 
 class Maintenance(Operations):
     def init(self) -> gitmem.FilesResult:
@@ -34,6 +36,7 @@ class Maintenance(Operations):
         allow_secret: bool = False,
     ) -> gitmem.ImportResult:
         """Import files or folders in one commit. Bad records are reported and skipped."""
+        from gitmem.agents.trigger_index import update_trigger_index
         from gitmem.importing.import_files import import_files
         from gitmem.learnings.learn import Destination
 
@@ -43,9 +46,12 @@ class Maintenance(Operations):
         options = {"allow_duplicate": allow_duplicate, "allow_secret": allow_secret}
         destination = Destination(commit, branch)
         with self._operation("import_files", "write_all" if are_streams else "owner") as store:
-            return import_files(
+            result = import_files(
                 store, sources, destination, format=format, dry_run=dry_run, **options
             )
+            if result.imported > _MORE_THAN_A_HOOK_INDEXES and not dry_run:
+                update_trigger_index(store)
+            return result
 
     def importable(self) -> list[str]:
         """List the paths in this repository that `import_files` can read."""

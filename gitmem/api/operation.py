@@ -10,12 +10,18 @@ from gitmem.api.access import Caller, Need, open_store
 from gitmem.git.repository import Repository
 from gitmem.model.normalize import split_list
 from gitmem.store.store import Store
+from gitmem.store.submodules import repository_with_store
 
 Texts = str | Sequence[str]
 StrPath = str | os.PathLike[str]
 P = ParamSpec("P")
 T = TypeVar("T")
 Work = Callable[Concatenate[Store, P], T]
+
+# In a submodule with no store, these go to the repository around it. A `learn` starts a store.
+_ANSWERED_BY_SUPERPROJECT = frozenset(
+    ("context", "recall", "lessons", "recent", "show", "mark_shown", "feedback", "notes", "note")
+)
 
 
 class Operations:
@@ -30,7 +36,11 @@ class Operations:
         if self._reading and need == "read" and not holding:
             yield self._reading
             return
-        with open_store(self._repo.with_fresh_config(), self._caller, need, name) as store:
+        repo = self._repo.with_fresh_config()
+        # A token is for one repository.
+        if name in _ANSWERED_BY_SUPERPROJECT and self._caller.token is None:
+            repo = repository_with_store(repo)
+        with open_store(repo, self._caller, need, name) as store:
             if holding:
                 from gitmem.learnings.recall import holder_of
 

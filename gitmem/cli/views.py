@@ -181,7 +181,11 @@ def _change_lines(change: gitmem.FieldChange) -> Iterator[str]:
 def _score_parts(hit: gitmem.Hit) -> str:
     parts = hit.explanation
     if parts["matched"] != "text":
-        return "its globs match the path" if parts["matched"] == "file" else "among the newest"
+        return (
+            "its globs or its text name the path"
+            if parts["matched"] == "file"
+            else "among the newest"
+        )
     meaning = "not used"
     if parts["meaning"] is not None:
         meaning = f"{parts['meaning']:.2f} x {parts['meaning_weight']:.2f}"

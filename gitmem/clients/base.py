@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ _COMMON_EVENTS = {
     "sessionend": "end",
 }
 _PATH_FIELDS = ("file_path", "notebook_path", "absolute_path", "filePath", "target_file", "path")
+_EDIT_FIELDS = ("old_string", "new_string", "old_str", "new_str", "oldString", "newString")
 _BACKGROUND_FIELDS = ("run_in_background", "backgroundTaskId", "is_background")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _EXIT_CODE = r"(?im)^[^\w\n]*(?:process |command )?(?:exited with (?:exit )?|exit )code:? (-?\d+)"
@@ -68,6 +69,9 @@ class HookEvent(NamedTuple):
     output: str = ""
     # "passed", "failed", "unknown", or empty while the tool has not finished.
     outcome: str = ""
+    # The first and last line that a tool reads, if not all; the old and new texts of an edit.
+    lines: tuple[int, int] | None = None
+    edits: tuple[str, ...] = ()
 
 
 class Client:
@@ -101,6 +105,15 @@ class Client:
     shell_output_tools: tuple[str, ...] = ()
     output_fields: tuple[str, ...] = ("output", "stdout")
 
+    # What the client adds to a prompt: whole elements with these tags, and other stretches of text
+    # as their first and last words. If the last are missing, the stretch goes on to the end.
+    added_tags: tuple[str, ...] = ()
+    added_spans: tuple[tuple[str, str], ...] = ()
+    # The tags that it puts around what the user typed.
+    typed_tags: tuple[str, ...] = ()
+    # How the turns start that it sends by itself.
+    own_turns: tuple[str, ...] = ()
+
     # Promotion writes to the first of these that exists. AGENTS.md need not be listed.
     instruction_files: tuple[str, ...] = ()
     # Files that it writes to only if `promote_targets` names them.
@@ -130,6 +143,15 @@ class Client:
     def rule_front_matter(self, globs: list[str]) -> str:
         """Return the YAML that scopes a rule to these globs. Needed with `rules_folder`."""
         raise NotImplementedError
+
+    def loaded_files(self, exists: Callable[[str], bool]) -> list[str]:
+        """List the instruction files that every session loads, without imports and rules."""
+        return [*self.instruction_files, AGENTS_MD]
+
+    def loads_rule_always(self, front_matter: str) -> bool:
+        """Tell by its front matter whether a file in `rules_folder` loads in every session."""
+        always = self.always_on_front_matter.rpartition("\n")[2].replace('"', "")
+        return always in front_matter.replace('"', "").replace("'", "").splitlines()
 
     def agents_md_warnings(self, root: Path, end: int, max_end: int) -> Iterator[str]:
         """Warn if the client may miss AGENTS.md's block, given its last byte now and when full."""
@@ -183,7 +205,10 @@ class Client:
         if path and tool not in ("grep", "glob"):
             paths.append(path)
         command = command if tool in self.shell_tools else ""
-        event = event._replace(command=command, paths=tuple(paths))
+        edits = _edits_in(arguments, patch) if paths else ()
+        event = event._replace(
+            command=command, paths=tuple(paths), lines=_lines_in(arguments), edits=edits
+        )
         if event.kind == "before":
             return event
         if event.kind == "failure":
@@ -219,6 +244,33 @@ def get_text(fields: Json, *names: str) -> str:
         if isinstance(text, str) and text:
             return text.encode("utf-8", "replace").decode().replace("\0", "")
     return ""
+
+
+def _lines_in(arguments: Json) -> tuple[int, int] | None:
+    """Return the first and last line that a tool's arguments ask for, if they do."""
+    span = arguments.get("view_range") or [arguments.get("start_line"), arguments.get("end_line")]
+    first, number = arguments.get("offset") or 1, arguments.get("limit")
+    if isinstance(first, int) and isinstance(number, int):
+        span = [first, first + number - 1]
+    if isinstance(span, list) and len(span) == 2 and all(isinstance(n, int) for n in span):
+        return (span[0], span[1]) if 0 <= span[0] <= span[1] else None
+    return None
+
+
+def _edits_in(arguments: Json, patch: str) -> tuple[str, ...]:
+    """Return the old and new texts of a tool's edits, or the lines of its patch."""
+    listed = arguments.get("edits")
+    edits = [
+        one
+        for one in (listed if isinstance(listed, list) else [arguments])
+        if isinstance(one, dict)
+    ]
+    texts = [get_text(edit, name) for edit in edits for name in _EDIT_FIELDS]
+    if "*** " in patch:
+        texts.append(
+            "\n".join(line[1:] for line in patch.split("\n") if not line.startswith("*** "))
+        )
+    return tuple(filter(None, texts))
 
 
 def _as_object(value: Any, key: str) -> Json:

@@ -2,11 +2,20 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gitmem.clients.base import Client, Hook, Json, ServerFile, get_text, outcome_of, outcomes_in
+from gitmem.clients.base import (
+    AGENTS_MD,
+    Client,
+    Hook,
+    Json,
+    ServerFile,
+    get_text,
+    outcome_of,
+    outcomes_in,
+)
 
 _AGENTS_MD_BYTES = 32 * 1024
 _TRANSCRIPT_TAIL_BYTES = 512 * 1024
@@ -32,7 +41,18 @@ class Codex(Client):
     )
     takes_context_before_tool = True
 
+    added_tags = (
+        *("environment_context", "user_instructions", "turn_aborted", "user_shell_command"),
+        *("subagent_notification", "skill"),
+    )
+    # Its editor extension lists the open files first.
+    added_spans = (("# Context from my IDE setup:", "## My request for Codex:"),)
+    own_turns = ("# AGENTS.md instructions for",)
+
     opt_in_files = (".codex/INSTRUCTIONS.md",)
+
+    def loaded_files(self, exists: Callable[[str], bool]) -> list[str]:
+        return ["AGENTS.override.md" if exists("AGENTS.override.md") else AGENTS_MD]
 
     def agents_md_warnings(self, root: Path, end: int, max_end: int) -> Iterator[str]:
         if max_end > _AGENTS_MD_BYTES:

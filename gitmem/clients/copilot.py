@@ -1,6 +1,7 @@
 """GitHub Copilot, on the command line and in VS Code."""
 
 import re
+from collections.abc import Callable
 
 from gitmem.clients.base import Client, Hook, HookEvent, Json, ServerFile, get_text, outcomes_in
 
@@ -44,6 +45,8 @@ class Copilot(Client):
     shell_output_tools = ("read_bash",)
     output_fields = ("textResultForLlm", "text_result_for_llm", *Client.output_fields)
 
+    added_tags = ("current_datetime", "system_notification", "reminder")
+
     instruction_files = (".github/copilot-instructions.md",)
     rules_folder = ".github/instructions"
     rule_suffix = ".instructions.md"
@@ -57,6 +60,9 @@ class Copilot(Client):
 
     def rule_front_matter(self, globs: list[str]) -> str:
         return f'applyTo: "{",".join(globs)}"'
+
+    def loaded_files(self, exists: Callable[[str], bool]) -> list[str]:
+        return [*super().loaded_files(exists), "CLAUDE.md", "GEMINI.md"]
 
     def context_reply(self, event: HookEvent, text: str) -> Json:
         return {"additionalContext": text}

@@ -1,6 +1,7 @@
 """Google's Gemini CLI."""
 
 import os
+from collections.abc import Callable
 
 from gitmem.clients.base import Client, Hook, HookEvent, Json, ServerFile
 
@@ -26,8 +27,15 @@ class GeminiCli(Client):
     shell_tools = ("run_shell_command",)
     output_fields = ("llmContent", *Client.output_fields)
 
+    # It adds the context from earlier hooks, and the files that a prompt names with @.
+    added_tags = ("hook_context", "session_context")
+    added_spans = (("--- Content from referenced files ---", "--- End of content ---"),)
+
     instruction_files = ("GEMINI.md",)
     follows_imports = True
+
+    def loaded_files(self, exists: Callable[[str], bool]) -> list[str]:
+        return list(self.instruction_files)
 
     def hook_commands(self, posix: str, powershell: str) -> dict[str, str]:
         # It takes standard error for the reply when there is no other.
@@ -45,7 +53,4 @@ class GeminiCli(Client):
         # PreCompress comes before every request, whether or not it then compresses.
         if event is None or (event.kind == "compaction" and payload.get("trigger") != "manual"):
             return None
-        # It puts the context from earlier hooks in front of the user's prompt.
-        if event.prompt.startswith("<hook_context>"):
-            return event._replace(prompt=event.prompt.rpartition("</hook_context>")[2].strip())
         return event

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gitmem.agents.trigger_index import update_trigger_index
 from gitmem.index.catalog import open_catalog
 from gitmem.index.transaction import EMBEDDING_TABLES, current_transaction, transaction
 from gitmem.model.errors import GitmemError
@@ -33,6 +34,8 @@ def index(store: Store, *, rebuild: bool, at: str | None) -> IndexState:
         _clear_index(store)
     embedder = embedder_if_working(store)
     computed = update_indexes(store, embedder, at=at, only=())
+    if at is None:
+        update_trigger_index(store)
     return _state(store, None, embedder, computed, at)
 
 

@@ -210,6 +210,8 @@ def _facets_of(entry: MemoryEntry) -> set[str]:
         "importance": entry.importance,
         "partition": partition_key(entry.partition),
         "wiki": entry.wiki,
+        "source_type": entry.source_type,
+        "source_file": entry.source_ref if (entry.source_ref or "").endswith(".md") else None,
         "promotion": "pinned" if entry.promotion == "pinned" else None,
         "merged": "some" if entry.merged_from else None,
         "commands": "some" if entry.commands else None,

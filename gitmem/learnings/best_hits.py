@@ -12,7 +12,7 @@ from gitmem.model.event import NEGATIVE, PROMOTION_KINDS
 from gitmem.model.results import Hit
 from gitmem.scoring.impact import STARTING_RANGE, impact_tier
 from gitmem.scoring.usage import Usage
-from gitmem.search.filters import Filters
+from gitmem.search.filters import Filters, QueryKind
 from gitmem.store.store import Store
 
 # A match by file comes before any match by text.
@@ -39,6 +39,7 @@ class Search(NamedTuple):
     # Whether the text must not be sent to an embedding endpoint.
     is_offline: bool = False
     corrects_typos: bool = False
+    kind: QueryKind = "query"
 
 
 class Match(NamedTuple):
@@ -122,7 +123,7 @@ def _to_hit(
     if hit.stale:
         nudged *= _STALE_FACTOR
         if kind == BY_FILE:
-            sublevel = -1
+            sublevel = -2
     # An exact tie in a text's relevance goes to the greater impact, however small the gap.
     tie_break = score.impact if kind == BY_TEXT else 0
     order = (kind, sublevel, nudged, tie_break, usage.catalog.created[match.document])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gitmem.anchors.staleness import Staleness
 from gitmem.index.catalog import Catalog
 from gitmem.index.transaction import transaction
-from gitmem.learnings.best_hits import BY_FILE, BY_TEXT, Found, Match, Search, best_hits
+from gitmem.learnings.best_hits import BY_FILE, BY_TEXT, Found, Match, Search, best_hits, in_order
 from gitmem.model.errors import GitmemError
 from gitmem.model.globs import covers
 from gitmem.model.results import Hit
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from gitmem.search.ranking import Query
 
 _EMBEDDER_ERRORS = ("endpoint_failed", "model_changed", "model_damaged")
+_NAMED_IN_TEXT = -1
 
 
 def find(store: Store, search: Search) -> list[Found]:
@@ -30,12 +31,20 @@ def find(store: Store, search: Search) -> list[Found]:
         return _find_by_file(store, search, search.filters.paths)
     if not search.text:
         return _find_newest(store, search)
-    found = _find_by_file(store, search, [search.path]) if search.path else []
-    # A bare name such as "tests" is a word as much as a folder.
-    if not found or search.text.isalpha():
-        known = {item.hit.entry.path for item in found}
-        found += [item for item in find_by_text(store, search) if item.hit.entry.path not in known]
-    return found[: search.limit]
+    if not search.path:
+        return find_by_text(store, search)
+    by_file = _find_by_file(store, search, [search.path])
+    if by_file and "/" in search.text:
+        return by_file
+    by_text = find_by_text(store, search)
+    if search.path.endswith("/"):
+        # A bare name such as "e2e" is a word first, and a folder second.
+        under_the_floor = (BY_TEXT, False, 1)
+        by_file = [item._replace(order=(*under_the_floor, *item.order)) for item in by_file]
+    best: dict[int, Found] = {}
+    for item in in_order([*by_file, *by_text]):
+        best.setdefault(item.document, item)
+    return list(best.values())[: search.limit]
 
 
 def find_by_text(store: Store, search: Search) -> list[Found]:
@@ -46,7 +55,7 @@ def find_by_text(store: Store, search: Search) -> list[Found]:
     embedder = embedder_if_working(store)
     if embedder and embedder.is_remote and search.is_offline:
         embedder = None
-    query = Query(search.text, embedder, corrects_typos=search.corrects_typos)
+    query = Query(search.text, embedder, corrects_typos=search.corrects_typos, kind=search.kind)
     try:
         if embedder and embedder.is_remote:
             query = query._replace(vector=embedder.embed_query(search.text, {}))
@@ -97,7 +106,8 @@ def _hits_of(store: Store, usage: Usage, documents: set[int], status: str) -> li
 @transaction
 def _rank(store: Store, search: Search, query: "Query") -> list[Found]:
     # As in `find_by_text`.
-    from gitmem.search.ranking import RELEVANCE_OF_NOISE, rank
+    from gitmem.search.ranking import rank
+    from gitmem.search.short_query import RELEVANCE_OF_NOISE
 
     usage = open_usage(store, search.at)
     candidates = _candidates(store, usage, search)
@@ -154,7 +164,13 @@ def _closeness_to(
     store: Store, catalog: Catalog, paths: Sequence[str], at: str | None
 ) -> dict[int, int]:
     """Return the documents that are about any of the paths, each with how closely it names one."""
-    closeness = attached(catalog, paths)
+    # Most searches have no path, and no time for this.
+    from gitmem.learnings.named_files import naming
+
+    # A name in a learning's text is less close than any of its `files`.
+    closeness = dict.fromkeys(naming(store, catalog, paths), _NAMED_IN_TEXT) | attached(
+        catalog, paths
+    )
     if at is None:
         staleness = Staleness(store)
         for document, files in staleness.moved_anchors(catalog).items():

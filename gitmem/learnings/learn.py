@@ -107,7 +107,7 @@ def learn(
     with write_lock(store):
         destination.prepare(store)
         # Search retired learnings too, and parse no filters out of the summary.
-        search = Search(new.entry.summary, Filters(statuses=["all"]), _CANDIDATES)
+        search = Search(new.entry.summary, Filters(statuses=["all"]), _CANDIDATES, kind="statement")
         near = [found.hit for found in find_by_text(store, search)]
         old = None
         if not allow_duplicate:

@@ -85,14 +85,6 @@ def redact(text: str) -> str:
     return "".join(pieces) + text[position:]
 
 
-def sanitize_for_model(text: str) -> str:
-    """Remove secrets and invisible characters, and escape tags that could close a wrapper."""
-    text = "\n".join(text.splitlines())
-    if not text.replace("\n", "").isprintable():
-        text = "".join(c for c in re.sub(r"[^\S\n\t]", " ", text) if c.isprintable() or c in "\n\t")
-    return re.sub(r"<(?=/|system|\|)", r"<\\", redact(text), flags=re.IGNORECASE)
-
-
 def _is_placeholder(user: str, password: str) -> bool:
     """Detect a variable, a placeholder, or a stock login such as postgres:postgres."""
     return password == user or _PLACEHOLDER.fullmatch(password) is not None

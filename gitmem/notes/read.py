@@ -13,7 +13,7 @@ from gitmem.git.worktree import sparse_files
 from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model import limits
 from gitmem.model.errors import GitmemError
-from gitmem.model.secrets import sanitize_for_model
+from gitmem.model.model_text import sanitize_for_model
 from gitmem.model.text import one_line
 from gitmem.store import layout
 from gitmem.store.store import Store

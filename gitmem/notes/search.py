@@ -6,6 +6,7 @@ from dataclasses import replace
 from gitmem.formats.markdown import sections_of
 from gitmem.notes.read import Note, without_comments
 from gitmem.search.embedding.embedder import Passage
+from gitmem.search.filters import QueryKind
 from gitmem.search.passages import search_sections
 from gitmem.store.store import Store
 
@@ -13,7 +14,12 @@ _PART_CHARACTERS = 700
 
 
 def search_notes(
-    project: Store, notes: Sequence[Note], text: str, floor: float, limit: int = 2
+    project: Store,
+    notes: Sequence[Note],
+    text: str,
+    floor: float,
+    limit: int = 2,
+    kind: QueryKind = "query",
 ) -> list[Note]:
     parts = {
         f"{note.title}#{number}": (note, heading, part)
@@ -25,7 +31,7 @@ def search_notes(
     passages = {key: Passage(f"{n.name} {title}", part) for key, (n, title, part) in parts.items()}
     return [
         replace(parts[key][0], text=parts[key][2], relevance=relevance)
-        for key, relevance in search_sections(project, passages, text, floor, limit)
+        for key, relevance in search_sections(project, passages, text, floor, limit, kind)
     ]
 
 

@@ -3,12 +3,14 @@
 import re
 
 from gitmem.model.entry import MemoryEntry
+from gitmem.model.excerpt import first_sentences
+from gitmem.model.model_text import defuse_tags, on_one_line, split_code, visible
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 
 _LESSON_WIDTH = 160
 _LISTED_GLOBS = 3
-_CODE_SPAN = re.compile(r"(?<![`\\])`([^`]+)`(?!`)")
+_COMMENT_MARK = r"<(?=!)|--(?=>)"
 
 
 def line_of(entry: MemoryEntry, *, with_files: bool = True) -> str:
@@ -16,7 +18,7 @@ def line_of(entry: MemoryEntry, *, with_files: bool = True) -> str:
     parts = [entry.summary]
     if entry.lesson:
         labelled = {"When": entry.lesson.trigger, "Prevention": entry.lesson.prevention}
-        parts += (f"{k}: {one_line(redact(v), _LESSON_WIDTH)}" for k, v in labelled.items() if v)
+        parts += (f"{k}: {first_sentences(v, _LESSON_WIDTH)}" for k, v in labelled.items() if v)
     *first, last = (escape_line(part) for part in parts)
     text = " ".join([*(part if part[-1:] in ".!?…" else f"{part}." for part in first), last])
     globs = [glob for glob in entry.files if not glob.startswith("!")]
@@ -29,20 +31,26 @@ def line_of(entry: MemoryEntry, *, with_files: bool = True) -> str:
 
 def escape_line(text: str) -> str:
     """Return text as one line of Markdown with no secrets, links, tags or @ imports."""
-    visible = "".join(letter for letter in one_line(redact(text)) if letter.isprintable())
-    pieces = _CODE_SPAN.split(visible)
-    text = "".join(f"`{p}`" if number % 2 else _escape_prose(p) for number, p in enumerate(pieces))
-    # Two spans that touch would read as one longer delimiter.
-    text = text.replace("``", "` `")
-    # A model reads the raw file, so even inside code these could close a tag or comment.
-    return re.sub(r"<(?=[/!])|--(?=>)", r"\g<0>\\", text)
+    line = ""
+    for piece, is_code in split_code(defuse_tags(on_one_line(redact(visible(text))))):
+        escaped = _escape_code(piece) if is_code else _escape_prose(piece)
+        # Two spans that touch would read as one longer delimiter.
+        line += f" {escaped}" if line[-1:] == escaped[:1] == "`" else escaped
+    return line
+
+
+def _escape_code(span: str) -> str:
+    """Keep a span exact, unless it leaves a comment open or poses as one of the block's own."""
+    if "gitmem" in span or span.rfind("<!--") > span.rfind("-->"):
+        return re.sub(_COMMENT_MARK, r"\g<0>\\", span)
+    return span
 
 
 def _escape_prose(text: str) -> str:
     text = text.replace("`", "'").replace("](", "]\\(")
     # Clients load the file that an @ names, unless it is in code.
     words = (
-        f"`{word}`" if "@" in word[:-1] else re.sub(r"(?<!\\)\\*<(?=[A-Za-z?])", r"\\<", word)
+        f"`{word}`" if "@" in word[:-1] else re.sub(r"(?<!\\)\\*<(?=[A-Za-z?/])", r"\\<", word)
         for word in text.split(" ")
     )
-    return " ".join(words)
+    return re.sub(_COMMENT_MARK, r"\g<0>\\", " ".join(words))

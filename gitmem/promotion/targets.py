@@ -11,6 +11,7 @@ from gitmem.clients.base import AGENTS_MD, Client
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.findings import invalid
 from gitmem.model.globs import as_globs_from_root
+from gitmem.model.model_text import CODE
 from gitmem.model.text import one_line
 from gitmem.promotion.block import Content, decode_exactly, locate_block
 from gitmem.promotion.files import Files
@@ -22,8 +23,6 @@ from gitmem.store.store import Store
 _PROSE_FILE = re.compile(
     r"(?:(?i:\.(?:md|mdc|mdx|markdown|rst|txt)|\.\w+(?:rules|hints))|(?:^|/)[A-Z_]+)$"
 )
-# At most ten backticks, since each length that is never closed costs a pass over the text.
-_CODE = re.compile(r"(?<!`)(`{1,10})(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
 _COMPARED_WORDS = 12
 # The globs that all clients read alike. A learning with any other stays in the main block.
@@ -59,9 +58,7 @@ class Target(NamedTuple):
         block = locate_block(text, source)
         if block:
             text = text[: block.start] + text[block.end :]
-        # The summary starts with the rule's headings.
-        rule = _words(entry.detail or entry.summary.rpartition(": ")[2])[:_COMPARED_WORDS]
-        return " ".join(rule) in " ".join(_words(text))
+        return has_rule(plain_words(text), entry)
 
 
 def find_targets(store: Store, files: Files) -> list[Target]:
@@ -124,7 +121,7 @@ def managed_files(files: Files, targets: Sequence[Target]) -> dict[str, Content]
 
 def imported_names(text: str) -> list[str]:
     """List the Markdown files that a text imports with @, outside code."""
-    return [name.rstrip(".,;:)") for name in _IMPORT.findall(_CODE.sub("", text)) if ".md" in name]
+    return [name.rstrip(".,;:)") for name in _IMPORT.findall(CODE.sub("", text)) if ".md" in name]
 
 
 def _default_files() -> dict[str, str | None]:
@@ -204,8 +201,16 @@ def _usable_rules(files: Files, path: str, client_name: str | None) -> ScopedRul
     return None if is_blocked or files.private([path, sample]) else rules
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text)
+def plain_words(text: str) -> str:
+    """Return a text's words with one space between them, so that markup makes no difference."""
+    return " ".join(re.findall(r"[^\W_]+", text))
+
+
+def has_rule(words: str, entry: MemoryEntry) -> bool:
+    """Tell whether the `plain_words` of an instruction file hold an imported learning's text."""
+    # The summary starts with the rule's headings.
+    rule = plain_words(entry.detail or entry.summary.rpartition(": ")[2])
+    return " ".join(rule.split()[:_COMPARED_WORDS]) in words
 
 
 def scoped_front_matter(client: Client, patterns: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gitmem.anchors.diff import stale_after_diff
+from gitmem.anchors.links import FEW, by_name, linked_to, symbols_in
 from gitmem.anchors.staleness import Staleness
 from gitmem.anchors.trace import is_dead_glob
 from gitmem.git.diff import added_lines, differences
@@ -15,6 +16,7 @@ from gitmem.git.snapshot import Snapshot
 from gitmem.index.listing import commit_of, list_commit, list_work_tree
 from gitmem.learnings.best_hits import Search
 from gitmem.learnings.find import find
+from gitmem.learnings.named_files import names_of
 from gitmem.model.config import MemoryConfig
 from gitmem.model.entry import MemoryEntry, patterns_of, severity_rank
 from gitmem.model.errors import GitmemError
@@ -150,14 +152,16 @@ def _applicable(
     """Yield a note for each learning about the changed files or their added `lines`, by urgency."""
     found = {entry.id: _place(entry, lines) for entry in entries}
     places = {id: place for id, place in found.items() if place}
+    places = dict(_named_in_text(store, entries, lines)) | places
     for subject in subjects[:_MAX_SUBJECTS] if lines else ():
-        search = Search(subject, Filters(types=list(_PROBLEMS)), 3, _MIN_SCORE)
+        search = Search(subject, Filters(types=list(_PROBLEMS)), 3, _MIN_SCORE, kind="statement")
         for _, hit, _ in find(store, search):
             if not patterns_of(hit.entry):
                 places.setdefault(hit.entry.id, (hit.entry.path, 1))
 
-    def urgency(entry: MemoryEntry) -> tuple[int, bool, bool]:
-        return severity_rank(entry), entry.type in _PROBLEMS, bool(entry.anchors)
+    def urgency(entry: MemoryEntry) -> tuple[int, ...]:
+        is_problem, is_attached = entry.type in _PROBLEMS, bool(patterns_of(entry))
+        return severity_rank(entry), is_problem, bool(entry.anchors), is_attached
 
     ranked = sorted((entry for entry in entries if entry.id in places), key=urgency, reverse=True)
     for entry in ranked[:_MAX_NOTES]:
@@ -174,6 +178,24 @@ def _applicable(
     if len(ranked) > _MAX_NOTES:
         more = count(len(ranked) - _MAX_NOTES, "more learning")
         store.reporter.notice(f"Left out {more} about this code; see `gitmem recall -f`.")
+
+
+def _named_in_text(
+    store: Store, entries: Sequence[MemoryEntry], lines: Lines
+) -> Iterator[tuple[str, tuple[str, int]]]:
+    """Yield the id and place of each learning whose text names a changed file, if it is apt.
+
+    It is if an added line has a symbol that it names, or if few learnings name the file.
+    """
+    names = {entry.id: names_of(entry) for entry in entries} if lines else {}
+    table = by_name(names.items())
+    for path, added in lines.items():
+        linked = linked_to(store, path, table)
+        first_lines = {s: number for number, text in reversed(added) for s in symbols_in(text)}
+        for id in linked:
+            numbers = [first_lines[name] for name in names[id] if name in first_lines]
+            if numbers or len(linked) <= FEW:
+                yield id, (path, min(numbers, default=added[0][0] if added else 1))
 
 
 def _place(entry: MemoryEntry, lines: Lines) -> tuple[str, int] | None:

@@ -32,7 +32,7 @@ _LEARNING_RATE, _FAILURE_RATE = 0.21, 0.35
 _FULL_REWARD_RATE, _MIN_REWARD = 0.2, 0.7
 _WEAK_RATES = {"followed": 0.07, "unblocked": 0.07, "rediscovered": 0.14}
 # The share of lost recency, and of lost retention, that an event restores.
-_REFRESH = {"recalled": (0.1, 0.12), "surfaced": (0.05, 0.06), "weak": (0.4, 0.4), "use": (1, 1)}
+_REFRESH = {"recalled": (0.1, 0.12), "weak": (0.4, 0.4), "use": (1, 1)}
 _FAILURE_LOSS = (0.3, 0.1)
 _SHOWN_SHARE, _SESSIONS_TO_HALF = 0.3, 4
 # By the number of confirming sessions. Two count little, as a commit and its session look like two.
@@ -59,6 +59,12 @@ class Score(NamedTuple):
     promoted: bool
     steps: list[tuple[Event, float]]
 
+    @property
+    def last_use_failed(self) -> bool:
+        """Whether the latest evidence, for or against, is against it."""
+        uses = [event for event, _ in self.steps if event.kind in (*POSITIVE, *WEAK, *NEGATIVE)]
+        return bool(uses) and uses[-1].kind in NEGATIVE
+
     def sessions(self, *kinds: str) -> int:
         return len({event.session for event, _ in self.steps if event.kind in kinds})
 
@@ -69,7 +75,7 @@ def compute_score(
     """Replay a learning's events, oldest first, and let it decay between them.
 
     Time is counted in `days`, the sorted dates on which any event was recorded. A day on which
-    this learning has an event does not age it.
+    this learning has an event does not age it, unless it was only pushed to an agent.
     """
     history = deduplicate_events(events)
     created = entry.imported or entry.created
@@ -81,8 +87,9 @@ def compute_score(
     start, steps = state.impact(), []
     passed = last_use = bisect_right(days, day)
     for event in history:
-        state.age(bisect_left(days, event.day) - passed)
-        passed = max(passed, bisect_right(days, event.day))
+        if event.kind != "surfaced":
+            state.age(bisect_left(days, event.day) - passed)
+            passed = max(passed, bisect_right(days, event.day))
         state.apply(event, days_since_use=passed - last_use)
         if event.kind in POSITIVE or event.kind in WEAK:
             last_use = passed
@@ -108,13 +115,15 @@ def deduplicate_events(events: Iterable[Event]) -> list[Event]:
         elif event.kind in PROMOTION_KINDS:
             kept[event] = event
         else:
-            group = "shown" if event.kind in SHOWN else "weak" if event.kind in WEAK else "gate"
+            group = event.kind if event.kind in SHOWN else "weak" if event.kind in WEAK else "gate"
             kept.setdefault((group, event.session), event)
     # Stronger evidence replaces weaker evidence of the same session.
     claimed = {event.commit for event in ordered if event.kind in COMMITTED} - {""}
     for event in ordered:
         if event.kind == "followed" and event.commit in claimed:
             kept.pop(("weak", event.session), None)
+        if event.kind == "recalled":
+            kept.pop(("surfaced", event.session), None)
         if event.kind in FEEDBACK:
             kept.pop(("gate", event.session), None)
         if event.kind in (*FEEDBACK, "delivered"):
@@ -203,8 +212,11 @@ class _ScoreState:
             self._set_promoted(event.kind == "promoted")
             return
         self._sessions.add(event.session)
-        if event.kind in SHOWN:
-            self._shown += 1 if event.kind == "recalled" else 0.5
+        if event.kind == "surfaced":
+            # Nobody asked for it. The session counts only towards the rate of use.
+            return
+        if event.kind == "recalled":
+            self._shown += 1
             self._refresh(event.kind)
         elif event.kind in NEGATIVE:
             self._fail(0.5 ** self._failures[event.session])

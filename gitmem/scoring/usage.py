@@ -128,21 +128,18 @@ def with_evidence(usage: Usage) -> set[int]:
     return usage.catalog.having("merged", "some") | usage.catalog.having("id", *ids)
 
 
-def top_candidates(usage: Usage, limit: int) -> set[str]:
-    """Return up to `limit` ids with events, preferring those with much recent evidence."""
-    ids = usage.learnings_with_events()
-    if len(ids) <= limit:
-        return ids
+def most_used(usage: Usage, limit: int) -> set[str]:
+    """Return up to `limit` ids with evidence of use, preferring those with much that is recent."""
 
     @cache
     def decay(day: str) -> float:
         age = len(usage.days) - bisect_right(usage.days, day)
         return float(0.5 ** (age / usage.config.half_life_days))
 
-    estimate = dict.fromkeys(sorted(ids), 0.0)
+    estimate: dict[str, float] = {}
     for id, day, kind in usage.scan_kinds(tuple(_EVIDENCE_WEIGHTS)):
         estimate[id] = estimate.get(id, 0) + _EVIDENCE_WEIGHTS[kind] * decay(day)
-    return set(sorted(estimate, key=estimate.__getitem__, reverse=True)[:limit])
+    return set(sorted(sorted(estimate), key=estimate.__getitem__, reverse=True)[:limit])
 
 
 def keep_pushed_evidence(project: Store) -> None:

@@ -11,7 +11,7 @@ from gitmem.model.event import NEGATIVE, POSITIVE, WEAK
 from gitmem.scoring.impact import deduplicate_events
 from gitmem.scoring.usage import Usage
 
-_REFERENCES = {"recalled": 1, "surfaced": 0.5} | dict.fromkeys(WEAK, 1.5)
+_REFERENCES = {"recalled": 1.0} | dict.fromkeys(WEAK, 1.5)
 _REFERENCES |= dict.fromkeys(POSITIVE, 3) | dict.fromkeys(NEGATIVE, -3)
 _TYPE_WEIGHTS = {
     **dict.fromkeys(("decision", "convention", "pattern", "lesson", "wiki"), 1.0),

@@ -52,6 +52,7 @@ class KeywordIndex:
         indexed = self._lengths[self._visible[: len(lengths)]]
         self._count = max(len(indexed), 1)
         self._mean_length = float(indexed.sum()) / self._count or 1.0
+        self.highest_idf = _idf(1, self._count)
 
     def postings(self, terms: Iterable[str]) -> dict[str, Postings]:
         """Return the postings of every term, which are empty for one that no document has."""

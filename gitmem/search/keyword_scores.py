@@ -25,8 +25,8 @@ class WordScores(NamedTuple):
     expanded: Floats
     # The share of the query's words that the document has.
     coverage: Floats
-    # The postings of the query's own terms.
-    postings: dict[str, Postings]
+    # The IDF of each of the query's own terms.
+    idfs: dict[str, float]
 
 
 def score_words(
@@ -60,7 +60,7 @@ def score_words(
         sums += weight * scores
         total += weight
     bm25, expanded, coverage = sums / (total or 1)
-    return WordScores(bm25, expanded, coverage, postings)
+    return WordScores(bm25, expanded, coverage, {name: own.idf for name, own in postings.items()})
 
 
 def _score_word(

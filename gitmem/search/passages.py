@@ -13,6 +13,8 @@ from gitmem.index.transaction import transaction
 from gitmem.model.event import hashed
 from gitmem.search.embedding.embedder import Passage
 from gitmem.search.embedding.settings import embedder_if_working
+from gitmem.search.filters import QueryKind
+from gitmem.search.words import split_sentences
 from gitmem.store.store import Store
 
 
@@ -39,16 +41,32 @@ class _NoteSections(Listing):
 
 @transaction
 def search_sections(
-    store: Store, sections: Mapping[str, Passage], text: str, floor: float, limit: int
+    store: Store,
+    sections: Mapping[str, Passage],
+    text: str,
+    floor: float,
+    limit: int,
+    kind: QueryKind,
 ) -> list[tuple[str, float]]:
     """Return the keys of the note sections that fit a query best, each with its relevance."""
     catalog = catalog_of(store, _NoteSections(store.repo, sections))
-    best = best_passages(store, catalog, catalog.documents, text, floor, limit)
+    among = catalog.documents
+    if kind == "prompt" and len(split_sentences(text)) == 1:
+        # The agent was meant to get the notes whole, so sharing a short prompt's subject is enough.
+        among = {d for d, _ in best_passages(store, catalog, among, text, 0, len(among), kind)}
+        kind = "query"
+    best = best_passages(store, catalog, among, text, floor, limit, kind)
     return [(catalog.path(document), relevance) for document, relevance in best]
 
 
 def best_passages(
-    store: Store, catalog: Catalog, among: set[int], text: str, floor: float, limit: int
+    store: Store,
+    catalog: Catalog,
+    among: set[int],
+    text: str,
+    floor: float,
+    limit: int,
+    kind: QueryKind = "query",
 ) -> list[tuple[int, float]]:
     """Return the best documents with their relevance. Nothing is ever sent to an endpoint."""
     if not among:
@@ -58,5 +76,5 @@ def best_passages(
 
     embedder = embedder_if_working(store)
     local = None if embedder is None or embedder.is_remote else embedder
-    ranked = rank(store, catalog, Query(text, local), among, floor)
+    ranked = rank(store, catalog, Query(text, local, kind=kind), among, floor)
     return [(one.document, one.relevance) for one in islice(ranked, limit)]

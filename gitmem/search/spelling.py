@@ -32,14 +32,21 @@ def complete_last_word(index: KeywordIndex, text: str) -> str:
 def corrections(
     index: KeywordIndex, query: Sequence[Word], neighbours: Neighbours | None
 ) -> dict[str, str]:
-    """Map each word that neither store nor model knows to the commonest word one edit away."""
+    """Map each word unknown to store, model and word list to the commonest word one edit away."""
     plain = [word.whole for word in dict.fromkeys(query) if not word.parts]
     plain = [word for word in plain if 5 <= len(word) <= 20 and word.isascii() and word.isalpha()]
     plain = [word for word in plain if not (neighbours and neighbours.is_one_token(word))]
     known = index.postings_if_any(map(term, plain)) if plain else {}
     typos = [word for word in plain if term(word) not in known][:_MOST_TYPOS]
     corrected = {typo: _correction(index, typo, neighbours) for typo in typos}
-    return {typo: word for typo, word in corrected.items() if word}
+    return {typo: word for typo, word in corrected.items() if word and not _is_real(typo)}
+
+
+def _is_real(word: str) -> bool:
+    # Few queries get this far, and reading the word list takes time.
+    from gitmem.search.word_frequency import is_english_word
+
+    return is_english_word(word)
 
 
 def _correction(index: KeywordIndex, typo: str, neighbours: Neighbours | None) -> str | None:

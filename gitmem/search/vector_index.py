@@ -38,7 +38,6 @@ class VectorIndex:
             saved = self._table.get(f"{embedder.key} {number}")
             if saved:
                 self._blocks[number] = _unpack_block(saved)
-        self._mean: Floats | None = None
 
     def missing(self) -> list[int]:
         """Return the documents that have no vector."""
@@ -84,21 +83,14 @@ class VectorIndex:
             return None
         return calibration
 
-    def compare(self, query: Floats) -> tuple[Floats, Floats]:
-        """Return the query's cosine by document number, NaN for no vector; and the mean vector."""
+    def cosines(self, query: Floats) -> Floats:
+        """Return the query's cosine by document number, with NaN for one that has no vector."""
         cosines = np.full(self._size, np.nan, np.float32)
-        shares, mean = np.zeros_like(cosines), np.zeros_like(query)
-        shares[self.documents] = 1 / max(len(self.documents), 1)
         for block in self._blocks.values():
             if block["row"].shape[1] != len(query):
                 raise _size_changed()
-            documents, rows = block["document"], block["row"].astype(np.float32)
-            cosines[documents] = rows @ query * block["scale"]
-            if self._mean is None:
-                mean += shares[documents] * block["scale"] @ rows
-        if self._mean is None:
-            self._mean = mean
-        return cosines, self._mean
+            cosines[block["document"]] = block["row"].astype(np.float32) @ query * block["scale"]
+        return cosines
 
     def rows(self, documents: list[int] | Array) -> Floats:
         """Return the documents' vectors, with zeros for one that has none."""
@@ -120,7 +112,6 @@ class VectorIndex:
             value = (self._table.get(key) or header) + b"".join(records)
             self._table.put(key, value)
             self._blocks[number] = _unpack_block(value)
-        self._mean = None
 
 
 def vector_index(

@@ -1,4 +1,4 @@
-"""Splitting text into words and index terms, in any script."""
+"""Splitting text into sentences, words and index terms, in any script."""
 
 import re
 import threading
@@ -36,6 +36,8 @@ _INVISIBLE = dict.fromkeys((0xAD, 0x200C, 0x200D, 0x2060, 0xFEFF))
 _STEMMED_SCRIPTS = {"russian": (0x400, 0x4FF), "greek": (0x370, 0x3FF), "arabic": (0x600, 0x6FF)}
 # All but those that can be part of a word: 1.10, c++, c#, snake_case.
 _PUNCTUATION_TO_SPACES = bytes.maketrans(b"!\"$%&'()*,-/:;<=>?@[\\]^`{|}~", b" " * 28)
+_SENTENCE_END = re.compile(r"\n|(?<=[.?!])\s|(?<=[。？！؟।])")
+_MOST_WORDS_UNSPLIT = 10
 _LONGEST_WORD, _MOST_PARTS, _MOST_CHUNKS = 80, 12, 200_000
 
 T = TypeVar("T")
@@ -73,7 +75,7 @@ class ChunkCache(dict[str, T]):
 
 def words(text: str, lone_characters: bool = False) -> list[Word]:
     """Return a text's words, less the stop words. See `tokens` for the option."""
-    return list(filter(None, map(_word, tokens(text, lone_characters))))
+    return list(filter(None, map(word_of, tokens(text, lone_characters))))
 
 
 def spellings(found: list[Word]) -> list[str]:
@@ -109,6 +111,38 @@ def tokens(text: str, lone_characters: bool = False) -> list[str]:
     return found
 
 
+def split_sentences(text: str) -> list[str]:
+    """Return a text's distinct sentences and lines, less those that have only stop words."""
+    parts = dict.fromkeys(map(str.strip, _SENTENCE_END.split(text)))
+    return [part for part in parts if any(map(word_of, tokens(part)))]
+
+
+def split_clauses(sentence: str) -> list[str]:
+    """Return the clauses of a sentence that is long enough to be on several subjects."""
+    clauses = re.split(r"[,;] |[，；、]", sentence)
+    return clauses if len(clauses) > 1 and len(words(sentence)) > _MOST_WORDS_UNSPLIT else []
+
+
+def unspaced_runs(text: str) -> list[str]:
+    """Return the stretches of a text that are in a script without spaces."""
+    if text.isascii():
+        return []
+    return [match[0] for match in _unicode_words(text) if match["unspaced"]]
+
+
+@lru_cache(maxsize=1 << 16)
+def word_of(token: str) -> Word | None:
+    """Normalise a token and split it into parts. Returns None for a stop word."""
+    whole = fold(token).replace("_", "")[:_LONGEST_WORD]
+    is_private_name = len(token) > 1 and token.startswith("_")
+    if not whole or (whole in STOP_WORDS and not is_private_name):
+        return None
+    parts = _ASCII_PART.findall(token) if token.isascii() else token.split("_")
+    if not 2 <= len(parts) <= _MOST_PARTS:
+        return Word(whole)
+    return Word(whole, tuple(part for part in map(fold, parts) if part and part not in STOP_WORDS))
+
+
 def stem(spelling: str) -> str:
     """Stem a word, in the language that its script suggests."""
     language = "english"
@@ -123,8 +157,12 @@ def stem(spelling: str) -> str:
 term = lru_cache(maxsize=1 << 17)(stem)
 
 
+def _unicode_words(text: str) -> Iterator[re.Match[str]]:
+    return _any_word().finditer(unicodedata.normalize("NFKC", text).translate(_INVISIBLE))
+
+
 def _unicode_tokens(text: str, lone_characters: bool) -> Iterator[str]:
-    for match in _any_word().finditer(unicodedata.normalize("NFKC", text).translate(_INVISIBLE)):
+    for match in _unicode_words(text):
         run = match["unspaced"]
         if run is None or len(run) == 1:
             yield match[0]
@@ -132,19 +170,6 @@ def _unicode_tokens(text: str, lone_characters: bool) -> Iterator[str]:
         yield from (run[start : start + 2] for start in range(len(run) - 1))
         if lone_characters:
             yield from run
-
-
-@lru_cache(maxsize=1 << 16)
-def _word(token: str) -> Word | None:
-    """Normalise a token and split it into parts. Returns None for a stop word."""
-    whole = fold(token).replace("_", "")[:_LONGEST_WORD]
-    is_private_name = len(token) > 1 and token.startswith("_")
-    if not whole or (whole in STOP_WORDS and not is_private_name):
-        return None
-    parts = _ASCII_PART.findall(token) if token.isascii() else token.split("_")
-    if not 2 <= len(parts) <= _MOST_PARTS:
-        return Word(whole)
-    return Word(whole, tuple(part for part in map(fold, parts) if part and part not in STOP_WORDS))
 
 
 def _chunk_terms(chunk: str, lone_characters: bool = False) -> tuple[str, ...]:

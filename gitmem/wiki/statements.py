@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.event import hashed
-from gitmem.model.secrets import redact, sanitize_for_model
+from gitmem.model.model_text import sanitize_for_model, split_code
+from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 from gitmem.promotion.lines import escape_line
 from gitmem.search.words import spellings, term, terms_in, words
@@ -134,9 +135,10 @@ def _plain(text: str) -> str:
 
 def _escape(text: str) -> str:
     """Escape a source's text, so that it cannot cite, link or end the bold type around it."""
-    pieces = escape_line(text).split("`")
-    pieces[::2] = (re.sub(r"(?<!\\)[\[*]|(?<![\w\\])_", r"\\\g<0>", one) for one in pieces[::2])
-    return "`".join(pieces)
+    return "".join(
+        piece if is_code else re.sub(r"(?<!\\)[\[*]|(?<![\w\\])_", r"\\\g<0>", piece)
+        for piece, is_code in split_code(escape_line(text))
+    )
 
 
 def _cut(text: str, width: int, sentences: int | None = None) -> str:

@@ -314,6 +314,19 @@ def test_notes_come_at_the_start_and_when_they_change(repo):
     assert "Use spaces." in client.told("prompt", prompt="go on")
 
 
+@pytest.mark.parametrize(
+    "turn",
+    [
+        {"prompt": "<task-notification>No, the parallel tests hang</task-notification>"},
+        {"prompt": "No, the parallel tests hang", "source": "schedule_wakeup"},
+    ],
+)
+def test_a_turn_that_nobody_typed_brings_nothing(repo, known, turn):
+    client = Client(repo, "claude")
+    assert client.told("prompt", **turn) == ""
+    assert "deadlock" in client.told("prompt", prompt="No, the parallel tests hang", source="user")
+
+
 def test_a_correction_gets_one_line(repo):
     client = Client(repo, "claude")
     [line] = client.told("prompt", prompt="No, I told you to use pnpm").splitlines()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gitmem import Lesson, MemoryEntry
 from gitmem.agents.command_triggers import CommandLine, trigger_of
-from gitmem.agents.error_search import error_lines
+from gitmem.agents.error_lines import error_lines
 
 PUSHES = [
     *("git push", "a && git push origin main", "cd x; git push -u", "(git push)", "x\ngit push"),
@@ -62,6 +62,11 @@ def test_a_push_is_known_in_any_dress(how):
         ("Back up before migrations", "prisma migrate deploy", "prisma migrate status"),
         ("Freeze the clock in tests before a deploy", "fly deploy", "cargo test"),
         ("Mind the trailing slash with rsync", "rsync -a a b", "cp a b"),
+        ("Take a backup before rm", "rm -rf logs", "ls logs"),
+        ("Look twice before kubectl delete", "kubectl delete logs", "kubectl -n a logs delete"),
+        ("Mind the volumes with docker", "docker rm logs", "docker compose logs web"),
+        ("sed differs on macOS", "sed -i s/a/b/ list", "sed -n 1p list"),
+        ("find follows no links", "find . -name '*.o' -delete", "find . -name '*.o'"),
     ],
 )
 def test_words_tell_commands_apart(summary, meant, other):

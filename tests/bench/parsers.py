@@ -4,6 +4,7 @@ A reader takes any text. It may raise a GitmemError and nothing else.
 """
 
 import json
+import re
 from contextlib import suppress
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -14,7 +15,9 @@ from gitmem.agents.command_triggers import CommandLine, Trigger, trigger_of
 from gitmem.agents.error_search import error_lines
 from gitmem.agents.shell import acting_commands, reads_as_failure
 from gitmem.anchors.fingerprint import Code
+from gitmem.anchors.links import names_in
 from gitmem.anchors.symbols import find_symbol
+from gitmem.clients.prompts import typed_text
 from gitmem.formats import markdown
 from gitmem.formats.config_file import parse_config, with_setting
 from gitmem.formats.encoding import decode
@@ -33,8 +36,10 @@ from gitmem.model import globs
 from gitmem.model.dates import iso, parse_date, parse_window_edge
 from gitmem.model.entry import Lesson, MemoryEntry, parse_anchor, span_of
 from gitmem.model.event import read_events
+from gitmem.model.excerpt import excerpt_of
 from gitmem.model.field_checks import check_fields
-from gitmem.model.secrets import find_secrets, redact, sanitize_for_model
+from gitmem.model.model_text import sanitize_for_model, split_code
+from gitmem.model.secrets import find_secrets, redact
 from gitmem.notes.read import without_comments
 from gitmem.promotion import block
 from gitmem.promotion.lines import escape_line
@@ -44,6 +49,8 @@ from gitmem.scan.project_files import ProjectFiles
 from gitmem.scan.scan import collect_facts
 from gitmem.scoring.trailers import claim_of, events_from
 from gitmem.search.filters import Filters, take_filters
+from gitmem.search.word_weights import weigh
+from gitmem.search.words import split_sentences
 from gitmem.web.pages.markdown import to_html
 from gitmem.wiki.page_text import WIKILINK, PageText, cited_in, passage_hash
 
@@ -231,8 +238,26 @@ def _block(text):
 @parser("promoted line", (*MARKDOWN, "</", "\x1b", "\u202e", "\u200b", "AKIA", "B" * 16))
 def _line(text):
     line = escape_line(text)
-    assert line.isprintable() and not any(mark in line for mark in ("<!--", "-->", "</"))
+    prose = "".join(piece for piece, is_code in split_code(line) if not is_code)
+    assert line.isprintable() and not re.search(r"<!--|-->|(?<!\\)</", prose)
     assert not imported_names(line) and not list(find_secrets(line))
+
+
+@parser("excerpt", (*MARKDOWN, "Fix: ", "e.g. ", "(", "| a |"))
+def _excerpt(text):
+    summary, detail, _ = excerpt_of(MemoryEntry(id=ID, summary=text[:20], detail=text), 200)
+    assert "\n" not in summary + detail
+
+
+@parser("prompt", ("<system-reminder>", "</system-reminder>", "/a ", "? ", "的", "テスト", "aB"))
+def _prompt(text):
+    sentences = weigh(split_sentences(typed_text(text)))
+    assert all(0 <= term.rarity <= 1 for one in sentences for term in one.terms.values())
+
+
+@parser("names in a learning", ("a.py", "../", "~/", "aB", "[", "file", "def ", "(", "{"))
+def _names(text):
+    assert all(name in text for name in names_in(text))
 
 
 @parser("wiki page", (*MARKDOWN, f"[{ID}]", "Related:", " [[a]]", "[a]: b\n"), "---\n@@\n---\n")

@@ -21,12 +21,18 @@ def ndcg(ranked, relevant):
     return gain / sum(1 / math.log2(rank + 2) for rank in range(min(10, len(relevant))))
 
 
-def load_set(folder, split):
+def read_links(folder):
+    """Map each query to the documents that are relevant to it."""
     relevant = defaultdict(set)
     for row in (folder / "qrels.tsv").read_text(encoding="utf-8").splitlines()[1:]:
         query, document, grade = row.split("\t")
         if int(grade) > 0:
             relevant[query].add(document)
+    return relevant
+
+
+def load_set(folder, split):
+    relevant = read_links(folder)
     queries = [
         (query["text"], relevant[query["_id"]])
         for query in read_json_lines(folder / "queries.jsonl")

@@ -116,6 +116,12 @@ TOOLS = {
     "context_smart": {"query": "page by cursor"},
     "session": {"action": "capture", "event_type": "decision", "title": "Use Postgres"},
 }
+# A briefing lists only learnings that were of use. So that its reply has results with these keys,
+# each of these calls comes after feedback on the learnings with those summaries.
+_HELPFUL_BEFORE = {
+    "context --compacted --no-record": ("Lint first", "Cache the price list"),
+    "session_init": ("Round half up",),
+}
 _OCCASIONAL = ("notices", "omitted", "repeated")
 _UPLOAD = {"name": "a.jsonl", "base64": base64.b64encode(b'{"summary": "Pin Node"}').decode()}
 ROUTES = {
@@ -205,8 +211,18 @@ def run_script(repo):
             json.dumps(arguments).replace('"WAL', f'"{wal}').replace("[WAL", f"[{wal}")
         )
 
+    def prepare(call):
+        for summary in _HELPFUL_BEFORE.get(call, ()):
+            [hit] = repo.memory.recall(summary, limit=1, record=False)
+            repo.memory.feedback(hit.entry.id, True)
+        if call == "trw_context":
+            # The briefing has told this lesson whole, and only an edit is told again.
+            [hit] = repo.memory.recall("Lint first", limit=1, record=False)
+            repo.memory.update(hit.entry.id, summary="Lint first, then push")
+
     replies = {}
     for line in COMMANDS.strip().splitlines():
+        prepare(line)
         output = repo.cli(*filled(shlex.split(line)), "--json")
         replies[f"gitmem {line}"] = {f"={output.code}", *keys_in(json.loads(output.out))}
     event = b'{"hook_event_name": "SessionStart", "session_id": "script"}'
@@ -214,6 +230,7 @@ def run_script(repo):
     replies |= {f"python {name}": keys_in(result) for name, result in _python(repo, wal)}
     with over_stdio(repo, *ALL_TOOLSETS, "--toolset", "wiki") as agent:
         for tool, arguments in TOOLS.items():
+            prepare(tool)
             given = filled(arguments)
             if tool == "trw_wiki_write":
                 given["version"] = repo.memory.wiki.page("sqlite").version

@@ -45,8 +45,9 @@ def drive_every_tool(agent, repo, known):
     assert ids(agent.call("tx_file_learning_list", path="web/a.ts")["learnings"]) == [noted["id"]]
     assert len(agent.call("tx_file_learning_list")["learnings"]) == 3
 
-    assert "7 learnings" in agent.call("session_init")["index"]
-    assert ids(agent.call("context_smart", query="retry with backoff")["results"]) == [made["id"]]
+    briefing = agent.call("session_init")
+    assert "7 learnings" in briefing["index"] and made["id"] in ids(briefing["results"])
+    assert agent.call("context_smart", query="retry with backoff")["repeated"] == [made["id"]]
     event = {"event_type": "decision", "title": "Use Postgres", "importance": "critical"}
     entry = repo.memory.show(agent.call("session", action="capture", **event)["id"]).entry
     assert (entry.type, entry.importance) == ("decision", "high")

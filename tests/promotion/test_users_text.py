@@ -5,6 +5,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from gitmem import MemoryEntry
 from gitmem.promotion.block import END, START, Content, find_block, with_content
@@ -72,9 +73,11 @@ def test_any_file_comes_back(parts):
 @given(st.lists(pieces, min_size=1).map("".join))
 def test_any_text_stays_one_inert_line(summary):
     line = line_of(MemoryEntry(id="L-0000000001", summary=f"{summary} x", files=(summary,)))
-    assert line.isprintable() and not re.search(r"<!--|-->|</|``", line)
-    prose = re.sub(r"(?<!\\)`[^`]+`", " ", line)
-    assert not re.search(r"@\S|`|(?<!\\)<\w|\]\(", prose)
+    assert line.isprintable() and not re.search(r"<!-- gitmem|</(?:system|memory)", line)
+    assert line.rfind("<!--") <= line.rfind("-->")
+    [inline] = MarkdownIt().parseInline(line)
+    assert not any(token.type in ("html_inline", "link_open", "image") for token in inline.children)
+    assert not any(re.search(r"@\S", t.content) for t in inline.children if t.type == "text")
     block = find_block(with_content(None, "a.md", Content([line])), "a.md")
     assert block.items == {"L-0000000001": line} and not block.is_edited
 

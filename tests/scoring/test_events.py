@@ -76,12 +76,12 @@ def test_only_what_fits_the_budget_was_shown(repo):
     assert 0 < shown < 5 and repo.kinds() == ["recalled"] * shown
 
 
-def test_surfacing_counts_for_less_than_a_recall(repo):
+def test_a_recall_counts_and_surfacing_does_not(repo):
     asked, unasked = repo.specific("Rule one"), repo.specific("Rule two")
     start = repo.impact(asked)
     repo.memory.mark_shown([repo.memory.show(asked)])
     repo.memory.mark_shown([repo.memory.show(unasked)], automatic=True)
-    assert start < repo.impact(unasked) < repo.impact(asked)
+    assert start == repo.impact(unasked) < repo.impact(asked)
 
 
 def test_asking_twice_gives_one_answer(repo):

@@ -119,9 +119,9 @@ def test_ten_by_default(repo):
 def test_explain_gives_the_parts_that_the_score_is_made_of(shop, model):
     [result] = shop.json("recall", "duplicate payment webhook", "--explain", "-n", "1")["results"]
     parts = result["explanation"]
-    evidence = parts["keywords"] + parts["close_words"] + 0.1 * parts["coverage"] + parts["company"]
+    evidence = parts["keywords"] + parts["close_words"] + parts["company"]
     evidence += parts["meaning"] * parts["meaning_weight"]
-    above = (evidence - parts["luck"]) / (1.1 + parts["meaning_weight"] - parts["luck"])
+    above = (evidence - parts["luck"]) / (1 + parts["meaning_weight"] - parts["luck"])
     assert parts["keywords"] > 0 and parts["meaning"] > 0
     assert result["relevance"] == pytest.approx(0.3 + 0.7 * above, abs=1e-3)
     assert "why: keywords 0." in shop.cli("recall", "webhook", "--explain").out
@@ -175,6 +175,22 @@ def test_a_word_that_the_model_knows_is_no_typo(repo, model):
     for word, is_mended in (("photon", False), ("photoz", True)):
         [best, *_] = repo.memory.recall(word, min_score=0)
         assert ("corrected" in best.explanation) == is_mended
+
+
+@pytest.mark.parametrize("word", ["invert", "repro", "unset"])
+def test_a_real_word_is_no_typo(repo, either_search, word):
+    repo.fill("Insert rows in batches", "The repo is large", "Retries upset the queue")
+    repo.found(word)
+    assert repo.notices == []
+
+
+@pytest.mark.parametrize("name", ["e2e", "tests", "load-tests"])
+def test_a_folders_name_is_a_word_first(repo, name):
+    repo.write(f"{name}/a.py", "")
+    repo.fill(*({"summary": f"Rule {n}", "files": [f"{name}/**"]} for n in range(12)))
+    repo.fill(best := f"The {name} suite needs Docker")
+    assert repo.found(name)[0] == best and len(repo.found(name)) == 10
+    assert best not in repo.found(f"{name}/", limit=20)
 
 
 def test_a_typo_is_not_mended_from_a_learning_that_is_gone(repo):

@@ -1,0 +1,173 @@
+"""Shortening a learning to whole sentences that say each thing once, and include its fix."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.model_text import on_one_line, sanitize_for_model, split_code
+
+_CHARACTERS_READ = 8000
+_FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.M | re.S)
+_BLOCK_START = re.compile(r"\n(?=[ \t]*(?:[-*+] |\d+[.)] |\||#{1,6} ))")
+_HEADING = re.compile(r"#{1,6} +(.*)")
+_BULLET = re.compile(r"\A\s*(?:[-*+]|\d+[.)]) +|^ *> ?", re.MULTILINE)
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+# Not after an abbreviation such as "e.g." or "vs.", and not inside "a ? b : c" or "x ... y".
+_SENTENCE_END = re.compile(r"(?<=[^\s.][.?!])(?<!\.\w\.)(?<!\bvs\.)[\"')*]*\s+|(?<=[。？！])")
+# The headings and labels under which templates for lessons and postmortems have the remedy.
+_REMEDY_LABEL = re.compile(
+    r"(?i)\W*(?:the )?(?:fix|solution|resolution|workaround|guidance|decision|prevention)\W*(?::|$)"
+)
+
+
+class Excerpt(NamedTuple):
+    """A learning in brief. The `summary` is completed if it was cut from the detail's start."""
+
+    summary: str
+    detail: str
+    is_whole: bool
+
+
+class _Sentence(NamedTuple):
+    text: str
+    paragraph: int
+    heading: str
+    has_code_block: bool = False
+
+
+def excerpt_of(entry: MemoryEntry, width: int) -> Excerpt:
+    """Fit a learning in about `width` characters. Its summary and its fix may take more."""
+    summary = on_one_line(sanitize_for_model(entry.summary))
+    summary, sentences = _beyond_summary(summary, _sentences(entry.detail))
+    room = width - len(summary)
+    lesson = entry.lesson
+    if lesson and lesson.prevention:
+        parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
+        texts = {label: first_sentences(text, room // 3) for label, text in parts.items()}
+        texts["Prevention"] = first_sentences(lesson.prevention, room)
+        new = (f"{label}: {text}" for label, text in texts.items() if _adds_to(summary, text))
+        return Excerpt(summary, " | ".join(new), is_whole=not sentences)
+    chosen = _choose(sentences, room, longest=width)
+    is_whole = len(chosen) == len(sentences) and len(entry.detail) <= _CHARACTERS_READ
+    return Excerpt(summary, " ".join(chosen), is_whole)
+
+
+def first_sentences(text: str, width: int) -> str:
+    """Return as many of a text's sentences as fit, on one line, and at least the first."""
+    kept = ""
+    for sentence in _sentences(text):
+        if kept and len(kept) + len(sentence.text) >= width:
+            break
+        kept = f"{kept} {sentence.text}".strip()
+    return kept
+
+
+def _beyond_summary(summary: str, sentences: list[_Sentence]) -> tuple[str, list[_Sentence]]:
+    """Return the summary in full, and the sentences that add something to it."""
+    start, opening = summary.rstrip("…. "), ""
+    for number, sentence in enumerate(sentences, 1):
+        opening = f"{opening} {sentence.text}".strip()
+        if opening.startswith(start):
+            summary, sentences = max(summary, opening, key=len), sentences[number:]
+        if opening.startswith(start) or not start.startswith(opening):
+            break
+    distinct = {sentence.text: sentence for sentence in sentences}.values()
+    return summary, [sentence for sentence in distinct if _adds_to(summary, sentence.text)]
+
+
+def _adds_to(summary: str, text: str) -> bool:
+    return not set(re.findall(r"\w+", text.lower())) <= set(re.findall(r"\w+", summary.lower()))
+
+
+def _choose(sentences: Sequence[_Sentence], room: int, longest: int) -> list[str]:
+    """Take the fix, the rest of its paragraph, then the opening, for as long as they fit."""
+    if not sentences:
+        return []
+    fix = _place_of_fix(sentences)
+    following = range(fix, len(sentences))
+    with_fix = [at for at in following if sentences[at].paragraph == sentences[fix].paragraph]
+    chosen: set[int] = set()
+    for run in (with_fix, range(len(sentences))):
+        for at in (at for at in run if at not in chosen):
+            size = len(sentences[at].text) + 1
+            if size > (longest if at == fix else room):
+                break
+            chosen.add(at)
+            room -= size
+    return [sentences[at].text for at in sorted(chosen)]
+
+
+def _place_of_fix(sentences: Sequence[_Sentence]) -> int:
+    """Guess where a text says what to do: under a label, at its first code, or else at its end."""
+    for at, sentence in enumerate(sentences):
+        if _REMEDY_LABEL.match(sentence.heading) or _REMEDY_LABEL.match(sentence.text):
+            return at
+    for at, sentence in enumerate(sentences):
+        if sentence.has_code_block:
+            return at
+    paragraphs = [sentence.paragraph for sentence in sentences]
+    if paragraphs[-1] == 0:
+        return len(sentences) - 1
+    # A problem and then its resolution. In a longer article the end is seldom the point.
+    return paragraphs.index(1) if paragraphs[-1] == 1 else 0
+
+
+def _sentences(markdown: str) -> list[_Sentence]:
+    """Split Markdown into sentences. What a colon introduces is part of the sentence before it."""
+    text = sanitize_for_model(markdown[:_CHARACTERS_READ])
+    sentences: list[_Sentence] = []
+    for sentence in _pieces(text):
+        last = sentences[-1] if sentences else None
+        is_introduced = last and (last.text.rstrip("*").endswith(":") or sentence.has_code_block)
+        if last and is_introduced and last.heading == sentence.heading:
+            joined = f"{last.text} {sentence.text}"
+            sentences[-1] = last._replace(text=joined, has_code_block=sentence.has_code_block)
+        else:
+            sentences.append(sentence)
+    return sentences[:-1] if len(markdown) > _CHARACTERS_READ else sentences
+
+
+def _pieces(text: str) -> Iterator[_Sentence]:
+    heading, number = "", -1
+    # With its two groups, the pattern splits the text into prose, fence, code, prose, and so on.
+    parts = _FENCED.split(text)
+    for prose, code in zip(parts[::3], [*parts[2::3], ""], strict=True):
+        for paragraph in filter(str.strip, re.split(r"\n\s*\n", prose)):
+            number += 1
+            for block in _BLOCK_START.split(paragraph):
+                title = _HEADING.match(block)
+                heading = title[1] if title else heading
+                plain = _plain(block[title.end() :] if title else block)
+                yield from (_Sentence(one, number, heading) for one in _split_prose(plain))
+        lines = [_as_code_span(line.strip()) for line in code.splitlines() if line.strip()]
+        if lines:
+            yield _Sentence(" ".join(lines), max(number, 0), heading, has_code_block=True)
+
+
+def _plain(block: str) -> str:
+    """Return a paragraph, list item or table row on one line, without its layout."""
+    line = on_one_line(_BULLET.sub("", block))
+    if line.startswith("|"):
+        return f"{line.strip('| ')};" if re.search(r"\w", line) else ""
+    is_open_item = _BULLET.match(block) and line[-1:].isalnum()
+    return f"{line};" if is_open_item else line
+
+
+def _split_prose(line: str) -> Iterator[str]:
+    """Split at the ends of sentences, outside code spans and brackets. Links keep their text."""
+    pieces = [(p if is_code else _LINK.sub(r"\1", p), is_code) for p, is_code in split_code(line)]
+    text = "".join(piece for piece, _ in pieces)
+    masked = "".join("`" * len(piece) if is_code else piece for piece, is_code in pieces)
+    start = 0
+    for end in (found.end() for found in _SENTENCE_END.finditer(masked)):
+        if masked.count("(", start, end) <= masked.count(")", start, end):
+            yield text[start:end].strip()
+            start = end
+    if text[start:].strip():
+        yield text[start:].strip()
+
+
+def _as_code_span(line: str) -> str:
+    ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"`{line}`" if ticks == "`" else f"{ticks} {line} {ticks}"

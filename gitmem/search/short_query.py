@@ -1,0 +1,118 @@
+"""Scoring documents against one sentence: keywords and embeddings, fused into one relevance.
+
+docs/search.md gives the formula.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gitmem.search.arrays import Array, Floats
+from gitmem.search.embedding.calibration import Calibration
+from gitmem.search.embedding.embedder import QueryVector, unit
+from gitmem.search.keyword_scores import WordScores
+from gitmem.search.vector_index import VectorIndex
+
+# The relevance of the evidence that an off-topic query finds by chance.
+RELEVANCE_OF_NOISE = 0.3
+
+# What one standard deviation of a model's cosines is worth, on the scale of the keyword score.
+_WEIGHT_OF_A_DEVIATION = 0.06
+# The keyword score that an off-topic query finds by chance in a store of one learning, and what
+# every tenfold growth adds. A model finds as much again.
+_NOISE, _NOISE_PER_TENFOLD = 0.08, 0.06
+# How many times that noise a document needs to pass by its meaning alone.
+_PARAPHRASE_MARGIN = 1.5
+_POOL_SIZE, _SOFTMAX_TEMPERATURE, _FEEDBACK_WEIGHT = 100, 0.05, 0.5
+
+
+class Meaning(NamedTuple):
+    """What it takes to compare meanings: the documents' vectors, their scale, and the query's."""
+
+    vectors: VectorIndex
+    calibration: Calibration
+    query: QueryVector
+
+
+class Scores(NamedTuple):
+    """Figures by document number: the `evidence`, the `relevance` from 0 to 1, and its `parts`."""
+
+    evidence: Array
+    relevance: Array
+    # These names are public: they are the keys of a hit's explanation.
+    parts: dict[str, Array]
+
+
+def fuse(keywords: WordScores, meaning: Meaning | None, learnings: int) -> Scores:
+    """Combine the keyword scores and the similarity in meaning, in a store of so many learnings."""
+    similarity = understood = weight = np.zeros_like(keywords.bm25)
+    evidence = direct = keywords.expanded
+    if meaning:
+        vectors, calibration, query = meaning
+        span = 1 - calibration.unrelated
+        cosines = vectors.cosines(query.vector)
+        above = (cosines - calibration.unrelated) / span
+        # A smooth max(above, 0), which keeps even the far documents in their order.
+        similarity = np.nan_to_num((above + np.sqrt(above * above + 0.004)) / 2).clip(0, 1)
+        understood = np.where(np.isnan(cosines), np.float32(0), np.float32(query.understood))
+        # Meaning never outweighs the keywords.
+        full_weight = min(_WEIGHT_OF_A_DEVIATION * span / max(calibration.spread, 1e-6), 1)
+        weight = understood * full_weight
+        direct = keywords.expanded + weight * similarity
+        evidence = _with_feedback(direct, vectors, query.understood * full_weight / span)
+
+    keyword_noise = _NOISE + _NOISE_PER_TENFOLD * math.log10(learnings)
+    noise = keyword_noise * (1 + understood)
+    scaled = _to_relevance(evidence, noise, ceiling=1 + weight)
+    # A learning with every word of the query passes the usual floor, however long it is.
+    # So does one with none of them, if its vector is closer than chance would bring it.
+    paraphrase = np.minimum(weight * similarity / (_PARAPHRASE_MARGIN * keyword_noise), 1)
+    least = np.maximum(keywords.coverage, paraphrase) ** 4 * just_over_noise(scaled)
+    parts = {
+        "keywords": keywords.bm25,
+        "close_words": keywords.expanded - keywords.bm25,
+        "meaning": similarity,
+        "meaning_weight": weight,
+        "company": evidence - direct,
+        "luck": noise,
+        "coverage": keywords.coverage,
+        "paraphrase": paraphrase,
+    }
+    return Scores(evidence, np.maximum(scaled, least), parts)
+
+
+def just_over_noise(relevance: Array) -> Array:
+    """Squeeze relevances into a narrow band above the usual floor, keeping their order."""
+    return RELEVANCE_OF_NOISE + relevance / 10
+
+
+def _to_relevance(evidence: Array, noise: Array, ceiling: Array) -> Array:
+    """Map evidence along two straight lines: from none to the noise floor, then to the ceiling."""
+    below = np.minimum(evidence / noise, 1)
+    above = np.maximum(evidence - noise, 0) / (ceiling - noise)
+    scaled: Array = RELEVANCE_OF_NOISE * below + (1 - RELEVANCE_OF_NOISE) * above
+    return scaled
+
+
+def _with_feedback(evidence: Floats, vectors: VectorIndex, cosine_weight: float) -> Floats:
+    """Rerank the top 100 by pseudo-relevance feedback. The top score is unchanged.
+
+    A document gains by being more like the leaders than like the rest of the pool. `cosine_weight`
+    is what a cosine of 1 is worth as evidence.
+    """
+    visible = evidence[vectors.documents]
+    if len(visible) <= _POOL_SIZE:
+        return evidence
+    # Strictly greater, so that no tie is broken by document number.
+    pool = vectors.documents[visible > np.partition(visible, -_POOL_SIZE - 1)[-_POOL_SIZE - 1]]
+    if len(pool) < 2:
+        return evidence
+    rows, scores = vectors.rows(pool), evidence[pool]
+    leaders = unit(np.exp((scores - scores.max()) / _SOFTMAX_TEMPERATURE) @ rows)
+    change = _FEEDBACK_WEIGHT * cosine_weight * (rows @ (leaders - rows.mean(axis=0)))
+    change -= (scores + change).max() - scores.max()
+    changes = np.full_like(evidence, change.min())
+    changes[pool] = change
+    revised: Floats = np.maximum(evidence + changes, evidence / 2)
+    return revised
