@@ -36,7 +36,9 @@ def search_error(project: Store, output: str) -> list[Hit]:
     # Programs wrap a cause in what each caller was doing, and a learning may quote just the cause.
     # It may also leave out the error's class.
     wordings = dict.fromkeys([*lines, *(_ERROR_CLASS.sub("", line) for line in lines)])
-    messages = [weigh([line, *_causes_in(line)]) for line in wordings]
+    texts = [[line, *_causes_in(line)] for line in wordings]
+    weighed = {one.text: one for one in weigh([text for own in texts for text in own])}
+    messages = [[weighed[text] for text in own] for own in texts]
     found = []
     for hit in search_for_context(project, "\n".join([*tests, *lines]), _CANDIDATES, 0):
         text = "\n".join((hit.entry.summary, body_of(hit.entry), *hit.entry.keywords))
@@ -54,10 +56,8 @@ def _causes_in(line: str) -> list[str]:
 def _quotes(text: str, line: Sentence, causes: Sequence[Sentence]) -> bool:
     """Tell whether a text quotes enough of a line, or of a cause in it, to be about that error."""
     lower = one_line(text.lower())
-    phrases = set(_phrases_in(lower))
-    has_rest = _weight(line, set(terms_in(text))) >= _SHARE * _weight(line)
     for message in (line, *causes):
-        quoted = [phrase for phrase in _phrases_in(message.text) if phrase.lower() in phrases]
+        quoted = [phrase for phrase in _phrases_in(message.text) if _has_phrase(lower, phrase)]
         is_verbatim = len(message.terms) > 1 and message.text.lower().rstrip(".") in lower
         terms = message.terms.keys() & terms_in(message.text if is_verbatim else " ".join(quoted))
         weight = _weight(message, terms)
@@ -68,9 +68,20 @@ def _quotes(text: str, line: Sentence, causes: Sequence[Sentence]) -> bool:
         share = weight / _weight(message)
         # With the wrong name, it takes more: many modules cannot be found, in the same words.
         is_rare = weight >= _ENOUGH_WORDS * (1 if has_name else 2) and share >= _SHARE / 2
-        if is_rare or (has_rest and has_name and share >= _SHARE):
+        if is_rare or (has_name and share >= _SHARE and _has_most_of(text, line)):
             return True
     return False
+
+
+def _has_phrase(lower: str, phrase: str) -> bool:
+    """Tell whether a lower-case text has these words in a row, but for punctuation and numbers."""
+    words = phrase.lower().split()
+    pattern = r"\W[\W\d]{0,20}".join(map(re.escape, words))
+    return all(word in lower for word in words) and bool(re.search(rf"\b{pattern}\b", lower))
+
+
+def _has_most_of(text: str, line: Sentence) -> bool:
+    return _weight(line, set(terms_in(text))) >= _SHARE * _weight(line)
 
 
 def _phrases_in(text: str) -> list[str]:

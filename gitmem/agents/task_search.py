@@ -44,7 +44,4 @@ def paths_named(project: Store, task: str) -> list[str]:
 def search_for_context(project: Store, text: str, limit: int, floor: float) -> list[Hit]:
     """Search all tiers, keeping to `recall_reviewed_only`."""
     filters = Filters(reviewed=project.config.recall_reviewed_only)
-    # A hook sees every prompt, and nobody asked for those to go to an embedding service.
-    is_offline = project.interface == "hook"
-    search = Search(text, filters, limit, floor, is_offline=is_offline, kind="prompt")
-    return search_tiers(project, search)
+    return search_tiers(project, Search(text, filters, limit, floor, kind="prompt"))

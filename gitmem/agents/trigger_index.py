@@ -1,14 +1,15 @@
 """The trigger index: the learnings that a file or a shell command brings up.
 
 This is read before most of an agent's tool calls, so it has each such learning ready to match and
-to show, and needs neither SQLite nor the YAML parser. Its first line is the JSON to match by. Each
-further line is one learning, which is parsed only if it matches.
+to show, and needs neither SQLite nor the YAML parser. It is saved as lines of JSON, which are
+parsed only as needed: what to match by, the names in the learnings' text, and each learning.
 """
 
 import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from gitmem.agents.cards import Card
@@ -77,13 +78,14 @@ class _TriggerIndex:
         key = store.project.config, store.source and store.repo.head()
         self._cache = store.file_cache(f"triggers-{rights}", key)
         self._is_fresh = False
-        header, *self._lines = (self._cache.load_bytes() or b"{}").split(b"\n")
-        self._data: dict[str, Any] = json.loads(header)
+        self._saved = self._cache.load_bytes() or b"{}\n"
+        self._data: dict[str, Any] = json.loads(self._saved[: self._saved.index(b"\n")])
         if not self._data or self._data["missing"] != self._missing_files():
             self._build()
 
     def by_file(self, paths: Sequence[str]) -> Iterator[Candidate]:
         preload_regexes(self._data["translations"])
+        names = self._line(0) if paths else {}
         for path in paths:
             attached = {}
             can_prefilter = path.isascii() and not path.endswith("/")
@@ -93,7 +95,7 @@ class _TriggerIndex:
                     continue
                 if covers(patterns, path):
                     attached[number] = max(match_length(pattern, path) for pattern in patterns)
-            named = linked_to(self._store.project, path, self._data["names"])
+            named = linked_to(self._store.project, path, names)
             for number in sorted({*attached, *named}):
                 yield self._candidate(number)._replace(path=path, closeness=attached.get(number))
 
@@ -115,8 +117,13 @@ class _TriggerIndex:
         return True
 
     def _candidate(self, number: int) -> Candidate:
-        card, *rest = json.loads(self._lines[number])
+        card, *rest = self._line(number + 1)
         return Candidate(Card(*card), *rest)
+
+    def _line(self, number: int) -> Any:
+        """Parse one of the lines after the first."""
+        start = self._saved.index(b"\n") + 1 + self._data["offsets"][number]
+        return json.loads(self._saved[start : self._saved.index(b"\n", start)])
 
     def _build(self) -> None:
         # A hook whose index is up to date has no time to import these.
@@ -130,15 +137,13 @@ class _TriggerIndex:
         rows = read_rows(store)
         anchored = sorted({anchor[0] for row in rows for anchor in row.anchors})
         globs = [(number, row.patterns) for number, row in enumerate(rows) if row.patterns]
-        self._lines = [
-            json.dumps([r.card, len(r.patterns), r.names, r.anchors, r.stale, r.merit]).encode()
-            for r in rows
-        ]
+        fields = ([r.card, len(r.patterns), r.names, r.anchors, r.stale, r.merit] for r in rows)
+        lines = list(map(_as_line, (by_name(enumerate(row.names for row in rows)), *fields)))
         self._data = {
             "globs": [(n, list(map(longest_literal, patterns)), patterns) for n, patterns in globs],
             "translations": regexes_of(pattern for _, patterns in globs for pattern in patterns),
             "triggers": [(number, row.trigger) for number, row in enumerate(rows) if row.trigger],
-            "names": by_name(enumerate(row.names for row in rows)),
+            "offsets": [0, *accumulate(map(len, lines))],
             "stale": [row.card.id for row in rows if row.stale],
             "anchored": anchored,
             "code": stamp_of_files(self._repo.root, anchored, started),
@@ -147,14 +152,13 @@ class _TriggerIndex:
             "refs": refs,
         }
         self._data["missing"] = self._missing_files()
-        self._is_fresh = True
+        self._saved, self._is_fresh = b"".join([_as_line(self._data), *lines]), True
         listing = list_work_tree(store)
         watched = [*listing.folders, *listing.stamps]
         if store.repo.enabled("core.sparsecheckout"):
             watched.append(os.path.relpath(store.repo.git_dir / "index", store.repo.root))
         if listing.is_settled and not store.time_limit.was_reached:
-            header = json.dumps(self._data, separators=(",", ":")).encode()
-            self._cache.save_bytes(b"\n".join([header, *self._lines]), watched)
+            self._cache.save_bytes(self._saved, watched)
 
     def _labels_are_current(self, ids: set[str], with_impacts: bool) -> bool:
         data, (tip, refs) = self._data, self._refs()
@@ -191,3 +195,7 @@ class _TriggerIndex:
 
     def _git_index_stamp(self, since: int | None = None) -> int:
         return stamp_of_files(self._repo.git_dir, ["index"], since)
+
+
+def _as_line(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode() + b"\n"

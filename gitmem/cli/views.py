@@ -180,12 +180,13 @@ def _change_lines(change: gitmem.FieldChange) -> Iterator[str]:
 
 def _score_parts(hit: gitmem.Hit) -> str:
     parts = hit.explanation
+    if parts["matched"] == "file":
+        return "its globs or its text name the path"
     if parts["matched"] != "text":
-        return (
-            "its globs or its text name the path"
-            if parts["matched"] == "file"
-            else "among the newest"
-        )
+        return "among the newest"
+    if "sentence" in parts:
+        scores = f"best sentence {parts['sentence']:.2f}, whole query {parts['whole']:.2f}"
+        return f"{scores}, against {parts['luck']:.2f} by luck"
     meaning = "not used"
     if parts["meaning"] is not None:
         meaning = f"{parts['meaning']:.2f} x {parts['meaning_weight']:.2f}"

@@ -100,12 +100,12 @@ class FileCache:
             saved = self._file.read_bytes()
         except OSError:
             return None
-        checksum, content = saved[:_CHECKSUM_BYTES], saved[_CHECKSUM_BYTES:]
-        if checksum != self._checksum(content):
+        # A view, since copying a large file takes longer than hashing it.
+        if saved[:_CHECKSUM_BYTES] != self._checksum(memoryview(saved)[_CHECKSUM_BYTES:]):
             return None
-        header, _, data = content.partition(b"\n")
-        stamp, watched = json.loads(header)
-        return data if stamp == stamp_of_files(self._root, watched) else None
+        end_of_header = saved.index(b"\n", _CHECKSUM_BYTES)
+        stamp, watched = json.loads(saved[_CHECKSUM_BYTES:end_of_header])
+        return saved[end_of_header + 1 :] if stamp == stamp_of_files(self._root, watched) else None
 
     def save_bytes(self, data: bytes, watched: Sequence[str] = ()) -> None:
         stamp = stamp_of_files(self._root, watched, self._started)
@@ -114,7 +114,7 @@ class FileCache:
             with suppress(OSError):
                 write_atomically(self._file, self._checksum(content) + content)
 
-    def _checksum(self, content: bytes) -> bytes:
+    def _checksum(self, content: bytes | memoryview) -> bytes:
         """Hash the key with the content, so that another key fails the check as damage does."""
         digest = hashlib.sha1(self._key, usedforsecurity=False)
         digest.update(content)

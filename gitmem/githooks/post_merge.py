@@ -13,8 +13,8 @@ from gitmem.model.text import count, one_line
 from gitmem.review.changes import changes_between, count_actions
 from gitmem.scoring.usage import open_usage
 from gitmem.search.embedding.settings import embedder_if_working
-from gitmem.search.keyword_index import keyword_index
 from gitmem.search.keyword_scores import score_words
+from gitmem.search.posting_arrays import posting_arrays
 from gitmem.search.update import update_local_indexes
 from gitmem.search.words import words
 from gitmem.store import layout
@@ -65,7 +65,7 @@ def _likely_to_clash(store: Store, added: Sequence[MemoryEntry]) -> list[MemoryE
     catalog = catalog_of(store, list_work_tree(store), quiet=True)
     documents = catalog.having("status", "active") - catalog.having("id", *(e.id for e in added))
     if len(documents) > _MAX_COMPARED * len(added):
-        index = keyword_index(store, catalog)
+        index = posting_arrays(store, catalog)
         scores = (score_words(index, words(entry.summary)).bm25 for entry in added)
         documents &= {d for one in scores for d in (-one).argsort()[:_MAX_COMPARED].tolist()}
     return catalog.entries(documents)

@@ -12,7 +12,8 @@ from gitmem.model.event import NEGATIVE, PROMOTION_KINDS
 from gitmem.model.results import Hit
 from gitmem.scoring.impact import STARTING_RANGE, impact_tier
 from gitmem.scoring.usage import Usage
-from gitmem.search.filters import Filters, QueryKind
+from gitmem.search.filters import Filters
+from gitmem.search.query import QueryKind
 from gitmem.store.store import Store
 
 # A match by file comes before any match by text.
@@ -36,8 +37,6 @@ class Search(NamedTuple):
     at: str | None = None
     # Whether the results will be recorded as recalled.
     is_recorded: bool = False
-    # Whether the text must not be sent to an embedding endpoint.
-    is_offline: bool = False
     corrects_typos: bool = False
     kind: QueryKind = "query"
 

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from gitmem.anchors.staleness import Staleness
 from gitmem.index.catalog import Catalog
@@ -16,10 +15,8 @@ from gitmem.scoring.usage import Usage, open_usage
 from gitmem.scoring.wiki_score import source_material
 from gitmem.search.embedding.settings import embedder_if_working, report_fallback
 from gitmem.search.filters import Filters, admitted, attached
+from gitmem.search.query import RELEVANCE_OF_NOISE, Query
 from gitmem.store.store import Store
-
-if TYPE_CHECKING:
-    from gitmem.search.ranking import Query
 
 _EMBEDDER_ERRORS = ("endpoint_failed", "model_changed", "model_damaged")
 _NAMED_IN_TEXT = -1
@@ -49,12 +46,8 @@ def find(store: Store, search: Search) -> list[Found]:
 
 def find_by_text(store: Store, search: Search) -> list[Found]:
     """Rank by keywords and embeddings, or by keywords alone if the embedder fails."""
-    # This brings numpy, which no other kind of lookup needs.
-    from gitmem.search.ranking import Query
-
-    embedder = embedder_if_working(store)
-    if embedder and embedder.is_remote and search.is_offline:
-        embedder = None
+    # A prompt must share words with a learning anyway, and a hook has no time for the model.
+    embedder = None if search.kind == "prompt" else embedder_if_working(store)
     query = Query(search.text, embedder, corrects_typos=search.corrects_typos, kind=search.kind)
     try:
         if embedder and embedder.is_remote:
@@ -104,10 +97,9 @@ def _hits_of(store: Store, usage: Usage, documents: set[int], status: str) -> li
 
 
 @transaction
-def _rank(store: Store, search: Search, query: "Query") -> list[Found]:
-    # As in `find_by_text`.
+def _rank(store: Store, search: Search, query: Query) -> list[Found]:
+    # No other kind of lookup needs the search indexes.
     from gitmem.search.ranking import rank
-    from gitmem.search.short_query import RELEVANCE_OF_NOISE
 
     usage = open_usage(store, search.at)
     candidates = _candidates(store, usage, search)

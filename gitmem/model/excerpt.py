@@ -44,8 +44,8 @@ def excerpt_of(entry: MemoryEntry, width: int) -> Excerpt:
     lesson = entry.lesson
     if lesson and lesson.prevention:
         parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
-        texts = {label: first_sentences(text, room // 3) for label, text in parts.items()}
-        texts["Prevention"] = first_sentences(lesson.prevention, room)
+        texts = {label: whole_sentences(text, room // 3) for label, text in parts.items()}
+        texts["Prevention"] = whole_sentences(lesson.prevention, room)
         new = (f"{label}: {text}" for label, text in texts.items() if _adds_to(summary, text))
         return Excerpt(summary, " | ".join(new), is_whole=not sentences)
     chosen = _choose(sentences, room, longest=width)
@@ -53,7 +53,7 @@ def excerpt_of(entry: MemoryEntry, width: int) -> Excerpt:
     return Excerpt(summary, " ".join(chosen), is_whole)
 
 
-def first_sentences(text: str, width: int) -> str:
+def whole_sentences(text: str, width: int) -> str:
     """Return as many of a text's sentences as fit, on one line, and at least the first."""
     kept = ""
     for sentence in _sentences(text):

@@ -6,8 +6,8 @@ from dataclasses import replace
 from gitmem.formats.markdown import sections_of
 from gitmem.notes.read import Note, without_comments
 from gitmem.search.embedding.embedder import Passage
-from gitmem.search.filters import QueryKind
 from gitmem.search.passages import search_sections
+from gitmem.search.query import QueryKind
 from gitmem.store.store import Store
 
 _PART_CHARACTERS = 700

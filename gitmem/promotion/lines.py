@@ -3,7 +3,7 @@
 import re
 
 from gitmem.model.entry import MemoryEntry
-from gitmem.model.excerpt import first_sentences
+from gitmem.model.excerpt import whole_sentences
 from gitmem.model.model_text import defuse_tags, on_one_line, split_code, visible
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
@@ -18,7 +18,7 @@ def line_of(entry: MemoryEntry, *, with_files: bool = True) -> str:
     parts = [entry.summary]
     if entry.lesson:
         labelled = {"When": entry.lesson.trigger, "Prevention": entry.lesson.prevention}
-        parts += (f"{k}: {first_sentences(v, _LESSON_WIDTH)}" for k, v in labelled.items() if v)
+        parts += (f"{k}: {whole_sentences(v, _LESSON_WIDTH)}" for k, v in labelled.items() if v)
     *first, last = (escape_line(part) for part in parts)
     text = " ".join([*(part if part[-1:] in ".!?…" else f"{part}." for part in first), last])
     globs = [glob for glob in entry.files if not glob.startswith("!")]

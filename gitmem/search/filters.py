@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
 
 from gitmem.index.catalog import Catalog
 from gitmem.model import limits
@@ -13,10 +12,6 @@ from gitmem.model.entry import IMPACT_TIERS, SEVERITIES, STATUSES, TIERS, TYPES,
 from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.globs import covers, match_length, matches
 from gitmem.model.text import did_you_mean, fold
-
-# A "query" was asked for, and may be long. Nobody asked for results to a "prompt", which must share
-# more than everyday words with them. A "statement", such as a summary, is never split up.
-QueryKind = Literal["query", "prompt", "statement"]
 
 STATUS_FILTERS = (*STATUSES, "retired", "all")
 

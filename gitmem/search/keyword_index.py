@@ -8,18 +8,16 @@ not import bm25s.
 import math
 import struct
 from array import array
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, count, pairwise
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, pairwise
+from typing import Any
 from zlib import crc32
-
-import numpy as np
 
 from gitmem.index.catalog import Catalog
 from gitmem.index.transaction import current_transaction
 from gitmem.model.entry import MemoryEntry, body_of
-from gitmem.search.arrays import Array, Floats
 from gitmem.search.words import terms_in
 from gitmem.store.store import Store
 
@@ -27,72 +25,50 @@ K1, B = 2.0, 0.75
 _SUMMARY_WEIGHT, _LABEL_WEIGHT = 4, 2
 # The base is rebuilt when the delta outgrows the first, or when more than the second come at once.
 _LARGEST_DELTA, _LARGEST_ADDITION = 2000, 200
-_CHECKSUM = np.dtype("<u4")
-_POSTING = np.dtype([("document", "<i4"), ("value", "<f4")])
-
-
-class Postings(NamedTuple):
-    """The visible documents that have a term, the term's weight in each, and its IDF."""
-
-    documents: Array
-    weights: Floats
-    idf: float
+# A posting, for struct and for numpy. Its value is a weight in the base, and a count in the delta.
+_POSTING = struct.Struct("<if")
+POSTING_FIELDS = [("document", "<i4"), ("value", "<f4")]
 
 
 class KeywordIndex:
     """Looks up terms among a catalog's documents. Get it from `keyword_index`."""
 
     def __init__(self, catalog: Catalog, lengths: "array[int]") -> None:
-        self.catalog, self.size = catalog, len(catalog.created)
+        self.catalog, self.lengths = catalog, lengths
         self._base, self._delta = _Part(catalog, "base"), _Part(catalog, "delta")
-        self._lengths = np.frombuffer(lengths, np.int32).astype(np.float32)
-        self._visible = np.zeros(self.size, bool)
-        self._visible[np.asarray(catalog.numbers)] = True
         # A hook may have indexed only the first documents so far.
-        indexed = self._lengths[self._visible[: len(lengths)]]
+        indexed = [lengths[document] for document in catalog.documents if document < len(lengths)]
         self._count = max(len(indexed), 1)
-        self._mean_length = float(indexed.sum()) / self._count or 1.0
-        self.highest_idf = _idf(1, self._count)
+        self._mean_length = sum(indexed) / self._count or 1.0
 
-    def postings(self, terms: Iterable[str]) -> dict[str, Postings]:
-        """Return the postings of every term, which are empty for one that no document has."""
-        wanted = list(dict.fromkeys(terms))
-        return self._unpack(wanted, self._base.read(wanted), self._delta.read(wanted))
+    def read(self, terms: Sequence[str]) -> tuple[dict[str, bytes], dict[str, bytes]]:
+        """Return the packed postings that the base and the delta have for any of the terms."""
+        return self._base.read(terms), self._delta.read(terms)
 
-    def postings_if_any(self, terms: Iterable[str]) -> dict[str, Postings]:
-        """Return the postings of only those terms that occur. Quick for hundreds of guesses."""
-        wanted = list(terms)
-        base, delta = self._base.read(wanted), self._delta.read(wanted)
-        found = self._unpack(list(base | delta), base, delta)
-        return {term: postings for term, postings in found.items() if len(postings.documents)}
+    def weights(self, terms: Sequence[str]) -> dict[str, dict[int, float]]:
+        """Return each term's weight in each visible document that has it."""
+        (base, delta), visible = self.read(terms), self.catalog.documents
+        found: dict[str, dict[int, float]] = {}
+        for term in terms:
+            own = dict(_POSTING.iter_unpack(base.get(term, b"")))
+            for document, occurrences in _POSTING.iter_unpack(delta.get(term, b"")):
+                own[document] = self.weight_of(occurrences, self.lengths[document])
+            found[term] = (
+                own if visible.issuperset(own) else {d: own[d] for d in visible & own.keys()}
+            )
+        return found
+
+    def weight_of(self, occurrences: Any, length: Any) -> Any:
+        """Turn the delta's counts into weights, by the formula that bm25s used for the base."""
+        return occurrences / (occurrences + K1 * (1 - B + B * length / self._mean_length))
+
+    def idf(self, documents_with_term: int) -> float:
+        # A term that no learning has counts as the rarest, or small stores would find nothing.
+        return _idf(max(documents_with_term, 1), self._count)
 
     def terms_starting(self, prefix: str) -> Iterator[str]:
         for part in (self._base, self._delta):
             yield from (term for term, _ in part.table.scan(prefix))
-
-    def _unpack(
-        self, terms: Sequence[str], base: Mapping[str, bytes], delta: Mapping[str, bytes]
-    ) -> dict[str, Postings]:
-        """Decode all terms in one array, as a call to numpy costs more than a short list does."""
-        chunks = [part.get(term, b"") for term in terms for part in (base, delta)]
-        rows = np.frombuffer(b"".join(chunks), _POSTING)
-        sizes = [len(chunk) // _POSTING.itemsize for chunk in chunks]
-        visible = self._visible[rows["document"]]
-        chunk_of_row = np.repeat(np.arange(len(chunks)), sizes)[visible]
-        documents, weights = rows["document"][visible].astype(np.intp), rows["value"][visible]
-
-        # Turn the delta's counts into weights, by the formula that bm25s used for the base.
-        in_delta = chunk_of_row % 2 == 1
-        relative_lengths = self._lengths[documents[in_delta]] / self._mean_length
-        weights[in_delta] /= weights[in_delta] + K1 * (1 - B + B * relative_lengths)
-
-        edges = np.searchsorted(chunk_of_row, np.arange(0, len(chunks) + 1, 2)).tolist()
-        found = {}
-        for term, (start, end) in zip(terms, pairwise(edges), strict=True):
-            # A term that no learning has counts as the rarest, or small stores would find nothing.
-            idf = _idf(max(end - start, 1), self._count)
-            found[term] = Postings(documents[start:end], weights[start:end], idf)
-        return found
 
 
 def keyword_index(store: Store, catalog: Catalog) -> KeywordIndex:
@@ -125,19 +101,22 @@ class _Part:
     def __init__(self, catalog: Catalog, name: str) -> None:
         self.table = catalog.table(name)
         self._name, self._totals = name, catalog.table("keywords")
-        self._checksums = np.frombuffer(self._totals.get(name) or b"", _CHECKSUM)
+        self._checksums = array("I", self._totals.get(name) or b"")
 
     def read(self, terms: Sequence[str]) -> dict[str, bytes]:
-        known, wanted = self._checksums, _checksums_of(terms)
-        likely = known.searchsorted(wanted, "right") > known.searchsorted(wanted)
-        return {term: self.table.get(term) or b"" for term in compress(terms, likely.tolist())}
+        return {term: self.table.get(term) or b"" for term in terms if self._may_have(term)}
 
     def add(self, postings: Mapping[str, bytes]) -> None:
         terms = sorted(postings)
         earlier = self.read(terms)
         self.table.put_many((term, earlier.get(term, b"") + postings[term]) for term in terms)
-        checksums = {*self._checksums.tolist(), *_checksums_of(terms).tolist()}
-        self._totals.put(self._name, np.array(sorted(checksums), _CHECKSUM).tobytes())
+        checksums = {*self._checksums, *map(_checksum_of, terms)}
+        self._totals.put(self._name, array("I", sorted(checksums)).tobytes())
+
+    def _may_have(self, term: str) -> bool:
+        checksum = _checksum_of(term)
+        place = bisect_left(self._checksums, checksum)
+        return place < len(self._checksums) and self._checksums[place] == checksum
 
 
 def _update(store: Store, catalog: Catalog, lengths: "array[int]") -> "array[int]":
@@ -183,13 +162,14 @@ def _delta_postings(texts: Sequence[str], first: int) -> dict[str, bytes]:
     postings: dict[str, list[bytes]] = defaultdict(list)
     for document, text in enumerate(texts, first):
         for term, occurrences in Counter(text.split()).items():
-            postings[term].append(struct.pack("<if", document, occurrences))
+            postings[term].append(_POSTING.pack(document, occurrences))
     return {term: b"".join(rows) for term, rows in postings.items()}
 
 
 def _base_postings(texts: Sequence[str]) -> dict[str, bytes]:
     # Slow to import, and needed only for a bulk update.
     import bm25s
+    import numpy as np
 
     vocabulary: dict[str, int] = defaultdict(count().__next__)
     corpus = [list(map(vocabulary.__getitem__, text.split())) for text in texts]
@@ -200,15 +180,15 @@ def _base_postings(texts: Sequence[str]) -> dict[str, bytes]:
     starts = model.scores["indptr"]
     frequencies = np.diff(starts)
     idfs = np.array([_idf(frequency, len(corpus)) for frequency in frequencies.tolist()])
-    rows = np.empty(len(model.scores["data"]), _POSTING)
+    rows = np.empty(len(model.scores["data"]), POSTING_FIELDS)
     rows["document"] = model.scores["indices"]
     rows["value"] = model.scores["data"] / np.repeat(idfs, frequencies)
     spans = zip(vocabulary, pairwise(starts.tolist()), strict=True)
     return {term: rows[start:end].tobytes() for term, (start, end) in spans}
 
 
-def _checksums_of(terms: Iterable[str]) -> Array:
-    return np.array([crc32(term.encode("utf-8", "surrogatepass")) for term in terms], _CHECKSUM)
+def _checksum_of(term: str) -> int:
+    return crc32(term.encode("utf-8", "surrogatepass"))
 
 
 def _idf(documents_with_term: int, documents: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gitmem.search.arrays import Floats
 from gitmem.search.embedding.neighbours import Neighbours
-from gitmem.search.keyword_index import KeywordIndex, Postings
+from gitmem.search.posting_arrays import PostingArrays, Postings
 from gitmem.search.words import Word, spellings, term
 
 # Finding the parts of an identifier is worth less than finding the identifier.
@@ -30,7 +30,7 @@ class WordScores(NamedTuple):
 
 
 def score_words(
-    index: KeywordIndex, query: Sequence[Word], neighbours: Neighbours | None = None
+    index: PostingArrays, query: Sequence[Word], neighbours: Neighbours | None = None
 ) -> WordScores:
     """Score every document by keywords. With `neighbours`, the query is expanded too."""
     distinct = list({term(word.whole): word for word in query}.values())

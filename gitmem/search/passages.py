@@ -13,7 +13,7 @@ from gitmem.index.transaction import transaction
 from gitmem.model.event import hashed
 from gitmem.search.embedding.embedder import Passage
 from gitmem.search.embedding.settings import embedder_if_working
-from gitmem.search.filters import QueryKind
+from gitmem.search.query import Query, QueryKind
 from gitmem.search.words import split_sentences
 from gitmem.store.store import Store
 
@@ -71,10 +71,10 @@ def best_passages(
     """Return the best documents with their relevance. Nothing is ever sent to an endpoint."""
     if not among:
         return []
-    # This brings numpy, which a store without notes or pages never needs here.
-    from gitmem.search.ranking import Query, rank
+    # A store without notes or pages never needs this here.
+    from gitmem.search.ranking import rank
 
-    embedder = embedder_if_working(store)
+    embedder = None if kind == "prompt" else embedder_if_working(store)
     local = None if embedder is None or embedder.is_remote else embedder
     ranked = rank(store, catalog, Query(text, local, kind=kind), among, floor)
     return [(one.document, one.relevance) for one in islice(ranked, limit)]

@@ -1,47 +1,26 @@
 """Ranking documents by one absolute relevance from 0 to 1, for a query of any length.
 
 Nothing is scaled by the best result, so a query with no good answer scores low everywhere.
-docs/search.md gives the formulas.
+docs/search.md gives the formulas. Each kind of scoring is imported only when it is needed: a
+prompt has no time for numpy, and a short query has none for the word lists.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import groupby
-from typing import Any, NamedTuple
-
-import numpy as np
+from operator import itemgetter
+from typing import Any
 
 from gitmem.index.catalog import Catalog
-from gitmem.search.arrays import Array
-from gitmem.search.embedding.embedder import Embedder, QueryVector
-from gitmem.search.filters import QueryKind
 from gitmem.search.keyword_index import keyword_index
-from gitmem.search.keyword_scores import score_words
-from gitmem.search.short_query import RELEVANCE_OF_NOISE, Meaning, Scores, fuse, just_over_noise
-from gitmem.search.spelling import complete_last_word, corrections
-from gitmem.search.vector_index import VectorIndex, vector_index
-from gitmem.search.words import Word, spellings, split_clauses, split_sentences, words
+from gitmem.search.query import RELEVANCE_OF_NOISE, Query, Ranked
+from gitmem.search.words import split_clauses, split_sentences
 from gitmem.store.store import Store
 
 # The weight of the whole text, beside its best sentence and its main sentence.
 _WHOLE_WEIGHT = 3
 
-
-class Query(NamedTuple):
-    """A text to rank by. An endpoint's `vector` for it is fetched before the transaction."""
-
-    text: str
-    embedder: Embedder | None
-    vector: QueryVector | None = None
-    corrects_typos: bool = False
-    kind: QueryKind = "query"
-
-
-class Ranked(NamedTuple):
-    """A document with its relevance, and the `parts` of that which `--explain` shows."""
-
-    document: int
-    relevance: float
-    parts: dict[str, Any]
+# Documents with their relevance, best first; and a function that explains one of them.
+_Scored = tuple[Iterable[tuple[int, float]], Callable[[int], dict[str, Any]]]
 
 
 def rank(
@@ -53,99 +32,64 @@ def rank(
         return iter(())
     is_long = len(sentences) > 1 or split_clauses(query.text)
     if query.kind == "prompt" or (query.kind == "query" and is_long):
-        scores, corrected = _score_long(store, catalog, query, sentences, among)
+        scored, explain = _score_long(store, catalog, query, sentences, among)
     else:
-        scores, corrected = _score_short(store, catalog, query)
+        from gitmem.search.short_query import score_short
 
-    def explain(document: int) -> dict[str, Any]:
-        parts: dict[str, Any] = {k: round(v.item(document), 4) for k, v in scores.parts.items()}
-        if not scores.parts["meaning_weight"][document]:
-            parts["meaning"] = None
-        return parts | ({"corrected": corrected} if corrected else {})
-
-    relevance = scores.relevance.astype(float).round(4)
-    passing = np.flatnonzero((relevance >= floor) & (relevance > 0))
-    return (
-        Ranked(document, float(relevance[document]), explain(document))
-        for document in _best_first(catalog, passing, among, relevance)
-    )
-
-
-def _score_short(store: Store, catalog: Catalog, query: Query) -> tuple[Scores, dict[str, str]]:
-    """Score by keywords, similar words and meaning. Also returns the typos that were corrected."""
-    index, embedder = keyword_index(store, catalog), query.embedder
-    vectors = _vectors(store, catalog, embedder) if embedder else None
-    calibration = vectors.useful_calibration(store) if vectors else None
-    neighbours = embedder.neighbours if embedder and calibration else None
-
-    text = complete_last_word(index, query.text)
-    query_words = words(text)
-    corrected = corrections(index, query_words, neighbours) if query.corrects_typos else {}
-    if corrected:
-        query_words = [Word(corrected[w.whole]) if w.whole in corrected else w for w in query_words]
-        text = " ".join(spellings(query_words))
-
-    keywords, meaning = score_words(index, query_words, neighbours), None
-    if embedder and vectors and calibration:
-        vector = query.vector or embedder.embed_query(text, keywords.idfs)
-        meaning = Meaning(vectors, calibration, vector)
-    return fuse(keywords, meaning, len(catalog.documents)), corrected
+        scores = score_short(store, catalog, query)
+        scored, explain = scores.best_first(floor), scores.explain
+    passing = ((d, value) for d, value in scored if value >= floor and value > 0 and d in among)
+    return (Ranked(d, value, explain(d)) for d, value in _with_ties_broken(catalog, passing))
 
 
 def _score_long(
     store: Store, catalog: Catalog, query: Query, sentences: list[str], among: Collection[int]
-) -> tuple[Scores, dict[str, str]]:
-    """Score sentence by sentence, and the main sentence as a short query as well.
+) -> _Scored:
+    """Score sentence by sentence. Unless it is a prompt, its main sentence gets the model too.
 
-    The best match of any one sentence sets how high the scores go. All three views set the order.
+    The best match of any one sentence sets how high the scores go. The order also weighs the main
+    sentence and the whole text.
     """
-    # This reads word lists, for which a short query has no time.
     from gitmem.search.sentence_scores import score_sentences
 
     found = score_sentences(keyword_index(store, catalog), sentences)
-    main, corrected = _score_short(store, catalog, query._replace(text=found.main_sentence))
-    sentence = found.specific if query.kind == "prompt" else found.best
-    evidence = found.best + found.main_weight * main.evidence + _WHOLE_WEIGHT * found.whole
-    is_candidate = np.zeros(len(evidence), bool)
-    is_candidate[list(among)] = True
-    evidence = np.where(is_candidate & (sentence > 0), evidence, 0)
-    if evidence.any():
-        evidence *= sentence[is_candidate].max() / evidence.max()
-
-    # This curve starts at 0, gives the usual floor for what chance finds, and nears 1.
-    relevance = evidence / (evidence + found.chance * (1 / RELEVANCE_OF_NOISE - 1))
+    by_sentence, main, explain_main = found.specific, found.main, found.explain_main
+    relevance: dict[int, float] = {}
     if query.kind == "query":
+        from gitmem.search.short_query import score_short
+
+        short = score_short(store, catalog, query._replace(text=found.main_sentence))
+        by_sentence, explain_main = found.best, short.explain
+        main = dict(enumerate((found.main_weight * short.evidence).tolist()))
         # Whoever asks gets what the main sentence alone would find, even if it is commonplace.
-        passed = main.relevance >= RELEVANCE_OF_NOISE
-        least = np.where(passed, just_over_noise(main.relevance - RELEVANCE_OF_NOISE), 0)
-        relevance = np.maximum(relevance, least)
-    more = {
-        "sentence": sentence,
-        "whole": found.whole,
-        "luck": np.full_like(sentence, found.chance),
+        relevance = short.just_passing()
+
+    evidence = {
+        d: found.best[d] + main.get(d, 0) + _WHOLE_WEIGHT * found.whole[d]
+        for d, score in by_sentence.items()
+        if score > 0 and d in among
     }
-    return Scores(evidence, relevance, main.parts | more), corrected
+    scale = max(map(by_sentence.__getitem__, evidence)) / max(evidence.values()) if evidence else 0
+    # This curve starts at 0, gives the usual floor for what chance finds, and nears 1.
+    halfway = found.chance * (1 / RELEVANCE_OF_NOISE - 1)
+    for document, value in evidence.items():
+        own = scale * value / (scale * value + halfway)
+        relevance[document] = round(max(own, relevance.get(document, 0)), 4)
+
+    def explain(document: int) -> dict[str, Any]:
+        sentence, whole = by_sentence.get(document, 0), found.whole.get(document, 0)
+        parts = {"sentence": sentence, "whole": whole, "luck": found.chance}
+        return explain_main(document) | {name: round(value, 4) for name, value in parts.items()}
+
+    return sorted(relevance.items(), key=itemgetter(1), reverse=True), explain
 
 
-def _vectors(store: Store, catalog: Catalog, embedder: Embedder) -> VectorIndex:
-    vectors = vector_index(store, catalog, embedder)
-    if embedder.is_remote and (missing := vectors.missing()):
-        store.reporter.notice(
-            f"{len(missing):,} of the learnings have no vector yet. `gitmem embed` sends them."
-        )
-    return vectors
-
-
-def _best_first(
-    catalog: Catalog,
-    documents: Array,
-    among: Collection[int],
-    relevance: Array,
-) -> Iterator[int]:
-    """Sort by relevance. Ties go to the newer, then by path, so that all clones agree."""
-    ordered = (d for d in documents[np.argsort(-relevance[documents])].tolist() if d in among)
-    for _, group in groupby(ordered, key=relevance.__getitem__):
+def _with_ties_broken(
+    catalog: Catalog, scored: Iterable[tuple[int, float]]
+) -> Iterator[tuple[int, float]]:
+    """Give ties to the newer document, then go by path, so that all clones agree."""
+    for _, group in groupby(scored, key=itemgetter(1)):
         tied = list(group)
         if len(tied) > 1:
-            tied.sort(key=lambda document: (-catalog.created[document], catalog.path(document)))
+            tied.sort(key=lambda item: (-catalog.created[item[0]], catalog.path(item[0])))
         yield from tied

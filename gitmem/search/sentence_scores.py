@@ -6,15 +6,15 @@ score high, and a question keeps its score whatever stands around it.
 """
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from gitmem.search.arrays import Array, Floats
-from gitmem.search.keyword_index import KeywordIndex, Postings
+from gitmem.search.keyword_index import KeywordIndex
 from gitmem.search.word_weights import Term, weigh
+
+# By term: its BM25 weight in each document that has it.
+_Postings = Mapping[str, Mapping[int, float]]
 
 # The constant in the divisor: as if every sentence had this many more rare words.
 _PRIOR_WORDS = 3
@@ -27,79 +27,97 @@ _CHANCE_PER_TENFOLD = 0.038
 
 
 class SentenceScores(NamedTuple):
-    """Scores from 0 to 1 by document number, and the sentence that matters most."""
+    """Scores from 0 to 1 of the documents that match at all, and the sentence that matters most."""
 
     # For the document's best sentence or clause.
-    best: Floats
+    best: dict[int, float]
     # The same, among the sentences whose subject it shares, beyond everyday words.
-    specific: Floats
+    specific: dict[int, float]
     # For the whole text, taken as one sentence.
-    whole: Floats
+    whole: dict[int, float]
+    main: dict[int, float]
     main_sentence: str
     # From 0 to 1: how much the main sentence has to say.
     main_weight: float
+    explain_main: Callable[[int], dict[str, Any]]
     # The score that an off-topic text of this length seldom passes, in a store of this size.
     chance: float
 
 
 def score_sentences(index: KeywordIndex, texts: Sequence[str]) -> SentenceScores:
     sentences = weigh(texts)
-    terms = {name: one for sentence in sentences for name, one in sentence.terms.items()}
-    postings = index.postings(terms)
+    passages = [(one, part) for one in sentences for part in (one, *one.clauses)]
+    terms = {name: one for _, part in passages for name, one in part.terms.items()}
+    postings = index.weights(list(terms))
     weights = {
-        name: one.rarity * math.sqrt(postings[name].idf / index.highest_idf)
+        name: one.rarity * math.sqrt(index.idf(len(postings[name])) / index.idf(1))
         for name, one in terms.items()
     }
-    best, specific = np.zeros((2, index.size), np.float32)
+    best: dict[int, float] = {}
+    specific: dict[int, float] = {}
     importance = []
-    passages = [(one, part) for one in sentences for part in (one, *one.clauses)]
     for sentence, part in passages:
-        scores = _score(index.size, postings, {name: weights[name] for name in part.terms})
-        np.maximum(best, scores, out=best)
-        np.maximum(
-            specific, scores * _subject_shared(index.size, postings, part.terms), out=specific
-        )
-        is_lead = sentence is sentences[0] or sentence.is_question
-        importance.append((scores.max() * (_LEAD_WEIGHT if is_lead else 1), part.is_question))
+        scores = _score(postings, {name: weights[name] for name in part.terms})
+        best |= {d: score for d, score in scores.items() if score > best.get(d, -1)}
+        for document, share in _subject_shared(postings, part.terms).items():
+            specific[document] = max(share * scores[document], specific.get(document, 0))
+        lead_weight = _LEAD_WEIGHT if sentence is sentences[0] or sentence.is_question else 1
+        importance.append((lead_weight * max(scores.values(), default=0), part.is_question))
 
     repeats = Counter(name for sentence in sentences for name in sentence.terms)
-    repeated = {name: weights[name] * math.sqrt(count) for name, count in repeats.items()}
+    whole = _score(postings, {name: weights[name] * repeats[name] ** 0.5 for name in terms})
     _, main = passages[importance.index(max(importance))]
-    said = sum(weights[name] for name in main.terms)
+    in_main = {name: weights[name] for name in main.terms}
+    main_scores, said = _score(postings, in_main), sum(in_main.values())
+
+    def explain_main(document: int) -> dict[str, Any]:
+        covered = sum(weight for name, weight in in_main.items() if document in postings[name])
+        parts = {"keywords": main_scores.get(document, 0), "coverage": covered / (said or 1)}
+        parts |= dict.fromkeys(("close_words", "meaning_weight", "company", "paraphrase"), 0.0)
+        return {name: round(value, 4) for name, value in parts.items()} | {"meaning": None}
+
     comparisons = len(index.catalog.documents) * len(passages)
     return SentenceScores(
         best,
         specific,
-        whole=_score(index.size, postings, repeated),
-        main_sentence=main.text,
+        whole,
+        main_scores,
+        main.text,
         main_weight=said / (said + _PRIOR_WORDS),
+        explain_main=explain_main,
         chance=_CHANCE_PER_TENFOLD * (1 + math.log10(comparisons)),
     )
 
 
-def _score(size: int, postings: Mapping[str, Postings], weights: Mapping[str, float]) -> Floats:
-    scores = np.zeros(size, np.float32)
+def _score(postings: _Postings, weights: Mapping[str, float]) -> dict[int, float]:
+    scores: dict[int, float] = defaultdict(float)
+    divisor = sum(weights.values()) + _PRIOR_WORDS
     for name, weight in weights.items():
-        scores[postings[name].documents] += weight * postings[name].weights
-    scores /= sum(weights.values()) + _PRIOR_WORDS
-    return scores
+        share = weight / divisor
+        for document, in_document in postings[name].items():
+            scores[document] += share * in_document
+    return dict(scores)
 
 
-def _subject_shared(
-    size: int, postings: Mapping[str, Postings], terms: Mapping[str, Term]
-) -> Array:
-    """Weigh each document by whether it shares a sentence's subject.
+def _subject_shared(postings: _Postings, terms: Mapping[str, Term]) -> dict[int, float]:
+    """Weigh the documents that share a sentence's subject.
 
-    That is 0 for everyday words alone, and for one word alone if the sentence has other key words.
+    Everyday words alone do not count. Nor does one word alone, if the sentence has other key words.
     """
-    words, key_words = np.zeros((2, size))
-    for name, one in terms.items():
-        words[postings[name].documents] += one.share
-        if not one.is_everyday:
-            key_words[postings[name].documents] += one.share
+    key_words: dict[int, float] = defaultdict(float)
+    key_terms = {name: one.share for name, one in terms.items() if not one.is_everyday}
+    for name, share in key_terms.items():
+        for document in postings[name]:
+            key_words[document] += share
+    everyday = [(postings[name], one.share) for name, one in terms.items() if one.is_everyday]
     # Shares of a word are fractions, which need not add up exactly.
-    words, key_words = words.round(3), key_words.round(3)
-    all_key_words = round(sum(one.share for one in terms.values() if not one.is_everyday), 3)
-    is_shared = (key_words > 0) & ((words > 1) | (key_words == all_key_words))
-    weights = np.where(key_words > 1, 1, _LONE_WORD_WEIGHT)
-    return np.where(is_shared, weights, 0).astype(np.float32)
+    one_word, all_key_words = 1.001, sum(key_terms.values())
+    shared = {}
+    for document, number in key_words.items():
+        if number > one_word:
+            shared[document] = 1.0
+        elif math.isclose(number, all_key_words) or (
+            number + sum(share for having, share in everyday if document in having) > one_word
+        ):
+            shared[document] = _LONE_WORD_WEIGHT
+    return shared

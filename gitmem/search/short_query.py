@@ -4,18 +4,22 @@ docs/search.md gives the formula.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gitmem.index.catalog import Catalog
 from gitmem.search.arrays import Array, Floats
 from gitmem.search.embedding.calibration import Calibration
-from gitmem.search.embedding.embedder import QueryVector, unit
-from gitmem.search.keyword_scores import WordScores
-from gitmem.search.vector_index import VectorIndex
-
-# The relevance of the evidence that an off-topic query finds by chance.
-RELEVANCE_OF_NOISE = 0.3
+from gitmem.search.embedding.embedder import Embedder, QueryVector, unit
+from gitmem.search.keyword_scores import WordScores, score_words
+from gitmem.search.posting_arrays import posting_arrays
+from gitmem.search.query import RELEVANCE_OF_NOISE, Query
+from gitmem.search.spelling import complete_last_word, corrections
+from gitmem.search.vector_index import VectorIndex, vector_index
+from gitmem.search.words import Word, spellings, words
+from gitmem.store.store import Store
 
 # What one standard deviation of a model's cosines is worth, on the scale of the keyword score.
 _WEIGHT_OF_A_DEVIATION = 0.06
@@ -27,7 +31,7 @@ _PARAPHRASE_MARGIN = 1.5
 _POOL_SIZE, _SOFTMAX_TEMPERATURE, _FEEDBACK_WEIGHT = 100, 0.05, 0.5
 
 
-class Meaning(NamedTuple):
+class _Meaning(NamedTuple):
     """What it takes to compare meanings: the documents' vectors, their scale, and the query's."""
 
     vectors: VectorIndex
@@ -42,9 +46,58 @@ class Scores(NamedTuple):
     relevance: Array
     # These names are public: they are the keys of a hit's explanation.
     parts: dict[str, Array]
+    # Each typo in the query, with the word that it was taken for.
+    corrected: Mapping[str, str] = {}
+
+    def best_first(self, floor: float) -> Iterator[tuple[int, float]]:
+        relevance = self.relevance.astype(float).round(4)
+        passing = np.flatnonzero(relevance >= floor)
+        ordered = passing[np.argsort(-relevance[passing])]
+        return zip(ordered.tolist(), relevance[ordered].tolist(), strict=True)
+
+    def just_passing(self) -> dict[int, float]:
+        """Return the documents over the usual floor, with relevances that are barely over it."""
+        passing = self.best_first(RELEVANCE_OF_NOISE)
+        return {d: round(_just_over_noise(value - RELEVANCE_OF_NOISE), 4) for d, value in passing}
+
+    def explain(self, document: int) -> dict[str, Any]:
+        parts: dict[str, Any] = {k: round(v.item(document), 4) for k, v in self.parts.items()}
+        if not self.parts["meaning_weight"][document]:
+            parts["meaning"] = None
+        return parts | ({"corrected": self.corrected} if self.corrected else {})
 
 
-def fuse(keywords: WordScores, meaning: Meaning | None, learnings: int) -> Scores:
+def score_short(store: Store, catalog: Catalog, query: Query) -> Scores:
+    """Score by keywords, similar words and meaning."""
+    index, embedder = posting_arrays(store, catalog), query.embedder
+    vectors = _vectors(store, catalog, embedder) if embedder else None
+    calibration = vectors.useful_calibration(store) if vectors else None
+    neighbours = embedder.neighbours if embedder and calibration else None
+
+    text = complete_last_word(index, query.text)
+    query_words = words(text)
+    corrected = corrections(index, query_words, neighbours) if query.corrects_typos else {}
+    if corrected:
+        query_words = [Word(corrected[w.whole]) if w.whole in corrected else w for w in query_words]
+        text = " ".join(spellings(query_words))
+
+    keywords, meaning = score_words(index, query_words, neighbours), None
+    if embedder and vectors and calibration:
+        vector = query.vector or embedder.embed_query(text, keywords.idfs)
+        meaning = _Meaning(vectors, calibration, vector)
+    return _fuse(keywords, meaning, len(catalog.documents))._replace(corrected=corrected)
+
+
+def _vectors(store: Store, catalog: Catalog, embedder: Embedder) -> VectorIndex:
+    vectors = vector_index(store, catalog, embedder)
+    if embedder.is_remote and (missing := vectors.missing()):
+        store.reporter.notice(
+            f"{len(missing):,} of the learnings have no vector yet. `gitmem embed` sends them."
+        )
+    return vectors
+
+
+def _fuse(keywords: WordScores, meaning: _Meaning | None, learnings: int) -> Scores:
     """Combine the keyword scores and the similarity in meaning, in a store of so many learnings."""
     similarity = understood = weight = np.zeros_like(keywords.bm25)
     evidence = direct = keywords.expanded
@@ -68,7 +121,7 @@ def fuse(keywords: WordScores, meaning: Meaning | None, learnings: int) -> Score
     # A learning with every word of the query passes the usual floor, however long it is.
     # So does one with none of them, if its vector is closer than chance would bring it.
     paraphrase = np.minimum(weight * similarity / (_PARAPHRASE_MARGIN * keyword_noise), 1)
-    least = np.maximum(keywords.coverage, paraphrase) ** 4 * just_over_noise(scaled)
+    least = np.maximum(keywords.coverage, paraphrase) ** 4 * _just_over_noise(scaled)
     parts = {
         "keywords": keywords.bm25,
         "close_words": keywords.expanded - keywords.bm25,
@@ -82,7 +135,7 @@ def fuse(keywords: WordScores, meaning: Meaning | None, learnings: int) -> Score
     return Scores(evidence, np.maximum(scaled, least), parts)
 
 
-def just_over_noise(relevance: Array) -> Array:
+def _just_over_noise(relevance: Any) -> Any:
     """Squeeze relevances into a narrow band above the usual floor, keeping their order."""
     return RELEVANCE_OF_NOISE + relevance / 10
 

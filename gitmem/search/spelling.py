@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from gitmem.model.text import fold
 from gitmem.search.embedding.embedder import passage_of
 from gitmem.search.embedding.neighbours import Neighbours
-from gitmem.search.keyword_index import KeywordIndex
+from gitmem.search.posting_arrays import PostingArrays
 from gitmem.search.words import Word, spellings_in, stem, term
 
 _MOST_TYPOS, _STEMS_TRIED, _DOCUMENTS_READ = 4, 3, 10
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
-def complete_last_word(index: KeywordIndex, text: str) -> str:
+def complete_last_word(index: PostingArrays, text: str) -> str:
     """Replace a last word that ends in `*` by the store's commonest word that starts so."""
     last = text.endswith("*") and re.search(r"(?<!\w)(\w{2,40})\*\Z", text)
     if not last:
@@ -30,7 +30,7 @@ def complete_last_word(index: KeywordIndex, text: str) -> str:
 
 
 def corrections(
-    index: KeywordIndex, query: Sequence[Word], neighbours: Neighbours | None
+    index: PostingArrays, query: Sequence[Word], neighbours: Neighbours | None
 ) -> dict[str, str]:
     """Map each word unknown to store, model and word list to the commonest word one edit away."""
     plain = [word.whole for word in dict.fromkeys(query) if not word.parts]
@@ -49,7 +49,7 @@ def _is_real(word: str) -> bool:
     return is_english_word(word)
 
 
-def _correction(index: KeywordIndex, typo: str, neighbours: Neighbours | None) -> str | None:
+def _correction(index: PostingArrays, typo: str, neighbours: Neighbours | None) -> str | None:
     """Return the best edit of a typo that is a real word, to the model or in a learning.
 
     Having an indexed stem is not enough: "slowely" has the stem of "slow".
@@ -82,7 +82,7 @@ def _edits(word: str) -> list[str]:
     ]
 
 
-def _commonest(index: KeywordIndex, spellings: Sequence[str]) -> str | None:
+def _commonest(index: PostingArrays, spellings: Sequence[str]) -> str | None:
     found = index.postings_if_any(set(map(term, spellings)))
     sizes = {one: len(found[term(one)].documents) for one in spellings if term(one) in found}
     return max(sizes, key=sizes.__getitem__, default=None)

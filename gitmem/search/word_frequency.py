@@ -5,9 +5,10 @@ has 7.7, "change" 5.5 and "invoice" 3.6.
 """
 
 import gzip
+import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -23,46 +24,45 @@ EVERYDAY = 5.5
 _REAL_WORD = 1.5
 
 
-@lru_cache(maxsize=4)
-def frequencies(language: str) -> dict[str, float]:
-    """Return the frequency of each listed word of a language, by the word in lower case."""
-    table: dict[str, float] = {}
-    for frequency, words in _read_list(f"small_{language}", RAREST):
-        table.update(dict.fromkeys(words, frequency))
-    return table
+def frequencies(language: str, words: set[str], down_to: float = RAREST) -> dict[str, float]:
+    """Return the frequency of those of these lower-case words that a language's list has."""
+    groups = _read_list(f"small_{language}", down_to)
+    return {word: frequency for frequency, group in groups for word in words.intersection(group)}
 
 
 def is_english_word(word: str) -> bool:
-    return any(word in words for _, words in _read_list(f"large_{ENGLISH}", _REAL_WORD))
+    return any(word in group for _, group in _read_list(f"large_{ENGLISH}", _REAL_WORD))
 
 
-def other_language(sentences: Sequence[Sequence[str]]) -> str | None:
-    """Return the language besides English that some of a text is in, given its lower-case words.
+def other_language(sentences: Sequence[set[str]], english: Mapping[str, float]) -> str | None:
+    """Return the language besides English that some of a text is in.
 
-    A sentence votes for a language of which it has more everyday words than it has English ones.
+    A sentence is a set of lower-case words, whose `english` frequencies are given. It votes for a
+    language of which it has more everyday words than it has English ones.
     """
-    votes: Counter[str] = Counter()
+    in_doubt = []
     for sentence in sentences:
-        distinct = set(sentence)
-        found = {name: distinct & words for name, words in _everyday_words().items()}
-        for language, words in found.items():
-            # One ASCII word is no evidence: os, bin and die are everyday words somewhere.
-            is_evidence = len(words) > 1 or not "".join(words).isascii()
-            if is_evidence and len(words) > len(found[ENGLISH]):
-                votes[language] += len(words)
-    return max(sorted(votes), key=votes.__getitem__, default=None)
-
-
-@cache
-def _everyday_words() -> dict[str, set[str]]:
-    languages = {}
-    for file in _data_folder().glob("small_*.msgpack.gz"):
-        name = file.name.partition(".")[0]
-        listed = (word for _, words in _read_list(name, EVERYDAY) for word in words)
         # Every list has digits and stray Latin letters.
-        words = {word for word in listed if not word.isascii() or (word[1:] and word.isalpha())}
-        languages[name.removeprefix("small_")] = words
-    return languages
+        words = {w for w in sentence if not w.isascii() or (len(w) > 1 and w.isalpha())}
+        in_english = sum(english.get(word, RAREST) >= EVERYDAY for word in words)
+        if len(words) > 2 * in_english:
+            in_doubt.append((words, in_english))
+    wanted = {word for words, _ in in_doubt for word in words}
+    votes: Counter[str] = Counter()
+    for language in _languages() if wanted else ():
+        everyday = frequencies(language, wanted, EVERYDAY).keys()
+        for words, in_english in in_doubt if everyday else ():
+            found = words & everyday
+            # One ASCII word is no evidence: os, bin and die are everyday words somewhere.
+            is_evidence = len(found) > 1 or not "".join(found).isascii()
+            if is_evidence and len(found) > in_english:
+                votes[language] += len(found)
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def _languages() -> list[str]:
+    names = (name.partition(".")[0] for name in sorted(os.listdir(_data_folder())))
+    return [name.removeprefix("small_") for name in names if name.startswith("small_")]
 
 
 def _read_list(name: str, down_to: float) -> Iterator[tuple[float, list[str]]]:
@@ -71,13 +71,12 @@ def _read_list(name: str, down_to: float) -> Iterator[tuple[float, list[str]]]:
     Importing wordfreq takes as long as a whole recall, so this reads its documented file format: a
     header, then one group for each hundredth of the scale, from 9 downwards.
     """
-    with gzip.open(_data_folder() / f"{name}.msgpack.gz") as file:
+    with gzip.open(f"{_data_folder()}/{name}.msgpack.gz") as file:
         unpacker = msgpack.Unpacker(file, read_size=4096)
         unpacker.read_array_header()
         unpacker.skip()
-        for step, words in enumerate(islice(unpacker, round((9 - down_to) * 100) + 1)):
-            if words:
-                yield 9 - step / 100, words
+        groups = islice(unpacker, round((9 - down_to) * 100) + 1)
+        yield from ((9 - step / 100, group) for step, group in enumerate(groups) if group)
 
 
 @cache

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from gitmem.search import word_frequency
 from gitmem.search.word_frequency import ENGLISH, EVERYDAY, RAREST
-from gitmem.search.words import split_clauses, term, terms_in, tokens, unspaced_runs, word_of
+from gitmem.search.words import (
+    spellings_in,
+    split_clauses,
+    term,
+    terms_in,
+    tokens,
+    unspaced_runs,
+    word_of,
+)
 
 # Model-written. These are as common among programmers as everyday words are elsewhere.
 _EVERYDAY_IN_PROGRAMMING = """
@@ -64,15 +72,19 @@ class Sentence(NamedTuple):
 
 def weigh(sentences: Sequence[str]) -> list[Sentence]:
     """Find each sentence's terms, and how common they are in English or the text's language."""
-    written = [tokens(sentence.casefold(), lone_characters=True) for sentence in sentences]
-    languages = filter(None, (ENGLISH, word_frequency.other_language(written)))
-    tables = [word_frequency.frequencies(language) for language in languages]
+    written = [set(tokens(sentence.casefold(), lone_characters=True)) for sentence in sentences]
+    text = "\n".join(sentences)
+    wanted = set(spellings_in(text)).union(*written, *map(_stretches_of, unspaced_runs(text)))
+    tables = [word_frequency.frequencies(ENGLISH, wanted)]
+    language = word_frequency.other_language(written, tables[0])
+    if language:
+        tables.append(word_frequency.frequencies(language, wanted))
     return [_sentence(text, tables) for text in sentences]
 
 
 def has_subject(text: str) -> bool:
     """Tell cheaply whether a text has any word besides everyday programming ones."""
-    return not _programming_terms().issuperset(terms_in(text))
+    return not all(map(_programming_terms().issuperset, map(terms_in, text.splitlines())))
 
 
 def _sentence(text: str, tables: Sequence[Mapping[str, float]]) -> Sentence:
@@ -100,6 +112,12 @@ def _frequency(word: str, tables: Sequence[Mapping[str, float]]) -> float:
     if is_number_or_letter or term(word) in _programming_terms():
         return max(listed, EVERYDAY)
     return listed
+
+
+def _stretches_of(run: str) -> Iterator[str]:
+    """Yield all that could be a word of more than two characters, in text without spaces."""
+    lengths = range(3, _LONGEST_UNSPACED_WORD + 1)
+    return (run[start : start + length] for start in range(len(run)) for length in lengths)
 
 
 def _pairs_in(run: str, table: Mapping[str, float]) -> Iterator[tuple[str, Term]]:

@@ -367,6 +367,20 @@ def test_a_large_store_stays_under_the_cap(repo):
     assert len(text.encode()) <= 7500 and omitted + text.count("\n- L-") == 5000
 
 
+def test_a_prompts_hook_loads_no_slow_library(repo, known, model):
+    payload = {"hook_event_name": "UserPromptSubmit", "prompt": "The parallel tests hang. Why?"}
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", PROGRAM, "hook", "claude"],
+        input=json.dumps(payload | {"cwd": str(repo.root)}),
+        capture_output=True,
+        check=True,
+        encoding="utf-8",
+    )
+    loaded = set(re.findall(r"\| +(\w+)", done.stderr))
+    assert known["task"] in done.stdout and "msgpack" in loaded
+    assert not loaded & {"click", "numpy", "wordfreq", "bm25s", "tokenizers"}
+
+
 def test_a_tools_hook_loads_no_library(repo, known):
     payload = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "cwd": str(repo.root)}
     payload["tool_input"] = {"command": "cat src/db/pool.py; git push"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gitmem import Memory
 from tests.bench.corpus import learnings
-from tests.bench.hooks import MOMENTS, QUERIES, cued, timed_hook
+from tests.bench.hooks import FAILURE, MOMENTS, QUERIES, cued, timed_hook
 from tests.bench.scratch import git, machine, scratch_store, start_repository
 from tests.bench.timing import F, print_table, program, seconds, verdict
 
@@ -16,13 +16,8 @@ PAYLOADS = {
     "start": {"hook_event_name": "SessionStart"},
     "prompt": {"hook_event_name": "UserPromptSubmit", "prompt": QUERIES[1]},
     "file": {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": MOMENTS[0][2]},
-    "command": {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": MOMENTS[2][2]},
-    "failed command": {
-        "hook_event_name": "PostToolUseFailure",
-        "tool_name": "Bash",
-        "tool_input": {"command": "pytest"},
-        "error": "sqlite3.OperationalError: database is locked",
-    },
+    "command": {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": MOMENTS[3][2]},
+    "failed command": FAILURE,
 }
 
 

@@ -20,13 +20,21 @@ QUERIES = (
     "mock a module in tests",
 )
 
+NAMED_FILE = "lib/lease_keeper.py"
 # Each has its name, whether it must have something to say, and its event.
 MOMENTS = (
     ("file, with learnings to tell", True, {"file_path": "src/area7/main.py"}),
+    ("file, named in a learning's text", True, {"file_path": NAMED_FILE, "old_string": "return 1"}),
     ("file, with none", False, {"file_path": "docs/index.md"}),
     ("command, with a warning", True, {"command": "npm test && git push origin main"}),
     ("command, with none", False, {"command": "cargo fmt --all"}),
 )
+FAILURE = {
+    "hook_event_name": "PostToolUseFailure",
+    "tool_name": "Bash",
+    "tool_input": {"command": "pytest"},
+    "error": "sqlite3.OperationalError: database is locked",
+}
 
 
 def cued(records):
@@ -59,7 +67,7 @@ def commit_seconds(memory, hooks=".git/hooks"):
     return seconds(*git, "commit", "-m", "Work")
 
 
-def measure(memory, rounds):
+def measure(memory, rounds, prose):
     memory.install_hooks()
     memory.lesson(
         "Verify assets before pushing",
@@ -68,6 +76,10 @@ def measure(memory, rounds):
         impact="-",
         prevention="-",
     )
+    memory.learn("renew_lease in lease_keeper.py must not block")
+    (memory.root / NAMED_FILE).parent.mkdir()
+    code = "".join(f"def step_{number}():\n    return {number}\n\n\n" for number in range(500))
+    (memory.root / NAMED_FILE).write_text(code, encoding="utf-8")
     memory.setup("claude", program=program())
     settings = json.loads((memory.root / ".claude/settings.json").read_bytes())
     command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
@@ -80,6 +92,9 @@ def measure(memory, rounds):
             times[name].append(taken)
         prompt = {"hook_event_name": "UserPromptSubmit", "prompt": QUERIES[number % len(QUERIES)]}
         times["prompt"].append(timed_hook(memory, command, None, **prompt))
+        prompt["prompt"] = prose[number * 4096 :][:4096]
+        times["prompt of 4 KB"].append(timed_hook(memory, command, None, **prompt))
+        times["failed command"].append(timed_hook(memory, command, None, **FAILURE))
         times["start"].append(timed_hook(memory, command, True, hook_event_name="SessionStart"))
     for _ in range(rounds):
         file = {"tool_name": "Edit", "tool_input": MOMENTS[0][2]}
@@ -98,8 +113,11 @@ def main():
     parser.add_argument("--size", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=31)
     options = parser.parse_args()
-    with scratch_store(list(cued(learnings(options.learnings, options.size)))) as memory:
-        times = measure(memory, options.rounds)
+    records = list(cued(learnings(options.learnings, options.size)))
+    # The store's own text makes a prompt with many matches, which is the slow kind.
+    prose = "\n".join(record["detail"] for record in records)
+    with scratch_store(records) as memory:
+        times = measure(memory, options.rounds, prose)
     unit = times.pop("F")
     print(f"{machine()}; {options.size:,} learnings; F is {unit * 1000:.0f} ms\n")
     print("| Hook | Time |\n|---|---|")

@@ -45,6 +45,8 @@ def _claude_steps(lines):
         text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
         if text and line["type"] == "user" and not line.get("isMeta"):
             is_typed = not (line.get("isCompactSummary") or text.startswith(_NOT_TYPED))
+            # A slash command's arguments are typed, although the line is the client's.
+            is_typed = is_typed or bool(re.search(r"<command-args>[^<]", text))
             yield _prompt(text, is_typed)
         for block in blocks:
             if block["type"] == "tool_use" and block["name"] in _HOOKED_TOOLS:
