@@ -8,7 +8,9 @@ parsed only as needed: what to match by, the names in the learnings' text, and e
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -24,6 +26,7 @@ from gitmem.store.store import Store
 from gitmem.store.tiers import stores_of
 
 MAX_FOR_COMMAND = 3
+_NAME_LINES = 128
 
 
 class Triggered(NamedTuple):
@@ -85,7 +88,7 @@ class _TriggerIndex:
 
     def by_file(self, paths: Sequence[str]) -> Iterator[Candidate]:
         preload_regexes(self._data["translations"])
-        names = self._line(0) if paths else {}
+        names = _NameTable(cache(self._line))
         for path in paths:
             attached = {}
             can_prefilter = path.isascii() and not path.endswith("/")
@@ -117,7 +120,7 @@ class _TriggerIndex:
         return True
 
     def _candidate(self, number: int) -> Candidate:
-        card, *rest = self._line(number + 1)
+        card, *rest = self._line(_NAME_LINES + number)
         return Candidate(Card(*card), *rest)
 
     def _line(self, number: int) -> Any:
@@ -138,7 +141,8 @@ class _TriggerIndex:
         anchored = sorted({anchor[0] for row in rows for anchor in row.anchors})
         globs = [(number, row.patterns) for number, row in enumerate(rows) if row.patterns]
         fields = ([r.card, len(r.patterns), r.names, r.anchors, r.stale, r.merit] for r in rows)
-        lines = list(map(_as_line, (by_name(enumerate(row.names for row in rows)), *fields)))
+        names = _NameTable.split(by_name(enumerate(row.names for row in rows)))
+        lines = list(map(_as_line, (*names, *fields)))
         self._data = {
             "globs": [(n, list(map(longest_literal, patterns)), patterns) for n, patterns in globs],
             "translations": regexes_of(pattern for _, patterns in globs for pattern in patterns),
@@ -195,6 +199,33 @@ class _TriggerIndex:
 
     def _git_index_stamp(self, since: int | None = None) -> int:
         return stamp_of_files(self._repo.git_dir, ["index"], since)
+
+
+class _NameTable(Mapping[str, list[int]]):
+    """The rows that have each name. It is spread over many lines, of which a lookup parses one."""
+
+    def __init__(self, line: Callable[[int], dict[str, list[int]]]) -> None:
+        self._line = line
+
+    @classmethod
+    def split(cls, table: Mapping[str, list[int]]) -> list[dict[str, list[int]]]:
+        lines: list[dict[str, list[int]]] = [{} for _ in range(_NAME_LINES)]
+        for name, rows in table.items():
+            lines[cls._place_of(name)][name] = rows
+        return lines
+
+    def __getitem__(self, name: str) -> list[int]:
+        return self._line(self._place_of(name))[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for number in range(_NAME_LINES) for name in self._line(number))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    @staticmethod
+    def _place_of(name: str) -> int:
+        return zlib.crc32(name.encode("utf-8", "replace")) % _NAME_LINES
 
 
 def _as_line(value: Any) -> bytes:

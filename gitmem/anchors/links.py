@@ -56,8 +56,6 @@ def linked_to(project: Store, path: str, table: Mapping[str, Sequence[Key]]) -> 
 
     The end of a path, such as pool.py, counts only if no other file's path ends so.
     """
-    if not table:
-        return set()
     if path.endswith("/"):
         names = [name for name in table if name.startswith(path)]
     else:

@@ -109,15 +109,13 @@ def _subject_shared(postings: _Postings, terms: Mapping[str, Term]) -> dict[int,
     for name, share in key_terms.items():
         for document in postings[name]:
             key_words[document] += share
-    everyday = [(postings[name], one.share) for name, one in terms.items() if one.is_everyday]
+    with_everyday = set[int]().union(*(postings[name] for name in terms.keys() - key_terms))
     # Shares of a word are fractions, which need not add up exactly.
-    one_word, all_key_words = 1.001, sum(key_terms.values())
+    margin, all_key_words = 0.001, sum(key_terms.values())
     shared = {}
     for document, number in key_words.items():
-        if number > one_word:
+        if number > 1 + margin:
             shared[document] = 1.0
-        elif math.isclose(number, all_key_words) or (
-            number + sum(share for having, share in everyday if document in having) > one_word
-        ):
+        elif number > all_key_words - margin or (number > 1 - margin and document in with_everyday):
             shared[document] = _LONE_WORD_WEIGHT
     return shared

@@ -22,6 +22,7 @@ RAREST = 3.0
 EVERYDAY = 5.5
 # The long English list ends in misspellings. Words from here up are taken for real.
 _REAL_WORD = 1.5
+_FEW_WORDS = 20
 
 
 def frequencies(language: str, words: set[str], down_to: float = RAREST) -> dict[str, float]:
@@ -40,12 +41,15 @@ def other_language(sentences: Sequence[set[str]], english: Mapping[str, float]) 
     A sentence is a set of lower-case words, whose `english` frequencies are given. It votes for a
     language of which it has more everyday words than it has English ones.
     """
-    in_doubt = []
+    in_doubt, everyday_english = [], {w for w, value in english.items() if value >= EVERYDAY}
+    # Reading every language's list takes time, which is not worth it for the code in a long plan.
+    in_all = sum(len(words & everyday_english) for words in sentences)
+    is_english = in_all > _FEW_WORDS and 4 * in_all > sum(map(len, sentences))
     for sentence in sentences:
         # Every list has digits and stray Latin letters.
         words = {w for w in sentence if not w.isascii() or (len(w) > 1 and w.isalpha())}
-        in_english = sum(english.get(word, RAREST) >= EVERYDAY for word in words)
-        if len(words) > 2 * in_english:
+        in_english = len(words & everyday_english)
+        if len(words) > 2 * in_english and not (is_english and "".join(words).isascii()):
             in_doubt.append((words, in_english))
     wanted = {word for words, _ in in_doubt for word in words}
     votes: Counter[str] = Counter()

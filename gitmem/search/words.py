@@ -36,6 +36,8 @@ _INVISIBLE = dict.fromkeys((0xAD, 0x200C, 0x200D, 0x2060, 0xFEFF))
 _STEMMED_SCRIPTS = {"russian": (0x400, 0x4FF), "greek": (0x370, 0x3FF), "arabic": (0x600, 0x6FF)}
 # All but those that can be part of a word: 1.10, c++, c#, snake_case.
 _PUNCTUATION_TO_SPACES = bytes.maketrans(b"!\"$%&'()*,-/:;<=>?@[\\]^`{|}~", b" " * 28)
+# Text that is ASCII but for these does without the pattern for all scripts, which compiles slowly.
+_TYPOGRAPHY_TO_SPACES = dict.fromkeys(map(ord, "‘’“”–—…•→←\xa0"), " ")
 _SENTENCE_END = re.compile(r"\n|(?<=[.?!])\s|(?<=[。？！؟।])")
 _MOST_WORDS_UNSPLIT = 10
 _LONGEST_WORD, _MOST_PARTS, _MOST_CHUNKS = 80, 12, 200_000
@@ -100,6 +102,7 @@ def tokens(text: str, lone_characters: bool = False) -> list[str]:
     A script without spaces gives each pair of characters. `lone_characters` adds its single
     characters, so that a query of one character finds the text.
     """
+    text = text if text.isascii() else text.translate(_TYPOGRAPHY_TO_SPACES)
     if text.isascii():
         return _ASCII_WORD.findall(text)
     found: list[str] = []
@@ -125,7 +128,7 @@ def split_clauses(sentence: str) -> list[str]:
 
 def unspaced_runs(text: str) -> list[str]:
     """Return the stretches of a text that are in a script without spaces."""
-    if text.isascii():
+    if text.translate(_TYPOGRAPHY_TO_SPACES).isascii():
         return []
     return [match[0] for match in _unicode_words(text) if match["unspaced"]]
 
