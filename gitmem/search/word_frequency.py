@@ -47,7 +47,7 @@ def other_language(sentences: Sequence[set[str]], english: Mapping[str, float]) 
     is_english = in_all > _FEW_WORDS and 4 * in_all > sum(map(len, sentences))
     for sentence in sentences:
         # Every list has digits and stray Latin letters.
-        words = {w for w in sentence if not w.isascii() or (len(w) > 1 and w.isalpha())}
+        words = {w for w in sentence if w[0].isalpha() and (w[1:].isalpha() or not w.isascii())}
         in_english = len(words & everyday_english)
         if len(words) > 2 * in_english and not (is_english and "".join(words).isascii()):
             in_doubt.append((words, in_english))
