@@ -9,7 +9,7 @@ import io
 import json
 import re
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from statistics import mean, median, quantiles
@@ -18,12 +18,16 @@ from unittest.mock import patch
 from gitmem import Memory
 from gitmem.cli.agent_hook import answer
 from gitmem.model.text import estimate_tokens, one_line
+from tests.bench.corpus import learnings
 from tests.bench.quality import evenly, ndcg, ranking, read_links
 from tests.bench.scratch import git, machine, read_json_lines, scratch_store, using_model
 from tests.bench.timing import print_table, verdict
 from tests.bench.transcripts import read_conversations
 
-OPENED_FILES = 8
+OPENED_FILES, SAMPLED_PROMPTS = 8, 200
+SIZES = (5, 50, 500, 10_000)
+PARTS = ("tasks", "questions", "silence", "sessions", "sizes")
+CUES = ("prompt", "not typed", "failed")
 _CARD = re.compile(r"(?m)^- L-\w{10} .*")
 
 
@@ -43,6 +47,39 @@ def project_store(data, group):
         git(memory.root, "add", "--all", "--force")
         git(memory.root, "commit", "-m", "Add the files")
         yield memory
+
+
+def surroundings(prompts, number):
+    """Return ways to put a question among other text, some of it from other projects' prompts."""
+    paragraphs = [text for text in prompts if 150 < len(text) < 500 and "\n" not in text]
+    plans = [text.split("\n") for text in prompts if len(text) > 3000 and "\n## " in text]
+    plan = plans[number % len(plans)]
+    middle = len(plan) // 2
+    return {
+        "alone": ("", ""),
+        "in a paragraph": tuple(f" {paragraphs[(number + n) % len(paragraphs)]}. " for n in (0, 1)),
+        "after a log": ("".join(f"10:{n:02} INFO served /api/items/{n}\n" for n in range(60)), ""),
+        "in a plan": ("\n".join([*plan[:middle], ""]), "\n".join(["", *plan[middle:]])),
+    }
+
+
+def run_question(memory, task, linked, around):
+    """Ask a task's title as a question, and note for each surrounding whether it is answered."""
+    for name, (before, after) in around.items():
+        text = f"{before}{task['text'].rstrip('.?')}?{after}"
+        told = {hit.entry.source_ref for hit in memory.context(text, record=False).results}
+        yield name, (ndcg(ranking(memory, text), linked), not linked.isdisjoint(told))
+
+
+def report_sizes(data, prompts):
+    """Silence by the size of a store of general engineering notes, some of which do apply."""
+    short, rows = [text for text in prompts if len(text.split()) <= 5], []
+    for size in SIZES:
+        with scratch_store(list(learnings(data / "learnings/learnings.jsonl", size))) as memory:
+            groups = (evenly(texts, SAMPLED_PROMPTS) for texts in (short, prompts))
+            shares = (mean(not memory.context(t, record=False).text for t in g) for g in groups)
+            rows.append((f"{size:,}", *(f"{share:.0%}" for share in shares)))
+    print_table(("Silent in a store of", "On up to five words", "On any prompt"), rows)
 
 
 def run_task(memory, task, linked, *, show):
@@ -120,56 +157,74 @@ def report_tasks(results):
     print_table((f"{len(results)} tasks", "Figure (target)"), rows)
 
 
-def report_silence(steps, spoken):
-    kinds = ("prompt", "not typed", "failed")
+def report_questions(answers):
+    rows = []
+    for name in answers[0]:
+        scores, told = zip(*(answer[name] for answer in answers), strict=True)
+        rows.append((name, f"{mean(scores):.3f}", f"{mean(told):.0%}"))
+    print_table(("The title as a question", "nDCG@10", "A linked learning is told"), rows)
+
+
+def report_silence(silence):
     rows = [
-        (group, *(f"{1 - spoken[group][k] / max(own[k], 1):.1%} of {own[k]:,}" for k in kinds))
-        for group, own in steps.items()
+        (
+            group,
+            *(f"{mean(own[kind]):.1%} of {len(own[kind]):,}" if own[kind] else "" for kind in CUES),
+        )
+        for group, own in silence.items()
     ]
     print_table(("No learning is told", "Prompts (≥ 95%)", "Other turns", "Failed commands"), rows)
+
+
+def report_costs(costs):
+    print(
+        f"\nOf {len(costs)} whole conversations, the median costs {median(costs):.0f} tokens, "
+        f"and nine in ten cost at most {quantiles(costs, n=10)[-1]:.0f}."
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that has tasks/ and transcripts/")
-    parser.add_argument("--only", choices=("tasks", "silence", "sessions"), action="append")
+    parser.add_argument("--only", choices=PARTS, action="append")
     parser.add_argument("--group", action="append", help="default: the stores of all projects")
     parser.add_argument("--conversations", type=int, help="an even sample; default: all")
     parser.add_argument("--model", help="default: the usual model")
     parser.add_argument("--show", action="store_true", help="print all that is told")
     options = parser.parse_args()
-    data, parts = options.data, options.only or ("tasks", "silence", "sessions")
+    data, parts = options.data, options.only or PARTS
     tasks, links = read_json_lines(data / "tasks/queries.jsonl"), read_links(data / "tasks")
     groups = options.group or sorted({task["group"] for task in tasks})
     projects = sorted(path.parent for path in data.glob("transcripts/*/sessions"))
     conversations = [one for project in projects for one in read_conversations(project)]
+    prompts = [s.payload["prompt"] for c in conversations for s in c.steps if s.kind == "prompt"]
     conversations = evenly(conversations, options.conversations or len(conversations))
     print(machine())
-    results, costs, steps, spoken = [], [], defaultdict(Counter), defaultdict(Counter)
-    for number, group in enumerate(groups):
+    results, answers, costs, silence = [], [], [], defaultdict(lambda: defaultdict(list))
+    for number, group in enumerate(groups if set(parts) != {"sizes"} else ()):
+        own = [(task, links[task["_id"]]) for task in tasks if task["group"] == group]
         with using_model(options.model), project_store(data, group) as memory:
-            for task in tasks if "tasks" in parts else ():
-                if task["group"] == group:
-                    results.append(run_task(memory, task, links[task["_id"]], show=options.show))
+            if "tasks" in parts:
+                results += (run_task(memory, *one, show=options.show) for one in own)
+            for at, one in enumerate(own if "questions" in parts else ()):
+                answers.append(dict(run_question(memory, *one, surroundings(prompts, at))))
             for conversation in conversations if "silence" in parts else ():
-                kinds = ("prompt", "not typed", "failed")
-                for kind, text in replay(memory, conversation, kinds, show=options.show):
-                    for name in (group, "all"):
-                        steps[name][kind] += 1
-                        spoken[name][kind] += bool(_CARD.search(text))
+                for kind, text in replay(memory, conversation, CUES, show=options.show):
+                    silence[group][kind].append(not _CARD.search(text))
             # Whole conversations take long, so each goes to one of the stores.
             for conversation in conversations[number :: len(groups)] if "sessions" in parts else ():
                 said = replay(memory, conversation, (), show=options.show)
                 costs.append(sum(estimate_tokens(text) for _, text in said))
-    if results:
-        report_tasks(results)
-    if steps:
-        report_silence(steps, spoken)
-    if costs:
-        print(
-            f"\nOf {len(costs)} whole conversations, the median costs {median(costs):.0f} tokens, "
-            f"and nine in ten cost at most {quantiles(costs, n=10)[-1]:.0f}."
-        )
+    for report, figures in (
+        (report_tasks, results),
+        (report_questions, answers),
+        (report_silence, silence),
+        (report_costs, costs),
+    ):
+        if figures:
+            report(figures)
+    if "sizes" in parts:
+        report_sizes(data, prompts)
 
 
 if __name__ == "__main__":
