@@ -26,6 +26,8 @@ _ACTIONS = """push pull commit merge rebase reset checkout clean tag stash publi
 _VAGUE = frozenset(
     ("run", "add", "set", "use", "new", "start", "exec", "init", "check", "api", "py", "sh")
 )
+# A lesson that names one of these is about that program, and not about `docker rm`.
+_SHORT_FILE_TOOLS = frozenset(("rm", "rmdir", "mv", "cp", "ln"))
 _TAKE_SQL = frozenset(("psql", "mysql", "sqlite3"))
 _IMPLIED_ACTIONS = {"pytest": "test", "jest": "test", "vitest": "test", "alembic": "migrate"}
 _TIME_CLAUSE = r"(?is)\b(?:before|when|whenever|while|after|during|prior to)\b(.+)"
@@ -136,6 +138,8 @@ def _matches_words(trigger: Trigger, command: Command, names: set[str], actions:
     if paired:
         return bool(paired & actions)
     is_named = bool(names.intersection(trigger.stems))
+    if not is_named and _SHORT_FILE_TOOLS.intersection(trigger.stems):
+        return False
     # `docker push` in the text does not mean `git push`.
     shared = actions.intersection(trigger.stems) - {action for _, action in trigger.pairs}
     if tool not in ("git", "gh") and not is_named:

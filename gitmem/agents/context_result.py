@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitmem.agents.cards import Card
-from gitmem.agents.context_builder import Request, build_context, ids_by_store
+from gitmem.agents.context_builder import build_context, ids_by_store
+from gitmem.agents.context_search import Request
 from gitmem.agents.sent_log import clear_log
 from gitmem.learnings.find import hits_with_ids
 from gitmem.model.findings import invalid

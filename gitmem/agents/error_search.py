@@ -21,10 +21,10 @@ _SHARE = 0.7
 # A quotation that is worth this many rare words identifies the error without the rest of its line.
 _ENOUGH_WORDS = 1.5
 _ERROR_CLASS = re.compile(r"^(?:E )?[\w.]*(?:Error|Exception): ")
-# What a message is about: a name in quotes, or an identifier other than the error's class.
-_NAME = re.compile(
-    r"""(?<!\w)['"`]([\w@/.-]{2,})(?: v[\d.]+)?['"`]"""
-    r"|\b(?!\w*(?:Error|Exception)\b)(\w*(?:[a-z]_[a-z]|[a-z][A-Z])\w*)"
+# What a message is about: its first name in quotes, and first identifier that is no error's class.
+_NAMES = (
+    re.compile(r"""(?<!\w)['"`]([\w@/.-]{2,})(?: v[\d.]+)?['"`]"""),
+    re.compile(r"\b(?!\w*(?:Error|Exception)\b)(\w*(?:[a-z]_[a-z]|[a-z][A-Z])\w*)"),
 )
 
 
@@ -63,12 +63,13 @@ def _quotes(text: str, line: Sentence, causes: Sequence[Sentence]) -> bool:
         weight = _weight(message, terms)
         if all(message.terms[name].is_everyday for name in terms):
             continue
-        name = _NAME.search(message.text)
-        has_name = not name or (name[1] or name[2]).lower() in lower
+        # Many modules cannot be found, all in the same words.
+        names = filter(None, (pattern.search(message.text) for pattern in _NAMES))
+        if not all(name[1].lower() in lower for name in names):
+            continue
         share = weight / _weight(message)
-        # With the wrong name, it takes more: many modules cannot be found, in the same words.
-        is_rare = weight >= _ENOUGH_WORDS * (1 if has_name else 2) and share >= _SHARE / 2
-        if is_rare or (has_name and share >= _SHARE and _has_most_of(text, line)):
+        is_rare = weight >= _ENOUGH_WORDS and share >= _SHARE / 2
+        if is_rare or (share >= _SHARE and _has_most_of(text, line)):
             return True
     return False
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gitmem.agents.cards import Card
-from gitmem.anchors.links import FEW, read_code, symbols_in
+from gitmem.anchors.links import FEW, enclosing_definition, read_code, symbols_in
 from gitmem.store.store import Store
 
 _MOST_WITH_A_TASK, _MOST_WITHOUT = 3, 5
@@ -74,7 +74,7 @@ def _is_partial(focus: Focus) -> bool:
 
 
 class _Part:
-    """The lines of one file that are being read or edited, and the symbols in them."""
+    """The lines of one file that are being read or edited, and the symbols in or around them."""
 
     def __init__(self, code: str, focus: Focus) -> None:
         self._spans = [focus.lines] if focus.lines else []
@@ -84,7 +84,8 @@ class _Part:
                 self._spans.append((first, first + text.count("\n")))
         lines = code.split("\n")
         shown = (line for first, last in self._spans for line in lines[max(first - 1, 0) : last])
-        self._text = "\n".join([*shown, *focus.edits])
+        around = (enclosing_definition(lines, first) for first, _ in self._spans)
+        self._text = "\n".join([*shown, *around, *focus.edits])
         self._symbols = set(symbols_in(self._text))
 
     def has(self, candidate: Candidate) -> bool:

@@ -7,7 +7,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from gitmem.agents.context_builder import Request, build_context, build_guard_warning
+from gitmem.agents.context_builder import build_context, build_guard_warning
+from gitmem.agents.context_search import Request
 from gitmem.agents.file_choice import Focus
 from gitmem.agents.sent_log import clear_log, edit_log, has_log, read_log
 from gitmem.agents.trigger_index import find_triggered

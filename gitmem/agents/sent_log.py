@@ -11,6 +11,8 @@ from gitmem.model.event import hashed
 from gitmem.store.store import Store
 
 BRIEFING_DUE = "briefing is due"
+# A prefix in the sent log. A warning is sent at its command even if it was sent before.
+AT_COMMAND = "command "
 _TASK = "task"
 # With each new prompt, a learning keeps the first share of its relevance, down to the second.
 _FADING, _FADED = 0.85, 0.2

@@ -3,6 +3,7 @@
 Links are derived, and never stored in a learning's file. Hooks import this, so it stays light.
 """
 
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ Key = TypeVar("Key")
 FEW = 3
 
 _BYTES_READ, _CHARACTERS_READ, _MOST_NAMES = 256 * 1024, 20_000, 100
+_LINES_LOOKED_BACK = 300
 _PATH_LIKE = r"[\w@+~./\[\]-]+"
 _FILE_NAME = r"\w\.[A-Za-z]\w{0,9}$|(?:^|/)(?:\.\w[\w-]+|[A-Z]\w+file)$"
 # Only names that cannot be prose: snake_case, camelCase or PascalCase with two parts.
@@ -63,6 +65,19 @@ def linked_to(project: Store, path: str, table: Mapping[str, Sequence[Key]]) -> 
         names = [name for name in names if name == path or _is_unique(project, name, path)]
         names += [name for name in _defined_in(read_code(project, path)) if name in table]
     return {key for name in names for key in table[name]}
+
+
+def enclosing_definition(lines: Sequence[str], number: int) -> str:
+    """Return the name of the nearest definition above a line that is indented less than it."""
+    depth = math.inf
+    for line in reversed(lines[max(number - _LINES_LOOKED_BACK, 0) : number]):
+        indent = len(line) - len(line.lstrip())
+        # A signature over several lines ends at the indent of its start.
+        if line.strip() and indent < depth and not line.lstrip().startswith(")"):
+            depth = indent
+            for name in _defined_in(line):
+                return name
+    return ""
 
 
 def read_code(project: Store, path: str) -> str:

@@ -27,8 +27,8 @@ class Agents(Operations):
         With none of those, or with `briefing`, return the session briefing. Nothing is sent twice
         to a session (or else `conversation`) unless `compacted` or `repeat`. `budget` is in tokens.
         """
-        from gitmem.agents.context_builder import Request
         from gitmem.agents.context_result import context
+        from gitmem.agents.context_search import Request
         from gitmem.clients.prompts import typed_text
         from gitmem.store.paths import path_to_match
 

@@ -114,7 +114,7 @@ class Learnings(Operations):
         from gitmem.search.filters import Filters
         from gitmem.store.paths import path_to_match
 
-        filters = Filters(paths=[path_to_match(self._repo, path) for path in listed(files)])
+        filters = Filters(paths=[path_to_match(self._repo_for("recall"), p) for p in listed(files)])
         filters.min_impact, filters.attached = min_impact, attached
         lists = {"tag": tags, "type": type, "status": status, "tier": tier}
         for name, values in (lists | {"impact_tier": impact_tier}).items():
@@ -130,7 +130,7 @@ class Learnings(Operations):
         return self._run("recall", "read", recall, query, filters, at=at, record=record, **options)
 
     def mark_shown(self, hits: Sequence[gitmem.Hit], *, automatic: bool = False) -> None:
-        """Record hits of `recall(record=False)` as shown. `automatic` ones count for less."""
+        """Record hits of `recall(record=False)` as shown. `automatic` ones raise no score."""
         from gitmem.learnings.recall import mark_shown
 
         self._run("mark_shown", "read", mark_shown, hits, "surfaced" if automatic else "recalled")

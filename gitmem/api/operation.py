@@ -36,17 +36,20 @@ class Operations:
         if self._reading and need == "read" and not holding:
             yield self._reading
             return
-        repo = self._repo.with_fresh_config()
-        # A token is for one repository.
-        if name in _ANSWERED_BY_SUPERPROJECT and self._caller.token is None:
-            repo = repository_with_store(repo)
-        with open_store(repo, self._caller, need, name) as store:
+        with open_store(self._repo_for(name), self._caller, need, name) as store:
             if holding:
                 from gitmem.learnings.recall import holder_of
 
                 yield holder_of(store, holding)
             else:
                 yield store
+
+    def _repo_for(self, name: str) -> Repository:
+        """Return the repository that answers an operation. A token is for this one alone."""
+        repo = self._repo.with_fresh_config()
+        if name in _ANSWERED_BY_SUPERPROJECT and self._caller.token is None:
+            return repository_with_store(repo)
+        return repo
 
     def _run(
         self, name: str, need: Need, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs

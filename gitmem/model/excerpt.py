@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from textwrap import dedent
 from typing import NamedTuple
 
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.model_text import on_one_line, sanitize_for_model, split_code
 
-_CHARACTERS_READ = 8000
+_CHARACTERS_READ, _SHORTEST_FIX = 8000, 25
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n`]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.M | re.S)
 _BLOCK_START = re.compile(r"\n(?=[ \t]*(?:[-*+] |\d+[.)] |\||#{1,6} ))")
 _HEADING = re.compile(r"#{1,6} +(.*)")
@@ -72,8 +73,7 @@ def _beyond_summary(summary: str, sentences: list[_Sentence]) -> tuple[str, list
             summary, sentences = max(summary, opening, key=len), sentences[number:]
         if opening.startswith(start) or not start.startswith(opening):
             break
-    distinct = {sentence.text: sentence for sentence in sentences}.values()
-    return summary, [sentence for sentence in distinct if _adds_to(summary, sentence.text)]
+    return summary, [sentence for sentence in sentences if _adds_to(summary, sentence.text)]
 
 
 def _adds_to(summary: str, text: str) -> bool:
@@ -81,43 +81,50 @@ def _adds_to(summary: str, text: str) -> bool:
 
 
 def _choose(sentences: Sequence[_Sentence], room: int, longest: int) -> list[str]:
-    """Take the fix, the rest of its paragraph, then the opening, for as long as they fit."""
-    if not sentences:
-        return []
-    fix = _place_of_fix(sentences)
-    following = range(fix, len(sentences))
-    with_fix = [at for at in following if sentences[at].paragraph == sentences[fix].paragraph]
+    """Take each likely fix, the rest of its paragraph, then the opening, as long as they fit."""
     chosen: set[int] = set()
-    for run in (with_fix, range(len(sentences))):
+    fixes = _places_of_fix(sentences) if sentences else []
+    paragraphs = (_rest_of_paragraph(sentences, fix) for fix in fixes)
+    for run in (*([fix] for fix in fixes), *paragraphs, range(len(sentences))):
         for at in (at for at in run if at not in chosen):
             size = len(sentences[at].text) + 1
-            if size > (longest if at == fix else room):
+            # The likeliest fix is told even if the summary has left no room for it.
+            is_first_fix = at in fixes and not chosen
+            if size > (longest if is_first_fix else room):
                 break
             chosen.add(at)
             room -= size
     return [sentences[at].text for at in sorted(chosen)]
 
 
-def _place_of_fix(sentences: Sequence[_Sentence]) -> int:
-    """Guess where a text says what to do: under a label, at its first code, or else at its end."""
+def _rest_of_paragraph(sentences: Sequence[_Sentence], start: int) -> list[int]:
+    following = range(start + 1, len(sentences))
+    return [at for at in following if sentences[at].paragraph == sentences[start].paragraph]
+
+
+def _places_of_fix(sentences: Sequence[_Sentence]) -> list[int]:
+    """Guess where a text says what to do: under a label, or else at its end and its first code."""
     for at, sentence in enumerate(sentences):
         if _REMEDY_LABEL.match(sentence.heading) or _REMEDY_LABEL.match(sentence.text):
-            return at
-    for at, sentence in enumerate(sentences):
-        if sentence.has_code_block:
-            return at
+            return [at]
     paragraphs = [sentence.paragraph for sentence in sentences]
-    if paragraphs[-1] == 0:
-        return len(sentences) - 1
-    # A problem and then its resolution. In a longer article the end is seldom the point.
-    return paragraphs.index(1) if paragraphs[-1] == 1 else 0
+    # The first sentence of the last paragraph, or the last sentence of the only one.
+    last = paragraphs.index(paragraphs[-1]) or len(sentences) - 1
+    with_code = [at for at, sentence in enumerate(sentences) if sentence.has_code_block]
+    # An article ends in thanks or a link, which are short.
+    is_sign_off = len(sentences[last].text) < _SHORTEST_FIX and with_code
+    return with_code[:1] if is_sign_off else [last, *with_code[:1]]
 
 
 def _sentences(markdown: str) -> list[_Sentence]:
     """Split Markdown into sentences. What a colon introduces is part of the sentence before it."""
     text = sanitize_for_model(markdown[:_CHARACTERS_READ])
     sentences: list[_Sentence] = []
+    seen: set[str] = set()
     for sentence in _pieces(text):
+        if sentence.text in seen:
+            continue
+        seen.add(sentence.text)
         last = sentences[-1] if sentences else None
         is_introduced = last and (last.text.rstrip("*").endswith(":") or sentence.has_code_block)
         if last and is_introduced and last.heading == sentence.heading:
@@ -140,7 +147,7 @@ def _pieces(text: str) -> Iterator[_Sentence]:
                 heading = title[1] if title else heading
                 plain = _plain(block[title.end() :] if title else block)
                 yield from (_Sentence(one, number, heading) for one in _split_prose(plain))
-        lines = [_as_code_span(line.strip()) for line in code.splitlines() if line.strip()]
+        lines = [_as_code_span(line.rstrip()) for line in dedent(code).splitlines() if line.strip()]
         if lines:
             yield _Sentence(" ".join(lines), max(number, 0), heading, has_code_block=True)
 

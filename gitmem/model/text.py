@@ -29,7 +29,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 def detail_start(summary: str, detail: str) -> str:
     """Return the start of a detail as one line, without a leading copy of the summary."""
-    return one_line(detail[: len(summary) + 1000]).removeprefix(one_line(summary)).strip()
+    rest = one_line(detail[: len(summary) + 1000]).removeprefix(one_line(summary))
+    return "" if rest == "." else rest.removeprefix(". ").strip()
 
 
 def escape_controls(text: str) -> str:

@@ -20,6 +20,7 @@ from gitmem.learnings.named_files import names_of
 from gitmem.model.config import MemoryConfig
 from gitmem.model.entry import MemoryEntry, patterns_of, severity_rank
 from gitmem.model.errors import GitmemError
+from gitmem.model.excerpt import excerpt_of, whole_sentences
 from gitmem.model.findings import Finding, InvalidInput, warning
 from gitmem.model.globs import covers
 from gitmem.model.text import count, one_line
@@ -31,7 +32,7 @@ from gitmem.store.store import Store
 
 LEVELS = ("error", "warning", "note")
 _PROBLEMS = ("lesson", "warning", "bug", "correction")
-_MAX_NOTES, _MAX_SUBJECTS, _MIN_SCORE = 15, 10, 0.45
+_MAX_NOTES, _MAX_SUBJECTS, _MIN_SCORE, _HINT_WIDTH = 15, 10, 0.45, 200
 
 Lines = Mapping[str, Sequence[tuple[int, str]]]
 
@@ -173,11 +174,17 @@ def _applicable(
             path=places[entry.id][0],
             line=places[entry.id][1],
             message=f"{lead} ({entry.id}): {one_line(entry.summary, 300)}",
-            hint=one_line(entry.lesson.prevention if entry.lesson else entry.detail, 200),
+            hint=_advice_in(entry),
         )
     if len(ranked) > _MAX_NOTES:
         more = count(len(ranked) - _MAX_NOTES, "more learning")
         store.reporter.notice(f"Left out {more} about this code; see `gitmem recall -f`.")
+
+
+def _advice_in(entry: MemoryEntry) -> str:
+    if entry.lesson:
+        return whole_sentences(entry.lesson.prevention, _HINT_WIDTH)
+    return excerpt_of(entry, len(entry.summary) + _HINT_WIDTH).detail
 
 
 def _named_in_text(

@@ -18,7 +18,7 @@ _Postings = Mapping[str, Mapping[int, float]]
 
 # The constant in the divisor: as if every sentence had this many more rare words.
 _PRIOR_WORDS = 3
-# How much more the first line and a question count, when the main sentence is chosen.
+# How much more a question, and the first and last sentence, count in choosing the main one.
 _LEAD_WEIGHT = 2
 # What a match is worth that has just one word besides everyday ones.
 _LONE_WORD_WEIGHT = 0.7
@@ -61,7 +61,8 @@ def score_sentences(index: KeywordIndex, texts: Sequence[str]) -> SentenceScores
         best |= {d: score for d, score in scores.items() if score > best.get(d, -1)}
         for document, share in _subject_shared(postings, part.terms).items():
             specific[document] = max(share * scores[document], specific.get(document, 0))
-        lead_weight = _LEAD_WEIGHT if sentence is sentences[0] or sentence.is_question else 1
+        is_lead = sentence.is_question or sentence is sentences[0] or sentence is sentences[-1]
+        lead_weight = _LEAD_WEIGHT if is_lead else 1
         importance.append((lead_weight * max(scores.values(), default=0), part.is_question))
 
     repeats = Counter(name for sentence in sentences for name in sentence.terms)
@@ -76,7 +77,12 @@ def score_sentences(index: KeywordIndex, texts: Sequence[str]) -> SentenceScores
         parts |= dict.fromkeys(("close_words", "meaning_weight", "company", "paraphrase"), 0.0)
         return {name: round(value, 4) for name, value in parts.items()} | {"meaning": None}
 
-    comparisons = len(index.catalog.documents) * len(passages)
+    # The lines of a log differ only in their numbers, and count once.
+    subjects = {
+        frozenset(name for name, one in part.terms.items() if not one.is_everyday)
+        for _, part in passages
+    }
+    comparisons = len(index.catalog.documents) * len(subjects)
     return SentenceScores(
         best,
         specific,

@@ -18,7 +18,7 @@ from gitmem.search.posting_arrays import posting_arrays
 from gitmem.search.query import RELEVANCE_OF_NOISE, Query
 from gitmem.search.spelling import complete_last_word, corrections
 from gitmem.search.vector_index import VectorIndex, vector_index
-from gitmem.search.words import Word, spellings, words
+from gitmem.search.words import Word, spellings, tokens, words
 from gitmem.store.store import Store
 
 # What one standard deviation of a model's cosines is worth, on the scale of the keyword score.
@@ -75,7 +75,7 @@ def score_short(store: Store, catalog: Catalog, query: Query) -> Scores:
     neighbours = embedder.neighbours if embedder and calibration else None
 
     text = complete_last_word(index, query.text)
-    query_words = words(text)
+    query_words = _content_words(text)
     corrected = corrections(index, query_words, neighbours) if query.corrects_typos else {}
     if corrected:
         query_words = [Word(corrected[w.whole]) if w.whole in corrected else w for w in query_words]
@@ -86,6 +86,19 @@ def score_short(store: Store, catalog: Catalog, query: Query) -> Scores:
         vector = query.vector or embedder.embed_query(text, keywords.idfs)
         meaning = _Meaning(vectors, calibration, vector)
     return _fuse(keywords, meaning, len(catalog.documents))._replace(corrected=corrected)
+
+
+def _content_words(text: str) -> list[Word]:
+    """Return a query's words, less the function words of its language."""
+    found = words(text)
+    may_be_foreign = not text.isascii() or (text.endswith("?") and len(found) == len(tokens(text)))
+    if len(found) < 3 or not may_be_foreign:
+        return found
+    # This reads the word lists, for which plain English has no time.
+    from gitmem.search.word_weights import function_words
+
+    dropped = function_words(text)
+    return [word for word in found if word.whole not in dropped] or found
 
 
 def _vectors(store: Store, catalog: Catalog, embedder: Embedder) -> VectorIndex:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from gitmem.model.text import fold
 from gitmem.search import word_frequency
 from gitmem.search.word_frequency import ENGLISH, EVERYDAY, RAREST
 from gitmem.search.words import (
@@ -34,8 +35,10 @@ _EVERYDAY_IN_PROGRAMMING = """
     type typo ui undo unit update url usage user util value var variable verify version warning
     work write yaml yml
 """
-# The frequency of "is" and "of", and of other languages' function words. They weigh nothing.
+# The frequency of "is" and "of". Words that are as common weigh nothing.
 _COMMONEST = 7.0
+# From this frequency up, a word is as empty as an English stop word.
+_FUNCTION_WORD = 6.0
 # Scripts without spaces are indexed by pairs of characters. A pair outside every listed word may
 # be part of a rare word or straddle two words, so it counts as this share of one.
 _LOOSE_PAIR = 0.25
@@ -80,6 +83,16 @@ def weigh(sentences: Sequence[str]) -> list[Sentence]:
     if language:
         tables.append(word_frequency.frequencies(language, wanted))
     return [_sentence(text, tables) for text in sentences]
+
+
+def function_words(text: str) -> set[str]:
+    """Return the words of a text that are like "the" or "of", in a language other than English."""
+    written = set(tokens(text.casefold()))
+    english = word_frequency.frequencies(ENGLISH, written, EVERYDAY)
+    language = word_frequency.other_language([written], english)
+    if language is None or unspaced_runs(text):
+        return set()
+    return set(map(fold, word_frequency.frequencies(language, written, _FUNCTION_WORD)))
 
 
 def has_subject(text: str) -> bool:

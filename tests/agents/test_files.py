@@ -103,6 +103,7 @@ def test_the_task_chooses_among_many(code):
     [
         ("Read", {"file_path": "src/db/pool.py", "offset": 7, "limit": 3}),
         ("Edit", {"file_path": "src/db/pool.py", "old_string": "def renew_lease(self):"}),
+        ("Edit", {"file_path": "src/db/pool.py", "old_string": "os.getpid()"}),
         ("MultiEdit", {"file_path": "src/db/pool.py", "edits": [{"new_string": "renew_lease()"}]}),
         ("Bash", {"command": "sed -n '7,9p' src/db/pool.py"}),
         ("apply_patch", {"command": "*** Update File: src/db/pool.py\n@@\n+ renew_lease()"}),
@@ -149,6 +150,7 @@ def test_in_a_submodule_without_a_store_the_parent_answers(repo, tmp_path):
     assert id in hook(repo, "Read", folder="lib", file_path="app.py")
     assert id in inside.context(files="./app.py").text
     assert id in repo.cli("recall", "linked statically", folder="lib").out
+    assert id in repo.cli("recall", "-f", "app.py", folder="lib").out
     inside.feedback(id, True)
     own = inside.learn("The library has a memory of its own now", scope="project", commit=False).id
     assert [hit.entry.id for hit in inside.recall("library")] == [own]

@@ -63,6 +63,7 @@ def test_a_push_is_known_in_any_dress(how):
         ("Freeze the clock in tests before a deploy", "fly deploy", "cargo test"),
         ("Mind the trailing slash with rsync", "rsync -a a b", "cp a b"),
         ("Take a backup before rm", "rm -rf logs", "ls logs"),
+        ("Deleting logs with rm loses them", "xargs rm", "kubectl delete pod a; docker rm b"),
         ("Look twice before kubectl delete", "kubectl delete logs", "kubectl -n a logs delete"),
         ("Mind the volumes with docker", "docker rm logs", "docker compose logs web"),
         ("sed differs on macOS", "sed -i s/a/b/ list", "sed -n 1p list"),

@@ -52,13 +52,19 @@ def test_each_thing_is_said_once_and_without_its_layout(summary, detail, expecte
         f"## Problem\n{STORY}\n\n## Solution\n\n{FIX}\n\n## Related\n\nNothing else.",
         f"{STORY} Fix: {FIX} It was seen in March.",
         f"{STORY}\n\nMore.\n\n{FIX}\n\n```\nx = 5\n```\n\nThanks.",
+        f"{STORY}\n\nIt prints:\n\n```\nError: busy\n```\n\nLösung: {FIX}",
     ],
-    ids=["last sentence", "second paragraph", "heading", "label", "code"],
+    ids=["last sentence", "second paragraph", "heading", "label", "code", "after an error"],
 )
 def test_a_long_detail_keeps_its_fix_and_whole_sentences(detail):
     _, text, is_whole = brief("Tests hang", detail)
     assert FIX in text and not is_whole and len(text) <= 200
     assert text.count("hung for") == text.count("e.g. on `a. B`.") > 0
+
+
+def test_code_keeps_its_indentation():
+    detail = brief("Turn it off", "```yaml\nwrite:\n  atomic: false\n```").detail
+    assert detail == "`write:` `  atomic: false`"
 
 
 def test_a_lesson_keeps_its_prevention_whole():

@@ -98,6 +98,13 @@ def test_any_language(repo, either_search):
     assert found == {query: [text] for text, queries in wanted.items() for query in queries}
 
 
+def test_function_words_of_other_languages_find_nothing(repo):
+    bar, cache = "La barra de progreso no está en la salida", "Wie das Lager wird der Cache geleert"
+    repo.fill(bar, cache, *THREE)
+    assert repo.found("¿Dónde está la biblioteca?") == repo.found("Wie wird das Wetter?") == []
+    assert repo.found("¿Dónde está la barra?") == [bar]
+
+
 def test_every_field_is_searched(repo, either_search):
     lesson = {"trigger": "walrus", "impact": "zebra", "prevention": "otter"}
     fields = {"detail": "heron " + "other words " * 300, "tags": ["lemur"], "keywords": ["bison"]}

@@ -165,6 +165,8 @@ def test_synthesise_edit_and_review(repo, ids, page):
     expect(page.get_by_label("Updated this week").locator("li")).to_have_count(2)
     page.get_by_label("By Topic").get_by_role("link", name="SQLite").click()
     expect(page.locator(".sources li")).to_have_count(3)
+    # The list shows before the script that listens for keys has loaded.
+    page.wait_for_load_state()
     page.keyboard.press("e")
     body = page.get_by_label("Body")
     body.fill(body.input_value() + "\n\nSee [[Never deploy on a Friday]].")

@@ -245,7 +245,7 @@ def test_a_token_limits_every_route_and_page(repo, server):
 
 
 def test_a_briefing_needs_no_body(repo, owner):
-    repo.memory.learn("Use WAL")
+    repo.confirm(repo.memory.learn("Use WAL").id, sessions=1)
     assert "Use WAL" in owner.post("/api/context").text
 
 
