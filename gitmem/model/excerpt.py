@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import dedent
 from typing import NamedTuple
 
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import Lesson, MemoryEntry
 from gitmem.model.model_text import on_one_line, sanitize_for_model, split_code
 
 _CHARACTERS_READ, _SHORTEST_FIX = 8000, 25
@@ -42,16 +42,17 @@ def excerpt_of(entry: MemoryEntry, width: int) -> Excerpt:
     summary = on_one_line(sanitize_for_model(entry.summary))
     summary, sentences = _beyond_summary(summary, _sentences(entry.detail))
     room = width - len(summary)
-    lesson = entry.lesson
-    if lesson and lesson.prevention:
-        parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
-        texts = {label: whole_sentences(text, room // 3) for label, text in parts.items()}
-        texts["Prevention"] = whole_sentences(lesson.prevention, room)
-        new = (f"{label}: {text}" for label, text in texts.items() if _adds_to(summary, text))
-        return Excerpt(summary, " | ".join(new), is_whole=not sentences)
-    chosen = _choose(sentences, room, longest=width)
+    lesson = entry.lesson or Lesson()
+    parts = {
+        "When": whole_sentences(lesson.trigger, room // 3),
+        "Impact": whole_sentences(lesson.impact, room // 3),
+        "Prevention": whole_sentences(lesson.prevention, room),
+    }
+    texts = [f"{label}: {text}" for label, text in parts.items() if _adds_to(summary, text)]
+    # A prevention is the fix, so the detail can wait until it is asked for.
+    chosen = [] if lesson.prevention else _choose(sentences, room - sum(map(len, texts)), width)
     is_whole = len(chosen) == len(sentences) and len(entry.detail) <= _CHARACTERS_READ
-    return Excerpt(summary, " ".join(chosen), is_whole)
+    return Excerpt(summary, " | ".join(filter(None, [*texts, " ".join(chosen)])), is_whole)
 
 
 def whole_sentences(text: str, width: int) -> str:

@@ -67,6 +67,11 @@ def test_code_keeps_its_indentation():
     assert detail == "`write:` `  atomic: false`"
 
 
+def test_a_lesson_without_a_prevention_has_its_detail():
+    text = brief("Tests hang", FIX, lesson=Lesson(trigger="In parallel")).detail
+    assert text == f"When: In parallel | {FIX}"
+
+
 def test_a_lesson_keeps_its_prevention_whole():
     prevention = f"Check {'the lock, ' * 30}and then push."
     lesson = Lesson(trigger="Before a push", impact=STORY, prevention=prevention)
