@@ -1,5 +1,6 @@
 """Weighing the words of a prompt or a long query by how rare they are in language at large."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -43,6 +44,8 @@ _FUNCTION_WORD = 6.0
 # be part of a rare word or straddle two words, so it counts as this share of one.
 _LOOSE_PAIR = 0.25
 _LONGEST_UNSPACED_WORD = 8
+# Every link to a pull request would otherwise share https, github and com with every other.
+_SCHEME_AND_HOST = re.compile(r"https?://[\w.-]+", re.ASCII)
 
 
 class Term(NamedTuple):
@@ -108,7 +111,7 @@ def _sentence(text: str, tables: Sequence[Mapping[str, float]]) -> Sentence:
 
 def _terms_of(sentence: str, tables: Sequence[Mapping[str, float]]) -> Iterator[tuple[str, Term]]:
     pairs = dict(pair for run in unspaced_runs(sentence) for pair in _pairs_in(run, tables[-1]))
-    for token in tokens(sentence):
+    for token in tokens(_SCHEME_AND_HOST.sub(" ", sentence)):
         word = word_of(token)
         if word and token in pairs:
             yield term(word.whole), pairs[token]

@@ -9,7 +9,7 @@ ROUNDING = "Invoices round half to even in the billing module"
 SHOP = (
     ROUNDING,
     "Fix a failing test before you commit the change",
-    "The staging deploy needs the VPN",
+    "The staging deploy needs the VPN of https://github.com/shop",
     "Images are resized on upload to 2048 pixels",
     "Update the docs when you refactor a function in the config file",
 )
@@ -33,7 +33,7 @@ SURROUNDED = {
 COMMONPLACE = (
     *("fix test", "fix the failing test and commit the change", "run the tests", "commit this"),
     *("update the docs", "refactor this function in the config file", "yes, go ahead", "/clear"),
-    *("ok thanks, now push it", "what about v2?"),
+    *("ok thanks, now push it", "what about v2?", "review https://github.com/a/b/pull/7"),
 )
 
 
