@@ -50,8 +50,13 @@ def error_lines(output: str) -> list[str]:
     others = [row for row in rows if _LOCATED.search(row) or _FAILURE_WORDS.search(row)]
     # Python ends with the cause. Compilers start with it. Other output ends with its message.
     ordered = [*named[-1:], *named, *others] or rows[-2:]
-    lines = (" ".join(_VOLATILE.sub(" ", _QUOTED_FOLDER.sub("", row)).split()) for row in ordered)
+    lines = map(without_particulars, ordered)
     return list(dict.fromkeys(line for line in lines if re.search(r"[^\W\d_]", line)))[:_MAX_LINES]
+
+
+def without_particulars(line: str) -> str:
+    """Remove what differs each time that an error occurs: folders, addresses, ids and numbers."""
+    return " ".join(_VOLATILE.sub(" ", _QUOTED_FOLDER.sub("", line)).split())
 
 
 def failed_tests(output: str) -> list[str]:

@@ -5,8 +5,9 @@ Sharing words is not enough. Most failures have a learning about something else 
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
-from gitmem.agents.error_lines import error_lines, failed_tests
+from gitmem.agents.error_lines import error_lines, failed_tests, without_particulars
 from gitmem.agents.task_search import search_for_context
 from gitmem.model.entry import body_of
 from gitmem.model.results import Hit
@@ -16,6 +17,7 @@ from gitmem.search.words import terms_in, tokens
 from gitmem.store.store import Store
 
 _MAX_HITS, _CANDIDATES = 2, 40
+_LONGEST_PHRASE, _PLACES_READ = 200, 20
 # The share of a message, by the rarity of its words, that a learning must have.
 _SHARE = 0.7
 # A quotation that is worth this many rare words identifies the error without the rest of its line.
@@ -75,10 +77,13 @@ def _quotes(text: str, line: Sentence, causes: Sequence[Sentence]) -> bool:
 
 
 def _has_phrase(lower: str, phrase: str) -> bool:
-    """Tell whether a lower-case text has these words in a row, but for punctuation and numbers."""
+    """Tell whether a lower-case text has these words in a row, but for an error's particulars."""
     words = phrase.lower().split()
-    pattern = r"\W[\W\d]{0,20}".join(map(re.escape, words))
-    return all(word in lower for word in words) and bool(re.search(rf"\b{pattern}\b", lower))
+    if not all(word in lower for word in words):
+        return False
+    places = re.finditer(re.escape(words[0]), lower)
+    stretches = (lower[place.start() :][:_LONGEST_PHRASE] for place in islice(places, _PLACES_READ))
+    return any(" ".join(words) in _phrases_in(without_particulars(text)) for text in stretches)
 
 
 def _has_most_of(text: str, line: Sentence) -> bool:

@@ -47,7 +47,9 @@ def drive_every_tool(agent, repo, known):
 
     briefing = agent.call("session_init")
     assert "7 learnings" in briefing["index"] and made["id"] in ids(briefing["results"])
-    assert agent.call("context_smart", query="retry with backoff")["repeated"] == [made["id"]]
+    # Over HTTP with no session named, it is sent again.
+    fitting = agent.call("context_smart", query="retry with backoff")
+    assert ids(fitting["results"]) + fitting.get("repeated", []) == [made["id"]]
     event = {"event_type": "decision", "title": "Use Postgres", "importance": "critical"}
     entry = repo.memory.show(agent.call("session", action="capture", **event)["id"]).entry
     assert (entry.type, entry.importance) == ("decision", "high")
