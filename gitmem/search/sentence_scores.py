@@ -6,12 +6,14 @@ score high, and a question keeps its score whatever stands around it.
 """
 
 import math
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from gitmem.search.keyword_index import KeywordIndex
-from gitmem.search.word_weights import Term, weigh
+from gitmem.search.word_weights import Sentence, Term, weigh
 
 # By term: its BM25 weight in each document that has it.
 _Postings = Mapping[str, Mapping[int, float]]
@@ -24,6 +26,8 @@ _LEAD_WEIGHT = 2
 _LONE_WORD_WEIGHT = 0.7
 # What the best match of an off-topic text gains, by chance, with ten times the comparisons.
 _CHANCE_PER_TENFOLD = 0.038
+# About a fifth of a second.
+_MOST_POSTINGS = 400_000
 
 
 class SentenceScores(NamedTuple):
@@ -53,21 +57,24 @@ def score_sentences(index: KeywordIndex, texts: Sequence[str]) -> SentenceScores
         name: one.rarity * math.sqrt(index.idf(len(postings[name])) / index.idf(1))
         for name, one in terms.items()
     }
+    leads = {sentences[0].text, sentences[-1].text, *(s.text for s in sentences if s.is_question)}
+    scored = _within_budget(
+        [(one.text in leads, part) for one, part in passages], postings, weights
+    )
     best: dict[int, float] = {}
     specific: dict[int, float] = {}
     importance = []
-    for sentence, part in passages:
+    for is_lead, part in scored:
         scores = _score(postings, {name: weights[name] for name in part.terms})
         best |= {d: score for d, score in scores.items() if score > best.get(d, -1)}
         for document, share in _subject_shared(postings, part.terms).items():
             specific[document] = max(share * scores[document], specific.get(document, 0))
-        is_lead = sentence.is_question or sentence is sentences[0] or sentence is sentences[-1]
         lead_weight = _LEAD_WEIGHT if is_lead else 1
         importance.append((lead_weight * max(scores.values(), default=0), part.is_question))
 
     repeats = Counter(name for sentence in sentences for name in sentence.terms)
     whole = _score(postings, {name: weights[name] * repeats[name] ** 0.5 for name in terms})
-    _, main = passages[importance.index(max(importance))]
+    _, main = scored[importance.index(max(importance))]
     in_main = {name: weights[name] for name in main.terms}
     main_scores, said = _score(postings, in_main), sum(in_main.values())
 
@@ -93,6 +100,28 @@ def score_sentences(index: KeywordIndex, texts: Sequence[str]) -> SentenceScores
         explain_main=explain_main,
         chance=_CHANCE_PER_TENFOLD * (1 + math.log10(comparisons)),
     )
+
+
+def _within_budget(
+    passages: list[tuple[bool, Sentence]], postings: _Postings, weights: Mapping[str, float]
+) -> list[tuple[bool, Sentence]]:
+    """Limit the work for a very long text in a large store. Each passage says if it is a lead.
+
+    Leads are kept first, and then the passages that could score highest.
+    """
+
+    def cost(passage: tuple[bool, Sentence]) -> int:
+        return sum(len(postings[name]) for name in passage[1].terms)
+
+    def promise(passage: tuple[bool, Sentence]) -> tuple[bool, float]:
+        is_lead, part = passage
+        known = sum(weights[name] for name in part.terms if postings[name])
+        return is_lead, known / (sum(weights[name] for name in part.terms) + _PRIOR_WORDS)
+
+    if sum(map(cost, passages)) <= _MOST_POSTINGS:
+        return passages
+    ordered = sorted(passages, key=promise, reverse=True)
+    return ordered[: bisect_left(list(accumulate(map(cost, ordered))), _MOST_POSTINGS) + 1]
 
 
 def _score(postings: _Postings, weights: Mapping[str, float]) -> dict[int, float]:

@@ -47,6 +47,12 @@ def test_a_question_is_found_whatever_stands_around_it(repo, either_search):
     assert [name for name, text in SURROUNDED.items() if ROUNDING not in repo.found(text)] == []
 
 
+def test_a_question_is_still_found_when_the_work_is_limited(repo, monkeypatch):
+    repo.fill(*SHOP, *(f"Move helper {n} into a package" for n in range(30)))
+    monkeypatch.setattr("gitmem.search.sentence_scores._MOST_POSTINGS", 200)
+    assert ROUNDING in told(repo, SURROUNDED["in a plan"])
+
+
 def test_a_long_recall_finds_what_its_question_finds_by_meaning(repo, model):
     repo.fill("Large photos make the catalogue slow on phones", *SHOP[:3])
     question = "Why do big pictures load slowly on mobile?"
