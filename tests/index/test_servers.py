@@ -14,6 +14,11 @@ from tests.servers import in_process, site_of
 @pytest.fixture(params=["mcp", "rest"])
 def recall(request, shop, model):
     """Asks a running server, and gives what it finds as text."""
+    # Another test's hard link to a model file changes its times, and the server would reload it.
+    for file in [file for file in model.rglob("*") if file.is_file()]:
+        data = file.read_bytes()
+        file.unlink()
+        file.write_bytes(data)
     if request.param == "mcp":
         with in_process(shop) as agent:
             yield lambda q: str(agent.call("trw_recall", query=q)["results"])
