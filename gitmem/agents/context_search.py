@@ -83,7 +83,7 @@ def search(project: Store, request: Request, sent: dict[str, Any]) -> Found:
         if topic:
             hits = search_topic(project, topic)
             found.for_task = [hit for hit in hits if hit.relevance >= floor]
-            task = merged_task(project, {hit.entry.id: hit.relevance for hit in hits})
+            task = merged_task(task or {}, {hit.entry.id: hit.relevance for hit in hits})
             if request.record:
                 save_task(project, task)
         if topic and notes:

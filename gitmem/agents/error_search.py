@@ -47,7 +47,9 @@ def search_error(project: Store, output: str) -> list[Hit]:
         names_test = not set(tests).isdisjoint(re.findall(r"\w+", text))
         if names_test or any(_quotes(text, line, causes) for line, *causes in messages):
             found.append(hit)
-    return found[:_MAX_HITS]
+        if len(found) == _MAX_HITS:
+            break
+    return found
 
 
 def _causes_in(line: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gitmem.agents.cards import Card
-from gitmem.anchors.links import FEW, enclosing_definition, read_code, symbols_in
+from gitmem.anchors.links import FEW_LEARNINGS, enclosing_definition, read_code, symbols_in
 from gitmem.store.store import Store
 
 _MOST_WITH_A_TASK, _MOST_WITHOUT = 3, 5
@@ -43,9 +43,9 @@ def choose_for_files(
 ) -> tuple[list[Card], int]:
     """Return the cards to tell, best first, and how many more would have been worth telling."""
     per_file = Counter(one.path for one in candidates)
-    parts = {
-        path: _Part(read_code(project, path), focus) for path in per_file if _is_partial(focus)
-    }
+    parts = {}
+    if focus.lines or focus.edits:
+        parts = {path: _Part(read_code(project, path), focus) for path in per_file}
     ranked = []
     for one in candidates:
         is_in_lines = one.path in parts and parts[one.path].has(one)
@@ -55,7 +55,8 @@ def choose_for_files(
             one.number_of_patterns <= _DELIBERATE_PATTERNS or focus.task is None
         )
         is_critical = is_attached and one.card.severity == "critical"
-        if is_in_lines or fit or is_on_purpose or one.merit > 0 or per_file[one.path] <= FEW:
+        is_one_of_few = per_file[one.path] <= FEW_LEARNINGS
+        if is_in_lines or fit or is_on_purpose or one.merit > 0 or is_one_of_few:
             standing = (is_on_purpose, one.closeness or 0, one.merit)
             ranked.append(((is_critical, is_in_lines, fit, not one.stale, *standing), one.card))
     ranked.sort(key=lambda item: item[0], reverse=True)
@@ -67,10 +68,6 @@ def choose_for_files(
         critical = sum(card.severity == "critical" for card in cards.values())
         most = min(_MOST_WITH_A_TASK * len(per_file) + critical, most)
     return list(cards.values())[:most], max(len(cards) - most, 0)
-
-
-def _is_partial(focus: Focus) -> bool:
-    return bool(focus.lines or focus.edits)
 
 
 class _Part:

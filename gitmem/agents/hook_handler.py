@@ -141,11 +141,9 @@ def _touched_paths(store: Store, event: HookEvent) -> list[str]:
 
 def _viewed_lines(event: HookEvent) -> tuple[int, int] | None:
     """Return the lines that a command such as `sed -n 10,40p` prints, if it has one range."""
-    ranges = (
-        re.findall(r"-n ['\"]?(\d{1,9}),(\d{1,9})p", event.command)
-        if "sed" in event.command
-        else []
-    )
+    if "sed" not in event.command:
+        return None
+    ranges = re.findall(r"-n ['\"]?(\d{1,9}),(\d{1,9})p", event.command)
     return (int(ranges[0][0]), int(ranges[0][1])) if len(ranges) == 1 else None
 
 

@@ -56,9 +56,9 @@ def read_task(store: Store) -> dict[str, float] | None:
     return scores
 
 
-def merged_task(store: Store, new: Mapping[str, float]) -> dict[str, float]:
+def merged_task(earlier: Mapping[str, float], new: Mapping[str, float]) -> dict[str, float]:
     """Return the task's scores after one more prompt. Those of earlier prompts fade."""
-    scores = {id: round(score * _FADING, 4) for id, score in (read_task(store) or {}).items()}
+    scores = {id: round(score * _FADING, 4) for id, score in earlier.items()}
     scores |= {id: max(score, scores.get(id, 0)) for id, score in new.items()}
     return {id: score for id, score in scores.items() if score >= _FADED}
 

@@ -10,7 +10,7 @@ from gitmem.anchors.staleness import Staleness
 from gitmem.index.catalog import Catalog
 from gitmem.index.derived import derived_values
 from gitmem.index.transaction import transaction
-from gitmem.learnings.named_files import names_files_here, names_of
+from gitmem.learnings.named_files import is_about_this_repository, names_of
 from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model.entry import patterns_of, severity_of
 from gitmem.model.event import NEGATIVE, POSITIVE, WEAK
@@ -63,7 +63,8 @@ def read_rows(store: Store) -> list[Row]:
             anchors = [(a.path, a.symbol, a.lines) for a in (*entry.anchors, *moved.anchors)]
         card = Card(*fixed["card"])
         card = card.labelled(store.tier, store.source, reviewed=is_reviewed, stale=is_stale)
-        names, merit = fixed["names"] if names_files_here(store) else [], merits.get(document, 0)
+        names = fixed["names"] if is_about_this_repository(store) else []
+        merit = merits.get(document, 0)
         rows.append(Row(card, patterns, fixed["trigger"], names, anchors, is_stale, merit))
     staleness.save()
     return rows

@@ -13,8 +13,8 @@ from gitmem.store.store import Store
 
 Key = TypeVar("Key")
 
-# A file that at most so many learnings are about is special to each of them.
-FEW = 3
+# If no more learnings than this are about a file, all are worth telling.
+FEW_LEARNINGS = 3
 
 _BYTES_READ, _CHARACTERS_READ, _MOST_NAMES = 256 * 1024, 20_000, 100
 _LINES_LOOKED_BACK = 300

@@ -138,14 +138,14 @@ def _promote(project: Store, *, dry_run: bool) -> PromotionResult:
 def _count_writes(project: Store) -> tuple[int, int]:
     """Count the learnings that the session added and changed since it last delivered."""
     new, learned, changed = 0, set[str](), set[str]()
-    for entry in project.session.activity():
-        if entry.action == "deliver":
+    for activity in project.session.activity():
+        if activity.action == "deliver":
             new, learned, changed = 0, set(), set()
-        elif entry.action in ("learn", "import"):
-            new += entry.count_of_ids - len(learned.intersection(entry.ids))
-            learned.update(entry.ids)
-        elif entry.action in ("update", "retire", "consolidate"):
-            changed.update(entry.ids)
+        elif activity.action in ("learn", "import"):
+            new += activity.count_of_ids - len(learned.intersection(activity.ids))
+            learned.update(activity.ids)
+        elif activity.action in ("update", "retire", "consolidate"):
+            changed.update(activity.ids)
     return new, len(changed)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gitmem.consolidation.consolidate import Faded, consolidate
 from gitmem.consolidation.groups import Contradiction, Group
 from gitmem.index.transaction import transaction
-from gitmem.learnings.find import hits_having, hits_with_ids
+from gitmem.learnings.find import anchored_hits, hits_with_ids
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding
@@ -83,7 +83,7 @@ def health_report(store: Store) -> HealthReport:
 
 def _stale(store: Store) -> dict[str, Finding]:
     """Verify only the stale learnings, since tracing every unmatched glob is slow."""
-    anchored = hits_having(store, {"anchor": ()})
+    anchored = anchored_hits(store)
     paths = [hit.entry.path for hit in anchored if hit.stale]
     if not paths:
         return {}

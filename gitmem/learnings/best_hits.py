@@ -18,6 +18,8 @@ from gitmem.store.store import Store
 
 # A match by file comes before any match by text.
 BY_TEXT, BY_FILE = 1, 2
+# Among matches by file, a name in the text comes after every pattern, and a stale anchor last.
+NAMED_IN_TEXT, _STALE = -1, -2
 
 _NUDGE_SLOPE, _LARGEST_NUDGE = 0.2, 0.03
 # How far past the limit to look for a near-tie that impact would lift.
@@ -122,7 +124,7 @@ def _to_hit(
     if hit.stale:
         nudged *= _STALE_FACTOR
         if kind == BY_FILE:
-            sublevel = -2
+            sublevel = _STALE
     # An exact tie in a text's relevance goes to the greater impact, however small the gap.
     tie_break = score.impact if kind == BY_TEXT else 0
     order = (kind, sublevel, nudged, tie_break, usage.catalog.created[match.document])

@@ -1,13 +1,22 @@
 """Finding learnings in one tier: by text, by path, by id, or just the newest."""
 
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from gitmem.anchors.staleness import Staleness
 from gitmem.index.catalog import Catalog
 from gitmem.index.transaction import transaction
-from gitmem.learnings.best_hits import BY_FILE, BY_TEXT, Found, Match, Search, best_hits, in_order
+from gitmem.learnings.best_hits import (
+    BY_FILE,
+    BY_TEXT,
+    NAMED_IN_TEXT,
+    Found,
+    Match,
+    Search,
+    best_hits,
+    in_order,
+)
 from gitmem.model.errors import GitmemError
 from gitmem.model.globs import covers
 from gitmem.model.results import Hit
@@ -19,7 +28,6 @@ from gitmem.search.query import RELEVANCE_OF_NOISE, Query
 from gitmem.store.store import Store
 
 _EMBEDDER_ERRORS = ("endpoint_failed", "model_changed", "model_damaged")
-_NAMED_IN_TEXT = -1
 
 
 def find(store: Store, search: Search) -> list[Found]:
@@ -76,16 +84,10 @@ def hits_with_ids(store: Store, ids: Collection[str], status: str = "active") ->
 
 
 @transaction
-def hits_having(store: Store, facets: Mapping[str, Sequence[str]]) -> list[Hit]:
-    """Return the active learnings that have any of these facets' values, newest first.
-
-    No values means any value, so `{"anchor": ()}` gives all that have an anchor.
-    """
-    usage, documents = open_usage(store), set()
-    catalog = usage.catalog
-    for facet, values in facets.items():
-        documents |= catalog.having(facet, *values) if values else catalog.having_any(facet)
-    return _hits_of(store, usage, documents, "active")
+def anchored_hits(store: Store) -> list[Hit]:
+    """Return the active learnings that have an anchor, newest first."""
+    usage = open_usage(store)
+    return _hits_of(store, usage, usage.catalog.having_any("anchor"), "active")
 
 
 def _hits_of(store: Store, usage: Usage, documents: set[int], status: str) -> list[Hit]:
@@ -157,12 +159,10 @@ def _closeness_to(
 ) -> dict[int, int]:
     """Return the documents that are about any of the paths, each with how closely it names one."""
     # Most searches have no path, and no time for this.
-    from gitmem.learnings.named_files import naming
+    from gitmem.learnings.named_files import documents_naming
 
-    # A name in a learning's text is less close than any of its `files`.
-    closeness = dict.fromkeys(naming(store, catalog, paths), _NAMED_IN_TEXT) | attached(
-        catalog, paths
-    )
+    closeness = dict.fromkeys(documents_naming(store, catalog, paths), NAMED_IN_TEXT)
+    closeness |= attached(catalog, paths)
     if at is None:
         staleness = Staleness(store)
         for document, files in staleness.moved_anchors(catalog).items():

@@ -13,14 +13,14 @@ def names_of(entry: MemoryEntry) -> list[str]:
     return names_in(f"{entry.summary}\n{body_of(entry)}")
 
 
-def names_files_here(store: Store) -> bool:
-    """Tell whether a tier's names are of this repository, which a user's or a source's are not."""
+def is_about_this_repository(store: Store) -> bool:
+    """Tell whether a tier's learnings name files here. The user tier and sources name others."""
     return store.tier in ("project", "session")
 
 
-def naming(store: Store, catalog: Catalog, paths: Sequence[str]) -> set[int]:
+def documents_naming(store: Store, catalog: Catalog, paths: Sequence[str]) -> set[int]:
     """Return the documents that name any of the paths."""
-    if not names_files_here(store):
+    if not is_about_this_repository(store):
         return set()
     documents = sorted(catalog.documents)
     names = derived_values(store, catalog, "names", documents, lambda d: names_of(catalog.entry(d)))

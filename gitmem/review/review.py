@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gitmem.anchors.diff import stale_after_diff
-from gitmem.anchors.links import FEW, by_name, linked_to, symbols_in
+from gitmem.anchors.links import FEW_LEARNINGS, by_name, linked_to, symbols_in
 from gitmem.anchors.staleness import Staleness
 from gitmem.anchors.trace import is_dead_glob
 from gitmem.git.diff import added_lines, differences
@@ -201,7 +201,7 @@ def _named_in_text(
         first_lines = {s: number for number, text in reversed(added) for s in symbols_in(text)}
         for id in linked:
             numbers = [first_lines[name] for name in names[id] if name in first_lines]
-            if numbers or len(linked) <= FEW:
+            if numbers or len(linked) <= FEW_LEARNINGS:
                 yield id, (path, min(numbers, default=added[0][0] if added else 1))
 
 
