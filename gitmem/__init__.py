@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from gitmem.agents.context_result import Context as Context
     from gitmem.api.memory import Memory as Memory
     from gitmem.api.wiki import Wiki as Wiki
+    from gitmem.capture.capture import CaptureResult as CaptureResult
+    from gitmem.capture.drafts import Draft as Draft
+    from gitmem.capture.drafts import Evidence as Evidence
     from gitmem.consolidation.consolidate import Consolidation as Consolidation
     from gitmem.consolidation.consolidate import Faded as Faded
     from gitmem.consolidation.groups import Contradiction as Contradiction
@@ -47,6 +50,9 @@ if TYPE_CHECKING:
     from gitmem.promotion.why import Explanation as Explanation
     from gitmem.promotion.why import Factor as Factor
     from gitmem.promotion.why import Step as Step
+    from gitmem.report.report import FailureRepeats as FailureRepeats
+    from gitmem.report.report import LearningUse as LearningUse
+    from gitmem.report.report import Report as Report
     from gitmem.review.changes import LearningChange as LearningChange
     from gitmem.review.content import BlockChange as BlockChange
     from gitmem.review.review import Review as Review

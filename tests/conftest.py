@@ -16,7 +16,7 @@ PUSH_LESSON = "Verify assets before pushing"
 PG_ERROR = 'File "/home/a/venv/setup.py", line 12\nError: pg_config executable not found.'
 _OWN_VARIABLES = (
     *("GIT_", "GITMEM_", "XDG_", "OPENAI_", "HF_HOME", "HF_HUB_CACHE", "EMAIL"),
-    *("CLAUDE_", "CODEX_"),
+    *("CLAUDE_", "CODEX_", "GEMINI_", "COPILOT_", "ANTHROPIC_"),
 )
 _GIT_CONFIG = """\
 [user]

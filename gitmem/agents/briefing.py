@@ -23,7 +23,8 @@ _SCORED = 200
 _TYPES, _TAGS = 5, 12
 _USAGE = (
     "trw_recall (or `gitmem recall`) searches them, trw_learn (`gitmem learn`) adds one, and "
-    "trw_feedback (`gitmem feedback`) records whether one helped."
+    "trw_feedback (`gitmem feedback`) records whether one helped. A commit cites one that it "
+    "relied on with the line `Learning-Applied: ID`."
 )
 
 

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitmem.agents.shell import TAKE_FILES, Command, acting_commands, simple_commands
 from gitmem.search.words import term, terms_in
+from gitmem.shell.commands import TAKE_FILES, Command, acting_commands, simple_commands
 
 if TYPE_CHECKING:
     from gitmem.model.entry import MemoryEntry

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitmem.agents.cards import Card, card_of
 from gitmem.agents.context_search import MAX_FOR_TASK, Found, Request, search
+from gitmem.agents.observed_fixes import HEADING, ObservedFix
 from gitmem.agents.sent_log import (
     AT_COMMAND,
     BRIEFING_DUE,
@@ -50,6 +51,7 @@ def build_context(project: Store, request: Request) -> "ContextBuilder":
         found.for_task,
         found.for_named_files,
         found.sections,
+        found.fixes,
     )
     if not (has_wide_budget or any(matches)):
         return ContextBuilder(0, {})
@@ -65,29 +67,55 @@ def build_context(project: Store, request: Request) -> "ContextBuilder":
         reserve = max(builder.room - for_matches, 0) if for_briefing else 0
         builder.add_matches(found, reserve)
         matched = builder.cards
+        builder.patterns = _patterns_for_task(found, request)
         if found.briefing:
+            # One that has become a learning is left to the briefing, and added if that lacks it.
+            builder.add_fixes([fix for fix in found.fixes if not fix.learning], "")
             builder.add_briefing(found.briefing, has_notes=bool(found.notes))
+            builder.add_fixes(found.fixes, "")
             sent.pop(BRIEFING_DUE, None)
             if project.time_limit.was_reached:
                 # The next prompt brings the critical lessons that were not indexed yet.
                 sent[BRIEFING_DUE] = True
+        else:
+            builder.add_fixes(found.fixes, AT_COMMAND)
         if found.notes is not None:
             resend = request.is_turn and config.workspace_notes == "every_turn"
             builder.add_notes(found.notes, resend=resend)
         builder.add_sections(found.sections)
     if request.record and builder.cards:
         _record_usage(project, builder.cards, matched)
+    if request.record:
+        builder.log(project)
     return builder
 
 
-def build_guard_warning(project: Store, cards: Sequence[Card]) -> str:
-    """Return the full text of these critical lessons, even if they were sent before."""
+def build_guard_warning(
+    project: Store, cards: Sequence[Card], fixes: Sequence[ObservedFix]
+) -> "ContextBuilder":
+    """Give the full text of these critical lessons and fixes, even if they were sent before."""
     builder = ContextBuilder(_GUARD_TOKENS, {})
     builder.add_cards("Critical lessons about this command:", cards, [], log_prefix=AT_COMMAND)
+    builder.add_fixes(fixes, AT_COMMAND)
     with edit_log(project) as sent:
         sent.update(builder.sent)
     _record_usage(project, cards, cards)
-    return builder.text
+    builder.warnings += cards
+    builder.log(project)
+    return builder
+
+
+def _patterns_for_task(found: Found, request: Request) -> dict[str, Sequence[str]]:
+    """Return the files that each of the project's learnings is about, if it fits the task."""
+    patterns: dict[str, Sequence[str]] = {
+        card.id: [f"/{path}" for path in request.paths]
+        for card in found.triggered.by_file
+        if card.id in found.fitting and card.tier == "project"
+    }
+    for hit in found.for_task[:MAX_FOR_TASK]:
+        if hit.tier == "project":
+            patterns[hit.entry.id] = [*hit.entry.files, *(f"/{a.path}" for a in hit.entry.anchors)]
+    return patterns
 
 
 def _record_usage(project: Store, cards: Sequence[Card], matched: Sequence[Card]) -> None:
@@ -121,7 +149,10 @@ class ContextBuilder:
         self.notes: list[Note] = []
         self.more_notes: list[str] = []
         self.repeated: list[str] = []
+        self.fixes: list[ObservedFix] = []
         self.omitted = 0
+        # By id, the files of the learnings that fit the task.
+        self.patterns: dict[str, Sequence[str]] = {}
         # By id, for the cards that came from a search and not from the trigger index.
         self.hits: dict[str, Hit] = {}
         self._parts: list[tuple[float, str]] = []
@@ -163,6 +194,27 @@ class ContextBuilder:
         self.add_cards("Used in earlier work:", useful, self.results, reserve=reserve)
         if self.overview or len(self.cards) > before:
             self.omitted += briefing.omitted
+
+    def add_fixes(self, fixes: Sequence[ObservedFix], log_prefix: str) -> None:
+        """Add the observed fixes that are new, unless the learning made from one says it here."""
+        heading = f"{HEADING}\n"
+        told = {*self.repeated, *(card.id for card in self.cards)}
+        for fix in fixes:
+            key = f"{log_prefix}fix {fix.key}"
+            is_said = fix.learning in told or (
+                not log_prefix and _SUMMARY_LOADED + fix.learning in self.sent
+            )
+            if key not in self.sent and not is_said and self._add(heading + fix.line, _LEARNINGS):
+                heading, self.sent[key] = "", True
+                self.fixes.append(fix)
+
+    def log(self, project: Store) -> None:
+        """Note what is sent, for `report`."""
+        if self._parts:
+            from gitmem.store.told_log import log_telling
+
+            ids, keys = [card.id for card in self.cards], [fix.key for fix in self.fixes]
+            log_telling(project, estimate_tokens(self.text), ids, keys)
 
     def note_loaded(self, loaded: "Loaded") -> None:
         """Keep what the instruction files say from being sent, now and later in the session."""

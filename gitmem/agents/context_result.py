@@ -21,7 +21,8 @@ class Context:
     """The `text` to send an agent, which is empty if nothing matches, and its parts.
 
     `more_notes` did not fit, `omitted` counts such learnings, and `repeated` were sent before.
-    `excerpts` has what the text says of each learning besides its summary.
+    `excerpts` has what the text says of each learning besides its summary. `observed` has the
+    command fixes that were seen in this clone, and are no learnings yet.
     """
 
     text: str
@@ -33,6 +34,7 @@ class Context:
     index: str
     omitted: int
     repeated: tuple[str, ...]
+    observed: tuple[str, ...] = ()
 
 
 def context(project: Store, request: Request, *, compacted: bool) -> Context:
@@ -60,4 +62,5 @@ def context(project: Store, request: Request, *, compacted: bool) -> Context:
         index=built.overview,
         omitted=built.omitted,
         repeated=tuple(dict.fromkeys(built.repeated)),
+        observed=tuple(fix.text for fix in built.fixes),
     )

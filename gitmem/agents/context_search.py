@@ -3,11 +3,12 @@
 Most imports are inside functions, because a hook for a file or a command has no time for them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.agents.cards import Card
 from gitmem.agents.file_choice import Focus
+from gitmem.agents.observed_fixes import ObservedFix, fixes_for, read_fixes
 from gitmem.agents.sent_log import AT_COMMAND, BRIEFING_DUE, merged_task, read_task, save_task
 from gitmem.agents.trigger_index import Triggered, find_triggered
 from gitmem.store.store import Store
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from gitmem.model.results import Hit
     from gitmem.notes.read import Note
 
-MAX_FOR_TASK = 3
+MAX_FOR_TASK, _MAX_BRIEFED_FIXES = 3, 5
 # More sections are searched for than are sent: the best may be of notes that were sent whole.
 _SECTIONS_SEARCHED = 20
 
@@ -41,6 +42,8 @@ class Request(NamedTuple):
     # As in `Focus`.
     lines: tuple[int, int] | None = None
     edits: Sequence[str] = ()
+    # Where the command runs, if not at the root.
+    folder: str = ""
     # The client whose instruction files a briefing need not repeat. Without one, those of all.
     client: "Client | None" = None
 
@@ -56,6 +59,9 @@ class Found:
     # For the files that the task names.
     for_named_files: Sequence[Card] = ()
     sections: "Sequence[Note]" = ()
+    fixes: Sequence[ObservedFix] = ()
+    # The ids of the learnings that fit the session's task.
+    fitting: Collection[str] = ()
 
 
 def search(project: Store, request: Request, sent: dict[str, Any]) -> Found:
@@ -65,6 +71,9 @@ def search(project: Store, request: Request, sent: dict[str, Any]) -> Found:
         from gitmem.agents.briefing import build_briefing
 
         found.briefing = build_briefing(project, request.client)
+        found.fixes = read_fixes(project)[:_MAX_BRIEFED_FIXES]
+    elif request.command:
+        found.fixes = fixes_for(project, request.command, request.folder)
 
     def is_new(card: Card) -> bool:
         is_warning = request.command and card.severity
@@ -102,4 +111,5 @@ def search(project: Store, request: Request, sent: dict[str, Any]) -> Found:
     if request.paths or request.command:
         focus = Focus(request.paths, task, request.lines, request.edits)
         found.triggered = find_triggered(project, focus, request.command, is_new)
+    found.fitting = task or ()
     return found

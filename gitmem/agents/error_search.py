@@ -7,13 +7,13 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from gitmem.agents.error_lines import error_lines, failed_tests, without_particulars
 from gitmem.agents.task_search import search_for_context
 from gitmem.model.entry import body_of
 from gitmem.model.results import Hit
 from gitmem.model.text import one_line
 from gitmem.search.word_weights import Sentence, weigh
 from gitmem.search.words import terms_in, tokens
+from gitmem.shell.output import error_lines, failed_tests, without_particulars
 from gitmem.store.store import Store
 
 _MAX_HITS, _CANDIDATES = 2, 40

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from gitmem.agents.sent_log import edit_log, read_log
-from gitmem.agents.shell import acting_commands
 from gitmem.model.event import hashed
+from gitmem.shell.commands import acting_commands
 from gitmem.store.store import Store
 
 _LOG = "retries"
@@ -44,7 +44,8 @@ def log_pass(store: Store, command: str) -> str:
 
         for id in surfaced:
             record_events(holder_of(store, id), "unblocked", [id])
-    return _SUGGESTION if is_due else ""
+    is_recorded = surfaced or any(note.action == "learn" for note in store.session.activity())
+    return _SUGGESTION if is_due and not is_recorded else ""
 
 
 def _key(command: str) -> str:

@@ -94,17 +94,25 @@ class Agents(Operations):
         remove: bool = False,
         guard: bool | None = None,
         program: str | None = None,
+        capture: bool | None = None,
     ) -> gitmem.SetupResult:
         """Add the MCP server and hooks to agent clients' settings, or `remove` them.
 
-        The default is every detected client. An option that is None stays as it is.
+        The default is every detected client. An option that is None stays as it is; `capture`,
+        by which hooks read transcripts, starts on.
         """
         from gitmem.setup.connect import connect
 
         reject_lists(clients)
         with self._operation("setup", "owner") as store:
             return connect(
-                store, clients, dry_run=dry_run, remove=remove, guard=guard, program=program
+                store,
+                clients,
+                dry_run=dry_run,
+                remove=remove,
+                guard=guard,
+                program=program,
+                capture=capture,
             )
 
     def create_token(

@@ -10,6 +10,7 @@ from typing import Any
 import gitmem
 from gitmem.api.access import Caller
 from gitmem.api.agents import Agents
+from gitmem.api.capture import Capture
 from gitmem.api.curation import Curation
 from gitmem.api.learnings import Learnings
 from gitmem.api.maintenance import Maintenance
@@ -20,7 +21,7 @@ from gitmem.model.errors import io_errors
 from gitmem.model.reporter import NoticeHandler, ProgressHandler
 
 
-class Memory(Learnings, Curation, Agents, Maintenance):
+class Memory(Learnings, Curation, Agents, Capture, Maintenance):
     """The learnings of one git work tree. Get one from `Memory.open`.
 
     It holds no file, lock or connection between calls, so it needs no closing, always sees the

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass
+from datetime import datetime
 from typing import Any
 
 import gitmem
@@ -38,6 +39,19 @@ def import_json(result: gitmem.ImportResult) -> Json:
     }
 
 
+def accepted_json(result: gitmem.ImportResult) -> Json:
+    return import_json(result) | {"ids": [entry.id for entry in result.entries]}
+
+
+def plain_json(value: Any) -> Any:
+    """Convert dataclasses, tuples and times, however they are nested."""
+    if is_dataclass(value):
+        return {name: plain_json(inner) for name, inner in vars(value).items()}
+    if isinstance(value, list | tuple):
+        return list(map(plain_json, value))
+    return iso(value) if isinstance(value, datetime) else value
+
+
 def outcome_json(outcome: CommitOutcome) -> Json:
     return pick(outcome, "committed", "commit", "branch", "pending", "reason")
 
@@ -70,7 +84,7 @@ def context_json(context: gitmem.Context) -> Json:
         "results": list(map(hit_json, context.results)),
         "warnings": list(map(hit_json, context.warnings)),
         "notes": list(map(note_json, context.notes)),
-        **pick(context, "more_notes", "omitted", "repeated", "index", "text"),
+        **pick(context, "more_notes", "omitted", "repeated", "observed", "index", "text"),
     }
 
 

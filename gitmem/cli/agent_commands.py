@@ -15,6 +15,7 @@ from gitmem.cli.agent_hook import answer
 from gitmem.cli.options import TOOLSETS, choice, command, flag, given
 from gitmem.cli.terminal import Terminal
 from gitmem.clients import CLIENTS
+from gitmem.deliver.build_gate import GATE_HINT
 from gitmem.model.text import count
 from gitmem.store import layout
 
@@ -80,7 +81,7 @@ def hook(arguments: tuple[str, ...]) -> None:
     """Answer a client's hook, whose event is on stdin.
 
     `gitmem setup` registers it. The exit code is always 0; GITMEM_DEBUG=1 shows what went wrong.
-    With --guard, a critical lesson stops its command once in a session.
+    With --guard, a critical lesson or an observed fix stops its command once in a session.
     """
     answer(arguments)
 
@@ -122,6 +123,12 @@ def scan(terminal: Terminal, dry_run: bool, no_commit: bool) -> None:
         "--guard/--no-guard",
         default=None,
         help="Turn the guard on shell commands on or off. It starts off, and stays as it is set.",
+    ),
+    click.option(
+        "--capture/--no-capture",
+        default=None,
+        help="Let hooks read this repository's transcripts into the inbox. It starts on, and stays "
+        "as it is set.",
     ),
     click.option(
         "--program",
@@ -175,3 +182,14 @@ def _setup_lines(result: "gitmem.SetupResult", remove: bool) -> Iterator[str]:
         yield "Nothing was committed: these files are yours to review and commit."
     else:
         yield "Nothing to remove." if remove else "Already set up."
+    if remove or result.dry_run:
+        return
+    if result.capture:
+        yield (
+            "Capture is on: hooks read this repository's transcripts into `gitmem inbox`, which "
+            "stays in this clone. `gitmem capture` reads past ones; --no-capture turns it off."
+        )
+    else:
+        yield "Capture is off: hooks read no transcript. --capture turns it on."
+    if not result.has_gate:
+        yield f"There is no build gate, so `deliver` credits no learning. {GATE_HINT}"

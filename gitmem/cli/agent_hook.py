@@ -25,15 +25,15 @@ def answer(arguments: Sequence[str]) -> None:
         repository = open_in_background(Path(event.folder).absolute())
 
         # Imported while git opens the repository.
-        from gitmem.agents.hook_handler import respond
         from gitmem.api.access import Caller, open_store
+        from gitmem.api.agent_hooks import answer_event
         from gitmem.store.submodules import repository_with_store
 
         token = os.environ.get("GITMEM_TOKEN") or None
         caller = Caller("hook", token, event.session or None, event.agent, _debug)
         with open_store(repository_with_store(repository()), caller, "read", "hook") as store:
             store.time_limit.start()
-            reply = respond(store, client, event, guard="--guard" in arguments)
+            reply = answer_event(store, client, event, guard="--guard" in arguments)
         if reply:
             sys.stdout.write(json.dumps(reply) + "\n")
             sys.stdout.flush()

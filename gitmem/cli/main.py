@@ -26,6 +26,7 @@ SECTIONS = {
         "maintenance_commands": "init completion",
         "agent_commands": "setup",
     },
+    "Learn from sessions": {"capture_commands": "capture inbox report"},
     "Import and export": {"import_commands": "import export mine", "agent_commands": "scan"},
     "Score and curate": {
         "curation_commands": "why deliver promote demote consolidate",

@@ -1,10 +1,13 @@
 """The base class of agent clients. Hooks import it, so it avoids dataclasses, which load slowly."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from gitmem.clients.transcripts import Step, TranscriptReader, edit_in_diff
 
 Json = Mapping[str, Any]
 
@@ -18,10 +21,13 @@ _COMMON_EVENTS = {
     "posttooluse": "after",
     "posttoolusefailure": "failure",
     "precompact": "compaction",
+    "stop": "stop",
     "sessionend": "end",
 }
 _PATH_FIELDS = ("file_path", "notebook_path", "absolute_path", "filePath", "target_file", "path")
-_EDIT_FIELDS = ("old_string", "new_string", "old_str", "new_str", "oldString", "newString")
+_OLD_FIELDS = ("old_string", "old_str", "oldString")
+_NEW_FIELDS = ("new_string", "new_str", "newString")
+_WHOLE_FILE_FIELDS = ("content", "file_text")
 _BACKGROUND_FIELDS = ("run_in_background", "backgroundTaskId", "is_background")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$"
 _EXIT_CODE = r"(?im)^[^\w\n]*(?:process |command )?(?:exited with (?:exit )?|exit )code:? (-?\d+)"
@@ -72,6 +78,13 @@ class HookEvent(NamedTuple):
     # The first and last line that a tool reads, if not all; the old and new texts of an edit.
     lines: tuple[int, int] | None = None
     edits: tuple[str, ...] = ()
+    # The text that a tool writes, and the text that this replaces.
+    written: str = ""
+    replaced: str = ""
+    transcript: str = ""
+    # At a stop: the agent's last message, and whether a hook has already made it go on.
+    answer: str = ""
+    was_continued: bool = False
 
 
 class Client:
@@ -113,6 +126,14 @@ class Client:
     typed_tags: tuple[str, ...] = ()
     # How the turns start that it sends by itself.
     own_turns: tuple[str, ...] = ()
+
+    # Capture needs these. The variable moves the client's folder, which is otherwise `~/.NAME`.
+    transcript_reader: type[TranscriptReader] | None = None
+    home_variable = ""
+    # If its transcripts do not say where they were made, `transcript_files` must be exact.
+    transcripts_name_folder = True
+    # The environment that `headless_command` needs. None if the client cannot be the writer.
+    headless_variables: Mapping[str, str] | None = None
 
     # Promotion writes to the first of these that exists. AGENTS.md need not be listed.
     instruction_files: tuple[str, ...] = ()
@@ -166,6 +187,31 @@ class Client:
         denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event.name, **denial}}
 
+    def continue_reply(self, reason: str) -> Json:
+        """Return the reply to a stop that gives the agent one more turn."""
+        return {"decision": "block", "reason": reason}
+
+    def home_folder(self) -> Path:
+        return Path(os.environ.get(self.home_variable) or os.path.expanduser(f"~/.{self.name}"))
+
+    def transcript_files(self, root: Path) -> Iterator[Path]:
+        """Yield the transcripts that may have been made in a work tree."""
+        return iter(())
+
+    def session_files(self, event: HookEvent) -> list[Path]:
+        """List the transcripts of a hook's session. They need not exist yet."""
+        return [Path(event.transcript)] if event.transcript else []
+
+    def headless_command(self, folder: Path, run: Callable[[list[str]], str]) -> list[str]:
+        """Return the arguments that answer one prompt on stdin, with no tools and no hooks.
+
+        It starts in `folder`, which is empty and may be given settings. `run` runs a program there.
+        """
+        raise NotImplementedError
+
+    def headless_answer(self, output: str) -> str:
+        return output
+
     def read_event(self, payload: Json) -> HookEvent | None:
         """Parse a hook's payload, or return None if it needs no reply.
 
@@ -184,6 +230,9 @@ class Client:
             folder=get_text(payload, "cwd") or ".",
             source=get_text(payload, "source"),
             prompt=get_text(payload, "prompt"),
+            transcript=get_text(payload, "transcript_path", "transcriptPath"),
+            answer=get_text(payload, "last_assistant_message", "prompt_response"),
+            was_continued=bool(payload.get("stop_hook_active")),
         )
         return self._with_tool(event, payload) if kind in ("before", "after", "failure") else event
 
@@ -205,10 +254,11 @@ class Client:
         if path and tool not in ("grep", "glob"):
             paths.append(path)
         command = command if tool in self.shell_tools else ""
-        edits = _edits_in(arguments, patch) if paths else ()
-        event = event._replace(
-            command=command, paths=tuple(paths), lines=_lines_in(arguments), edits=edits
-        )
+        event = event._replace(command=command, paths=tuple(paths), lines=_lines_in(arguments))
+        if paths:
+            edit = edit_in_diff("", patch) if "*** " in patch else edit_in_arguments(arguments)
+            edits = _edits_in(arguments, patch)
+            event = event._replace(edits=edits, written=edit.new, replaced=edit.old)
         if event.kind == "before":
             return event
         if event.kind == "failure":
@@ -257,15 +307,24 @@ def _lines_in(arguments: Json) -> tuple[int, int] | None:
     return None
 
 
+def edit_in_arguments(arguments: Json) -> Step:
+    """Return the edit that a tool's arguments ask for. Several in one file are joined."""
+    edits = _listed_edits(arguments)
+    old = "\n".join(get_text(edit, *_OLD_FIELDS) for edit in edits)
+    new = "\n".join(get_text(edit, *_NEW_FIELDS, *_WHOLE_FILE_FIELDS) for edit in edits)
+    return Step("edit", path=get_text(arguments, *_PATH_FIELDS), old=old, new=new)
+
+
+def _listed_edits(arguments: Json) -> list[Json]:
+    listed = arguments.get("edits")
+    edits = listed if isinstance(listed, list) else [arguments]
+    return [edit for edit in edits if isinstance(edit, dict)]
+
+
 def _edits_in(arguments: Json, patch: str) -> tuple[str, ...]:
     """Return the old and new texts of a tool's edits, or the lines of its patch."""
-    listed = arguments.get("edits")
-    edits = [
-        one
-        for one in (listed if isinstance(listed, list) else [arguments])
-        if isinstance(one, dict)
-    ]
-    texts = [get_text(edit, name) for edit in edits for name in _EDIT_FIELDS]
+    names = (*_OLD_FIELDS, *_NEW_FIELDS)
+    texts = [get_text(edit, name) for edit in _listed_edits(arguments) for name in names]
     if "*** " in patch:
         texts.append(
             "\n".join(line[1:] for line in patch.split("\n") if not line.startswith("*** "))

@@ -1,9 +1,20 @@
 """GitHub Copilot, on the command line and in VS Code."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
-from gitmem.clients.base import Client, Hook, HookEvent, Json, ServerFile, get_text, outcomes_in
+from gitmem.clients.base import (
+    Client,
+    Hook,
+    HookEvent,
+    Json,
+    ServerFile,
+    edit_in_arguments,
+    get_text,
+    outcomes_in,
+)
+from gitmem.clients.transcripts import Step, TranscriptReader
 
 # Copilot CLI does not name the event. The first of these fields that it sends identifies it.
 _EVENT_BY_FIELD = {
@@ -13,8 +24,57 @@ _EVENT_BY_FIELD = {
     "prompt": "userPromptSubmitted",
     "source": "sessionStart",
     "trigger": "preCompact",
+    "stopReason": "agentStop",
     "reason": "sessionEnd",
 }
+_EXIT_NOTE = r"<[^<>]*exit code (-?\d+)>\s*\Z"
+
+
+class CopilotTranscript(TranscriptReader):
+    """Each line is an event. Those of subagents are in the same file."""
+
+    @staticmethod
+    def recognises(line: Json) -> bool:
+        kinds = ("session.start", "user.message", "tool.execution_start")
+        return line.get("type") in kinds and "data" in line
+
+    def read(self, line: Json) -> Iterator[Step]:
+        kind, data = line["type"], line["data"]
+        if kind == "session.start":
+            self.state["session"] = get_text(data, "sessionId")
+            self.state["folder"] = get_text(data["context"], "cwd")
+        elif kind == "user.message" and "agentId" not in line:
+            yield Step("prompt", text=get_text(data, "content"))
+        elif kind == "assistant.message" and data["content"]:
+            yield Step("reply", text=get_text(data, "content"))
+        elif kind == "abort":
+            # A call that was cut off gets no result.
+            cut_off = filter(None, map(self.take_call, list(self.state.get("waiting", ()))))
+            yield from (call._replace(kind="rejection") for call in cut_off)
+            yield Step("interrupt")
+        elif kind == "tool.execution_start":
+            self._note_call(get_text(data, "toolCallId"), data["toolName"], data["arguments"])
+        elif kind == "tool.execution_complete" and (call := self.take_call(data["toolCallId"])):
+            yield from self._result_of(call, data)
+
+    def _note_call(self, id: str, tool: str, arguments: Json) -> None:
+        if tool in ("edit", "create"):
+            self.wait_for(id, edit_in_arguments(arguments)._replace(id=id))
+        elif tool in ("bash", "powershell"):
+            self.wait_for(id, Step("command", id=id, command=get_text(arguments, "command")))
+
+    def _result_of(self, call: Step, data: Json) -> Iterator[Step]:
+        if not data["success"]:
+            message = get_text(data["error"], "message")
+            if message.startswith("The user rejected"):
+                yield call._replace(kind="rejection", text=message.partition("feedback: ")[2])
+        elif call.command:
+            output = get_text(data["result"], "detailedContent", "content")
+            # A command that is still running has no such note.
+            if note := re.search(_EXIT_NOTE, output[-200:]):
+                yield call._replace(output=output.removesuffix(note[0]), has_failed=note[1] != "0")
+        else:
+            yield call
 
 
 class Copilot(Client):
@@ -38,6 +98,7 @@ class Copilot(Client):
         Hook("after", "postToolUse"),
         Hook("failure", "postToolUseFailure"),
         Hook("compaction", "preCompact"),
+        Hook("stop", "agentStop"),
         Hook("end", "sessionEnd"),
     )
     groups_hooks = False
@@ -45,7 +106,11 @@ class Copilot(Client):
     shell_output_tools = ("read_bash",)
     output_fields = ("textResultForLlm", "text_result_for_llm", *Client.output_fields)
 
-    added_tags = ("current_datetime", "system_notification", "reminder")
+    added_tags = ("current_datetime", "system_notification", "reminder", "system_reminder")
+
+    transcript_reader = CopilotTranscript
+    home_variable = "COPILOT_HOME"
+    headless_variables = {}  # noqa: RUF012
 
     instruction_files = (".github/copilot-instructions.md",)
     rules_folder = ".github/instructions"
@@ -63,6 +128,22 @@ class Copilot(Client):
 
     def loaded_files(self, exists: Callable[[str], bool]) -> list[str]:
         return [*super().loaded_files(exists), "CLAUDE.md", "GEMINI.md"]
+
+    def transcript_files(self, root: Path) -> Iterator[Path]:
+        return self.home_folder().glob("session-state/*/events.jsonl")
+
+    def session_files(self, event: HookEvent) -> list[Path]:
+        # Only its stop hook is given the path.
+        if event.transcript or not re.fullmatch(r"[\w-]+", event.session):
+            return super().session_files(event)
+        return [self.home_folder() / "session-state" / event.session / "events.jsonl"]
+
+    def headless_command(self, folder: Path, run: Callable[[list[str]], str]) -> list[str]:
+        (folder / ".github/copilot").mkdir(parents=True)
+        (folder / ".github/copilot/settings.json").write_text('{"disableAllHooks": true}')
+        # An empty list of tools would leave all of them on.
+        off = ("--available-tools=none", "--disable-builtin-mcps", "--no-custom-instructions")
+        return ["copilot", "--silent", "--trust-folder", *off]
 
     def context_reply(self, event: HookEvent, text: str) -> Json:
         return {"additionalContext": text}
@@ -86,7 +167,7 @@ class Copilot(Client):
         return super().read_event(renamed)
 
     def infer_outcome(self, payload: Json, output: str) -> str:
-        outcomes = outcomes_in(output[-200:], r"exit code (-?\d+)>\s*\Z") or outcomes_in(output)
+        outcomes = outcomes_in(output[-200:], _EXIT_NOTE) or outcomes_in(output)
         if outcomes:
             return outcomes[-1]
         is_running = re.search(r"<[^<>]*shellId[^<>]*>\s*\Z", output[-300:])

@@ -1,11 +1,74 @@
 """Google's Gemini CLI."""
 
+import json
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
-from gitmem.clients.base import Client, Hook, HookEvent, Json, ServerFile
+from gitmem.clients.base import (
+    Client,
+    Hook,
+    HookEvent,
+    Json,
+    ServerFile,
+    edit_in_arguments,
+    get_text,
+    outcomes_in,
+)
+from gitmem.clients.transcripts import Step, TranscriptReader, text_in
 
 _ON_WINDOWS = os.name == "nt"
+
+
+class GeminiCliTranscript(TranscriptReader):
+    """A message is written again whenever it changes.
+
+    Records that take back earlier ones are passed over: they would erase each rejected call.
+    """
+
+    @staticmethod
+    def recognises(line: Json) -> bool:
+        return "projectHash" in line or line.get("type") == "gemini"
+
+    def read(self, line: Json) -> Iterator[Step]:
+        if "projectHash" in line:
+            self.state["session"] = get_text(line, "sessionId")
+            self.state["has_parent"] = line.get("kind") == "subagent"
+            return
+        kind, text = line["type"], text_in(line.get("content"))
+        if text and self.is_first_time(line["id"]):
+            if kind == "user" and not self.state.get("has_parent"):
+                yield Step("prompt", text=text)
+            elif kind == "gemini" and not text.startswith("[The previous response was interrupted"):
+                yield Step("reply", text=text)
+            elif kind == "info" and text == "Request cancelled.":
+                yield Step("interrupt")
+        for call in line.get("toolCalls") or ():
+            if call["status"] in ("success", "cancelled") and self.is_first_time(call["id"]):
+                yield from self._result_of(call)
+
+    def _result_of(self, call: Json) -> Iterator[Step]:
+        arguments = call["args"]
+        if call["name"] in ("replace", "write_file"):
+            step = edit_in_arguments(arguments)
+        elif call["name"] == "run_shell_command" and not arguments.get("is_background"):
+            command, folder = get_text(arguments, "command"), get_text(arguments, "dir_path")
+            step = Step("command", command=command, folder=folder)
+        else:
+            return
+        step = step._replace(id=get_text(call, "id"), time=get_text(call, "timestamp"))
+        if call["status"] == "cancelled":
+            yield step._replace(kind="rejection")
+        elif step.command:
+            response = get_text(call["result"][0]["functionResponse"]["response"], "output")
+            response = response.partition("<hook_context>")[0]
+            wrapping = r"(?m)^(?:</?untrusted_context>|(?:Exit Code|Process Group PGID): \S+)$"
+            output = re.sub(wrapping, "", response).strip().removeprefix("Output: ")
+            yield step._replace(output=output, has_failed=outcomes_in(response)[-1:] == ["failed"])
+        else:
+            yield step
 
 
 class GeminiCli(Client):
@@ -22,6 +85,7 @@ class GeminiCli(Client):
         Hook("before", "BeforeTool", "run_shell_command"),
         Hook("after", "AfterTool", "run_shell_command|read_file|write_file|replace"),
         Hook("compaction", "PreCompress"),
+        Hook("stop", "AfterAgent"),
         Hook("end", "SessionEnd"),
     )
     shell_tools = ("run_shell_command",)
@@ -31,8 +95,23 @@ class GeminiCli(Client):
     added_tags = ("hook_context", "session_context")
     added_spans = (("--- Content from referenced files ---", "--- End of content ---"),)
 
+    transcript_reader = GeminiCliTranscript
+    transcripts_name_folder = False
+    # A folder's settings apply only if it is trusted.
+    headless_variables = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}  # noqa: RUF012
+
     instruction_files = ("GEMINI.md",)
     follows_imports = True
+
+    def home_folder(self) -> Path:
+        return Path(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
+
+    def transcript_files(self, root: Path) -> Iterator[Path]:
+        # A transcript does not name its folder, but a file beside the project's chats does.
+        for marker in self.home_folder().glob("tmp/*/.project_root"):
+            with suppress(OSError, ValueError):
+                if Path(marker.read_text("utf-8").strip()).resolve().is_relative_to(root):
+                    yield from marker.parent.glob("chats/**/*.jsonl")
 
     def loaded_files(self, exists: Callable[[str], bool]) -> list[str]:
         return list(self.instruction_files)
@@ -47,6 +126,16 @@ class GeminiCli(Client):
 
     def deny_reply(self, event: HookEvent, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
+
+    def headless_command(self, folder: Path, run: Callable[[list[str]], str]) -> list[str]:
+        off = {"enabled": False}
+        settings = {"hooksConfig": off, "skills": off, "tools": {"core": ()}}
+        (folder / ".gemini").mkdir()
+        (folder / ".gemini/settings.json").write_text(json.dumps(settings))
+        return ["gemini", "-o", "json", "--extensions=none", "--allowed-mcp-server-names=none"]
+
+    def headless_answer(self, output: str) -> str:
+        return get_text(json.loads(output), "response")
 
     def read_event(self, payload: Json) -> HookEvent | None:
         event = super().read_event(payload)

@@ -4,6 +4,9 @@ import re
 
 from gitmem.clients import all_clients
 
+# How gitmem's question at a stop starts. Some clients pass it on as if the user had typed it.
+OWN_QUESTION = "gitmem has a draft learning"
+
 
 def typed_text(prompt: str) -> str:
     """Return the part of a prompt that a person typed. It is empty if the client sent the turn.
@@ -19,7 +22,9 @@ def typed_text(prompt: str) -> str:
         for tag in client.typed_tags:
             text = text.replace(f"<{tag}>", "").replace(f"</{tag}>", "")
     text = text.strip()
-    if any(text.startswith(client.own_turns) for client in clients):
+    if text.startswith(OWN_QUESTION) or any(
+        text.startswith(client.own_turns) for client in clients
+    ):
         return ""
     # A slash command's name is the client's, and its arguments are the user's.
     return re.sub(r"\A/[\w:-]+(?!\S)\s*", "", text)

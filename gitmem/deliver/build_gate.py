@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from gitmem.model.secrets import redact
 from gitmem.store.store import Store
 
+GATE_HINT = "Set one with: git config gitmem.check 'YOUR TEST COMMAND'"
 _TAIL_BYTES, _TAIL_LINES = 4000, 20
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from gitmem.deliver.build_gate import GATE_HINT
 from gitmem.git.commit_blockers import has_identity, reason_to_defer
 from gitmem.git.worktree import ignored
 from gitmem.githooks.install import hook_states
@@ -10,11 +11,14 @@ from gitmem.health.index_and_embed import index_state
 from gitmem.health.status import is_initialised, pending_paths
 from gitmem.index.transaction import current_transaction, transaction
 from gitmem.learnings.validate import validate
+from gitmem.llm.writer import configured_writer
 from gitmem.model.errors import GitmemError
-from gitmem.model.text import count
+from gitmem.model.secrets import redact
+from gitmem.model.text import count, one_line
 from gitmem.promotion.check import check_blocks
 from gitmem.search.embedding.settings import choose_embedder
 from gitmem.store import layout
+from gitmem.store.clone_state import CAPTURE_SETTING
 from gitmem.store.init_files import outdated_schemas
 from gitmem.store.store import Store
 
@@ -39,6 +43,8 @@ def run_checks(store: Store) -> list[Check]:
         "config": _config,
         "commits": _commits,
         "hooks": _hooks,
+        "gate": _gate,
+        "capture": _capture,
         "learnings": _learnings,
         "promotion": _promotion,
         "index": _index,
@@ -98,6 +104,20 @@ def _hooks(store: Store) -> Verdict:
         hint = "They are optional. `gitmem hooks install` adds them, or says how."
         return "warning", message, hint
     return "ok", "all are reached", ""
+
+
+def _gate(store: Store) -> Verdict:
+    command = store.repo.config.get("gitmem.check", "").strip()
+    if not command:
+        return "warning", "there is no build gate, so `deliver` credits no learning", GATE_HINT
+    return "ok", one_line(redact(command), 80), ""
+
+
+def _capture(store: Store) -> Verdict:
+    writer = configured_writer(store.repo.config)
+    worded = f"; the writer is {one_line(redact(writer.name), 40)}" if writer else ""
+    is_on = store.repo.enabled(CAPTURE_SETTING)
+    return "ok", ("on" if is_on else "off; `gitmem setup` turns it on") + worded, ""
 
 
 def _learnings(store: Store) -> Verdict:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gitmem.anchors.staleness import Staleness
 from gitmem.index.listing import commit_of
 from gitmem.learnings.reviewed import unchanged_in_commit
-from gitmem.model.event import NEGATIVE, PROMOTION_KINDS
+from gitmem.model.event import NEGATIVE, PROMOTION_KINDS, REPEATED
 from gitmem.model.results import Hit
 from gitmem.scoring.impact import STARTING_RANGE, impact_tier
 from gitmem.scoring.usage import Usage
@@ -106,7 +106,11 @@ def _to_hit(
     if filters.impact_tiers and impact_tier(score.impact, usage.config) not in filters.impact_tiers:
         return None
     nudge = 0.0 if match.score is None else _nudge(score.impact)
-    uses = [event for event, _ in score.steps if event.kind not in (*PROMOTION_KINDS, *NEGATIVE)]
+    uses = [
+        event
+        for event, _ in score.steps
+        if event.kind not in (*PROMOTION_KINDS, *NEGATIVE, REPEATED)
+    ]
     hit = Hit(
         entry=entry,
         relevance=match.relevance,

@@ -20,10 +20,10 @@ _MAX_IDS = 20
 @tool(
     "reads",
     query=described(TEXT, "The task"),
-    compacted=described(FLAG, "True if the last briefing left your context"),
+    compacted=described(FLAG, "True if you lost the briefing"),
 )
 def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> Reply:
-    """Call first. Gives this repository's notes, critical lessons and learnings for the task."""
+    """Call first. Gives notes, critical lessons and learnings for the task."""
     if call.connection.conversation:
         call.connection.conversation = os.urandom(8).hex()
     context = call.context(query.strip("*"), briefing=True, compacted=compacted)
@@ -39,7 +39,7 @@ def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> R
     summary=described(TEXT, "One sentence that stands alone"),
     detail=described(TEXT, "Why; any error message"),
     tags=TEXTS,
-    type=described(TEXT, "insight, decision, convention, warning, bug, pattern, preference…"),
+    type=described(TEXT, "insight, decision, convention, warning, bug…"),
     files=described(TEXTS, "Globs it applies to"),
     anchors=described(TEXTS, "PATH:A-B or PATH::symbol"),
     scope=one_of(("auto", *TIERS)),
@@ -51,8 +51,8 @@ def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> R
     commands=described(TEXTS, "Patterns to warn on, e.g. make deploy*"),
 )
 def trw_learn(call: Call, summary: str, **fields: Any) -> Reply:
-    """Record something non-obvious that a later session should know. For a mistake to avoid, add
-    severity, trigger, impact and prevention.
+    """Record something non-obvious for later sessions. For a mistake, add severity, trigger,
+    impact and prevention.
     """
     lesson = {name: fields.pop(name) for name in LESSON_FIELDS if fields.get(name)}
     if lesson:
@@ -73,10 +73,7 @@ def trw_learn(call: Call, summary: str, **fields: Any) -> Reply:
     ids=TEXTS,
 )
 def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: Any) -> Reply:
-    """Search the team's learnings, notes and wiki by keyword and meaning.
-
-    Pass ids for full text.
-    """
+    """Search the team's learnings, notes and wiki. Pass ids for full text."""
     if ids:
         return Reply(_show_by_ids(call, ids))
     query = "" if query.strip() == "*" else query
@@ -108,16 +105,14 @@ def trw_feedback(call: Call, learning_id: str, helpful: bool, task: str | None =
 
 @tool("reads", task=TEXT, files=TEXTS, command=TEXT, error=TEXT)
 def trw_context(call: Call, **given: Any) -> Reply:
-    """Get learnings for a task, files, a command you plan (it is not run) or an error. Empty if
-    none match.
-    """
+    """Get learnings for a task, files, an error or a command (it is not run)."""
     return replies.context_reply(call.context(**drop_empty(given)))
 
 
 @tool("changes", name=TEXT, text=TEXT, section=TEXT, replace=FLAG)
 def trw_note(call: Call, name: str, text: str | None = None, **how: Any) -> Reply:
-    """Read or write a workspace note (AGENT, architecture, conventions, domain, workflows, any
-    topic). text is appended, or replaces the given section, or with replace the whole note.
+    """Read or write a workspace note (AGENT, architecture, any topic). text is appended, or
+    replaces section, or with replace the whole note.
     """
     if text is None:
         return Reply(replies.list_reply([serialize.note_json(call.memory.note(name))], "notes"))
@@ -128,19 +123,36 @@ def trw_note(call: Call, name: str, text: str | None = None, **how: Any) -> Repl
 
 @tool("changes")
 def trw_instructions_sync(call: Call) -> Reply:
-    """Write the learnings that proved useful into AGENTS.md, CLAUDE.md and the like."""
+    """Write proven learnings into AGENTS.md and the like."""
     result = call.memory.promote()
     return Reply(serialize.pick(result, "promoted", "demoted", "paths", "committed", "commit"))
 
 
 @tool("changes", applied=described(TEXTS, "Ids of learnings that helped"))
 def trw_deliver(call: Call, applied: Sequence[str] = ()) -> Reply:
-    """Call when the work is done. Runs the user's build check, credits the learnings applied, and
-    names notes that may be outdated.
-    """
+    """Call when done. Runs the user's build check, credits learnings and names outdated notes."""
     result = call.memory.deliver(applied=applied)
     data = {"ok": result.ok, **asdict(result), "gate": drop_empty(asdict(result.gate))}
     return Reply(drop_empty(data, keep=("ok", "new", "updated", "credited", "promoted")))
+
+
+@tool("adds", accept=TEXTS, dismiss=TEXTS, summary=TEXT, detail=TEXT)
+def trw_inbox(
+    call: Call, accept: Sequence[str] = (), dismiss: Sequence[str] = (), **edits: str
+) -> Reply:
+    """List draft learnings, or accept or dismiss them by key."""
+    if edits and not accept:
+        raise GitmemError("usage", "new words need a draft to accept", "Give its key in accept.")
+    if not (accept or dismiss):
+        drafts = serialize.plain_json(call.memory.inbox())
+        return Reply(replies.list_reply(list(map(drop_empty, drafts)), "drafts"))
+    # Both lists are checked first, so that a wrong key changes nothing.
+    call.memory.inbox(*accept, *dismiss)
+    data: serialize.Json = {}
+    if accept:
+        result = call.memory.accept_drafts(*accept, **drop_empty(edits))
+        data = drop_empty(serialize.accepted_json(result), keep=("imported", "committed"))
+    return Reply(data | ({"dismissed": call.memory.dismiss_drafts(*dismiss)} if dismiss else {}))
 
 
 def _show_by_ids(call: Call, ids: Sequence[str]) -> serialize.Json:
@@ -159,5 +171,5 @@ def _show_by_ids(call: Call, ids: Sequence[str]) -> serialize.Json:
 
 TOOLS = (
     *(trw_session_start, trw_learn, trw_recall, trw_learn_update, trw_feedback, trw_context),
-    *(trw_note, trw_instructions_sync, trw_deliver),
+    *(trw_note, trw_inbox, trw_instructions_sync, trw_deliver),
 )

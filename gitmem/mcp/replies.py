@@ -87,7 +87,7 @@ def context_reply(context: Context) -> Reply:
     more = {
         "about": _ABOUT if context.text else "",
         "notes": list(map(serialize.note_json, context.notes)),
-        **serialize.pick(context, "more_notes", "index", "omitted", "repeated"),
+        **serialize.pick(context, "more_notes", "index", "omitted", "repeated", "observed"),
     }
     lines = [context.text] if context.text else []
     if context.repeated:

@@ -77,6 +77,15 @@ def parse_window_edge(value: str, *, end: bool) -> datetime:
     return moment
 
 
+def window_start(since: str) -> datetime:
+    """Parse the value of a `since` option, or raise an error that says what it may be."""
+    try:
+        return parse_window_edge(since, end=False)
+    except ValueError as cause:
+        hint = "Give a date such as 2026-03-14, or an age such as 30d."
+        raise GitmemError("bad_since", f"since {cause}", hint, field="since") from None
+
+
 def _parse_free_form(text: str) -> datetime:
     from dateutil import parser  # Slow to load.
 

@@ -15,14 +15,16 @@ from gitmem.model.dates import iso, now
 EVENT_VERSION = 1
 
 SHOWN = ("recalled", "surfaced")
-WEAK = ("followed", "rediscovered", "unblocked")
+WEAK = ("followed", "rediscovered", "unblocked", "used")
+# The one weak sign against a learning.
+REPEATED = "repeated"
 FEEDBACK = ("helpful", "unhelpful")
 COMMITTED = ("applied", "reverted")
 PROMOTION_KINDS = ("promoted", "demoted")
 FROM_MESSAGES = (*COMMITTED, *PROMOTION_KINDS)
 POSITIVE = ("helpful", "applied", "delivered")
 NEGATIVE = ("unhelpful", "reverted")
-KINDS = (*SHOWN, *WEAK, *FEEDBACK, *COMMITTED, "delivered", *PROMOTION_KINDS)
+KINDS = (*SHOWN, *WEAK, REPEATED, *FEEDBACK, *COMMITTED, "delivered", *PROMOTION_KINDS)
 
 # Mirrors schema/event.schema.json: jsonschema is too slow to load on every recall.
 _FORM = re.compile(

@@ -26,8 +26,7 @@ class Loaded(NamedTuple):
 
 def find_loaded(store: Store, clients: Sequence[Client]) -> Loaded:
     """Read what these clients load at a session's start."""
-    files = WorkFiles(store.repo, CommitFiles(store.repo, store.repo.head()))
-    texts = {path: text for client in clients for path, text in _loaded_texts(files, client)}
+    texts = loaded_texts(store, clients)
     promoted: set[str] = set()
     for path, text in texts.items():
         with suppress(GitmemError):
@@ -38,6 +37,12 @@ def find_loaded(store: Store, clients: Sequence[Client]) -> Loaded:
     rules += read_entries(store, "source_file", *texts)
     words = plain_words("\n".join(texts.values()))
     return Loaded(promoted, {entry.id for entry in rules if has_rule(words, entry)})
+
+
+def loaded_texts(store: Store, clients: Sequence[Client]) -> dict[str, str]:
+    """Return the text of each instruction file that one of these clients loads, by its path."""
+    files = WorkFiles(store.repo, CommitFiles(store.repo, store.repo.head()))
+    return {path: text for client in clients for path, text in _loaded_texts(files, client)}
 
 
 def _loaded_texts(files: Files, client: Client) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from gitmem.index.transaction import transaction
 from gitmem.learnings.reviewed import unchanged_in_commit
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
-from gitmem.model.event import NEGATIVE, POSITIVE, SHOWN, WEAK, Event
+from gitmem.model.event import NEGATIVE, POSITIVE, REPEATED, SHOWN, WEAK, Event
 from gitmem.model.text import count
 from gitmem.promotion.plan import Instructions, plan
 from gitmem.scoring import event_list
@@ -167,7 +167,7 @@ def _factors(store: Store, entry: MemoryEntry, score: Score) -> tuple[Factor, ..
     since = "its last use" if outcomes((*POSITIVE, *WEAK)) else "it was recorded"
     lacking = ", ".join(name for name, value in specificity_parts(entry).items() if value < 1)
     notes = {
-        "utility": f"{outcomes(POSITIVE)} for, {outcomes(NEGATIVE)} against, "
+        "utility": f"{outcomes(POSITIVE)} for, {outcomes((*NEGATIVE, REPEATED))} against, "
         f"{count(outcomes(WEAK), 'weak sign')}",
         "recency": f"{count(score.idle_days, 'active day')} since {since}; "
         f"halves in {score.half_life:,.0f} days",

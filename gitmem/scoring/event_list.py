@@ -23,6 +23,8 @@ _PHRASES = {
     "followed": ("followed by a commit to its files in", "session"),
     "rediscovered": ("learned again in", "session"),
     "unblocked": ("shown before a failing command passed in", "session"),
+    "used": ("told and then acted on in", "session"),
+    "repeated": ("told before the failure came anyway in", "session"),
     "unhelpful": ("called unhelpful in", "session"),
     "reverted": ("reverted with", "commit"),
     "recalled": ("recalled in", "session"),

@@ -20,6 +20,7 @@ from gitmem.model.event import (
     NEGATIVE,
     POSITIVE,
     PROMOTION_KINDS,
+    REPEATED,
     SHOWN,
     WEAK,
     Event,
@@ -30,7 +31,9 @@ STARTING_RANGE = (0.40, 0.55)
 _INITIAL_UTILITY = {"low": 0.334, "medium": 0.39, "high": 0.444, "critical": 0.444}
 _LEARNING_RATE, _FAILURE_RATE = 0.21, 0.35
 _FULL_REWARD_RATE, _MIN_REWARD = 0.2, 0.7
-_WEAK_RATES = {"followed": 0.07, "unblocked": 0.07, "rediscovered": 0.14}
+_WEAK_RATES = {"followed": 0.07, "unblocked": 0.07, "rediscovered": 0.14, "used": 0.14}
+# An agent may ignore good advice, so a repeat counts as only this share of a failure.
+_REPEAT_STRENGTH = 0.25
 # The share of lost recency, and of lost retention, that an event restores.
 _REFRESH = {"recalled": (0.1, 0.12), "weak": (0.4, 0.4), "use": (1, 1)}
 _FAILURE_LOSS = (0.3, 0.1)
@@ -87,7 +90,7 @@ def compute_score(
     start, steps = state.impact(), []
     passed = last_use = bisect_right(days, day)
     for event in history:
-        if event.kind != "surfaced":
+        if event.kind not in ("surfaced", REPEATED):
             state.age(bisect_left(days, event.day) - passed)
             passed = max(passed, bisect_right(days, event.day))
         state.apply(event, days_since_use=passed - last_use)
@@ -106,6 +109,10 @@ def deduplicate_events(events: Iterable[Event]) -> list[Event]:
     """Keep one event for each use, oldest first."""
     ordered = sorted(set(events), key=_order)
     kept: dict[Hashable, Event] = {}
+
+    def has_repeat(event: Event) -> bool:
+        return kept.get(("weak", event.session), event).kind == REPEATED
+
     for event in ordered:
         if event.kind in FEEDBACK:
             kept["feedback", event.task or event.session] = event
@@ -114,6 +121,9 @@ def deduplicate_events(events: Iterable[Event]) -> list[Event]:
             kept["commit", event.session] = event
         elif event.kind in PROMOTION_KINDS:
             kept[event] = event
+        elif event.kind in (REPEATED, "used") or (event.kind == "unblocked" and has_repeat(event)):
+            # The session's last word counts: a failure may be followed by the advice being taken.
+            kept["weak", event.session] = event
         else:
             group = event.kind if event.kind in SHOWN else "weak" if event.kind in WEAK else "gate"
             kept.setdefault((group, event.session), event)
@@ -221,6 +231,8 @@ class _ScoreState:
         elif event.kind in NEGATIVE:
             self._fail(0.5 ** self._failures[event.session])
             self._failures[event.session] += 1
+        elif event.kind == REPEATED:
+            self._fail(_REPEAT_STRENGTH)
         elif event.kind in WEAK:
             self._apply_weak_sign(event.kind)
             self._extend_half_life(days_since_use, 0.25)

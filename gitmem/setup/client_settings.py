@@ -87,13 +87,15 @@ class ClientSettings:
             return True
         return self._mentions_hooks() and bool(self._hooks().all())
 
-    def add(self, guard: bool | None) -> None:
+    def add(self, guard: bool | None, *, capture: bool) -> None:
         for file in self.client.server_files:
             path = next(filter(self._files.exists, file.paths), file.path)
             with_root = all(reader.root_variable for reader in self._readers_of(path))
             self._server(path, file).add(self._program, with_root=with_root)
         hooks = self._hooks()
-        hooks.add(self._program, guard=hooks.has_guard() if guard is None else guard)
+        hooks.add(
+            self._program, guard=hooks.has_guard() if guard is None else guard, capture=capture
+        )
         self._report_hooks(hooks)
         if guard and not self.client.has_hook("before"):
             reason = "gitmem uses none of its permission hooks"

@@ -16,6 +16,7 @@ from gitmem.promotion.files import CommitFiles, WorkFiles
 from gitmem.setup.client_settings import ClientSettings
 from gitmem.setup.settings_files import Contents, SettingsFiles
 from gitmem.store.audit import audit
+from gitmem.store.clone_state import CAPTURE_SETTING
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
@@ -46,6 +47,9 @@ class SetupResult:
     changed: tuple[str, ...]
     diff: str
     dry_run: bool
+    # Whether this clone's hooks read transcripts, and whether `deliver` has a build gate.
+    capture: bool = False
+    has_gate: bool = False
 
 
 def connect(
@@ -56,12 +60,15 @@ def connect(
     remove: bool,
     guard: bool | None,
     program: str | None,
+    capture: bool | None,
 ) -> SetupResult:
     if remove and guard is not None:
         message = "the guard cannot be set while gitmem is being removed"
         raise GitmemError("usage", message, "To turn off only the guard, use --no-guard alone.")
     repo, is_given, named = store.repo, program is not None, _named_clients(clients)
     program = _program_path("gitmem" if program is None else program)
+    if capture is None:
+        capture = CAPTURE_SETTING not in repo.config or repo.enabled(CAPTURE_SETTING)
     with nullcontext() if dry_run else write_lock(store):
         files = SettingsFiles(store, WorkFiles(repo, CommitFiles(repo, repo.head())))
         if remove:
@@ -74,7 +81,7 @@ def connect(
             for editor in editors:
                 editor.read_programs()
             for editor in editors:
-                editor.add(guard)
+                editor.add(guard, capture=capture)
             contents = files.edited()
         outcomes = tuple(_outcome(editor, files, contents, remove) for editor in editors)
         notices = [notice for editor in editors for notice in editor.notices]
@@ -83,9 +90,23 @@ def connect(
         diff = files.diff(contents)
         if contents and not dry_run:
             _save(store, files, contents, program, remove=remove)
+        if remove:
+            # The other clients' hooks may still capture.
+            capture = bool(named) and repo.enabled(CAPTURE_SETTING)
+        if not dry_run and not remove:
+            repo.run("config", "--local", CAPTURE_SETTING, str(capture).lower())
+        elif not dry_run and not named and repo.enabled(CAPTURE_SETTING):
+            repo.ask("config", "--local", "--unset", CAPTURE_SETTING)
     for notice in dict.fromkeys(notices):
         store.reporter.notice(notice)
-    return SetupResult(clients=outcomes, changed=tuple(contents), diff=diff, dry_run=dry_run)
+    return SetupResult(
+        clients=outcomes,
+        changed=tuple(contents),
+        diff=diff,
+        dry_run=dry_run,
+        capture=capture,
+        has_gate=bool(repo.config.get("gitmem.check", "").strip()),
+    )
 
 
 def _named_clients(names: Sequence[str]) -> list[Client]:

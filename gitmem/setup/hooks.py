@@ -43,7 +43,7 @@ class HookEntries:
         ours = self.all()
         return any(" --guard" in " ".join(lines) for keys, lines in self._entries() if keys in ours)
 
-    def add(self, program: str, *, guard: bool) -> None:
+    def add(self, program: str, *, guard: bool, capture: bool) -> None:
         """Add the missing entries, and update nothing but the command line of generated ones."""
         document, client, version = self._document, self._client, self._client.hooks_version
         if version:
@@ -51,7 +51,8 @@ class HookEntries:
                 raise document.invalid(("version",), f"only version {version} is known")
             document.put(("version",), version)
         for hook in client.hooks:
-            if hook.kind == "before" and not (guard or client.takes_context_before_tool):
+            is_needed = {"before": guard or client.takes_context_before_tool, "stop": capture}
+            if not is_needed.get(hook.kind, True):
                 self._remove_from(hook.event)
             elif all(keys[1] != hook.event for keys in self.all()):
                 document.append(("hooks", hook.event), self._new_entry(hook, program))

@@ -9,6 +9,9 @@ from pathlib import Path
 from gitmem.git.repository import Repository
 from gitmem.model.errors import GitmemError
 
+# Whether hooks read transcripts. It is in git's config, as each person decides that for themselves.
+CAPTURE_SETTING = "gitmem.capture"
+
 
 def user_cache() -> Path:
     chosen = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_CACHE_HOME", "")
@@ -68,6 +71,11 @@ class CloneState:
     @property
     def cache(self) -> Path:
         return self.folder / "cache"
+
+    @property
+    def capture_folder(self) -> Path:
+        """What capture has kept of transcripts, and the decisions about its drafts."""
+        return self.folder / "capture"
 
     @property
     def git_dir_is_writable(self) -> bool:

@@ -29,7 +29,7 @@ from gitmem.model.reporter import NoticeHandler
 from gitmem.web.errors import AsciiJson, error_response
 from gitmem.web.middleware import SecurityMiddleware
 from gitmem.web.pages import routes
-from gitmem.web.rest import curation, learnings, wiki
+from gitmem.web.rest import curation, inbox, learnings, wiki
 from gitmem.web.site import Site, Visitor
 
 _log = logging.getLogger("gitmem")
@@ -65,7 +65,7 @@ def make_app(site: Site) -> FastAPI:
         default_response_class=AsciiJson,
         redirect_slashes=False,
     )
-    for module in (learnings, curation, wiki, routes):
+    for module in (learnings, curation, inbox, wiki, routes):
         app.include_router(module.router)
     app.router.routes.append(Route("/mcp", StreamableHTTPASGIApp(mcp)))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -142,8 +142,12 @@ def test_a_whole_session(repo, known, name):
     assert client.edit("src/db/other.py") == client.shell("ls") == ""
     assert "untracked assets" in client.shell("make && git push")
     assert "libpq-dev" in client.shell("pip install .", PG_ERROR, 1)
-    [line] = client.shell("CC=gcc pip install -v . | tail", "Installed").splitlines()
-    assert "passes now" in line and repo.kinds(known["error"]) == ["surfaced", "unblocked"]
+    # The error has its learning, so nothing suggests recording one.
+    assert client.shell("CC=gcc pip install -v . | tail", "Installed") == ""
+    assert repo.kinds(known["error"]) == ["surfaced", "unblocked"]
+    assert client.shell("make docs", "Error: no theme", 2) == ""
+    [line] = client.shell("make docs", "Built").splitlines()
+    assert "passes now" in line
     client.compact()
     assert "Reopen" in client.edit("src/db/pool.py")
     assert client.told("end", reason="exit") == ""
@@ -252,7 +256,7 @@ def test_a_pass_must_be_one(repo, known):
     assert (
         client.shell("pip install . || true", PG_ERROR) == client.shell("pip install --help") == ""
     )
-    assert repo.kinds() == ["surfaced"]
+    assert repo.kinds() == ["surfaced", "repeated"]
 
 
 def test_codex_has_the_exit_code_in_its_transcript(repo, known, tmp_path):
@@ -265,7 +269,8 @@ def test_codex_has_the_exit_code_in_its_transcript(repo, known, tmp_path):
 
     client = Client(repo, "codex")
     assert "libpq-dev" in after("pg_config executable not found", 1)
-    assert after("Building", 3) == "" and "passes now" in after("", 0)
+    assert after("Building", 3) == "" and repo.kinds() == ["surfaced"]
+    assert after("", 0) == "" and repo.kinds() == ["surfaced", "unblocked"]
 
 
 def test_what_gemini_really_sends(repo, known):

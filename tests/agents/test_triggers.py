@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from gitmem import Lesson, MemoryEntry
 from gitmem.agents.command_triggers import CommandLine, trigger_of
-from gitmem.agents.error_lines import error_lines
+from gitmem.shell.output import error_lines
 
 PUSHES = [
     *("git push", "a && git push origin main", "cd x; git push -u", "(git push)", "x\ngit push"),

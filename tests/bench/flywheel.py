@@ -22,6 +22,8 @@ from gitmem.scoring.impact import compute_score
 PEOPLE, SESSIONS_A_DAY, SHOWN_A_SESSION, FIRST_LEARNINGS = 5, 2, 5, 50
 USEFUL_SHARE, USEFUL_WORTH, OTHER_WORTH = 0.25, (0.5, 0.9), (0.0, 0.2)
 MISSED_BY_RECALL, WRONG_FEEDBACK = 0.1, 0.1
+# The shares of learnings that give a command or a name, and that quote an error.
+WITH_CUE, WITH_ERROR = 0.7, 0.3
 START = datetime(2025, 1, 6, 12, tzinfo=UTC)
 CONFIG = MemoryConfig()
 
@@ -35,12 +37,18 @@ class Signals:
     revert: tuple = (0.03, 0.1)
     commit_to_its_files: tuple = (0.7, 0.25)
     learned_again: tuple = (0.15, 0.01)
+    # With hooks alone nobody recalls, and a learning is also told where it does not apply.
+    hooks_alone: bool = False
+    told_off_topic: float = 0.5
+    acts_on_cue: tuple = (0.65, 0.1)
+    failure_follows: tuple = (0.05, 0.2)
 
 
 SCENARIOS = {
     "All signals": Signals(),
     "No trailers or feedback": Signals(feedback=0, trailer=(0, 0)),
     "Twice the false signals": Signals(trailer=(0.2, 0.04), commit_to_its_files=(0.7, 0.5)),
+    "Hooks alone": Signals(feedback=0, trailer=(0, 0), hooks_alone=True),
 }
 
 
@@ -51,6 +59,8 @@ class Known:
     entry: MemoryEntry
     worth: float
     popularity: float
+    has_cue: bool = False
+    has_error: bool = False
 
     @property
     def is_useful(self):
@@ -80,7 +90,10 @@ class Team:
             files=("src/part/**",) * (chance.random() < 0.5),
         )
         worth = chance.uniform(*(USEFUL_WORTH if chance.random() < USEFUL_SHARE else OTHER_WORTH))
-        self.known[entry.id] = Known(entry, worth, chance.lognormvariate(0, 1))
+        popularity = chance.lognormvariate(0, 1)
+        shares = (WITH_CUE, WITH_ERROR) if self.signals.hooks_alone else ()
+        traits = [chance.random() < share for share in shares]
+        self.known[entry.id] = Known(entry, worth, popularity, *traits)
 
     def work(self, day):
         self.now = START + timedelta(days=day)
@@ -91,6 +104,12 @@ class Team:
             drawn = self.chance.choices(pool, [one.popularity for one in pool], k=SHOWN_A_SESSION)
             for one in {one.entry.id: one for one in drawn}.values():
                 self.meet(one, f"{day}.{number}")
+            if self.signals.hooks_alone:
+                for one in self.chance.choices(
+                    pool, [one.popularity for one in pool], k=SHOWN_A_SESSION
+                ):
+                    if self.chance.random() < self.signals.told_off_topic:
+                        self.tell(one, f"{day}.{number}", helped=False, applies=False)
         self.promote()
 
     def meet(self, one, session):
@@ -108,6 +127,9 @@ class Team:
                 if happens(signals.learned_again):
                     self.record("rediscovered", id, session)
                 return
+            if signals.hooks_alone:
+                self.tell(one, session, helped=helped, applies=True)
+                return
             self.record("recalled", id, session)
             if one.entry.files and happens(signals.commit_to_its_files):
                 self.record("followed", id, session)
@@ -118,6 +140,21 @@ class Team:
             self.record("applied", id, f"commit {session}")
             if happens(signals.revert):
                 self.record("reverted", id, f"commit {session}")
+
+    def tell(self, one, session, *, helped, applies):
+        """A hook tells a learning, and sees what the session does then."""
+        id, signals = one.entry.id, self.signals
+        if id in self.block:
+            return
+        self.recalls[id] += not applies
+        self.record("surfaced", id, session)
+        for kind, is_possible, chances in (
+            ("followed", one.entry.files, signals.commit_to_its_files),
+            ("used", one.has_cue, signals.acts_on_cue),
+            ("repeated", one.has_error and applies, signals.failure_follows),
+        ):
+            if is_possible and self.chance.random() < chances[not helped]:
+                self.record(kind, id, session)
 
     def record(self, kind, id, session):
         self.events[id].append(
@@ -182,13 +219,16 @@ def simulate(signals, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 110))
-    seeds = parser.parse_args().seeds
+    parser.add_argument("--only", choices=SCENARIOS)
+    options = parser.parse_args()
+    seeds = options.seeds
     print(f"Means of {len(seeds)} simulated years\n")
     print(
         "| Scenario | Ranked by | Useful (worst year) | Block full | Days with a change "
         "| Useful ones promoted / demoted / displaced |\n" + "|---" * 6 + "|"
     )
-    for name, signals in SCENARIOS.items():
+    for name in [options.only] if options.only else SCENARIOS:
+        signals = SCENARIOS[name]
         runs = zip(*(simulate(signals, seed) for seed in seeds), strict=True)
         for ranking, years in zip(("impact", "recall count"), runs, strict=True):
             means = {key: mean(year[key] for year in years) for key in years[0]}

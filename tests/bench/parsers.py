@@ -13,7 +13,6 @@ from unittest.mock import patch
 from gitmem import GitmemError
 from gitmem.agents.command_triggers import CommandLine, Trigger, trigger_of
 from gitmem.agents.error_search import error_lines
-from gitmem.agents.shell import acting_commands, reads_as_failure
 from gitmem.anchors.fingerprint import Code
 from gitmem.anchors.links import names_in
 from gitmem.anchors.symbols import find_symbol
@@ -51,6 +50,7 @@ from gitmem.scoring.trailers import claim_of, events_from
 from gitmem.search.filters import Filters, take_filters
 from gitmem.search.word_weights import weigh
 from gitmem.search.words import split_sentences
+from gitmem.shell.commands import acting_commands, reads_as_failure
 from gitmem.web.pages.markdown import to_html
 from gitmem.wiki.page_text import WIKILINK, PageText, cited_in, passage_hash
 

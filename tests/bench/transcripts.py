@@ -37,6 +37,20 @@ def read_conversations(project):
             yield Conversation(file.stem, "claude", lines[0]["cwd"], list(_claude_steps(lines)))
 
 
+def steps_by_line(lines):
+    """Return each line of a transcript with the steps that it gives."""
+    pairs = []
+
+    def tracked():
+        for line in lines:
+            pairs.append((line, []))
+            yield line
+
+    for step in (_codex_steps if "payload" in lines[0] else _claude_steps)(tracked()):
+        pairs[-1][1].append(step)
+    return pairs
+
+
 def _claude_steps(lines):
     calls = {}
     for line in lines:

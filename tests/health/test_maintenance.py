@@ -100,6 +100,9 @@ def test_status(repo):
 def test_doctor_passes_a_healthy_repository(shop, model):
     shop.memory.init()
     shop.memory.install_hooks()
+    [warning] = [check for check in shop.json("doctor")["checks"] if check["status"] != "ok"]
+    assert "no build gate" in warning["message"] and "gitmem.check" in warning["hint"]
+    shop.git("config", "gitmem.check", "make test")
     assert {check["status"] for check in shop.json("doctor")["checks"]} == {"ok"}
 
 

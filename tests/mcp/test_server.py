@@ -34,6 +34,8 @@ def drive_every_tool(agent, repo, known):
     repo.git("config", "gitmem.check", "git --version")
     assert agent.call("trw_deliver", applied=[id])["credited"] == [id]
 
+    assert agent.call("trw_inbox") == {"drafts": []}
+
     content = "Retry on 429\nWith backoff."
     made = agent.call("tx_learning_add", content=content, category="api", sourceRef="T-1")
     assert (made["content"], made["sourceType"], made["usageCount"]) == (content, "manual", 0)

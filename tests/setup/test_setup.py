@@ -114,6 +114,7 @@ def test_each_client_gets_its_server_and_hooks(repo):
         "PreToolUse": ("Bash|Read|Edit|MultiEdit|Write|NotebookEdit", line, 30),
         "PostToolUse": ("Bash", line, 30),
         "PostToolUseFailure": ("Bash", line, 30),
+        "Stop": (None, line, 30),
         "SessionEnd": (None, line, 3),
     }
     line = "gitmem hook codex || exit 0"
@@ -494,7 +495,9 @@ def test_the_output_names_files_and_the_step_that_is_left(tmp_path, nothing_inst
     assert tree(repo) == before
 
     output = repo.cli("setup", folder=".claude")
-    assert output.out.splitlines() == [
+    *lines, capture, gate = output.out.splitlines()
+    assert capture.startswith("Capture is on") and gate.startswith("There is no build gate")
+    assert lines == [
         "claude",
         "  created    .mcp.json",
         "  changed    .claude/settings.json",
@@ -502,7 +505,8 @@ def test_the_output_names_files_and_the_step_that_is_left(tmp_path, nothing_inst
         "Nothing was committed: these files are yours to review and commit.",
     ]
     assert "gitmem is not on PATH" in output.err and "--program" in output.err
-    assert repo.cli("setup").out.endswith("  unchanged  .claude/settings.json\nAlready set up.\n")
+    repo.git("config", "gitmem.check", "make test")
+    assert repo.cli("setup").out.endswith(f"settings.json\nAlready set up.\n{capture}\n")
 
 
 def test_wrong_arguments_are_refused(repo):

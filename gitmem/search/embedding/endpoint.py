@@ -1,17 +1,12 @@
 """Embeddings from any endpoint that speaks OpenAI's protocol."""
 
 import hashlib
-import json
-import os
-import urllib.error
-import urllib.request
 from collections.abc import Mapping, Sequence
-from http.client import HTTPException
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gitmem.llm.http import EndpointFailure, post_json
 from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import redact
 from gitmem.search.embedding.embedder import Passage, QueryVector, unit
@@ -57,20 +52,12 @@ class EndpointEmbedder:
     def _request(self, texts: list[str], timeout: int) -> NDArray[np.float32]:
         safe = [redact(text).encode("utf-8", "ignore")[:_LONGEST_BYTES] for text in texts]
         body = {"model": self.name, "input": [text.decode("utf-8", "ignore") for text in safe]}
-        headers = {"Content-Type": "application/json"}
-        key = os.environ.get(self._key_variable, "").strip()
-        if key:
-            headers["Authorization"] = f"Bearer {key}"
         try:
-            request = urllib.request.Request(self._url, json.dumps(body).encode(), headers)
-            with urllib.request.build_opener(_NoRedirect).open(request, timeout=timeout) as reply:
-                rows = sorted(json.load(reply)["data"], key=lambda row: row.get("index", 0))
+            reply = post_json(self._url, body, self._key_variable, timeout)
+            rows = sorted(reply["data"], key=lambda row: row.get("index", 0))
             vectors = np.array([row["embedding"] for row in rows], np.float32)
-        except urllib.error.HTTPError as error:
-            error.close()
-            raise self._failure(f"answered {error.code} {error.reason}") from None
-        except (OSError, HTTPException) as error:
-            raise self._failure(f"cannot be reached ({getattr(error, 'reason', error)})") from None
+        except EndpointFailure as error:
+            raise self._failure(str(error)) from None
         except (ValueError, KeyError, TypeError, AttributeError):
             raise self._failure("gave no list of embeddings") from None
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
@@ -80,10 +67,3 @@ class EndpointEmbedder:
     def _failure(self, what: str) -> GitmemError:
         hint = f"Check gitmem.openai.url in git's config, and the key in {self._key_variable}."
         return GitmemError("endpoint_failed", redact(f"the embedding endpoint {what}"), hint)
-
-
-class _NoRedirect(urllib.request.HTTPRedirectHandler):
-    """Refuses redirects, which would take the key to a host that the user did not name."""
-
-    def redirect_request(self, *args: Any, **options: Any) -> None:
-        return None

@@ -1,4 +1,4 @@
-"""Picking the error messages and the names of failed tests out of a command's output."""
+"""Reading a command's output: its error messages, and the names of its failed tests."""
 
 import re
 
@@ -45,13 +45,25 @@ _FAILED_TEST = re.compile(r"\b(?:FAIL(?:ED)?|ERROR)\b:? +(?:\S+::)?((?:test_|Tes
 
 def error_lines(output: str) -> list[str]:
     """Return the lines most likely to name the error, best first, without paths or numbers."""
-    rows = [row for row in _rows_of(output) if not (_STATUS.match(row) or _FRAME.match(row))]
+    lines = map(without_particulars, error_rows(message_rows(output)))
+    return list(dict.fromkeys(line for line in lines if re.search(r"[^\W\d_]", line)))[:_MAX_LINES]
+
+
+def error_rows(rows: list[str]) -> list[str]:
+    """Return the `message_rows` most likely to name the error, best first."""
     named = [row for row in rows if _NAMED_ERROR.search(row)]
     others = [row for row in rows if _LOCATED.search(row) or _FAILURE_WORDS.search(row)]
     # Python ends with the cause. Compilers start with it. Other output ends with its message.
-    ordered = [*named[-1:], *named, *others] or rows[-2:]
-    lines = map(without_particulars, ordered)
-    return list(dict.fromkeys(line for line in lines if re.search(r"[^\W\d_]", line)))[:_MAX_LINES]
+    return [*named[-1:], *named, *others] or rows[-2:]
+
+
+def sounds_like_error(row: str) -> bool:
+    return any(pattern.search(row) for pattern in (_NAMED_ERROR, _LOCATED, _FAILURE_WORDS))
+
+
+def message_rows(output: str) -> list[str]:
+    """Return an output's lines, less exit statuses, stack frames and echoed commands."""
+    return [row for row in rows_of(output) if not (_STATUS.match(row) or _FRAME.match(row))]
 
 
 def without_particulars(line: str) -> str:
@@ -61,11 +73,12 @@ def without_particulars(line: str) -> str:
 
 def failed_tests(output: str) -> list[str]:
     """Return the names of the failed test functions, as pytest, unittest and Go print them."""
-    names = (name for row in _rows_of(output) for name in _FAILED_TEST.findall(row))
+    names = (name for row in rows_of(output) for name in _FAILED_TEST.findall(row))
     return list(dict.fromkeys(names))[:_MAX_LINES]
 
 
-def _rows_of(output: str) -> list[str]:
+def rows_of(output: str) -> list[str]:
+    """Return the lines at both ends of an output, without colours or empty lines."""
     if len(output) > 2 * _WINDOW:
         output = f"{output[:_WINDOW]}\n{output[-_WINDOW:]}"
     rows = _ANSI_ESCAPES.sub("", output).splitlines()

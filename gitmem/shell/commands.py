@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 _MAX_CHARACTERS, _OUTPUT_TAIL = 64 * 1024, 32 * 1024
 _TOKEN = re.compile(
-    r"""\\\n|(?<!\S)\#[^\n]*|\d*&?[<>]+&?[ \t]*[^\s;|&()]*|(?P<separator>[;|&\n()`])"""
+    r"""\\\n|(?<!\S)\#[^\n]*|\d*&?[<>]+&?[ \t]*[^\s;|&()]*|(?P<separator>&&|\|\||[;|&\n()`])"""
     r"""|(?P<word>(?:[^\s'"\\;|&()`<>]|\\[^\n]|'[^']*+'|"(?:[^"\\]|\\.)*")+)""",
     re.DOTALL,
 )
@@ -31,7 +31,8 @@ _GIT_OPTIONS = ["-C", "-c", "--git-dir", "--work-tree", "--namespace"]
 _READ_ONLY = frozenset(
     """ls ll dir cat bat head tail less more echo printf pwd cd pushd popd which type command whoami
     grep egrep rg ag find fd tree wc sort uniq cut tr awk sed jq stat file du df diff date sleep
-    true false test [ [[ man export set source for fi done tee gitmem""".split()  # noqa: SIM905
+    nl od true false test [ [[ man export set source for fi done tee
+    gitmem""".split()  # noqa: SIM905
 )
 _READ_ONLY_ACTIONS = frozenset(
     """status log logs diff show ps ls list get describe inspect view blame grep help version
@@ -58,41 +59,59 @@ TAKE_FILES = frozenset(
 Command = list[str]
 
 
-def simple_commands(line: str, depth: int = 0) -> Iterator[Command]:
-    """Yield each command as written, and again unwrapped: `sudo git -C x push` is `git push`."""
+def written_commands(line: str) -> Iterator[tuple[Command, str]]:
+    """Yield each command's words as written, less quotes, and the separator that follows it."""
     words: Command = []
     for token in _TOKEN.finditer(_without_here_documents(line[:_MAX_CHARACTERS]) + "\n"):
         if token["word"]:
             words.append(_QUOTING.sub(lambda quoted: quoted[quoted.lastindex or 0], token["word"]))
         elif token["separator"] and words:
-            yield words
-            bare = _unwrap(words)
-            if bare and bare != words:
-                yield bare
-            inner = _unwrap(_container_command(bare))
-            if len(bare) > 2 and bare[0] in _SHELLS and bare[-2].startswith("-") and depth < 3:
-                yield from simple_commands(bare[-1], depth + 1)
-            elif inner:
-                yield inner
+            yield words, token["separator"]
             words = []
+
+
+def simple_commands(line: str, depth: int = 0) -> Iterator[Command]:
+    """Yield each command as written, and again unwrapped: `sudo git -C x push` is `git push`."""
+    for words, _ in written_commands(line):
+        yield words
+        bare = unwrap(words)
+        if bare and bare != words:
+            yield bare
+        inner = unwrap(_container_command(bare))
+        if len(bare) > 2 and bare[0] in _SHELLS and bare[-2].startswith("-") and depth < 3:
+            yield from simple_commands(bare[-1], depth + 1)
+        elif inner:
+            yield inner
 
 
 def acting_commands(line: str) -> list[Command]:
     """List a line's unwrapped commands, less the read-only ones such as `ls` and `git status`."""
-    bare = (words for words in simple_commands(line) if words == _unwrap(words))
-    return [words for words in bare if not _is_read_only(words)]
+    bare = (words for words in simple_commands(line) if words == unwrap(words))
+    return [words for words in bare if not is_read_only(words)]
 
 
 def reads_as_failure(output: str) -> bool:
     """Return whether output looks like a failure, for when the exit code is unknown."""
     start = r"\w*(?:Error|Exception):|(?:error|ERROR)\b[:\[ ]|fatal:|panic:|FAIL(?:ED)?\b"
     start += r"|npm (?:ERR!|error)|\S+\.go:\d+:\d+: |E {3}"
+    start += r"|(?:\S+: )?(?:unknown|unrecognized|illegal|invalid) (?:flag|option|command)"
     anywhere = r"Traceback \(most|: command not found|\b[1-9]\d* failed\b|\*{3} .*Error \d"
     pattern = rf"(?m)^(?:[\w.]{{1,80}}\.)?(?:{start})|{anywhere}"
     return bool(re.search(pattern, output[-_OUTPUT_TAIL:]))
 
 
-def _unwrap(words: Command) -> Command:
+def is_refused(output: str) -> bool:
+    """Tell whether output starts with a program's refusal to run at all, as opposed to its work."""
+    start = output[:300].lower()
+    return reads_as_failure(start) and ("usage:" in start or "command not found" in start)
+
+
+def hides_failure(output: str) -> bool:
+    """Tell whether output that a pipe has cut short gives no ground to say that all went well."""
+    return not output.strip() or "usage:" in output.lower() or "--help" in output
+
+
+def unwrap(words: Command) -> Command:
     """Strip variables, wrappers such as `sudo` and `uv run`, and git's global options."""
     words = words[:200]
     while words:
@@ -121,7 +140,13 @@ def _container_command(words: Command) -> Command:
     return _skip_options(words[start + 1 :], ["-e", "-u", "-v", "-w", "-p", "--name"])[1:]
 
 
-def _is_read_only(words: Command) -> bool:
+def takes_subcommands(program: str) -> bool:
+    """Tell whether a program's first arguments may name an action, and not files or text."""
+    return program not in TAKE_FILES and program not in _READ_ONLY
+
+
+def is_read_only(words: Command) -> bool:
+    """Tell whether an unwrapped command only looks at things."""
     program, arguments = words[0], words[1:]
     if {"--help", "--version", "--dry-run", "--collect-only"}.intersection(arguments):
         return True

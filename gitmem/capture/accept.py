@@ -1,0 +1,137 @@
+"""Deciding on drafts: accepting them as learnings, dismissing them, and crediting known ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from gitmem.capture.drafts import Draft
+from gitmem.capture.inbox import Inbox
+from gitmem.capture.known import source_ref_of
+from gitmem.capture.observed import publish_fixes
+from gitmem.capture.topics import Topic
+from gitmem.importing.import_files import ImportResult
+from gitmem.index.transaction import transaction
+from gitmem.learnings.learn import (
+    Destination,
+    draft,
+    index_written,
+    store_drafts,
+    with_rooted_files,
+)
+from gitmem.learnings.recall import holder_of
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import GitmemError
+from gitmem.model.event import new_event
+from gitmem.model.results import CommitOutcome
+from gitmem.model.text import count
+from gitmem.scoring.usage import open_usage
+from gitmem.store.audit import audit
+from gitmem.store.journal import journal_events
+from gitmem.store.store import Store
+from gitmem.store.write_lock import write_lock
+
+_TYPES = {
+    "fix": "warning",
+    "error": "warning",
+    "lint": "convention",
+    "correction": "correction",
+    "request": "preference",
+}
+# Enough for a place in the briefing. Promotion is left to use.
+_MAX_CREDITED = 3
+
+
+def accept_drafts(
+    store: Store, keys: Sequence[str], edits: Mapping[str, Any], destination: Destination
+) -> ImportResult:
+    """Store drafts as one commit. One that the store already says counts as a duplicate."""
+    destination.check(store)
+    saved = CommitOutcome(reason="nothing was written")
+    with write_lock(store):
+        destination.prepare(store)
+        inbox = Inbox(store)
+        topics = inbox.find(keys)
+        if len(topics) > 1 and edits.keys() & {"summary", "detail"}:
+            message = "a summary or a detail can be for only one draft"
+            raise GitmemError("usage", message, "Accept the drafts one at a time.")
+        known = {topic.key: entry for topic in topics if (entry := inbox.learning_of(topic))}
+        new = {
+            topic.key: draft(
+                store, _fields_of(store, topic, inbox.draft(topic), edits), allow_secret=False
+            )
+            for topic in topics
+            if topic.key not in known
+        }
+        if new:
+            saved = store_drafts(store, list(new.values()), "learn", destination)
+    if new:
+        index_written(store, list(new.values()), destination)
+    for topic in topics:
+        entry = known.get(topic.key) or new[topic.key].entry
+        inbox.decisions.add(topic, "accepted", learning=entry.id)
+        if topic.key in known:
+            store.reporter.notice(f"{entry.id} says what {topic.key} says, so nothing was added.")
+            credit(store, topic.sessions, entry)
+        else:
+            # The first session found it, and each later one found it again.
+            _record_rediscoveries(store, topic.sessions[1:], entry.id)
+    publish_fixes(store, inbox.readings)
+    return ImportResult(
+        imported=len(new),
+        duplicates=len(known),
+        failed=0,
+        findings=(),
+        entries=tuple(one.entry for one in new.values()),
+        **asdict(saved),
+    )
+
+
+def dismiss_drafts(store: Store, keys: Sequence[str]) -> list[str]:
+    inbox = Inbox(store)
+    topics = inbox.find(keys)
+    for topic in topics:
+        inbox.decisions.add(topic, "dismissed")
+    publish_fixes(store, inbox.readings)
+    dismissed = [topic.key for topic in topics]
+    if dismissed:
+        audit(store, "dismiss", note=" ".join(dismissed))
+    return dismissed
+
+
+def credit(project: Store, sessions: Sequence[str], entry: MemoryEntry) -> None:
+    """Count a draft's sessions as evidence for the learning that says it, unless they had it."""
+    if entry.status == "active":
+        store = holder_of(project, entry.id)
+        had_it = _sessions_with_events(store, entry.id)
+        recent = sessions[-_MAX_CREDITED:]
+        _record_rediscoveries(store, [one for one in recent if one not in had_it], entry.id)
+
+
+@transaction
+def _sessions_with_events(store: Store, id: str) -> set[str]:
+    return {event.session for event in open_usage(store).events(id)}
+
+
+def _record_rediscoveries(store: Store, sessions: Sequence[str], id: str) -> None:
+    journal_events(store, [new_event("rediscovered", id, one) for one in sessions[-_MAX_CREDITED:]])
+
+
+def _fields_of(
+    store: Store, topic: Topic, shown: Draft, edits: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return a learning's fields. Whatever the edits, it keeps the error's text to be found by."""
+    summary = edits.get("summary", shown.summary)
+    detail = [edits.get("detail", shown.detail)]
+    if shown.error and shown.error not in f"{summary} {detail[0]}":
+        detail.append(f"Error: {shown.error}")
+    if shown.sessions > 1:
+        detail.append(f"Seen in {count(shown.sessions, 'session')}.")
+    fields = {
+        "type": _TYPES[shown.kind],
+        "commands": list(shown.commands),
+        "files": list(shown.files),
+        "source_type": "run",
+        "source_ref": source_ref_of(topic),
+        **with_rooted_files(store, edits),
+    }
+    return fields | {"summary": summary, "detail": "\n".join(filter(None, detail))}

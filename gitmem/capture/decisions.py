@@ -1,0 +1,40 @@
+"""What has been decided about topics in this clone, as a log that many processes append to."""
+
+from collections import defaultdict
+from typing import Any
+
+from gitmem.capture.topics import Topic
+from gitmem.filesystem.append_log import append_records, read_records
+from gitmem.model.dates import iso, now
+from gitmem.store.store import Store
+
+Record = dict[str, Any]
+
+
+class Decisions:
+    """An action is `accepted`, `dismissed`, `asked` of an agent, or `judged` by the writer."""
+
+    def __init__(self, store: Store) -> None:
+        self._file = store.state.capture_folder / "decisions.jsonl"
+        self._by_mark: dict[str, list[Record]] = defaultdict(list)
+        for record in read_records(self._file):
+            self._index(record)
+
+    def latest(self, topic: Topic, action: str) -> Record | None:
+        records = (r for mark in topic.marks for r in self._by_mark.get(mark, ()))
+        own = [record for record in records if record.get("action") == action]
+        return max(reversed(own), key=lambda record: str(record.get("time")), default=None)
+
+    def is_closed(self, topic: Topic) -> bool:
+        return bool(self.latest(topic, "accepted") or self.latest(topic, "dismissed"))
+
+    def add(self, topic: Topic, action: str, **more: object) -> None:
+        record = {"time": iso(now()), "action": action, "marks": topic.marks[:50], **more}
+        self._file.parent.mkdir(mode=0o700, exist_ok=True)
+        append_records(self._file, [record], durable=False)
+        self._index(record)
+
+    def _index(self, record: Record) -> None:
+        marks = record.get("marks")
+        for mark in marks if isinstance(marks, list) else ():
+            self._by_mark[str(mark)].append(record)

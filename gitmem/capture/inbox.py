@@ -1,0 +1,105 @@
+"""The inbox: which topics wait as drafts."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+
+from gitmem.agents.observed_fixes import read_lapses
+from gitmem.capture.decisions import Decisions, Record
+from gitmem.capture.drafts import Draft, draft_of
+from gitmem.capture.find_topics import find_topics
+from gitmem.capture.known import learning_finder
+from gitmem.capture.readings import Reading, all_readings
+from gitmem.capture.topics import Topic
+from gitmem.clients import all_clients
+from gitmem.model.dates import now
+from gitmem.model.entry import MemoryEntry
+from gitmem.model.errors import GitmemError
+from gitmem.model.model_text import sanitize_for_model
+from gitmem.model.text import one_line
+from gitmem.promotion.loaded import loaded_texts
+from gitmem.store.store import Store
+
+# Topics that are only fair are listed while the inbox has fewer drafts than this.
+_FEW = 5
+_SHORTEST_KEY = 4
+
+
+class Inbox:
+    """The topics of all readings, with what has been decided about them."""
+
+    def __init__(self, store: Store, readings: Sequence[Reading] | None = None) -> None:
+        self._store = store
+        self.readings = all_readings(store) if readings is None else readings
+        self.topics = find_topics(self.readings, read_lapses(store))
+        self.decisions = Decisions(store)
+        self._by_key = {topic.key: topic for topic in self.topics}
+        self._learning_by_key = cache(lambda key: self._find_learning(self._by_key[key]))
+
+    def open_topics(self) -> list[Topic]:
+        """List the topics that are neither expired, accepted nor dismissed."""
+        return [t for t in self.topics if not (t.expiry < now() or self.decisions.is_closed(t))]
+
+    def listed(self) -> list[Topic]:
+        """List the topics that deserve a person's time, best first."""
+        strong, fair = [], []
+        for topic in self.open_topics():
+            verdict = self.verdict_on(topic)
+            if verdict["keep"] if verdict else topic.strength == "strong":
+                strong.append(topic)
+            elif topic.strength == "fair" and not verdict:
+                fair.append(topic)
+        strong = self.not_in_store(strong)
+        room = max(_FEW - len(strong), 0)
+        return strong + self.not_in_store(fair[:room])
+
+    def not_in_store(self, topics: Sequence[Topic]) -> list[Topic]:
+        return [topic for topic in topics if not self.learning_of(topic)]
+
+    def learning_of(self, topic: Topic) -> MemoryEntry | None:
+        """Return the learning that already says what a topic says, if one does."""
+        return self._learning_by_key(topic.key)
+
+    def verdict_on(self, topic: Topic) -> Record | None:
+        """Return the writer's verdict. A "no" is dropped once twice as many sessions have it."""
+        verdict = self.decisions.latest(topic, "judged")
+        is_outgrown = verdict and len(topic.sessions) >= 2 * verdict["sessions"]
+        return None if verdict and is_outgrown and not verdict["keep"] else verdict
+
+    def draft(self, topic: Topic) -> Draft:
+        verdict = self.verdict_on(topic)
+        return draft_of(topic, self._instructions, verdict if verdict and verdict["keep"] else None)
+
+    def find(self, keys: Sequence[str]) -> list[Topic]:
+        """Return the topics that keys, or their starts, name. "all" names the listed ones."""
+        found: list[Topic] = []
+        for key in (key.strip().lower() for key in keys):
+            found += self.listed() if key == "all" else [self._topic_with(key)]
+        return list({topic.key: topic for topic in found}.values())
+
+    def _topic_with(self, key: str) -> Topic:
+        # A key that was shown earlier may no longer be its topic's first mark.
+        exact = [topic for topic in self.topics if topic.key == key]
+        found = exact or [t for t in self.topics if any(mark.startswith(key) for mark in t.marks)]
+        if not found or len(key) < _SHORTEST_KEY:
+            message = f"no draft has the key {one_line(sanitize_for_model(key), 20)}"
+            raise GitmemError("not_found", message, "`gitmem inbox` lists the keys.", field="key")
+        if len(found) > 1 and len(key) < len(found[0].key):
+            message = f"{key} starts {len(found)} keys: {', '.join(t.key for t in found[:5])}"
+            raise GitmemError("ambiguous_id", message, "Give more of the key.", field="key")
+        return found[0]
+
+    @cached_property
+    def _find_learning(self) -> Callable[[Topic], MemoryEntry | None]:
+        return learning_finder(self._store)
+
+    @cached_property
+    def _instructions(self) -> dict[str, str]:
+        return loaded_texts(self._store, all_clients())
+
+
+def list_drafts(store: Store, keys: Sequence[str], *, all: bool) -> list[Draft]:
+    inbox = Inbox(store)
+    topics = inbox.find(keys or ["all"])
+    if all and not keys:
+        topics += inbox.not_in_store([t for t in inbox.open_topics() if t not in topics])
+    return list(map(inbox.draft, topics))

@@ -1,0 +1,1 @@
+"""Asking the user's own language model, which their git config names."""

@@ -1,0 +1,1 @@
+"""What the memory has cost and earned in this clone."""

@@ -1,0 +1,1 @@
+"""Reading shell commands and their output, without running anything."""
