@@ -1,4 +1,4 @@
-"""Capture on real transcripts: a replay through the hooks that knows only the past, and its speed."""
+"""Capture on real transcripts: a replay through hooks that know only the past, and its speed."""
 
 import argparse
 import json
