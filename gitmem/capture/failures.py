@@ -147,6 +147,8 @@ class FailureFinder:
         if path not in failure.edited and len(failure.edited) < _MAX_LISTED:
             failure.edited.append(path)
         if failure.rule and not failure.diff and path.endswith(failure.path):
+            # A linter that runs in a subfolder prints only the path's end.
+            failure.path = path
             diff = _changed_lines(edit)
             is_that_line = failure.code and any(failure.code in line for line in diff)
             if len(diff) <= _DIFF_LINES and (is_that_line or failure.rule in "".join(diff)):
