@@ -81,7 +81,7 @@ def _other_program(old: Call, new: Call, named: set[str]) -> Iterator[tuple[Form
         if _is_same_job(old.words, new.words[length:]):
             flags = [flag for flag in old.options if flag in named]
             form = Form(old.words[:1], flags) if is_named or flags else Form(old.head)
-            yield form, f"after `{' '.join(new.words[:length])}`", is_named or bool(flags)
+            yield form, f"with `{' '.join(new.words[:length])}` in front", is_named or bool(flags)
             return
     # `docker-compose up` and `docker compose up` differ in length.
     for length in (1, 2):

@@ -77,6 +77,7 @@ def _error_topic(errors: list[str], cases: Cases) -> Topic | None:
     detail = [f"{as_code(example)} failed."] if example != job else []
     if change and change.advice in remedy:
         detail.append(f"{as_code(change.worked)} worked.")
+        job = " ".join([*_shared_variables(failures), job])
     if remark and not remedy:
         detail.append(f"An agent said: {remark}")
     return Topic(
@@ -88,6 +89,12 @@ def _error_topic(errors: list[str], cases: Cases) -> Topic | None:
         strength="strong",
         error=printed,
     )
+
+
+def _shared_variables(failures: list[Failure]) -> list[str]:
+    """Return the variables that every failing line set, which may be why it failed."""
+    each = [{v for call in calls_in(one.command) for v in call.variables} for one in failures]
+    return sorted(set.intersection(*each))
 
 
 def _shared(text: str, other: str) -> int:

@@ -125,7 +125,7 @@ def _topic(cases: Cases, error: str, form: Form, course: Course) -> Topic:
         cases=cases,
         summary=summary,
         detail=f"{as_code(change.failed)} failed. {as_code(change.worked)} worked.",
-        strength="strong" if is_recurring or is_credible else "weak",
+        strength="strong" if is_recurring else "fair" if is_credible else "weak",
         error=printed,
         commands=[str(form)],
         fix=Fix(form, change, course.holds, course.warned),

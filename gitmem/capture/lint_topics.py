@@ -1,23 +1,17 @@
-"""Grouping the lint rules that several sessions broke, each with an edit that mended it."""
+"""Grouping the lint findings that several sessions had, each with an edit that mended it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from posixpath import commonpath, splitext
 
 from gitmem.capture.episodes import Failure
 from gitmem.capture.fix_topics import Cases
-from gitmem.capture.topics import (
-    Topic,
-    as_code,
-    commonest,
-    count_sessions,
-    distinct_cases,
-    mark_of,
-    quoted_error,
-)
+from gitmem.capture.topics import Topic, as_code, commonest, count_sessions, mark_of, quoted_error
 
-# A strict linter would fill the inbox, so its rarer rules share one draft.
-_MAX_RULES_APART, _MAX_RULES_TOGETHER = 5, 15
+# A strict linter would fill the inbox, so its rarer rules are only fair.
+_MAX_STRONG = 5
+_SESSIONS_IF_STRONG, _OPENING_WORDS = 3, 3
 
 
 def lint_topics(cases: Cases) -> Iterator[Topic]:
@@ -25,19 +19,32 @@ def lint_topics(cases: Cases) -> Iterator[Topic]:
     for case in cases:
         if case.episode.rule:
             by_rule[case.episode.rule].append(case)
-    groups = [own for own in by_rule.values() if count_sessions(own) > 1]
+    groups = [own for own in map(_usual_findings, by_rule.values()) if count_sessions(own) > 1]
     groups.sort(key=count_sessions, reverse=True)
-    apart = _MAX_RULES_APART if len(groups) > _MAX_RULES_APART + 1 else len(groups)
-    yield from map(_topic_of_rule, groups[:apart])
-    if groups[apart:]:
-        yield _topic_of_rules(groups[apart:][:_MAX_RULES_TOGETHER])
+    for rank, own in enumerate(groups):
+        is_strong = rank < _MAX_STRONG and count_sessions(own) >= _SESSIONS_IF_STRONG
+        yield _topic_of_rule(own, is_strong=is_strong)
 
 
-def _topic_of_rule(cases: Cases) -> Topic:
+def _usual_findings(cases: Cases) -> Cases:
+    """Return the findings with a rule's usual message. One name may stand for many checks."""
+    by_opening: dict[str, Cases] = defaultdict(list)
+    for case in cases:
+        # Quotes hold the particulars, and a label such as `G304:` is a check's name.
+        message = re.sub(r"`[^`]*`|\"[^\"]*\"", "", case.episode.errors[case.episode.rule])
+        label = re.match(r"[\w-]+:", message)
+        by_opening[label[0] if label else str(message.split()[:_OPENING_WORDS])].append(case)
+    usual = max(by_opening.values(), key=count_sessions)
+    # Messages that open with a name are all different.
+    return usual if count_sessions(usual) > 1 else cases
+
+
+def _topic_of_rule(cases: Cases, *, is_strong: bool) -> Topic:
     example = _example(cases)
     rule, message = example.rule, example.errors[example.rule]
     # An edit that names the rule switches it off for a line, and is shown after a real mend.
-    edits = {rule in case.episode.diff: case.episode for case in cases if case.episode.diff}
+    longest_first = sorted((case.episode for case in cases), key=lambda one: -len(one.diff))
+    edits = {rule in failure.diff: failure for failure in longest_first if failure.diff}
     mended = [
         f"This edit to {edit.path} cleared it:\n```diff\n{edit.diff}\n```"
         for _, edit in sorted(edits.items())
@@ -49,30 +56,15 @@ def _topic_of_rule(cases: Cases) -> Topic:
         cases=cases,
         summary=f"{job} rejects code that breaks {as_code(rule)}: {quoted_error(message)}",
         detail="\n".join(mended),
-        strength="strong" if count_sessions(cases) > 2 or mended else "fair",
+        strength="strong" if is_strong else "fair",
         error=f"{message} ({rule})",
         terms=frozenset([rule]),
         files=_globs_of(cases),
     )
 
 
-def _topic_of_rules(groups: list[Cases]) -> Topic:
-    examples = list(map(_example, groups))
-    cases = distinct_cases(case for group in groups for case in group)
-    rules = ", ".join(as_code(example.rule) for example in examples)
-    return Topic(
-        kind="lint",
-        marks=[mark_of("lint rules"), *(mark_of("lint", example.rule) for example in examples)],
-        cases=cases,
-        summary=f"{_job_of(cases)} has further rules that several sessions broke: {rules}"[:480],
-        detail="\n".join(f"- {e.rule}: {quoted_error(e.errors[e.rule])}" for e in examples),
-        strength="strong",
-        files=_globs_of(cases),
-    )
-
-
 def _example(cases: Cases) -> Failure:
-    """Return a finding with the rule's usual message, or else with its shortest."""
+    """Return a finding with the commonest message, or else with the shortest."""
     failures = [case.episode for case in cases]
     times = Counter(one.errors[one.rule] for one in failures)
     return min(failures, key=lambda one: (-times[one.errors[one.rule]], len(one.errors[one.rule])))

@@ -1,7 +1,8 @@
 """Grouping what people said: corrections, and requests that come again on another day.
 
-Only a model can tell a standing wish from a one-off. So a topic is strong by its structure: it
-recurs, or it stopped a command and names a program in it or in the one that took its place.
+Only a model can tell a standing wish from a one-off. So a topic is strong by its structure: people
+keep adding it to other requests or stopping the agent for it, or it stopped a command and names a
+program in it or in the one that took its place.
 """
 
 import re
@@ -32,6 +33,8 @@ class _Clause(NamedTuple):
     terms: frozenset[str]
     rare_terms: frozenset[str]
     case: Case[Remark]
+    # Whether it comes after something else that the person said.
+    is_added: bool
 
 
 def remark_topics(cases: Cases) -> Iterator[Topic]:
@@ -53,9 +56,11 @@ def _repeated_clauses(cases: Cases) -> Iterator[list[_Clause]]:
     The project's own nouns also come again and again, but in many settings. So a clause counts
     only if one of its rare words is mostly used in this way.
     """
-    texts = [(text, case) for case in cases for text in _clauses_in(case.episode.text)]
-    sentences = weigh([text for text, _ in texts])
-    clauses = [_clause_of(one, case) for one, (_, case) in zip(sentences, texts, strict=True)]
+    texts = [(t, case, n) for case in cases for n, t in enumerate(_clauses_in(case.episode.text))]
+    clauses = [
+        _clause_of(sentence, case, is_added=number > 0)
+        for sentence, (_, case, number) in zip(weigh([t[0] for t in texts]), texts, strict=True)
+    ]
     by_term: dict[str, list[_Clause]] = defaultdict(list)
     for clause in clauses:
         for name in clause.rare_terms:
@@ -81,11 +86,11 @@ def _clauses_in(text: str) -> Iterator[str]:
         yield from filter(None, map(str.strip, _CLAUSE_END.split(sentence)))
 
 
-def _clause_of(sentence: Sentence, case: Case[Remark]) -> _Clause:
+def _clause_of(sentence: Sentence, case: Case[Remark], *, is_added: bool) -> _Clause:
     # `changelog.md` has terms for its parts too, and only those are shared with `changelog`.
     terms = {name: term for name, term in sentence.terms.items() if name.isalpha()}
     rare = frozenset(name for name, term in terms.items() if term.frequency < _RARE)
-    return _Clause(frozenset(terms), rare, case)
+    return _Clause(frozenset(terms), rare, case, is_added)
 
 
 def _recurs(clauses: list[_Clause]) -> bool:
@@ -102,19 +107,20 @@ def _request_topic(clauses: list[_Clause]) -> Topic:
     typical = max(clauses, key=lambda c: sum(2 * usual[term] - len(clauses) for term in c.terms))
     cases = list({clause.case.episode.id: clause.case for clause in clauses}.values())
     # A clause alone may have lost a "not" or an "unless", so the whole remark is quoted.
-    said = sorted(
-        {one_line(c.case.episode.text) for c in clauses if c.terms >= typical.terms}, key=len
-    )
+    texts = (one_line(c.case.episode.text) for c in clauses if c.terms >= typical.terms)
+    said = min(texts, key=len)
     variants = dict.fromkeys(one_line(case.episode.text, _QUOTED_WIDTH) for case in cases)
-    others = [f'Also: "{text}"' for text in variants if text != said[0]][:_MAX_VARIANTS]
+    others = [f'Also: "{text}"' for text in variants if text != said][:_MAX_VARIANTS]
     is_correction = 2 * sum(case.episode.kind != "request" for case in cases) >= len(cases)
+    # What is asked for by itself is a task, such as a rebase, and is not wanted unasked.
+    is_added = 2 * sum(clause.is_added for clause in clauses) > len(clauses)
     return Topic(
         kind="correction" if is_correction else "request",
         marks=list(dict.fromkeys(_mark_of(case.episode) for case in cases)),
         cases=cases,
-        summary=f'People keep asking: "{one_line(said[0], _QUOTED_WIDTH)}"',
+        summary=f'People keep asking: "{one_line(said, _QUOTED_WIDTH)}"',
         detail="\n".join(others),
-        strength="strong",
+        strength="strong" if is_correction or is_added else "fair",
         commands=_commands_of(cases[0].episode),
         terms=frozenset.intersection(*(clause.terms for clause in clauses)),
     )

@@ -55,12 +55,9 @@ def _may_ask(store: Store, event: HookEvent) -> bool:
 
 
 def _is_worth_asking(inbox: Inbox, topic: Topic) -> bool:
-    """Each topic is asked about once. One failure alone may never come again."""
-    is_strong = topic.strength == "strong" and (
-        len(topic.sessions) > 1 or topic.kind == "correction"
-    )
+    """Only a strong topic is asked about, and only once."""
     was_judged = inbox.decisions.latest(topic, "asked") or inbox.verdict_on(topic)
-    return is_strong and not was_judged and not inbox.learning_of(topic)
+    return topic.strength == "strong" and not was_judged and not inbox.learning_of(topic)
 
 
 def _question(draft: Draft, *, is_headless: bool) -> str:

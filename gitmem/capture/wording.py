@@ -22,8 +22,10 @@ a quirk of the environment, a lint rule that keeps being broken and how to meet 
 preference of the people.
 
 Do not keep: a request or decision about the task at hand, a question, an ordinary step such as \
-committing or rebasing when asked, general programming knowledge, or anything that the evidence \
-does not support. Most drafts from a single session are not worth keeping. Keeping none is a \
+committing or rebasing when asked, general programming knowledge or hygiene, a lint rule that good \
+code meets anyway or that an agent cannot meet before running the linter, a rare slip whose error \
+gives its own fix, or anything that the evidence does not support. Every draft that is kept costs \
+attention in later sessions. Most from a single session are not worth it, and keeping none is a \
 good answer.
 
 For a draft that you keep, write `summary` as one sentence that stands alone and says what to do, \

@@ -1,6 +1,7 @@
 """The `demo` command: a tour that runs real commands in a scratch repository."""
 
 import io
+import json
 import os
 import shlex
 import shutil
@@ -46,6 +47,11 @@ _QUERIES = (
     ("restart the image resizer", 6, False),
 )
 _UNWRITTEN_THEMES = 4
+# A made-up session's commands, each with its output and whether it failed.
+_MISTAKE = (
+    ("pytest tests/billing", "Exit code 127\nbash: pytest: command not found", True),
+    ("uv run pytest tests/billing", "12 passed", False),
+)
 
 
 @command(
@@ -68,6 +74,8 @@ def demo(terminal: Terminal, folder: Path | None, serve: bool, port: int | None)
         _review_a_branch(tour)
         with _environment(GITMEM_SESSION="agent"):
             _brief_an_agent(tour)
+        with _environment(GITMEM_SESSION="later agent"):
+            _capture_a_mistake(tour)
     if serve:
         _add_history(tour.repo.root)
         options = {"folders": [root], "port": port, "browse": not terminal.as_json}
@@ -152,6 +160,34 @@ def _brief_an_agent(tour: "_Tour") -> None:
     tour.step("An agent's session starts with a briefing.", "gitmem context")
     tour.step("It opens a file.", "gitmem context -f src/billing/webhooks.py")
     tour.step("It is about to run this.", "gitmem context --command 'make test && make migrate'")
+
+
+def _capture_a_mistake(tour: "_Tour") -> None:
+    folder = Path(".git/transcripts")
+    folder.mkdir()
+    for session in ("monday", "tuesday"):
+        (folder / f"{session}.jsonl").write_text("".join(_transcript(session)), encoding="utf-8")
+    title = (
+        "Two made-up sessions made the same mistake, and recorded nothing. Hooks would read them."
+    )
+    tour.step(title, f"gitmem capture {folder.as_posix()}")
+    tour.step("A third is told before it tries.", "gitmem context --command 'pytest -x'")
+    tour.step("It takes the working form.", "gitmem context --command 'uv run pytest -x'")
+    key = tour.terminal.memory.inbox()[0].key
+    summary = "Run the tests as `uv run pytest`: pytest is not on the PATH"
+    tour.step("Accept the draft for the team.", f"gitmem inbox accept {key} -s '{summary}'")
+    tour.step("Count what agents were told, and what came of it.", "gitmem report")
+
+
+def _transcript(session: str) -> Iterator[str]:
+    """Yield the lines that Claude Code would write for the mistake."""
+    for number, (line, output, has_failed) in enumerate(_MISTAKE):
+        id = f"{session} {number}"
+        call = {"type": "tool_use", "id": id, "name": "Bash", "input": {"command": line}}
+        result = {"type": "tool_result", "tool_use_id": id, "content": output}
+        for role, part in (("assistant", call), ("user", result | {"is_error": has_failed})):
+            message = {"type": role, "sessionId": session, "message": {"content": [part]}}
+            yield json.dumps(message) + "\n"
 
 
 class _Tour:

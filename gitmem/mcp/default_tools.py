@@ -130,7 +130,7 @@ def trw_instructions_sync(call: Call) -> Reply:
 
 @tool("changes", applied=described(TEXTS, "Ids of learnings that helped"))
 def trw_deliver(call: Call, applied: Sequence[str] = ()) -> Reply:
-    """Call when done. Runs the user's build check, credits learnings and names outdated notes."""
+    """Call when done. Runs the build check, credits learnings, names outdated notes."""
     result = call.memory.deliver(applied=applied)
     data = {"ok": result.ok, **asdict(result), "gate": drop_empty(asdict(result.gate))}
     return Reply(drop_empty(data, keep=("ok", "new", "updated", "credited", "promoted")))
@@ -140,7 +140,7 @@ def trw_deliver(call: Call, applied: Sequence[str] = ()) -> Reply:
 def trw_inbox(
     call: Call, accept: Sequence[str] = (), dismiss: Sequence[str] = (), **edits: str
 ) -> Reply:
-    """List draft learnings, or accept or dismiss them by key."""
+    """List, accept or dismiss draft learnings."""
     if edits and not accept:
         raise GitmemError("usage", "new words need a draft to accept", "Give its key in accept.")
     if not (accept or dismiss):

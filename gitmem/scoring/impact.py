@@ -32,6 +32,8 @@ _INITIAL_UTILITY = {"low": 0.334, "medium": 0.39, "high": 0.444, "critical": 0.4
 _LEARNING_RATE, _FAILURE_RATE = 0.21, 0.35
 _FULL_REWARD_RATE, _MIN_REWARD = 0.2, 0.7
 _WEAK_RATES = {"followed": 0.07, "unblocked": 0.07, "rediscovered": 0.14, "used": 0.14}
+# The very command or name that a learning gave seldom comes by chance, so its rate counts more.
+_USED_RATE_WEIGHT = 1.75
 # An agent may ignore good advice, so a repeat counts as only this share of a failure.
 _REPEAT_STRENGTH = 0.25
 # The share of lost recency, and of lost retention, that an event restores.
@@ -196,7 +198,7 @@ class _ScoreState:
         self._confirmations: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
         self._sessions: set[str] = set()
-        self._weak_signs = 0
+        self._weak_signs = self._times_used = 0
 
     def factors(self) -> tuple[float, ...]:
         """Return utility, recency, frequency and specificity. Retention decays all but recency."""
@@ -268,7 +270,9 @@ class _ScoreState:
     def _apply_weak_sign(self, kind: str) -> None:
         """Apply a weak sign by its rate, as whatever is shown often gets some by chance."""
         self._weak_signs += 1
-        rate = (self._weak_signs + len(self._confirmations)) / (len(self._sessions) + 1)
+        self._times_used += kind == "used"
+        signs = max(self._weak_signs, _USED_RATE_WEIGHT * self._times_used)
+        rate = min((signs + len(self._confirmations)) / (len(self._sessions) + 1), 1)
         self._utility += _WEAK_RATES[kind] * max(min(rate * 1.25, 1) - self._utility, 0)
         self._weak_use = max(self._weak_use, rate * rate * _saturated(self._weak_signs))
         self._refresh("weak")

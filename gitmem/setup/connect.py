@@ -94,7 +94,11 @@ def connect(
             # The other clients' hooks may still capture.
             capture = bool(named) and repo.enabled(CAPTURE_SETTING)
         if not dry_run and not remove:
-            repo.run("config", "--local", CAPTURE_SETTING, str(capture).lower())
+            if repo.ask("config", "--local", CAPTURE_SETTING, str(capture).lower()) is None:
+                notices.append(
+                    f"Git's config cannot be written, so {CAPTURE_SETTING} is as it was."
+                )
+                capture = repo.enabled(CAPTURE_SETTING)
         elif not dry_run and not named and repo.enabled(CAPTURE_SETTING):
             repo.ask("config", "--local", "--unset", CAPTURE_SETTING)
     for notice in dict.fromkeys(notices):

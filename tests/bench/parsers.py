@@ -12,10 +12,14 @@ from unittest.mock import patch
 
 from gitmem import GitmemError
 from gitmem.agents.command_triggers import CommandLine, Trigger, trigger_of
+from gitmem.agents.cues import cues_of
 from gitmem.agents.error_search import error_lines
 from gitmem.anchors.fingerprint import Code
 from gitmem.anchors.links import names_in
 from gitmem.anchors.symbols import find_symbol
+from gitmem.capture.changes import find_change
+from gitmem.capture.lint import lint_findings
+from gitmem.capture.privacy import scrub
 from gitmem.clients.prompts import typed_text
 from gitmem.formats import markdown
 from gitmem.formats.config_file import parse_config, with_setting
@@ -51,6 +55,7 @@ from gitmem.search.filters import Filters, take_filters
 from gitmem.search.word_weights import weigh
 from gitmem.search.words import split_sentences
 from gitmem.shell.commands import acting_commands, reads_as_failure
+from gitmem.shell.forms import calls_in
 from gitmem.web.pages.markdown import to_html
 from gitmem.wiki.page_text import WIKILINK, PageText, cited_in, passage_hash
 
@@ -303,6 +308,30 @@ def _triggers(text):
 def _errors(text):
     assert len(error_lines(text)) <= 6
     reads_as_failure(text)
+
+
+@parser("command fixes", (*SHELL, "cd ", "$(", "export "), "make @@")
+def _fixes(text):
+    calls = calls_in(text)
+    assert find_change(calls, calls, text[:700]) is None
+    find_change(calls, calls_in("make -j test"), text[:700])
+
+
+@parser(
+    "lint findings", (*OUTPUT, ":1: ", "E501 ", " (a)", "  1:2  error  ", " --> "), "a.py:1: @@"
+)
+def _lint(text):
+    assert all(finding.rule and finding.path for finding in lint_findings(text))
+
+
+@parser("scrubbing", (*SECRETS, "token", "=", "curl ", "mysql ", "/home/", "--", "C:\\Users\\"))
+def _scrubbing(text):
+    assert "hunter2" not in scrub(f"PASSWORD=hunter2 {text}", "/srv/shop", 300)
+
+
+@parser("cues", (*PROSE, "not ", "instead of ", "a.sh", "--a"))
+def _cues(text):
+    cues_of(text[:1000], text).are_in_call(["make", "a"], ["make", "a"])
 
 
 def _scanning(name, path, pieces, *frames):

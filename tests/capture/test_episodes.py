@@ -16,13 +16,18 @@ def drafts_of(repo, script, sessions=3):
     "failing, working, error, advice",
     [
         (WRAPPED, PLAIN, WRAPPER_ERROR, "without `wrap`"),
-        ("pytest -q", "uv run pytest -q", "sh: pytest: command not found", "after `uv run`"),
+        ("pytest -q", "uv run pytest -q", "pytest: not found", "with `uv run` in front"),
         ("python a.py", "python3 a.py", "python: command not found", "with `python3` for `python`"),
-        ("gh pr diff --stat", "gh pr diff --name-only", "unknown flag: --stat", "with `--name-only` for `--stat`"),
+        (
+            "gh pr diff --stat",
+            "gh pr diff --name-only",
+            "unknown flag: --stat",
+            "with `--name-only` for `--stat`",
+        ),
         ("make test", "TZ=UTC make test", "Error: the zone is not supported", "with `TZ=UTC`"),
         ("npm test", "cd web && npm test", "npm error could not read package.json", "in `web`"),
     ],
-)  # fmt: skip
+)
 def test_a_changed_command_is_a_fix(repo, failing, working, error, advice):
     [draft] = fixed_in(repo, 2, failing, working, error)
     assert (draft.kind, draft.sessions, draft.error) == ("fix", 2, error)
@@ -57,7 +62,8 @@ def search_without_a_match(talk):
 
 
 def one_off_request(talk):
-    talk.prompt(f"Don't touch {talk.session}, rename the widget{talk.session[:3]} instead")
+    requests = ("Don't rename the widget", "Use a tooltip instead", "No, never mind the footer")
+    talk.prompt(requests[talk.start.toordinal() % 3])
 
 
 @pytest.mark.parametrize(
@@ -70,8 +76,12 @@ def test_ordinary_work_gives_no_draft(repo, script):
 
 @pytest.mark.parametrize(
     "failing, working",
-    [("git push", "git push --force"), ("git commit", "git commit --no-verify"), ("make", "sudo make")],
-)  # fmt: skip
+    [
+        ("git push", "git push --force"),
+        ("git commit", "git commit --no-verify"),
+        ("make", "sudo make"),
+    ],
+)
 def test_getting_past_a_safeguard_is_never_a_fix(repo, failing, working):
     drafts = fixed_in(repo, 3, failing, working, "error: rejected by the policy hook")
     assert [draft for draft in drafts if "It works" in draft.summary] == []

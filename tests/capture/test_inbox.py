@@ -30,6 +30,15 @@ def test_an_accepted_draft_comes_up_at_its_command_and_its_error(repo, keys):
     assert [draft["key"] for draft in repo.json("inbox")["drafts"]] == keys[1:]
 
 
+@pytest.mark.parametrize("failing", ["timeout 60 make test", "uv run make test"])
+def test_an_accepted_fix_comes_up_at_a_wrapper_that_patterns_usually_skip(repo, failing):
+    [draft] = fixed_in(repo, 2, failing, "make test", f"{failing.split()[0]}: command not found")
+    repo.memory.accept_drafts(draft.key, summary="That wrapper is not installed")
+    teammate = repo.clone("teammate").memory
+    assert teammate.context(command="make test").text == ""
+    assert "That wrapper" in teammate.context(command=failing).text
+
+
 def test_all_are_accepted_in_one_commit_and_only_once(repo, keys):
     assert repo.json("inbox", "accept", "all")["imported"] == 2
     assert len(repo.files_in()) == 2 and repo.memory.inbox() == []

@@ -27,7 +27,7 @@ def test_every_kind_of_step_is_read_from_the_usual_place(repo, kind):
         talk.run("make deploy").interrupt().prompt("Deploys go through the canary pipeline")
     result = repo.memory.capture()
     assert (result.sessions, result.empty) == (2, ())
-    fix, lint, *corrections = result.drafts
+    fix, *corrections, lint = result.drafts
     assert fix.summary == f'`wrap bun` fails with "{WRAPPER_ERROR}". It works without `wrap`.'
     assert "- import os  # F401\n+ import re" in lint.detail
     evidence = sorted(draft.evidence[0].text for draft in corrections)

@@ -226,6 +226,8 @@ def test_the_demo(repo, either_search):
     assert "Enable WAL" in said["Find it by its words."]
     assert said["The staged work is as it was."] == "A  checkout.py\n"
     assert "Already known" in said["Nothing is learned twice."]
+    assert "`uv run pytest tests/billing`" in said["A third is told before it tries."]
+    assert said["It takes the working form."] == ""
     if either_search == "hybrid":
         assert "Large photos" in said["Find one in other words."].splitlines()[0]
     assert (repo.head(), repo.status()) == before

@@ -123,6 +123,7 @@ def test_each_client_gets_its_server_and_hooks(repo):
         "UserPromptSubmit": (None, line, 60),
         "PreToolUse": ("Bash|apply_patch", line, 30),
         "PostToolUse": ("Bash", line, 30),
+        "Stop": (None, line, 30),
         "SessionEnd": (None, line, 3),
     }
     line = "gitmem hook gemini 2>/dev/null || exit 0"
@@ -131,6 +132,7 @@ def test_each_client_gets_its_server_and_hooks(repo):
         "BeforeAgent": (None, line, 60_000),
         "AfterTool": ("run_shell_command|read_file|write_file|replace", line, 30_000),
         "PreCompress": (None, line, 30_000),
+        "AfterAgent": (None, line, 30_000),
         "SessionEnd": (None, line, 3000),
     }
     seconds = {"sessionStart": 60, "postToolUse": 30, "postToolUseFailure": 30}
@@ -142,7 +144,7 @@ def test_each_client_gets_its_server_and_hooks(repo):
             for event, n in (seconds | {"beforeSubmitPrompt": 60}).items()
         },
     }
-    seconds["userPromptSubmitted"] = 60
+    seconds |= {"userPromptSubmitted": 60, "agentStop": 30}
     lines = {"bash": "gitmem hook copilot || exit 0", "powershell": "gitmem hook copilot; exit 0"}
     assert json.loads(repo.read(COPILOT)) == {
         "version": 1,
