@@ -13,6 +13,7 @@ from gitmem.model.results import Hit
 from gitmem.model.text import one_line
 from gitmem.search.word_weights import Sentence, weigh
 from gitmem.search.words import terms_in, tokens
+from gitmem.shell.lint import lint_findings
 from gitmem.shell.output import error_lines, failed_tests, without_particulars
 from gitmem.store.store import Store
 
@@ -31,9 +32,11 @@ _NAMES = (
 
 
 def search_error(project: Store, output: str) -> list[Hit]:
-    """Return the learnings that quote one of the output's errors, or name a test that failed."""
+    """Return the learnings that quote one of the output's errors, or name its test or lint rule."""
     lines, tests = error_lines(output), failed_tests(output)
-    if not (lines or tests):
+    # A rule has many messages. A learning that quotes any of them ends that line with its name.
+    rules = [f"({finding.rule})" for finding in lint_findings(output)]
+    if not (lines or tests or rules):
         return []
     # Programs wrap a cause in what each caller was doing, and a learning may quote just the cause.
     # It may also leave out the error's class.
@@ -42,10 +45,15 @@ def search_error(project: Store, output: str) -> list[Hit]:
     weighed = {one.text: one for one in weigh([text for own in texts for text in own])}
     messages = [[weighed[text] for text in own] for own in texts]
     found = []
-    for hit in search_for_context(project, "\n".join([*tests, *lines]), _CANDIDATES, 0):
+    for hit in search_for_context(project, "\n".join([*tests, *rules, *lines]), _CANDIDATES, 0):
         text = "\n".join((hit.entry.summary, body_of(hit.entry), *hit.entry.keywords))
         names_test = not set(tests).isdisjoint(re.findall(r"\w+", text))
-        if names_test or any(_quotes(text, line, causes) for line, *causes in messages):
+        names_rule = any(f" {rule}\n" in f"{text}\n" for rule in rules)
+        if (
+            names_test
+            or names_rule
+            or any(_quotes(text, line, causes) for line, *causes in messages)
+        ):
             found.append(hit)
         if len(found) == _MAX_HITS:
             break

@@ -12,9 +12,13 @@ from gitmem.model.text import one_line
 from gitmem.shell.forms import Call, Form, common_start, head_of, is_flag
 
 # These get past a safeguard. Later sessions must not be taught that without a person's say.
-_OVERRIDES = frozenset(
-    """sudo doas -f --force --force-with-lease --no-verify -k --insecure --no-gpg-sign
-    --break-system-packages HUSKY= SKIP= GIT_SSL_NO_VERIFY= NODE_TLS_REJECT_UNAUTHORIZED=""".split()  # noqa: SIM905
+_OVERRIDE = re.compile(
+    r"sudo|doas|-[fkyDF]|--yes|HUSKY=|CI=|.*(?i:force|verify|insecure|unsafe|danger|bypass|skip"
+    r"|allow|ignore-|disable|no-gpg|no-check|break-system|unauthorized|auto-approve|-lock$|--hard).*"
+)
+# And these are safeguards themselves.
+_PRECAUTION = re.compile(
+    r"-n|--dry-?run|--check|--ff-only|--locked|--frozen.*|--immutable|--strict"
 )
 # What an error complains of: a word in quotes, a flag, a path, or the word after its last colon.
 _NAMED = re.compile(
@@ -30,7 +34,7 @@ def find_change(failed: Sequence[Call], worked: Sequence[Call], error: str) -> C
     named = {word for found in _NAMED.findall(error) for word in found if word}
     for old in (call for call in failed if not _is_among(call, worked)):
         for new in (call for call in worked if not _is_among(call, failed)):
-            if _OVERRIDES.intersection(_features(new) - _features(old)):
+            if _is_less_careful(old, new):
                 continue
             for form, advice, is_named in _differences(old, new, named):
                 # What a command such as `cat` prints is no error of its own, unless it says so.
@@ -51,8 +55,10 @@ def _is_among(call: Call, others: Sequence[Call]) -> bool:
     return any(call[:3] == other[:3] for other in others)
 
 
-def _features(call: Call) -> set[str]:
-    return {call.words[0], *call.options}
+def _is_less_careful(old: Call, new: Call) -> bool:
+    before, after = ({call.words[0], *call.options} for call in (old, new))
+    has_override = any(map(_OVERRIDE.fullmatch, after - before))
+    return has_override or any(map(_PRECAUTION.fullmatch, before - after))
 
 
 def _differences(old: Call, new: Call, named: set[str]) -> Iterator[tuple[Form, str, bool]]:
@@ -115,7 +121,7 @@ def _other_options(old: Call, new: Call, named: set[str]) -> Iterator[tuple[Form
         # Only subcommands that the working call has too can belong to the form.
         start = common_start([old.head, new.head])
         advice = f"without {_code(blamed)}"
-        if len(added) == len(dropped) == 1 and has_same_arguments:
+        if len(added) == len(dropped) == 1:
             advice = f"with {_code(_with_values(new, added))} for {_code(blamed)}"
         yield Form(start, blamed), advice, True
     elif has_same_arguments and old.head[:2] == new.head[:2] and (added or dropped):

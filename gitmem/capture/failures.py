@@ -8,12 +8,12 @@ from typing import Any
 
 from gitmem.capture.changes import find_change, shown_as
 from gitmem.capture.episodes import Episodes, Failure
-from gitmem.capture.lint import lint_findings
 from gitmem.clients.transcripts import Step
 from gitmem.model.event import hashed
 from gitmem.model.text import one_line
 from gitmem.shell.commands import hides_failure, is_refused, reads_as_failure, unwrap
 from gitmem.shell.forms import Call, calls_in, head_of
+from gitmem.shell.lint import lint_findings
 from gitmem.shell.output import error_rows, message_rows, without_particulars
 
 # Within so many commands a changed one counts as a fix, and within so many a failure may clear.
@@ -157,7 +157,7 @@ class FailureFinder:
     def _note_pass(self, step: Step, calls: list[Call], *, seems_failed: bool) -> None:
         episodes, may_have_failed = self._episodes, seems_failed or hides_failure(step.output)
         for call in calls:
-            is_sure = call.is_checked or not may_have_failed
+            is_sure = (call.is_checked or not may_have_failed) and not call.is_prepared
             key = pass_key(call)
             if is_sure and (key in episodes.passes or len(episodes.passes) < _MAX_PASSES):
                 episodes.passes[key] = step.time

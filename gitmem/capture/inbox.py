@@ -19,7 +19,7 @@ from gitmem.model.text import one_line
 from gitmem.promotion.loaded import loaded_texts
 from gitmem.store.store import Store
 
-# Topics that are only fair are listed while the inbox has fewer drafts than this.
+# Topics that are only fair are listed while fewer than this are listed or decided on.
 _FEW = 5
 _SHORTEST_KEY = 4
 
@@ -49,7 +49,8 @@ class Inbox:
             elif topic.strength == "fair" and not verdict:
                 fair.append(topic)
         strong = self.not_in_store(strong)
-        room = max(_FEW - len(strong), 0)
+        decided = (t for t in self.topics if t.expiry >= now() and self.decisions.is_closed(t))
+        room = max(_FEW - len(strong) - len(list(decided)), 0)
         return strong + self.not_in_store(fair[:room])
 
     def not_in_store(self, topics: Sequence[Topic]) -> list[Topic]:

@@ -11,7 +11,10 @@ _NAME = r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|_pwd|_pass\b|(?:
 _BEFORE_A_SECRET = (
     rf"{_NAME}\w{{0,20}}=(?!=)",
     rf"{_NAME}[\"']: ?",
-    rf"--[\w-]{{0,30}}{_NAME} (?!-)",
+    rf"--[\w-]{{0,30}}{_NAME} (?:\\\n *)?(?!-)",
+    rf"\b(?:set|setx|export|add) [^\s|;]{{0,80}}?{_NAME} ",
+    r"\b(?:login|sshpass)\b[^\n|;]{0,200}?(?<= )-p ?|\bredis-cli\b[^\n|;]{0,200}? -a ",
+    r"\b(?:echo|printf) (?=[^\n|;]{1,200}\|[^\n|;]{0,200}(?:login|passw|token|secret))(?:-n |%s )?",
     r"(?:authorization|cookie|api-key|-token): (?:bearer |basic |token )?",
     r"\bbearer (?=\S{16})|password(?::| is) ",
     r"\bcurl [^\n|;]{0,200}?(?:-u|--user) [\w.@-]+:|\bmysql\w* [^\n|;]{0,200}?(?<= )-p",
@@ -21,11 +24,13 @@ _NAMED_SECRETS = re.compile(rf"(?i)({'|'.join(_BEFORE_A_SECRET)}){_VALUE}")
 # That pattern is slow, and can only match a text that has one of these.
 _SIGNS_OF_A_SECRET = (
     *("token", "secret", "pass", "credential", "_pwd", "key", "authorization", "cookie"),
-    *("bearer", "curl", "mysql"),
+    *("bearer", "curl", "mysql", "login", "redis-cli"),
 )
 _HOME = re.compile(
-    r"(?:(?<![\w.~])(?:/(?:mnt/)?[a-z](?=/Users)|/var)?/(?:Users|home)/|\b[A-Za-z]:[\\/]+Users[\\/]+)"
-    r"[^\s\\/:'\"`]+|(?<![\w.~])/root\b(?=/)"
+    r"(?:(?<![\w.~])(?:/(?:mnt/)?[a-z](?=/Users)|/var|\.\.(?:/\.\.){0,20})?/(?:Users|home)/"
+    r"|\b[A-Za-z]:[\\/]+Users[\\/]+)[^\s\\/:'\"`]+|(?<![\w.~])/root\b(?=/)"
+    # Claude Code names a folder of its own after the project's path.
+    r"|(?<=/)-(?:Users|home)-\w+"
 )
 # A secret must be found whole before a text is cut, but a text may have a million characters.
 _CHARACTERS_READ = 5000
@@ -40,6 +45,6 @@ def scrub(text: str, project_folder: str = "", width: int = _CHARACTERS_READ) ->
         folder = given.rstrip("/\\")
         if len(folder) > 3 and folder in text:
             text = re.sub(rf"(?<![\w.]){re.escape(folder)}(?![\w-]|\.\w)", name, text)
-    if "Users" in text or "/home/" in text or "/root/" in text:
+    if "Users" in text or "home" in text or "/root/" in text:
         text = _HOME.sub("~", text)
     return text if len(text) <= width else text[: width - 1] + "…"

@@ -38,7 +38,7 @@ def capture(terminal: Terminal, paths: tuple[str, ...], no_writer: bool, **optio
     Example: gitmem capture --since 90d --dry-run
     """
     result = terminal.memory.capture(*paths, writer=not no_writer, **options)
-    terminal.show(serialize.plain_json(result), _capture_lines(result))
+    terminal.show(serialize.plain_json(result), _capture_lines(result, options["since"]))
 
 
 @click.group(invoke_without_command=True)
@@ -54,7 +54,8 @@ def inbox(context: click.Context, everything: bool, as_json: bool) -> None:
     terminal.as_json |= as_json
     if context.invoked_subcommand is None:
         drafts = terminal.memory.inbox(all=everything)
-        empty = ["The inbox is empty. `gitmem capture` reads past transcripts."]
+        more = "" if everything else ", and --all lists the unlikely drafts"
+        empty = [f"The inbox is empty. `gitmem capture` reads past transcripts{more}."]
         lines = [*_list_lines(drafts), "", _NEXT] if drafts else empty
         terminal.show({"drafts": serialize.plain_json(drafts)}, lines)
 
@@ -165,11 +166,13 @@ def _accepted_lines(result: gitmem.ImportResult) -> Iterator[str]:
     yield views.outcome_line(result) if result.imported else "Nothing was added."
 
 
-def _capture_lines(result: gitmem.CaptureResult) -> Iterator[str]:
+def _capture_lines(result: gitmem.CaptureResult, since: str | None) -> Iterator[str]:
     for prompt in result.prompts:
         yield "The writer would be sent:"
         yield from (*(f"    {line}".rstrip() for line in prompt.splitlines()), "")
-    if not result.sessions:
+    if since and not result.sessions:
+        yield f"Found no session since {since}."
+    elif not result.sessions:
         yield "Found no transcript to read. Name a file or a folder if they are kept elsewhere."
     else:
         known = result.sessions - result.new_sessions

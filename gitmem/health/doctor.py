@@ -117,7 +117,7 @@ def _capture(store: Store) -> Verdict:
     writer = configured_writer(store.repo.config)
     worded = f"; the writer is {one_line(redact(writer.name), 40)}" if writer else ""
     is_on = store.repo.enabled(CAPTURE_SETTING)
-    return "ok", ("on" if is_on else "off; `gitmem setup` turns it on") + worded, ""
+    return "ok", ("on" if is_on else "off; `gitmem setup --capture` turns it on") + worded, ""
 
 
 def _learnings(store: Store) -> Verdict:

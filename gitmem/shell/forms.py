@@ -31,6 +31,8 @@ class Call(NamedTuple):
     is_checked: bool = True
     # Whether it reads another call's output.
     is_filter: bool = False
+    # Whether the line has sourced a script before it, such as a virtual environment's.
+    is_prepared: bool = False
 
     @property
     def head(self) -> list[str]:
@@ -64,7 +66,7 @@ class Form(NamedTuple):
         return " ".join([*self.start, *self.has])
 
     def matches(self, call: Call) -> bool:
-        if call.words[: len(self.start)] != list(self.start):
+        if call.is_prepared or call.words[: len(self.start)] != list(self.start):
             return False
         given = {*call.words, *call.options}
         is_there = self.folder in (None, call.folder)
@@ -90,7 +92,11 @@ def calls_in(line: str, folder: str = ".") -> list[Call]:
         elif words[program:]:
             is_checked = all(after == "&&" for _, after in written[number:-1])
             is_filter = number > 0 and written[number - 1][1] == "|"
-            calls.append(Call(words[program:], exported + variables, folder, is_checked, is_filter))
+            is_prepared = any(call.words[0] in ("source", ".") for call in calls)
+            variables = exported + variables
+            calls.append(
+                Call(words[program:], variables, folder, is_checked, is_filter, is_prepared)
+            )
     return calls
 
 

@@ -18,7 +18,6 @@ from gitmem.anchors.fingerprint import Code
 from gitmem.anchors.links import names_in
 from gitmem.anchors.symbols import find_symbol
 from gitmem.capture.changes import find_change
-from gitmem.capture.lint import lint_findings
 from gitmem.capture.privacy import scrub
 from gitmem.clients.prompts import typed_text
 from gitmem.formats import markdown
@@ -56,6 +55,7 @@ from gitmem.search.word_weights import weigh
 from gitmem.search.words import split_sentences
 from gitmem.shell.commands import acting_commands, reads_as_failure
 from gitmem.shell.forms import calls_in
+from gitmem.shell.lint import lint_findings
 from gitmem.web.pages.markdown import to_html
 from gitmem.wiki.page_text import WIKILINK, PageText, cited_in, passage_hash
 

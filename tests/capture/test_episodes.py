@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitmem.capture.lint import lint_findings
+from gitmem.shell.lint import lint_findings
 from tests.conversations import PLAIN, WRAPPED, WRAPPER_ERROR, Claude, fixed_in
 
 
@@ -80,6 +80,10 @@ def test_ordinary_work_gives_no_draft(repo, script):
         ("git push", "git push --force"),
         ("git commit", "git commit --no-verify"),
         ("make", "sudo make"),
+        ("git branch -d a", "git branch -D a"),
+        ("terraform apply", "terraform apply -lock=false"),
+        ("git merge a", "git merge --allow-unrelated-histories a"),
+        ("rsync --dry-run a b", "rsync a b"),
     ],
 )
 def test_getting_past_a_safeguard_is_never_a_fix(repo, failing, working):
@@ -109,6 +113,10 @@ def test_a_lint_rule_needs_two_sessions_and_keeps_its_files(repo):
     [draft] = drafts_of(repo, script, 1)
     assert "`errcheck`" in draft.summary and "+ _ = file.Close()" in draft.detail
     assert draft.files == ("cmd/**/*.go",)
+    repo.memory.accept_drafts(draft.key, summary="Handle what calls return", detail="All of them.")
+    other_wording = "b.go:1:2: Result of `f.Sync` is dropped (errcheck)"
+    assert "Handle what" in repo.memory.context(error=other_wording).text
+    assert repo.memory.context(error=other_wording.replace("errcheck", "gosec")).text == ""
 
 
 @pytest.mark.parametrize(

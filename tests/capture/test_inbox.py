@@ -46,6 +46,13 @@ def test_all_are_accepted_in_one_commit_and_only_once(repo, keys):
     assert (again["imported"], again["duplicates"], repo.head()) == (0, 1, head)
 
 
+def test_deciding_on_all_does_not_bring_up_weaker_drafts(repo):
+    for number in range(7):
+        Claude(repo.root).reject("make", f"Another {'abcdefg'[number] * 4} is working here")
+    assert len(repo.memory.capture().drafts) == len(repo.memory.dismiss_drafts("all")) == 5
+    assert (len(repo.memory.inbox()), len(repo.memory.inbox(all=True))) == (0, 2)
+
+
 def test_a_teammates_clone_does_not_draft_what_was_accepted(repo, keys):
     repo.memory.accept_drafts(keys[0], summary="Call it directly")
     teammate = repo.clone("teammate")

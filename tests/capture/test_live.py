@@ -72,6 +72,7 @@ def test_a_fix_lapses_when_the_old_form_works(repo):
     fixed_in(repo)
     hooks = Hooks(repo)
     hooks.after(f"{WRAPPED} | tail", WRAPPER_ERROR)
+    hooks.after(f"source env.sh && {WRAPPED}", "3 pass")
     assert OBSERVED in Hooks(repo).start()
     hooks.after(WRAPPED, "3 pass")
     assert "Observed" not in Hooks(repo).start() and repo.memory.inbox() == []

@@ -130,5 +130,8 @@ def test_the_demo_promotes_demotes_and_reviews(tmp_path, monkeypatch):
     assert "Seed the tax" in demo.git("log", "-p", "CLAUDE.md") and "Seed" not in demo.read(
         "CLAUDE.md"
     )
-    assert "may contradict" in outputs[-7] and "tax.py::tax, which changes" in outputs[-7]
-    assert "Note domain.md" in outputs[-3] and "Warnings for this command" in outputs[-1]
+    said = {step["title"]: step["output"] for step in result["steps"]}
+    review = said["The review of their pull request."]
+    assert "may contradict" in review and "tax.py::tax, which changes" in review
+    assert "Note domain.md" in said["An agent's session starts with a briefing."]
+    assert "Warnings for this command" in said["It is about to run this."]
