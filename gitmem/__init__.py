@@ -68,6 +68,7 @@ if TYPE_CHECKING:
     from gitmem.store.sources import Source as Source
     from gitmem.store.tokens import Token as Token
     from gitmem.sync.events import SyncResult as SyncResult
+    from gitmem.sync.proposal import ProposalBranch as ProposalBranch
     from gitmem.sync.sources import SourceResult as SourceResult
     from gitmem.wiki.edit import PageResult as PageResult
     from gitmem.wiki.emerging import Theme as Theme

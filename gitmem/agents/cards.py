@@ -1,5 +1,6 @@
 """A card is a learning as an agent gets it: one labelled, escaped line."""
 
+import re
 import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,7 +9,7 @@ if TYPE_CHECKING:
     from gitmem.model.results import Hit
 
 # In characters. Most learnings fit whole, and three cards fit the default budget.
-_WIDTH = 520
+_WIDTH, _BRANCH_WIDTH = 520, 60
 # A card is a paraphrase if another has this share of its terms.
 _PARAPHRASE_SHARE, _SHORT_CARD_TERMS = 0.6, 15
 
@@ -50,13 +51,17 @@ class Card(NamedTuple):
         has_new_number = any(term[0].isdigit() for term in new)
         return bool(own) and (not new or (is_ranked and is_close and not has_new_number))
 
-    def labelled(self, tier: str, source: str | None, *, reviewed: bool, stale: bool) -> "Card":
+    def labelled(
+        self, tier: str, source: str | None, *, reviewed: bool, stale: bool, branch: str | None
+    ) -> "Card":
         """Add what does not follow from the learning's own file."""
         labels = [self.label]
         if tier != "project":
             labels.append(f"from {source}" if source else f"{tier} tier")
         elif not reviewed:
             labels.append("unreviewed")
+        if branch:
+            labels.append("on " + re.sub(r"[^\w ./-]", "?", branch)[:_BRANCH_WIDTH])
         if stale:
             labels.append("stale: its code has changed")
         return self._replace(tier=tier, source=source, label=", ".join(labels))
@@ -64,7 +69,7 @@ class Card(NamedTuple):
 
 def card_of(hit: "Hit") -> Card:
     return plain_card(hit.entry).labelled(
-        hit.tier, hit.source, reviewed=hit.reviewed, stale=hit.stale
+        hit.tier, hit.source, reviewed=hit.reviewed, stale=hit.stale, branch=hit.branch
     )
 
 

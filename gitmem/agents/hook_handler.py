@@ -111,6 +111,7 @@ def _on_start(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
         context.cards
         or context.notes
         or context.fixes
+        or store.overlay
         or os.path.isdir(store.repo.root / layout.TRW)
     ):
         yield context.text

@@ -78,8 +78,8 @@ class _TriggerIndex:
     def __init__(self, store: Store) -> None:
         self._store, self._repo = store, store.project.repo
         rights = hashed("rights", repr(store.rights.partitions_in(store.tier)))
-        key = store.project.config, store.source and store.repo.head()
-        self._cache = store.file_cache(f"triggers-{rights}", key)
+        key = store.project.config, store.source and store.repo.head(), os.fspath(store.repo.root)
+        self._cache = store.file_cache(f"triggers-{rights}", key, is_absolute=True)
         self._is_fresh = False
         self._saved = self._cache.load_bytes() or b"{}\n"
         self._data: dict[str, Any] = json.loads(self._saved[: self._saved.index(b"\n")])
@@ -158,9 +158,10 @@ class _TriggerIndex:
         self._data["missing"] = self._missing_files()
         self._saved, self._is_fresh = b"".join([_as_line(self._data), *lines]), True
         listing = list_work_tree(store)
-        watched = [*listing.folders, *listing.stamps]
+        watched = [f"{store.repo.root}/{path}" for path in (*listing.folders, *listing.stamps)]
+        watched += listing.sources
         if store.repo.enabled("core.sparsecheckout"):
-            watched.append(os.path.relpath(store.repo.git_dir / "index", store.repo.root))
+            watched.append(f"{store.repo.git_dir}/index")
         if listing.is_settled and not store.time_limit.was_reached:
             self._cache.save_bytes(self._saved, watched)
 

@@ -61,8 +61,12 @@ def read_rows(store: Store) -> list[Row]:
             is_stale, moved = staleness.is_stale(entry), staleness.with_current_paths(entry)
             patterns = list(dict.fromkeys([*patterns, *patterns_of(moved)]))
             anchors = [(a.path, a.symbol, a.lines) for a in (*entry.anchors, *moved.anchors)]
-        card = Card(*fixed["card"])
-        card = card.labelled(store.tier, store.source, reviewed=is_reviewed, stale=is_stale)
+        branch = catalog.listing.branches.get(fixed["path"])
+        if branch and is_stale:
+            continue
+        card = Card(*fixed["card"]).labelled(
+            store.tier, store.source, reviewed=is_reviewed, stale=is_stale, branch=branch
+        )
         names = fixed["names"] if is_about_this_repository(store) else []
         merit = merits.get(document, 0)
         rows.append(Row(card, patterns, fixed["trigger"], names, anchors, is_stale, merit))

@@ -16,6 +16,22 @@ from gitmem.store.write_lock import recover_unless_locked
 
 # `read_all` and `write_all` need every partition of the project. No token has `owner`.
 Need = Literal["read", "write", "read_all", "write_all", "owner"]
+# These also see the learnings of the clone's other branches. What changes or checks files does not.
+_ACROSS_BRANCHES = frozenset(
+    (
+        *("recall", "lessons", "recent", "show", "mark_shown", "feedback", "context", "hook"),
+        *(
+            "learn",
+            "lesson",
+            "import_files",
+            "accept",
+            "accept_drafts",
+            "capture",
+            "inbox",
+            "report",
+        ),
+    )
+)
 
 
 class Caller(NamedTuple):
@@ -35,6 +51,7 @@ def open_store(repo: Repository, caller: Caller, need: Need, operation: str) -> 
     with io_errors():
         store = Store(repo, Reporter(caller.on_notice, caller.on_progress), caller.interface)
         store.session.given, store.session.listener = caller.session, caller.listener
+        store.sees_other_branches = operation in _ACROSS_BRANCHES
         try:
             if caller.token is not None:
                 from gitmem.store.tokens import rights_of  # Imported late to keep hooks fast.
@@ -48,6 +65,8 @@ def open_store(repo: Repository, caller: Caller, need: Need, operation: str) -> 
             hidden = error.code == "not_found" and store.rights.token
             if hidden or error.code in ("denied", "bad_token"):
                 _audit_denial(store, operation, error)
+            elif (error.code, error.field) == ("not_found", "id"):
+                _hint_at_other_branch(store, error)
             raise
         finally:
             store.close()
@@ -61,6 +80,19 @@ def _check(rights: Rights, need: Need) -> None:
         raise rights.denial("may only read")
     if need in ("read_all", "write_all"):
         rights.require_whole_project()
+
+
+def _hint_at_other_branch(store: Store, error: GitmemError) -> None:
+    """Say where a learning is, if a recall finds it and this operation could not."""
+    from gitmem.index.listing import list_work_tree
+    from gitmem.model.ids import id_in_name, id_prefix
+
+    store.sees_other_branches = True
+    store.memo.pop("listing", None)
+    prefix = id_prefix(str(error.value))
+    for path, branch in list_work_tree(store).branches.items():
+        if prefix != "L-" and (id_in_name(path) or "").startswith(prefix):
+            error.hint = f"It is on {branch}, and not in this work tree. Run this there."
 
 
 def _audit_denial(store: Store, operation: str, error: GitmemError) -> None:

@@ -165,4 +165,5 @@ class Learnings(Operations):
         from gitmem.importing.export import export, recall_arguments
 
         hits = self.recall(query, **recall_arguments(query, filters))
+        hits = [hit for hit in hits if not hit.branch]
         return self._run("export", "owner", export, hits, format, events=events)

@@ -7,21 +7,24 @@ from dataclasses import asdict
 from typing import BinaryIO
 
 import gitmem
-from gitmem.api.operation import Operations, StrPath
+from gitmem.api.operation import Operations, StrPath, Texts, listed
 from gitmem.model.errors import reject_lists
 
 _MORE_THAN_A_HOOK_INDEXES = 200
 
 
 class Maintenance(Operations):
-    def init(self) -> gitmem.FilesResult:
-        """Commit the config and schemas, and fetch the model. Does not call `install_hooks`."""
+    def init(self, *, commit: str | None = None) -> gitmem.FilesResult:
+        """Commit the config and schemas, and fetch the model. Does not call `install_hooks`.
+
+        `commit` sets the team's setting of that name: now, propose, deliver or never.
+        """
         from gitmem.search.embedding.settings import embedder_if_working
         from gitmem.search.update import update_local_indexes
         from gitmem.store.init_files import write_init_files
 
         with self._operation("init", "owner") as store:
-            written, saved = write_init_files(store)
+            written, saved = write_init_files(store, commit)
             update_local_indexes(store, embedder_if_working(store, fetch=True))
             return gitmem.FilesResult(paths=tuple(written), **asdict(saved))
 
@@ -141,6 +144,15 @@ class Maintenance(Operations):
         from gitmem.sync.events import sync
 
         return self._run("sync", "owner", sync)
+
+    def propose(self, *, push: bool = False, discard: Texts = ()) -> gitmem.ProposalBranch:
+        """Update this clone's branch for a pull request with all that waits, and `push` it.
+
+        `discard` takes ids or paths off the waiting list first.
+        """
+        from gitmem.sync.proposal import propose
+
+        return self._run("propose", "owner", propose, push=push, discard=listed(discard))
 
     def sources(self) -> list[gitmem.Source]:
         """List the other repositories that recall searches, accepted or not."""

@@ -26,7 +26,7 @@ def hit_json(hit: gitmem.Hit, *, full: bool = False, explain: bool = False) -> J
     if not full:
         fields = {n: v for n, v in fields.items() if n in _LISTED or (v and n in _LISTED_IF_SET)}
     scores = pick(hit, "relevance", "impact", "tier", "reviewed", "stale")
-    scores |= {"source": hit.source} if hit.source else {}
+    scores |= {name: value for name, value in pick(hit, "source", "branch").items() if value}
     return fields | scores | ({"explanation": dict(hit.explanation)} if explain else {})
 
 

@@ -8,6 +8,7 @@ from gitmem.capture.drafts import Draft
 from gitmem.capture.inbox import Inbox
 from gitmem.capture.known import source_ref_of
 from gitmem.capture.observed import publish_fixes
+from gitmem.capture.stranded import Stranded
 from gitmem.capture.topics import Topic
 from gitmem.importing.import_files import ImportResult
 from gitmem.index.transaction import transaction
@@ -26,6 +27,7 @@ from gitmem.model.results import CommitOutcome
 from gitmem.model.text import count
 from gitmem.scoring.usage import open_usage
 from gitmem.store.audit import audit
+from gitmem.store.copies import keep_copies
 from gitmem.store.journal import journal_events
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
@@ -49,9 +51,10 @@ def accept_drafts(
     saved = CommitOutcome(reason="nothing was written")
     with write_lock(store):
         destination.prepare(store)
-        inbox = Inbox(store)
-        topics = inbox.find(keys)
-        if len(topics) > 1 and edits.keys() & {"summary", "detail"}:
+        inbox, stranded = Inbox(store), Stranded(store)
+        own, others = stranded.split(keys)
+        topics = inbox.find(others)
+        if len(own) + len(topics) > 1 and edits.keys() & {"summary", "detail"}:
             message = "a summary or a detail can be for only one draft"
             raise GitmemError("usage", message, "Accept the drafts one at a time.")
         known = {topic.key: entry for topic in topics if (entry := inbox.learning_of(topic))}
@@ -62,6 +65,7 @@ def accept_drafts(
             for topic in topics
             if topic.key not in known
         }
+        new |= {key: stranded.restored(key, edits) for key in own}
         if new:
             saved = store_drafts(store, list(new.values()), "learn", destination)
     if new:
@@ -87,12 +91,16 @@ def accept_drafts(
 
 
 def dismiss_drafts(store: Store, keys: Sequence[str]) -> list[str]:
-    inbox = Inbox(store)
-    topics = inbox.find(keys)
+    inbox, stranded = Inbox(store), Stranded(store)
+    own, others = stranded.split(keys)
+    topics = inbox.find(others)
+    if own:
+        with write_lock(store):
+            keep_copies(store, {stranded.entry(key).path: None for key in own})
     for topic in topics:
         inbox.decisions.add(topic, "dismissed")
     publish_fixes(store, inbox.readings)
-    dismissed = [topic.key for topic in topics]
+    dismissed = [*own, *(topic.key for topic in topics)]
     if dismissed:
         audit(store, "dismiss", note=" ".join(dismissed))
     return dismissed

@@ -22,7 +22,7 @@ from gitmem.capture.readings import (
 )
 from gitmem.capture.wording import questions_for, word_drafts
 from gitmem.clients import all_clients
-from gitmem.git.worktree import work_tree_roots
+from gitmem.git.branches import work_trees
 from gitmem.llm.writer import configured_writer
 from gitmem.model.dates import iso, window_start
 from gitmem.model.errors import GitmemError
@@ -58,7 +58,8 @@ def capture(
     store: Store, paths: Sequence[Path], *, since: str | None, dry_run: bool, use_writer: bool
 ) -> CaptureResult:
     writer = configured_writer(store.repo.config) if use_writer else None
-    start, roots = iso(window_start(since)) if since else "", work_tree_roots(store.repo)
+    start = iso(window_start(since)) if since else ""
+    roots = [tree.root for tree in work_trees(store.repo)]
     found = _named_files(paths) if paths else _usual_files(roots)
     files = [file for file in dict.fromkeys(found) if _last_changed(file) >= start]
     readings = {reading.name: reading for reading in all_readings(store)}

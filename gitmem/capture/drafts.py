@@ -27,8 +27,9 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Draft:
-    """A learning that waits in the inbox. `kind` is fix, error, lint, correction or request.
+    """A learning that waits in the inbox.
 
+    `kind` is fix, error, lint, correction or request; or stranded, if it has lost its branch.
     `evidence` is from some of its `sessions`. `commands`, `error` and `files` will bring the
     learning up. `instruction` is the `path:line` of an instruction file that has the failing form.
     `worded` says that the writer wrote the summary.

@@ -9,6 +9,7 @@ from gitmem.capture.drafts import Draft, draft_of
 from gitmem.capture.find_topics import find_topics
 from gitmem.capture.known import learning_finder
 from gitmem.capture.readings import Reading, all_readings
+from gitmem.capture.stranded import Stranded
 from gitmem.capture.topics import Topic
 from gitmem.clients import all_clients
 from gitmem.model.dates import now
@@ -99,8 +100,10 @@ class Inbox:
 
 
 def list_drafts(store: Store, keys: Sequence[str], *, all: bool) -> list[Draft]:
-    inbox = Inbox(store)
-    topics = inbox.find(keys or ["all"])
+    """List the stranded learnings first, as someone has thought each worth recording."""
+    inbox, stranded = Inbox(store), Stranded(store)
+    own, others = stranded.split(keys or ["all"])
+    topics = inbox.find(others)
     if all and not keys:
         topics += inbox.not_in_store([t for t in inbox.open_topics() if t not in topics])
-    return list(map(inbox.draft, topics))
+    return [*map(stranded.draft, own), *map(inbox.draft, topics)]

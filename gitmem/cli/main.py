@@ -32,7 +32,7 @@ SECTIONS = {
         "curation_commands": "why deliver promote demote consolidate",
         "wiki_commands": "wiki",
     },
-    "Work in a team": {"team_commands": "review verify sync source hooks"},
+    "Work in a team": {"team_commands": "propose review verify sync source hooks"},
     "Agents and servers": {
         "agent_commands": "context notes mcp hook",
         "server_commands": "serve token",

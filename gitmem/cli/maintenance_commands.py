@@ -1,5 +1,6 @@
 """The commands init, status, doctor, validate, index, embed and completion."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -13,22 +14,29 @@ from gitmem.cli import views
 from gitmem.cli.options import AT, choice, command, flag
 from gitmem.cli.terminal import Terminal
 from gitmem.model.errors import GitmemError
-from gitmem.model.text import count
+from gitmem.model.text import count, one_line
 from gitmem.search.embedding.settings import EMBEDDERS
 
 
 @command(
     flag("--user", help="Set up your user tier instead, which all your repositories share."),
     flag("--no-hooks", help="Do not install the git hooks."),
+    click.option(
+        "--commit",
+        type=choice(("now", "propose", "deliver", "never")),
+        help="When writes are committed. Choose propose if the default branch is protected.",
+    ),
 )
-def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
+def init(terminal: Terminal, user: bool, no_hooks: bool, commit: str | None) -> None:
     """Set up this repository, and fetch the embedding model.
 
     Writes and commits .trw/config.yaml and the schemas that editors use, and installs the
     git hooks. Safe to repeat.
     """
     memory = terminal.open_memory(user=user)
-    result = memory.init()
+    if commit is None and not user and _wants_proposals(terminal, memory):
+        commit = "propose"
+    result = memory.init(commit=commit)
     state = memory.embed_status()
     lines = [f"Your own tier is in {memory.root}"] if user else []
     lines += (f"Wrote {path}" for path in result.paths)
@@ -40,7 +48,13 @@ def init(terminal: Terminal, user: bool, no_hooks: bool) -> None:
         hooks = []
         terminal.warn(f"The git hooks cannot be installed, and gitmem works without them: {error}.")
     lines += views.hook_lines(hooks)
-    if memory.status().remote and memory.config.share_events == "manual":
+    has_remote = bool(memory.status().remote)
+    if has_remote and not commit and memory.config.commit == "now":
+        lines.append(
+            "Learnings are committed on your current branch. If the default branch is protected, "
+            "`gitmem init --commit propose` gathers them for a pull request instead."
+        )
+    if has_remote and memory.config.share_events == "manual":
         lines.append(
             "Usage events stay in this clone. `gitmem sync` shares them; so does every push "
             "with `share_events: on-push` in .trw/config.yaml."
@@ -135,6 +149,17 @@ def completion(terminal: Terminal, shell: str) -> None:
     terminal.show({"shell": shell, "script": script}, script.splitlines())
 
 
+def _wants_proposals(terminal: Terminal, memory: "gitmem.Memory") -> bool:
+    """Ask a person at a terminal, before a first `init` commits on a branch that has a remote."""
+    if terminal.as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        return False
+    state = memory.status()
+    if state.initialised or not state.remote or memory.config.commit != "now":
+        return False
+    question = f"Does {state.default_branch or 'the default branch'} take only pull requests?"
+    return click.confirm(f"{question} Then gitmem commits nothing on your branches", default=False)
+
+
 def _status_lines(state: "gitmem.Status") -> Iterator[str]:
     yield count(state.index.learnings, "learning") + _counts_text(state.by_status)
     if state.by_type:
@@ -148,9 +173,12 @@ def _status_lines(state: "gitmem.Status") -> Iterator[str]:
     yield from map(views.source_line, state.sources)
     if state.user_tier:
         yield f"Your own tier is in {state.user_tier}"
+    stranded = [f"{id}  {one_line(summary, 100)}" for id, summary in state.stranded.items()]
     for heading, paths in (
         ("Pending, for `gitmem commit`:", state.pending),
         ("Changed, committed only by name or with --all:", state.uncommitted),
+        ("Waiting for `gitmem propose`, or for its merge:", state.waiting),
+        ("On no branch any longer, and in `gitmem inbox`:", stranded),
     ):
         if paths:
             yield heading

@@ -1,4 +1,4 @@
-"""The commands for teams: review, verify, sync, hooks and source."""
+"""The commands for teams: propose, review, verify, sync, hooks and source."""
 
 import os
 from dataclasses import asdict
@@ -9,9 +9,32 @@ import click
 import gitmem
 from gitmem.api import serialize
 from gitmem.cli import hook, views
-from gitmem.cli.options import IDS, NO_COMMIT, choice, command, flag, given
+from gitmem.cli.options import IDS, NO_COMMIT, choice, command, flag, given, repeated
 from gitmem.cli.terminal import Terminal
 from gitmem.model.text import count
+
+
+@command(
+    flag("--push", help="Fetch the default branch first, and push the proposal's branch."),
+    repeated("--discard", metavar="ID|PATH", help="Give up a change that waits."),
+)
+def propose(terminal: Terminal, push: bool, discard: tuple[str, ...]) -> None:
+    """Put all that waits on one branch, for a pull request.
+
+    It is for `commit: propose`. The branch is this clone's own, starts at the default branch, and
+    is rebuilt each time. What has been merged drops out. Your own branch is not touched.
+    """
+    result = terminal.memory.propose(push=push, discard=discard)
+    lines = ["Nothing waits for a proposal."]
+    if result.commit:
+        others = len(result.paths) - len(result.learnings)
+        more = f" and {count(others, 'other file')}" if others else ""
+        lines = [f"{result.branch} has {count(len(result.learnings), 'learning')}{more}."]
+        pushed = f"It is on {result.pushed_to}. Open a pull request, unless one is open."
+        lines.append(pushed if result.pushed_to else "--push sends it to the remote.")
+    elif result.conflicts:
+        lines = ["Nothing else waits for a proposal."]
+    terminal.show(asdict(result), lines)
 
 
 @command(

@@ -30,6 +30,8 @@ def hit_lines(hit: gitmem.Hit, *, full: bool = False, explain: bool = False) -> 
         marks.append("stale")
     if hit.tier == "project" and not hit.reviewed:
         marks.append("unreviewed")
+    if hit.branch:
+        marks.append(f"on {hit.branch}")
     kind += f" ({', '.join(marks)})" if marks else ""
     yield f"{entry.id}  {score}  {kind}{retired_mark(entry)}: {one_line(entry.summary)}"
     if entry.lesson:
@@ -71,6 +73,7 @@ def entry_lines(hit: gitmem.Hit) -> Iterator[str]:
     shown = {f"lesson {name}": value for name, value in lesson.items()} | fields
     shown |= {"impact": f"{hit.impact:.2f}", "reviewed": "yes" if hit.reviewed else "no"}
     shown["tier"] = f"source {hit.source}" if hit.source else hit.tier
+    shown["on"] = hit.branch
     shown["anchors"] = list(map(str, hit.entry.anchors))
     shown["stale"] = "yes: its code has changed" if hit.stale else ""
     shown["path"] = shown.pop("path")
@@ -87,6 +90,8 @@ def outcome_line(outcome: CommitOutcome) -> str:
         return f"Committed as {outcome.commit[:7]} on {outcome.branch}."
     if not outcome.pending:
         return f"Not committed: {outcome.reason}."
+    if "set to propose" in str(outcome.reason):
+        return "It waits for `gitmem propose`, and is in use here meanwhile."
     later = "`gitmem deliver`" if "set to deliver" in str(outcome.reason) else "a later write"
     return f"Not committed yet: {outcome.reason}. It waits for {later} or `gitmem commit`."
 

@@ -127,7 +127,7 @@ def commit(terminal: Terminal, ids: tuple[str, ...], all: bool) -> None:
     """
     result = terminal.memory.commit(*ids, all=all)
     lines = [*views.first_few(result.paths, 20), views.outcome_line(result)]
-    if not result.committed:
+    if not result.paths:
         lines = ["Nothing to commit."]
         others = () if ids else terminal.memory.status().uncommitted
         if others:

@@ -20,7 +20,7 @@ _STARTER = """\
 gitmem:
   schema: 1
   # now: commit each write at once. deliver: hold writes until `gitmem deliver`.
-  # never: commit only the learnings you name.
+  # never: commit only the learnings you name. propose: only by `gitmem propose`.
   commit: now
 """
 

@@ -6,14 +6,13 @@ their work, and leaves a gap in which the user's own commit could include our fi
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from gitmem.git.commit_blockers import operation_in_progress
 from gitmem.git.locks import committing, index_locked, move_ref
-from gitmem.git.objects import tree_with
+from gitmem.git.objects import store_blobs, tree_with
 from gitmem.git.patch import Patch, patch_index, patched_blobs
 from gitmem.git.repository import Repository, commit_dates, nul_joined
 from gitmem.git.worktree import hash_files
@@ -29,7 +28,7 @@ def commit_paths(
     blobs.update(zip(present, hash_files(repo, present, store=True), strict=True))
     # Built before index.lock is taken: signing can wait on a person, whose git would be blocked.
     branch, parent = repo.branch(), repo.head()
-    commit = _build_commit(repo, parent, blobs, patches, message)
+    commit = build_commit(repo, parent, blobs, patches, message)
     with index_locked(repo):
         if reason := operation_in_progress(repo):
             raise GitmemError("busy", reason, "Finish it first.")
@@ -37,7 +36,7 @@ def commit_paths(
             raise GitmemError("busy", "the branch was switched meanwhile", "Try again.")
         current = repo.head()
         if current != parent:
-            parent, commit = current, _build_commit(repo, current, blobs, patches, message)
+            parent, commit = current, build_commit(repo, current, blobs, patches, message)
         if commit:
             # Stage first: if the index lacked the files, the user's next commit would delete them.
             reason = "gitmem: " + message.partition("\n")[0]
@@ -55,38 +54,39 @@ def commit_to_new_branch(
     patches: Mapping[str, Patch],
 ) -> str:
     """Create a branch with one commit on `parent`. HEAD, index and work tree are not touched."""
-    with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
-        copies = [Path(folder, str(number)) for number in range(len(files))]
-        for copy, data in zip(copies, files.values(), strict=True):
-            copy.write_bytes(data)
-        listing = b"".join(os.fsencode(copy) + b"\n" for copy in copies)
-        oids = repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing)
-    blobs = dict(zip(files, oids.decode().split(), strict=True))
-    commit = _build_commit(repo, parent, blobs, patches, message)
+    commit = build_commit(repo, parent, store_blobs(repo, files), patches, message)
     if commit is None:
         raise GitmemError("no_change", "the default branch has this already", "Nothing to propose.")
     move_ref(repo, f"refs/heads/{name}", commit, None, "branch: created by gitmem")
     return commit
 
 
-def check_new_branch(repo: Repository, name: str) -> None:
+def check_branch_name(repo: Repository, name: str) -> None:
     valid = "\0" not in name and repo.ask("check-ref-format", f"refs/heads/{name}") is not None
     if not valid or name.startswith("-") or name in ("HEAD", "@"):
         raise GitmemError("bad_branch", f"{name!r} is not a branch name", "Try memory/TOPIC.")
+
+
+def check_new_branch(repo: Repository, name: str) -> None:
+    check_branch_name(repo, name)
     if name == repo.branch() or repo.resolve(f"refs/heads/{name}"):
         raise GitmemError("branch_exists", f"the branch {name} exists", "Choose a new name.")
 
 
-def _build_commit(
+def build_commit(
     repo: Repository,
     parent: str | None,
     blobs: Mapping[str, str | None],
     patches: Mapping[str, Patch],
     message: str,
+    unless: str | None = None,
 ) -> str | None:
+    """Make a commit, or return None if it changes nothing. `unless` is reused if it is the same."""
     tree = tree_with(repo, parent, {**blobs, **patched_blobs(repo, parent, patches)})
     if tree is None:
         return None
+    if unless and repo.ask("rev-parse", f"{unless}^{{tree}}", f"{unless}^@") == f"{tree}\n{parent}":
+        return unless
     options = ["-p", parent] if parent else []
     if repo.enabled("commit.gpgsign"):
         options.append("-S")

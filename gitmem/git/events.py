@@ -93,7 +93,9 @@ def commit_batch(
     tree = _with_batches(repo, parent, blobs)
     if tree is None:
         return None
-    commit = _commit(repo, tree, [parent] if parent else [], f"record {count(len(lines), 'event')}")
+    commit = neutral_commit(
+        repo, tree, [parent] if parent else [], f"record {count(len(lines), 'event')}"
+    )
     _move_ref(repo, refs, commit, reporter or Reporter(), is_replaced=parent != refs.own_events)
     return commit
 
@@ -106,11 +108,11 @@ def merge_remote_events(repo: Repository, refs: Refs, reporter: Reporter) -> str
     current = newest_epoch(repo, refs.event_tips)
     united = shared
     if own and current == [own]:
-        united = _commit(repo, f"{own}^{{tree}}", [own, shared], "keep the newer epoch")
+        united = neutral_commit(repo, f"{own}^{{tree}}", [own, shared], "keep the newer epoch")
     elif own and own in current:
         tree = _with_batches(repo, shared, batch_files(repo, own))
         if tree:
-            united = _commit(repo, tree, [shared, own], "unite events")
+            united = neutral_commit(repo, tree, [shared, own], "unite events")
     _move_ref(repo, refs, united, reporter, is_replaced=own not in current)
     return united
 
@@ -127,7 +129,8 @@ def _with_batches(repo: Repository, commit: str | None, blobs: Mapping[str, str]
     return tree_with(repo, commit, {**dict.fromkeys(in_the_way), **blobs})
 
 
-def _commit(repo: Repository, tree: str, parents: list[str], subject: str) -> str:
+def neutral_commit(repo: Repository, tree: str, parents: list[str], subject: str) -> str:
+    """Make a commit that names no person, is not signed, and starts no CI pipeline."""
     made = repo.run(
         *("commit-tree", "--no-gpg-sign", *(word for p in parents for word in ("-p", p)), tree),
         stdin=f"chore(memory): {subject} [skip ci]\n".encode(),

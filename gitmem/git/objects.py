@@ -41,6 +41,22 @@ def store_blob(repo: Repository, data: bytes, *, filtered_as: str | None = None)
     return repo.run("hash-object", "-w", filters, "--stdin", stdin=data).decode().strip()
 
 
+def store_blobs(repo: Repository, contents: Mapping[str, bytes]) -> dict[str, str]:
+    """Store many contents as they are, and return their blob ids under the same names."""
+    if len(contents) < 2:
+        return {name: store_blob(repo, data) for name, data in contents.items()}
+    import tempfile  # Kept off the path of recall.
+
+    with tempfile.TemporaryDirectory(prefix="gitmem-") as folder:
+        copies = [os.path.join(folder, str(number)) for number in range(len(contents))]
+        for copy, data in zip(copies, contents.values(), strict=True):
+            with open(copy, "wb") as file:
+                file.write(data)
+        listing = b"".join(os.fsencode(copy) + b"\n" for copy in copies)
+        oids = repo.run("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing)
+    return dict(zip(contents, oids.decode().split(), strict=True))
+
+
 def missing_objects(repo: Repository, tip: str) -> list[str]:
     """Return the ids of a commit's trees and blobs that a partial clone lacks, without fetching."""
     if not repo.is_partial:

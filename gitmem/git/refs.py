@@ -5,7 +5,10 @@ from typing import Any, NamedTuple
 
 from gitmem.git.repository import Repository
 
-EVENTS_REF = "refs/gitmem/events"
+PRIVATE_REFS = "refs/gitmem"
+EVENTS_REF = f"{PRIVATE_REFS}/events"
+COPIES_REF = f"{PRIVATE_REFS}/learnings"
+WAITING_REF = f"{PRIVATE_REFS}/waiting"
 
 _LOCAL = "refs/heads/"
 
@@ -46,7 +49,8 @@ def read_refs(repo: Repository, configured: str | None, events_branch: str) -> R
     tracking = f"refs/remotes/{main_remote(repo) or 'origin'}/"
     names = [configured] if configured else ["HEAD", "main", "master"]
     wanted = [space + name for name in names for space in (tracking, _LOCAL)]
-    tips, targets = _list(repo, *wanted, EVENTS_REF, tracking + events_branch)
+    events = [EVENTS_REF, tracking + events_branch] if events_branch else []
+    tips, targets = _list(repo, *wanted, *events)
     name = configured or targets.get(f"{tracking}HEAD", "").removeprefix(tracking)
     name = name or next((n for n in names[1:] if {tracking + n, _LOCAL + n} & tips.keys()), "")
     if name not in names:
@@ -63,6 +67,11 @@ def ref_places(repo: Repository, default: str | None, events_branch: str) -> lis
     refs = (EVENTS_REF, tracking + events_branch, f"{tracking}{default}", f"{_LOCAL}{default}")
     folders = {ref.rpartition("/")[0] for ref in (*refs, tracking, _LOCAL)}
     return ["packed-refs", "reftable/tables.list", *refs, *sorted(folders)]
+
+
+def places_of(ref: str) -> list[str]:
+    """Return the paths in the common git directory of which one changes when this ref does."""
+    return ["packed-refs", "reftable/tables.list", ref]
 
 
 def main_remote(repo: Repository) -> str | None:

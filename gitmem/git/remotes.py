@@ -11,6 +11,7 @@ from gitmem.model.text import one_line
 
 _TIMEOUT_SECONDS = 300
 _FETCH = ("fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+_PUSH = ("push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
 _LOST_RACE = (
     *("fetch first", "non-fast-forward", "cannot lock ref", "failed to update ref"),
     *("incorrect old value", "reference already exists"),
@@ -51,12 +52,20 @@ def fetch_branch(repo: Repository, remote: str, branch: str, tracking: str) -> b
 
 def push_commit(repo: Repository, remote: str, commit: str, branch: str) -> bool:
     """Push a commit, skipping the user's pre-push hook. Return False if someone pushed first."""
-    options = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
-    refspec = f"{commit}:refs/heads/{branch}"
-    code, output = _run_remote(repo, "push", *options, "--", remote, refspec)
+    code, output = _run_remote(repo, *_PUSH, "--", remote, f"{commit}:refs/heads/{branch}")
     if code and not any(text in output for text in _LOST_RACE):
         raise Unreachable(remote, output)
     return not code
+
+
+def replace_branch(
+    repo: Repository, remote: str, commit: str, branch: str, old: str | None
+) -> None:
+    """Set a remote's branch to a commit, provided that it is at `old`, or absent for None."""
+    lease = f"--force-with-lease=refs/heads/{branch}:{old or ''}"
+    code, output = _run_remote(repo, *_PUSH, lease, "--", remote, f"{commit}:refs/heads/{branch}")
+    if code:
+        raise Unreachable(remote, output)
 
 
 def fetch_objects(repo: Repository, remote: str, tip: str) -> None:

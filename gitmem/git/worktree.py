@@ -46,13 +46,6 @@ def hash_files(repo: Repository, paths: list[str], *, store: bool = False) -> li
     return ids.decode().split()
 
 
-def work_tree_roots(repo: Repository) -> list[str]:
-    """List the roots of the clone's work trees, this one first."""
-    lines = (repo.ask("worktree", "list", "--porcelain") or "").split("\n")
-    listed = (line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))
-    return list(dict.fromkeys([os.fspath(repo.root), *map(os.path.normpath, listed)]))
-
-
 def tracked_paths(repo: Repository) -> list[str]:
     return nul_split(repo.run("ls-files", "-z"))
 

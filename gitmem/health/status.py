@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
 from gitmem.git.refs import main_remote
@@ -10,12 +10,14 @@ from gitmem.health.index_and_embed import IndexState, index_state
 from gitmem.index.catalog import open_catalog
 from gitmem.index.transaction import transaction
 from gitmem.learnings.commit import changed_learnings
+from gitmem.learnings.stranded import stranded_learnings
 from gitmem.model.dates import now, parse_date
 from gitmem.scoring.usage import open_usage
 from gitmem.scoring.wiki_score import source_material
 from gitmem.store import layout
 from gitmem.store.journal import read_journal
 from gitmem.store.pending import read_pending, with_states
+from gitmem.store.save import open_waiting_list
 from gitmem.store.sources import Source, known_sources
 from gitmem.store.store import Store
 from gitmem.store.tiers import existing_tier, stores_of
@@ -26,7 +28,11 @@ _DAY_SECONDS = 24 * 3600
 
 @dataclass(frozen=True, kw_only=True)
 class Status:
-    """The store's state. `commit` takes `pending`, and `uncommitted` only by name."""
+    """The store's state. `commit` takes `pending`, and `uncommitted` only by name.
+
+    The files in `waiting` are for `propose`. `stranded` has the summaries, by id, of the learnings
+    that have lost their branch.
+    """
 
     initialised: bool
     branch: str | None
@@ -41,6 +47,8 @@ class Status:
     remote: str | None = None
     unshared_events: int = 0
     sources: tuple[Source, ...] = ()
+    waiting: tuple[str, ...] = ()
+    stranded: Mapping[str, str] = field(default_factory=dict)
 
 
 def status(store: Store) -> Status:
@@ -60,6 +68,8 @@ def status(store: Store) -> Status:
         unshared_events=unshared_events(store),
         sources=tuple(known_sources(store)),
         user_tier=str(user.repo.root) if user else None,
+        waiting=tuple(open_waiting_list(store).unmerged()),
+        stranded={entry.id: entry.summary for entry, _ in stranded_learnings(store)},
     )
 
 

@@ -18,6 +18,7 @@ from gitmem.index.stat_cache import FILE, FOLDER, LINK, STRAY, StatCache, refres
 from gitmem.model import limits
 from gitmem.model.errors import GitmemError
 from gitmem.store import layout
+from gitmem.store.elsewhere import cached_elsewhere
 from gitmem.store.store import Store
 
 COLLECTIONS = ("learnings", "wiki", "notes")
@@ -43,10 +44,26 @@ class Listing:
         self.blobs: dict[str, str] = {}
         # The stamps of the files that `on_disk` does not have.
         self.other_stamps: dict[str, int] = {}
+        # Files on disk whose deletion waits for a proposal.
+        self.hidden: list[str] = []
+        # For each learning that is not of this work tree, the branch that has it.
+        self.branches: dict[str, str] = {}
+        # The absolute paths of the files outside the folder that the listing depends on.
+        self.sources: list[str] = []
 
     @cached_property
     def stamps(self) -> dict[str, int]:
-        return self.on_disk.of_kind(FILE) | self.other_stamps
+        stamps = self.on_disk.of_kind(FILE) | self.other_stamps
+        for path in self.hidden:
+            stamps.pop(path, None)
+        return stamps
+
+    def put_blob(self, path: str, blob: str | None) -> None:
+        """List a blob in place of a file, or with None hide the file."""
+        if blob:
+            self.blobs[path], self.other_stamps[path] = blob, stamp_of_hash(blob)
+        else:
+            self.hidden.append(path)
 
     @property
     def strays(self) -> list[str]:
@@ -60,7 +77,7 @@ class Listing:
     @cached_property
     def digest(self) -> bytes:
         """A hash of all paths and stamps."""
-        names = "\0".join(self.other_stamps).encode("utf-8", "surrogatepass")
+        names = "\0".join([*self.other_stamps, *self.hidden]).encode("utf-8", "surrogatepass")
         data = self.on_disk.digest + array("q", self.other_stamps.values()).tobytes() + names
         return hashlib.sha1(data, usedforsecurity=False).digest()
 
@@ -126,6 +143,11 @@ def list_work_tree(store: Store) -> Listing:
         cache.save_bytes(current.packed)
     listing = Listing(store.repo, os.fspath(store.repo.root), current)
     _add_blobs(listing, sparse_files(store.repo, layout.LEARNINGS))
+    for path in filter(layout.is_learning_path, store.overlay):
+        listing.put_blob(path, store.overlay[path])
+    listing.sources += store.overlay_sources
+    if store.sees_other_branches:
+        _add_other_branches(store, listing)
     store.memo["listing"] = listing
     store.written.clear()
     return listing
@@ -163,13 +185,23 @@ def stamp_of_hash(hex_digits: str) -> int:
     return int(hex_digits[:15], 16) + 1
 
 
+def _add_other_branches(store: Store, listing: Listing) -> None:
+    # The listing's own digest and stamps are kept once computed, so it is asked for neither yet.
+    others = [*listing.other_stamps, *listing.hidden]
+    key = listing.on_disk.digest + os.fsencode("\0".join(others))
+    found = cached_elsewhere(store, key, lambda: {*listing.on_disk.paths, *others})
+    for path, (blob, branch) in found.alive.items():
+        listing.put_blob(path, blob)
+        listing.branches[path] = branch
+    listing.sources += found.watched
+
+
 def _add_blobs(listing: Listing, files: dict[str, TreeFile]) -> None:
     on_disk = listing.on_disk.of_kind(FILE) if files else {}
     for path, file in files.items():
         if path in on_disk or not layout.is_learning_path(path):
             continue
         if file.is_regular:
-            listing.blobs[path] = file.oid
-            listing.other_stamps[path] = stamp_of_hash(file.oid)
+            listing.put_blob(path, file.oid)
         else:
             listing.links.append(path)

@@ -1,7 +1,7 @@
 """`gitmem commit`: commit pending writes, or the named learnings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from gitmem.anchors.staleness import write_anchored_files
@@ -18,9 +18,18 @@ from gitmem.model.ids import id_from_path, id_in_name
 from gitmem.model.results import FilesResult
 from gitmem.store import layout
 from gitmem.store.changes import Change
+from gitmem.store.copies import keep_copies
 from gitmem.store.paths import path_from_root
 from gitmem.store.pending import read_pending, remove_pending, uncommitted, with_states
-from gitmem.store.save import audit_changes, commit_blocker, commit_changes, restore
+from gitmem.store.save import (
+    WAITING,
+    audit_changes,
+    commit_blocker,
+    commit_changes,
+    open_waiting_list,
+    restore,
+    save_waiting_list,
+)
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
@@ -34,13 +43,34 @@ def commit(store: Store, references: Sequence[str], *, everything: bool) -> File
         changes |= {change.path: change for change in _validated(store, fresh)}
         if not changes:
             return FilesResult(reason="there was nothing to commit")
+        contents = {path: store.read(path) for path in changes}
+        if store.config.commit == "propose" and store.state.git_dir_is_writable:
+            return _move_to_waiting_list(store, list(changes.values()), contents)
         if reason := commit_blocker(store, list(changes)):
             hint = "The files are kept. Run `gitmem commit` again once that has changed."
             raise GitmemError("unsafe_state", f"nothing was committed: {reason}", hint)
         saved = commit_changes(store, list(changes.values()))
+        keep_copies(store, contents)
         audit_changes(store, list(changes.values()), saved.commit, "commit")
     write_anchored_files(store)
     return FilesResult(paths=tuple(changes) if saved.commit else (), **asdict(saved))
+
+
+def _move_to_waiting_list(
+    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes | None]
+) -> FilesResult:
+    """Let changed files wait for a proposal, as changes to HEAD's. The files stay as they are."""
+    committed = files_at(store.repo, store.repo.head(), *contents)
+    waiting = open_waiting_list(store)
+    waiting.add(changes, contents, {path: file.oid for path, file in committed.items()})
+    save_waiting_list(store, waiting)
+    remove_pending(store, list(contents))
+    audit_changes(store, changes, None, "commit")
+    store.reporter.notice(
+        "Delete or restore these files in the work tree, or git will not pull the merged proposal. "
+        "gitmem has them now."
+    )
+    return FilesResult(paths=tuple(contents), **asdict(WAITING))
 
 
 def changed_learnings(store: Store) -> list[str]:

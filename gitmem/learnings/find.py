@@ -73,7 +73,11 @@ def find_by_id(store: Store, reference: str, at: str | None = None) -> Hit:
     """Return the hit for an id, a unique start of an id, or a path."""
     usage = open_usage(store, at)
     match = Match(usage.catalog.find(reference), 1.0, {"matched": "id"})
-    return best_hits(store, usage, Search("", Filters(), 1, at=at), [match])[0].hit
+    for found in best_hits(store, usage, Search("", Filters(), 1, at=at), [match]):
+        return found.hit
+    branch = usage.catalog.listing.branches[usage.catalog.path(match.document)]
+    message = f"{reference} is on {branch}, and is about code that is not here"
+    raise GitmemError("other_branch", message, "Read it there.", field="id", value=reference)
 
 
 @transaction

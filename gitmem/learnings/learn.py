@@ -10,6 +10,7 @@ from gitmem.formats.learning_file import render_learning
 from gitmem.git.commit import check_new_branch
 from gitmem.index.catalog import read_entries
 from gitmem.index.documents import summary_key
+from gitmem.index.listing import list_work_tree
 from gitmem.learnings.best_hits import Search
 from gitmem.learnings.choose_tier import check_scope, choose_tier
 from gitmem.learnings.duplicates import DuplicateFinder
@@ -117,6 +118,8 @@ def learn(
         if old is None:
             saved = store_drafts(store, [new], "learn", destination)
     if old:
+        if branch := list_work_tree(store).branches.get(old.path):
+            store.reporter.notice(f"{old.id} is on {branch}, and is found from here too.")
         _warn_of_dropped_fields(store, new.entry, old)
         return _duplicate_result(store, old, why)
     index_written(store, [new], destination)

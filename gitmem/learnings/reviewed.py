@@ -27,7 +27,8 @@ def unchanged_in_commit(
     current = {path: blob for path, blob in blobs.items() if path in committed}
     if on_disk:
         # Line-ending conversion makes the bytes on disk differ from those that git stores.
-        differing = [p for p in current if current[p] != committed[p] and (repo.root / p).exists()]
+        differing = [p for p in current if current[p] != committed[p] and p not in store.overlay]
+        differing = [path for path in differing if (repo.root / path).exists()]
         if differing:
             current.update(zip(differing, hash_files(repo, differing), strict=True))
     return {path for path, blob in current.items() if blob == committed[path]}

@@ -33,8 +33,16 @@ from gitmem.model.text import fold
 from gitmem.scoring.usage import read_score
 from gitmem.store import layout
 from gitmem.store.audit import audit
+from gitmem.store.changes import Change
+from gitmem.store.copies import keep_copies
 from gitmem.store.pending import remove_pending
-from gitmem.store.save import commit_blocker, commit_changes, proposal_base
+from gitmem.store.save import (
+    WAITING,
+    commit_blocker,
+    commit_changes,
+    proposal_base,
+    save_for_proposal,
+)
 from gitmem.store.store import Store
 from gitmem.store.tiers import tier_to_write
 from gitmem.store.write_lock import write_lock
@@ -222,14 +230,25 @@ def _move(source: Store, target: Store, reference: str, destination: Destination
     return write_result(target, new, "updated", read_score(target, new).impact, saved)
 
 
+def remove(store: Store, change: Change, *, commit: bool = True) -> CommitOutcome:
+    """Delete a learning's file and its copy, and commit that if it can. Hold the write lock."""
+    keep_copies(store, {change.path: None})
+    if store.config.commit == "propose" and commit and store.state.git_dir_is_writable:
+        return save_for_proposal(store, [change], {change.path: None})
+    store.delete(change.path)
+    remove_pending(store, [change.path])
+    saved = CommitOutcome(reason="it was never committed")
+    if files_at(store.repo, store.repo.head(), change.path):
+        saved = CommitOutcome(reason="`gitmem commit --all` commits the removal", pending=True)
+        if commit and store.config.commit == "now" and not commit_blocker(store, [change.path]):
+            saved = commit_changes(store, [change])
+    audit(store, change.action, ids=[change.id], commit=saved.commit)
+    return saved
+
+
 def _remove(store: Store, entry: MemoryEntry, *, commit: bool) -> None:
     with write_lock(store):
-        store.delete(entry.path)
-        remove_pending(store, [entry.path])
-        made = None
-        if files_at(store.repo, store.repo.head(), entry.path):
-            if commit and store.config.commit == "now" and not commit_blocker(store, [entry.path]):
-                made = commit_changes(store, [change_of(entry, "remove")]).commit
-            outcome = f"as {made[:7]}" if made else "by `gitmem commit --all`"
-            store.reporter.notice(f"Its removal from the {store.tier} tier is committed {outcome}.")
-        audit(store, "remove", ids=[entry.id], commit=made)
+        saved = remove(store, change_of(entry, "remove"), commit=commit)
+    if saved.commit or (saved.pending and saved != WAITING):
+        outcome = f"as {saved.commit[:7]}" if saved.commit else "by `gitmem commit --all`"
+        store.reporter.notice(f"Its removal from the {store.tier} tier is committed {outcome}.")

@@ -25,7 +25,8 @@ def drop_empty(data: Json, keep: Sequence[str] = ()) -> Json:
 def short_hit(hit: Hit, detail: str | None = None) -> Json:
     """Return a hit's main fields, with an excerpt of its detail."""
     fields = serialize.hit_json(hit)
-    kept = {name: fields[name] for name in (*_ALWAYS, "source", "superseded_by") if name in fields}
+    names = (*_ALWAYS, "source", "branch", "superseded_by")
+    kept = {name: fields[name] for name in names if name in fields}
     if hit.entry.status != "active":
         kept["status"] = hit.entry.status
     lesson = hit.entry.lesson

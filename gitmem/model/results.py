@@ -13,7 +13,8 @@ class Hit:
     """A learning that a recall found, with its scores.
 
     `relevance` is 1 if there was no query text. `stale` means that its code has changed. `source`
-    names its repository, in the source tier. `uses` counts the sessions it was shown to or helped.
+    names its repository, in the source tier, and `branch` the other branch that it is on, if this
+    work tree lacks it. `uses` counts the sessions it was shown to or helped.
     """
 
     entry: MemoryEntry
@@ -23,6 +24,7 @@ class Hit:
     tier: str = "project"
     stale: bool = False
     source: str | None = None
+    branch: str | None = None
     # A recall is itself a use, and asking twice must give equal hits.
     uses: int = field(default=0, compare=False)
     last_used: datetime | None = field(default=None, compare=False)
@@ -42,7 +44,7 @@ def corrected_words(hits: Sequence[Hit]) -> dict[str, str]:
 class CommitOutcome:
     """A write's commit and branch, or the `reason` that it made no commit.
 
-    `pending` means that the files wait for `Memory.commit`.
+    `pending` means that the files wait for `Memory.commit` or `Memory.propose`.
     """
 
     commit: str | None = None

@@ -102,7 +102,8 @@ def find_note(project: Store, name: str) -> Note:
 def note_paths(store: Store) -> list[str]:
     """List the notes' paths in order, even outside a sparse checkout. Raise if behind a link."""
     layout.inside(store.repo.root, layout.WORKSPACE)
-    return _in_order([*_files_in(store.repo.root), *sparse_files(store.repo, layout.WORKSPACE)])
+    paths = [*_files_in(store.repo.root), *sparse_files(store.repo, layout.WORKSPACE)]
+    return _in_order([*paths, *store.waiting_in(layout.WORKSPACE)])
 
 
 def path_named(paths: Sequence[str], name: str) -> str | None:

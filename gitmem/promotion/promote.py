@@ -11,12 +11,14 @@ from gitmem.clients.base import AGENTS_MD
 from gitmem.formats.learning_file import edit_learning, valid_values
 from gitmem.git.commit import commit_paths
 from gitmem.git.patch import Patch
+from gitmem.index.catalog import read_entries
 from gitmem.learnings.find import find_by_id
-from gitmem.learnings.learn import Destination, Draft
+from gitmem.learnings.learn import Destination, Draft, change_of
 from gitmem.learnings.recall import holder_of
 from gitmem.learnings.update import current_content
-from gitmem.model.entry import entry_from
+from gitmem.model.entry import MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError
+from gitmem.model.ids import id_in_name
 from gitmem.model.results import CommitOutcome
 from gitmem.promotion.block import END, START, with_content
 from gitmem.promotion.check import check_hand_edits
@@ -26,7 +28,16 @@ from gitmem.store import layout
 from gitmem.store.changes import Change, commit_message
 from gitmem.store.pending import remove_pending, uncommitted
 from gitmem.store.recovery import write_with_rollback
-from gitmem.store.save import audit_changes, commit_blocker, edited_by_hand, proposal_base, propose
+from gitmem.store.save import (
+    WAITING,
+    audit_changes,
+    commit_blocker,
+    edited_by_hand,
+    open_waiting_list,
+    proposal_base,
+    propose,
+    save_waiting_list,
+)
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
@@ -63,9 +74,11 @@ def promote(
     destination = Destination(branch=branch)
     destination.check(store)
     with nullcontext() if dry_run else write_lock(store):
-        instructions = Instructions(store, proposal_base(store) if branch else None)
+        must_wait = store.config.commit == "propose" and not branch
+        instructions = Instructions(store, proposal_base(store) if branch or must_wait else None)
         drafts = _with_promotion(instructions, references, promotion, destination)
-        planned = plan(instructions, {entry.id: entry for entry, _ in drafts})
+        named = dict(_waiting_entries(instructions)) if must_wait else {}
+        planned = plan(instructions, named | {entry.id: entry for entry, _ in drafts})
         _check_pins_fit(store, planned, drafts)
         warnings = list(
             check_hand_edits(instructions, planned.contents, force=force, dry_run=dry_run)
@@ -81,7 +94,9 @@ def promote(
         diff = "".join(file_diff(p, read(p), new, _lines) for p, new in changed.items())
         warnings += _client_warnings(instructions, wanted)
         saved = CommitOutcome(reason="this is a dry run")
-        if not dry_run:
+        if must_wait and not dry_run:
+            saved = _let_wait(instructions, planned, drafts, changed)
+        elif not dry_run:
             saved = _apply(instructions, planned, patches, drafts, changed, branch)
     for warning in warnings:
         store.reporter.notice(warning)
@@ -127,6 +142,41 @@ def _with_promotion(
         data = edit_learning(content, {"promotion": promotion})
         drafts[entry.id] = Draft(entry_from(valid_values(data, entry.path), entry.path), data)
     return list(drafts.values())
+
+
+def _waiting_entries(instructions: Instructions) -> Iterator[tuple[str, MemoryEntry]]:
+    """Yield the learnings whose waiting change matters to the block, which must agree with it."""
+    store = instructions.store
+    for entry in read_entries(store, "path", *store.overlay):
+        if entry.promotion == "pinned" or entry.id in instructions.members:
+            yield entry.id, entry
+    for path in (path for path, blob in store.overlay.items() if blob is None):
+        if (id := id_in_name(path)) and id in instructions.members:
+            yield id, MemoryEntry(id=id, summary="", status="obsolete")
+
+
+def _let_wait(
+    instructions: Instructions,
+    planned: Plan,
+    drafts: Sequence[Draft],
+    changed: Mapping[str, bytes | None],
+) -> CommitOutcome:
+    """Put a plan on the waiting list, in place of any earlier one."""
+    store, edits = instructions.store, {entry.path: data for entry, data in drafts}
+    local = instructions.never_committed(list(changed))
+    blocks = {path: data for path, data in changed.items() if path not in (*edits, *local)}
+    changes = planned.changes or [
+        Change(path=path, action="refresh", summary="the promoted learnings") for path in blocks
+    ]
+    waiting = open_waiting_list(store)
+    waiting.add([change_of(entry, "update") for entry, _ in drafts], edits)
+    before = {path: instructions.committed.read(path) for path in blocks}
+    waiting.set_promotion(before, blocks, changes, planned.trailers)
+    save_waiting_list(store, waiting)
+    if not (blocks or edits):
+        return CommitOutcome(reason="the instruction files are up to date")
+    audit_changes(store, changes, None)
+    return WAITING
 
 
 def _check_pins_fit(store: Store, planned: Plan, drafts: Sequence[Draft]) -> None:

@@ -1,6 +1,8 @@
 """Writes the config and schema files that `init` puts in a repository."""
 
-from gitmem.formats.config_file import with_starter_settings
+from gitmem.formats.config_file import parse_config, with_setting, with_starter_settings
+from gitmem.model.config import MemoryConfig
+from gitmem.model.findings import raise_errors
 from gitmem.model.results import CommitOutcome
 from gitmem.model.schemas import SCHEMA_NAMES, schema_bytes
 from gitmem.store import layout
@@ -16,13 +18,23 @@ def outdated_schemas(store: Store) -> dict[str, bytes]:
     return {p: data for p, data in wanted.items() if digest_of(store.read(p)) != digest_of(data)}
 
 
-def write_init_files(store: Store) -> tuple[list[str], CommitOutcome]:
-    """Write and commit the missing or outdated files. Return their paths and the commit."""
+def write_init_files(store: Store, policy: str | None = None) -> tuple[list[str], CommitOutcome]:
+    """Write and commit the missing or outdated files. Return their paths and the commit.
+
+    `policy` is a new value for the setting `commit`, and applies to these files already.
+    """
     _ = store.config  # Refuses a config with errors before anything is written.
     with write_lock(store):
         contents = outdated_schemas(store)
-        current = store.read(layout.CONFIG) or b""
-        config = with_starter_settings(current, layout.schema_link("config", layout.CONFIG))
+        current, link = (
+            store.read(layout.CONFIG) or b"",
+            layout.schema_link("config", layout.CONFIG),
+        )
+        config = with_starter_settings(current, link)
+        if policy and policy != store.config.commit:
+            config = with_setting(config, link, "commit", policy)
+            raise_errors(parse_config(config, layout.CONFIG)[1])
+            store.config = MemoryConfig(**vars(store.config) | {"commit": policy})
         written = list(contents)
         if config != current:
             written.insert(0, layout.CONFIG)

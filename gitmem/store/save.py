@@ -15,9 +15,12 @@ from gitmem.model.text import count
 from gitmem.store import layout, pending
 from gitmem.store.audit import audit
 from gitmem.store.changes import Change, commit_message
+from gitmem.store.copies import keep_copies
 from gitmem.store.store import Store
+from gitmem.store.waiting import WaitingList
 
 _MAX_FILES_TO_FSYNC = 16
+WAITING = CommitOutcome(reason="`commit` is set to propose", pending=True)
 
 
 def save(
@@ -29,6 +32,8 @@ def save(
         reason = "it lasts for this session only"
     elif not commit:
         reason = "--no-commit was given"
+    elif policy == "propose" and store.state.git_dir_is_writable:
+        return save_for_proposal(store, changes, contents)
     elif policy == "never":
         reason = "`commit` is set to never"
     elif edited := edited_by_hand(store, [change.path for change in changes]):
@@ -38,6 +43,31 @@ def save(
     saved = CommitOutcome(reason=reason) if reason else _write_and_commit(store, changes, contents)
     audit_changes(store, changes, saved.commit)
     return saved
+
+
+def save_for_proposal(
+    store: Store, changes: Sequence[Change], contents: Mapping[str, bytes | None]
+) -> CommitOutcome:
+    """Put files on the waiting list, without touching HEAD, the index or the work tree."""
+    for path in contents:
+        layout.inside(store.repo.root, path)
+    waiting = open_waiting_list(store)
+    waiting.add(changes, contents)
+    save_waiting_list(store, waiting)
+    audit_changes(store, changes, None)
+    return WAITING
+
+
+def open_waiting_list(store: Store) -> WaitingList:
+    waiting = WaitingList(store.repo)
+    if waiting.default_name != store.config.default_branch:
+        waiting.follow(store.config.default_branch)
+    return waiting
+
+
+def save_waiting_list(store: Store, waiting: WaitingList) -> None:
+    waiting.save()
+    store.reread_overlay()
 
 
 def save_around_edits(
@@ -119,6 +149,7 @@ def propose(
     except GitFailure as error:
         hint = "Nothing was stored. Try another name, or leave out --branch."
         raise GitmemError(error.code, error.message, hint) from None
+    keep_copies(store, contents)
     audit_changes(store, changes, commit)
     return CommitOutcome(commit=commit, branch=branch)
 
@@ -158,7 +189,8 @@ def commit_changes(store: Store, changes: Sequence[Change]) -> CommitOutcome:
 def edited_by_hand(store: Store, paths: Sequence[str]) -> list[str]:
     """Return the files with uncommitted changes that gitmem did not make, so must not commit."""
     present = [path for path in paths if (store.repo.root / path).is_file()]
-    if not present:
+    # A proposal has only gitmem's own change to a file.
+    if not present or store.config.commit == "propose":
         return []
     changed = pending.uncommitted(store, present)
     items = [item for item in pending.read_pending(store) if item.change.path in changed]
@@ -215,7 +247,7 @@ def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
 
 
 def _write_all(store: Store, contents: Mapping[str, bytes]) -> None:
-    """Write the files. On an error, delete the ones that were newly created."""
+    """Write the files, and keep copies. On an error, delete the ones that were newly created."""
     targets = {path: layout.inside(store.repo.root, path) for path in contents}
     created = []
     try:
@@ -229,3 +261,9 @@ def _write_all(store: Store, contents: Mapping[str, bytes]) -> None:
             with suppress(OSError):
                 target.unlink()
         raise
+    keep_copies(store, contents)
+    if store.overlay.keys() & contents.keys() and store.state.git_dir_is_writable:
+        # The files now have what was waiting.
+        waiting = open_waiting_list(store)
+        waiting.files = {path: one for path, one in waiting.files.items() if path not in contents}
+        save_waiting_list(store, waiting)

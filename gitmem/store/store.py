@@ -1,6 +1,7 @@
 """The store: one repository's .trw/ folder, as one operation sees it."""
 
 import math
+import os
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -12,7 +13,7 @@ from gitmem.filesystem.atomic import write_atomically
 from gitmem.filesystem.file_cache import FileCache
 from gitmem.filesystem.locks import LOCK_TIMEOUT_SECONDS, file_lock
 from gitmem.git.objects import read_object
-from gitmem.git.refs import Refs, read_refs, ref_places
+from gitmem.git.refs import PRIVATE_REFS, WAITING_REF, Refs, places_of, read_refs, ref_places
 from gitmem.git.repository import Repository
 from gitmem.git.worktree import sparse_files
 from gitmem.model import limits
@@ -65,6 +66,8 @@ class Store:
         self.tier, self.project = "project", self
         # The name of a source, which is read from its HEAD and has no work tree.
         self.source: str | None = None
+        # Whether it also lists what this clone has recorded on its other branches.
+        self.sees_other_branches = False
         self.state = CloneState(repo)
         self.session = Session(repo, self.state)
         self.time_limit = TimeLimit()
@@ -98,10 +101,66 @@ class Store:
         """Whether this process will answer more calls, which makes it worth keeping the index."""
         return self.interface in _SERVER_INTERFACES
 
-    def file_cache(self, name: str, key: object = "", root: Path | None = None) -> FileCache:
-        """Return one of this work tree's caches. It watches paths under `root`, or its own root."""
+    def file_cache(
+        self, name: str, key: object = "", root: Path | None = None, *, is_absolute: bool = False
+    ) -> FileCache:
+        """Return one of this work tree's caches.
+
+        The paths that it watches are under `root`, or its own root, unless it `is_absolute`.
+        """
         name = f"{name}-{self.state.worktree_name}"
-        return FileCache(self.state.cache, name, key, root or self.repo.root)
+        return FileCache(
+            self.state.cache, name, key, None if is_absolute else root or self.repo.root
+        )
+
+    @property
+    def may_have_private_refs(self) -> bool:
+        """A quick test, by which a clone that has never recorded anything runs no git for them."""
+        signs = (
+            f"{self.repo.common_dir}/{name}"
+            for name in (PRIVATE_REFS, "gitmem/audit.jsonl", "reftable")
+        )
+        return self.tier == "project" and any(map(os.path.exists, signs))
+
+    @property
+    def overlay(self) -> dict[str, str | None]:
+        """The waiting blobs that reads see in place of files, by path. None hides a file."""
+        return self._overlay_with_sources[0]
+
+    @property
+    def overlay_sources(self) -> list[str]:
+        """The absolute paths of the files that `overlay` depends on."""
+        return self._overlay_with_sources[1]
+
+    def waiting_in(self, folder: str) -> list[str]:
+        return [path for path in self.overlay if path.startswith(f"{folder}/")]
+
+    def reread_overlay(self) -> None:
+        """Forget the overlay and the listing, and the settings if they may have been waiting."""
+        before = vars(self).pop("_overlay_with_sources", ({},))[0]
+        if before != self.overlay:
+            vars(self).pop("config", None)
+            vars(self).pop("_has_schema", None)
+        self.memo.pop("listing", None)
+
+    @cached_property
+    def _overlay_with_sources(self) -> tuple[dict[str, str | None], list[str]]:
+        repo, places = self.repo, places_of(WAITING_REF)
+        if not self.may_have_private_refs:
+            return {}, [f"{repo.common_dir}/{WAITING_REF}"]
+        cache = self.file_cache("overlay", is_absolute=True)
+        if saved := cache.load():
+            return saved[0], saved[1]
+        overlay, sources = {}, []
+        if repo.ask("rev-parse", "-q", "--verify", WAITING_REF):
+            from gitmem.store.waiting import WaitingList  # Slow to import, and seldom needed.
+
+            waiting = WaitingList(repo)
+            overlay, sources = waiting.overlay(), [f"{repo.root}/{path}" for path in waiting.files]
+            places += waiting.default_places()
+        sources += (f"{repo.common_dir}/{place}" for place in places)
+        cache.save([overlay, sources], sources)
+        return overlay, sources
 
     def sync_lock(self, *, wait: bool = True) -> AbstractContextManager[None]:
         """Return the lock for talking to the remote. Writers use another, so need not wait."""
@@ -132,8 +191,11 @@ class Store:
     def read(self, path: str) -> bytes | None:
         """Read a file under .trw/, up to one byte past the size limit. None if there is none.
 
-        A file that a sparse checkout hides is read from git.
+        A file that a sparse checkout hides, or that waits for a proposal, is read from git.
         """
+        if path in self.overlay:
+            blob = self.overlay[path]
+            return read_object(self.repo, blob)[: limits.FILE_BYTES + 1] if blob else None
         try:
             with layout.inside(self.repo.root, path).open("rb") as file:
                 return file.read(limits.FILE_BYTES + 1)

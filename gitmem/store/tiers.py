@@ -47,7 +47,8 @@ def has_workspace(project: Store) -> bool:
     """Whether the project or the user may have workspace notes."""
     on_disk = any(os.path.isdir(root / WORKSPACE) for root in (project.repo.root, user_folder()))
     # A sparse checkout may hide them. Looking for its file is faster than reading git's config.
-    return on_disk or os.path.exists(project.repo.git_dir / "info/sparse-checkout")
+    is_sparse = os.path.exists(project.repo.git_dir / "info/sparse-checkout")
+    return on_disk or is_sparse or bool(project.waiting_in(WORKSPACE))
 
 
 def stores_of(project: Store, tiers: Sequence[str] = ALL_TIERS) -> list[Store]:

@@ -24,7 +24,7 @@ def write_lock(store: Store, *, wait: bool = True) -> Iterator[None]:
             recover(store)
         if wait:
             # Another writer may have changed files since this operation listed them.
-            store.memo.pop("listing", None)
+            store.reread_overlay()
         yield
 
 

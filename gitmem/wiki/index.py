@@ -63,6 +63,8 @@ class _PageListing(Listing):
                 elif item.is_file():
                     with suppress(FileNotFoundError):
                         self.other_stamps[path] = stamp_of(item.stat(), started)
+        for path in store.waiting_in(folder):
+            self.put_blob(path, store.overlay[path])
 
     def parse(self, data: bytes, path: str) -> dict[str, Any]:
         # A recall that finds the index fresh need not import these.
@@ -126,7 +128,8 @@ def unreadable_pages(store: Store) -> list[UnreadablePage]:
 
 def names_in_folder(store: Store) -> list[str]:
     folder = layout.inside(store.repo.root, store.config.wiki_folder)
-    return os.listdir(folder) if folder.is_dir() else []
+    waiting = (path.rpartition("/")[2] for path in store.waiting_in(store.config.wiki_folder))
+    return list({*(os.listdir(folder) if folder.is_dir() else ()), *waiting})
 
 
 def paths_of(store: Store, slugs: Collection[str]) -> list[str]:

@@ -1,0 +1,71 @@
+"""Learnings that no branch or work tree has any longer, as drafts in the inbox."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gitmem.capture.drafts import Draft, Evidence
+from gitmem.formats.learning_file import edit_learning, valid_values
+from gitmem.learnings import learn
+from gitmem.learnings.stranded import stranded_learnings
+from gitmem.model.dates import now
+from gitmem.model.entry import MemoryEntry, body_of, entry_from
+from gitmem.model.event import hashed
+from gitmem.model.field_checks import accept_fields
+from gitmem.model.ids import id_prefix
+from gitmem.store.store import Store
+
+_SHORTEST_KEY = 4
+
+
+class Stranded:
+    """The stranded learnings by key, newest first. A learning's id serves as its key too."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.by_key = {
+            hashed("stranded", one.entry.path)[:8]: one for one in stranded_learnings(store)
+        }
+
+    def split(self, keys: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Return the whole keys of the learnings that are named, and the keys that name none."""
+        own, others = [], []
+        for given in keys:
+            key = given.strip().lower()
+            found = [name for name in self.by_key if key == "all" or self._is_named(name, key)]
+            if key == "all" or len(found) != 1:
+                others.append(given)
+            own += found if key == "all" or len(found) == 1 else []
+        return list(dict.fromkeys(own)), others
+
+    def draft(self, key: str) -> Draft:
+        entry = self.by_key[key].entry
+        text = (
+            f"{entry.id} was recorded in this clone, and no branch or worktree has it any longer."
+        )
+        evidence = Evidence(time=entry.created or now(), session="", client="gitmem", text=text)
+        return Draft(
+            key=key,
+            kind="stranded",
+            summary=entry.summary,
+            detail=body_of(entry).strip(),
+            sessions=1,
+            evidence=(evidence,),
+            commands=entry.commands,
+            files=entry.files,
+        )
+
+    def restored(self, key: str, edits: Mapping[str, Any]) -> learn.Draft:
+        """Return a learning as it was, with its id, but for the edits."""
+        entry, data = self.by_key[key]
+        if edits:
+            edits = learn.with_rooted_files(self._store, edits)
+            values = accept_fields(valid_values(data, entry.path) | edits, allow_secret=False)
+            data = edit_learning(data, {name: values.get(name) for name in edits})
+        return learn.Draft(entry_from(valid_values(data, entry.path), entry.path), data)
+
+    def entry(self, key: str) -> MemoryEntry:
+        return self.by_key[key].entry
+
+    def _is_named(self, name: str, key: str) -> bool:
+        is_id = key.startswith("l-") and self.entry(name).id.startswith(id_prefix(key))
+        return len(key) >= _SHORTEST_KEY and (name.startswith(key) or is_id)

@@ -1,0 +1,28 @@
+"""Refs that hold files for this clone alone. All its work trees share them, and none is pushed.
+
+Each is a single commit with no parent, so what is taken out of one is in no history.
+"""
+
+from collections.abc import Mapping
+
+from gitmem.git.events import neutral_commit
+from gitmem.git.locks import move_ref
+from gitmem.git.objects import tree_with
+from gitmem.git.repository import Repository
+
+
+def tip_of(repo: Repository, ref: str) -> str | None:
+    return repo.ask("rev-parse", "-q", "--verify", ref)
+
+
+def change_files(
+    repo: Repository, ref: str, tip: str | None, blobs: Mapping[str, str | None], subject: str
+) -> None:
+    """Set these blobs in a ref that is at `tip`. None removes one. Hold the write lock."""
+    tree = tree_with(repo, tip, blobs)
+    if tree:
+        move_ref(repo, ref, neutral_commit(repo, tree, [], subject), tip)
+
+
+def delete_ref(repo: Repository, ref: str) -> None:
+    repo.run("update-ref", "-d", ref)
