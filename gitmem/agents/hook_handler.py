@@ -23,6 +23,7 @@ from gitmem.agents.observed_fixes import fixes_for, note_lapses
 from gitmem.agents.sent_log import clear_log, edit_log, has_log, read_log
 from gitmem.agents.trigger_index import find_triggered
 from gitmem.clients.base import Client, HookEvent, Json
+from gitmem.git.work_tree_paths import path_in_work_tree
 from gitmem.store import layout
 from gitmem.store.clone_state import CAPTURE_SETTING
 from gitmem.store.store import Store
@@ -46,7 +47,8 @@ def respond(store: Store, client: Client, event: HookEvent, *, guard: bool) -> J
             commit_events_if_free(tier)
         return None
     if event.session:
-        store.session.mark_live()
+        is_start = event.kind == "start" and event.source not in ("compact", "clear")
+        store.session.mark_live(is_start=is_start)
     if event.kind == "stop":
         return None
     if event.kind == "compaction":
@@ -198,12 +200,9 @@ def _touched_paths(store: Store, event: HookEvent) -> list[str]:
     if any(viewer in event.command for viewer in _FILE_VIEWERS):
         given += _viewed_files(event)
     paths = []
-    root = os.path.join(os.path.realpath(store.repo.root), "")
     for path in given[:_MAX_PATHS]:
         folder, name = os.path.split(os.path.join(event.folder, path))
-        absolute = os.path.join(os.path.realpath(folder), name)
-        if absolute.startswith(root):
-            paths.append(absolute.removeprefix(root).replace(os.sep, "/"))
+        paths.append(path_in_work_tree(store.repo, os.path.join(os.path.realpath(folder), name)))
     return [path for path in paths if path and not path.startswith(f"{layout.TRW}/")]
 
 

@@ -22,6 +22,7 @@ from gitmem.mcp.compat_tools import SESSION_TOOLS, TX_TOOLS
 from gitmem.mcp.tool import Call, Connection, Reply, Tool, check_arguments
 from gitmem.model.reporter import NoticeHandler
 from gitmem.model.text import did_you_mean, one_line
+from gitmem.store.session_place import repository_of_session
 
 _TOOLSETS = {"tx": TX_TOOLS, "session": SESSION_TOOLS, "wiki": wiki_tools.TOOLS}
 _INSTRUCTIONS = (
@@ -81,7 +82,8 @@ def serve_stdio(folder: str, toolsets: Sequence[str], token: str | None) -> None
     repository = cache(lambda: Repository(Path(os.path.abspath(folder))))
 
     def opener(_: Any, on_notice: NoticeHandler) -> Memory:
-        return Memory.open(repository(), on_notice=on_notice, interface="mcp", token=token)
+        repo = repository_of_session(repository())
+        return Memory.open(repo, on_notice=on_notice, interface="mcp", token=token)
 
     async def serve() -> None:
         async with stdio_server() as (reading, writing):

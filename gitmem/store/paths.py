@@ -5,6 +5,7 @@ import posixpath
 from pathlib import Path
 
 from gitmem.git.repository import Repository
+from gitmem.git.work_tree_paths import path_in_work_tree
 from gitmem.model.errors import GitmemError
 from gitmem.model.globs import literal_start
 
@@ -13,6 +14,8 @@ def path_from_root(repo: Repository, given: str) -> str:
     """Return a path or glob from the root. The current folder is its base if it matches there."""
     if os.sep == "\\":
         given = given.replace("\\", "/")
+    if (repo.common_dir / "worktrees").is_dir() and (inner := _in_other_work_tree(repo, given)):
+        return inner
     if os.path.isabs(given):
         for base in (Path(given), Path(os.path.realpath(given))):
             if base.is_relative_to(repo.root):
@@ -45,6 +48,15 @@ def existing_path(repo: Repository, text: str) -> str | None:
     except GitmemError:
         return None
     return path if _exists(repo, path) else None
+
+
+def _in_other_work_tree(repo: Repository, given: str) -> str | None:
+    """Return a path from the root of another of the clone's work trees, if it leads into one."""
+    absolute = os.path.normpath(os.path.join(repo.root, repo.prefix, given))
+    inner = path_in_work_tree(repo, absolute)
+    if inner is None or repo.root / inner == Path(absolute):
+        return None
+    return f"{inner}/" if given.endswith("/") else inner
 
 
 def _exists_from_current_folder(repo: Repository, given: str) -> bool:

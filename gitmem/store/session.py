@@ -20,6 +20,18 @@ _LIVE_SECONDS = 4 * 3600
 _KEEP_SECONDS, _CLEANUP_SECONDS = 7 * 24 * 3600, 3600
 # An import may write 100,000 learnings, and the session will not rediscover those.
 _MAX_IDS = 1000
+# A file in a session's folder, with the name of the work tree in which its client started.
+BEGAN_IN = "began-in"
+
+
+def is_live(touched: float) -> bool:
+    return abs(time.time() - touched) < _LIVE_SECONDS
+
+
+def named_in_environment() -> str | None:
+    """Return the id of the session that GITMEM_SESSION or a client's variable names."""
+    names = (os.environ.get(name, "").strip() for name in ("GITMEM_SESSION", *session_variables()))
+    return next((hashed("session", name) for name in names if name), None)
 
 
 class Activity(NamedTuple):
@@ -95,13 +107,18 @@ class Session:
         except OSError:
             return None
 
-    def mark_live(self) -> None:
+    def mark_live(self, *, is_start: bool = False) -> None:
         """Make commands in this work tree that name no session join this one."""
         self.make_folder()
         (self.folder / "ended").unlink(missing_ok=True)
         markers = self._live_markers(self._state.folder)
         markers.mkdir(parents=True, exist_ok=True)
-        (markers / self.id).touch()
+        # Never empty, as a server may be reading it.
+        with open(os.open(markers / self.id, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as marker:
+            marker.write(os.fsencode(self._repo.root))
+            marker.truncate()
+        if is_start:
+            (self.folder / BEGAN_IN).write_text(self._state.worktree_name, "utf-8")
 
     def mark_ended(self) -> None:
         self.make_folder()
@@ -120,8 +137,7 @@ class Session:
         """
         if name := os.environ.get("GITMEM_SESSION", "").strip() or self.given:
             return hashed("session", name)
-        names = (os.environ.get(variable, "").strip() for variable in session_variables())
-        own = next((hashed("session", name) for name in names if name), None)
+        own = named_in_environment()
         # An MCP server outlives the session whose name it was started with.
         if own and not os.path.exists(self._state.folder / "sessions" / own / "ended"):
             return own
@@ -133,7 +149,7 @@ class Session:
             with suppress(OSError):
                 for marker in self._live_markers(folder).iterdir():
                     touched = marker.stat().st_mtime
-                    if abs(time.time() - touched) < _LIVE_SECONDS:
+                    if is_live(touched):
                         live.append((touched, marker.name))
                     elif folder == self._state.folder:
                         marker.unlink()
