@@ -50,6 +50,8 @@ if TYPE_CHECKING:
     from gitmem.promotion.why import Explanation as Explanation
     from gitmem.promotion.why import Factor as Factor
     from gitmem.promotion.why import Step as Step
+    from gitmem.removal.forget import Forgotten as Forgotten
+    from gitmem.removal.uninstall import Uninstalled as Uninstalled
     from gitmem.report.report import FailureRepeats as FailureRepeats
     from gitmem.report.report import LearningUse as LearningUse
     from gitmem.report.report import Report as Report

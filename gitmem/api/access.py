@@ -28,6 +28,7 @@ _ACROSS_BRANCHES = frozenset(
             "accept_drafts",
             "capture",
             "inbox",
+            "forget",
             "report",
         ),
     )

@@ -190,6 +190,19 @@ class Maintenance(Operations):
 
         return self._run("uninstall_hooks", "owner", uninstall_hooks)
 
+    def forget(self, *ids: str, dry_run: bool = False) -> gitmem.Forgotten:
+        """Remove learnings from all but git's history, and name the commits that hold them."""
+        from gitmem.removal.forget import forget
+
+        reject_lists(ids)
+        return self._run("forget", "owner", forget, ids, dry_run=dry_run)
+
+    def uninstall(self, *, purge: bool = False, dry_run: bool = False) -> gitmem.Uninstalled:
+        """Remove the git hooks and clients' settings. `purge` deletes the clone's state too."""
+        from gitmem.removal.uninstall import uninstall
+
+        return self._run("uninstall", "owner", uninstall, purge=purge, dry_run=dry_run)
+
     def run_hook(self, name: str, *arguments: str) -> list[gitmem.Finding]:
         """Run a git hook's work. The caller should stop git if a finding is an error."""
         from gitmem.githooks.run import run_hook

@@ -1,10 +1,12 @@
 """What has been decided about topics in this clone, as a log that many processes append to."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from gitmem.capture.topics import Topic
-from gitmem.filesystem.append_log import append_records, read_records
+from gitmem.filesystem.append_log import append_records, encode_record, read_records
+from gitmem.filesystem.atomic import write_atomically
 from gitmem.model.dates import iso, now
 from gitmem.store.store import Store
 
@@ -33,6 +35,14 @@ class Decisions:
         self._file.parent.mkdir(mode=0o700, exist_ok=True)
         append_records(self._file, [record], durable=False)
         self._index(record)
+
+    def dismiss_and_erase(self, topics: Sequence[Topic]) -> None:
+        """Dismiss topics, and delete all else about them, such as the writer's words."""
+        own = [r for topic in topics for mark in topic.marks for r in self._by_mark.pop(mark, ())]
+        kept = (record for record in read_records(self._file) if record not in own)
+        write_atomically(self._file, b"".join(map(encode_record, kept)))
+        for topic in topics:
+            self.add(topic, "dismissed")
 
     def _index(self, record: Record) -> None:
         marks = record.get("marks")

@@ -7,11 +7,12 @@ from gitmem.agents.observed_fixes import read_lapses
 from gitmem.capture.decisions import Decisions, Record
 from gitmem.capture.drafts import Draft, draft_of
 from gitmem.capture.find_topics import find_topics
-from gitmem.capture.known import learning_finder
+from gitmem.capture.known import learning_finder, source_ref_of
 from gitmem.capture.readings import Reading, all_readings
 from gitmem.capture.stranded import Stranded
 from gitmem.capture.topics import Topic
 from gitmem.clients import all_clients
+from gitmem.learnings.removed import Removed
 from gitmem.model.dates import now
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
@@ -33,6 +34,7 @@ class Inbox:
         self.readings = all_readings(store) if readings is None else readings
         self.topics = find_topics(self.readings, read_lapses(store))
         self.decisions = Decisions(store)
+        self._removed = Removed(store)
         self._by_key = {topic.key: topic for topic in self.topics}
         self._learning_by_key = cache(lambda key: self._find_learning(self._by_key[key]))
 
@@ -55,7 +57,12 @@ class Inbox:
         return strong + self.not_in_store(fair[:room])
 
     def not_in_store(self, topics: Sequence[Topic]) -> list[Topic]:
-        return [topic for topic in topics if not self.learning_of(topic)]
+        """Leave out the topics that a learning says, or said until it was removed."""
+        return [t for t in topics if not (self.learning_of(t) or self._was_removed(t))]
+
+    def _was_removed(self, topic: Topic) -> bool:
+        entry = MemoryEntry(id="", summary=topic.summary, source_ref=source_ref_of(topic))
+        return self._removed.has(entry)
 
     def learning_of(self, topic: Topic) -> MemoryEntry | None:
         """Return the learning that already says what a topic says, if one does."""

@@ -12,6 +12,7 @@ from gitmem.agents.task_search import search_for_context
 from gitmem.capture.topics import Fix, Topic
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import repeats
+from gitmem.learnings.removed import DRAFT_PREFIX
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.search.word_weights import weigh
 from gitmem.search.words import terms_in, tokens
@@ -25,7 +26,7 @@ _RARE = 3.2
 
 def source_ref_of(topic: Topic) -> str:
     """Return the `source_ref` of a learning that was accepted from a topic, in any clone."""
-    return f"capture:{topic.key}"
+    return DRAFT_PREFIX + topic.key
 
 
 def learning_finder(store: Store) -> Callable[[Topic], MemoryEntry | None]:

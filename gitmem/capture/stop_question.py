@@ -57,7 +57,7 @@ def _may_ask(store: Store, event: HookEvent) -> bool:
 def _is_worth_asking(inbox: Inbox, topic: Topic) -> bool:
     """Only a strong topic is asked about, and only once."""
     was_judged = inbox.decisions.latest(topic, "asked") or inbox.verdict_on(topic)
-    return topic.strength == "strong" and not was_judged and not inbox.learning_of(topic)
+    return topic.strength == "strong" and not was_judged and bool(inbox.not_in_store([topic]))
 
 
 def _question(draft: Draft, *, is_headless: bool) -> str:

@@ -41,6 +41,7 @@ SECTIONS = {
         "read_commands": "log",
         "write_commands": "commit",
         "maintenance_commands": "doctor validate index embed",
+        "removal_commands": "forget uninstall",
     },
 }
 _MODULES = {

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.git.history import LOG
+from gitmem.git.refs import PRIVATE_REFS
 from gitmem.git.repository import OFFLINE, Repository
 
 LOCAL, REMOTE = "refs/heads/", "refs/remotes/"
@@ -81,3 +82,39 @@ def versions_in(
             yield Version(commit, next(words), old, new)
         elif word:
             commit = word
+
+
+def commits_about(
+    repo: Repository, words: Sequence[str], files: Sequence[str], others: Sequence[str]
+) -> list[str]:
+    """List the commits of all branches, tags and stashes that put in some text, newest first.
+
+    They have one of the `files`, or a file with one of the `words` in its name, or they add such a
+    word to one of the `others`. Words are letters, digits and hyphens.
+    """
+    starts = (f"--exclude={PRIVATE_REFS}/*", "--all")
+    named = [*(f":(literal){path}" for path in files), *(f"*{word}*" for word in words)]
+    versions = versions_in(repo, (), named, *starts)
+    commits = {version.commit for version in versions if version.new}
+    literal = [f":(literal){path}" for path in others]
+    for version in versions_in(repo, (), literal, *starts, f"-G{'|'.join(words)}"):
+        text = repo.ask("cat-file", "blob", version.new) if version.new else ""
+        if any(word in (text or "") for word in words):
+            commits.add(version.commit)
+    listed = "\n".join(commits).encode()
+    return repo.run("rev-list", "--no-walk", "--stdin", stdin=listed).decode().split()
+
+
+def is_pushed(repo: Repository, commits: Sequence[str]) -> bool:
+    """Tell whether a remote's branch has one of these commits."""
+    listed = "\n".join(commits).encode()
+    own = repo.run("rev-list", "--stdin", "--not", "--remotes", stdin=listed).decode().split()
+    return not set(own).issuperset(commits)
+
+
+def files_naming(repo: Repository, words: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """List the work tree's files, at or under some paths, that have one of the words."""
+    patterns = [argument for word in words for argument in ("-e", word)]
+    options = ("--untracked", "--no-exclude-standard", "--no-color", "-l", "-z", "-F", *patterns)
+    listing = repo.ask("--literal-pathspecs", "grep", *options, "--", *paths) or ""
+    return [path for path in listing.split("\0") if path]

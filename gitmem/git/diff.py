@@ -77,8 +77,13 @@ def renames_in(repo: Repository, commit: str | None) -> dict[str, str]:
     return {old: new for old, new in differences(repo, *revisions) if old and new and old != new}
 
 
-def merge_text(repo: Repository, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
-    """Merge three versions by line. Return the result and whether it has no conflicts."""
+def merge_text(
+    repo: Repository, base: bytes, ours: bytes, theirs: bytes, *, keep_both: bool = False
+) -> tuple[bytes, bool]:
+    """Merge three versions by line. Return the result and whether it has no conflicts.
+
+    With `keep_both`, lines that conflict are put one after the other.
+    """
     # Slow to import, and agent hooks import this module.
     import tempfile
 
@@ -88,7 +93,7 @@ def merge_text(repo: Repository, base: bytes, ours: bytes, theirs: bytes) -> tup
             Path(folder, name).write_bytes(data)
         labels = [argument for name in versions for argument in ("-L", name)]
         files = [str(Path(folder, name)) for name in versions]
-        with repo.start("merge-file", "-p", *labels, *files) as git:
+        with repo.start("merge-file", "-p", *["--union"] * keep_both, *labels, *files) as git:
             merged, errors = git.communicate()
     if not 0 <= git.returncode < 128:
         raise GitFailure("merge-file", errors)

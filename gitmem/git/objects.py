@@ -1,6 +1,7 @@
 """Reading and writing blobs and trees with the git program."""
 
 import hashlib
+import io
 import os
 import posixpath
 from collections import defaultdict
@@ -8,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from gitmem.git.repository import GitFailure, Repository, nul_split
+from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_split
 from gitmem.model.errors import GitmemError
 
 ObjectReader = Callable[[str], bytes]
@@ -102,6 +103,15 @@ def open_cat_file(repo: Repository) -> Iterator[ObjectReader]:
 def read_object(repo: Repository, oid: str) -> bytes:
     with open_cat_file(repo) as read:
         return read(oid)
+
+
+def stored_blobs(repo: Repository, oids: Sequence[str]) -> Iterator[bytes]:
+    """Yield the contents of those blobs that this clone has, without fetching any."""
+    wanted = "".join(f"{oid}\n" for oid in oids).encode()
+    output = io.BytesIO(repo.run("cat-file", "--batch", stdin=wanted, env=OFFLINE) if oids else b"")
+    while header := output.readline().split():
+        if len(header) == 3:
+            yield output.read(int(header[2]) + 1)[:-1]
 
 
 def as_arguments(paths: Sequence[str]) -> tuple[Sequence[str], Callable[[str], bool]]:

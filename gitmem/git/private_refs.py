@@ -6,8 +6,9 @@ Each is a single commit with no parent, so what is taken out of one is in no his
 from collections.abc import Mapping
 
 from gitmem.git.events import neutral_commit
-from gitmem.git.locks import move_ref
+from gitmem.git.locks import WRITING, locks_of, logging_locks, move_ref
 from gitmem.git.objects import tree_with
+from gitmem.git.refs import PRIVATE_REFS
 from gitmem.git.repository import Repository
 
 
@@ -25,4 +26,10 @@ def change_files(
 
 
 def delete_ref(repo: Repository, ref: str) -> None:
-    repo.run("update-ref", "-d", ref)
+    with logging_locks(repo, WRITING, locks_of(repo, ref, deleting=True)):
+        repo.run("update-ref", "-d", ref)
+
+
+def delete_private_refs(repo: Repository) -> None:
+    for ref in repo.run("for-each-ref", "--format=%(refname)", PRIVATE_REFS).decode().split():
+        delete_ref(repo, ref)

@@ -15,6 +15,7 @@ from gitmem.importing.wiki_pages import NewPage, name_pages, new_page
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder, repeats
 from gitmem.learnings.learn import Destination, Draft, draft, index_written, store_drafts
+from gitmem.learnings.removed import Removed
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import Event, read_events
@@ -201,9 +202,12 @@ def _without_duplicates(store: Store, reader: _DraftReader, allow_duplicate: boo
     ids = {entry.id for entry in existing}
     finder = DuplicateFinder(() if allow_duplicate else existing)
     earlier = DuplicateFinder()
-    new = []
+    new, removed, left_out = [], Removed(store), 0
     for item in store.reporter.track("Comparing", reader.drafts):
         if item.entry.id in ids or finder.find(item.entry):
+            continue
+        if not allow_duplicate and removed.has(item.entry):
+            left_out += 1
             continue
         if item.entry.id not in reader.with_own_id and earlier.find(item.entry):
             continue
@@ -211,6 +215,11 @@ def _without_duplicates(store: Store, reader: _DraftReader, allow_duplicate: boo
         ids.add(item.entry.id)
         if not allow_duplicate:
             earlier.add(item.entry)
+    if left_out:
+        store.reporter.notice(
+            f"Left out {count(left_out, 'learning')} that had been deleted or forgotten here. "
+            "Allowing duplicates brings them back."
+        )
     _report_changed(store, new, existing)
     return new
 

@@ -18,6 +18,7 @@ from gitmem.importing.import_files import ImportResult
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import Destination, draft, index_written, store_drafts
+from gitmem.learnings.removed import Removed
 from gitmem.mining import comments, commit_messages
 from gitmem.mining.anchors import CodeFinder
 from gitmem.mining.candidates import Candidate, is_code, is_written_by_people, shortlist
@@ -55,10 +56,11 @@ class Proposal:
 
 
 class _Known:
-    """The store's learnings, for skipping duplicates. Retired ones count as rejected for good."""
+    """The store's learnings, for skipping duplicates. Retired and removed ones stay out too."""
 
     def __init__(self, store: Store) -> None:
-        entries = read_entries(store)
+        self.removed = Removed(store)
+        entries = [*read_entries(store), *self.removed.entries]
         self._finder = DuplicateFinder(entries)
         self._summaries = {entry.summary for entry in entries}
         mined = [entry for entry in entries if entry.source_type == "commit"]
@@ -110,7 +112,12 @@ def propose_learnings(store: Store, *, since: str | None = None, limit: int = 20
         finder = CodeFinder(store.repo, reader, history)
         best = _locate_best(store, finder, candidates, known, limit)
         tracked = store.reporter.track("Anchoring", best)
-        return list(filter(_can_be_stored, (_proposal(store.repo, reader, one) for one in tracked)))
+        proposals = [_proposal(store.repo, reader, one) for one in tracked]
+    return [
+        one
+        for one in filter(_can_be_stored, proposals)
+        if not known.removed.has(MemoryEntry(id="", summary=one.summary, detail=one.detail))
+    ]
 
 
 def _history_since(repo: Repository, since: str | None) -> HistoryRange | None:

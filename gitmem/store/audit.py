@@ -11,7 +11,7 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.ids import id_in_name, id_prefix
 from gitmem.store.store import Store
 
-_FILE = "audit.jsonl"
+AUDIT_FILE = "audit.jsonl"
 _MAX_CLOCK_JUMP = timedelta(days=5 * 365)
 
 
@@ -64,7 +64,7 @@ def audit(
     with suppress(GitmemError):
         durable = store.config.fsync_on_append
     try:
-        append_records(store.state.folder / _FILE, [line], durable=durable)
+        append_records(store.state.folder / AUDIT_FILE, [line], durable=durable)
         store.session.log("seen" if store.tier == "session" else action, ids)
     except OSError as error:
         store.reporter.notice(f"The audit log cannot be written: {error.strerror}.")
@@ -72,7 +72,7 @@ def audit(
 
 def _warn_if_clock_jumped(store: Store, time: datetime) -> None:
     with suppress(KeyError, TypeError, ValueError):
-        last = datetime.fromisoformat(last_record(store.state.folder / _FILE)["time"])
+        last = datetime.fromisoformat(last_record(store.state.folder / AUDIT_FILE)["time"])
         if abs(time - last) > _MAX_CLOCK_JUMP:
             store.reporter.notice(
                 f"The clock says {time.date()}, but said {last.date()} at the last change here. "
@@ -85,7 +85,7 @@ def read_audit(store: Store, reference: str | None) -> list[AuditRecord]:
     names = {field.name for field in fields(AuditRecord)}
     records = []
     for folder in store.state.existing_folders():
-        for line in read_records(folder / _FILE):
+        for line in read_records(folder / AUDIT_FILE):
             line |= {name: tuple(value) for name, value in line.items() if isinstance(value, list)}
             try:
                 line["time"] = datetime.fromisoformat(line["time"])

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,7 +11,6 @@ from gitmem.store import layout
 from gitmem.store.store import Store
 
 _MAX_BRANCHES = 200
-_CLOCK_MARGIN_SECONDS = 24 * 3600
 
 
 class Elsewhere(NamedTuple):
@@ -50,32 +48,29 @@ def find_elsewhere(store: Store, present: Collection[str]) -> Elsewhere:
     One that any branch has deleted or reverted is neither alive nor stranded.
     """
     # Most reads are answered from the cache, and have no time for these.
-    from gitmem.git.branches import branch_tips
     from gitmem.git.objects import files_at
     from gitmem.store.copies import read_copies
+    from gitmem.store.deletions import deleted_among
 
     repo = store.repo
     found = Elsewhere({}, {}, [f"{repo.common_dir}/{place}" for place in places_of(COPIES_REF)])
     absent = {path: blob for path, blob in read_copies(store).items() if path not in present}
     if not absent:
         return found
-    head, tips = repo.head(), branch_tips(repo)
-    for path in (*_removed_paths(store, head, tips), *files_at(repo, head, *absent)):
+    for path in (*deleted_among(store, absent), *files_at(repo, repo.head(), *absent)):
         absent.pop(path, None)
-    for path, branch, sign in _holders(store, absent, tips):
+    for path, branch, sign in _holders(store, absent):
         found.alive[path] = absent.pop(path), branch
         found.watched.append(sign)
     return found._replace(stranded=absent, watched=list(dict.fromkeys(found.watched)))
 
 
-def _holders(
-    store: Store, absent: Collection[str], tips: dict[str, str]
-) -> Iterator[tuple[str, str, str]]:
+def _holders(store: Store, absent: Collection[str]) -> Iterator[tuple[str, str, str]]:
     """Yield paths with their branch, and a file that changes when that may have lost them.
 
     The caller takes each out of `absent`.
     """
-    from gitmem.git.branches import short_name, with_distinct_folder, work_trees
+    from gitmem.git.branches import branch_tips, short_name, with_distinct_folder, work_trees
     from gitmem.git.objects import files_at
 
     repo = store.repo
@@ -83,31 +78,11 @@ def _holders(
         for path in list(absent):
             if os.path.isfile(f"{root}/{path}"):
                 yield path, branch or f"the worktree {os.path.basename(root)}", f"{root}/{path}"
-    refs = with_distinct_folder(repo, tips, layout.LEARNINGS)
-    for ref in islice(refs, _MAX_BRANCHES) if absent else ():
+    if not absent:
+        return
+    tips = branch_tips(repo)
+    for ref in islice(with_distinct_folder(repo, tips, layout.LEARNINGS), _MAX_BRANCHES):
         for path in files_at(repo, tips[ref], *absent):
             yield path, short_name(ref), f"{repo.common_dir}/{ref}"
         if not absent:
             return
-
-
-def _removed_paths(store: Store, head: str | None, tips: dict[str, str]) -> list[str]:
-    """List the learnings that commits have deleted. Each commit is looked at once."""
-    from gitmem.filesystem.file_cache import FileCache
-    from gitmem.git.branches import LOCAL, versions_in
-    from gitmem.store.copies import time_of_first_copy
-
-    default = store.refs().default
-    current = {commit for ref, commit in tips.items() if ref.startswith(LOCAL)}
-    current.update(filter(None, (head, default and default.tip)))
-    cache = FileCache(store.state.cache, "removed")
-    began, seen, removed = cache.load() or (time_of_first_copy(store), [], [])
-    if new := current.difference(seen):
-        # A partial clone may lack the trees.
-        with suppress(GitmemError):
-            options = ("--diff-filter=D", f"--max-age={max(began - _CLOCK_MARGIN_SECONDS, 0)}")
-            revisions = [*new, *(f"^{commit}" for commit in seen)]
-            deletions = versions_in(store.repo, revisions, [layout.LEARNINGS], *options)
-            removed = sorted({*removed, *(version.path for version in deletions)})
-            cache.save([began, sorted(current), removed])
-    return list(removed)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.git.branches import LOCAL, REMOTE, versions_in, work_trees
-from gitmem.git.merge import merge_texts
+from gitmem.git.diff import merge_text
 from gitmem.git.objects import as_arguments, blob_id, files_at, read_object, store_blob, store_blobs
 from gitmem.git.patch import read_as_text
 from gitmem.git.private_refs import change_files, delete_ref, tip_of
@@ -193,7 +193,8 @@ class WaitingList:
         change_files(self.repo, WAITING_REF, self._commit, blobs, "keep what waits for a proposal")
 
     def _blobs(self) -> set[str]:
-        each = ((file.old, file.new, *file.proposed[-1:]) for file in self.files.values())
+        # A deletion needs no content, and may be of a learning that was forgotten.
+        each = ((f.old, f.new, *f.proposed[-1:]) for f in self.files.values() if f.new)
         return {blob for blobs in each for blob in blobs if blob}
 
     def _history(self) -> dict[str, set[str | None]]:
@@ -240,8 +241,10 @@ class WaitingList:
         old, new = (read_object(self.repo, blob) for blob in (file.old, file.new))
         # Two people who add to the end of a note both mean it.
         is_note = path.startswith(f"{layout.WORKSPACE}/") and file.changes[0].action == "update"
-        merged = merge_texts(self.repo, old, _with_lf(target), new, keep_both=is_note)
-        if merged is None:
+        if b"\0" in target:
+            raise Conflict
+        merged, is_clean = merge_text(self.repo, old, _with_lf(target), new, keep_both=is_note)
+        if not is_clean:
             raise Conflict
         return store_blob(self.repo, merged)
 

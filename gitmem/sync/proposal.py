@@ -9,8 +9,8 @@ from functools import partial
 from gitmem.git.branches import LOCAL, REMOTE, work_trees
 from gitmem.git.commit import build_commit, check_branch_name
 from gitmem.git.commit_blockers import has_identity
+from gitmem.git.diff import merge_text
 from gitmem.git.locks import SYNCING, locks_of, logging_locks, move_ref
-from gitmem.git.merge import merge_texts
 from gitmem.git.objects import files_at, read_object, store_blob
 from gitmem.git.patch import Patch
 from gitmem.git.private_refs import delete_ref, tip_of
@@ -121,7 +121,9 @@ def _fetch(store: Store, remote: str, branch: str) -> None:
     for name in (*([default.name] if default else []), branch):
         tracking = f"{REMOTE}{remote}/{name}"
         with store.sync_lock(), logging_locks(repo, SYNCING, locks_of(repo, tracking)):
-            if not fetch_branch(repo, remote, name, tracking) and name == branch:
+            is_there = fetch_branch(repo, remote, name, tracking)
+        if name == branch and not is_there and tip_of(repo, tracking):
+            with write_lock(store):
                 delete_ref(repo, tracking)
 
 
@@ -150,11 +152,11 @@ def _take_review_edits(waiting: WaitingList, branch: str, tip: str) -> None:
         file = files.get(path)
         if theirs.get(path) == merged.get(path):
             continue
-        text = None
+        text, is_clean = b"", False
         if file and file.new and file.proposed and path in theirs:
             blobs = (file.proposed[-1], theirs[path].oid, file.new)
-            text = merge_texts(repo, *(read_object(repo, blob) for blob in blobs))
-        if file is None or text is None:
+            text, is_clean = merge_text(repo, *(read_object(repo, blob) for blob in blobs))
+        if file is None or not is_clean:
             message = f"{branch} has someone else's change to {path}, which would be lost"
             hint = "Merge or delete that branch first, or set gitmem.proposalBranch to another."
             raise GitmemError("branch_exists", message, hint)

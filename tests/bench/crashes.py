@@ -8,15 +8,22 @@ import psutil
 
 from tests.bench.campaign import Tally, main, require, scratch_home
 from tests.bench.kills import WAYS, run_until
-from tests.bench.workplace import COMMANDS, Job, Workplace
+from tests.bench.workplace import COMMANDS, PROPOSING_COMMANDS, Job, Workplace
 
 _KILLS_PER_CLONE = 40
 
 
 def campaign(size, seed):
-    """Goes on until `size` kills have landed."""
+    """Goes on until `size` kills have landed. The last third are with `commit: propose`."""
     tally, random = Tally("Command", *WAYS, "Missed"), Random(seed)
-    commands, extents, attempts = cycle(COMMANDS), {}, count(1)
+    _kill(tally, random, size - size // 3, proposes=False)
+    _kill(tally, random, size, proposes=True)
+    return tally
+
+
+def _kill(tally, random, size, *, proposes):
+    commands = cycle(PROPOSING_COMMANDS if proposes else COMMANDS)
+    extents, attempts = {}, count(1)
 
     def landed():
         return sum(map(tally.total, WAYS))
@@ -24,16 +31,17 @@ def campaign(size, seed):
     while landed() < size:
         goal, violations = min(size, landed() + _KILLS_PER_CLONE), len(tally.violations)
         with scratch_home() as folder:
-            place = Workplace(folder, random)
+            place = Workplace(folder, random, proposes=proposes)
             while landed() < goal and len(tally.violations) == violations:
                 command = next(commands)
                 if command not in extents:
                     extents[command] = _measure(place, command)
                 way, point = _aim(random, extents[command])
-                with tally.checking(command, f"attempt {next(attempts)}, {way.lower()} {point}"):
+                row = f"{command}, proposing" if proposes else command
+                with tally.checking(row, f"attempt {next(attempts)}, {way.lower()} {point}"):
                     job = place.job(command)
                     survived = run_until(place.repo, job, way, point)
-                    tally.rows[command]["Missed" if survived else way] += 1
+                    tally.rows[row]["Missed" if survived else way] += 1
                     if survived:
                         extents[command] = _acknowledge(job, *survived)
                     else:
@@ -42,7 +50,6 @@ def campaign(size, seed):
                 with tally.checking("sync", "at the end"):
                     place.check_events_reach_the_team()
         require(len(tally.violations) <= size, f"no kill lands: {tally.violations[-1:]}")
-    return tally
 
 
 def check_recovery(place, job):

@@ -12,7 +12,20 @@ from tests.bench.campaign import require
 from tests.bench.forking import answer
 from tests.repos import Repo, on_day, session
 
-COMMANDS = ("learn", "update", "import", "promote", "sync", "index", "recall", "feedback")
+COMMANDS = (
+    "learn",
+    "update",
+    "import",
+    "promote",
+    "sync",
+    "index",
+    "recall",
+    "feedback",
+    "inbox",
+    "forget",
+)
+# For a clone with `commit: propose`.
+PROPOSING_COMMANDS = ("learn", "update", "import", "forget", "propose")
 
 _UNSAVED_RULE = "A rule that the user is still writing.\n"
 _USERS_STATUS = [" M AGENTS.md", "MM app.py", "?? notes.txt"]
@@ -34,14 +47,17 @@ class Job(NamedTuple):
 
 
 class Workplace:
-    def __init__(self, folder, random, *init_options, clone_in=None):
+    def __init__(self, folder, random, *init_options, clone_in=None, proposes=False):
         self.folder, self.random = folder, random
         self.repo = repo = Repo.create((clone_in or folder) / "clone", *init_options)
         self.summaries, self.details, self.promoted = set(), {}, set()
         self.events, self.shared = set(), set()
+        self.forgotten, self.proposes = set(), proposes
         repo.commit_file("AGENTS.md", "# Rules\n")
         self.succeed(self.job("import"))
         self.ids = sorted(hit.entry.id for hit in repo.memory.recent(limit=100))
+        if proposes:
+            repo.configure(commit="propose")
         self.remote = Repo(folder / "remote.git")
         folder.mkdir(exist_ok=True)
         repo.git("clone", "-q", "--bare", repo.root, self.remote.root)
@@ -72,6 +88,12 @@ class Workplace:
         lost |= {id for id in self.promoted if id not in repo.read("AGENTS.md")}
         lost |= self.events - events_in(repo)
         require(not lost, f"lost {lost}")
+        private = repo.git("log", "-p", "--glob=refs/gitmem/*")
+        unkept = {summary for summary in self.summaries if summary not in private}
+        require(not unkept, f"not in a private ref: {unkept}")
+        everywhere = f"{entries} {repo.memory.inbox()} {private}"
+        back = {summary for summary in self.forgotten if summary in everywhere}
+        require(not back, f"not forgotten: {back}")
         require(len({entry.summary for entry in entries}) == len(entries), "stored twice")
         repo.git("fsck", "--strict", "--no-dangling")
 
@@ -93,6 +115,8 @@ class Workplace:
 
     def check_all_is_settled(self):
         """What was deferred follows with the next write."""
+        subject = self.repo.subject()
+        require(not (self.proposes and subject.startswith("chore")), f"HEAD has {subject}")
         if self.repo.status() != _USERS_STATUS:
             self.succeed(self.job("learn"))
         require(self.repo.status() == _USERS_STATUS, f"left behind: {self.repo.status()}")
@@ -138,6 +162,27 @@ class Workplace:
         file.parent.mkdir(exist_ok=True)
         file.write_text("".join(json.dumps({"summary": s}) + "\n" for s in summaries))
         return Job(("import", file), lambda _: self.summaries.update(summaries))
+
+    def _inbox(self, word):
+        summary = f"Service {word} outlives {self._word()}"
+        self.succeed(Job(("learn", summary, "--branch", word)))
+        self.repo.git("branch", "-qD", word)
+        return Job(("inbox", "accept", "all"), lambda _: self.summaries.add(summary))
+
+    def _forget(self, word):
+        summary = f"Service {word} hides {self._word()}"
+        id = json.loads(self.succeed(Job(("learn", summary))).out)["id"]
+        self.succeed(Job(("promote", id)))
+        return Job(("forget", id, "--yes"), lambda _: self.forgotten.add(summary))
+
+    def _propose(self, word):
+        self.succeed(self._learn(word))
+
+        def acknowledge(output):
+            shown = self.remote.git("show", json.loads(output.out)["branch"])
+            require(word in shown, "the proposal lacks a learning")
+
+        return Job(("propose", "--push"), acknowledge)
 
     def _promote(self, _):
         id = self.random.choice(self.ids)

@@ -11,11 +11,23 @@ from tests.bench.workplace import Job, events_in
 from tests.repos import Repo
 
 WRITERS, WORKTREES = 16, 4
-_COLUMNS = ("Learnings", "Updates", "Deferred", "Events", "User's commits", "User had to retry")
+_COLUMNS = (
+    "Learnings",
+    "Updates",
+    "Deferred",
+    "Events",
+    "Forgotten",
+    "Restored",
+    "User's commits",
+    "User had to retry",
+)
 
 
 def campaign(size, seed):
-    """Each writer learns, updates, recalls and gives feedback `size` times."""
+    """Each writer learns, updates, recalls and gives feedback `size` times.
+
+    In each round it also forgets a learning, and takes one that lost its branch out of the inbox.
+    """
     tally, random = Tally("Worktree", *_COLUMNS), Random(seed)
     with scratch_home() as folder:
         trees = {"main": Repo.create(folder / "main")}
@@ -42,6 +54,7 @@ def campaign(size, seed):
             with tally.checking(name, f"seed {seed}"):
                 _check_writes(tree, outputs, tally.rows[name])
                 _check_history(tree, base, committed[name])
+                _check_private_ref(tree, outputs)
     return tally
 
 
@@ -60,6 +73,12 @@ def _write(repo, rounds, seed):
             run("recall", one)
             run("update", id, "-d", detail)
             run("feedback", id, "--yes")
+        if (learned := run("learn", f"Service {detail} hides {one}")).code == 0:
+            run("forget", json.loads(learned.out)["id"], "--yes")
+        if (learned := run("learn", f"Service {other} outlives {one}", "--branch", one)).code == 0:
+            while repo.git("branch", "--list", one):
+                repo.git("branch", "-qD", one, check=False)
+            run("inbox", "accept", json.loads(learned.out)["id"])
     return outputs
 
 
@@ -76,7 +95,13 @@ def _check_writes(repo, outputs, row):
     for args, session, output in outputs:
         require(output.code == 0, f"`{args[0]}` fails: {output.out}{output.err}")
         result = json.loads(output.out)
-        if args[0] in ("learn", "update"):
+        if args[0] == "forget":
+            del details[args[1]]
+            row["Forgotten"] += 1
+        elif args[0] == "inbox":
+            require(result["ids"] == [args[2]], f"not restored: {output.out}")
+            row["Restored"] += 1
+        elif args[0] in ("learn", "update"):
             details[result["id"]] = args[-1] if args[0] == "update" else ""
             row["Learnings" if args[0] == "learn" else "Updates"] += 1
             row["Deferred"] += not result["committed"]
@@ -89,6 +114,15 @@ def _check_writes(repo, outputs, row):
     require(not (lost := events - events_in(repo)), f"lost the events {lost}")
     left = [line for line in repo.status() if line[3:] != "app.py"]
     require(not left, f"left behind: {left}")
+
+
+def _check_private_ref(repo, outputs):
+    kept = repo.git("ls-tree", "-r", "--name-only", "refs/gitmem/learnings")
+    learned = {json.loads(output.out)["id"] for args, _, output in outputs if args[0] == "learn"}
+    forgotten = {args[1] for args, _, _ in outputs if args[0] == "forget"}
+    wrong = {id for id in learned if (id in kept) == (id in forgotten)}
+    require(not wrong, f"wrongly in or out of the private ref: {wrong}")
+    require(not repo.memory.inbox(), "a learning is left in the inbox")
 
 
 def _check_history(repo, base, committed):

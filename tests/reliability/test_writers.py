@@ -8,4 +8,5 @@ from tests.repos import posix_only
 def test_sixteen_writers_beside_a_user_who_commits():
     tally = campaign(size=1, seed=1)
     assert tally.violations == []
-    assert (tally.total("Learnings"), tally.total("Events")) == (WRITERS, 2 * WRITERS)
+    columns = ("Learnings", "Events", "Forgotten", "Restored")
+    assert [tally.total(column) / WRITERS for column in columns] == [3, 2, 1, 1]

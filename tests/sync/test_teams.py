@@ -75,7 +75,9 @@ class Team:
             self.clones[person],
             self.chance.choices(*zip(*OPERATIONS.items(), strict=True)),
         )
-        present = {hit.entry.id for hit in clone.memory.recent(limit=999, status="all")}
+        present = {
+            hit.entry.id for hit in clone.memory.recent(limit=999, status="all") if not hit.branch
+        }
         known = [id for id in self.expected if id in present]
         id = known and self.chance.choice(known[:6] if operation == "edit" else known)
         if operation in ("merge", "squash", "rebase"):

@@ -1,0 +1,1 @@
+"""Taking things out for good: one learning, or gitmem itself."""
