@@ -22,6 +22,9 @@ def write_with_rollback(
     store: Store, before: _Contents, after: _Contents, committed: Sequence[str]
 ) -> Iterator[None]:
     """Write `after` (None deletes). Restore `before` if the block fails to commit `committed`."""
+    # The record must have the bytes that will be on disk.
+    store.line_endings.look_up(after)
+    after = {path: data and store.line_endings.convert(path, data) for path, data in after.items()}
     files = {path: [_as_text(data), _as_text(after[path])] for path, data in before.items()}
     record = {"head": store.repo.head(), "committed": list(committed), "files": files}
     intent = Intent(store.repo.git_dir, _INTENT)

@@ -249,6 +249,7 @@ def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
 def _write_all(store: Store, contents: Mapping[str, bytes]) -> None:
     """Write the files, and keep copies. On an error, delete the ones that were newly created."""
     targets = {path: layout.inside(store.repo.root, path) for path in contents}
+    store.line_endings.look_up(contents)
     created = []
     try:
         for path in store.reporter.track("Writing", list(contents)):

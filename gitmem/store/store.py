@@ -12,6 +12,7 @@ from typing import Any
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.filesystem.file_cache import FileCache
 from gitmem.filesystem.locks import LOCK_TIMEOUT_SECONDS, file_lock
+from gitmem.git.line_endings import LineEndings
 from gitmem.git.objects import read_object
 from gitmem.git.refs import PRIVATE_REFS, WAITING_REF, Refs, places_of, read_refs, ref_places
 from gitmem.git.repository import Repository
@@ -204,9 +205,10 @@ class Store:
         return read_object(self.repo, hidden.oid) if hidden and hidden.is_regular else None
 
     def write(self, path: str, data: bytes, *, durable: bool = True) -> None:
-        """Write a file atomically. `durable` also flushes it to disk."""
+        """Write a file atomically, with line endings that git accepts. `durable` flushes it."""
         target = layout.inside(self.repo.root, path)
         self.written.add(path)
+        data = self.line_endings.convert(path, data)
         write_atomically(target, data, temp_folders=self.temp_folders, durable=durable)
 
     def delete(self, path: str) -> None:
@@ -216,6 +218,10 @@ class Store:
     def schema_link(self, path: str) -> str | None:
         """Return the schema's path for a learning's editor comment, or None before `init`."""
         return layout.schema_link("learning", path) if self._has_schema else None
+
+    @cached_property
+    def line_endings(self) -> LineEndings:
+        return LineEndings(self.repo)
 
     @cached_property
     def temp_folders(self) -> list[Path]:
