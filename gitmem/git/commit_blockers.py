@@ -1,10 +1,11 @@
 """Whether a commit must wait: it could disturb the user's work, or be discarded with it."""
 
 import os
+import sys
 import time
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from gitmem.git.open_editor import editor_may_be_open
 from gitmem.git.repository import Repository
 
 # At run time psutil is imported inside functions, to keep it off the path of recall.
@@ -28,6 +29,8 @@ _MOVES_HEAD = frozenset(
 )
 _RUNS_HOOKS = _MOVES_HEAD | {"push", "clone", "worktree", "receive-pack", "hook", "gc"}
 _WAIT_SECONDS = 2
+# Linux gives this fixed number to the one PID namespace that sees all processes.
+_OUTERMOST_NAMESPACE = "pid:[4026531836]"
 
 
 def operation_in_progress(repo: Repository) -> str | None:
@@ -93,21 +96,34 @@ def command_in_progress(repo: Repository) -> str | None:
     """
     import psutil
 
-    running = []
+    running, sees_all = [], not _is_in_pid_namespace()
     try:
         for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
+            try:
                 if _git_command(process) in _MOVES_HEAD and repo.root.samefile(process.cwd()):
                     running.append(process)
+            except psutil.NoSuchProcess:
+                continue
+            except (psutil.Error, OSError):
+                # It is another user's git, or its folder is hidden from this process.
+                sees_all = False
     except (psutil.Error, OSError):
-        # A sandbox may hide other processes.
-        return None
+        sees_all = False
     deadline = time.monotonic() + _WAIT_SECONDS
     while commands := list(filter(None, map(_git_command, running))):
         if time.monotonic() > deadline:
             return f"`git {commands[0]}` is running in this work tree"
         time.sleep(0.01)
+    if not sees_all and editor_may_be_open(repo):
+        return "`git commit` may have its editor open outside this sandbox or container"
     return None
+
+
+def _is_in_pid_namespace() -> bool:
+    try:
+        return sys.platform == "linux" and os.readlink("/proc/self/ns/pid") != _OUTERMOST_NAMESPACE
+    except OSError:
+        return True
 
 
 def _git_command(process: "psutil.Process") -> str | None:
