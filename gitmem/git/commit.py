@@ -10,13 +10,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from gitmem.git.commit_blockers import operation_in_progress
+from gitmem.git.commit_blockers import command_in_progress, operation_in_progress
 from gitmem.git.locks import committing, index_locked, move_ref
 from gitmem.git.objects import store_blobs, tree_with
 from gitmem.git.patch import Patch, patch_index, patched_blobs
 from gitmem.git.repository import Repository, commit_dates, nul_joined
 from gitmem.git.worktree import hash_files
 from gitmem.model.errors import GitmemError
+
+_MAX_SIGNATURES = 3
 
 
 def commit_paths(
@@ -26,23 +28,30 @@ def commit_paths(
     present = [path for path in paths if (repo.root / path).is_file()]
     blobs: dict[str, str | None] = dict.fromkeys(paths)
     blobs.update(zip(present, hash_files(repo, present, store=True), strict=True))
-    # Built before index.lock is taken: signing can wait on a person, whose git would be blocked.
-    branch, parent = repo.branch(), repo.head()
-    commit = build_commit(repo, parent, blobs, patches, message)
-    with index_locked(repo):
-        if reason := operation_in_progress(repo):
+    branch, is_signed = repo.branch(), repo.enabled("commit.gpgsign")
+    for _ in range(_MAX_SIGNATURES):
+        # Built without index.lock: signing can wait on a person, whose git would be blocked.
+        parent = repo.head()
+        commit = build_commit(repo, parent, blobs, patches, message)
+        if is_signed and (reason := command_in_progress(repo)):
             raise GitmemError("busy", reason, "Finish it first.")
-        if repo.branch() != branch:
-            raise GitmemError("busy", "the branch was switched meanwhile", "Try again.")
-        current = repo.head()
-        if current != parent:
-            parent, commit = current, build_commit(repo, current, blobs, patches, message)
-        if commit:
-            # Stage first: if the index lacked the files, the user's next commit would delete them.
-            reason = "gitmem: " + message.partition("\n")[0]
-            with committing(repo, commit, parent, reason), _staged(repo, paths, patches):
-                move_ref(repo, "HEAD", commit, parent, reason)
-    return commit
+        with index_locked(repo):
+            if reason := operation_in_progress(repo):
+                raise GitmemError("busy", reason, "Finish it first.")
+            if repo.branch() != branch:
+                raise GitmemError("busy", "the branch was switched meanwhile", "Try again.")
+            current = repo.head()
+            if current != parent:
+                if is_signed:
+                    continue
+                parent, commit = current, build_commit(repo, current, blobs, patches, message)
+            if commit:
+                # Stage first, or the user's next commit would delete the files.
+                reason = "gitmem: " + message.partition("\n")[0]
+                with committing(repo, commit, parent, reason), _staged(repo, paths, patches):
+                    move_ref(repo, "HEAD", commit, parent, reason)
+            return commit
+    raise GitmemError("busy", "the branch kept moving while the commit was signed", "Try again.")
 
 
 def commit_to_new_branch(
