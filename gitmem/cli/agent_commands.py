@@ -13,6 +13,7 @@ from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.agent_hook import answer
 from gitmem.cli.options import TOOLSETS, choice, command, flag, given
+from gitmem.cli.signals import exit_between_writes
 from gitmem.cli.terminal import Terminal
 from gitmem.clients import CLIENTS
 from gitmem.deliver.build_gate import GATE_HINT
@@ -94,6 +95,7 @@ def mcp(terminal: Terminal, toolsets: tuple[str, ...]) -> None:
     """
     from gitmem.mcp.server import serve_stdio  # The MCP library is slow to import.
 
+    exit_between_writes(ctrl_c=True)
     serve_stdio(os.getcwd(), toolsets, os.environ.get("GITMEM_TOKEN") or None)
 
 

@@ -8,6 +8,7 @@ import click
 import gitmem
 from gitmem.api import serialize
 from gitmem.cli.options import TOOLSETS, command, flag, given, word_list
+from gitmem.cli.signals import exit_between_writes, finish_writes
 from gitmem.cli.terminal import Terminal
 from gitmem.model.dates import iso
 from gitmem.model.errors import GitmemError
@@ -65,7 +66,10 @@ def serve(terminal: Terminal, folders: Sequence[str], host: str, **options: Any)
         terminal.warn("This is plain HTTP: anyone on the network can read the tokens that pass.")
     if options["browse"]:
         open_browser(link)
+    # uvicorn first answers the open requests on SIGTERM and Ctrl+C, and returns after Ctrl+C.
+    exit_between_writes(ctrl_c=False)
     run(app, listener)
+    finish_writes()
 
 
 @command(

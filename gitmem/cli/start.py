@@ -25,18 +25,18 @@ def _start() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     _force_utf8()
+
+    from gitmem.cli.signals import unwind_on_signals
+
+    unwind_on_signals()
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
         from gitmem.cli.agent_hook import answer
 
         answer(sys.argv[2:])
         _exit_fast(0)
 
-    import signal
-
     from gitmem.cli import fast_recall
 
-    # Unwind on SIGTERM, so that git's index.lock is released.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = [_decode_argument(argument) for argument in sys.argv[1:]]
     options = fast_recall.parse_recall(arguments)
     if options:

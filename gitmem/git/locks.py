@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gitmem.filesystem.stopping import HOLDING_INDEX_LOCK, signals_postponed
 from gitmem.git.commit_blockers import command_in_progress
 from gitmem.git.recovery_log import Intent
 from gitmem.git.repository import GitFailure, Repository
@@ -41,7 +42,13 @@ def remove_stale_index_lock(repo: Repository) -> None:
 
 @contextmanager
 def index_locked(repo: Repository) -> Iterator[None]:
-    """Hold git's index.lock, marked as gitmem's."""
+    """Hold git's index.lock, marked as gitmem's. A signal to stop waits until it is released."""
+    with signals_postponed(), HOLDING_INDEX_LOCK.running(), _index_lock(repo):
+        yield
+
+
+@contextmanager
+def _index_lock(repo: Repository) -> Iterator[None]:
     lock, marked = repo.git_dir / "index.lock", Intent(repo.git_dir, _LOCKING).file
     remove_stale_index_lock(repo)
     deadline = time.monotonic() + _TIMEOUT_SECONDS

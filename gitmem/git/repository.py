@@ -20,6 +20,9 @@ _INHERITED = {
 # Keeps a partial clone from fetching. Older versions of git know only the second.
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _CHUNK_BYTES, _MAX_RECORD_BYTES = 1 << 16, 1 << 19
+_started: list["subprocess.Popen[bytes]"] = []
+# Re-entrant, as a signal's handler takes it too.
+_started_lock = threading.RLock()
 
 
 class GitFailure(GitmemError):
@@ -72,7 +75,12 @@ class Repository:
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         with self.start(*args, env=env) as process:
-            output, errors = process.communicate(stdin)
+            try:
+                output, errors = process.communicate(stdin)
+            except SystemExit:
+                # Leaving the block waits for git, which may be waiting for a person.
+                process.terminate()
+                raise
         if process.returncode:
             raise GitFailure(next(a for a in args if a[0] != "-" and "=" not in a), errors)
         return output
@@ -115,7 +123,7 @@ class Repository:
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
         """Start git with pipes, without a hook's GIT_* variables or optional locks."""
         try:
-            return subprocess.Popen(
+            process = subprocess.Popen(
                 ["git", *args],
                 cwd=self.root,
                 env={**_environment(), **self._location, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
@@ -127,6 +135,9 @@ class Repository:
             if not self.root.is_dir():
                 raise _no_work_tree(self.root, "it is gone") from None
             raise GitmemError("no_git", "git is not on the PATH", "Install git.") from None
+        with _started_lock:
+            _started[:] = [*(one for one in _started if one.returncode is None), process]
+        return process
 
     @cached_property
     def config(self) -> dict[str, str]:
@@ -183,6 +194,13 @@ def create_repository(folder: Path, settings: Mapping[str, str]) -> Repository:
         except FileNotFoundError:
             raise GitmemError("no_git", "git is not on the PATH", "Install git.") from None
     return Repository(folder)
+
+
+def stop_running_git() -> None:
+    """Ask every git that this process started to end. Git removes its own locks when it does."""
+    with _started_lock:
+        for process in _started:
+            process.terminate()
 
 
 def commit_dates() -> dict[str, str]:

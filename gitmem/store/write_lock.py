@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from gitmem.filesystem.atomic import delete_temp_files
 from gitmem.filesystem.locks import file_lock
+from gitmem.filesystem.stopping import WRITING
 from gitmem.git.recovery_log import any_intent
 from gitmem.model.errors import GitmemError
 from gitmem.store.store import Store
@@ -14,7 +15,7 @@ from gitmem.store.store import Store
 def write_lock(store: Store, *, wait: bool = True) -> Iterator[None]:
     """Keep other gitmem writers out, after cleaning up behind one that was killed."""
     timeout = store.time_limit.lock_timeout if wait else 0
-    with file_lock(store.state.folder / "write.lock", timeout):
+    with file_lock(store.state.folder / "write.lock", timeout), WRITING.running():
         for folder in store.temp_folders:
             delete_temp_files(folder)
         if any_intent(store.repo) and store.state.git_dir_is_writable:
