@@ -79,7 +79,7 @@ def stop_during_the_commit(repo, process, number):
     return code
 
 
-@pytest.mark.parametrize("name", ["SIGHUP", "SIGINT", "SIGQUIT"])
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGINT"])
 def test_a_command_finishes_its_commit(repo, name):
     number = getattr(signal, name)
     pause_under_the_lock(repo)

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.repos import PROGRAM, posix_only
+from tests.repos import PROGRAM, Repo, posix_only
 
 pytestmark = posix_only
 
@@ -75,3 +75,14 @@ def test_an_aborted_commit_defers_nothing_where_processes_can_be_seen(repo, sand
     age(repo, 10)
     abort_a_commit(repo)
     assert repo.memory.learn("One").committed
+
+
+def test_with_reftable(tmp_path, repo, sandbox):
+    if "ref-format" not in repo.git("init", "-h", check=False):
+        pytest.skip("this git has no reftable")
+    repo = Repo.create(tmp_path / "reftable", "--ref-format=reftable")
+    age(repo, 10)
+    abort_a_commit(repo)
+    assert repo.memory.learn("One").pending
+    repo.git("commit", "--edit", "-m", "Mine")
+    assert repo.memory.learn("Two").committed
