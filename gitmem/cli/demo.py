@@ -28,6 +28,7 @@ _GIT_SETTINGS = {
     "user.name": "gitmem demo",
     "user.email": "demo@example.invalid",
     "commit.gpgsign": "false",
+    "core.safecrlf": "false",
     "core.hooksPath": ".git/hooks",
     "core.excludesFile": ".git/info/exclude",
     "gitmem.userTier": "false",

@@ -1,5 +1,6 @@
 """Writes files, and commits them when that is wanted and safe. Callers hold `write_lock`."""
 
+import os
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -240,6 +241,8 @@ def _commit_deferred(store: Store, besides: Sequence[str]) -> None:
             if state in ("ready", "undone"):
                 due.append(item.change)
     pending.remove_pending(store, committed)
+    # The write may have been killed before it kept a copy, or made in a sandbox that could not.
+    keep_copies(store, {change.path: store.read(change.path) for change in due})
     commit = commit_changes(store, due).commit if due else None
     if commit:
         audit_changes(store, due, commit, "commit")
@@ -250,17 +253,14 @@ def _write_all(store: Store, contents: Mapping[str, bytes]) -> None:
     """Write the files, and keep copies. On an error, delete the ones that were newly created."""
     targets = {path: layout.inside(store.repo.root, path) for path in contents}
     store.line_endings.look_up(contents)
-    created = []
+    new = [path for path in contents if not os.path.lexists(targets[path])]
     try:
         for path in store.reporter.track("Writing", list(contents)):
-            is_new = not targets[path].exists()
             store.write(path, contents[path], durable=len(contents) <= _MAX_FILES_TO_FSYNC)
-            if is_new:
-                created.append(targets[path])
     except OSError:
-        for target in created:
+        for path in new:
             with suppress(OSError):
-                target.unlink()
+                targets[path].unlink()
         raise
     keep_copies(store, contents)
     if store.overlay.keys() & contents.keys() and store.state.git_dir_is_writable:

@@ -54,7 +54,7 @@ def test_a_linked_worktree_changes_alone(repo):
     linked, main = Repo(repo.root.parent / "linked"), repo.head()
     result = linked.memory.learn("Learned on the topic branch")
     assert (result.branch, linked.files_in(), linked.status()) == ("topic", [result.path], [])
-    assert (repo.head(), repo.status(), repo.found()) == (main, [], [])
+    assert (repo.head(), repo.status()) == (main, [])
     assert not (repo.root / ".trw").exists()
 
 

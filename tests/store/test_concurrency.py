@@ -12,7 +12,7 @@ from tests.repos import finish, posix_only
 
 pytestmark = posix_only
 
-# Runs the command line, and dies without clean-up when it reaches the named call.
+# Runs the command line, and dies without clean-up at the call that has the words, joined by +.
 _DYING = """
 import importlib, os, sys
 from gitmem.cli.main import run
@@ -20,7 +20,7 @@ module, owner, method, word = sys.argv[1].split(":")
 owner = getattr(importlib.import_module(module), owner)
 original = getattr(owner, method)
 def dying(self, *args, **options):
-    if word in args:
+    if set(word.split("+")) <= set(map(str, args)):
         os.kill(os.getpid(), 9)
     return original(self, *args, **options)
 setattr(owner, method, dying)

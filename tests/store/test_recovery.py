@@ -33,7 +33,7 @@ def test_a_read_frees_the_locks_of_a_killed_git_and_finishes_the_commit(tmp_path
         pytest.skip("this git has no reftable")
     repo = Repo.create(tmp_path / "repo", *options)
     repo.git("add", repo.write("app.py", "staged\n"))
-    kill_in_ref_update(repo, "learn", "Interrupted")
+    kill_in_ref_update(repo, "learn", "Interrupted", number=2)
     assert len(locks(repo)) > 1
     assert repo.found(at="HEAD") == ["Interrupted"] and "Finished the commit" in repo.notices[0]
     assert (locks(repo), repo.status()) == ([], ["M  app.py"])
@@ -41,7 +41,7 @@ def test_a_read_frees_the_locks_of_a_killed_git_and_finishes_the_commit(tmp_path
 
 def test_a_file_that_was_staged_does_not_get_into_the_users_commit(repo):
     repo.git("add", repo.write("app.py", "staged\n"))
-    die_at(repo, f"{BEFORE_GIT}update-ref", "learn", "Interrupted")
+    die_at(repo, f"{BEFORE_GIT}update-ref+HEAD", "learn", "Interrupted")
     repo.memory.status()
     repo.git("commit", "-m", "Mine")
     assert (repo.files_in(), repo.status()) == (["app.py"], [])
@@ -49,7 +49,7 @@ def test_a_file_that_was_staged_does_not_get_into_the_users_commit(repo):
 
 @pytest.mark.parametrize("whose", ["older", "with another value"])
 def test_someone_elses_ref_lock_is_left_alone(repo, whose):
-    die_at(repo, f"{BEFORE_GIT}update-ref", "learn", "Interrupted")
+    die_at(repo, f"{BEFORE_GIT}update-ref+HEAD", "learn", "Interrupted")
     lock = repo.write(".git/refs/heads/main.lock", "" if whose == "older" else f"{repo.head()}\n")
     if whose == "older":
         os.utime(repo.root / lock, (time.time() - 60,) * 2)
@@ -89,7 +89,10 @@ def test_a_promotion_that_was_committed_is_not_taken_back(repo):
 
 @pytest.mark.parametrize("state", ["prepared", "committed"])
 def test_git_alone_is_killed(repo, state):
-    repo.hook("reference-transaction", f'[ $1 != {state} ] || {{ rm "$0"; kill -9 $PPID; }}')
+    repo.hook(
+        "reference-transaction",
+        f'grep -q refs/gitmem/ || [ $1 != {state} ] || {{ rm "$0"; kill -9 $PPID; }}',
+    )
     assert repo.memory.learn("Interrupted").committed == (state == "committed")
     assert repo.memory.learn("The next one").committed
     assert (repo.status(), locks(repo)) == ([], [])
@@ -151,5 +154,5 @@ def test_an_import_that_is_killed_and_tried_again_keeps_its_events(repo, tmp_pat
     other = Repo.create(tmp_path / "other")
     id = other.confirm(other.specific(), sessions=1)
     (file := tmp_path / "export.jsonl").write_text(other.memory.export(events=True), "utf-8")
-    die_at(repo, f"{BEFORE_GIT}update-ref", "import", str(file))
+    die_at(repo, f"{BEFORE_GIT}update-ref+HEAD", "import", str(file))
     assert repo.memory.import_files(file).duplicates == 1 and repo.kinds(id) == ["helpful"]
