@@ -3,13 +3,16 @@
 import io
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO, NamedTuple
 
 from gitmem.git.history import last_change_of
 from gitmem.git.repository import Repository
+from gitmem.git.worktree import ignored
 from gitmem.importing.format_table import FORMATS, syntax_of
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
@@ -19,6 +22,7 @@ from gitmem.model.findings import invalid
 Source = str | os.PathLike[str] | BinaryIO
 
 _SKIPPED_FOLDERS = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__"))
+_IGNORED = "git ignores it, so name it to import it"
 _SKIPPED_FILES = {
     "it is a licence": r"(?:^|/)(?:licen[cs]es?|copying)(?:[/.-]|$)",
     "it is a template": r"(?:^|/)(?:(?:adr|\d+|n+|x+)?[_-])?template\.\w+$",
@@ -43,12 +47,12 @@ class SourceFile(NamedTuple):
 
     def reference(self, repo: Repository) -> str:
         """Return the path in the repository, or else the bare name: never a home folder."""
-        return self._path_in(repo) or self.path.rpartition("/")[2]
+        return self.path_in(repo) or self.path.rpartition("/")[2]
 
     def last_changed(self, repo: Repository) -> str | None:
         if not isinstance(self.content, Path):
             return None
-        path = self._path_in(repo)
+        path = self.path_in(repo)
         seconds = path and last_change_of(repo, path)
         return iso(min(datetime.fromtimestamp(seconds or self.content.stat().st_mtime, UTC), now()))
 
@@ -65,7 +69,7 @@ class SourceFile(NamedTuple):
                 raise GitmemError("unreadable", f"{self.name} {message}", hint) from None
             raise invalid("unreadable", message, "Check its permissions.") from None
 
-    def _path_in(self, repo: Repository) -> str | None:
+    def path_in(self, repo: Repository) -> str | None:
         real = self.content.resolve() if isinstance(self.content, Path) else None
         root = repo.root.resolve()
         return real.relative_to(root).as_posix() if real and real.is_relative_to(root) else None
@@ -82,17 +86,61 @@ def find_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
             tops, reason = [path], "it holds no files"
             if (path / ".git").exists():
                 # Nobody means to import every Markdown, JSON and YAML file of a project.
-                tops = [path / name for name in usual_paths_in(path)]
+                tops = [path / name for name in _usual_paths(path)]
                 reason = "it is a repository with nothing in the usual places, so name its files"
-            files = [file for top in tops for file in _files_in(top)]
+            files = _mark_ignored([file for top in tops for file in _files_in(top)], path)
             yield from files or [SourceFile(str(source), path, False, reason)]
 
 
 def usual_paths_in(root: Path) -> list[str]:
+    """Return the usual paths to suggest for an import: none that git ignores."""
+    paths = _usual_paths(root)
+    private = set(_ignored_in(Repository(root), paths)) if paths else set()
+    return [path for path in paths if path not in private]
+
+
+def _usual_paths(root: Path) -> list[str]:
     """Return the formats' usual paths that exist, except links, which repeat or leave them."""
     real = root.resolve()
     paths = (path for row in FORMATS.values() for path in row.usual_paths)
     return [p for p in paths if os.path.exists(real / p) and (real / p).resolve() == real / p]
+
+
+def _mark_ignored(files: list[SourceFile], folder: Path) -> list[SourceFile]:
+    """Give a reason to skip each file that git ignores, unless git ignores the named folder too."""
+    try:
+        repo = Repository(folder.resolve())
+    except GitmemError:
+        return files
+    paths = [None if file.reason else file.path_in(repo) for file in files]
+    prefix = repo.prefix.rstrip("/")
+    if prefix and ignored(repo, [f"./{prefix}"]):
+        return files
+    private = set(_ignored_in(repo, [path for path in paths if path]))
+    return [
+        file._replace(reason=_IGNORED) if path in private else file
+        for file, path in zip(files, paths, strict=True)
+    ]
+
+
+def _ignored_in(repo: Repository, paths: list[str]) -> Iterator[str]:
+    """Yield the ignored paths. A submodule answers for its own, as git refuses to."""
+    by_owner = defaultdict(list)
+    for path in paths:
+        parents = PurePosixPath(path).parents
+        owner = next((p for p in parents if (repo.root / p / ".git").exists()), parents[-1])
+        by_owner[owner].append(path)
+    for owner, own in by_owner.items():
+        inner = repo
+        if owner.name:
+            if ignored(repo, [f"./{owner}"]):
+                yield from own
+                continue
+            with suppress(GitmemError):
+                inner = Repository(repo.root / owner)
+        # With `./`, git reads no name as a pattern's magic.
+        names = {f"./{(repo.root / path).relative_to(inner.root).as_posix()}": path for path in own}
+        yield from (names[name] for name in ignored(inner, list(names)))
 
 
 def _files_in(top: Path) -> Iterator[SourceFile]:
