@@ -21,6 +21,7 @@ from gitmem.cli.terminal import Terminal
 from gitmem.importing.format_table import FORMATS
 from gitmem.model.entry import EXPORT_FORMATS, anchor_fields
 from gitmem.model.errors import GitmemError
+from gitmem.model.secrets import shortened
 from gitmem.model.text import count, one_line
 
 _LISTED_FAILURES = 20
@@ -161,7 +162,7 @@ def _import_lines(result: gitmem.ImportResult, *, dry_run: bool) -> Iterator[str
     if dry_run:
         for entry in result.entries[:_PREVIEWED]:
             status = "" if entry.status == "active" else f", {entry.status}"
-            yield f"[{entry.type}{status}] {one_line(entry.summary, 200)}"
+            yield f"[{entry.type}{status}] {shortened(entry.summary, 200)}"
         if len(result.entries) > _PREVIEWED:
             yield f"and {len(result.entries) - _PREVIEWED:,} more, which --json lists"
         yield from (f"[page] {path}" for path in result.pages)

@@ -11,11 +11,14 @@ from typing import Any
 
 from gitmem.api.memory import Memory
 from gitmem.model.errors import GitmemError, io_errors
+from gitmem.model.secrets import redact, redact_all
 from gitmem.model.text import escape_controls
 
 _BAR_DELAY_SECONDS = 0.5
 _MIN_LOGGED_TOTAL = 1000
 _WRITES = ("learn", "lesson", "update")
+# An export is the user's own data, and the others are run to get a token or a key.
+_SHOW_SECRETS = (" export", " token create", " serve")
 # The core's hints name no flags. By error code: the commands that add advice, and the advice.
 _ADVICE = {
     "secret": ((*_WRITES, "import"), "For a false alarm, add --allow-secret."),
@@ -27,7 +30,7 @@ _ADVICE = {
 
 
 class Terminal:
-    """The output of one command, as text or JSON, with control characters escaped."""
+    """The output of one command, as text or JSON, with secrets hidden and controls escaped."""
 
     def __init__(self, *, as_json: bool) -> None:
         self.as_json = as_json
@@ -69,9 +72,13 @@ class Terminal:
         return 1
 
     def render(self, data: Mapping[str, Any], lines: Iterable[str]) -> str:
+        """Return `data` with --json, else `lines`, without secrets or control characters."""
+        hides = not f" {self.command}".endswith(_SHOW_SECRETS)
         if self.as_json:
-            return escape_controls(json.dumps(data, ensure_ascii=False)) + "\n"
-        return "".join(f"{escape_controls(line)}\n" for line in lines)
+            shown = redact_all(dict(data)) if hides else data
+            return escape_controls(json.dumps(shown, ensure_ascii=False)) + "\n"
+        text = "".join(f"{line}\n" for line in lines)
+        return escape_controls(redact(text) if hides else text)
 
     def show(self, data: Mapping[str, Any], lines: Iterable[str]) -> None:
         """Print `data` with --json, else `lines`. Findings' hints gain this command's `_ADVICE`."""
@@ -102,7 +109,7 @@ class Terminal:
 
     def warn(self, message: str) -> None:
         self._end_progress()
-        sys.stderr.write(escape_controls(message) + "\n")
+        sys.stderr.write(escape_controls(redact(message)) + "\n")
 
     def remark(self, message: str) -> None:
         """Print to stderr, unless --json is given."""

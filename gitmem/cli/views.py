@@ -9,6 +9,7 @@ import gitmem
 from gitmem.model.dates import iso
 from gitmem.model.entry import HIDDEN_DEFAULTS
 from gitmem.model.results import CommitOutcome
+from gitmem.model.secrets import redact, redact_all, shortened
 from gitmem.model.text import count, detail_start, one_line
 
 _EXCERPT = 120
@@ -38,10 +39,10 @@ def hit_lines(hit: gitmem.Hit, *, full: bool = False, explain: bool = False) -> 
         parts = {"When": entry.lesson.trigger, "Prevention": entry.lesson.prevention}
         parts |= {"Impact": entry.lesson.impact} if full else {}
         width = None if full else 2 * _EXCERPT
-        yield from (f"    {name}: {one_line(text, width)}" for name, text in parts.items() if text)
+        yield from (f"    {name}: {shortened(text, width)}" for name, text in parts.items() if text)
     if full:
         yield from _indented(entry.detail)
-    elif not entry.lesson and (more := detail_start(entry.summary, entry.detail)):
+    elif not entry.lesson and (more := detail_start(redact(entry.summary), redact(entry.detail))):
         yield f"    {one_line(more, _EXCERPT)}"
     if explain:
         nudge = hit.explanation["impact_nudge"]
@@ -57,12 +58,12 @@ def retired_mark(entry: gitmem.MemoryEntry) -> str:
 def page_lines(page: gitmem.WikiPage) -> Iterator[str]:
     mark = "" if page.on_default_branch else " (unreviewed)"
     yield f"wiki {page.slug}  {page.relevance:.2f}{mark}: {one_line(page.title)}"
-    yield f"    {one_line(page.tldr or page.body, 2 * _EXCERPT)}"
+    yield f"    {shortened(page.tldr or page.body, 2 * _EXCERPT)}"
 
 
 def note_lines(note: gitmem.Note) -> Iterator[str]:
     yield f"note {note.title}  {note.relevance:.2f}{'' if note.reviewed else ' (unreviewed)'}"
-    yield f"    {one_line(note.text, 4 * _EXCERPT)}"
+    yield f"    {shortened(note.text, 4 * _EXCERPT)}"
 
 
 def entry_lines(hit: gitmem.Hit) -> Iterator[str]:
@@ -139,7 +140,7 @@ def event_line(event: gitmem.UsageEvent) -> str:
 
 
 def audit_line(record: gitmem.AuditRecord) -> str:
-    what = one_line(", ".join((*record.ids, *record.paths)) or record.note or "", _EXCERPT)
+    what = shortened(", ".join((*record.ids, *record.paths)) or record.note or "", _EXCERPT)
     who = f"{f'token {record.token}' if record.token else record.who} via {record.interface}"
     commit = f"  ({record.commit[:7]})" if record.commit else ""
     return f"{iso(record.time)}  {who}  {record.action} {what}".rstrip() + commit
@@ -165,10 +166,13 @@ def first_few(lines: Sequence[str], limit: int) -> list[str]:
 
 
 def _change_lines(change: gitmem.FieldChange) -> Iterator[str]:
-    old, new = change.old, change.new
+    # Before the comparison, which would part a private key's lines from its heading.
+    old, new = redact_all(change.old), redact_all(change.new)
     are_lists = isinstance(old, list) and isinstance(new, list)
     if old is None:
         yield f"  {change.field}: {_value(new)}"
+    elif old == new:
+        yield f"  {change.field}: a secret changed"
     elif are_lists and sorted(map(str, old)) != sorted(map(str, new)):
         steps = [f"+{item}" for item in new if item not in old]
         steps += [f"-{item}" for item in old if item not in new]
@@ -210,4 +214,4 @@ def _indented(text: str, indent: str = "    ") -> Iterator[str]:
 
 
 def _value(value: Any, width: int | None = _EXCERPT) -> str:
-    return one_line(", ".join(map(str, value)) if isinstance(value, list) else str(value), width)
+    return shortened(", ".join(map(str, value)) if isinstance(value, list) else str(value), width)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,7 +22,7 @@ from gitmem.model.fields import FIELDS, HEADER, PLACEHOLDERS
 from gitmem.model.findings import Finding, InvalidInput, has_errors, raise_errors, warning
 from gitmem.model.ids import id_from_path, id_in_name, is_id
 from gitmem.model.normalize import canonical_name
-from gitmem.model.secrets import find_secrets
+from gitmem.model.secrets import Secret, find_secrets
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,13 @@ class ParsedFile:
     lines: dict[str, int]
 
 
-def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile:
-    """Parse a file. `audit` also checks for secrets and cut-off values, as before a commit."""
+def parse_learning(
+    data: bytes, path: str, *, audit: bool = False, before: bytes | None = None
+) -> ParsedFile:
+    """Parse a file. `audit` also checks for secrets and cut-off values, as before a commit.
+
+    A secret that the file had `before` is only a warning, so that it can be updated or retired.
+    """
     root = None
     values: dict[str, Any] = {}
     try:
@@ -46,7 +52,7 @@ def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile
         findings = list(error.findings)
     valid = not has_errors(findings)
     if audit and root:
-        findings += _secrets(text, root, values)
+        findings += _secret_findings(text, root, values, before)
         findings += comment_warnings(text, root)
     id = values.get("id")
     if not (isinstance(id, str) and is_id(id)):
@@ -56,9 +62,11 @@ def parse_learning(data: bytes, path: str, *, audit: bool = False) -> ParsedFile
     return ParsedFile(id, values if valid else None, findings, lines)
 
 
-def valid_values(data: bytes, path: str, *, audit: bool = True) -> dict[str, Any]:
-    """Return a file's fields. Raise if it is invalid or, with `audit`, holds a secret."""
-    parsed = parse_learning(data, path, audit=audit)
+def valid_values(
+    data: bytes, path: str, *, audit: bool = True, before: bytes | None = None
+) -> dict[str, Any]:
+    """Return a file's fields. Raise if it is invalid or, with `audit`, holds a new secret."""
+    parsed = parse_learning(data, path, audit=audit, before=before)
     raise_errors(parsed.findings)
     return parsed.values or {}
 
@@ -92,10 +100,29 @@ def edit_learning(data: bytes, changes: Mapping[str, Any], schema_path: str | No
     return edited
 
 
-def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Finding]:
-    """Find secrets in comments and in all values, including those of unknown fields."""
-    allowed = values.get("allowed_secrets")
-    seen = set(map(str, allowed)) if isinstance(allowed, list) else set()
+def _secret_findings(
+    text: str, root: Node, values: Mapping[str, Any], before: bytes | None
+) -> Iterator[Finding]:
+    listed = values.get("allowed_secrets")
+    allowed = set(map(str, listed)) if isinstance(listed, list) else set()
+    found = [one for one in _secrets(text, root) if not one[2].is_allowed(allowed)]
+    had = set()
+    if found and before:
+        with suppress(InvalidInput):
+            old_text, _ = document_text(before)
+            had = {(f, one.fingerprint) for f, _, one in _secrets(old_text, read_mapping(old_text))}
+    for field, line, secret in found:
+        hint = (
+            "Remove it, and revoke it if it was ever pushed. For a false alarm, "
+            f"add `allowed_secrets: [{secret.fingerprint}]` to the file."
+        )
+        finding = replace(secret_finding(secret, field, hint), line=line)
+        is_old = (field, secret.fingerprint) in had
+        yield replace(finding, severity="warning") if is_old else finding
+
+
+def _secrets(text: str, root: Node) -> Iterator[tuple[str | None, int, Secret]]:
+    """Yield each secret with its field and line, from comments and unknown fields too."""
     outside_values, position, line, counted = [], 0, 1, 0
     sources: list[tuple[str | None, int, str]] = []
     for field, node in sorted(_scalars(root, None), key=lambda scalar: scalar[1].start):
@@ -113,13 +140,7 @@ def _secrets(text: str, root: Node, values: Mapping[str, Any]) -> Iterator[Findi
     sources.append((None, 1, "".join(outside_values) + text[position:]))
     for field, first_line, source in sources:
         for secret in find_secrets(source):
-            if secret.fingerprint not in seen:
-                hint = (
-                    "Remove it, and revoke it if it was ever pushed. For a false alarm, "
-                    f"add `allowed_secrets: [{secret.fingerprint}]` to the file."
-                )
-                line = first_line + source.count("\n", 0, secret.start)
-                yield replace(secret_finding(secret, field, hint), line=line)
+            yield field, first_line + source.count("\n", 0, secret.start), secret
 
 
 def comment_warnings(text: str, root: Node) -> Iterator[Finding]:

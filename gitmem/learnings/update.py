@@ -81,7 +81,8 @@ def update_anywhere(
         successor = read_entry(target, str(newer)).id if newer else None
         data = current_content(source, old.path, Destination())
         values = valid_values(data, old.path, audit=False)
-        accept_fields(_with_changes(source, values, wanted, successor), allow_secret=allow_secret)
+        changed = _with_changes(source, values, wanted, successor)
+        accept_fields(changed, allow_secret=allow_secret, stored=values)
         moved = _move(source, target, reference, destination)
         return edit(target, moved.id, wanted, destination)
     if wanted:
@@ -107,13 +108,14 @@ def update(
         data = current_content(store, path, destination)
         old = valid_values(data, path, audit=False)
         _check_version(entry_from(old, path), expect)
-        new = accept_fields(_with_changes(store, old, wanted, successor), allow_secret=allow_secret)
+        changed = _with_changes(store, old, wanted, successor)
+        new = accept_fields(changed, allow_secret=allow_secret, stored=old)
         entry = entry_from(new, path)
         saved = CommitOutcome(reason="nothing was written")
         changes = _differences(old, new)
         if changes:
             edited = Draft(entry, edit_learning(data, changes))
-            valid_values(edited.data, path)
+            valid_values(edited.data, path, before=data)
             retiring = entry.status != "active" and "status" in changes
             saved = store_drafts(store, [edited], "retire" if retiring else "update", destination)
     if changes:
@@ -214,7 +216,9 @@ def _move(source: Store, target: Store, reference: str, destination: Destination
     old = read_entry(source, reference)
     path = layout.learning_path(old.id, redact(old.summary))
     data = edit_learning(source.read(old.path) or b"", {"id": old.id}, target.schema_link(path))
-    new = entry_from(valid_values(data, old.path), path)
+    # A secret that is stored already may leave the project, but may not reach more people.
+    before = data if source.tier == "project" else None
+    new = entry_from(valid_values(data, old.path, before=before), path)
     moved = Draft(new, data)
     with write_lock(target):
         there = read_entries(target)

@@ -40,8 +40,13 @@ def check_fields(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[Finding]]
     return values, newer or _without_secrets(findings, raw)
 
 
-def accept_fields(raw: Mapping[str, Any], *, allow_secret: bool) -> dict[str, Any]:
-    """Return the fields in their stored form. Raise if they are invalid or hold a secret."""
+def accept_fields(
+    raw: Mapping[str, Any], *, allow_secret: bool, stored: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Return the fields in their stored form. Raise if they are invalid or hold a secret.
+
+    A secret may stay in the field of the `stored` version that has it already.
+    """
     if isinstance(raw.get("lesson"), Lesson):
         raw = {**raw, "lesson": asdict(raw["lesson"])}
     values, findings = check_fields(raw)
@@ -51,8 +56,11 @@ def accept_fields(raw: Mapping[str, Any], *, allow_secret: bool) -> dict[str, An
         (field, secret)
         for field, text in _texts(values)
         for secret in find_secrets(text)
-        if secret.fingerprint not in allowed
+        if not secret.is_allowed(allowed)
     ]
+    if found and stored and not allow_secret:
+        had = {(f, one.fingerprint) for f, text in _texts(stored) for one in find_secrets(text)}
+        found = [(field, one) for field, one in found if (field, one.fingerprint) not in had]
     if found and allow_secret:
         new = dict.fromkeys(secret.fingerprint for _, secret in found)
         values["allowed_secrets"] = [*allowed, *new]

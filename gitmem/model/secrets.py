@@ -1,95 +1,119 @@
-"""Detect secrets (provider keys, private keys, passwords in URLs), and make text safe to show."""
+"""Find secrets in a text, and hide them.
 
-import hashlib
+`recall` and the hooks call this, so cheap tests come first and patterns are compiled on demand.
+"""
+
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-# Each pattern starts with a literal, so that a scan is one fast pass. `~` marks where the
-# literal ends: a match must not be the tail of a longer word.
-_PATTERNS = {
-    "an AWS access key": [r"AKIA~[A-Z0-9]{16}\b", r"ASIA~[A-Z0-9]{16}\b"],
-    "an AWS secret key": [
-        rf"{name}[\"']?\s?[:=]\s?[\"']?[A-Za-z0-9/+]{{40}}"
-        for name in ("secret_access_key", "SECRET_ACCESS_KEY", "SecretAccessKey")
-    ],
-    "a GitHub token": [r"gh~[pousr]_[A-Za-z0-9]{30,}", r"github_pat_~\w{40,}"],
-    "a GitLab token": [r"glpat-~[\w-]{20,}"],
-    "an OpenAI or Anthropic key": [
-        r"sk-~(?:ant|proj|svcacct|admin|or)-(?=[a-z-]{0,200}[A-Z0-9])[\w-]{20,}",
-        r"sk-~[A-Za-z0-9]{32,}",
-    ],
-    "a live Stripe key": [r"k_live_(?<=\b[sr]k_live_)[A-Za-z0-9]{16,}", r"whsec_~[A-Za-z0-9]{24,}"],
-    "a Slack token": [
-        r"xox~[abeprs]-\d[\w-]{10,}",
-        r"xapp-~\d-[\w-]{20,}",
-        r"hooks\.slack\.com/services/T\w+/B\w+/\w{20,}",
-    ],
-    "a Google key": [r"AIza~[\w-]{35}", r"GOCSPX-~[\w-]{28}", r"ya29\.[\w-]{40,}"],
-    "an Azure storage key": [r"AccountKey=[A-Za-z0-9+/]{60,}"],
-    "a Hugging Face token": [r"hf_~[A-Za-z0-9]{34,}"],
-    "a package registry token": [r"npm_~[A-Za-z0-9]{36}", r"pypi-~AgE[\w-]{50,}"],
-    "a gitmem token": [r"gmt_~[0-9a-f]{48}"],
-    "a SendGrid key": [r"SG\.[\w-]{22}\.[\w-]{43}"],
-    "a DigitalOcean token": [r"do~[opr]_v1_[a-f0-9]{64}"],
-    "a Groq or xAI key": [r"gsk_~[A-Za-z0-9]{48,}", r"xai-~[A-Za-z0-9]{60,}"],
-    "a signed web token": [r"eyJ~[\w-]{10,500}\.eyJ[\w-]{10,}\.[\w-]{20,}"],
-    "a private key": [
-        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s*[A-Za-z0-9+/=]{16,})*",
-        r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
-    ],
-    "a password in a URL": [
-        r"://(?P<user>[^\s/:@]{0,200}):(?P<password>[^\s/@]{1,200})@(?=[\w\[])",
-        # A password with a slash. In an http URL that would be a port and a path.
-        r"://(?<!http://)(?<!https://)(?P<user>[\w.-]{1,200}):(?!\d*/)"
-        r"(?P<password>[\w+=-]{1,200}/[\w+=/-]{0,200}[\w+=-])@(?=\w)",
-        r"[?&;](?i:password|passwd|pwd)=(?P<user>)(?P<password>[^\s&;\"'`]{6,200})",
-    ],
-}
-# Each pattern with its literal prefix, so that most need never be compiled.
-_PREFIXES = [
-    (kind, re.split(r"[~\[(\\]", pattern)[0], pattern)
-    for kind, patterns in _PATTERNS.items()
-    for pattern in patterns
-]
-_PLACEHOLDER = re.compile(
-    r"[$#]?[{(<\[].*[})>\]]|(?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_]*)|%s|%\w+%|[*x.…]+"
-    r"|redacted|token|user|0?12345678\d*|(?:(?:your|my|db)[_-]?)?(?:pass(?:word|wd)?|pwd?)",
-    re.IGNORECASE,
-)
+from gitmem.model.secret_forms import FORMS_IN_CONTEXT, KEY_FORMS
+from gitmem.model.secret_values import assigned_values, is_sample_key, is_sample_password
+from gitmem.model.text import one_line
+
+_SHORTEST_SECRET = 8
+# Every provider's key has such a run, and most texts have few.
+_LONG_RUN = re.compile(r"[\w./+=~-]{16,}", re.ASCII)
 
 
 class Secret(NamedTuple):
+    """Where a secret is, and its hash. `old_fingerprint` is the hash that older files have."""
+
     kind: str
     start: int
     end: int
     fingerprint: str
+    old_fingerprint: str
+
+    def is_allowed(self, allowed: Collection[str]) -> bool:
+        return self.fingerprint in allowed or self.old_fingerprint in allowed
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    for kind, start, pattern in _PREFIXES:
-        for found in _compiled(pattern).finditer(text) if start in text else ():
-            if not (found.groupdict() and _is_placeholder(found["user"], found["password"])):
-                digest = hashlib.sha256(found[0].encode("utf-8", "replace")).hexdigest()
-                yield Secret(kind, found.start(), found.end(), f"sha256-{digest[:12]}")
+    for kind, start, end, old_end in _find(text):
+        yield Secret(kind, start, end, _hash(text[start:end]), _hash(text[start:old_end]))
 
 
 def redact(text: str) -> str:
+    """Replace each secret with `[secret]`."""
     pieces, position = [], 0
-    for secret in sorted(find_secrets(text), key=lambda secret: secret.start):
+    for start, end in sorted(found[1:3] for found in _find(text)):
         # Secrets can overlap, as when a URL's password is a token.
-        if secret.start >= position:
-            pieces += [text[position : secret.start], "[secret]"]
-        position = max(position, secret.end)
+        if start >= position:
+            pieces += [text[position:start], "[secret]"]
+        position = max(position, end)
     return "".join(pieces) + text[position:]
 
 
-def _is_placeholder(user: str, password: str) -> bool:
-    """Detect a variable, a placeholder, or a stock login such as postgres:postgres."""
-    return password == user or _PLACEHOLDER.fullmatch(password) is not None
+def shortened(text: str, width: int | None) -> str:
+    """Return a text as one line, redacted before it is cut: half a secret is not recognised."""
+    return one_line(redact(text), width)
+
+
+def redact_all(value: Any) -> Any:
+    """Redact every string in a JSON value."""
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, dict):
+        return {name: redact_all(item) for name, item in value.items()}
+    return list(map(redact_all, value)) if isinstance(value, list | tuple) else value
+
+
+def _find(text: str) -> Iterator[tuple[str, int, int, int]]:
+    """Yield each secret's kind, start and end, and the end of what older files hashed."""
+    if len(text) < _SHORTEST_SECRET:
+        return
+    known = bytearray(len(text))
+    for kind, found in _known_forms(text):
+        start, end = found.span()
+        known[start:end] = b"\1" * (end - start)
+        yield kind, start, end, found.end("first") if "first" in found.re.groupindex else end
+    # A key after `TOKEN=` is one secret, so that the fingerprint that allows it is enough.
+    for start, end in assigned_values(text):
+        if 1 not in known[start:end]:
+            yield "a password or key", start, end, end
+
+
+def _known_forms(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+    if runs := " ".join(_LONG_RUN.findall(text)):
+        for kind, _, pattern in [rule for rule in _KEY_RULES if rule[1] in runs]:
+            for found in _compiled(pattern).finditer(text):
+                if not is_sample_key(found[0]):
+                    yield kind, found
+    for kind, literal, pattern in _CONTEXT_RULES:
+        for found in _compiled(pattern).finditer(text) if literal in text else ():
+            if not _is_sample(found.groupdict()):
+                yield kind, found
+
+
+def _is_sample(parts: Mapping[str, str]) -> bool:
+    if "password" in parts:
+        return is_sample_password(parts.get("user"), parts["password"])
+    return is_sample_key(parts.get("value", ""))
+
+
+def _hash(text: str) -> str:
+    from hashlib import sha256  # Slow to load, and reading needs no fingerprints.
+
+    return f"sha256-{sha256(text.encode('utf-8', 'replace')).hexdigest()[:12]}"
 
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(re.sub(r"^([^~]+)~", r"\1(?<![A-Za-z0-9]\1)", pattern), re.ASCII)
+    # A key may follow an escape, as in a quoted log ("ok\nKEY") or a URL (%3DKEY).
+    boundary = r"\1(?:(?<![A-Za-z0-9]\1)|(?<=\\\\[nrt]\1)|(?<=%[0-9A-F]{2}\1))"
+    return re.compile(re.sub(r"^([^~]+)~", boundary, pattern), re.ASCII)
+
+
+def _rules(forms: Mapping[str, list[str]]) -> list[tuple[str, str, str]]:
+    """Return each pattern with its kind and the literal that it starts with."""
+    literal_end = re.compile(r"[~\[(\\]")
+    return [
+        (kind, literal_end.split(pattern, 1)[0], pattern)
+        for kind, patterns in forms.items()
+        for pattern in patterns
+    ]
+
+
+_KEY_RULES, _CONTEXT_RULES = _rules(KEY_FORMS), _rules(FORMS_IN_CONTEXT)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gitmem.formats.learning_file import ParsedFile, parse_learning
+from gitmem.git.snapshot import Snapshot
 from gitmem.index.catalog import catalog_of
 from gitmem.index.listing import Listing
 from gitmem.index.transaction import transaction
@@ -59,11 +60,21 @@ def count_actions(changes: Iterable[LearningChange]) -> str:
     return ", ".join(f"{number:,} {action}" for action, number in actions.items())
 
 
-def faults_in(store: Store, listing: Listing, paths: Collection[str]) -> list[Finding]:
-    """Validate only the files at `paths`, so that older faults are not blamed on this change."""
+def faults_in(
+    store: Store, listing: Listing, paths: Collection[str], base: str | None = None
+) -> list[Finding]:
+    """Validate only the files at `paths`, so that older faults are not blamed on this change.
+
+    A secret that a file had at `base`, or else at HEAD, is only a warning.
+    """
     own = sorted(p for p in paths if layout.is_learning_path(p) and p in listing.stamps)
     with listing.reader() as read:
         files = {path: parse_learning(read(path), path, audit=True) for path in own}
+        for path in own:
+            has_secret = any(finding.kind == "secret" for finding in files[path].findings)
+            if has_secret and (commit := base or store.repo.head()):
+                before = Snapshot(store.repo, commit).read(path)
+                files[path] = parse_learning(read(path), path, audit=True, before=before)
     findings = [finding for file in files.values() for finding in file.findings]
     findings += _duplicate_ids(store, listing, files) if files else []
     return findings + [finding for finding in unread_files(listing) if finding.path in paths]

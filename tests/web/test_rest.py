@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from tests.model.test_secrets import TOKEN
 from tests.repos import Repo, finish, unavailable
 from tests.servers import serving, site_of
 
@@ -343,3 +344,10 @@ def test_the_demo_serves_a_filled_store(repo, tmp_path):
     assert all(
         totals[name] for name in ("promoted", "stale", "fading", "duplicates", "contradictions")
     )
+
+
+def test_a_stored_secret_is_hidden(repo, owner):
+    id = repo.memory.learn(f"The sample is {TOKEN}", allow_secret=True).id
+    for path in ("", f"/{id}", f"/{id}/history", f"/{id}/why"):
+        text = owner.get(f"/api/learnings{path}").text
+        assert "The sample is [secret]" in text and TOKEN not in text

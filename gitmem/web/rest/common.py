@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Depends, Query, Request
+from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from gitmem.api.serialize import Json
+from gitmem.model.secrets import redact_all
 from gitmem.web.site import Visitor
 
 NOT_BLANK = r"\S"
@@ -71,7 +73,18 @@ Authenticated = Annotated[Visitor, Depends(_visitor)]
 Paged = Annotated[Paging, paging_of(100)]
 
 
+class _RedactedResponse(JSONResponse):
+    def render(self, content: Any) -> bytes:
+        return super().render(redact_all(content))
+
+
 def api_router(tag: str) -> APIRouter:
     """Make a router. The bearer scheme is only for OpenAPI: middleware checks tokens."""
     refusals: dict[int | str, Json] = {"4XX": {"model": Refusal, "description": "A refusal"}}
-    return APIRouter(prefix="/api", tags=[tag], dependencies=[Depends(_BEARER)], responses=refusals)
+    return APIRouter(
+        prefix="/api",
+        tags=[tag],
+        dependencies=[Depends(_BEARER)],
+        responses=refusals,
+        default_response_class=_RedactedResponse,
+    )
