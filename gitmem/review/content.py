@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from gitmem.consolidation.compare import find_conflicts
-from gitmem.formats.config_file import parse_config
 from gitmem.formats.learning_file import parse_learning
 from gitmem.formats.yaml_reader import document_text
 from gitmem.git.snapshot import Snapshot
 from gitmem.learnings.validate import duplicate_id
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.findings import Finding, InvalidInput, warning
+from gitmem.model.secrets import redact, shortened
 from gitmem.model.text import one_line
 from gitmem.promotion.block import find_block, normalize
 from gitmem.promotion.check import check_blocks
@@ -74,19 +74,6 @@ class BlockChange:
     changed: tuple[str, ...]
 
 
-def config_findings(store: Store, before: Snapshot) -> Iterator[Finding]:
-    old, _ = parse_config(before.read(layout.CONFIG) or b"", layout.CONFIG)
-    new, findings = parse_config(store.read(layout.CONFIG) or b"", layout.CONFIG)
-    yield from findings
-    hints = {
-        "sources": "Their learnings are not reviewed here.",
-        "default_branch": "It decides what counts as reviewed.",
-    }
-    for name in (name for name in hints if new.get(name) and new[name] != old.get(name)):
-        message = f"the setting {name} changes"
-        yield warning(kind="trust", path=layout.CONFIG, line=1, message=message, hint=hints[name])
-
-
 def raw_file_findings(
     store: Store, before: Snapshot, paths: Iterable[str], flagged: set[str | None]
 ) -> Iterator[Finding]:
@@ -134,7 +121,7 @@ def text_findings(
     replaced = {c.entry.id for c in changes if c.entry in new or c.action in ("retired", "deleted")}
     for entry, other, reason in find_conflicts(new, [e for e in landed if e.id not in replaced]):
         state = "" if other.status == "active" else f" ({other.status})"
-        quoted = f"{other.id}{state}: {one_line(other.summary, 120)}"
+        quoted = f"{other.id}{state}: {shortened(other.summary, 120)}"
         finding = warning(
             kind="contradiction" if reason else "duplicate",
             message=f"may contradict {quoted} ({reason})" if reason else f"repeats {quoted}",
@@ -152,9 +139,11 @@ def flaws_of(entry: MemoryEntry) -> Iterator[Finding]:
             hint = "Remove it: a model reads what a reviewer cannot see."
             yield Finding(kind="hidden_unicode", field=field, message=message, hint=hint)
         plain = unicodedata.normalize("NFKC", _HIDDEN.sub("", text)).replace("’", "'")
+        plain = re.sub(r"[ \t]+", " ", plain)
         for what, pattern in _ATTACKS.items():
-            if found := re.search(pattern, re.sub(r"[ \t]+", " ", plain), re.IGNORECASE):
-                message = f"{what}: {one_line(found[0], 60)!r}"
+            if re.search(pattern, plain, re.IGNORECASE):
+                quote = re.search(pattern, redact(plain), re.IGNORECASE)
+                message = f"{what}: {one_line(quote[0], 60)!r}" if quote else what
                 hint = "Check that an agent should read this."
                 yield warning(kind="attack", field=field, message=message, hint=hint)
     terms = {term(word.whole) for word in words(f"{entry.summary} {body_of(entry)}")}

@@ -3,14 +3,15 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 from urllib.parse import quote
 
 from gitmem import __version__
 from gitmem.model.findings import Finding
-from gitmem.model.secrets import redact
+from gitmem.model.secrets import redact, redact_all, shortened
 from gitmem.model.text import count, one_line
 from gitmem.review.changes import LearningChange, count_actions
 from gitmem.review.review import LEVELS, Review
@@ -18,6 +19,11 @@ from gitmem.review.review import LEVELS, Review
 # GitHub refuses a comment of over 65,536 characters.
 _MAX_MARKDOWN = 60_000
 _VALUE_WIDTH = 400
+# More added learnings, or findings of one kind, than this are summed up.
+_MOST_LISTED = 10
+_EXAMPLES, _EXAMPLE_WIDTH = 3, 100
+_ALWAYS_LISTED = ("attack", "allowed_secret", "trust", "applies")
+_SEE_ALL = "`gitmem review --format json` lists all"
 _GITLAB_SEVERITIES = {"error": "critical", "warning": "minor", "note": "info"}
 _UNLISTED = ("summary", "created", "imported", "status", "source_type")
 
@@ -32,7 +38,7 @@ def as_data(review: Review) -> dict[str, Any]:
     ]
     blocks, findings = list(map(asdict, review.blocks)), list(map(asdict, review.findings))
     data = {"base": review.base, "changes": changes, "blocks": blocks, "findings": findings}
-    return dict(_redacted(data))
+    return dict(redact_all(data))
 
 
 def as_text(review: Review) -> str:
@@ -48,7 +54,7 @@ def as_markdown(review: Review) -> str:
     for number, (head, details) in enumerate(items):
         item = "".join([f"- {head}\n", *(f"  - {detail}\n" for detail in details)])
         if len(text) + len(item) > _MAX_MARKDOWN:
-            return f"{text}- and {len(items) - number:,} more; `gitmem review` lists all\n"
+            return f"{text}- and {len(items) - number:,} more; {_SEE_ALL}\n"
         text += item
     return text
 
@@ -122,16 +128,62 @@ def _headline(review: Review) -> str:
 
 def _items(review: Review, escape: Escape) -> Iterator[tuple[str, list[str]]]:
     """Yield each item's heading and details. No line starts with text from a learning."""
-    for finding in review.findings:
-        hints = [f"hint: {escape(finding.hint)}"] if finding.hint else []
-        yield f"{finding.severity}: {escape(str(finding))}", hints
+    yield from _finding_items(review.findings, escape)
+    added = [change for change in review.changes if change.action == "added"]
+    is_bulk = len(added) > _MOST_LISTED
+    if is_bulk:
+        yield f"added {len(added):,} learnings; {_SEE_ALL}", list(_sum_up(added, escape))
     for change in review.changes:
-        head = f"{change.action} {change.entry.id}: {escape(change.entry.summary)}"
-        yield head, list(_field_lines(change, escape))
+        if not (is_bulk and change.action == "added"):
+            head = f"{change.action} {change.entry.id}: {escape(change.entry.summary)}"
+            yield head, list(_field_lines(change, escape))
     for block in review.blocks:
         moves = {"added": block.added, "removed": block.removed, "changed": block.changed}
         details = [f"{name}: {escape(', '.join(ids))}" for name, ids in moves.items() if ids]
         yield f"promoted block in {escape(block.path)}", details
+
+
+def _finding_items(findings: Sequence[Finding], escape: Escape) -> Iterator[tuple[str, list[str]]]:
+    """Yield the findings. Of a kind that floods the report, give a few and count the rest."""
+    kinds = defaultdict(list)
+    for finding in findings:
+        kinds[finding.severity, finding.kind].append(finding)
+    for (severity, kind), own in kinds.items():
+        # Harmless findings of these kinds must not be able to crowd out a harmful one.
+        is_flood = len(own) > _MOST_LISTED and kind not in _ALWAYS_LISTED
+        for finding in own[:_EXAMPLES] if is_flood else own:
+            hints = [f"hint: {escape(finding.hint)}"] if finding.hint else []
+            yield f"{severity}: {escape(str(finding))}", hints
+        if is_flood:
+            more = f"{len(own) - _EXAMPLES:,} more of the kind {escape(kind)}"
+            yield f"{severity}: and {more}; {_SEE_ALL}", []
+
+
+def _sum_up(added: Sequence[LearningChange], escape: Escape) -> Iterator[str]:
+    """Say what many new learnings are, where they are from, and which reach agents unasked."""
+    entries = [change.entry for change in added]
+    tallies = {
+        "types": Counter(entry.type for entry in entries),
+        "from": Counter(
+            entry.source_ref.partition("#")[0] for entry in entries if entry.source_ref
+        ),
+        "tags": Counter(tag for entry in entries for tag in entry.tags),
+    }
+    for name, tally in tallies.items():
+        common = [f"{shortened(one, 40)} ({number:,})" for one, number in tally.most_common(5)]
+        rest = f" and {len(tally) - len(common):,} more" if len(tally) > len(common) else ""
+        if tally:
+            yield f"{name}: {escape(', '.join(common))}{rest}"
+    groups = {
+        "pinned": [entry for entry in entries if entry.promotion == "pinned"],
+        "set off by a command": [entry for entry in entries if entry.commands],
+        "such as": entries,
+    }
+    for name, group in groups.items():
+        for entry in group[:_EXAMPLES]:
+            yield f"{name} {entry.id}: {escape(shortened(entry.summary, _EXAMPLE_WIDTH))}"
+        if len(group) > _EXAMPLES and group is not entries:
+            yield f"{name}: {len(group) - _EXAMPLES:,} more"
 
 
 def _field_lines(change: LearningChange, escape: Escape) -> Iterator[str]:
@@ -178,11 +230,3 @@ def _markdown(text: str) -> str:
         return escaped.replace("<", "&lt;").replace(">", "&gt;")
 
     return re.sub(r"\S+", word, _plain(text))
-
-
-def _redacted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _redacted(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_redacted, value))
-    return redact(value) if isinstance(value, str) else value

@@ -23,9 +23,11 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.excerpt import excerpt_of, whole_sentences
 from gitmem.model.findings import Finding, InvalidInput, warning
 from gitmem.model.globs import covers
+from gitmem.model.secrets import redact, shortened
 from gitmem.model.text import count, one_line
 from gitmem.review import content
 from gitmem.review.changes import LearningChange, changes_between, entries_in, faults_in
+from gitmem.review.settings import config_findings
 from gitmem.search.filters import Filters
 from gitmem.store import layout
 from gitmem.store.store import Store
@@ -76,9 +78,9 @@ def _review(store: Store, tip: str, base: str, before: Snapshot) -> Review:
     landed = entries_in(store, list_commit(repo, tip, bulk=True))
     own = {change.entry.id: change for change in changes}
     blocks, findings = content.review_blocks(store, base, sorted(paths), own)
-    findings += faults_in(store, here, paths)
+    findings += faults_in(store, here, paths, base)
     if layout.CONFIG in paths:
-        findings += content.config_findings(store, before)
+        findings += config_findings(store, before)
     findings += content.text_findings(store, changes, landed)
     flagged = {finding.path for finding in findings if finding.kind == "hidden_unicode"}
     findings += content.raw_file_findings(store, before, sorted(paths), flagged)
@@ -142,7 +144,7 @@ def _emptied_globs(
                     id=entry.id,
                     path=entry.path,
                     line=1,
-                    message=f"{one_line(glob, 80)} no longer matches a file",
+                    message=f"{shortened(glob, 80)} no longer matches a file",
                     hint="If its files have moved, `gitmem verify --fix` follows them.",
                 )
 
@@ -173,7 +175,7 @@ def _applicable(
             id=entry.id,
             path=places[entry.id][0],
             line=places[entry.id][1],
-            message=f"{lead} ({entry.id}): {one_line(entry.summary, 300)}",
+            message=f"{lead} ({entry.id}): {shortened(entry.summary, 300)}",
             hint=_advice_in(entry),
         )
     if len(ranked) > _MAX_NOTES:
@@ -183,7 +185,7 @@ def _applicable(
 
 def _advice_in(entry: MemoryEntry) -> str:
     if entry.lesson:
-        return whole_sentences(entry.lesson.prevention, _HINT_WIDTH)
+        return whole_sentences(redact(entry.lesson.prevention), _HINT_WIDTH)
     return excerpt_of(entry, len(entry.summary) + _HINT_WIDTH).detail
 
 
