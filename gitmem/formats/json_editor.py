@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gitmem.formats.settings_document import NEWLINE, Document, Keys
+from gitmem.formats.yaml_writer import LINE_WIDTH
 
 # Not possessive: Python before 3.11.5 matches such groups wrongly.
 _GAP = re.compile(r"(?:\s+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
@@ -108,17 +109,18 @@ class JsonDocument(Document):
         nodes = self._path_to(keys)
         node, missing = nodes[-1], keys[len(nodes) - 1 :]
         if missing:
+            node = self._spread_out(keys)
             for key in reversed(missing[1:]):
                 value = {key: value}
             self._add(node, f"{json.dumps(missing[0])}: ", value)
         elif node.value != value:
-            self._splice((node.start, node.end, json.dumps(value)))
+            self._splice((node.start, node.end, self._replacement(node, value)))
 
     def append(self, keys: Keys, value: Any) -> None:
         if self.get(keys) is None:
             self.put(keys, [value])
         else:
-            self._add(self._path_to(keys)[-1], "", value)
+            self._add(self._spread_out(keys), "", value)
 
     def remove(self, keys: Keys) -> None:
         *_, parent, node = self._path_to(keys)
@@ -166,11 +168,40 @@ class JsonDocument(Document):
             nodes += found
         return nodes
 
+    def _spread_out(self, keys: Keys) -> Node:
+        """Give each child its own line, in the containers towards a value. Return the innermost.
+
+        This is only for Prettier's one-line form, `{ "a": 1 }`, which an addition outgrows.
+        """
+        is_spread = False
+        for depth in range(len(self._path_to(keys))):
+            node = self._path_to(keys)[depth]
+            text = self.text[node.start : node.end]
+            is_padded = is_spread or re.match(r'\[*\{ "', text)
+            if is_padded and node.children and not re.search(r"[\r\n]", text):
+                outer = self.newline + self._indent_at(node.start)
+                inner = outer + self._indent_step()
+                gaps = [(self._end_before(c.key_start), c.key_start, inner) for c in node.children]
+                self._splice(*gaps, (self._end_before(node.end - 1), node.end - 1, outer))
+                is_spread = True
+        return self._path_to(keys)[-1]
+
+    def _end_before(self, offset: int) -> int:
+        return len(self.text[:offset].rstrip())
+
+    def _replacement(self, node: Node, value: Any) -> str:
+        """Serialise a value for a node's place: on one line, unless it is a long list."""
+        indent, text = self._indent_at(node.start), json.dumps(value)
+        width = len(indent) + node.start - node.key_start + len(text) + (node.comma is not None)
+        if isinstance(value, list) and self._starts_line(node.key_start) and width > LINE_WIDTH:
+            text = json.dumps(value, indent=self._indent_step())
+        return text.replace("\n", self.newline + indent)
+
     def _add(self, parent: Node, label: str, value: Any) -> None:
         """Insert a last child into an object or array. `label` is its key and colon, if any."""
         last = parent.children[-1] if parent.children else None
         closer = parent.end - 1
-        at = len(self.text[:closer].rstrip())
+        at = self._end_before(closer)
         indent = self._indent_for_child(parent)
         line_end = NEWLINE.search(self.text, at, closer)
         if indent is None:

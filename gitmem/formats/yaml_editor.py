@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gitmem.formats.yaml_reader import Node, read_mapping
-from gitmem.formats.yaml_writer import field_lines, inline
+from gitmem.formats.yaml_writer import LINE_WIDTH, field_lines, inline
 from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.normalize import canonical_name
 
@@ -103,9 +103,8 @@ class _Editor:
         key = node.key or node
         start, end = self._span(node)
         name, indent = key.text or "", self._indent(node)
-        if node.style == "flow" and node.value:
-            lines = [f"{indent}{name}: {inline(value)}"]
-        else:
+        lines = [f"{indent}{name}: {inline(value)}"]
+        if not (node.style == "flow" and node.value and len(lines[0]) <= LINE_WIDTH):
             lines = self._lines(name, value, indent)
         # A comment follows the value, or the key where the value goes on below it.
         head_end = self._line_end(key.end)

@@ -1,6 +1,7 @@
 """Format single fields as YAML lines that read the same in YAML 1.1 and 1.2.
 
 A general emitter writes only whole documents, and leaves `no` bare, which 1.1 reads as false.
+Quotes and layout are those that Prettier chooses by default.
 """
 
 import re
@@ -8,6 +9,8 @@ from typing import Any
 
 from gitmem.model.fields import TIME_FIELDS
 
+# Prettier breaks a list in brackets that is wider than this.
+LINE_WIDTH = 80
 _RESERVED = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
 _NEEDS_ESCAPE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff"
 _UNWRITABLE = re.compile(f"[{_NEEDS_ESCAPE}]")
@@ -40,7 +43,7 @@ def _item_lines(item: Any, indent: str) -> list[str]:
 def inline(value: Any, *, in_flow: bool = False) -> str:
     if isinstance(value, dict):
         pairs = (f"{inline(k, in_flow=True)}: {inline(v, in_flow=True)}" for k, v in value.items())
-        return "{" + ", ".join(pairs) + "}"
+        return "{ " + ", ".join(pairs) + " }" if value else "{}"
     if isinstance(value, list):
         return "[" + ", ".join(inline(item, in_flow=True) for item in value) + "]"
     if isinstance(value, str):
@@ -58,7 +61,7 @@ def scalar(text: str, *, in_flow: bool = False) -> str:
         and not (in_flow and re.search(r"[][{},:?]", text))
     ):
         return text
-    if "'" in text and not re.search(r'["\\]', text):
+    if not re.search(r'["\\]', text):
         return f'"{text}"'
     return "'" + text.replace("'", "''") + "'"
 
@@ -66,13 +69,22 @@ def scalar(text: str, *, in_flow: bool = False) -> str:
 def _text_lines(head: str, text: str, indent: str, blocks: bool) -> list[str]:
     """Format text as a `|` block or else in double quotes, with a line of YAML for each line."""
     lines = text.removesuffix("\n").split("\n")
-    # In a block, blank lines at either end would blend with those between the fields.
-    if blocks and lines[0].strip() and lines[-1].strip() and not _UNWRITABLE.search(text):
-        header = "|" + ("2" if text[0] in " \t" else "") + ("" if text.endswith("\n") else "-")
+    # White space at either end of a block blends with the layout, and formatters change it.
+    has_clean_ends = lines[0][:1].strip() and lines[-1][-1:].strip()
+    if blocks and has_clean_ends and not _UNWRITABLE.search(text):
+        header = "|" if text.endswith("\n") else "|-"
         return [f"{head} {header}", *(line and indent + line for line in lines)]
     parts = [_escape(line) for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
-    protected = ["\\" + part if part.startswith(" ") else part for part in parts]
-    return (f'{head} "' + f"\\\n{indent}".join(protected) + '"').split("\n")
+    if len(parts) < 2:
+        return [f"{head} {scalar(text)}"]
+    protected = (re.sub(r"^\s", _escape_space, part) for part in parts)
+    # The text starts below the quote. Beside it, its width would decide where Prettier puts it.
+    return (f"\\\n{indent}".join([f'{head} "', *protected]) + '"').split("\n")
+
+
+def _escape_space(space: re.Match[str]) -> str:
+    """Escape the white space that starts a line, which would be taken for indentation."""
+    return "\\ " if space[0] == " " else f"\\u{ord(space[0]):04x}"
 
 
 def _escape(text: str) -> str:

@@ -1,21 +1,31 @@
 """Writes the config and schema files that `init` puts in a repository."""
 
+import json
+
 from gitmem.formats.config_file import parse_config, with_setting, with_starter_settings
+from gitmem.formats.prettier import IGNORE_FILE, is_ignored, other_settings
 from gitmem.model.config import MemoryConfig
 from gitmem.model.findings import raise_errors
 from gitmem.model.results import CommitOutcome
-from gitmem.model.schemas import SCHEMA_NAMES, schema_bytes
+from gitmem.model.schemas import SCHEMA_NAMES, schema, schema_bytes
 from gitmem.store import layout
 from gitmem.store.changes import Change
-from gitmem.store.pending import digest_of
 from gitmem.store.save import edited_by_hand, save
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
 
 def outdated_schemas(store: Store) -> dict[str, bytes]:
-    wanted = {layout.schema_path(name): schema_bytes(name) for name in SCHEMA_NAMES}
-    return {p: data for p, data in wanted.items() if digest_of(store.read(p)) != digest_of(data)}
+    """Return the right content of each copy that is missing, or differs in more than layout."""
+    names = {layout.schema_path(name): name for name in SCHEMA_NAMES}
+    return {p: schema_bytes(n) for p, n in names.items() if _json_in(store.read(p)) != schema(n)}
+
+
+def _json_in(data: bytes | None) -> object:
+    try:
+        return json.loads(data or b"")
+    except (ValueError, RecursionError):
+        return None
 
 
 def write_init_files(store: Store, policy: str | None = None) -> tuple[list[str], CommitOutcome]:
@@ -24,6 +34,7 @@ def write_init_files(store: Store, policy: str | None = None) -> tuple[list[str]
     `policy` is a new value for the setting `commit`, and applies to these files already.
     """
     _ = store.config  # Refuses a config with errors before anything is written.
+    _offer_ignore_lines(store)
     with write_lock(store):
         contents = outdated_schemas(store)
         current, link = (
@@ -50,3 +61,20 @@ def write_init_files(store: Store, policy: str | None = None) -> tuple[list[str]
             return written, CommitOutcome(reason="there was nothing to commit")
         changes = [Change(path=path, action="set up", summary="gitmem") for path in contents]
         return written, save(store, changes, contents, commit=True)
+
+
+def _offer_ignore_lines(store: Store) -> None:
+    """Say how to keep Prettier off gitmem's folders, if its settings would reject their files."""
+    root = store.repo.root
+    source = other_settings(root)
+    if not source:
+        return
+    folders = [layout.TRW]
+    if not store.config.wiki_folder.startswith(f"{layout.TRW}/"):
+        folders.append(store.config.wiki_folder)
+    lines = [f"`/{folder}/`" for folder in folders if not is_ignored(root, folder)]
+    if lines:
+        store.reporter.notice(
+            f"gitmem writes in Prettier's default style, and {source} may ask for another. "
+            f"To keep Prettier's check passing, add {' and '.join(lines)} to {IGNORE_FILE}."
+        )
