@@ -90,7 +90,12 @@ def find_block(data: bytes | None, path: str) -> Block | None:
 
 
 def front_matter_words(data: bytes | None, path: str) -> list[str]:
-    return _front_matter(decode_exactly(data or b"", path)[0]).split()
+    return yaml_words(_front_matter(decode_exactly(data or b"", path)[0]))
+
+
+def yaml_words(front_matter: str) -> list[str]:
+    """Split front matter into words, ignoring the indents and quotes that a formatter chose."""
+    return front_matter.replace("'", '"').split()
 
 
 def _front_matter(text: str) -> str:
@@ -136,11 +141,11 @@ def _newline_of(text: str, block: Block | None) -> str:
 def _with_block(text: str | None, block: Block | None, content: Content) -> str:
     lines = _block_lines(content)
     if text is None:
-        return content.front_matter + "\n".join(lines) + "\n"
+        return "\n".join([content.front_matter, *lines] if content.front_matter else lines) + "\n"
     newline = _newline_of(text, block)
     text = with_lines(text, block, lines)
     old = _front_matter(text)
-    if content.scoped and old.split() != content.front_matter.split():
+    if content.scoped and yaml_words(old) != yaml_words(content.front_matter):
         return content.front_matter.replace("\n", newline) + text[len(old) :]
     return text
 
@@ -148,7 +153,7 @@ def _with_block(text: str | None, block: Block | None, content: Content) -> str:
 def _is_only_generated(text: str, content: Content) -> bool:
     if content.scoped:
         return not FRONT_MATTER.sub("", text, count=1).strip()
-    return bool(content.front_matter) and text.split() == content.front_matter.split()
+    return bool(content.front_matter) and yaml_words(text) == yaml_words(content.front_matter)
 
 
 def _without_block(text: str, block: Block) -> str:

@@ -10,8 +10,16 @@ from gitmem.learnings.validate import Validation
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding, InvalidInput
-from gitmem.promotion.block import Block, Content, find_block, front_matter_words, normalize
-from gitmem.promotion.lines import line_of
+from gitmem.model.model_text import split_code
+from gitmem.promotion.block import (
+    Block,
+    Content,
+    find_block,
+    front_matter_words,
+    normalize,
+    yaml_words,
+)
+from gitmem.promotion.lines import line_of, tidy_span
 from gitmem.promotion.plan import Instructions
 from gitmem.promotion.targets import scoped_front_matter
 from gitmem.store.store import Store
@@ -55,7 +63,7 @@ def check_hand_edits(
         edits = []
         for data in versions:
             front, content = _generated_part(data, path, scoped)
-            expected = (committed[0] or front, wanted[path].front_matter.split())
+            expected = (committed[0] or front, yaml_words(wanted[path].front_matter))
             block = find_block(data, path)
             if block and (block.is_edited or front not in expected):
                 edits.append((front, content))
@@ -97,8 +105,14 @@ def _findings(
 def _is_current(instructions: Instructions, path: str, line: str, entry: MemoryEntry) -> bool:
     scoped = instructions.managed[path].scoped
     expected = line_of(entry, with_files=not scoped)
-    if normalize(line.partition(":")[2]) != normalize(expected.partition(":")[2]):
+    if _wording(line) != _wording(expected):
         return False
     front = front_matter_words(instructions.files.read(path), path)
     allowed = filter(None, (scoped_front_matter(client, entry.files) for client in all_clients()))
-    return not scoped or front in map(str.split, allowed)
+    return not scoped or front in map(yaml_words, allowed)
+
+
+def _wording(line: str) -> str:
+    """Return a line's text after the id, without what a formatter may change."""
+    pieces = split_code(line.partition(":")[2])
+    return normalize("".join(tidy_span(piece) if is_code else piece for piece, is_code in pieces))

@@ -11,6 +11,12 @@ from gitmem.model.text import one_line
 _LESSON_WIDTH = 160
 _LISTED_GLOBS = 3
 _COMMENT_MARK = r"<(?=!)|--(?=>)"
+# An escaped character, plain bold or italic words, or a mark that could start or end emphasis.
+_EMPHASIS = re.compile(
+    r"\\."
+    r"|(?<![^\s(])(?P<mark>\*\*?|_)(?P<words>[^\W_](?:[^*_\\<\[\]$~]*[^\W_])?)(?P=mark)(?![^\s,.:;!?)])"
+    r"|(?P<stray>\*|(?<!\w)_+|_+(?!\w))"
+)
 
 
 def line_of(entry: MemoryEntry, *, with_files: bool = True) -> str:
@@ -29,14 +35,29 @@ def line_of(entry: MemoryEntry, *, with_files: bool = True) -> str:
     return f"- {entry.id}{' (pinned)' if entry.promotion == 'pinned' else ''}: {text}"
 
 
-def escape_line(text: str) -> str:
-    """Return text as one line of Markdown with no secrets, links, tags or @ imports."""
+def escape_line(text: str, *, emphasis: bool = True) -> str:
+    """Return text as one line of Markdown with no secrets, links, tags or @ imports.
+
+    Marks are written as Prettier would write them. Without `emphasis`, none is left in force.
+    """
     line = ""
     for piece, is_code in split_code(defuse_tags(on_one_line(redact(visible(text))))):
-        escaped = _escape_code(piece) if is_code else _escape_prose(piece)
+        escaped = _escape_code(tidy_span(piece)) if is_code else _escape_prose(piece, emphasis)
         # Two spans that touch would read as one longer delimiter.
         line += f" {escaped}" if line[-1:] == escaped[:1] == "`" else escaped
     return line
+
+
+def tidy_span(span: str) -> str:
+    """Write a code span with the fewest backticks and spaces that keep its meaning."""
+    code = span.strip("`")
+    if code[:1] == code[-1:] == " " and code.strip():
+        code = code[1:-1]
+    taken = set(re.findall("`+", code))
+    ticks = next("`" * n for n in range(1, len(taken) + 2) if "`" * n not in taken)
+    is_padded = code[:1] == code[-1:] == " " and code.strip()
+    gap = " " if is_padded or "`" in (code[:1], code[-1:]) else ""
+    return f"{ticks}{gap}{code}{gap}{ticks}"
 
 
 def _escape_code(span: str) -> str:
@@ -46,11 +67,21 @@ def _escape_code(span: str) -> str:
     return span
 
 
-def _escape_prose(text: str) -> str:
+def _escape_prose(text: str, emphasis: bool) -> str:
     text = text.replace("`", "'").replace("](", "]\\(")
     # Clients load the file that an @ names, unless it is in code.
     words = (
         f"`{word}`" if "@" in word[:-1] else re.sub(r"(?<!\\)\\*<(?=[A-Za-z?/])", r"\\<", word)
         for word in text.split(" ")
     )
-    return re.sub(_COMMENT_MARK, r"\g<0>\\", " ".join(words))
+    pieces = re.sub(_COMMENT_MARK, r"\g<0>\\", " ".join(words)).split("`")
+    pieces[::2] = (_EMPHASIS.sub(lambda m: _tidy_marks(m, emphasis), p) for p in pieces[::2])
+    return "`".join(pieces)
+
+
+def _tidy_marks(found: re.Match[str], emphasis: bool) -> str:
+    """Keep plain emphasis, and escape other marks, or a formatter turns __init__ into **init**."""
+    if found["words"] and emphasis:
+        mark = found["mark"] if found["mark"] == "**" else "_"
+        return f"{mark}{found['words']}{mark}"
+    return re.sub(r"[*_]", r"\\\g<0>", found[0]) if found["words"] or found["stray"] else found[0]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
-from gitmem.promotion.lines import escape_line
+from gitmem.promotion.lines import escape_line, tidy_span
 from gitmem.scan.project_files import Settings
 
 PURPOSES = ("Install", "Test", "Build", "Run", "Lint")
@@ -113,7 +113,7 @@ def code(text: str, width: int = CODE_WIDTH) -> str:
     text = re.sub(r"<(?=[/!])|--(?=>)", r"\g<0>\\", shortened(text, width))
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     gap = " " if "`" in text or not text else ""
-    return f"{ticks}{gap}{text}{gap}{ticks}"
+    return tidy_span(f"{ticks}{gap}{text}{gap}{ticks}")
 
 
 def value(text: str) -> str:

@@ -24,9 +24,9 @@ _FIELD_ORDER = ("schema", "topic", "partition", "updated", "reviewed", "sources"
 _TITLE = re.compile(r" {0,3}#[ \t]+[^\n]*| {0,3}[^\s#>`~][^\n]*\n {0,3}=+[ \t]*(?=\n|\Z)")
 # At most ten backticks, since each length of an unclosed run costs a pass over the text.
 _CODE_SPAN = re.compile(r"(?<![\\`])(`{1,10})(?!`)(.+?)(?<!`)\1(?!`)")
-DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]+)\]:[ \t]+\S")
-# Formatters put labels in lower case.
-LEARNING_LINK = re.compile(r"\[[Ll]-(\w{10})\]: ((?:[^\s:]*/)?learnings/\S+\.ya?ml)")
+# Formatters put labels in lower case, and may move a long address to an indented line.
+DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]+)\]:\n?[ \t]+\S")
+LEARNING_LINK = re.compile(r"\[[Ll]-(\w{10})\]:(?: |\n[ \t]+)((?:[^\s:]*/)?learnings/\S+\.ya?ml)")
 _PARTS = {
     "title": rf"(?:{_TITLE.pattern})\Z",
     "tldr": r"(?i)[*_]*TL;DR",
@@ -202,9 +202,14 @@ def _code_in(passage: str) -> list[str]:
     return code + [span for span in spans if re.search(r"[\\*]", span)]
 
 
+def link_lines(passage: str) -> list[str]:
+    """Split a passage into lines, keeping a link definition whole if it takes two."""
+    return re.split(r"(?<!\]:)\n|\n(?![ \t])", passage) if passage else []
+
+
 def _split_off_links(passage: str) -> list[str]:
     """Split the link definitions of learnings from any text that a person wrote among them."""
-    lines = passage.split("\n")
+    lines = link_lines(passage)
     definitions = list(takewhile(DEFINITION.match, lines))
     ours = [line for line in definitions if LEARNING_LINK.fullmatch(line)]
     if not ours:

@@ -91,9 +91,9 @@ def _update_links(
     defined = {label.lower() for label in page_text.DEFINITION.findall(outside_code(text))}
     wanted = {entry.id: link_to(entry, folder) for entry in own}
     lines = []
-    for line in page.part("links").splitlines():
+    for line in page_text.link_lines(page.part("links")):
         id = "L" + line[2 : line.index("]")].lower()
-        if id in wanted and unquote(line.partition(" ")[2]) != unquote(wanted[id].split(" ")[1]):
+        if id in wanted and unquote(line.split()[1]) != unquote(wanted[id].split()[1]):
             lines.append(wanted[id])
         elif id in cited or id not in former:
             lines.append(line)

@@ -124,9 +124,15 @@ def _excerpt(detail: str) -> tuple[str, str]:
             if code and len(code[3]) <= _CODE_CHARACTERS and code[3].count("\n") < _CODE_LINES:
                 shown = sanitize_for_model(code[3]).replace("<\\", "<")
                 if not re.search(r"(?m)^\s*(?:```|~~~)", shown):
-                    return prose, f"```{code[2]}\n{shown}\n```"
+                    return prose, _code_block(shown, code[2])
             return re.sub(r"[^.!?]*:$", "", prose).strip(), ""
     return prose, ""
+
+
+def _code_block(code: str, language: str) -> str:
+    """Fence quoted code. Prettier would rewrite it, but knows no language's name in capitals."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return "\n".join([fence + language.upper(), *map(str.rstrip, code.split("\n")), fence])
 
 
 def _plain(text: str) -> str:
@@ -136,8 +142,8 @@ def _plain(text: str) -> str:
 def _escape(text: str) -> str:
     """Escape a source's text, so that it cannot cite, link or end the bold type around it."""
     return "".join(
-        piece if is_code else re.sub(r"(?<!\\)[\[*]|(?<![\w\\])_", r"\\\g<0>", piece)
-        for piece, is_code in split_code(escape_line(text))
+        piece if is_code else re.sub(r"(?<!\\)\[", r"\\[", piece)
+        for piece, is_code in split_code(escape_line(text, emphasis=False))
     )
 
 
