@@ -403,7 +403,7 @@ def test_repository_text_stays_text(repo):
     text = repo.read(AGENT)
     assert text.count(END) == 1 and not any(part in text for part in (TOKEN, "```", "\x1b"))
     assert lines(repo, "workflows")[1:] == [
-        "- `npm run 'a b'`: `` echo `date` --\\> ``",
+        "- `npm run 'a b'`: ``echo `date` --\\>``",
         "- `npm test`: `T=[secret] t`",
     ]
     again = repo.memory.scan()

@@ -21,7 +21,7 @@ def test_a_page(repo, paged):
     page = repo.memory.wiki.page("SQLite")
     statements = [part for part in page.body.split("\n\n") if not part.startswith("```")]
     assert [statement[-13:-1] for statement in statements] == list(page.sources)
-    assert f"Writers wait for the lock. [{paged['sqlite'][1]}]\n\n```sql\nPRAGMA x;" in page.body
+    assert f"Writers wait for the lock. [{paged['sqlite'][1]}]\n\n```SQL\nPRAGMA x;" in page.body
     assert page.sources[0] in page.tldr and page.review == "none"
     assert (page.related, page.backlinks) == (("deploy",), ("deploy",))
     links = re.findall(r"(?m)^\[L-\w+\]: (.+)", repo.read(PATH))
