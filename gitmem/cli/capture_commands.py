@@ -15,6 +15,7 @@ from gitmem.cli import views
 from gitmem.cli.options import choice, command, flag, given, repeated, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.entry import TYPES
+from gitmem.model.secrets import shortened
 from gitmem.model.text import count, one_line
 
 _LISTED, _ROWS = 15, 10
@@ -162,7 +163,7 @@ def _draft_lines(draft: gitmem.Draft) -> Iterator[str]:
 
 
 def _accepted_lines(result: gitmem.ImportResult) -> Iterator[str]:
-    yield from (f"Recorded {entry.id}: {one_line(entry.summary, 200)}" for entry in result.entries)
+    yield from (f"Recorded {entry.id}: {shortened(entry.summary, 200)}" for entry in result.entries)
     yield views.outcome_line(result) if result.imported else "Nothing was added."
 
 
@@ -215,7 +216,7 @@ def _report_lines(result: gitmem.Report) -> Iterator[str]:
     if result.failures:
         yield from ("", "Failures, by the sessions that had them:")
     for one in result.failures[:_ROWS]:
-        yield f"  {one.learning or one.key}  {one_line(one.summary, 150)}"
+        yield f"  {one.learning or one.key}  {shortened(one.summary, 150)}"
         if one.since:
             yield (
                 f"      {one.before:,} of {one.sessions_before:,} before {one.since.date()}, "
@@ -229,7 +230,9 @@ def _report_lines(result: gitmem.Report) -> Iterator[str]:
 
 def _use_line(use: gitmem.LearningUse) -> str:
     failed = f", failed anyway in {use.repeated:,}" if use.repeated else ""
-    return f"  {use.id}  used in {use.used:,} of {use.told:,}{failed}  {one_line(use.summary, 100)}"
+    return (
+        f"  {use.id}  used in {use.used:,} of {use.told:,}{failed}  {shortened(use.summary, 100)}"
+    )
 
 
 def _rest(items: Sequence[object]) -> list[str]:

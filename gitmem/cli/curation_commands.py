@@ -13,6 +13,7 @@ from gitmem.cli import views
 from gitmem.cli.options import IDS, command, flag, id_argument, word_list
 from gitmem.cli.terminal import Terminal
 from gitmem.model.dates import iso
+from gitmem.model.secrets import shortened
 from gitmem.model.text import count, one_line
 
 _LISTED_STEPS = 12
@@ -133,7 +134,7 @@ def consolidate(terminal: Terminal, ids: tuple[str, ...], full: bool, **options:
 
 def _explanation_lines(result: "gitmem.Explanation", full: bool) -> Iterator[str]:
     entry = result.entry
-    yield f"{entry.id}  {one_line(entry.summary)}"
+    yield f"{entry.id}  {shortened(entry.summary)}"
     yield f"Impact {result.impact:.2f} ({result.impact_tier}): {result.evidence}."
     for factor in result.factors:
         product = f"{factor.value:.2f} x {factor.weight:.2f} = {factor.value * factor.weight:.2f}"
@@ -155,7 +156,8 @@ def _explanation_lines(result: "gitmem.Explanation", full: bool) -> Iterator[str
     if result.relied_on_by:
         yield "Commits that relied on it:"
     for one in result.relied_on_by:
-        yield f"  {one.commit[:7]}  {one.how}: {one_line(one.subject or '(not in this clone)', 72)}"
+        subject = shortened(one.subject or "(not in this clone)", 72)
+        yield f"  {one.commit[:7]}  {one.how}: {subject}"
     yield "It is promoted." if result.promoted else "Missing for promotion:"
     yield from (f"  {lack}" for lack in result.missing)
 
@@ -199,7 +201,7 @@ def _promotion_lines(result: "gitmem.PromotionResult", dry_run: bool) -> Iterato
             verb = "Promote" if id in result.promoted else "Demote"
         else:
             verb = "Keep" if id in result.current else "Keep out"
-        yield f"{verb} {id}: {one_line(result.summaries[id], 100)}".rstrip(": ")
+        yield f"{verb} {id}: {shortened(result.summaries[id], 100)}".rstrip(": ")
         yield f"    {reason}"
     if result.omitted:
         yield f"{count(len(result.omitted), 'more learning')} did not fit the budget."
@@ -240,6 +242,6 @@ def _plan_lines(result: "gitmem.Consolidation", related: bool, limit: int | None
             yield f"{title} ({len(items):,}):"
         for note, entries in items[:limit]:
             yield f"  {note}"
-            yield from (f"    {entry.id}  {one_line(entry.summary, 100)}" for entry in entries)
+            yield from (f"    {entry.id}  {shortened(entry.summary, 100)}" for entry in entries)
         if limit and len(items) > limit:
             yield f"  and {len(items) - limit:,} more; --full lists all"

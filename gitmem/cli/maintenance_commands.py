@@ -14,7 +14,8 @@ from gitmem.cli import views
 from gitmem.cli.options import AT, choice, command, flag
 from gitmem.cli.terminal import Terminal
 from gitmem.model.errors import GitmemError
-from gitmem.model.text import count, one_line
+from gitmem.model.secrets import shortened
+from gitmem.model.text import count
 from gitmem.search.embedding.settings import EMBEDDERS
 
 
@@ -173,7 +174,7 @@ def _status_lines(state: "gitmem.Status") -> Iterator[str]:
     yield from map(views.source_line, state.sources)
     if state.user_tier:
         yield f"Your own tier is in {state.user_tier}"
-    stranded = [f"{id}  {one_line(summary, 100)}" for id, summary in state.stranded.items()]
+    stranded = [f"{id}  {shortened(summary, 100)}" for id, summary in state.stranded.items()]
     for heading, paths in (
         ("Pending, for `gitmem commit`:", state.pending),
         ("Changed, committed only by name or with --all:", state.uncommitted),

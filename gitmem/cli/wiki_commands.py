@@ -10,7 +10,8 @@ from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import REQUIRED_IDS, command, flag, limit
 from gitmem.cli.terminal import Terminal
-from gitmem.model.text import count, one_line
+from gitmem.model.secrets import shortened
+from gitmem.model.text import count
 
 _PAGE = click.argument("page", nargs=-1, required=True)
 _REVIEWS = {"none": "", "reviewed": "reviewed", "flagged": "flagged: its sources have changed"}
@@ -64,7 +65,7 @@ def _emerging(terminal: Terminal, limit: int) -> None:
     lines = []
     for theme in themes[:limit]:
         lines.append(f"{theme.slug}  {theme.title} ({count(len(theme.sources), 'learning')})")
-        lines += (f"    {one_line(summary, 96)}" for summary in theme.summaries[:2])
+        lines += (f"    {shortened(summary, 96)}" for summary in theme.summaries[:2])
     omitted = max(len(themes) - limit, 0)
     if omitted:
         lines.append(f"and {omitted:,} more")

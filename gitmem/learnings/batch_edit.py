@@ -75,7 +75,7 @@ def _edited(store: Store, edit: Edit, destination: Destination) -> _File:
     if values and not destination.branch and entry_from(values, path) != edit.entry:
         raise invalid("conflict", _CHANGED, "")
     after = edit_learning(before, edit.fields)
-    valid_values(after, path)
+    valid_values(after, path, before=before)
     return _File(path, before, after)
 
 

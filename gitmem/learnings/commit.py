@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from gitmem.anchors.staleness import write_anchored_files
 from gitmem.formats.learning_file import parse_learning
-from gitmem.git.objects import files_at
+from gitmem.git.objects import files_at, read_object
 from gitmem.git.worktree import changed_paths
 from gitmem.index.catalog import read_entries, read_entry
 from gitmem.learnings.learn import change_of
@@ -118,6 +118,9 @@ def _validated(store: Store, paths: Sequence[str]) -> list[Change]:
             changes.append(Change(path=path, action="delete", summary=gone, id=gone))
             continue
         parsed = parse_learning(data, path, audit=True)
+        if path in tracked and any(finding.kind == "secret" for finding in parsed.findings):
+            before = read_object(store.repo, tracked[path].oid)
+            parsed = parse_learning(data, path, audit=True, before=before)
         findings += parsed.findings
         if parsed.values:
             action = known.get(path, "update") if path in tracked else "learn"

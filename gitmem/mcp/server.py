@@ -21,6 +21,7 @@ from gitmem.mcp import default_tools, wiki_tools
 from gitmem.mcp.compat_tools import SESSION_TOOLS, TX_TOOLS
 from gitmem.mcp.tool import Call, Connection, Reply, Tool, check_arguments
 from gitmem.model.reporter import NoticeHandler
+from gitmem.model.secrets import redact, redact_all
 from gitmem.model.text import did_you_mean, one_line
 from gitmem.store.session_place import repository_of_session
 
@@ -110,7 +111,8 @@ def _to_protocol(tool: Tool) -> types.Tool:
 
 
 def _result(reply: Reply, notices: list[str], *, is_error: bool = False) -> types.CallToolResult:
-    data = reply.data | ({"notices": notices} if notices else {})
+    notices = list(map(redact, notices))
+    data = redact_all(reply.data) | ({"notices": notices} if notices else {})
     plain = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     plain = plain.encode("utf-8", "replace").decode()
     content = types.TextContent(text="\n".join([reply.text, *notices]) if reply.text else plain)

@@ -140,7 +140,8 @@ def _with_promotion(
             raise error("retired", f"{entry.id} is {entry.status}", hint)
         content = current_content(store, entry.path, destination)
         data = edit_learning(content, {"promotion": promotion})
-        drafts[entry.id] = Draft(entry_from(valid_values(data, entry.path), entry.path), data)
+        values = valid_values(data, entry.path, before=content)
+        drafts[entry.id] = Draft(entry_from(values, entry.path), data)
     return list(drafts.values())
 
 
