@@ -81,8 +81,9 @@ def render_learning(values: Mapping[str, Any], schema_path: str | None) -> bytes
         if FIELDS[name].flags & HEADER:
             header += lines
         elif name == "status":
-            # A second blank line keeps a status change apart from a field added on another branch.
-            blocks.append(["", *lines])
+            # The comment keeps a status change apart from a field added on another branch.
+            # A second blank line would too, but formatters remove it.
+            blocks.append(["# active, resolved or obsolete", *lines])
         else:
             blocks.append(lines)
     data = ("\n\n".join("\n".join(lines) for lines in blocks) + "\n").encode("utf-8")

@@ -73,7 +73,8 @@ def test_the_stored_form(repo, monkeypatch):
         "# yaml-language-server: $schema=../../schema/learning.schema.json\n"
         f"schema: 1\nid: {result.id}\ncreated: 2026-03-14T09:30:00Z\n\n"
         "type: warning\n\nsummary: Enable WAL\n\ndetail: |\n  Or two workers deadlock.\n\n"
-        "tags:\n  - sqlite\n\nimportance: medium\n\nfiles:\n  - src/**\n\n\nstatus: active\n"
+        "tags:\n  - sqlite\n\nimportance: medium\n\nfiles:\n  - src/**\n\n"
+        "# active, resolved or obsolete\nstatus: active\n"
     )
 
 
