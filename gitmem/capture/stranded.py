@@ -57,11 +57,12 @@ class Stranded:
     def restored(self, key: str, edits: Mapping[str, Any]) -> learn.Draft:
         """Return a learning as it was, with its id, but for the edits."""
         entry, data = self.by_key[key]
+        values = stored = valid_values(data, entry.path, audit=False)
         if edits:
             edits = learn.with_rooted_files(self._store, edits)
-            values = accept_fields(valid_values(data, entry.path) | edits, allow_secret=False)
+            values = accept_fields(stored | edits, allow_secret=False, stored=stored)
             data = edit_learning(data, {name: values.get(name) for name in edits})
-        return learn.Draft(entry_from(valid_values(data, entry.path), entry.path), data)
+        return learn.Draft(entry_from(values, entry.path), data)
 
     def entry(self, key: str) -> MemoryEntry:
         return self.by_key[key].entry

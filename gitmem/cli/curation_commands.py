@@ -134,7 +134,7 @@ def consolidate(terminal: Terminal, ids: tuple[str, ...], full: bool, **options:
 
 def _explanation_lines(result: "gitmem.Explanation", full: bool) -> Iterator[str]:
     entry = result.entry
-    yield f"{entry.id}  {shortened(entry.summary)}"
+    yield f"{entry.id}  {shortened(entry.summary, None)}"
     yield f"Impact {result.impact:.2f} ({result.impact_tier}): {result.evidence}."
     for factor in result.factors:
         product = f"{factor.value:.2f} x {factor.weight:.2f} = {factor.value * factor.weight:.2f}"

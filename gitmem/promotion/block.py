@@ -35,7 +35,7 @@ class BlockKind(NamedTuple):
     checksum_line: re.Pattern[str]
 
 
-_PROMOTED = BlockKind("promoted", START, END, _CHECKSUM_PATTERN)
+PROMOTED_BLOCK = BlockKind("promoted", START, END, _CHECKSUM_PATTERN)
 
 
 class Block(NamedTuple):
@@ -176,7 +176,7 @@ def checksum_of(content: str) -> str:
     return hashlib.sha256(normalize(content).encode("utf-8", "replace")).hexdigest()[:8]
 
 
-def locate_block(text: str, path: str, kind: BlockKind = _PROMOTED) -> Block | None:
+def locate_block(text: str, path: str, kind: BlockKind = PROMOTED_BLOCK) -> Block | None:
     """Return the block in a text, if there is one. Raise if its markers are damaged."""
     edges = [edge for example in _fenced_examples(text, kind.checksum_line) for edge in example]
     either = f"{re.escape(kind.start)}|{re.escape(kind.end)}"

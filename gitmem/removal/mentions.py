@@ -9,7 +9,7 @@ from gitmem.model.errors import GitmemError
 from gitmem.notes.read import note_paths
 from gitmem.promotion import block
 from gitmem.promotion.plan import Instructions
-from gitmem.scan.scan import _SCANNED
+from gitmem.scan.scan import SCANNED
 from gitmem.store.store import Store
 from gitmem.wiki.index import names_in_folder
 from gitmem.wiki.page_text import PageText, cited_in
@@ -48,11 +48,11 @@ def _without_promoted(
     is_gone = is_emptied or (empty.scoped and found.items.keys() <= set(ids))
     if is_gone and not found.is_edited and found.items.keys() <= set(ids):
         return block.with_content(data, path, empty)
-    return _without_items(data, path, ids, block._PROMOTED)
+    return _without_items(data, path, ids, block.PROMOTED_BLOCK)
 
 
 def _without_scanned(path: str, ids: Collection[str], data: bytes | None) -> bytes | None:
-    return data and _without_items(data, path, ids, _SCANNED)
+    return data and _without_items(data, path, ids, SCANNED)
 
 
 def _without_items(data: bytes, path: str, ids: Collection[str], kind: block.BlockKind) -> bytes:

@@ -48,7 +48,7 @@ _TITLES = {
     "workflows": "Workflows",
 }
 _FOOTER = "<!-- Made by gitmem scan: write outside this block. Seal {} -->"
-_SCANNED = BlockKind(
+SCANNED = BlockKind(
     "scanned", SCAN_START, SCAN_END, re.compile(re.escape(_FOOTER).replace(r"\{\}", r"(\w+)"))
 )
 
@@ -150,7 +150,7 @@ class _NoteFile:
         except InvalidInput:
             raise GitmemError("encoding", "it is not text", "Save it as UTF-8.") from None
         try:
-            self._block = locate_block(self._text, path, _SCANNED)
+            self._block = locate_block(self._text, path, SCANNED)
         except InvalidInput as error:
             raise GitmemError(error.code, error.findings[0].message, error.hint) from None
         self.generated = self._block.content.strip() if self._block else ""
