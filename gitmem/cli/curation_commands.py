@@ -179,6 +179,8 @@ def _delivery_lines(result: "gitmem.Delivery") -> Iterator[str]:
         "Committed as": tuple(commit[:7] for commit in result.commits),
     }
     yield from (f"{label}: {', '.join(items)}" for label, items in lists.items() if items)
+    if result.shared:
+        yield f"Shared {count(result.shared, 'event')} with the team."
     for note in result.outdated_notes:
         yield f"May be outdated: {note.path}, as {note.reason}."
     if result.discarded:

@@ -27,7 +27,7 @@ def run(terminal: Terminal, name: str, arguments: Sequence[str]) -> int:
         findings = Memory.open(on_notice=say, interface="hook").run_hook(name, *arguments)
     except GitmemError as error:
         say(f"{name} was skipped: {error}. {error.hint}")
-        return FAILED if name == "merge-driver" else 0
+        return FAILED if name.startswith("merge-") else 0
     for finding in findings:
         hint = f"\n  hint: {finding.hint}" if finding.hint else ""
         say(f"{finding.severity}: {finding}{hint}")

@@ -127,7 +127,7 @@ def _install(terminal: Terminal, merge_driver: bool) -> None:
 
 @command()
 def _uninstall(terminal: Terminal) -> None:
-    """Restore the git hooks, and remove the merge driver."""
+    """Restore the git hooks, and remove the merge drivers."""
     states = terminal.memory.uninstall_hooks()
     line = "Removed gitmem's hooks. Any lines that you added yourself now do nothing."
     terminal.show({"hooks": list(map(asdict, states))}, [line])

@@ -1,4 +1,4 @@
-"""The steps of `deliver`: gate, credit, commit, promote, close the session, list outdated notes."""
+"""The steps of `deliver`: gate, credit, commit, share, promote, close the session, check notes."""
 
 import os
 import time
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from gitmem.deliver.build_gate import Gate, run_gate
 from gitmem.git.history import paths_changed_since
+from gitmem.git.refs import main_remote
 from gitmem.git.worktree import changed_paths
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.commit import commit
@@ -26,6 +27,7 @@ from gitmem.store.store import Store
 from gitmem.store.tiers import existing_tier
 
 _UNKNOWN_START_SECONDS = 12 * 3600
+_SHARING_SECONDS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +44,8 @@ class Delivery:
 
     `new` and `updated` count the learnings since this session last delivered. `candidates` are the
     ids that are ready for promotion, if this run does not promote. `paths` are the instruction
-    files that changed, and `commits` the commits that it made on the branch.
+    files that changed, and `commits` the commits that it made on the branch. `shared` counts
+    the events that it sent to the remote.
     """
 
     gate: Gate
@@ -59,6 +62,7 @@ class Delivery:
     discarded: int
     seconds: float
     outdated_notes: tuple[OutdatedNote, ...] = ()
+    shared: int = 0
 
     @property
     def ok(self) -> bool:
@@ -85,8 +89,12 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
         _commit_deferred(user)
         commit_events(user)
     deferred = _commit_deferred(project)
-    keep_pushed_evidence(project)
+    remote = _remote_to_share_with(project)
+    if not remote:
+        # Sharing does this too, once it knows what the remote has.
+        keep_pushed_evidence(project)
     events_commit = commit_events(project)
+    shared = _share_events(project, remote) if remote else 0
     ok = gate.status != "failed"
     here = _should_promote(project)
     promotion = _promote(project, dry_run=not here) if ok else PromotionResult()
@@ -109,6 +117,7 @@ def deliver(project: Store, check: str | None, applied: Sequence[str]) -> Delive
         discarded=discarded,
         seconds=round(time.monotonic() - started, 2),
         outdated_notes=_outdated_notes(project),
+        shared=shared,
     )
 
 
@@ -118,6 +127,22 @@ def _commit_deferred(store: Store) -> str | None:
     except GitmemError as error:
         store.reporter.notice(f"In the {store.tier} tier, {error}. {error.hint}")
         return None
+
+
+def _remote_to_share_with(project: Store) -> str | None:
+    is_wanted = project.config.share_events == "on-push"
+    return main_remote(project.repo) if is_wanted and project.state.git_dir_is_writable else None
+
+
+def _share_events(project: Store, remote: str) -> int:
+    """Exchange events now, as this clone may be gone before its next push. It never fails."""
+    from gitmem.sync.events import catch_up  # Slow to import, and seldom needed.
+
+    try:
+        return catch_up(project, remote, time.monotonic() + _SHARING_SECONDS).sent
+    except (GitmemError, OSError) as error:
+        project.reporter.notice(f"The events were not shared: {error}. `gitmem sync` tries again.")
+        return 0
 
 
 def _should_promote(project: Store) -> bool:

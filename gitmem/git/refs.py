@@ -46,7 +46,8 @@ class Refs(NamedTuple):
 
 
 def read_refs(repo: Repository, configured: str | None, events_branch: str) -> Refs:
-    tracking = f"refs/remotes/{main_remote(repo) or 'origin'}/"
+    remote = main_remote(repo)
+    tracking = f"refs/remotes/{remote or 'origin'}/"
     names = [configured] if configured else ["HEAD", "main", "master"]
     wanted = [space + name for name in names for space in (tracking, _LOCAL)]
     events = [EVENTS_REF, tracking + events_branch] if events_branch else []
@@ -56,7 +57,9 @@ def read_refs(repo: Repository, configured: str | None, events_branch: str) -> R
     if name not in names:
         tips |= _list(repo, *(space + name for space in (tracking, _LOCAL)))[0]
         local = [ref.removeprefix(_LOCAL) for ref in tips if ref.startswith(_LOCAL)]
-        name = name or (local[0] if len(local) == 1 else "")
+        # The only branch of a narrow clone may be anyone's work in progress.
+        if not name and len(local) == 1 and not (remote and is_narrow(repo, remote)):
+            name = local[0]
     default = DefaultBranch(name, tips.get(tracking + name), tips.get(_LOCAL + name))
     return Refs(default if name else None, tips.get(EVENTS_REF), tips.get(tracking + events_branch))
 
@@ -78,6 +81,11 @@ def main_remote(repo: Repository) -> str | None:
     """Return origin, or else the first remote."""
     remotes = re.findall(r"(?m)^remote\.(.+)\.url$", "\n".join(repo.config))
     return "origin" if "origin" in remotes else next(iter(remotes), None)
+
+
+def is_narrow(repo: Repository, remote: str) -> bool:
+    """Return whether the clone is shallow, or fetches only certain branches of the remote."""
+    return repo.is_shallow or "*" not in repo.config.get(f"remote.{remote}.fetch", "*")
 
 
 def _list(repo: Repository, *patterns: str) -> tuple[dict[str, str], dict[str, str]]:

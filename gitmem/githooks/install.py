@@ -16,6 +16,7 @@ from gitmem.filesystem.append_log import read_or_empty
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.git.repository import Repository
 from gitmem.model.schemas import bundled
+from gitmem.promotion.merge_setup import remove_block_driver
 from gitmem.store import layout
 from gitmem.store.audit import audit
 from gitmem.store.clone_state import scripts_folder
@@ -87,6 +88,7 @@ def uninstall_hooks(store: Store) -> list[HookState]:
             (scripts_folder(repo) / name).unlink(missing_ok=True)
         with suppress(OSError):
             scripts_folder(repo).rmdir()
+        remove_block_driver(repo)
         repo.ask("config", "--remove-section", "merge.gitmem")
         rules = read_or_empty(attributes)
         if rules == _ATTRIBUTES:

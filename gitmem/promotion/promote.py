@@ -11,6 +11,8 @@ from gitmem.clients.base import AGENTS_MD
 from gitmem.formats.learning_file import edit_learning, valid_values
 from gitmem.git.commit import commit_paths
 from gitmem.git.patch import Patch
+from gitmem.git.refs import main_remote
+from gitmem.git.repository import GitFailure
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.find import find_by_id
 from gitmem.learnings.learn import Destination, Draft, change_of
@@ -23,6 +25,7 @@ from gitmem.model.results import CommitOutcome
 from gitmem.promotion.block import END, START, with_content
 from gitmem.promotion.check import check_hand_edits
 from gitmem.promotion.files import WorkFiles, file_diff
+from gitmem.promotion.merge_setup import add_block_driver
 from gitmem.promotion.plan import Instructions, Plan, plan
 from gitmem.store import layout
 from gitmem.store.changes import Change, commit_message
@@ -238,6 +241,7 @@ def _apply(
             commit = commit_paths(store.repo, list(edits), message, patches)
     remove_pending(store, list(edits))
     audit_changes(store, changes, commit)
+    _keep_pullable(store, [path for path in paths if not layout.is_learning_path(path)])
     if edits:
         write_anchored_files(store)
     if commit:
@@ -249,6 +253,16 @@ def _apply(
         return CommitOutcome(reason="`commit` is set to never")
     reason = "git does not track these files" if local else "HEAD has this already"
     return CommitOutcome(reason=reason)
+
+
+def _keep_pullable(store: Store, paths: Sequence[str]) -> None:
+    """Prepare for a teammate's promotion, which would conflict with this one at the next pull."""
+    if not (paths and main_remote(store.repo) and store.state.git_dir_is_writable):
+        return
+    try:
+        add_block_driver(store.repo, paths)
+    except (GitFailure, OSError) as error:
+        store.reporter.notice(f"A teammate's promotion may conflict with this one: {error}")
 
 
 def _lines(data: bytes) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from gitmem.clients import instruction_paths
+from gitmem.filesystem.append_log import read_or_empty
 from gitmem.git.history import are_ancestors, last_commit_without, messages_with
 from gitmem.git.objects import lines_in, open_cat_file
 from gitmem.git.refs import Refs
@@ -30,6 +31,8 @@ class EventIndex:
         self.from_batches = db.table("batch events")
         self.from_messages = db.table("message events")
         self._progress = db.table("event progress")
+        self._is_shallow = store.repo.is_shallow
+        self._forget_if_depth_changed()
         default_tips = refs.default.tips if refs.default else []
         # Both, even if they are equal: in a partial clone the remote's batches become readable
         # when `sync` downloads them, which is also when it sets this clone's ref.
@@ -45,6 +48,15 @@ class EventIndex:
     def short_references(self) -> list[str]:
         """Return the starts of ids that commit messages use in place of whole ones."""
         return (self._progress.get("short references") or b"").decode().split()
+
+    def _forget_if_depth_changed(self) -> None:
+        """Start again when a shallow clone gets more history or less, which moves no tip."""
+        cuts = read_or_empty(self._store.repo.common_dir / "shallow") if self._is_shallow else b""
+        if cuts != (self._progress.get("cuts") or b"") and self._transaction.start_writing():
+            for name in ("messages", "batches", "batch ids"):
+                self._progress.delete(name)
+            self.from_batches.clear()
+            self._progress.put("cuts", cuts)
 
     def _load_progress(self, source: str) -> tuple[list[str], dict[str, str]]:
         """Return the tips up to which a source of events is indexed, and the days of its events."""
@@ -71,11 +83,16 @@ class EventIndex:
             for blobs in self._transaction.steps("Reading events", new, _BATCHES_IN_A_STEP):
                 events = ((e, blob[:12]) for blob in blobs for e in read_events(read(blob)))
                 while some := list(islice(events, _EVENTS_IN_MEMORY)):
-                    _append(self.from_batches, some, days)
+                    _append(self.from_batches, some)
+                    add_days(days, (event for event, _ in some if self._is_trusted(event)))
                 known.update(blobs)
                 self._save_batch_progress(None, known, days)
         self._save_batch_progress(tips if known == present else None, known, days)
         return days
+
+    def _is_trusted(self, event: Event) -> bool:
+        """A copy of what a message says may outlive the commit: only a shallow clone needs it."""
+        return self._is_shallow or event.kind not in FROM_MESSAGES
 
     def _save_batch_progress(
         self, finished_tips: list[str] | None, known: set[str], days: dict[str, str]
@@ -111,7 +128,8 @@ class EventIndex:
         if new:
             events = list(events_from(claims))
             self.from_messages.clear()
-            _append(self.from_messages, [(event, "") for event in events], days)
+            _append(self.from_messages, [(event, "") for event in events])
+            add_days(days, events)
             short = {event.learning for event in events if len(event.learning) < 12}
             self._progress.put("short references", " ".join(short).encode())
         self._progress.put("messages", json.dumps([tips, days]).encode())
@@ -148,10 +166,8 @@ def add_days(days: dict[str, str], events: Iterable[Event]) -> None:
         days[event.day] = min(event.time, days.get(event.day, event.time))
 
 
-def _append(table: Table, events: list[tuple[Event, str]], days: dict[str, str]) -> None:
+def _append(table: Table, events: list[tuple[Event, str]]) -> None:
     lines = defaultdict(list)
     for event, batch in events:
         lines[event.learning].append(f"{' '.join(event)} {batch}\n")
     table.append_many((learning, "".join(own).encode()) for learning, own in lines.items())
-    # A batch's copy of what a message says may be of a commit that was rewritten since.
-    add_days(days, (e for e, batch in events if not batch or e.kind not in FROM_MESSAGES))

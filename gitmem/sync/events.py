@@ -1,7 +1,10 @@
 """Exchanging usage events with the remote. The user's own branches are never fetched or pushed."""
 
+import math
 import random
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -21,6 +24,7 @@ from gitmem.store.journal import commit_events, read_journal
 from gitmem.store.sources import Source, known_sources
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
+from gitmem.sync.default_branch import follow_default_branch
 from gitmem.sync.sources import refresh_sources
 
 _ATTEMPTS = 12
@@ -54,7 +58,7 @@ def sync(store: Store) -> SyncResult:
     remote, sources = main_remote(store.repo), tuple(known_sources(store))
     if remote is None and not sources:
         raise GitmemError("no_remote", "this repository has no remote", "See `git remote add`.")
-    result = exchange_events(store, remote) if remote else SyncResult()
+    result = catch_up(store, remote) if remote else SyncResult()
     if failures:
         message = "\n".join(failure.message for failure in failures)
         hint = "Everything else was synced. Recall uses the source's last copy."
@@ -62,22 +66,25 @@ def sync(store: Store) -> SyncResult:
     return replace(result, sources=sources)
 
 
-def exchange_events(store: Store, remote: str) -> SyncResult:
+def catch_up(store: Store, remote: str, deadline: float = math.inf) -> SyncResult:
+    """Exchange events, after getting the default branch for a clone that lacks it."""
+    with _nothing_is_lost():
+        follow_default_branch(store, remote, deadline)
+    return exchange_events(store, remote, deadline)
+
+
+def exchange_events(store: Store, remote: str, deadline: float = math.inf) -> SyncResult:
+    """Fetch, merge and push events. Give up on the remote at `deadline`, by `time.monotonic`."""
     repo, branch = store.repo, store.config.events_branch
     tracking = f"refs/remotes/{remote}/{branch}"
     default = store.refs().default
     if (default and default.name == branch) or repo.ask("check-ref-format", tracking) is None:
         raise _not_for_events(branch)
-    keep_pushed_evidence(store)
     commit_events(store)
     own = store.refs().own_events
     had = batches_in(repo, [own]) if own else set()
-    try:
-        with store.sync_lock():
-            theirs, merged = _fetch_and_push(store, remote, tracking)
-    except Unreachable as error:
-        hint = f"Nothing is lost: the events count here, and wait for the next sync. {error.hint}"
-        raise GitmemError(error.code, error.message, hint) from None
+    with _nothing_is_lost(), store.sync_lock():
+        theirs, merged = _fetch_and_push(store, remote, tracking, deadline)
     sent = _count_lines(store, (batches_in(repo, [merged]) if merged else set()) - theirs).events
     received = _count_lines(store, theirs - had)
     strays = other_files(repo, merged) if merged and merged != own else set()
@@ -96,37 +103,54 @@ def unshared_events(store: Store) -> int:
     return committed + len(set(read_journal(store)))
 
 
-def _fetch_and_push(store: Store, remote: str, tracking: str) -> tuple[set[str], str | None]:
+@contextmanager
+def _nothing_is_lost() -> Iterator[None]:
+    try:
+        yield
+    except Unreachable as error:
+        hint = f"Nothing is lost: the events count here, and wait for the next sync. {error.hint}"
+        raise GitmemError(error.code, error.message, hint) from None
+
+
+def _fetch_and_push(
+    store: Store, remote: str, tracking: str, deadline: float
+) -> tuple[set[str], str | None]:
     """Fetch, merge and push until the push succeeds. Return what `_merge` returned."""
     repo, branch = store.repo, store.config.events_branch
     tips_seen = set()
     for attempt in range(_ATTEMPTS):
         with logging_locks(repo, SYNCING, locks_of(repo, tracking)):
-            is_there = fetch_branch(repo, remote, branch, tracking)
+            is_there = fetch_branch(repo, remote, branch, tracking, deadline)
         if not is_there and store.refs().shared_events:
             with logging_locks(repo, SYNCING, locks_of(repo, tracking, deleting=True)):
                 repo.run("update-ref", "-d", tracking)
-        theirs, merged = _merge(store, remote)
+        theirs, merged = _merge(store, remote, deadline)
+        if attempt == 0:
+            # After the fetch, or each new clone would send what the remote has long had.
+            keep_pushed_evidence(store)
+            if commit_events(store):
+                theirs, merged = _merge(store, remote, deadline)
         shared = store.refs().shared_events
         if merged is None or merged == shared:
             return theirs, merged
         with logging_locks(repo, SYNCING, locks_of(repo, tracking)):
-            if push_commit(repo, remote, merged, branch):
+            if push_commit(repo, remote, merged, branch, deadline):
                 repo.run("update-ref", tracking, merged)
                 return theirs, merged
         tips_seen.add(shared)
-        time.sleep(random.uniform(0, 0.1 * (attempt + 1)))
+        pause = random.uniform(0, 0.1 * (attempt + 1))
+        time.sleep(max(min(pause, deadline - time.monotonic()), 0))
     if len(tips_seen) == 1:
         hint = f"Nothing is lost. If that lasts, delete refs/heads/{branch}.lock on the remote."
         raise GitmemError("refused", f"{remote} cannot lock its branch {branch}", hint)
     raise Unreachable(remote, "others kept pushing first [rejected]")
 
 
-def _merge(store: Store, remote: str) -> tuple[set[str], str | None]:
+def _merge(store: Store, remote: str, deadline: float) -> tuple[set[str], str | None]:
     """Merge the fetched events with ours. Return the remote's batches and the merged commit."""
     repo = store.repo
     if shared := store.refs().shared_events:
-        fetch_objects(repo, remote, shared)
+        fetch_objects(repo, remote, shared, deadline)
         if not is_events_commit(repo, shared):
             raise _not_for_events(store.config.events_branch)
     with write_lock(store):
