@@ -128,7 +128,8 @@ def _fetch_and_push(
         if attempt == 0:
             # After the fetch, or each new clone would send what the remote has long had.
             keep_pushed_evidence(store)
-            if commit_events(store):
+            commit_events(store)
+            if store.refs().own_events != merged:
                 theirs, merged = _merge(store, remote, deadline)
         shared = store.refs().shared_events
         if merged is None or merged == shared:
