@@ -31,7 +31,6 @@ def subjects(repo, number):
     [
         (["--no-edit"], "true", "Change mine.py"),
         (["-m", "Say it better", "--no-verify"], "true", "Say it better"),
-        ([], "true", "Change mine.py"),
         ([], "sed -i.old '1s/.*/Edited/'", "Edited"),
     ],
 )

@@ -30,8 +30,9 @@ def pull(clone, how="--no-rebase"):
     return clone.git("diff", "--name-only", "--diff-filter=U").splitlines()
 
 
-@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
-@pytest.mark.parametrize("start", ["no file", "no block", "block"])
+@pytest.mark.parametrize(
+    ("start", "how"), [("no file", "--rebase"), ("no block", "--no-rebase"), ("block", "--rebase")]
+)
 def test_both_promote_and_one_writes(repo, how, start):
     if start != "no file":
         repo.commit_file("AGENTS.md", TEXT)

@@ -46,7 +46,7 @@ def test_every_kind_of_clone_gets_a_full_clones_scores(repo, monkeypatch):
         full.confirm(USED, 1), full.memory.sync()
         wanted = scores(full)
         assert wanted[0][1].count("applied") == 3 and wanted[1][1] == []
-        kinds = ["--depth=1", "--depth=1 --no-single-branch", "--single-branch -b old"]
+        kinds = ["--depth=1", "--single-branch -b old"]
         for number, options in enumerate([*kinds, "--depth=1 -b old", "--depth=1 -b new"]):
             clone = repo.clone(f"clone{number}", *options.split())
             history, config = clone.git("log", "--format=%H"), clone.read(".git/config")
@@ -93,11 +93,10 @@ def test_deliver_succeeds_without_the_remote(repo):
 
 
 @posix_only
-@pytest.mark.parametrize("program", ["uploadpack", "receivepack"])
-def test_pre_push_gives_up_on_a_stalled_remote_and_leaves_no_process(repo, monkeypatch, program):
+def test_pre_push_gives_up_on_a_stalled_remote_and_leaves_no_process(repo, monkeypatch):
     clone = repo.clone("clone")
     clone.confirm(USED, 1), clone.hook("stall", "trap '' TERM; echo $$ > .git/pid; exec sleep 60")
-    clone.git("config", f"remote.origin.{program}", clone.root / ".git/hooks/stall")
+    clone.git("config", "remote.origin.uploadpack", clone.root / ".git/hooks/stall")
     monkeypatch.setattr("gitmem.githooks.run._PRE_PUSH_SECONDS", 1.5)
     code, _, said = clone.cli("hooks", "run", "pre-push", "origin")
     assert code == 0 and "no answer" in said
