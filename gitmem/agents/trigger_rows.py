@@ -62,7 +62,7 @@ def read_rows(store: Store) -> list[Row]:
             patterns = list(dict.fromkeys([*patterns, *patterns_of(moved)]))
             anchors = [(a.path, a.symbol, a.lines) for a in (*entry.anchors, *moved.anchors)]
         branch = catalog.listing.branches.get(fixed["path"])
-        if branch and is_stale:
+        if branch and (is_stale or catalog.is_shadowed(document)):
             continue
         card = Card(*fixed["card"]).labelled(
             store.tier, store.source, reviewed=is_reviewed, stale=is_stale, branch=branch

@@ -12,7 +12,8 @@ from gitmem.cli import views
 from gitmem.cli.options import command, flag, id_argument
 from gitmem.cli.terminal import Terminal
 from gitmem.model.errors import GitmemError
-from gitmem.model.text import count, one_line
+from gitmem.model.secrets import shortened
+from gitmem.model.text import count
 
 _YES = flag("-y", "--yes", help="Do not ask first.")
 _COMMITS_NAMED = 12
@@ -28,7 +29,7 @@ def forget(terminal: Terminal, ids: tuple[str, ...], yes: bool) -> None:
     """
     if not yes:
         summaries = terminal.memory.forget(*ids, dry_run=True).summaries
-        lines = [f"{id}  {one_line(summary, 200)}" for id, summary in summaries.items()]
+        lines = [f"{id}  {shortened(summary, 200)}" for id, summary in summaries.items()]
         _confirm(terminal, lines, f"Forget {count(len(lines), 'learning')} for good?")
     result = terminal.memory.forget(*ids)
     terminal.show(serialize.result_json(result), _forgotten_lines(result))

@@ -6,7 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from gitmem.index.database import Database, Table
-from gitmem.index.documents import ENTRIES_IN_MEMORY, DocumentTables, View, unpack_record, view_of
+from gitmem.index.documents import (
+    ENTRIES_IN_MEMORY,
+    DocumentTables,
+    View,
+    summary_key,
+    unpack_record,
+    view_of,
+)
 from gitmem.index.listing import Listing, list_learnings
 from gitmem.index.transaction import current_transaction, transaction
 from gitmem.model.entry import MemoryEntry, entry_from
@@ -97,6 +104,13 @@ class Catalog:
             documents = self.documents.intersection(array("i", numbers))
             if documents:
                 yield key.partition(":")[2], documents
+
+    def is_shadowed(self, document: int) -> bool:
+        """Tell whether a learning is from another branch, and this work tree has one like it."""
+        if self.path(document) not in self.listing.branches:
+            return False
+        alike = self.having("summary", summary_key(self.entry(document).summary))
+        return any(self.path(other) not in self.listing.branches for other in alike)
 
     def find(self, reference: str) -> int:
         """Return the document with this id, unique start of an id, or path. Raises if none has."""

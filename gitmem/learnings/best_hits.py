@@ -97,7 +97,7 @@ def _could_displace(match: Match, kept: list[Found], limit: int) -> bool:
 def _to_hit(
     store: Store, usage: Usage, search: Search, staleness: Staleness, match: Match
 ) -> Found | None:
-    """Score one match. Returns None if it fails the filters, or is about another branch's code."""
+    """Score one match. Returns None if it fails the filters, or is another branch's alone."""
     filters, entry = search.filters, usage.catalog.entry(match.document)
     is_use = search.is_recorded and match.score is not None
     score = usage.score(entry, recalled_in=store.session.id if is_use else None)
@@ -124,7 +124,7 @@ def _to_hit(
         last_used=datetime.fromisoformat(uses[-1].time) if uses else None,
         explanation={**match.explanation, "impact_nudge": nudge},
     )
-    if hit.branch and hit.stale:
+    if hit.branch and (hit.stale or usage.catalog.is_shadowed(match.document)):
         return None
     kind, sublevel = match.level
     nudged = (match.score or 0) + nudge

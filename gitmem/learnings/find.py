@@ -76,7 +76,7 @@ def find_by_id(store: Store, reference: str, at: str | None = None) -> Hit:
     for found in best_hits(store, usage, Search("", Filters(), 1, at=at), [match]):
         return found.hit
     branch = usage.catalog.listing.branches[usage.catalog.path(match.document)]
-    message = f"{reference} is on {branch}, and is about code that is not here"
+    message = f"{reference} is on {branch}, and does not hold here or has a twin here"
     raise GitmemError("other_branch", message, "Read it there.", field="id", value=reference)
 
 

@@ -15,7 +15,7 @@ from gitmem.clients import CLIENTS, get_client
 from gitmem.llm.http import EndpointFailure, post_json
 from gitmem.llm.programs import ProgramFailure, ask_client, ask_command
 from gitmem.model.errors import GitmemError
-from gitmem.model.secrets import redact
+from gitmem.model.secrets import redact, redact_all
 from gitmem.model.text import estimate_tokens, one_line
 
 _DEFAULT_BUDGET, _DEFAULT_SECONDS, _LONGEST_ANSWER_TOKENS = 30_000, 120, 4000
@@ -33,7 +33,7 @@ class Question(NamedTuple):
     def prompt(self) -> str:
         """The exact text that is sent."""
         # Some clients read `@path` as a file to attach. In JSON, the escape means the same sign.
-        data = json.dumps(_redacted(self.data), ensure_ascii=False, indent=1).replace(
+        data = json.dumps(redact_all(self.data), ensure_ascii=False, indent=1).replace(
             "@", "\\u0040"
         )
         return (
@@ -114,14 +114,6 @@ def _number(settings: Mapping[str, str], name: str, default: int) -> float:
         message = f"gitmem.writer.{name} is not a number: {one_line(given, 40)}"
         raise GitmemError("bad_setting", message, f"Unset it for the default, {default}.")
     return float(given)
-
-
-def _redacted(value: object) -> object:
-    if isinstance(value, dict):
-        return {name: _redacted(inner) for name, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_redacted, value))
-    return redact(value) if isinstance(value, str) else value
 
 
 def _failure(what: str) -> GitmemError:

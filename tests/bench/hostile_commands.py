@@ -98,4 +98,8 @@ COMMANDS = {
     "sync": program("sync", "source list"),
     "init": program("init --no-hooks"),
     "hooks": program("hooks install", "hooks uninstall"),
+    "inbox": program("inbox", "report"),
+    "forget": program(f"forget {ID} --yes"),
+    "propose": program("init --no-hooks --commit propose", "learn Waiting", "promote", "propose"),
+    "uninstall": program("uninstall --purge --yes"),
 }

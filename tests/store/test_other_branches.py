@@ -65,7 +65,9 @@ def test_a_branch_that_is_not_checked_out_counts_and_so_does_a_pushed_one(repo, 
 
 def test_this_work_trees_version_wins(repo):
     id = repo.memory.learn(FACT).id
-    worktree(repo, "one").memory.update(id, summary="Thumbnails are cached for a day")
+    one = worktree(repo, "one")
+    one.memory.learn(FACT, allow_duplicate=True)
+    one.memory.update(id, summary="Thumbnails are cached for a day")
     assert places(repo) == [(FACT, None)]
 
 
