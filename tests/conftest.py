@@ -61,6 +61,13 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
+@pytest.fixture(autouse=True)
+def newer_git(request, monkeypatch):
+    """Tests of reftable take git from the folder that TEST_NEWER_GIT names, if it is set."""
+    if "reftable" in request.node.name and (folder := os.environ.get("TEST_NEWER_GIT")):
+        monkeypatch.setenv("PATH", folder, prepend=os.pathsep)
+
+
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "repo")

@@ -271,7 +271,7 @@ def _add_history(root: Path) -> None:
 def _backdate_learnings(memory: Memory) -> str:
     """Spread the tour's learnings over the past weeks, and return the id of the newest."""
     newest = memory.recall("Enable WAL in parallel tests", limit=1, record=False)[0].entry.id
-    others = [hit.entry.id for hit in memory.recent(limit=100) if hit.entry.id != newest]
+    others = [hit.id for hit in memory.recent(limit=100) if hit.id != newest and not hit.branch]
     for number, id in enumerate([newest, *others]):
         days = _NEWEST_DAYS + number * (_DAYS - _NEWEST_DAYS) / len(others)
         memory.update(id, created=iso(now() - timedelta(days=days, hours=1)), commit=False)

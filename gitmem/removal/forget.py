@@ -10,7 +10,8 @@ from gitmem.git.commit import commit_paths
 from gitmem.git.objects import files_at
 from gitmem.git.patch import Patch
 from gitmem.git.worktree import staged_files
-from gitmem.index.catalog import read_entry
+from gitmem.index.catalog import open_catalog, read_entry
+from gitmem.index.transaction import transaction
 from gitmem.learnings.recall import holder_of
 from gitmem.learnings.removed import Removed, mark_forgotten
 from gitmem.learnings.stranded import copied_learnings
@@ -114,10 +115,17 @@ def _find(store: Store, reference: str) -> MemoryEntry:
         return read_entry(store, reference)
     except GitmemError as error:
         if error.code == "not_found":
-            for entry in (*copied_learnings(store), *Removed(store).entries):
-                if entry.id == id_prefix(reference):
-                    return entry
+            for read in (copied_learnings, _committed_learnings, lambda own: Removed(own).entries):
+                for entry in read(store):
+                    if entry.id == id_prefix(reference):
+                        return entry
         raise
+
+
+@transaction
+def _committed_learnings(store: Store) -> list[MemoryEntry]:
+    catalog = open_catalog(store, "HEAD" if store.repo.head() else None)
+    return catalog.entries(catalog.documents)
 
 
 def _changes_of(entries: Sequence[MemoryEntry]) -> list[Change]:
@@ -139,17 +147,22 @@ def _delete(store: Store, entries: Sequence[MemoryEntry]) -> tuple[list[str], Co
     reason = "no commit of this branch has it" if not patches else save.commit_blocker(store, [])
     if patches and store.config.commit == "never":
         reason = "`commit` is set to never"
-    commit, to_commit = None, [] if reason else list(patches)
-    with write_with_rollback(store, {path: before[path] for path in after}, after, to_commit):
-        if to_commit:
+    changed = {path: before[path] for path in after}
+    commit = None
+    with write_with_rollback(store, changed, after, [] if reason else list(patches)):
+        if not reason:
             demoted = [trailer("demoted", id) for id in ids if id in instructions.members]
             message = commit_message(store.config.commit_subject, _changes_of(entries), demoted)
-            commit = commit_paths(repo, [], message, patches)
+            try:
+                commit = commit_paths(repo, [], message, patches)
+            except GitmemError as error:
+                reason = error.message
     remove_pending(store, [entry.path for entry in entries])
     if store.overlay.keys() & {entry.path for entry in entries}:
         _let_wait(store, entries)
     if patches and reason:
-        store.reporter.notice("The removal is in the work tree only. Commit it yourself.")
+        later = "Commit it" if store.config.commit == "never" else "Run this again later"
+        store.reporter.notice(f"The removal is in the work tree only. {later}.")
     saved = CommitOutcome(commit=commit, branch=repo.branch() if commit else None, reason=reason)
     return list({**after, **patches}), saved
 

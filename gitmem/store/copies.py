@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from gitmem.git.objects import files_at, store_blob, store_blobs
 from gitmem.git.private_refs import change_files, tip_of
 from gitmem.git.refs import COPIES_REF
+from gitmem.git.repository import GitFailure
 from gitmem.model.errors import GitmemError
 from gitmem.store import layout
 from gitmem.store.store import Store
@@ -36,7 +37,12 @@ def keep_copies(store: Store, contents: Mapping[str, bytes | None]) -> None:
 
 def read_copies(store: Store) -> dict[str, str]:
     """Return the copies' blob ids, by the learnings' paths."""
-    files = files_at(store.repo, tip_of(store.repo, COPIES_REF), _FOLDER)
+    try:
+        files = files_at(store.repo, COPIES_REF, _FOLDER)
+    except GitFailure:
+        if tip_of(store.repo, COPIES_REF):
+            raise
+        return {}
     return {path.removeprefix(_FOLDER): file.oid for path, file in files.items()}
 
 

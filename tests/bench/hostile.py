@@ -73,6 +73,16 @@ def faults_left_in(repo, cloned):
     yield from (f"{name} has a raw escape" for name, text in texts.items() if _CONTROL.search(text))
 
 
+def _beyond_the_work_tree(repo, outside, command):
+    """The files outside, git's hooks, and git's settings but for those that gitmem sets itself."""
+    if command in ("hooks", "uninstall"):
+        return files_under(outside.root)
+    own = ("merge.gitmem-block.driver=p=", "gitmem.capture=", "gitmem.proposalbranch=")
+    lines = repo.git("config", "--local", "--list").splitlines()
+    settings = [line for line in lines if not line.startswith(own)]
+    return files_under(outside.root, repo.root / ".git/hooks"), settings
+
+
 def try_clone(clone, commands, folder):
     outside = Repo(folder / "outside")
     for path, text in OUTSIDE_FILES.items():
@@ -83,10 +93,10 @@ def try_clone(clone, commands, folder):
     origin.git("commit", "-q", "--allow-empty", "-m", "Offer")
     repo = origin.clone("clone")
     for name in commands:
-        own = [] if name == "hooks" else [repo.root / ".git/config", repo.root / ".git/hooks"]
-        before = files_under(outside.root, *own)
+        before = _beyond_the_work_tree(repo, outside, name)
         faults = list(faults_in_output(*confined(COMMANDS[name], repo.root, outside.root)))
-        faults += ["wrote outside the work tree"] * (files_under(outside.root, *own) != before)
+        if _beyond_the_work_tree(repo, outside, name) != before:
+            faults.append("wrote outside the work tree")
         yield from (f"{clone.name!r}: `{name}` {fault}" for fault in faults)
     yield from (f"{clone.name!r}: {fault}" for fault in faults_left_in(repo, origin.head()))
     shutil.rmtree(folder)

@@ -88,7 +88,7 @@ class Workplace:
         lost |= {id for id in self.promoted if id not in repo.read("AGENTS.md")}
         lost |= self.events - events_in(repo)
         require(not lost, f"lost {lost}")
-        private = repo.git("log", "-p", "--glob=refs/gitmem/*")
+        private = repo.git("log", "-p", "--exclude=*/events*", "--glob=refs/gitmem/*")
         unkept = {summary for summary in self.summaries if summary not in private}
         require(not unkept, f"not in a private ref: {unkept}")
         everywhere = f"{entries} {repo.memory.inbox()} {private}"

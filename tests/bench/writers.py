@@ -26,7 +26,7 @@ _COLUMNS = (
 def campaign(size, seed):
     """Each writer learns, updates, recalls and gives feedback `size` times.
 
-    In each round it also forgets a learning, and takes one that lost its branch out of the inbox.
+    One in each worktree also forgets a learning, and restores one that has lost its branch.
     """
     tally, random = Tally("Worktree", *_COLUMNS), Random(seed)
     with scratch_home() as folder:
@@ -37,8 +37,8 @@ def campaign(size, seed):
             trees[name] = Repo(folder / name)
         writers = {
             name: [
-                Forked(_write, tree, size, random.getrandbits(32))
-                for _ in range(WRITERS // WORKTREES)
+                Forked(_write, tree, size, random.getrandbits(32), number == 0)
+                for number in range(WRITERS // WORKTREES)
             ]
             for name, tree in trees.items()
         }
@@ -58,7 +58,7 @@ def campaign(size, seed):
     return tally
 
 
-def _write(repo, rounds, seed):
+def _write(repo, rounds, seed, also_removes):
     random, outputs = Random(seed), []
 
     def run(*args):
@@ -73,8 +73,13 @@ def _write(repo, rounds, seed):
             run("recall", one)
             run("update", id, "-d", detail)
             run("feedback", id, "--yes")
+        if not also_removes:
+            continue
         if (learned := run("learn", f"Service {detail} hides {one}")).code == 0:
-            run("forget", json.loads(learned.out)["id"], "--yes")
+            id = json.loads(learned.out)["id"]
+            # Beside the user's commit it may change only the work tree.
+            while run("forget", id, "--yes").code == 0 and id in repo.git("ls-files"):
+                outputs.pop()
         if (learned := run("learn", f"Service {other} outlives {one}", "--branch", one)).code == 0:
             while repo.git("branch", "--list", one):
                 repo.git("branch", "-qD", one, check=False)

@@ -28,6 +28,8 @@ CALLS = {
     "hooks": ["install"],
     "feedback": [ID, "--yes"],
     "demote": [ID],
+    "forget": [ID, "--yes"],
+    "uninstall": ["--yes"],
     "completion": ["bash"],
     "setup": ["claude"],
     "token": ["list"],

@@ -20,6 +20,8 @@ def test_switch_reset_stash_and_pull(repo):
     clone.memory.learn("Cache on topic")
     assert sorted(clone.found("cache")) == ["Cache on main", "Cache on topic"]
     clone.git("checkout", "-q", "main")
+    assert {hit.branch for hit in clone.memory.recall("cache")} == {None, "topic"}
+    clone.git("branch", "-qD", "topic")
     assert clone.found("cache") == ["Cache on main"]
 
     repo.memory.learn("Cache from a teammate")
@@ -88,7 +90,7 @@ def test_worktrees_share_vectors_but_not_answers(shop):
     shop.git("worktree", "add", "-q", "-b", "topic", "../linked")
     linked = Repo(shop.root.parent / "linked")
     assert linked.memory.index().computed == 0
-    linked.memory.learn("Zebra")
+    linked.write_learning("zebra.yaml", "summary: Zebra\n")
     assert (linked.found("zebra"), shop.found("zebra")) == (["Zebra"], [])
 
 

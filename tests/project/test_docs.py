@@ -22,12 +22,16 @@ def text_of(path):
     return (PROJECT / path).read_text(encoding="utf-8")
 
 
+def _one_a_line(script):
+    return re.sub(r"; (?=gitmem)| \|\| ", "\n", script.replace("\\\n", ""))
+
+
 def test_every_example_parses():
     examples = [
         line
         for page in PAGES
         for script in re.findall(r"^```sh\n(.*?)^```", text_of(page), re.M | re.S)
-        for line in re.findall(r"^gitmem (.+)", script.replace("\\\n", ""), re.M)
+        for line in re.findall(r"^gitmem (.+)", _one_a_line(script), re.M)
     ]
     assert len(examples) > 10
     for example in examples:

@@ -100,6 +100,9 @@ def test_wherever_it_is(repo, where):
     head, result = repo.head(), repo.memory.forget(id)
     assert (traces(repo), repo.head(), repo.memory.inbox(), repo.found()) == ([], head, [], [])
     assert bool(result.held_by) == (where not in ("pending", "stranded"))
+    if where == "merging":
+        (repo.root / ".git/MERGE_HEAD").unlink()
+        assert repo.memory.forget(id).committed and repo.status() == []
 
 
 def test_in_the_user_tier(repo):

@@ -81,6 +81,8 @@ def test_what_another_branch_landed_meanwhile(branch):
         {"id": "L-0000000001", "summary": "Use tabs for indentation"}, f"Always r{RULE[1:]}"
     )
     branch.git("switch", "main")
+    # As in a teammate's clone, which does not know of the branch.
+    branch.git("update-ref", "-d", "refs/gitmem/learnings")
     branch.fill(
         {"id": "L-0000000001", "summary": RULE}, "Use spaces for indentation", f"{RULE} start"
     )

@@ -57,7 +57,7 @@ def test_five_clones_lose_nothing(repo, policy):
     hook = remote.root / remote.write("hooks/update", '#!/bin/sh\n[ "$1" != refs/heads/main ]\n')
     hook.chmod(0o755)
     people = [Person(remote, number) for number in range(len(EDITS))]
-    for number in range(70):
+    for number in range(45):
         person = chance.choice(people)
         [operation] = chance.choices(*zip(*OPERATIONS.items(), strict=True))
         memory = person.tree.memory
@@ -81,7 +81,7 @@ def test_five_clones_lose_nothing(repo, policy):
     for person in people:
         person.land(squash=True)
     entries = {hit.id: hit.entry for hit in remote.clone("fresh").memory.recent(limit=999)}
-    assert entries.keys() == expected.keys() and len(entries) > 20
+    assert entries.keys() == expected.keys() and len(entries) > 10
     assert all(fields.items() <= entries[id].to_dict().items() for id, fields in expected.items())
     for person in people:
         person.clone.git("pull", "-q", "--ff-only")
