@@ -81,6 +81,13 @@ def files_at(repo: Repository, commit: str | None, *paths: str) -> dict[str, Tre
     return files
 
 
+def files_only_in(repo: Repository, tree: str, other: str, folder: str) -> dict[str, str]:
+    """Return the blob ids, by path, of a folder's files that one tree has and another lacks."""
+    options = ("-r", "-z", "--no-renames", "--no-abbrev", "--diff-filter=D")
+    words = nul_split(repo.run("diff-tree", *options, tree, other, "--", folder))
+    return {path: header.split()[2] for header, path in zip(words[::2], words[1::2], strict=True)}
+
+
 @contextmanager
 def open_cat_file(repo: Repository) -> Iterator[ObjectReader]:
     """Provide a function that reads objects by id through one `git cat-file` process."""

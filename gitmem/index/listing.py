@@ -146,7 +146,9 @@ def list_work_tree(store: Store) -> Listing:
     for path in filter(layout.is_learning_path, store.overlay):
         listing.put_blob(path, store.overlay[path])
     listing.sources += store.overlay_sources
-    if store.sees_other_branches:
+    if earlier:
+        _keep_other_branches(earlier, listing, store.written)
+    elif store.sees_other_branches:
         _add_other_branches(store, listing)
     store.memo["listing"] = listing
     store.written.clear()
@@ -194,6 +196,14 @@ def _add_other_branches(store: Store, listing: Listing) -> None:
         listing.put_blob(path, blob)
         listing.branches[path] = branch
     listing.sources += found.watched
+
+
+def _keep_other_branches(earlier: Listing, listing: Listing, written: set[str]) -> None:
+    """An operation's own writes change nothing on the other branches."""
+    listing.branches = {p: branch for p, branch in earlier.branches.items() if p not in written}
+    for path in listing.branches:
+        listing.put_blob(path, earlier.blobs[path])
+    listing.sources = earlier.sources
 
 
 def _add_blobs(listing: Listing, files: dict[str, TreeFile]) -> None:

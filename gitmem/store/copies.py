@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from gitmem.git.objects import files_at, store_blob, store_blobs
+from gitmem.git.objects import files_at, files_only_in, store_blob, store_blobs
 from gitmem.git.private_refs import change_files, tip_of
 from gitmem.git.refs import COPIES_REF
 from gitmem.git.repository import GitFailure
@@ -44,6 +44,15 @@ def read_copies(store: Store) -> dict[str, str]:
             raise
         return {}
     return {path.removeprefix(_FOLDER): file.oid for path, file in files.items()}
+
+
+def copies_not_in_head(store: Store) -> dict[str, str]:
+    """Return the copies of the learnings that HEAD lacks. Git skips the folders that are alike."""
+    try:
+        return files_only_in(store.repo, f"{COPIES_REF}:{_FOLDER}", "HEAD", layout.LEARNINGS)
+    except GitFailure:
+        # There is no copy yet, or no commit.
+        return read_copies(store)
 
 
 def time_of_first_copy(store: Store) -> int:

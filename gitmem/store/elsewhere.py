@@ -48,17 +48,16 @@ def find_elsewhere(store: Store, present: Collection[str]) -> Elsewhere:
     One that any branch has deleted or reverted is neither alive nor stranded.
     """
     # Most reads are answered from the cache, and have no time for these.
-    from gitmem.git.objects import files_at
-    from gitmem.store.copies import read_copies
+    from gitmem.store.copies import copies_not_in_head
     from gitmem.store.deletions import deleted_among
 
     repo = store.repo
     found = Elsewhere({}, {}, [f"{repo.common_dir}/{place}" for place in places_of(COPIES_REF)])
-    absent = {path: blob for path, blob in read_copies(store).items() if path not in present}
+    absent = {path: blob for path, blob in copies_not_in_head(store).items() if path not in present}
     if not absent:
         return found
-    for path in (*deleted_among(store, absent), *files_at(repo, repo.head(), *absent)):
-        absent.pop(path, None)
+    for path in deleted_among(store, absent):
+        del absent[path]
     for path, branch, sign in _holders(store, absent):
         found.alive[path] = absent.pop(path), branch
         found.watched.append(sign)
