@@ -85,16 +85,21 @@ def _check(rights: Rights, need: Need) -> None:
 
 
 def _hint_at_other_branch(store: Store, error: GitmemError) -> None:
-    """Say where a learning is, if a recall finds it and this operation could not."""
+    """Say where a learning is, if this clone has recorded it and this work tree lacks it."""
     from gitmem.index.listing import list_work_tree
     from gitmem.model.ids import id_in_name, id_prefix
+    from gitmem.store.copies import read_copies
 
     store.sees_other_branches = True
     store.memo.pop("listing", None)
     prefix = id_prefix(str(error.value))
-    for path, branch in list_work_tree(store).branches.items():
-        if prefix != "L-" and (id_in_name(path) or "").startswith(prefix):
-            error.hint = f"It is on {branch}, and not in this work tree. Run this there."
+    branches = list_work_tree(store).branches
+    for path in read_copies(store) if store.may_have_private_refs and prefix != "L-" else ():
+        id = id_in_name(path) or ""
+        if id.startswith(prefix) and path in branches:
+            error.hint = f"It is on {branches[path]}, and not in this work tree. Run this there."
+        elif id.startswith(prefix):
+            error.hint = f"If it has lost its branch, `gitmem inbox accept {id}` brings it back."
 
 
 def _audit_denial(store: Store, operation: str, error: GitmemError) -> None:

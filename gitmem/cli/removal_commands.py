@@ -61,7 +61,13 @@ def _confirm(terminal: Terminal, lines: Sequence[str], question: str) -> None:
 
 
 def _forgotten_lines(result: gitmem.Forgotten) -> Iterator[str]:
-    yield f"Forgot {', '.join(result.ids)}. {views.outcome_line(result)}"
+    outcome = views.outcome_line(result)
+    if result.pending:
+        outcome = (
+            "Its removal waits for `gitmem propose --push`. Your files keep it until you pull the "
+            "merge; run this again then, to clear the caches."
+        )
+    yield f"Forgot {', '.join(result.ids)}. {outcome}"
     if result.left:
         yield "Still in these files, which gitmem leaves to you:"
         yield from (f"  {line}" for line in views.first_few(result.left, 10))
@@ -69,6 +75,8 @@ def _forgotten_lines(result: gitmem.Forgotten) -> Iterator[str]:
         named = views.first_few([commit[:7] for commit in result.held_by], _COMMITS_NAMED)
         pushed = " A remote has it, so change any secret in it." if result.is_pushed else ""
         yield f"Git's history still holds it, in: {' '.join(named)}.{pushed}"
+        if result.reason and "default branch" in result.reason:
+            yield "`gitmem propose --push` takes it off your proposal's branch."
         globs = " ".join(f"--path-glob '*{id}*'" for id in result.ids)
         yield "To rewrite those, put its words in a file WORDS, and run this in a fresh clone:"
         options = "--replace-text WORDS --replace-message WORDS"

@@ -105,7 +105,7 @@ def push_commit(
 def replace_branch(
     repo: Repository, remote: str, commit: str, branch: str, old: str | None
 ) -> None:
-    """Set a remote's branch to a commit, provided that it is at `old`, or absent for None."""
+    """Set a remote's branch to a commit, or with "" delete it, provided that it is at `old`."""
     lease = f"--force-with-lease=refs/heads/{branch}:{old or ''}"
     code, output = _run_remote(repo, *_PUSH, lease, "--", remote, f"{commit}:refs/heads/{branch}")
     if code:

@@ -180,7 +180,7 @@ def _let_wait(store: Store, entries: Sequence[MemoryEntry]) -> tuple[list[str], 
     save.save_waiting_list(store, waiting)
     if waiting.unmerged().keys() & contents.keys():
         return list(contents), save.WAITING
-    return list(contents), CommitOutcome(reason="it was never merged")
+    return list(contents), CommitOutcome(reason="the default branch does not have it")
 
 
 def _is_in_a_promotion(store: Store, ids: Sequence[str]) -> bool:
@@ -195,7 +195,7 @@ def _files_left(
 ) -> list[str]:
     """List the files that forgetting does not change: the user's own text, and other work trees."""
     repo, paths = store.repo, [entry.path for entry in entries if entry.path]
-    roots = [tree.root for tree in work_trees(repo)]
+    roots = [] if must_wait else [tree.root for tree in work_trees(repo)]
     left = [
         f"{root}/{path}" for root in roots for path in paths if os.path.isfile(f"{root}/{path}")
     ]

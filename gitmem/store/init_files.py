@@ -4,13 +4,16 @@ import json
 
 from gitmem.formats.config_file import parse_config, with_setting, with_starter_settings
 from gitmem.formats.prettier import IGNORE_FILE, is_ignored, other_settings
+from gitmem.git.objects import files_only_in
 from gitmem.model.config import MemoryConfig
 from gitmem.model.findings import raise_errors
+from gitmem.model.ids import id_in_name
 from gitmem.model.results import CommitOutcome
 from gitmem.model.schemas import SCHEMA_NAMES, schema, schema_bytes
+from gitmem.model.text import count
 from gitmem.store import layout
 from gitmem.store.changes import Change
-from gitmem.store.save import edited_by_hand, save
+from gitmem.store.save import edited_by_hand, open_waiting_list, save, save_waiting_list
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
@@ -46,6 +49,7 @@ def write_init_files(store: Store, policy: str | None = None) -> tuple[list[str]
             config = with_setting(config, link, "commit", policy)
             raise_errors(parse_config(config, layout.CONFIG)[1])
             store.config = MemoryConfig(**vars(store.config) | {"commit": policy})
+            _hand_over(store)
         written = list(contents)
         if config != current:
             written.insert(0, layout.CONFIG)
@@ -78,3 +82,35 @@ def _offer_ignore_lines(store: Store) -> None:
             f"gitmem writes in Prettier's default style, and {source} may ask for another. "
             f"To keep Prettier's check passing, add {' and '.join(lines)} to {IGNORE_FILE}."
         )
+
+
+def _hand_over(store: Store) -> None:
+    """After a change of the setting `commit`, see to what the earlier one has left unshared."""
+    repo, default = store.repo, store.refs().default
+    waiting = open_waiting_list(store)
+    if store.config.commit != "propose":
+        if left := len(waiting.unmerged().keys() - {layout.CONFIG}):
+            store.reporter.notice(f"`gitmem propose` still has {count(left, 'file')} to share.")
+        return
+    if not (default and default.remote_tip and repo.branch() == default.name):
+        return
+    unpushed = files_only_in(repo, "HEAD", default.remote_tip, layout.TRW)
+    contents = {path: data for path in unpushed if (data := store.read(path))}
+    if contents:
+        waiting.add(list(map(_earlier_change, contents)), contents)
+        # The new setting is in no file yet, so it must outlast the rereading.
+        config = store.config
+        save_waiting_list(store, waiting)
+        store.config = config
+        store.reporter.notice(
+            f"The proposal also gets {count(len(contents), 'file')} from commits that you have not "
+            f"pushed. If those hold nothing of yours, `git reset --keep {default.remote_tip[:12]}` "
+            f"takes them off {default.name}, where they would conflict with it."
+        )
+
+
+def _earlier_change(path: str) -> Change:
+    id = id_in_name(path)
+    if id:
+        return Change(path=path, action="learn", summary="an earlier learning", id=id)
+    return Change(path=path, action="set up", summary="gitmem")

@@ -23,6 +23,8 @@ from gitmem.store import layout
 from gitmem.store.changes import Change
 
 _LIST, _FORMAT = "waiting.json", 1
+# The actions whose text gitmem can make again.
+_GENERATED = ("refresh", "synthesize", "set up")
 
 
 class Conflict(Exception):
@@ -139,14 +141,22 @@ class WaitingList:
             on_disk = self._store({path: _on_disk(self.repo.root, path) for path in contents})
         else:
             on_disk = {path: committed.get(path) for path in contents}
+        shared = self._ever_shared(
+            [path for path in contents if on_disk[path] or path in self.files]
+        )
         for change in changes:
             path, earlier = change.path, self.files.get(change.path)
+            if earlier and new[path]:
+                self._refuse_if_hidden(path)
             shown = self.shown(path) if earlier and committed is None else on_disk[path]
             file = WaitingFile(changes=[change], old=shown, new=None, origin=None, since=self.tip)
             if earlier and not earlier.is_merged:
                 old = earlier.old if shown == earlier.new else on_disk[path]
                 action = earlier.changes[0].action if old is None else change.action
                 file = replace(earlier, old=old, changes=[replace(change, action=action)])
+            if new[path] and path not in shared and not (earlier and not earlier.is_merged):
+                # Only this clone's own commits have the file, so all of it is proposed.
+                file.old = None
             self.files[path] = replace(file, new=new[path], origin=on_disk[path])
             if new[path] == file.old:
                 del self.files[path]
@@ -191,6 +201,26 @@ class WaitingList:
         blobs = {f"blobs/{b[:2]}/{b}": b if b in wanted else None for b in wanted ^ self._stored}
         blobs[_LIST] = store_blob(self.repo, json.dumps(saved | {"files": files}).encode())
         change_files(self.repo, WAITING_REF, self._commit, blobs, "keep what waits for a proposal")
+
+    def _ever_shared(self, paths: Sequence[str]) -> set[str]:
+        """Return the paths that the default branch has, or had when this branch left it."""
+        if not (paths and self.tip):
+            return set()
+        fork = self.repo.ask("merge-base", "HEAD", self.tip)
+        return {*files_at(self.repo, self.tip, *paths), *files_at(self.repo, fork, *paths)}
+
+    def _refuse_if_hidden(self, path: str) -> None:
+        """Keep a new edit from replacing a waiting one that reads do not show, for a conflict."""
+        file, data = self.files[path], _on_disk(self.repo.root, path)
+        is_shown = self._id_of(data) in (file.origin, file.old, file.new, None)
+        if is_shown or file.is_merged or file.changes[0].action in _GENERATED:
+            return
+        try:
+            self._merged(path, file, data)
+        except Conflict:
+            message = f"your earlier change to {path} conflicts with this work tree's version"
+            hint = f"`git show {str(file.new)[:12]}` has it. Then: gitmem propose --discard {path}"
+            raise GitmemError("conflict", message, hint) from None
 
     def _blobs(self) -> set[str]:
         # A deletion needs no content, and may be of a learning that was forgotten.

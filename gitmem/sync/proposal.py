@@ -63,11 +63,11 @@ def propose(store: Store, *, push: bool, discard: Sequence[str]) -> ProposalBran
     with write_lock(store):
         proposal_base(store)
         waiting = open_waiting_list(store)
-        _discard(waiting, discard)
         local, pushed = tip_of(repo, LOCAL + branch), tip_of(repo, tracking)
-        if not discard:
-            for tip in dict.fromkeys(filter(None, (pushed, local))):
-                _take_review_edits(waiting, branch, tip)
+        discarded = _named_paths(waiting, discard)
+        for tip in dict.fromkeys(filter(None, (pushed, local))):
+            _take_review_edits(waiting, branch, tip, besides=discarded)
+        _discard(store, waiting, discarded)
         blobs, conflicts = _contents(store, waiting)
         commit = _build(store, waiting, blobs, local)
         # The list comes first: after a kill, it must know every commit that the branch may have.
@@ -83,9 +83,15 @@ def propose(store: Store, *, push: bool, discard: Sequence[str]) -> ProposalBran
     ids = [c.id for path in blobs for c in waiting.files[path].changes if c.id and c.path == path]
     if commit != local:
         audit(store, "propose", ids=ids, commit=commit)
-    if push and remote and commit and commit != pushed:
-        with store.sync_lock(), logging_locks(repo, SYNCING, locks_of(repo, tracking)):
-            replace_branch(repo, remote, commit, branch, pushed)
+    if push and remote and commit != pushed:
+        # With nothing waiting the branch goes, or what was given up could still be merged.
+        locks = locks_of(repo, tracking, deleting=not commit)
+        with store.sync_lock(), logging_locks(repo, SYNCING, locks):
+            replace_branch(repo, remote, commit or "", branch, pushed)
+        if not commit:
+            store.reporter.notice(f"Deleted {branch} on {remote}, as nothing waits on it.")
+    elif pushed and not commit:
+        store.reporter.notice(f"{remote} still has {branch}. --push deletes it.")
     return ProposalBranch(
         branch=branch,
         commit=commit,
@@ -127,7 +133,8 @@ def _fetch(store: Store, remote: str, branch: str) -> None:
                 delete_ref(repo, tracking)
 
 
-def _discard(waiting: WaitingList, references: Sequence[str]) -> None:
+def _named_paths(waiting: WaitingList, references: Sequence[str]) -> list[str]:
+    paths = []
     for reference in references:
         prefix = id_prefix(reference)
         files = waiting.unmerged()
@@ -137,10 +144,24 @@ def _discard(waiting: WaitingList, references: Sequence[str]) -> None:
         if len(named) != 1:
             message = f"{reference} names {len(named) or 'none'} of the waiting files"
             raise GitmemError("not_found", message, "`gitmem status` lists them.")
-        del waiting.files[named[0]]
+        paths += named
+    return list(dict.fromkeys(paths))
 
 
-def _take_review_edits(waiting: WaitingList, branch: str, tip: str) -> None:
+def _discard(store: Store, waiting: WaitingList, paths: Sequence[str]) -> None:
+    """Take files off the list, and with them a promotion that has one of those learnings."""
+    ids = {change.id for path in paths for change in waiting.files[path].changes} - {""}
+    promoting = [
+        path
+        for path, file in waiting.files.items()
+        if file.is_promotion and any(change.id in ids for change in file.changes)
+    ]
+    for path in dict.fromkeys([*paths, *promoting]):
+        del waiting.files[path]
+        store.reporter.notice(f"Discarded the change to {path}.")
+
+
+def _take_review_edits(waiting: WaitingList, branch: str, tip: str, besides: Sequence[str]) -> None:
     """Keep what someone else has committed to the branch, or refuse to replace it."""
     repo, base = waiting.repo, waiting.tip
     if tip in waiting.built:
@@ -150,7 +171,7 @@ def _take_review_edits(waiting: WaitingList, branch: str, tip: str) -> None:
     theirs, merged = files_at(repo, tip, *paths), files_at(repo, base, *paths)
     for path in paths:
         file = files.get(path)
-        if theirs.get(path) == merged.get(path):
+        if theirs.get(path) == merged.get(path) or path in besides:
             continue
         text, is_clean = b"", False
         if file and file.new and file.proposed and path in theirs:
@@ -179,10 +200,10 @@ def _contents(store: Store, waiting: WaitingList) -> tuple[dict[str, str | None]
             file.proposed.append(file.new)
     for path in conflicts:
         file = waiting.files[path]
-        again = "Run `gitmem promote` again" if file.is_promotion else "Pull, and change it again"
+        again = "Run `gitmem promote` again" if file.is_promotion else "Use --discard, and redo it"
         store.reporter.notice(
-            f"Left out {path}: the default branch has another change there, or lacks the file. "
-            f"Yours is `git show {str(file.new)[:12]}`. {again}, or use --discard."
+            f"Left out {path}: the default branch has another change there, or deleted it. "
+            f"Yours is `git show {str(file.new)[:12]}`. {again} after a pull."
         )
     return blobs, conflicts
 

@@ -145,6 +145,7 @@ def test_one_that_lost_its_branch_waits_in_the_inbox(repo, lose):
     repo.git("reflog", "expire", "--expire=now", "--all")
     repo.git("gc", "-q", "--prune=now")
     assert places(repo) == [] and FACT in repo.cli("status").out
+    assert "inbox accept" in repo.json("show", learned.id, code=1)["error"]["hint"]
     [draft] = repo.json("inbox")["drafts"]
     assert (draft["kind"], draft["summary"]) == ("stranded", FACT)
     assert repo.json("inbox", "accept", draft["key"], "-t", "cache")["ids"] == [learned.id]

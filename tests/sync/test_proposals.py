@@ -131,10 +131,43 @@ def test_a_change_that_conflicts_is_left_out_and_kept(host, ann):
     host.edit(learned.path, "a week", "a month")
     proposal = ann.memory.propose(push=True)
     assert (proposal.commit, proposal.conflicts) == (None, (learned.path,))
-    assert "for a day" in ann.git("show", ann.notices[-1].split("git show ")[1][:12])
+    assert "for a day" in ann.git("show", " ".join(ann.notices).split("git show ")[1][:12])
     ann.git("pull", "-q")
     assert ann.found("thumbnails") == ["Thumbnails are cached for a month"]
+    with pytest.raises(GitmemError, match="earlier change"):
+        ann.memory.update(learned.id, add_tags=["cache"])
     assert ann.memory.propose(discard=learned.id).conflicts == ()
+    assert ann.memory.update(learned.id, add_tags=["cache"]).pending
+
+
+def test_what_is_discarded_leaves_the_remote_and_the_promotion(host, ann):
+    id = ann.memory.learn(FACT).id
+    ann.memory.promote(id)
+    assert "CLAUDE.md" in ann.memory.propose(push=True).paths
+    assert ann.memory.propose(discard=id, push=True).commit is None
+    assert host.remote.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_a_switch_after_a_refused_push_proposes_what_was_committed(remote):
+    host, ann = Host(remote), remote.clone("ann")
+    ann.memory.init()
+    early = ann.memory.learn(FACT)
+    ann.memory.init(commit="propose")
+    assert "git reset --keep" in " ".join(ann.notices)
+    ann.memory.update(early.id, add_tags=["cache"])
+    ann.git("reset", "-q", "--keep", "origin/main")
+    proposal = ann.memory.propose(push=True)
+    assert (proposal.learnings, proposal.conflicts) == ((early.id,), ())
+    host.merge(proposal.branch)
+    ann.git("pull", "-q", "--ff-only")
+    assert "commit: propose" in ann.read(".trw/config.yaml") and ann.memory.init().paths == ()
+    assert ann.memory.show(early.id).reviewed and "cache" in ann.read(early.path)
+
+
+def test_a_switch_back_says_what_still_waits(host, ann):
+    ann.memory.learn(FACT)
+    ann.memory.init(commit="now")
+    assert "still has 1 file" in " ".join(ann.notices) and ann.found() == [FACT]
 
 
 def test_an_edit_made_after_the_merge_and_before_a_fetch_still_waits(host, ann):
@@ -178,6 +211,16 @@ def test_what_was_merged_and_then_deleted_does_not_come_back(host, ann):
     host.publish()
     assert ann.memory.propose(push=True).commit is None
     assert (ann.found("thumbnails"), ann.memory.inbox()) == ([], [])
+
+
+def test_an_edit_does_not_bring_back_what_the_team_has_deleted(host, ann):
+    learned = merged(host, ann)
+    host.desk.git("rm", "-q", learned.path)
+    host.desk.git("commit", "-qm", "Drop it")
+    host.publish()
+    ann.git("fetch", "-q")
+    ann.memory.update(learned.id, add_tags=["cache"])
+    assert ann.memory.propose().conflicts == (learned.path,)
 
 
 def test_a_deletion_here_after_the_pull_holds(host, ann):
