@@ -80,7 +80,8 @@ def _is_default(options: Any) -> bool:
 
 
 def _read(path: Path) -> str:
+    """Return a file's text. A link is passed over, as it may lead out of the repository."""
     with suppress(OSError):
-        if path.is_file() and path.stat().st_size <= limits.FILE_BYTES:
+        if not path.is_symlink() and path.is_file() and path.stat().st_size <= limits.FILE_BYTES:
             return path.read_text("utf-8-sig", "replace")
     return ""

@@ -55,6 +55,10 @@ def mark_forgotten(store: Store, entries: Sequence[MemoryEntry]) -> None:
     append_records(_file(store), records, durable=True)
 
 
+def was_forgotten(store: Store, id: str) -> bool:
+    return any(one.get("mark") == hashed("forgotten", id) for one in read_records(_file(store)))
+
+
 def _marks_of(entry: MemoryEntry) -> Iterator[str]:
     # Imported rules may share a summary, which is then their heading.
     yield hashed("forgotten", summary_key(f"{entry.summary} {entry.detail}"))

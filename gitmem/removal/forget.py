@@ -13,7 +13,7 @@ from gitmem.git.worktree import staged_files
 from gitmem.index.catalog import open_catalog, read_entry
 from gitmem.index.transaction import transaction
 from gitmem.learnings.recall import holder_of
-from gitmem.learnings.removed import Removed, mark_forgotten
+from gitmem.learnings.removed import Removed, mark_forgotten, was_forgotten
 from gitmem.learnings.stranded import copied_learnings
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
@@ -119,6 +119,10 @@ def _find(store: Store, reference: str) -> MemoryEntry:
                 for entry in read(store):
                     if entry.id == id_prefix(reference):
                         return entry
+            # A run that was killed may have left nothing of it but its mark.
+            marked = MemoryEntry(id=id_prefix(reference), summary="")
+            if was_forgotten(store.project, marked.id):
+                return marked
         raise
 
 

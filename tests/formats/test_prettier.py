@@ -7,7 +7,7 @@ import pytest
 
 from gitmem.formats.learning_file import edit_learning, parse_learning, render_learning
 from tests.formats.test_round_trip import AWKWARD
-from tests.repos import unavailable
+from tests.repos import posix_only, unavailable
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
@@ -126,3 +126,11 @@ def test_init_offers_the_ignore_line_for_other_settings(repo, files, named):
     repo.memory.init()
     offers = [notice for notice in repo.notices if "add `/.trw/` to .prettierignore" in notice]
     assert [f" {named} " in offer for offer in offers] == ([True] if named else [])
+
+
+@posix_only
+def test_init_follows_no_link_to_prettiers_settings(repo, tmp_path, keywords_only):
+    (tmp_path / "outside.json").write_text('{"prettier": {"tabWidth": 8}}')
+    (repo.root / "package.json").symlink_to(tmp_path / "outside.json")
+    repo.memory.init()
+    assert repo.notices == []

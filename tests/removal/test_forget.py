@@ -125,6 +125,7 @@ def test_with_commit_propose(repo, is_merged):
     assert (repo.found(), repo.head(), repo.status()) == ([], head, [])
     # A removal that waits has to name the file, which the work tree still has.
     assert is_merged or traces(repo) == []
+    assert repo.memory.forget(id).ids == (id,)
     commit = repo.memory.propose().commit
     assert bool(commit) == is_merged and not repo.git("grep", WORD, commit or head, check=False)
 
