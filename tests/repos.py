@@ -34,6 +34,18 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def npm_program(request, package, version, script):
+    """Installs an npm package into pytest's cache, once, and returns the path of its script."""
+    folder = request.config.cache.mkdir(package)
+    program = folder / "node_modules" / package / script
+    if not program.exists():
+        command = f"npm install --prefix '{folder}' --no-audit --no-fund {package}@{version}"
+        subprocess.run(command, shell=True, capture_output=True, check=False)
+    if not program.exists():
+        unavailable(f"{package} cannot be installed")
+    return program
+
+
 def session(name):
     return patch.dict(os.environ, GITMEM_SESSION=name)
 

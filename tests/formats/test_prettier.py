@@ -7,7 +7,7 @@ import pytest
 
 from gitmem.formats.learning_file import edit_learning, parse_learning, render_learning
 from tests.formats.test_round_trip import AWKWARD
-from tests.repos import posix_only, unavailable
+from tests.repos import npm_program, posix_only
 
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
@@ -20,13 +20,7 @@ MARKED_UP = (
 @pytest.fixture(scope="session")
 def prettier(request):
     """Runs Prettier in a repository, and returns the files that it lists."""
-    folder = request.config.cache.mkdir("prettier")
-    program = folder / "node_modules/prettier/bin/prettier.cjs"
-    if not program.exists():
-        command = f"npm install --prefix '{folder}' --no-audit --no-fund prettier@3"
-        subprocess.run(command, shell=True, capture_output=True, check=False)
-    if not program.exists():
-        unavailable("Prettier cannot be installed")
+    program = npm_program(request, "prettier", 3, "bin/prettier.cjs")
 
     def run(repo, *options):
         command = ["node", program, "--list-different", *options, "."]

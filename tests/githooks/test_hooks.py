@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from gitmem.filesystem.locks import LOCK_TIMEOUT_SECONDS, file_lock
 from tests.model.test_secrets import TOKEN
-from tests.repos import PROJECT, Repo, posix_only, session, unavailable
+from tests.repos import PROJECT, Repo, npm_program, posix_only, session
 
 pytestmark = [posix_only, pytest.mark.usefixtures("keywords_only")]
 BAD = f"summary: Use {TOKEN}\n"
@@ -136,12 +136,7 @@ def test_a_hooks_path_in_the_work_tree_is_left_alone(repo):
 
 @pytest.fixture(scope="session")
 def husky(request):
-    folder = request.config.cache.mkdir("husky")
-    program = folder / "node_modules/husky/bin.js"
-    if not program.exists():
-        command = f"npm install --prefix '{folder}' --no-audit --no-fund husky@9"
-        subprocess.run(command, shell=True, capture_output=True, check=False)
-    return program if program.exists() else unavailable("husky cannot be installed")
+    return npm_program(request, "husky", 9, "bin.js")
 
 
 def test_husky(husky, repo):
