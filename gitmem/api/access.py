@@ -16,21 +16,12 @@ from gitmem.store.write_lock import recover_unless_locked
 
 # `read_all` and `write_all` need every partition of the project. No token has `owner`.
 Need = Literal["read", "write", "read_all", "write_all", "owner"]
-# These also see the learnings of the clone's other branches. What changes or checks files does not.
+# The operations that also see the learnings of the clone's other branches.
 _ACROSS_BRANCHES = frozenset(
     (
         *("recall", "lessons", "recent", "show", "mark_shown", "feedback", "context", "hook"),
-        *(
-            "learn",
-            "lesson",
-            "import_files",
-            "accept",
-            "accept_drafts",
-            "capture",
-            "inbox",
-            "forget",
-            "report",
-        ),
+        *("learn", "lesson", "import_files", "accept", "accept_drafts", "capture", "inbox"),
+        *("forget", "report"),
     )
 )
 

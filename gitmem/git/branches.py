@@ -5,10 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gitmem.git.history import LOG
-from gitmem.git.refs import PRIVATE_REFS
+from gitmem.git.refs import LOCAL, PRIVATE_REFS, REMOTE
 from gitmem.git.repository import OFFLINE, Repository
-
-LOCAL, REMOTE = "refs/heads/", "refs/remotes/"
 
 
 class WorkTree(NamedTuple):

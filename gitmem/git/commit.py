@@ -88,14 +88,17 @@ def build_commit(
     blobs: Mapping[str, str | None],
     patches: Mapping[str, Patch],
     message: str,
-    unless: str | None = None,
+    reuse: str | None = None,
 ) -> str | None:
-    """Make a commit, or return None if it changes nothing. `unless` is reused if it is the same."""
+    """Make a commit, or return None if it changes nothing.
+
+    If the commit `reuse` has the same tree and parent, return that one instead.
+    """
     tree = tree_with(repo, parent, {**blobs, **patched_blobs(repo, parent, patches)})
     if tree is None:
         return None
-    if unless and repo.ask("rev-parse", f"{unless}^{{tree}}", f"{unless}^@") == f"{tree}\n{parent}":
-        return unless
+    if reuse and repo.ask("rev-parse", f"{reuse}^{{tree}}", f"{reuse}^@") == f"{tree}\n{parent}":
+        return reuse
     options = ["-p", parent] if parent else []
     if repo.enabled("commit.gpgsign"):
         options.append("-S")

@@ -112,7 +112,7 @@ def read_object(repo: Repository, oid: str) -> bytes:
         return read(oid)
 
 
-def stored_blobs(repo: Repository, oids: Sequence[str]) -> Iterator[bytes]:
+def read_blobs(repo: Repository, oids: Sequence[str]) -> Iterator[bytes]:
     """Yield the contents of those blobs that this clone has, without fetching any."""
     wanted = "".join(f"{oid}\n" for oid in oids).encode()
     output = io.BytesIO(repo.run("cat-file", "--batch", stdin=wanted, env=OFFLINE) if oids else b"")

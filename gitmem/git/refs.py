@@ -10,7 +10,7 @@ EVENTS_REF = f"{PRIVATE_REFS}/events"
 COPIES_REF = f"{PRIVATE_REFS}/learnings"
 WAITING_REF = f"{PRIVATE_REFS}/waiting"
 
-_LOCAL = "refs/heads/"
+LOCAL, REMOTE = "refs/heads/", "refs/remotes/"
 
 
 class DefaultBranch(NamedTuple):
@@ -47,28 +47,28 @@ class Refs(NamedTuple):
 
 def read_refs(repo: Repository, configured: str | None, events_branch: str) -> Refs:
     remote = main_remote(repo)
-    tracking = f"refs/remotes/{remote or 'origin'}/"
+    tracking = f"{REMOTE}{remote or 'origin'}/"
     names = [configured] if configured else ["HEAD", "main", "master"]
-    wanted = [space + name for name in names for space in (tracking, _LOCAL)]
+    wanted = [space + name for name in names for space in (tracking, LOCAL)]
     events = [EVENTS_REF, tracking + events_branch] if events_branch else []
     tips, targets = _list(repo, *wanted, *events)
     name = configured or targets.get(f"{tracking}HEAD", "").removeprefix(tracking)
-    name = name or next((n for n in names[1:] if {tracking + n, _LOCAL + n} & tips.keys()), "")
+    name = name or next((n for n in names[1:] if {tracking + n, LOCAL + n} & tips.keys()), "")
     if name not in names:
-        tips |= _list(repo, *(space + name for space in (tracking, _LOCAL)))[0]
-        local = [ref.removeprefix(_LOCAL) for ref in tips if ref.startswith(_LOCAL)]
+        tips |= _list(repo, *(space + name for space in (tracking, LOCAL)))[0]
+        local = [ref.removeprefix(LOCAL) for ref in tips if ref.startswith(LOCAL)]
         # The only branch of a narrow clone may be anyone's work in progress.
         if not name and len(local) == 1 and not (remote and is_narrow(repo, remote)):
             name = local[0]
-    default = DefaultBranch(name, tips.get(tracking + name), tips.get(_LOCAL + name))
+    default = DefaultBranch(name, tips.get(tracking + name), tips.get(LOCAL + name))
     return Refs(default if name else None, tips.get(EVENTS_REF), tips.get(tracking + events_branch))
 
 
 def ref_places(repo: Repository, default: str | None, events_branch: str) -> list[str]:
     """Return the paths in the common git directory that change when one of gitmem's refs does."""
-    tracking = f"refs/remotes/{main_remote(repo) or 'origin'}/"
-    refs = (EVENTS_REF, tracking + events_branch, f"{tracking}{default}", f"{_LOCAL}{default}")
-    folders = {ref.rpartition("/")[0] for ref in (*refs, tracking, _LOCAL)}
+    tracking = f"{REMOTE}{main_remote(repo) or 'origin'}/"
+    refs = (EVENTS_REF, tracking + events_branch, f"{tracking}{default}", f"{LOCAL}{default}")
+    folders = {ref.rpartition("/")[0] for ref in (*refs, tracking, LOCAL)}
     return ["packed-refs", "reftable/tables.list", *refs, *sorted(folders)]
 
 

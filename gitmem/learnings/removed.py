@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gitmem.filesystem.append_log import append_records, read_records
 from gitmem.formats.learning_file import parse_learning
-from gitmem.git.objects import stored_blobs
+from gitmem.git.objects import read_blobs
 from gitmem.index.documents import summary_key
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.model.entry import MemoryEntry, entry_from
@@ -32,7 +32,7 @@ class Removed:
         """The deleted learnings that git still has. A hook has no time to read the history."""
         store, entries = self._store, []
         blobs = [] if store.time_limit.is_set else deleted_blobs(store)
-        for data in stored_blobs(store.repo, blobs):
+        for data in read_blobs(store.repo, blobs):
             if values := parse_learning(data, "").values:
                 entries.append(entry_from(values, ""))
         return entries

@@ -234,7 +234,7 @@ def _move(source: Store, target: Store, reference: str, destination: Destination
     return write_result(target, new, "updated", read_score(target, new).impact, saved)
 
 
-def remove(store: Store, change: Change, *, commit: bool = True) -> CommitOutcome:
+def _delete_file(store: Store, change: Change, *, commit: bool) -> CommitOutcome:
     """Delete a learning's file and its copy, and commit that if it can. Hold the write lock."""
     keep_copies(store, {change.path: None})
     if store.config.commit == "propose" and commit and store.state.git_dir_is_writable:
@@ -252,7 +252,7 @@ def remove(store: Store, change: Change, *, commit: bool = True) -> CommitOutcom
 
 def _remove(store: Store, entry: MemoryEntry, *, commit: bool) -> None:
     with write_lock(store):
-        saved = remove(store, change_of(entry, "remove"), commit=commit)
+        saved = _delete_file(store, change_of(entry, "remove"), commit=commit)
     if saved.commit or (saved.pending and saved != WAITING):
         outcome = f"as {saved.commit[:7]}" if saved.commit else "by `gitmem commit --all`"
         store.reporter.notice(f"Its removal from the {store.tier} tier is committed {outcome}.")

@@ -98,7 +98,7 @@ def promote(
         warnings += _client_warnings(instructions, wanted)
         saved = CommitOutcome(reason="this is a dry run")
         if must_wait and not dry_run:
-            saved = _let_wait(instructions, planned, drafts, changed)
+            saved = _save_for_proposal(instructions, planned, drafts, changed)
         elif not dry_run:
             saved = _apply(instructions, planned, patches, drafts, changed, branch)
     for warning in warnings:
@@ -159,7 +159,7 @@ def _waiting_entries(instructions: Instructions) -> Iterator[tuple[str, MemoryEn
             yield id, MemoryEntry(id=id, summary="", status="obsolete")
 
 
-def _let_wait(
+def _save_for_proposal(
     instructions: Instructions,
     planned: Plan,
     drafts: Sequence[Draft],

@@ -68,7 +68,7 @@ def forget(project: Store, references: Sequence[str], *, dry_run: bool) -> Forgo
     with write_lock(store):
         mark_forgotten(project, entries)
         forget_episodes(project, entries)
-        paths, saved = (_let_wait if must_wait else _delete)(store, entries)
+        paths, saved = (_propose_removal if must_wait else _delete)(store, entries)
     if must_wait and _is_in_a_promotion(store, ids):
         paths += promote(store).paths
     with write_lock(store):
@@ -163,7 +163,7 @@ def _delete(store: Store, entries: Sequence[MemoryEntry]) -> tuple[list[str], Co
                 reason = error.message
     remove_pending(store, [entry.path for entry in entries])
     if store.overlay.keys() & {entry.path for entry in entries}:
-        _let_wait(store, entries)
+        _propose_removal(store, entries)
     if patches and reason:
         later = "Commit it" if store.config.commit == "never" else "Run this again later"
         store.reporter.notice(f"The removal is in the work tree only. {later}.")
@@ -171,7 +171,9 @@ def _delete(store: Store, entries: Sequence[MemoryEntry]) -> tuple[list[str], Co
     return list({**after, **patches}), saved
 
 
-def _let_wait(store: Store, entries: Sequence[MemoryEntry]) -> tuple[list[str], CommitOutcome]:
+def _propose_removal(
+    store: Store, entries: Sequence[MemoryEntry]
+) -> tuple[list[str], CommitOutcome]:
     """Put the removal on the waiting list. A learning that was only waiting simply goes."""
     changes = _changes_of([entry for entry in entries if entry.path and store.read(entry.path)])
     contents: dict[str, bytes | None] = {change.path: None for change in changes}

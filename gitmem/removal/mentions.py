@@ -45,8 +45,8 @@ def _without_promoted(
     found = block.find_block(data, path)
     if data is None or not found:
         return data
-    is_gone = is_emptied or (empty.scoped and found.items.keys() <= set(ids))
-    if is_gone and not found.is_edited and found.items.keys() <= set(ids):
+    loses_every_item = found.items.keys() <= set(ids)
+    if loses_every_item and (is_emptied or empty.scoped) and not found.is_edited:
         return block.with_content(data, path, empty)
     return _without_items(data, path, ids, block.PROMOTED_BLOCK)
 

@@ -25,6 +25,7 @@ from gitmem.store.tiers import existing_tier
 from gitmem.store.tokens import list_tokens
 from gitmem.store.write_lock import write_lock
 from gitmem.sync.events import unshared_events
+from gitmem.sync.proposal import BRANCH_SETTING
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +91,7 @@ def _what_stays(store: Store, *, purge: bool) -> Iterator[str]:
         yield f"this clone's state, in {git_state_folder(store.repo)} and refs/gitmem/"
     if store.refs().shared_events:
         yield f"the remote's branch {store.config.events_branch}"
-    if branch := store.repo.config.get("gitmem.proposalbranch"):
+    if branch := store.repo.config.get(BRANCH_SETTING):
         yield f"the branch {branch}, if a proposal is open"
     if user := existing_tier(store, "user"):
         yield f"your own tier, in {user.repo.root}"

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from gitmem.filesystem.file_cache import FileCache
-from gitmem.git.branches import LOCAL, branch_tips, versions_in
+from gitmem.git.branches import branch_tips, versions_in
+from gitmem.git.refs import LOCAL
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import hashed
 from gitmem.store import layout

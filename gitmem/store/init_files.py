@@ -49,7 +49,7 @@ def write_init_files(store: Store, policy: str | None = None) -> tuple[list[str]
             config = with_setting(config, link, "commit", policy)
             raise_errors(parse_config(config, layout.CONFIG)[1])
             store.config = MemoryConfig(**vars(store.config) | {"commit": policy})
-            _hand_over(store)
+            _switch_commit_mode(store)
         written = list(contents)
         if config != current:
             written.insert(0, layout.CONFIG)
@@ -84,7 +84,7 @@ def _offer_ignore_lines(store: Store) -> None:
         )
 
 
-def _hand_over(store: Store) -> None:
+def _switch_commit_mode(store: Store) -> None:
     """After a change of the setting `commit`, see to what the earlier one has left unshared."""
     repo, default = store.repo, store.refs().default
     waiting = open_waiting_list(store)

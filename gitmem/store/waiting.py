@@ -11,12 +11,12 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gitmem.git.branches import LOCAL, REMOTE, versions_in, work_trees
+from gitmem.git.branches import versions_in, work_trees
 from gitmem.git.diff import merge_text
 from gitmem.git.objects import as_arguments, blob_id, files_at, read_object, store_blob, store_blobs
 from gitmem.git.patch import read_as_text
 from gitmem.git.private_refs import change_files, delete_ref, tip_of
-from gitmem.git.refs import WAITING_REF, main_remote, read_refs
+from gitmem.git.refs import LOCAL, REMOTE, WAITING_REF, main_remote, read_refs
 from gitmem.git.repository import Repository
 from gitmem.model.errors import GitmemError
 from gitmem.store import layout

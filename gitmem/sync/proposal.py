@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from gitmem.git.branches import LOCAL, REMOTE, work_trees
+from gitmem.git.branches import work_trees
 from gitmem.git.commit import build_commit, check_branch_name
 from gitmem.git.commit_blockers import has_identity
 from gitmem.git.diff import merge_text
@@ -14,7 +14,7 @@ from gitmem.git.locks import SYNCING, locks_of, logging_locks, move_ref
 from gitmem.git.objects import files_at, read_object, store_blob
 from gitmem.git.patch import Patch
 from gitmem.git.private_refs import delete_ref, tip_of
-from gitmem.git.refs import main_remote
+from gitmem.git.refs import LOCAL, REMOTE, main_remote
 from gitmem.git.remotes import fetch_branch, replace_branch
 from gitmem.git.repository import nul_split
 from gitmem.model.errors import GitmemError
@@ -219,14 +219,14 @@ def _build(
     trailers = list(dict.fromkeys(line for file in files for line in file.trailers))
     message = commit_message(store.config.commit_subject, changes, trailers)
     patches: dict[str, Patch] = {
-        path: partial(_like, read_object(repo, blob))
+        path: partial(_match_line_endings, read_object(repo, blob))
         for path, blob in blobs.items()
         if blob and path in waiting.in_default
     }
-    return build_commit(repo, waiting.tip, blobs, patches, message, unless=current)
+    return build_commit(repo, waiting.tip, blobs, patches, message, reuse=current)
 
 
-def _like(new: bytes, old: bytes | None) -> bytes:
+def _match_line_endings(new: bytes, old: bytes | None) -> bytes:
     """Give a text the line endings of the one that it replaces."""
     has_crlf = old and b"\0" not in old and old.count(b"\r\n") == old.count(b"\n")
     return new.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") if has_crlf else new
