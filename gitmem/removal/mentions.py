@@ -12,7 +12,7 @@ from gitmem.promotion.plan import Instructions
 from gitmem.scan.scan import SCANNED
 from gitmem.store.store import Store
 from gitmem.wiki.index import names_in_folder
-from gitmem.wiki.page_text import PageText, cited_in
+from gitmem.wiki.page_text import PageText, cited_in, link_lines
 
 
 def block_patches(instructions: Instructions, ids: Collection[str]) -> dict[str, Patch]:
@@ -77,7 +77,7 @@ def _without_passages(ids: Collection[str], data: bytes | None) -> bytes | None:
     if data is None:
         return None
     page = PageText(data)
-    drawn, links = page.drawn, page.part("links").splitlines()
+    drawn, links = page.drawn, link_lines(page.part("links"))
     generated = {page.index_with_hash(hashes[0]): name for name, hashes in drawn.items()}
     kept = []
     for index, passage in enumerate(page.passages):

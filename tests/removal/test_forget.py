@@ -1,5 +1,7 @@
 """`forget` leaves a learning only in git's history, and nothing brings a removed one back."""
 
+from pathlib import Path
+
 import pytest
 
 from gitmem import GitmemError, Memory
@@ -53,6 +55,15 @@ def test_it_is_gone_from_all_but_the_history(repo, id):
     assert repo.memory.promote().paths == () and not repo.memory.scan().warnings
     repo.memory.wiki.sync()
     assert any(OTHER in page.body for page in repo.memory.wiki.pages()) and traces(repo) == []
+
+
+def test_a_link_that_a_formatter_wrapped_goes_too(repo, id):
+    (page,) = (place for place in traces(repo) if "/wiki/" in place and "index" not in place)
+    path = Path(page).relative_to(repo.root).as_posix()
+    assert "]: ../learnings/" in repo.read(path)
+    repo.commit_file(path, repo.read(path).replace("]: ../learnings/", "]:\n  ../learnings/"))
+    repo.memory.forget(id)
+    assert traces(repo) == [] and OTHER in repo.read(path)
 
 
 def test_the_command_asks_first_and_says_how_to_rewrite(repo, remote):
