@@ -46,14 +46,17 @@ def choose_for_files(
     parts = {}
     if focus.lines or focus.edits:
         parts = {path: _Part(read_code(project, path), focus) for path in per_file}
+    # A package's whole rule book is attached to each of its files, and to none on purpose.
+    rules = Counter((one.path, one.closeness) for one in candidates if _is_rule(one))
     ranked = []
     for one in candidates:
         is_in_lines = one.path in parts and parts[one.path].has(one)
         fit = (focus.task or {}).get(one.card.id, 0)
         is_attached = one.closeness is not None
-        is_on_purpose = is_attached and (
-            one.number_of_patterns <= _DELIBERATE_PATTERNS or focus.task is None
+        is_in_bulk = one.number_of_patterns > _DELIBERATE_PATTERNS or (
+            _is_rule(one) and rules[one.path, one.closeness] > _MOST_WITHOUT
         )
+        is_on_purpose = is_attached and (not is_in_bulk or focus.task is None)
         is_critical = is_attached and one.card.severity == "critical"
         is_one_of_few = per_file[one.path] <= FEW_LEARNINGS
         if is_in_lines or fit or is_on_purpose or one.merit > 0 or is_one_of_few:
@@ -68,6 +71,10 @@ def choose_for_files(
         critical = sum(card.severity == "critical" for card in cards.values())
         most = min(_MOST_WITH_A_TASK * len(per_file) + critical, most)
     return list(cards.values())[:most], max(len(cards) - most, 0)
+
+
+def _is_rule(candidate: Candidate) -> bool:
+    return candidate.card.label.startswith("convention")
 
 
 class _Part:

@@ -141,6 +141,8 @@ class Client:
     opt_in_files: tuple[str, ...] = ()
     # Whether `@path` in an instruction file includes another file.
     follows_imports = False
+    # The instruction file that it loads from a subfolder once it works there, if it does.
+    nested_file = ""
     # Where scoped rules go, if the client has them: files that load only for matching paths.
     rules_folder = ""
     rule_suffix = ".md"

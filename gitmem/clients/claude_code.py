@@ -111,6 +111,7 @@ class ClaudeCode(Client):
 
     instruction_files = ("CLAUDE.md", ".claude/CLAUDE.md")
     follows_imports = True
+    nested_file = "CLAUDE.md"
     rules_folder = ".claude/rules"
 
     def rule_front_matter(self, globs: list[str]) -> str:

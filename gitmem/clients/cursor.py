@@ -24,6 +24,7 @@ class Cursor(Client):
     hooks_version = 1
 
     instruction_files = (".cursor/rules/gitmem.mdc",)
+    nested_file = "AGENTS.md"
     rules_folder = ".cursor/rules"
     rule_suffix = ".mdc"
     always_on_front_matter = "description: What this team has learned\nalwaysApply: true"

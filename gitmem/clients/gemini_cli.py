@@ -102,6 +102,7 @@ class GeminiCli(Client):
 
     instruction_files = ("GEMINI.md",)
     follows_imports = True
+    nested_file = "GEMINI.md"
 
     def home_folder(self) -> Path:
         return Path(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")

@@ -160,7 +160,10 @@ def _files_differ(one: LearningText, other: LearningText) -> bool:
         return False
     mine, theirs = set(one.patterns), set(other.patterns)
     excluding = any(glob.startswith("!") for glob in mine | theirs)
-    return bool(mine and theirs and mine.isdisjoint(theirs)) or (excluding and mine != theirs)
+    # In instruction files, a package's rule overrides the root's.
+    are_rules = one.entry.source_type == other.entry.source_type == "claude_md"
+    is_exact = excluding or are_rules
+    return bool(mine and theirs and mine.isdisjoint(theirs)) or (is_exact and mine != theirs)
 
 
 def are_comparable(one: LearningText, other: LearningText) -> bool:

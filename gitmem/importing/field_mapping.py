@@ -90,6 +90,26 @@ def as_learning(record: dict[str, Any], source: str) -> tuple[dict[str, Any], li
     return fields, unknown
 
 
+def scoped_to(folder: str, record: dict[str, Any]) -> dict[str, Any]:
+    """Return the summary and the files of a record that applies to one folder alone."""
+    given, files = record.get("files") or ["**"], []
+    for pattern in split_list(given) if isinstance(given, str) else map(str, given):
+        glob = pattern.removeprefix("!").removeprefix("./").removeprefix(folder)
+        depth = "" if "/" in glob.rstrip("/") or glob == "**" else "**/"
+        files.append(f"{'!' * pattern.startswith('!')}{folder}{depth}{glob.lstrip('/')}")
+    # An agent may be told the summary alone.
+    return {"summary": f"In {folder.rstrip('/')}: {record['summary']}", "files": files}
+
+
+def type_named(word: str) -> str | None:
+    return _TYPE_BY_WORD.get(word.lower().rpartition("_")[2])
+
+
+def importance_of(given: Any) -> str | None:
+    word = str(given).strip().lower()
+    return word if word in IMPORTANCES else _IMPORTANCE_BY_WORD.get(word)
+
+
 def _nearest_type(name: str) -> str:
     # The last word names the kind: a design_pattern is a pattern.
     for word in reversed(re.findall(r"[a-z]+", name)):
@@ -102,11 +122,11 @@ def _apply_aliases(fields: dict[str, Any]) -> None:
     for name, others in ALIASES.items():
         has_place = name not in fields and not (name == "content" and "detail" in fields)
         other = next((one for one in others if isinstance(fields.get(one), str | list)), None)
-        if has_place and other and (name != "importance" or _importance(fields[other])):
+        if has_place and other and (name != "importance" or importance_of(fields[other])):
             fields[name] = fields.pop(other)
     if status := _STATUS_BY_WORD.get(str(fields.get("status")).strip().lower()):
         fields["status"] = status
-    if level := _importance(fields.get("importance")):
+    if level := importance_of(fields.get("importance")):
         fields["importance"] = level
     # Join the other text fields to the detail, so that no text is lost.
     more = [name for name in TEXT_NAMES[1:] if isinstance(fields.get(name), str)]
@@ -114,11 +134,6 @@ def _apply_aliases(fields: dict[str, Any]) -> None:
     if isinstance(fields.get(holder), str):
         texts = [fields[holder], *(fields.pop(name) for name in more if name != holder)]
         fields[holder] = "\n\n".join(dict.fromkeys(texts))
-
-
-def _importance(given: Any) -> str | None:
-    word = str(given).strip().lower()
-    return word if word in IMPORTANCES else _IMPORTANCE_BY_WORD.get(word)
 
 
 def _keep_foreign_id(fields: dict[str, Any]) -> None:

@@ -12,8 +12,10 @@ from typing import IO, Any, BinaryIO, NamedTuple
 
 from gitmem.git.history import last_change_of
 from gitmem.git.repository import Repository
+from gitmem.git.snapshot import Snapshot
 from gitmem.git.worktree import ignored
-from gitmem.importing.format_table import FORMATS, syntax_of
+from gitmem.importing.format_table import syntax_of
+from gitmem.importing.places import PLACES, Match, place_of
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
 from gitmem.model.errors import GitmemError
@@ -23,6 +25,8 @@ Source = str | os.PathLike[str] | BinaryIO
 
 _SKIPPED_FOLDERS = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__"))
 _IGNORED = "git ignores it, so name it to import it"
+_OTHERS = re.compile(r"(?:^|/)_*(?:vendor|third.party|node_modules|fixtures|testdata|templates)_*/")
+_FOREIGN = "it belongs to a template, a fixture or vendored code"
 _SKIPPED_FILES = {
     "it is a licence": r"(?:^|/)(?:licen[cs]es?|copying)(?:[/.-]|$)",
     "it is a template": r"(?:^|/)(?:(?:adr|\d+|n+|x+)?[_-])?template\.\w+$",
@@ -32,12 +36,16 @@ _SKIPPED_FILES = {
 
 
 class SourceFile(NamedTuple):
-    """A file or stream to import. `name` is for messages, and `reason` says why it is skipped."""
+    """A file or stream to import. `name` is for messages, and `reason` says why it is skipped.
+
+    It has a `match` if it was found by its place.
+    """
 
     name: str
     content: Path | BinaryIO
     is_named: bool = True
     reason: str | None = None
+    match: Match | None = None
 
     @property
     def path(self) -> str:
@@ -48,6 +56,11 @@ class SourceFile(NamedTuple):
     def reference(self, repo: Repository) -> str:
         """Return the path in the repository, or else the bare name: never a home folder."""
         return self.path_in(repo) or self.path.rpartition("/")[2]
+
+    def scope(self, repo: Repository) -> str:
+        """Return the folder that the file's rules are for, or "" for all."""
+        match = self.match or place_of(self.path_in(repo) or "")
+        return match.folder if match and match.place.nested else ""
 
     def last_changed(self, repo: Repository) -> str | None:
         if not isinstance(self.content, Path):
@@ -79,31 +92,31 @@ def find_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
     for source in sources:
         if not isinstance(source, str | os.PathLike):
             yield SourceFile(str(getattr(source, "name", "<input>")), source)
-        elif not os.path.isdir(Path(source)):
-            yield SourceFile(str(source), Path(source))
-        else:
-            path = Path(source)
-            tops, reason = [path], "it holds no files"
-            if (path / ".git").exists():
-                # Nobody means to import every Markdown, JSON and YAML file of a project.
-                tops = [path / name for name in _usual_paths(path)]
-                reason = "it is a repository with nothing in the usual places, so name its files"
-            files = _mark_ignored([file for top in tops for file in _files_in(top)], path)
+        elif not os.path.isdir(path := Path(source)):
+            yield SourceFile(str(source), path)
+        elif (path / ".git").exists():
+            # Nobody means to import every Markdown, JSON and YAML file of a project.
+            files = usual_files(path)
+            reason = "it is a repository with nothing in the usual places, so name its files"
             yield from files or [SourceFile(str(source), path, False, reason)]
+        else:
+            files = _mark_ignored([_found(one, path) for one in _paths_under(path)], path)
+            yield from files or [SourceFile(str(source), path, False, "it holds no files")]
 
 
-def usual_paths_in(root: Path) -> list[str]:
-    """Return the usual paths to suggest for an import: none that git ignores."""
-    paths = _usual_paths(root)
-    private = set(_ignored_in(Repository(root), paths)) if paths else set()
-    return [path for path in paths if path not in private]
-
-
-def _usual_paths(root: Path) -> list[str]:
-    """Return the formats' usual paths that exist, except links, which repeat or leave them."""
-    real = root.resolve()
-    paths = (path for row in FORMATS.values() for path in row.usual_paths)
-    return [p for p in paths if os.path.exists(real / p) and (real / p).resolve() == real / p]
+def usual_files(root: Path) -> list[SourceFile]:
+    """List the files in a repository's usual places, with the root's own first."""
+    # Git lists neither ignored files nor those of submodules, so the root's places are walked too.
+    tops = [top for place in PLACES for glob in place.paths.split() for top in root.glob(glob)]
+    paths = [path.relative_to(root).as_posix() for top in tops for path in _paths_under(top)]
+    files = {}
+    for path in sorted(paths) + Snapshot(Repository(root.resolve())).paths:
+        match = place_of(path)
+        if match and (match.place.nested or not match.folder):
+            reason = match.place.reason or (_FOREIGN if _OTHERS.search(match.folder) else None)
+            file = _found(root / (match.top if reason else path), root)
+            files[file.name.lower()] = file._replace(reason=reason or file.reason, match=match)
+    return _mark_ignored(list(files.values()), root)
 
 
 def _mark_ignored(files: list[SourceFile], folder: Path) -> list[SourceFile]:
@@ -143,18 +156,23 @@ def _ignored_in(repo: Repository, paths: list[str]) -> Iterator[str]:
         yield from (names[name] for name in ignored(inner, list(names)))
 
 
-def _files_in(top: Path) -> Iterator[SourceFile]:
+def _paths_under(top: Path) -> Iterator[Path]:
     if not top.is_dir():
-        yield SourceFile(str(top), top, is_named=False)
+        yield top
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(set(folders) - _SKIPPED_FOLDERS)
-        for path in (Path(folder, name) for name in sorted(names)):
-            yield SourceFile(str(path), path, False, _reason_to_skip(path, top))
+        yield from (Path(folder, name) for name in sorted(names))
+
+
+def _found(path: Path, top: Path) -> SourceFile:
+    return SourceFile(str(path), path, False, _reason_to_skip(path, top))
 
 
 def _reason_to_skip(path: Path, top: Path) -> str | None:
-    if path.is_symlink() or not path.is_file():
-        return "it is a link" if path.is_symlink() else "it is not a file"
+    if path.resolve() != top.resolve() / path.relative_to(top):
+        return "it is a link"
+    if not path.is_file():
+        return "it is not a file"
     within = path.relative_to(top).as_posix().lower()
     is_rule = any(re.search("rules$|^instructions$", folder) for folder in path.parts[-3:-1])
     if is_rule and syntax_of(within) == "markdown" and not within.endswith("readme.md"):

@@ -5,11 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 
-from gitmem.importing.field_mapping import TEXT_NAMES, as_learning, redact_name
-from gitmem.importing.find_files import Source, SourceFile, find_files, usual_paths_in
-from gitmem.importing.format_table import FORMATS, Contents, read_contents, tool_of
+from gitmem.importing.field_mapping import TEXT_NAMES, as_learning, redact_name, scoped_to
+from gitmem.importing.find_files import Source, SourceFile, find_files, usual_files
+from gitmem.importing.format_table import (
+    FORMATS,
+    Contents,
+    memory_limit_error,
+    read_contents,
+    tool_of,
+)
 from gitmem.importing.readers.record import Fields, NothingToImport
 from gitmem.importing.wiki_pages import NewPage, name_pages, new_page
 from gitmem.index.catalog import read_entries
@@ -76,7 +81,8 @@ class _DraftReader:
                 self._read_file(file)
             except NothingToImport as reason:
                 self.files.append(ImportedFile(path=file.name, passed_over=str(reason)))
-            except InvalidInput as error:
+            except (InvalidInput, MemoryError) as cause:
+                error = cause if isinstance(cause, InvalidInput) else memory_limit_error()
                 if file.is_named and len(files) == 1:
                     findings = [replace(finding, path=file.name) for finding in error.findings]
                     raise InvalidInput(findings) from None
@@ -97,28 +103,34 @@ class _DraftReader:
         source = file.reference(repo)
         if contents.page:
             self.pages.append(new_page(*contents.page, source, file.last_changed(repo)))
-        elif not contents.records or not (file.is_named or _may_hold_text(contents)):
-            raise NothingToImport("it holds no record with a summary or a text")
+        elif not (contents.records and file.is_named):
+            _require_text(contents)
         if contents.encoding != "utf-8":
             name = contents.encoding.upper().replace("CP125", "Windows-125")
             self._store.reporter.notice(
                 f"{file.name} was read as {name}. If its text looks wrong, save it as UTF-8."
             )
-        changed = file.last_changed(repo) if contents.is_prose else None
-        format = contents.format
+        defaults = {"created": file.last_changed(repo)} if contents.is_prose else {}
+        defaults |= {"source_type": "claude_md"} if contents.is_instructions else {}
+        format, folder, skipped = contents.format, file.scope(repo), Counter[str]()
         is_from_tool = FORMATS[format].convert and not contents.is_prose
         for line, read in self._store.reporter.track("Checking", contents.records):
             try:
                 record = {redact_name(name): value for name, value in read().items()}
-                tool = contents.format if is_from_tool else tool_of(record)
-                if tool:
-                    record, format = _convert(record, tool, source), tool
-                if changed and not record.get("created"):
-                    record["created"] = changed
+                if tool := contents.format if is_from_tool else tool_of(record):
+                    format, record = tool, _convert(record, tool, source)
+                record |= {name: value for name, value in defaults.items() if not record.get(name)}
+                if folder and contents.is_prose:
+                    record |= scoped_to(folder, record)
                 self._add_record(record, source)
+            except NothingToImport as reason:
+                skipped[str(reason)] += 1
             except InvalidInput as error:
                 self._fail(error, file, line)
-        held = len(contents.records) or 1
+        for cause, number in skipped.items():
+            left_out = count(number, "record")
+            self._store.reporter.notice(f"Passed over {left_out} of {file.name}: {cause}.")
+        held = 1 if contents.page else len(contents.records) - skipped.total()
         self.files.append(ImportedFile(path=file.name, format=format, records=held))
 
     def _add_record(self, record: Fields, source: str) -> None:
@@ -184,16 +196,13 @@ def import_files(
 
 def importable(store: Store) -> list[str]:
     """Return the repository's usual paths that hold something to import."""
-    root = store.repo.root
-    return [path for path in usual_paths_in(root) if _holds_something(root / path)]
-
-
-def _holds_something(path: Path) -> bool:
-    for file in find_files([path]):
-        with suppress(NothingToImport, GitmemError):
-            if not file.reason and read_contents(file.path, file.read(), None):
-                return True
-    return False
+    tops: list[str] = []
+    for file in usual_files(store.repo.root):
+        if file.match and file.match.top not in tops and not file.reason:
+            with suppress(NothingToImport, GitmemError):
+                _require_text(read_contents(file.path, file.read(), None))
+                tops.append(file.match.top)
+    return tops
 
 
 def _without_duplicates(store: Store, reader: _DraftReader, allow_duplicate: bool) -> list[Draft]:
@@ -242,17 +251,22 @@ def _convert(record: Fields, tool: str, source: str) -> Fields:
     return fields
 
 
-def _may_hold_text(contents: Contents) -> bool:
-    """Return whether any record may be a learning. A settings file in a folder has none."""
-    if FORMATS[contents.format].convert:
-        return True
+def _require_text(contents: Contents) -> None:
+    """Raise NothingToImport unless a record may be a learning. A settings file has none."""
+    reason = NothingToImport("it holds no record with a summary or a text")
     for record in contents.records:
         try:
-            if any(canonical_name(name) in TEXT_NAMES for name in record.read()):
-                return True
+            fields = record.read()
+            fields = _convert(fields, tool, "") if (tool := tool_of(fields)) else fields
         except InvalidInput:
-            return True
-    return False
+            return
+        except NothingToImport as cause:
+            reason = cause
+        else:
+            if any(canonical_name(name) in TEXT_NAMES for name in fields):
+                return
+    if not contents.page:
+        raise reason
 
 
 def _events_of(id: str, records: Sequence[object]) -> list[Event]:

@@ -17,9 +17,11 @@ _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 # Not after an abbreviation such as "e.g." or "vs.", and not inside "a ? b : c" or "x ... y".
 _SENTENCE_END = re.compile(r"(?<=[^\s.][.?!])(?<!\.\w\.)(?<!\bvs\.)[\"')*]*\s+|(?<=[。？！])")
 # The headings and labels under which templates for lessons and postmortems have the remedy.
-_REMEDY_LABEL = re.compile(
-    r"(?i)\W*(?:the )?(?:fix|solution|resolution|workaround|guidance|decision|prevention)\W*(?::|$)"
+REMEDY_LABEL = re.compile(
+    r"(?i)\W*(?:the |suggested )?"
+    r"(?:fix|solution|resolution|workaround|guidance|decision|prevention)\W*(?::|$)"
 )
+_BOLD_LABEL = re.compile(r"\*\*[^*]{1,30}(?:[:：]\*\*|\*\*[:：])")
 
 
 class Excerpt(NamedTuple):
@@ -106,8 +108,12 @@ def _rest_of_paragraph(sentences: Sequence[_Sentence], start: int) -> list[int]:
 def _places_of_fix(sentences: Sequence[_Sentence]) -> list[int]:
     """Guess where a text says what to do: under a label, or else at its end and its first code."""
     for at, sentence in enumerate(sentences):
-        if _REMEDY_LABEL.match(sentence.heading) or _REMEDY_LABEL.match(sentence.text):
+        if REMEDY_LABEL.match(sentence.heading) or REMEDY_LABEL.match(sentence.text):
             return [at]
+    # Whatever their language, the parts of an entry lead up to the remedy.
+    parts = [at for at, sentence in enumerate(sentences) if _BOLD_LABEL.match(sentence.text)]
+    if len(parts) > 1 and parts[0] == 0:
+        return parts[::-1]
     paragraphs = [sentence.paragraph for sentence in sentences]
     # The first sentence of the last paragraph, or the last sentence of the only one.
     last = paragraphs.index(paragraphs[-1]) or len(sentences) - 1

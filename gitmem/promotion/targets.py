@@ -50,8 +50,9 @@ class Target(NamedTuple):
         """Return whether this file or its rules still have the text of an imported learning."""
         source = entry.source_ref or ""
         is_rule = self.rules and source.startswith(f"{self.rules.folder}/")
-        is_from_here = source == self.path or (is_rule and ".." not in source.split("/"))
-        if entry.source_type != "claude_md" or not is_from_here:
+        # A client that reads AGENTS.md at the root reads a package's too.
+        is_from_here = is_rule or f"/{source}".endswith(f"/{self.path}")
+        if entry.source_type != "claude_md" or not is_from_here or ".." in source.split("/"):
             return False
         real = files.resolve(source)
         text = decode_exactly((real and files.read(real)) or b"", source)[0]
@@ -208,8 +209,8 @@ def plain_words(text: str) -> str:
 
 def has_rule(words: str, entry: MemoryEntry) -> bool:
     """Tell whether the `plain_words` of an instruction file hold an imported learning's text."""
-    # The summary starts with the rule's headings.
-    rule = plain_words(entry.detail or entry.summary.rpartition(": ")[2])
+    # The summary starts with the rule's headings, and the detail may join lines from apart.
+    rule = plain_words(max(entry.detail.split("\n"), key=len) or entry.summary.rpartition(": ")[2])
     return " ".join(rule.split()[:_COMPARED_WORDS]) in words
 
 

@@ -160,9 +160,16 @@ def parse_blocks(text: str) -> list[Block]:
 
 
 def word_count(text: str) -> float:
-    """Count words, taking two Chinese or Japanese characters for one."""
-    rest, unspaced = re.subn(r"[\u3040-\u9fff]", " ", text)
+    """Count words, taking two Chinese or Japanese characters, or a run of katakana, for one."""
+    rest, unspaced = re.subn(r"[\u3040-\u309f\u3100-\u9fff]", " ", text)
     return len(re.findall(r"\S*\w\S*", rest[:2000])) + unspaced / 2
+
+
+def plain_line(text: str) -> str:
+    """Join lines, and drop the marks of emphasis and quotation and the targets of links."""
+    line = " ".join(re.sub(r"(?m)^[ \t]*+(?:> ?|// )", "", text).split())
+    line = re.sub(r"(`[^`]*`)|\[([^\[\]]{1,200})\]\([^()\s]*\)", r"\1\2", line)
+    return re.sub(r"(`[^`]*`)|(?<![\w/*])\*\*(?![\s/*])(.{1,300}?)\*\*(?!/)", r"\1\2", line)
 
 
 def _as_commonmark(lines: list[str]) -> Iterator[str]:

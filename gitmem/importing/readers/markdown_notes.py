@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from gitmem.formats.markdown import sections_of
 from gitmem.formats.yaml_writer import field_lines
+from gitmem.importing.readers.labels import LABELLED, OBSOLETE, take_date, take_fields
 from gitmem.importing.readers.markdown_blocks import Block, MarkdownFile, parse_blocks, word_count
+from gitmem.importing.readers.opening import opening_of
 from gitmem.importing.readers.record import Fields, Record
 from gitmem.importing.summaries import first_sentences
 from gitmem.model.dates import parse_date
@@ -14,9 +17,6 @@ from gitmem.model.normalize import canonical_name, split_list
 from gitmem.model.secrets import find_secrets
 from gitmem.model.text import one_line
 
-ADR_PATHS = (
-    *("docs/adr", "docs/adrs", "doc/adr", "adr", "docs/decisions", "docs/architecture/decisions"),
-)
 MEMORY_TYPES = {
     "feedback": "correction",
     "project": "insight",
@@ -27,10 +27,6 @@ _DATES = ("created", "created_at", "created_date", "date", "last_updated", "upda
 _KEPT_FIELDS = ("tags", "keywords", "category", "type", "files", "file_pattern", "source_type")
 _SHORT_TITLE_WORDS = 4
 _OPTION = re.compile(r"(?i)option|reject|alternative|consider")
-_OBSOLETE = re.compile(
-    r"^\W*(?:superse[dc]ed|deprecated|rejected|declined|withdrawn|abandoned|obsolete|replaced)"
-    r"|(?<!partially )(?<!partly )\bsuperse[dc]ed by"
-)
 
 
 def one_record(convert: Callable[[Fields, str], Fields]) -> Callable[[MarkdownFile], list[Record]]:
@@ -51,12 +47,13 @@ def note(front: Fields, body: str) -> Fields:
     given = next((front.pop(name) for name in ("summary", "title") if _is_text(front, name)), "")
     if given and _words(given) != _words(title):
         title, rest = given, body
+    date, title = take_date(title)
     lead = _first_paragraph(parse_blocks(rest))
     if not title or _is_cut_from(title, lead):
         title = first_sentences(lead or rest.strip().partition("\n")[0])
     elif word_count(title) < _SHORT_TITLE_WORDS and lead:
         title = first_sentences(lead, title)
-    fields: Fields = {"summary": title}
+    fields = {"created": date} | take_fields(rest)[0] | {"summary": title}
     if str(front.get("status")).lower() in STATUSES:
         fields["status"] = front.pop("status")
     if dated := next((name for name in _DATES if _is_date(str(front.get(name)))), None):
@@ -78,15 +75,13 @@ def decision(front: Fields, body: str) -> Fields:
     if outcome not in summary and outcome not in one_line(body):
         fields["detail"] = f"{outcome}\n\n{fields['detail']}"
     status = str(front.get("status") or _labelled_value(rest, "status")).lower()
-    if _OBSOLETE.search(re.sub("~~.*?~~", "", status)):
+    if OBSOLETE.search(re.sub("~~.*?~~", "", status)):
         fields["status"] = "obsolete"
     elif re.match(r"\W*(?:proposed|draft)", status):
         fields["summary"] = f"Proposed: {fields['summary']}"
     stated = _labelled_value(rest, "date") or status
-    if day := re.search(r"\d{4}-\d\d-\d\d", stated):
-        stated = day[0]
-    if _is_date(stated):
-        fields.setdefault("created", stated)
+    if not fields["created"]:
+        fields["created"] = take_date(stated)[0] or (stated if _is_date(stated) else None)
     return fields | {"type": "decision"}
 
 
@@ -141,16 +136,13 @@ def _is_cut_from(title: str, lead: str) -> bool:
 
 
 def _first_paragraph(blocks: Sequence[Block]) -> str:
-    """Return the first paragraph as one line, with any list that it introduces."""
-    for index, block in enumerate(blocks):
-        is_field = re.match(r"(?i)\W*(?:status|date)\W*:", block.text)
+    """Return the first text that is no field such as a date, with any list that it introduces."""
+    for at, block in enumerate(blocks):
+        is_field = LABELLED.match(block.text) and take_fields(block.text)[0]
         if block.kind in ("paragraph", "item") and not is_field:
-            lead = one_line(block.text).removeprefix("- ").removeprefix("* ")
-            for item in blocks[index + 1 :] if lead.endswith((":", "because")) else ():
-                if item.kind != "item":
-                    break
-                lead += f" {' '.join(item.text.split()[1:]).rstrip('.')};"
-            return lead.replace("**", "").rstrip(";:")
+            items = takewhile(lambda one: one.kind == "item", blocks[at + 1 :])
+            has_list = block.text.endswith((":", "because"))
+            return opening_of([block, *(items if has_list else ())]).rstrip(":")
     return ""
 
 

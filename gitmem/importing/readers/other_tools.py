@@ -1,9 +1,10 @@
-"""Recognise the records of TRW, mulch and tx, and convert them to a learning's fields."""
+"""Recognise the records of other memory tools, and convert them to a learning's fields."""
 
 import re
 from typing import Any
 
-from gitmem.importing.readers.record import Fields
+from gitmem.importing.field_mapping import type_named
+from gitmem.importing.readers.record import Fields, NothingToImport
 from gitmem.importing.summaries import first_sentences
 from gitmem.model.entry import STATUSES
 from gitmem.model.normalize import canonical_name
@@ -20,6 +21,34 @@ def is_mulch(names: set[str]) -> bool:
 
 def is_tx(names: set[str]) -> bool:
     return not names.isdisjoint(("usage_count", "outcome_score"))
+
+
+def is_beads(names: set[str]) -> bool:
+    return {"_type", "key", "value"} <= names or {"issue_type", "id", "title"} <= names
+
+
+def is_memory_server(names: set[str]) -> bool:
+    return {"name", "observations"} <= names or {"from", "to", "relation_type"} <= names
+
+
+def from_beads(record: Fields) -> Fields:
+    """Convert what `bd remember` stored. The same file lists the team's issues."""
+    given = _non_empty(record)
+    if "value" not in given:
+        raise NothingToImport("issues are tasks, not learnings")
+    return {"id": given.get("key"), "content": given["value"]}
+
+
+def from_memory_server(record: Fields) -> Fields:
+    """Convert an entity of the MCP memory server, with all of its observations."""
+    given = _non_empty(record)
+    facts = _as_list(given.get("observations"))
+    if not facts:
+        raise NothingToImport("relations and bare names say nothing alone")
+    summary = first_sentences(one_line(facts[0]), one_line(str(given.get("name", ""))))
+    is_complete = len(facts) == 1 and summary.endswith(facts[0])
+    detail = "" if is_complete else "\n".join(f"- {fact}" for fact in facts)
+    return {"summary": summary, "detail": detail, "type": type_named(str(given.get("entity_type")))}
 
 
 def from_trw(record: Fields) -> Fields:
@@ -58,9 +87,9 @@ def from_mulch(record: Fields) -> Fields:
     fields["detail"] = _paragraphs("" if str(fields["summary"]).endswith(text) else text, *more)
     folders = [f"{folder.rstrip('/')}/" for folder in _as_list(given.get("dir_anchors"))]
     fields["files"] = [*_as_list(given.get("files")), *folders]
-    if given.get("classification") == "foundational":
+    if str(given.get("classification")).lower() == "foundational":
         fields["importance"] = "high"
-    if given.get("status") in ("archived", "deprecated"):
+    if str(given.get("status")).lower() in ("archived", "deprecated"):
         fields["status"] = "obsolete"
     return fields
 
