@@ -65,7 +65,10 @@ def without_comments(text: str) -> str:
 
 def cleaned(note: Note, text: str) -> Note:
     """Return the note with this text, made safe for an agent and without comments."""
-    return replace(note, text=sanitize_for_model(without_comments(text)).strip())
+    text = sanitize_for_model(without_comments(text)).strip()
+    # A note that `scan` has emptied keeps its title.
+    is_emptied = SCAN_START in note.text and re.fullmatch("# .*", text)
+    return replace(note, text="" if is_emptied else text)
 
 
 def quoted(note: Note, text: str, labels: list[str]) -> str:

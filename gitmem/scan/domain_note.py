@@ -34,6 +34,8 @@ def domain_lines(store: Store, files: ProjectFiles, previous: str) -> list[str]:
         entry
         for entry in active
         if not entry.partition and entry.promotion != "never" and entry.path in files
+        # A rule from an instruction file reaches agents by that file.
+        if entry.source_type != "claude_md"
     ]
     sections: list[list[str]] = []
     shown: set[str] = set()
@@ -41,8 +43,7 @@ def domain_lines(store: Store, files: ProjectFiles, previous: str) -> list[str]:
         others = [entry for entry in members if entry.id not in shown]
         if chosen := _best(usage, staleness, others, listed):
             shown.update(entry.id for entry in chosen)
-            title = prose(tag, 40) if tag else "Untagged"
-            sections.append([f"## {title}", "", *map(_line, chosen), ""])
+            sections.append([f"## {prose(tag, 40)}", "", *map(_line, chosen), ""])
         if len(sections) == _TOPICS:
             break
     lines = [line for section in sections for line in section]
@@ -55,11 +56,11 @@ def domain_lines(store: Store, files: ProjectFiles, previous: str) -> list[str]:
 def _topics(entries: list[MemoryEntry]) -> list[tuple[str, list[MemoryEntry]]]:
     members = defaultdict(list)
     for entry in entries:
-        for tag in set(map(fold, entry.tags)) or [""]:
+        for tag in set(map(fold, entry.tags)):
             members[tag].append(entry)
-    order = sorted(members, key=lambda tag: (not tag, -len(members[tag]), tag))
+    order = sorted(members, key=lambda tag: (-len(members[tag]), tag))
     spellings = {fold(tag): tag for tag in sorted(tag for one in entries for tag in one.tags)}
-    return [(spellings.get(tag, ""), members[tag]) for tag in order]
+    return [(spellings[tag], members[tag]) for tag in order]
 
 
 def _best(

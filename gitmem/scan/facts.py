@@ -5,33 +5,22 @@ Fields are raw text, unless described as Markdown.
 
 import re
 import shlex
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gitmem.model.secrets import redact
 from gitmem.model.text import one_line
 from gitmem.promotion.lines import escape_line, tidy_span
-from gitmem.scan.project_files import Settings
-
-PURPOSES = ("Install", "Test", "Build", "Run", "Lint")
-
-_TASK_NAMES = {
-    "Test": ("test", "tests"),
-    "Build": ("build", "compile"),
-    "Run": ("run", "start", "dev", "serve"),
-    "Lint": ("lint", "typecheck", "type-check", "vet"),
-}
 
 CODE_WIDTH = 120
 
 # Far enough past any width that a secret which starts within it is seen whole.
 _MAX_READ = 4000
-_PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*")
 
 
 class Command(NamedTuple):
-    """A command to suggest. `purpose` is one of PURPOSES, or empty. `remark` is Markdown."""
+    """A command. A `purpose`, such as Test, makes it a main one. `remark` is Markdown."""
 
     text: str
     source: str
@@ -46,62 +35,34 @@ class Command(NamedTuple):
 
 
 class Package(NamedTuple):
+    """What a manifest says. `members` are the globs of a workspace, and `needs` other packages."""
+
     folder: str
     name: str
     description: str = ""
-
-
-class Convention(NamedTuple):
-    """A tool's settings, the file that has them, and in `rules` their Markdown description."""
-
-    tool: str
-    source: str
-    rules: str
+    needs: Sequence[str] = ()
+    programs: Sequence[str] = ()
+    members: Sequence[str] = ()
+    is_private: bool = False
+    technologies: Sequence[str] = ()
 
 
 @dataclass
 class Facts:
-    """Everything found so far. `excluded` names the tasks that commit, push, publish or deploy.
+    """Everything found. `members` are a workspace's main packages, the most central first.
 
-    `folders`, `entry_points` and `workspaces` are Markdown.
+    `conventions` has Markdown by the name of its tool.
     """
 
     name: str = ""
     overview: str = ""
-    languages: dict[str, str] = field(default_factory=dict)
-    tools: list[str] = field(default_factory=list)
-    packages: list[Package] = field(default_factory=list)
+    technologies: list[str] = field(default_factory=list)
+    projects: list[Package] = field(default_factory=list)
+    members: list[Package] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
-    entry_points: list[str] = field(default_factory=list)
-    workspaces: list[str] = field(default_factory=list)
-    conventions: list[Convention] = field(default_factory=list)
+    conventions: dict[str, str] = field(default_factory=dict)
     commands: list[Command] = field(default_factory=list)
     ci_commands: list[Command] = field(default_factory=list)
-    excluded: set[str] = field(default_factory=set)
-
-    def add_language(self, name: str, version: str = "") -> None:
-        self.languages[name] = self.languages.get(name) or version
-
-    def add_libraries(self, known: tuple[str, ...], dependencies: Container[str]) -> None:
-        self.tools += (name for name in known if name.lower() in dependencies)
-
-    def add_workspace(self, source: str, members: list[str]) -> None:
-        if members:
-            self.workspaces.append(f"Workspace in {code(source)}: {listing(members)}")
-
-    def add_convention(self, tool: str, source: str, *rules: str) -> None:
-        self.conventions.append(Convention(tool, source, "; ".join(filter(None, rules))))
-
-
-def task_purpose(name: str) -> str:
-    return next((purpose for purpose, names in _TASK_NAMES.items() if name in names), "")
-
-
-def describe(settings: Settings, *names: str) -> list[str]:
-    """Return "name value" in Markdown for each named setting that has a value."""
-    # INI files separate a list's items with commas or spaces.
-    found = {name: re.findall(r"[^\s,]+", " ".join(settings[name].texts)) for name in names}
-    return [f"{name} {listing(words, 14, show=value)}" for name, words in found.items() if words]
 
 
 def prose(text: str, width: int = 80) -> str:
@@ -114,11 +75,6 @@ def code(text: str, width: int = CODE_WIDTH) -> str:
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     gap = " " if "`" in text or not text else ""
     return tidy_span(f"{ticks}{gap}{text}{gap}{ticks}")
-
-
-def value(text: str) -> str:
-    """Format a setting's value as code, or bare if it is a plain word."""
-    return shortened(text, 40) if _PLAIN.fullmatch(text) else code(text, 60)
 
 
 def listing(texts: Iterable[str], most: int = 6, show: Callable[[str], str] = code) -> str:

@@ -1,49 +1,31 @@
-"""Scan Makefiles for the targets that a person would call, without running make."""
+"""Scan the root's Makefile for the targets that a person would call, without running make."""
 
-import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from posixpath import normpath
 
-from gitmem.scan.deploy_commands import Task, exclude_deploys, has_deploy_command, is_deploy_name
-from gitmem.scan.facts import Command, Facts, code, prose, task_purpose
+from gitmem.scan.facts import Command, code, prose
 from gitmem.scan.project_files import ProjectFiles
+from gitmem.scan.tasks import Task, everyday_tasks
 
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
 _ASSIGNMENT = re.compile(r"(?:(?:export|override) +)*([\w.-]+)[ \t]*(?::{1,3}|[?+!])?=(.*)")
 _RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)(.*)")
 _REFERENCE = re.compile(r"\$[({](?:call )?([\w.-]+)(?:,[^(){}$]*)?[)}]")
-_PLAIN_TARGET = re.compile(r"[A-Za-z0-9][\w-]*")
 _MAX_TARGETS = 1000
 _MAX_VALUE = 1000
 
 
-def read_make(files: ProjectFiles, facts: Facts) -> None:
-    # From the bottom up, as a Makefile calls those below it.
-    for folder in reversed(files.folders_with(*_NAMES)):
-        source = files.first(folder, *_NAMES)
-        makefile = _Makefile(_with_includes(files, folder, source))
-        if makefile.is_too_large:
-            files.skip(source, f"it has over {_MAX_TARGETS:,} targets")
-            continue
-        excluded = exclude_deploys(files, facts, folder, makefile.tasks())
-        names = [name for name in makefile.callable_targets() if name not in excluded]
-        if names and not folder:
-            facts.tools.append("Make")
-        purposes = {name: task_purpose(name) for name in names}
-        for name, purpose in (("all", "Build"), ("check", "Test")):
-            if name in purposes and purpose not in purposes.values():
-                purposes[name] = purpose if makefile.serves_purpose(name, purpose) else ""
-        # A Makefile's targets are the project's preferred commands, so they go first.
-        facts.commands[:0] = (
-            Command(f"make {name}", source, folder, purposes[name], makefile.remark(name))
-            for name in names
-        )
-
-
-def _with_includes(files: ProjectFiles, folder: str, source: str) -> str:
-    text = files.text(source)
-    names = " ".join(re.findall(r"(?m)^-?include +(.*)", text)).split()[:10]
-    return "\n".join([text, *(files.text(posixpath.normpath(folder + name)) for name in names)])
+def make_commands(files: ProjectFiles) -> Iterator[Command]:
+    source = files.first("", *_NAMES)
+    included = " ".join(re.findall(r"(?m)^-?include +(.*)", files.text(source))).split()[:10]
+    makefile = _Makefile("\n".join(files.text(normpath(name)) for name in [source, *included]))
+    if makefile.is_too_large:
+        files.skip(source, f"it has over {_MAX_TARGETS:,} targets")
+        return
+    for name, purpose in everyday_tasks(files, "", makefile.tasks()).items():
+        yield Command(f"make {name}", source, "", purpose, makefile.remark(name))
 
 
 class _Makefile:
@@ -81,26 +63,10 @@ class _Makefile:
             if name != ".PHONY"
         }
 
-    def callable_targets(self) -> list[str]:
-        """Return the targets to list, leaving out the build's intermediate files."""
-        phony = self._needs.get(".PHONY", ())
-        steps = {need for name, needs in self._needs.items() if name != ".PHONY" for need in needs}
-        return [
-            name
-            for name in self._needs
-            if _PLAIN_TARGET.fullmatch(name)
-            if name in phony or name not in steps or task_purpose(name)
-        ]
-
-    def serves_purpose(self, name: str, purpose: str) -> bool:
-        """Return whether `all` really builds, or `check` really tests: some only lint."""
-        script = " ".join([*self._needs[name], *self._recipes[name]])
-        return "test" in script if purpose == "Test" else not re.search("test|lint|help", script)
-
     def remark(self, name: str) -> str:
         comment, recipe = self._comments.get(name, ""), self._recipes[name]
-        if comment and not (has_deploy_command(comment) or is_deploy_name(comment)):
-            return prose(comment, 60)
+        if comment:
+            return prose(comment) if len(comment) <= 80 else ""
         is_short = len(recipe) == 1 and len(recipe[0]) <= 50 and "$" not in recipe[0]
         return code(recipe[0]) if is_short and recipe[0] else ""
 

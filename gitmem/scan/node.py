@@ -1,143 +1,57 @@
-"""Scan Node projects: package.json, the lock file, and TypeScript's and linters' settings."""
+"""Scan a Node package: package.json, its lock file and pnpm's workspace."""
 
 import shlex
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
-from gitmem.scan.deploy_commands import Task, exclude_deploys
-from gitmem.scan.facts import Command, Facts, Package, code, describe, listing, task_purpose, value
-from gitmem.scan.project_files import ProjectFiles, Settings, matches_glob, parent_of
+from gitmem.scan.facts import Command, Package, code
+from gitmem.scan.project_files import ProjectFiles
+from gitmem.scan.tasks import Task, everyday_tasks
 
-_MANAGERS = {
-    "pnpm-lock.yaml": "pnpm",
-    "yarn.lock": "yarn",
-    "bun.lock": "bun",
-    "bun.lockb": "bun",
-    "package-lock.json": "npm",
-    "npm-shrinkwrap.json": "npm",
-}
-_LIBRARIES = (
-    *("React", "Next", "Vue", "Nuxt", "Svelte", "Astro", "Express", "Fastify", "Koa", "Hono"),
-    *("Electron", "Prisma", "TailwindCSS", "Vite", "webpack", "Jest", "Vitest", "Mocha", "Cypress"),
-)
-_SCOPED_LIBRARIES = {
-    "@angular/core": "Angular",
-    "@nestjs/core": "NestJS",
-    "@playwright/test": "Playwright",
-}
-# The package manager runs these by itself.
-_LIFECYCLE = ("prepare", "prepack", "postpack", "install", "version", "dependencies")
-_PRETTIER_RULES = ("printWidth", "tabWidth", "useTabs", "semi", "singleQuote", "trailingComma")
-_TYPESCRIPT_RULES = ("strict", "noUncheckedIndexedAccess", "noImplicitAny", "target", "module")
+MANIFESTS = ("package.json",)
+_MANAGERS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
+_MANAGERS |= {"bun.lock": "bun", "bun.lockb": "bun", "package-lock.json": "npm"}
+# Any other script needs `run`, as its name may be one of the manager's own commands.
+_SHORT: dict[str, tuple[str, ...]] = {"npm": ("test", "start"), "bun": ()}
+_SHORT |= dict.fromkeys(("pnpm", "yarn"), ("test", "start", "build", "dev", "lint"))
 
 
-def read_node(files: ProjectFiles, facts: Facts) -> None:
-    # From the bottom up, as a workspace's root calls the scripts of its packages.
-    folders = files.folders_with("package.json")
-    excluded = {folder: _excluded_scripts(files, facts, folder) for folder in reversed(folders)}
-    for folder in folders:
-        if manifest := files.settings(f"{folder}package.json"):
-            _read_package(files, facts, folder, manifest)
-            _read_scripts(files, facts, folder, excluded[folder])
-            _read_linters(files, facts, folder, manifest)
+def package(files: ProjectFiles, folder: str) -> Package:
+    manifest = files.settings(f"{folder}package.json")
+    members = files.settings(f"{folder}pnpm-workspace.yaml")["packages"]
+    members = members or manifest["workspaces"]["packages"] or manifest["workspaces"]
+    name, version = manifest["name"].text, manifest["engines"]["node"].text
+    return Package(
+        folder,
+        name,
+        manifest["description"].text,
+        needs=[*manifest["dependencies"].fields, *manifest["devDependencies"].fields],
+        programs=[name.rpartition("/")[2]] if manifest["bin"].text else [*manifest["bin"].fields],
+        members=members.texts,
+        is_private=manifest["private"].text == "true",
+        technologies=[*filter(None, [version and f"Node.js {version}", _manager(files, folder)])],
+    )
 
 
-def _read_package(files: ProjectFiles, facts: Facts, folder: str, manifest: Settings) -> None:
-    source = f"{folder}package.json"
-    if name := manifest["name"].text:
-        facts.packages.append(Package(folder, name, manifest["description"].text))
-    dependencies = {*manifest["dependencies"].fields, *manifest["devDependencies"].fields}
-    if "typescript" in dependencies or f"{folder}tsconfig.json" in files:
-        facts.add_language("TypeScript")
-    if _manager(files, folder) != "bun":
-        facts.add_language("Node.js", manifest["engines"]["node"].text)
-    facts.add_libraries(_LIBRARIES, dependencies)
-    facts.tools += (name for key, name in _SCOPED_LIBRARIES.items() if key in dependencies)
-    members = manifest["workspaces"]["packages"] or manifest["workspaces"]
-    facts.add_workspace(source, members.texts)
-    pnpm_workspace = f"{folder}pnpm-workspace.yaml"
-    facts.add_workspace(pnpm_workspace, files.settings(pnpm_workspace)["packages"].texts)
-    for program, file in (manifest["bin"].fields or {name: manifest["bin"]}).items():
-        if program and file.text:
-            path = folder + file.text.removeprefix("./")
-            facts.entry_points.append(f"{code(program)}: {code(path)}")
-    if main := manifest["main"].text:
-        facts.entry_points.append(f"{code(folder + main.removeprefix('./'))} (main)")
+def commands(files: ProjectFiles, project: Package) -> Iterator[Command]:
+    folder, source = project.folder, f"{project.folder}package.json"
+    scripts = {name: one.text for name, one in files.settings(source)["scripts"].fields.items()}
+    if manager := _manager(files, folder):
+        yield Command(f"{manager} install", source, folder, "Install")
+    tasks, manager = {}, manager or "npm"
+    for name, script in scripts.items():
+        # npm-run-all and concurrently take patterns such as build:*.
+        patterns = [w.strip("'\"").removeprefix("npm:") for w in script.split() if ":*" in w][:5]
+        called = [other for other in scripts for p in patterns if fnmatchcase(other, p[:100])]
+        tasks[name] = Task(script, [f"pre{name}", f"post{name}", *called])
+    for name, purpose in everyday_tasks(files, folder, tasks).items():
+        if scripts[name] and "no test specified" not in scripts[name]:
+            text = f"{manager} {'' if name in _SHORT[manager] else 'run '}{shlex.quote(name)}"
+            remark = code(scripts[name]) if len(scripts[name]) <= 50 else ""
+            yield Command(text, source, folder, purpose, remark)
 
 
 def _manager(files: ProjectFiles, folder: str) -> str:
     named = files.settings(f"{folder}package.json")["packageManager"].text.partition("@")[0]
-    if named in _MANAGERS.values():
-        return named
-    if lock := files.first(folder, *_MANAGERS):
-        return _MANAGERS[lock.removeprefix(folder)]
-    if f"{folder}pnpm-workspace.yaml" in files:
-        return "pnpm"
-    return _manager(files, parent_of(folder)) if folder else ""
-
-
-def _scripts(files: ProjectFiles, folder: str) -> dict[str, str]:
-    scripts = files.settings(f"{folder}package.json")["scripts"].fields
-    return {name: script.text for name, script in scripts.items() if script.text}
-
-
-def _excluded_scripts(files: ProjectFiles, facts: Facts, folder: str) -> set[str]:
-    scripts, tasks = _scripts(files, folder), {}
-    for name, script in scripts.items():
-        # npm-run-all and concurrently take patterns such as build:*.
-        patterns = [w.strip("'\"").removeprefix("npm:") for w in script.split() if ":*" in w][:5]
-        called = [other for other in scripts if any(matches_glob(other, p) for p in patterns)]
-        tasks[name] = Task(script, [f"pre{name}", f"post{name}", *called])
-    return exclude_deploys(files, facts, folder, tasks)
-
-
-def _read_scripts(files: ProjectFiles, facts: Facts, folder: str, excluded: set[str]) -> None:
-    source, scripts = f"{folder}package.json", _scripts(files, folder)
-    if manager := _manager(files, folder):
-        facts.tools.append(manager)
-        if not folder or files.first(folder, *_MANAGERS):
-            facts.commands.append(Command(f"{manager} install", source, folder, "Install"))
-    hooks = {f"{when}{name}" for when in ("pre", "post") for name in (*scripts, *_LIFECYCLE)}
-    left_out = {*excluded, *hooks, *_LIFECYCLE}
-    for name, script in scripts.items():
-        if name in left_out or name[:1] in "-/" or "no test specified" in script:
-            continue
-        # `bun test` is Bun's own runner, not the script.
-        verb = "" if name in ("test", "start") and manager != "bun" else "run "
-        command = f"{manager or 'npm'} {verb}{shlex.quote(name)}"
-        remark = code(script) if len(script) <= 50 else ""
-        facts.commands.append(Command(command, source, folder, task_purpose(name), remark))
-
-
-def _read_linters(files: ProjectFiles, facts: Facts, folder: str, manifest: Settings) -> None:
-    source = f"{folder}tsconfig.json"
-    if typescript := files.settings(source):
-        rules = describe(typescript["compilerOptions"], *_TYPESCRIPT_RULES)
-        facts.add_convention("TypeScript", source, *rules, *describe(typescript, "extends"))
-    source, eslint = find_config(files, folder, "eslint", manifest["eslintConfig"])
-    if source:
-        levels = {name: "".join(rule.texts[:1]) for name, rule in eslint["rules"].fields.items()}
-        errors = [name for name, level in levels.items() if level in ("error", "2")]
-        enforced = f"errors {listing(errors, show=value)}" if errors else ""
-        facts.add_convention("ESLint", source, *describe(eslint, "extends"), enforced)
-    source, prettier = find_config(files, folder, "prettier", manifest["prettier"])
-    if source:
-        facts.add_convention("Prettier", source, *describe(prettier, *_PRETTIER_RULES))
-    source = files.first(folder, "biome.json", "biome.jsonc")
-    if biome := files.settings(source):
-        rules = describe(biome["formatter"], "indentStyle", "indentWidth", "lineWidth")
-        rules += describe(biome["javascript"]["formatter"], "quoteStyle", "semicolons")
-        facts.add_convention("Biome", source, *rules)
-
-
-def find_config(
-    files: ProjectFiles, folder: str, tool: str, in_manifest: Settings
-) -> tuple[str, Settings]:
-    """Return a tool's config file and its settings, which are empty if it is a script."""
-    path = files.first(folder, f"{tool}.config.*", f".{tool}rc", f".{tool}rc.*")
-    if not path:
-        return f"{folder}package.json" if in_manifest else "", in_manifest
-    if path.endswith(("js", "ts", ".json5")):
-        return path, Settings()
-    if path.endswith("rc"):
-        is_json = files.text(path).lstrip().startswith(("{", "/"))
-        return path, files.settings(path, "JSON" if is_json else "YAML")
-    return path, files.settings(path)
+    lock = files.first(folder, *_MANAGERS).removeprefix(folder)
+    return named if named in _SHORT else _MANAGERS.get(lock, "")

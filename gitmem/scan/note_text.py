@@ -1,130 +1,115 @@
-"""Format the facts as notes. Agents read them at every start, so each part has a budget.
+"""Format the facts as notes. Agents read them at every start, so nothing is said twice."""
 
-Budgets are in characters. With the domain note, they come to about 1,500 tokens.
-"""
+import re
+from collections.abc import Iterable, Sequence
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from gitmem.formats.markdown import outside_code
+from gitmem.promotion.targets import plain_words
+from gitmem.scan.ci import purpose_of
+from gitmem.scan.facts import CODE_WIDTH, Command, Facts, Package, code, listing, more, prose
 
-from gitmem.scan.facts import CODE_WIDTH, PURPOSES, Command, Facts, code, listing, more, prose
-
-
-def overview_lines(facts: Facts) -> list[str]:
-    name = f"**{prose(facts.name)}**" if facts.name else ""
-    about = f"{name or 'About'}: {prose(facts.overview, 280)}" if facts.overview else name
-    languages = [f"{name} {version}".strip() for name, version in facts.languages.items()]
-    technologies = listing([*languages, *facts.tools], 14, show=lambda name: prose(name, 40))
-    commands = [
-        f"- {purpose}: {listing(texts, 3)}"
-        for purpose in PURPOSES
-        if (texts := _main_commands(facts, purpose))
-    ]
-    stack = [f"Technologies: {technologies}"] if technologies else []
-    return _paragraphs([about] if about else [], stack, _section("Commands", commands))
+_PURPOSES = ("Install", "Build", "Test", "Check", "Format", "Run")
+_MAX_PACKAGES, _MAX_COMMANDS, _DESCRIPTION_WIDTH = 8, 5, 130
 
 
-def architecture_lines(facts: Facts) -> list[str]:
-    packages = [
-        f"{code(one.folder)}: {prose(one.name, 60)}"
-        + (f" ({prose(one.description, 70).rstrip('.')})" if one.description else "")
-        for one in facts.packages
-        if one.folder
-    ]
-    return _paragraphs(
-        _section("Folders", _bullets(facts.folders, budget=550)),
-        _section("Packages", _bullets([*facts.workspaces, *packages], budget=400)),
-        _section("Entry points", _bullets(facts.entry_points, budget=250)),
-    )
+class Notes:
+    """The `lines` of each note by its title, less what the `instructions` of agents say."""
+
+    def __init__(self, facts: Facts, instructions: str) -> None:
+        self._facts, self._text, self._words = facts, instructions, plain_words(instructions)
+        in_prose = set(outside_code(instructions).split("\n"))
+        in_blocks = [line for line in instructions.split("\n") if line not in in_prose]
+        spans = [part for line in in_blocks for part in re.findall("`([^`]+)`", line) or [line]]
+        self._explained = {purpose_of(span) for span in spans if " " in span.strip()} - {""}
+        main = [one for purpose in _PURPOSES for one in self._main_commands(purpose)]
+        self.left_out = [one.from_root for one in main if not self._is_new(one)]
+        self._main = list(filter(self._is_new, main))
+        self.lines = {
+            "Overview": self._overview(),
+            "Architecture": self._architecture(),
+            "Conventions": _bullets(v for k, v in facts.conventions.items() if not self._says(k)),
+            "Workflows": self._workflows(),
+        }
+
+    def _says(self, text: str) -> bool:
+        return f" {plain_words(text)} ".lower() in f" {self._words} ".lower()
+
+    def _is_new(self, command: Command) -> bool:
+        """Where the team has said how to do a job, any other way may be one that it avoids."""
+        is_said = self._says(command.text) or self._says(command.text.replace(" run ", " "))
+        purpose = command.purpose or purpose_of(command.text.replace("-", " "))
+        return not is_said and purpose not in self._explained
+
+    def _main_commands(self, purpose: str) -> list[Command]:
+        """Prefer the Makefile to the root's manifests, and those to any further down."""
+        found = [one for one in self._facts.commands if one.purpose == purpose and _fits(one)]
+        from_make = [one for one in found if one.text.startswith("make ")]
+        return (from_make or [one for one in found if not one.folder] or found)[:3]
+
+    def _overview(self) -> list[str]:
+        facts, about = self._facts, []
+        if facts.overview and not self._says(facts.overview):
+            name = f"**{prose(facts.name)}**" if facts.name else "About"
+            about = [f"{name}: {prose(facts.overview, 280)}"]
+        names = [one for one in facts.technologies if not self._says(one.partition(" ")[0])]
+        stack = [f"Technologies: {listing(names, 8, show=prose)}"] if names else []
+        commands = _bullets(
+            f"{purpose}: {listing(texts)}"
+            for purpose in _PURPOSES
+            if (texts := [one.from_root for one in self._main if one.purpose == purpose])
+        )
+        return _paragraphs(about, stack, _section("Commands", commands))
+
+    def _architecture(self) -> list[str]:
+        facts = self._facts
+        packages = facts.members or [one for one in facts.projects if one.folder and one.name]
+        lines = [_package(one) for one in packages[:_MAX_PACKAGES] if not self._names(one.folder)]
+        if lines and len(packages) > _MAX_PACKAGES:
+            lines.append(f"and {more(len(packages) - _MAX_PACKAGES)}")
+        programs = [name for one in facts.projects if not one.folder for name in one.programs]
+        folders = [] if packages or any(map(self._names, facts.folders)) else facts.folders
+        return _paragraphs(
+            _section("Main packages", _bullets(lines)),
+            [f"Code is in {listing(folders, 12)}."] if folders[1:] else [],
+            [f"Programs: {listing(programs)}"] if not all(map(self._says, programs)) else [],
+        )
+
+    def _names(self, folder: str) -> bool:
+        return bool(re.search(rf"`(?:\./)?{re.escape(folder)}?`", self._text))
+
+    def _workflows(self) -> list[str]:
+        facts, main = self._facts, {one.from_root for one in self._main}
+        # A variant of a main command has no purpose of its own.
+        tasks = [one for one in facts.commands if not (one.purpose or one.folder)]
+        sections = []
+        for title, commands in (("Other tasks", tasks), ("What CI runs", facts.ci_commands)):
+            new = {one.from_root: one for one in commands if _fits(one) and self._is_new(one)}
+            lines = (
+                ": ".join(filter(None, (code(text), one.remark)))
+                for text, one in new.items()
+                if text not in main
+            )
+            sections.append(_section(title, _bullets(lines)[:_MAX_COMMANDS]))
+            main.update(new)
+        return _paragraphs(*sections)
 
 
-def convention_lines(facts: Facts) -> list[str]:
-    # The packages of a monorepo mostly repeat each other.
-    sources = defaultdict(list)
-    for one in sorted(facts.conventions, key=lambda one: one.source.count("/")):
-        sources[one.tool, one.rules].append(one.source)
-    lines = (
-        f"{tool} ({listing(paths, 1)})" + (f": {rules}" if rules else "")
-        for (tool, rules), paths in sources.items()
-    )
-    return _bullets(lines, budget=900)
+def _package(package: Package) -> str:
+    line = code(package.folder)
+    if package.name and not f"/{package.folder}".endswith(f"/{package.name}/"):
+        line += f" ({code(package.name)})"
+    sentence = re.split(r"(?<=\w\w\.) (?=[A-Z])", package.description.strip())[0]
+    is_brief = 0 < len(sentence) <= _DESCRIPTION_WIDTH
+    return f"{line}: {prose(sentence, _DESCRIPTION_WIDTH)}" if is_brief else line
 
 
-def workflow_lines(facts: Facts) -> list[str]:
-    by_source: dict[str, dict[str, Command]] = defaultdict(dict)
-    for command in (*sorted(facts.commands, key=_depth), *facts.ci_commands):
-        by_source[command.source].setdefault(command.from_root, command)
-    commands = [command for own in by_source.values() for command in own.values()]
-    budget, chosen = 1100, set()
-    headed: set[str] = set()
-    for command in _by_priority(filter(_fits_a_line, commands)):
-        heading = 0 if command.source in headed else len(command.source) + 8
-        budget -= heading + len(_bullet(command))
-        if budget < 0:
-            break
-        chosen.add(command)
-        headed.add(command.source)
-    sections = [
-        _section(code(source), [_bullet(one) for one in own.values() if one in chosen])
-        for source, own in by_source.items()
-    ]
-    if sources := [command.source for command in commands if command not in chosen]:
-        sections.append([f"Not listed: {more(len(sources))}, in {listing(sources, 3)}."])
-    return _paragraphs(*sections)
-
-
-WRITERS: dict[str, Callable[[Facts], list[str]]] = {
-    "Overview": overview_lines,
-    "Architecture": architecture_lines,
-    "Conventions": convention_lines,
-    "Workflows": workflow_lines,
-}
-
-
-def _main_commands(facts: Facts, purpose: str) -> list[str]:
-    """Return a purpose's commands, from CI if no manifest has any. The root's hide repeats."""
-    own = [one for one in facts.commands if one.purpose == purpose]
-    from_ci = [one for one in facts.ci_commands if one.purpose == purpose and "$" not in one.text]
-    own = own or from_ci
-    at_root = {one.source for one in own if not one.folder}
-    return [
-        one.from_root
-        for one in sorted(filter(_fits_a_line, own), key=_depth)
-        if not one.folder or one.source.removeprefix(one.folder) not in at_root
-    ]
-
-
-def _by_priority(commands: Iterable[Command]) -> list[Command]:
-    """Interleave the files' commands, the root's first, so that no file crowds out the rest."""
-    taken: Counter[str] = Counter()
-    turns = {}
-    for command in sorted(commands, key=lambda command: not command.purpose):
-        taken[command.source] += 1
-        turns[command] = taken[command.source] + 4 * _depth(command)
-    return sorted(turns, key=lambda command: turns[command])
-
-
-def _depth(command: Command) -> int:
-    return command.folder.count("/")
-
-
-def _fits_a_line(command: Command) -> bool:
+def _fits(command: Command) -> bool:
     """Return whether a command can be shown exactly. A shortened one would be wrong."""
     return len(command.from_root) <= CODE_WIDTH and command.from_root.isprintable()
 
 
-def _bullet(command: Command) -> str:
-    line = f"- {code(command.from_root)}"
-    return f"{line}: {command.remark}" if command.remark else line
-
-
-def _bullets(items: Iterable[str], budget: int) -> list[str]:
-    distinct, lines = list(dict.fromkeys(items)), list[str]()
-    for item in distinct:
-        budget -= len(item) + 3
-        if budget < 0 and lines:
-            return [*lines, f"- and {more(len(distinct) - len(lines))}"]
-        lines.append(f"- {item}")
-    return lines
+def _bullets(items: Iterable[str]) -> list[str]:
+    return [f"- {item}" for item in items]
 
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:

@@ -1,17 +1,14 @@
-"""Scan the project as a whole: its name, purpose, top-level folders and languages.
-
-That includes the tools that belong to no language: EditorConfig, pre-commit and commitlint.
-"""
+"""Scan the project as a whole: its name, purpose, languages and top-level folders."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from posixpath import splitext
 
 from gitmem.formats.markdown import FRONT_MATTER
 from gitmem.model.text import one_line
-from gitmem.scan.facts import Command, Facts, code, describe, listing, value
-from gitmem.scan.node import find_config
-from gitmem.scan.project_files import INSTALLED, VENDORED, ProjectFiles
+from gitmem.scan.facts import Facts
+from gitmem.scan.project_files import VENDORED, ProjectFiles
 
 _READMES = tuple(
     f"[Rr][Ee][Aa][Dd][Mm][Ee]{end}" for end in (".md", ".markdown", ".rst", ".txt", "")
@@ -38,64 +35,62 @@ _OTHER_SECTION = re.compile(
     r"(?i)install|usage|licen[cs]e|contribut|start|build|setup|develop|test"
 )
 _LANGUAGES = {
-    "Python": "py",
-    "JavaScript": "js jsx mjs cjs",
-    "TypeScript": "ts tsx mts cts",
-    "Rust": "rs",
-    "Go": "go",
-    "C": "c",
-    "C++": "cc cpp cxx",
-    "C#": "cs",
-    "Java": "java",
-    "Kotlin": "kt",
-    "Swift": "swift",
-    "Ruby": "rb",
-    "PHP": "php",
-    "Vue": "vue",
-    "Svelte": "svelte",
-    "Shell": "sh bash",
-    "SQL": "sql",
-    "Terraform": "tf",
+    ".py": "Python",
+    ".js": "JavaScript",
+    ".ts": "TypeScript",
+    ".tsx": "TypeScript",
+    ".rs": "Rust",
+    ".go": "Go",
+    ".c": "C",
+    ".cc": "C++",
+    ".cpp": "C++",
+    ".cs": "C#",
+    ".java": "Java",
+    ".kt": "Kotlin",
+    ".swift": "Swift",
+    ".rb": "Ruby",
+    ".php": "PHP",
 }
-_OTHER_KINDS = {
-    "Markdown": "md mdx",
-    "reStructuredText": "rst",
-    "JSON": "json",
-    "YAML": "yml yaml",
-    "HTML": "html",
-    "CSS": "css scss",
-}
-_KINDS = {end: kind for kind, ends in (_LANGUAGES | _OTHER_KINDS).items() for end in ends.split()}
+_FRAMEWORKS = (
+    *("Django", "Flask", "FastAPI", "SQLAlchemy", "React", "Next", "Vue", "Svelte", "Express"),
+    *("Electron", "Tokio", "Axum", "Tauri", "Gin", "Cobra"),
+)
 # A stray file must not change the notes.
 _NOTABLE_SHARE = 0.25
-
-_EDITOR_RULES = (
-    *("indent_style", "indent_size", "max_line_length", "end_of_line", "insert_final_newline"),
-)
-_COMMIT_PRESET = "@commitlint/config-conventional"
 
 
 def read_overview(files: ProjectFiles, facts: Facts) -> None:
     """Take the name and description from the root's manifest, or else from the README."""
-    at_root = [package for package in facts.packages if not package.folder]
+    at_root = [package for package in facts.projects if not package.folder]
     best = max(at_root, key=lambda package: bool(package.description), default=None)
-    if best:
-        facts.name, facts.overview = best.name, best.description
-    if not (facts.name and facts.overview):
-        title, paragraph = _read_readme(files.text(files.first("", *_READMES))[:16_000])
-        facts.name, facts.overview = facts.name or title, facts.overview or paragraph
-    facts.overview = _opening(facts.overview.strip())
+    title, paragraph = read_readme(files, "") if not (best and best.description) else ("", "")
+    facts.name = best.name if best and best.description else title
+    facts.overview = _opening((best and best.description) or paragraph)
+    paths = (path.split("/") for path in files.paths if not path.startswith("."))
+    code = [p for p in paths if splitext(p[-1])[1] in _LANGUAGES and VENDORED.isdisjoint(p)]
+    facts.folders = sorted({f"{path[0]}/" for path in code if path[1:]})
+    languages = Counter(_LANGUAGES[splitext(path[-1])[1]] for path in code)
+    stated = [name for package in facts.projects for name in package.technologies]
+    known = {name.partition(" ")[0] for name in stated}
+    common = sorted(name for name in languages if languages[name] >= len(code) * _NOTABLE_SHARE)
+    needs = {need.rpartition("/")[2] for one in at_root if not one.members for need in one.needs}
+    frameworks = [name for name in _FRAMEWORKS if name.lower() in needs]
+    facts.technologies = [*(name for name in common if name not in known), *stated, *frameworks]
 
 
 def _opening(text: str) -> str:
+    if text.endswith(":"):
+        # It leads into a list, so its last clause goes.
+        text = re.sub(r"[.,][^.,]*$", ".", text)
     stops = (stop for stop in _STOP.finditer(text) if not stop[1] or stop[1].isupper())
     ends = [stop.end() for stop in stops] + [len(text), len(text)]
     return text[: ends[1] if ends[1] <= _MAX_OPENING else ends[0]]
 
 
-def _read_readme(text: str) -> tuple[str, str]:
+def read_readme(files: ProjectFiles, folder: str) -> tuple[str, str]:
+    """Return the title of a folder's README, and its opening paragraph."""
     title = None
-    for block in _blocks(text):
+    for block in _blocks(files.text(files.first(folder, *_READMES), quiet=True)[:16_000]):
         if heading := re.match(r"#{1,6} (.*)", block):
             if title is None and block.startswith("# "):
                 title = re.split(r": | (?:--?|[–—]) ", heading[1].strip(" #"))[0]
@@ -124,63 +119,3 @@ def _blocks(text: str) -> Iterator[str]:
 def _reads_as_prose(block: str) -> bool:
     # Chinese and Japanese have no spaces to count.
     return len(re.findall(r"\w+", block)) >= 3 or len(re.findall(r"[\u3040-\u9fff]", block)) >= 6
-
-
-def read_folders(files: ProjectFiles, facts: Facts) -> None:
-    kinds: dict[str, Counter[str]] = defaultdict(Counter)
-    subfolders: dict[str, set[str]] = defaultdict(set)
-    languages: Counter[str] = Counter()
-    for path in files.paths:
-        steps = path.split("/")[:-1]
-        if path.startswith(".") or not INSTALLED.isdisjoint(steps):
-            continue
-        kind = _KINDS.get(path.rpartition(".")[2], "") if "." in path else ""
-        if kind in _LANGUAGES and VENDORED.isdisjoint(steps):
-            languages[kind] += 1
-        if steps:
-            kinds[steps[0]][kind] += 1
-            subfolders[steps[0]].update(f"{step}/" for step in steps[1:2] if step[0] != ".")
-    for language in _notable(languages):
-        if language != "JavaScript" or "TypeScript" not in facts.languages:
-            facts.add_language(language)
-    # Folders with code come first, as the list may be cut.
-    for name in sorted(kinds, key=lambda name: (_LANGUAGES.keys().isdisjoint(kinds[name]), name)):
-        line = code(f"{name}/")
-        if notable := _notable(kinds[name]):
-            line += f" ({', '.join(notable)})"
-        if subfolders[name] and name not in VENDORED:
-            line += f": {listing(sorted(subfolders[name]), most=12)}"
-        facts.folders.append(line)
-
-
-def _notable(counts: Counter[str]) -> list[str]:
-    least = counts.total() * _NOTABLE_SHARE
-    return sorted(kind for kind, number in counts.items() if kind and number >= least)
-
-
-def read_shared_tools(files: ProjectFiles, facts: Facts) -> None:
-    source = ".pre-commit-config.yaml"
-    repos = files.settings(source)["repos"].items
-    hooks = [hook["id"].text for repo in repos for hook in repo["hooks"].items if hook["id"].text]
-    if hooks:
-        facts.add_convention("pre-commit", source, f"hooks {listing(hooks, 10, show=value)}")
-        facts.commands.append(Command("pre-commit run --all-files", source, purpose="Lint"))
-    _read_commitlint(files, facts)
-    for pattern, section in files.settings(".editorconfig").fields.items():
-        if pattern.strip() and (rules := describe(section, *_EDITOR_RULES)):
-            facts.add_convention(f"Files {code(pattern, 60)}", ".editorconfig", *rules)
-
-
-def _read_commitlint(files: ProjectFiles, facts: Facts) -> None:
-    in_manifest = files.settings("package.json")["commitlint"]
-    source, settings = find_config(files, "", "commitlint", in_manifest)
-    if not source:
-        return
-    rules = describe(settings, "extends")
-    if not settings and _COMMIT_PRESET in files.text(source):
-        rules.append(f"extends {code(_COMMIT_PRESET)}")
-    for name in ("type-enum", "scope-enum", "header-max-length"):
-        match settings["rules"][name].items:
-            case [level, when, allowed] if level.text != "0" and when.text == "always":
-                rules.append(f"{name} {listing(allowed.texts, 12, show=value)}")
-    facts.add_convention("commitlint", source, *rules)

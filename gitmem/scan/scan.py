@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 
+from gitmem.clients import all_clients
 from gitmem.model import limits
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import InvalidInput
@@ -18,35 +19,24 @@ from gitmem.promotion.block import (
     locate_block,
     with_lines,
 )
-from gitmem.scan import note_text
-from gitmem.scan.ci import read_ci
+from gitmem.promotion.loaded import loaded_texts
+from gitmem.scan.ci import ci_commands
+from gitmem.scan.conventions import read_conventions
 from gitmem.scan.domain_note import domain_lines
 from gitmem.scan.facts import Facts
-from gitmem.scan.go import read_go
-from gitmem.scan.make import read_make
-from gitmem.scan.node import read_node
-from gitmem.scan.overview import read_folders, read_overview, read_shared_tools
+from gitmem.scan.make import make_commands
+from gitmem.scan.note_text import Notes
+from gitmem.scan.overview import read_overview
 from gitmem.scan.project_files import ProjectFiles
-from gitmem.scan.python import read_python
-from gitmem.scan.rust import read_rust
+from gitmem.scan.workspaces import read_packages
 from gitmem.store import layout
 from gitmem.store.changes import Change
 from gitmem.store.save import save, save_around_edits
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
-# Makefiles and CI call the manifests' tasks, so they are read after those.
-_READERS = (
-    *(read_python, read_node, read_rust, read_go, read_make, read_ci),
-    *(read_shared_tools, read_folders, read_overview),
-)
-_TITLES = {
-    MAIN_NOTE: "Overview",
-    "architecture": "Architecture",
-    "conventions": "Conventions",
-    "domain": "Domain",
-    "workflows": "Workflows",
-}
+_TITLES = {MAIN_NOTE: "Overview"}
+_TITLES |= {name: name.title() for name in ("architecture", "conventions", "domain", "workflows")}
 _FOOTER = "<!-- Made by gitmem scan: write outside this block. Seal {} -->"
 SCANNED = BlockKind(
     "scanned", SCAN_START, SCAN_END, re.compile(re.escape(_FOOTER).replace(r"\{\}", r"(\w+)"))
@@ -58,19 +48,21 @@ class ScanResult(CommitOutcome):
     """What a scan did. `paths` are the notes that changed, or in a dry run would.
 
     `texts` has the generated part of each. `unchanged` are the notes that were up to date.
+    `left_out` are the main commands whose job the instruction files already explain.
     """
 
     paths: tuple[str, ...] = ()
     unchanged: tuple[str, ...] = ()
     texts: Mapping[str, str] = field(default_factory=dict, hash=False)
     warnings: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
 
 
 def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanResult:
     """Write or refresh the notes. Warnings are only returned, so a caller can check silently."""
     files = ProjectFiles(store.repo)
-    facts = collect_facts(files)
-    warnings = files.warnings
+    notes = Notes(collect_facts(files), "\n".join(loaded_texts(store, all_clients()).values()))
+    warnings = list(dict.fromkeys(files.warnings))
     contents, texts, unchanged = {}, {}, []
     with nullcontext() if dry_run else write_lock(store):
         existing: list[str] = []
@@ -87,7 +79,7 @@ def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanRes
             if title == "Domain":
                 lines = domain_lines(store, files, note.generated)
             else:
-                lines = note_text.WRITERS[title](facts)
+                lines = notes.lines[title]
             if (data := note.with_generated(title, lines)) is not None:
                 contents[path], texts[path] = data, "\n".join(lines)
             elif lines:
@@ -101,13 +93,14 @@ def scan(store: Store, *, dry_run: bool = False, commit: bool = True) -> ScanRes
         unchanged=tuple(unchanged),
         texts=texts,
         warnings=tuple(warnings),
+        left_out=tuple(notes.left_out),
         **asdict(saved),
     )
 
 
 def collect_facts(files: ProjectFiles) -> Facts:
-    facts = Facts()
-    for read in _READERS:
+    facts = Facts(commands=list(make_commands(files)), ci_commands=list(ci_commands(files)))
+    for read in (read_packages, read_conventions, read_overview):
         read(files, facts)
     return facts
 

@@ -117,7 +117,7 @@ def test_deliver_names_the_notes_that_may_be_outdated(repo):
         repo.write("mes notes/été.md", "x")
         repo.write("Makefile", "test:\n\ttrue\nbuild:\n\ttrue\n")
         named = {one.path.split("/")[-1] for one in repo.memory.deliver().outdated_notes}
-        assert {"db.md", "zh.md", "fr.md", "workflows.md"} <= named and "manual.md" not in named
+        assert {"db.md", "zh.md", "fr.md", "AGENT.md"} <= named and "manual.md" not in named
         assert "db.md, as it speaks of src/db/" in repo.cli("deliver").out
 
 
@@ -143,7 +143,7 @@ def test_scan_writes_into_a_note_of_another_letter_case(repo):
     repo.commit_file("Makefile", "test:\n\ttrue\n")
     repo.commit_file(path := ".trw/workspace/agent.md", "Use tabs.\n")
     assert path in repo.memory.scan().paths
-    assert [one.name for one in repo.memory.notes()] == ["AGENT", "workflows"]
+    assert [one.name for one in repo.memory.notes()] == ["AGENT"]
 
 
 def test_notes_that_differ_only_in_case_are_each_told_once(repo):
@@ -177,7 +177,7 @@ def test_what_a_small_budget_left_unsaid_comes_later(repo, known):
 
 
 def test_of_notes_that_differ_only_in_case_the_one_named_is_written(repo):
-    repo.commit_file("Makefile", "test:\n\ttrue\n")
+    repo.commit_file("Makefile", "docs:\n\ttrue\n")
     repo.memory.scan()
     if (repo.root / (mine := ".trw/workspace/Workflows.md")).exists():
         pytest.skip("this file system ignores case")

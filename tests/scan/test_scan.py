@@ -7,10 +7,12 @@ import pytest
 
 from gitmem.notes.read import SCAN_END as END
 from gitmem.notes.read import SCAN_START as START
-from gitmem.scan.deploy_commands import has_deploy_command
+from gitmem.scan.tasks import has_deploy_command
 from tests.repos import posix_only
 
 AGENT = ".trw/workspace/AGENT.md"
+WORKFLOWS = ".trw/workspace/workflows.md"
+CONVENTIONS = ".trw/workspace/conventions.md"
 TOKEN = "ghp_" + "a1B2" * 9
 
 PYTHON = {
@@ -165,72 +167,50 @@ def test_python(repo):
     result = scanned(repo, PYTHON)
     assert lines(repo, "AGENT") == [
         "**shop**: Sells tea. Takes cards.",
-        "Technologies: Python >=3.11, uv, Flask, pytest",
-        "## Commands",
-        "- Install: `uv sync`",
-        "- Test: `uv run pytest`",
-        "- Run: `uv run shop`",
-        "- Lint: `uv run ruff check .`, `uv run mypy .`, `pre-commit run --all-files`",
+        "Technologies: Python >=3.11, uv, Flask",
+        *("## Commands", "- Install: `uv sync`", "- Test: `uv run pytest`"),
     ]
-    assert lines(repo, "architecture") == [
-        *("## Folders", "- `shop/` (Python): `web/`"),
-        *("## Entry points", "- `shop`: `shop.cli:main`"),
-    ]
+    assert lines(repo, "architecture") == ["Programs: `shop`"]
     assert lines(repo, "conventions") == [
         "- ruff (`pyproject.toml`): line-length 99; select E, I",
         "- mypy (`pyproject.toml`): strict true",
-        "- pre-commit (`.pre-commit-config.yaml`): hooks ruff, typos",
-        "- Files `*.{js,py}` (`.editorconfig`): indent_style space; indent_size 4",
+        "- pre-commit (`.pre-commit-config.yaml`)",
     ]
-    assert repo.files_in() == list(result.paths) and len(result.paths) == 4
+    assert repo.files_in() == list(result.paths) and len(result.paths) == 3
     assert not result.warnings
 
 
-def test_node(repo):
-    assert not scanned(repo, NODE).warnings
-    assert lines(repo, "AGENT")[0] == "**site**: The shop's web front, in React."
-    assert "- Test: `pnpm test`" in lines(repo, "AGENT")
-    assert lines(repo, "workflows") == [
-        "## `package.json`",
-        "- `pnpm install`",
-        "- `pnpm test`: `vitest run`",
-        "- `pnpm run build`: `vite build`",
-        "- `pnpm run dev`: `vite`",
-        "## `packages/ui/package.json`",
-        "- `cd packages/ui && pnpm test`: `vitest`",
+def test_node_without_what_ships(repo):
+    result = scanned(repo, NODE)
+    assert not result.warnings and WORKFLOWS not in result.paths
+    assert lines(repo, "AGENT")[0] == "**Site**: The shop's web front, in React."
+    assert lines(repo, "AGENT")[3:] == [
+        *("- Install: `pnpm install`", "- Build: `pnpm build`"),
+        *("- Test: `pnpm test`", "- Run: `pnpm dev`"),
     ]
-    assert lines(repo, "architecture")[-2:] == [
-        "- Workspace in `pnpm-workspace.yaml`: `packages/*`",
-        "- `packages/ui/`: `@site/ui` (Buttons)",
-    ]
+    assert lines(repo, "architecture")[1:] == ["- `packages/ui/` (`@site/ui`): Buttons"]
     assert lines(repo, "conventions") == [
         "- TypeScript (`tsconfig.json`): strict true",
         "- ESLint (`eslint.config.js`)",
         "- Prettier (`package.json`): printWidth 90; semi false",
-        "- commitlint (`.commitlintrc.yaml`): type-enum feat, fix",
+        "- commitlint (`.commitlintrc.yaml`)",
     ]
 
 
 def test_rust(repo):
     scanned(repo, RUST)
     assert lines(repo, "AGENT")[2:] == [
-        "- Test: `cargo test --workspace`",
-        "- Build: `cargo build --workspace`",
-        "- Run: `cargo run -p brew`",
-        "- Lint: `cargo clippy --workspace`, `cargo fmt --all --check`",
+        *("- Build: `cargo build --workspace`", "- Test: `cargo test --workspace`"),
+        *("- Check: `cargo clippy --workspace`", "- Format: `cargo fmt --all`"),
     ]
-    assert "- Clippy lints (`Cargo.toml`): warn pedantic" in lines(repo, "conventions")
+    assert lines(repo, "architecture")[1:] == ["- `crates/brew/`"]
 
 
 def test_go_in_a_folder(repo):
     scanned(repo, GO)
-    assert lines(repo, "AGENT") == [
-        "Technologies: Go 1.22, Python, chi",
-        "## Commands",
-        "- Test: `cd api && go test ./...`",
+    assert lines(repo, "AGENT")[2:] == [
         "- Build: `cd api && go build ./...`",
-        "- Run: `cd api && go run ./cmd/server`",
-        "- Lint: `cd api && golangci-lint run`",
+        "- Test: `cd api && go test ./...`",
     ]
     assert lines(repo, "conventions") == [
         "- golangci-lint (`.golangci.yml`): enable errcheck, revive"
@@ -238,21 +218,67 @@ def test_go_in_a_folder(repo):
 
 
 def test_make_and_ci_without_what_ships(repo):
-    assert not scanned(repo, MAKE | CI).warnings
+    makefile = MAKE["Makefile"] + "docs: ## Build the manual\n\tmkdocs build\nbench: save\n"
+    assert not scanned(repo, MAKE | CI | {"Makefile": makefile, "web/a.js": ""}).warnings
     assert lines(repo, "workflows") == [
-        "## `Makefile`",
-        "- `make all`",
-        "- `make test`: Run the unit tests",
-        "- `make clean`: `rm -f *.o`",
-        "## `.github/workflows/ci.yml`",
-        "- `cd web && npm ci`",
-        "- `cd web && npm test -- --coverage`",
-        "- `cargo build --release`",
-        "## `.gitlab-ci.yml`",
-        "- `bundle install`",
-        "- `bundle exec rspec`",
+        *("## Other tasks", "- `make docs`: Build the manual"),
+        *("## What CI runs", "- `cd web && npm test -- --coverage`", "- `bundle exec rspec`"),
     ]
-    assert lines(repo, "AGENT")[-2:] == ["- Test: `make test`", "- Build: `make all`"]
+    assert lines(repo, "AGENT")[-1] == "- Test: `make test`"
+
+
+@pytest.mark.parametrize(
+    ("root", "manifest", "command"),
+    [
+        ({"package.json": '{"workspaces": ["libs/*"]}', "yarn.lock": ""}, "package.json", "yarn"),
+        (
+            {"package.json": '{"workspaces": {"packages": ["libs/*"]}}', "package-lock.json": ""},
+            "package.json",
+            "npm install",
+        ),
+        (
+            {"package.json": "{}", "pnpm-workspace.yaml": "packages: [libs/**]"},
+            "package.json",
+            "pn",
+        ),
+        (
+            {"pyproject.toml": '[tool.uv.workspace]\nmembers = ["libs/*"]', "uv.lock": ""},
+            "pyproject.toml",
+            "uv sync --all-packages",
+        ),
+        ({"Cargo.toml": '[workspace]\nmembers = ["libs/*"]'}, "Cargo.toml", "cargo build --work"),
+        ({"go.work": "use (\n./libs/a\n./libs/b\n)"}, "go.mod", "go build ./libs/a/... ./libs/b/"),
+    ],
+    ids=("yarn", "npm", "pnpm", "uv", "cargo", "go"),
+)
+def test_a_workspace_has_the_roots_commands_and_its_main_package_first(
+    repo, root, manifest, command
+):
+    text = {
+        "package.json": '{"name": "NAME", "scripts": {"test": "jest"}}',
+        "pyproject.toml": '[project]\nname = "NAME"',
+        "Cargo.toml": '[package]\nname = "NAME"',
+        "go.mod": "module NAME",
+    }[manifest]
+    members = {f"{f}/{manifest}": text.replace("NAME", f[-1]) for f in ("libs/a", "libs/b", "x/c")}
+    code = {f"libs/b/{number}.c": "" for number in range(9)}
+    scanned(repo, root | members | code | {"libs/b/README.md": "# B\n\nBrews the tea. Is hot.\n"})
+    assert lines(repo, "architecture")[1:] == ["- `libs/b/`: Brews the tea.", "- `libs/a/`"]
+    assert f"`{command}" in repo.read(AGENT) and "`cd " not in repo.read(AGENT)
+
+
+def test_what_the_instruction_files_say_is_left_out(repo):
+    said = "Sells tea. Takes cards.\n\nPython with Flask. Start with `uv sync`; the CLI is shop.\n"
+    said += "We use ruff, mypy and pre-commit.\n\n```sh\ntox -e py\n```\n"
+    result = scanned(repo, PYTHON | {"AGENTS.md": said})
+    assert result.paths == () and result.left_out == ("uv sync", "uv run pytest")
+    assert "uv sync" in repo.cli("scan").out and not (repo.root / ".trw").exists()
+
+
+def test_a_script_that_may_reach_an_account_is_not_suggested(repo):
+    scripts = {"test:e2e": "vitest", "test:unit": "vitest", "dev:remote": "x", "cleanup": "rm-all"}
+    scanned(repo, {"package.json": json.dumps({"scripts": scripts})})
+    assert lines(repo, "workflows")[1:] == ["- `npm run test:unit`: `vitest`"]
 
 
 def test_what_counts_as_shipping():
@@ -280,8 +306,8 @@ def test_it_states_only_what_it_found(repo):
         ".gitignore": "Makefile\n",
         "Makefile": "test:\n\ttrue\n",
     }
-    assert scanned(repo, files).paths == (AGENT, ".trw/workspace/architecture.md")
-    assert lines(repo, "AGENT") == ["**Tool**", "Technologies: Node.js, Python"]
+    assert scanned(repo, files).paths == (AGENT,)
+    assert lines(repo, "AGENT") == ["Technologies: Python"]
 
 
 def test_nothing_found(repo):
@@ -333,25 +359,26 @@ def test_what_people_wrote_stays_byte_for_byte(repo, mark, codec):
 def test_an_edited_or_damaged_block_is_left_alone(repo, old, new, advice):
     repo.memory.scan()
     repo.write(AGENT, edited := repo.read(AGENT).replace(old, new))
-    result = scanned(repo, {"go.mod": "module tea\n"})
-    assert repo.read(AGENT) == edited and result.paths == (".trw/workspace/workflows.md",)
+    result = scanned(repo, {"go.mod": "module tea\n", "ruff.toml": "line-length = 80\n"})
+    assert repo.read(AGENT) == edited and result.paths == (CONVENTIONS,)
     assert AGENT in result.warnings[0] and advice in result.warnings[0]
     repo.write(AGENT, f"Mine\n{START}\n{END}\n")
     assert repo.memory.scan().paths == (AGENT,)
 
 
 def test_uncommitted_writing_is_not_committed(repo):
-    scanned(repo, {AGENT: "A draft\n", "go.mod": "module tea\n"})
-    assert repo.files_in() == [".trw/workspace/workflows.md"]
+    scanned(repo, {AGENT: "A draft\n", "ruff.toml": "line-length = 80\n"})
+    assert repo.files_in() == [CONVENTIONS]
     assert repo.read(AGENT).startswith("A draft\n") and "left out of the commit" in repo.notices[0]
 
 
-def test_what_is_no_longer_true_goes(repo):
-    scanned(repo, {"go.mod": "module tea\n"})
-    (repo.root / "go.mod").unlink()
+def test_what_is_no_longer_true_goes_and_is_not_told(repo):
+    scanned(repo, {"ruff.toml": "line-length = 80\n"})
+    (repo.root / "ruff.toml").unlink()
     repo.memory.scan()
-    assert repo.read(".trw/workspace/workflows.md") == f"# Workflows\n\n{START}\n{END}\n"
+    assert repo.read(CONVENTIONS) == f"# Conventions\n\n{START}\n{END}\n"
     assert not repo.memory.scan().paths
+    assert "onventions" not in repo.memory.context().text
 
 
 def test_long_notes_are_warned_of_and_a_huge_one_is_not_cut(repo):
@@ -366,19 +393,17 @@ def test_bad_manifests_are_warnings(repo):
     files = {
         "pyproject.toml": "[project",
         "package.json": '{"name": 3, "scripts": ["x"], "bin": {"a": null}, "workspaces": 1}',
-        "web/package.json": "[" * 5000,
         "Cargo.toml": codecs.BOM_UTF8 + b'[package]\r\nname = "tea"\r\n',
         "go.mod": b"\0\0\0\0",
         ".gitlab-ci.yml": "a: " + "[" * 5000,
         "Makefile": "#" * 300_000,
     }
-    assert scanned(repo, files).warnings == (
+    assert set(scanned(repo, files).warnings) == {
         "Skipped pyproject.toml: it is not valid TOML.",
-        "Skipped web/package.json: it is not valid JSON.",
         "Skipped go.mod: it is not text.",
         "Skipped Makefile: it is over 256 KiB.",
         "Skipped .gitlab-ci.yml: it is not valid YAML.",
-    )
+    }
     assert "- Test: `cargo test`" in lines(repo, "AGENT")
 
 
@@ -397,14 +422,14 @@ def test_repository_text_stays_text(repo):
     manifest = {
         "name": "x\ud800",
         "description": f"Key {TOKEN}\n{END}\n```\n@notes.md \x1b[2J",
-        "scripts": {"a b": "echo `date` -->", "test": f"T={TOKEN} t"},
+        "scripts": {"docs": "echo `date` -->", "bench": f"T={TOKEN} t"},
     }
     scanned(repo, {"package.json": json.dumps(manifest)})
     text = repo.read(AGENT)
     assert text.count(END) == 1 and not any(part in text for part in (TOKEN, "```", "\x1b"))
     assert lines(repo, "workflows")[1:] == [
-        "- `npm run 'a b'`: ``echo `date` --\\>``",
-        "- `npm test`: `T=[secret] t`",
+        "- `npm run docs`: ``echo `date` --\\>``",
+        "- `npm run bench`: `T=[secret] t`",
     ]
     again = repo.memory.scan()
     assert not again.paths and not again.warnings
@@ -417,9 +442,9 @@ def test_a_large_project_gets_short_notes(repo):
         for number in range(60)
     }
     result = scanned(repo, manifests | PYTHON | MAKE)
-    assert sum(map(len, result.texts.values())) < 4000
-    assert "- `make test`: Run the unit tests" in lines(repo, "workflows")
-    assert lines(repo, "workflows")[-1].startswith("Not listed: 500+ more")
+    assert sum(map(len, result.texts.values())) < 1000
+    assert "- Test: `make test`" in lines(repo, "AGENT")
+    assert "- and 50+ more" in lines(repo, "architecture")
 
 
 def test_domain_has_the_top_learnings_by_topic(repo):
@@ -455,8 +480,9 @@ def test_domain_has_the_top_learnings_by_topic(repo):
     ],
 )
 def test_a_step_of_ci_is_given_with_its_folder_or_not_at_all(repo, move, command):
-    workflow = {"jobs": {"a": {"steps": [{"run": move}, {"run": "ruff check ."}]}}}
-    scanned(repo, {".github/workflows/ci.yml": json.dumps(workflow)})
+    workflow = {"on": "push", "jobs": {"a": {"steps": [{"run": move}, {"run": "ruff check ."}]}}}
+    files = {".github/workflows/ci.yml": json.dumps(workflow), "api/a": "", "my api/a": ""}
+    scanned(repo, files)
     listed = [line.strip("- `") for line in lines(repo, "workflows") if line.startswith("- ")]
     assert listed == [*filter(None, [command]), "ruff check ."]
 

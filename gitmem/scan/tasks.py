@@ -1,4 +1,4 @@
-"""Detect commands that commit, push, publish or deploy, so that no note suggests them.
+"""Choose the scripts and targets to suggest: those of everyday work, unless they could do harm.
 
 Leaving out a harmless command costs little, so a doubtful one counts as deploying.
 """
@@ -9,9 +9,18 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from gitmem.scan.facts import Facts
 from gitmem.scan.project_files import ProjectFiles
 
+_PURPOSES = {
+    **dict.fromkeys(("build", "compile"), "Build"),
+    **dict.fromkeys(("test", "tests"), "Test"),
+    **dict.fromkeys(("lint", "typecheck", "type-check", "vet", "check", "verify"), "Check"),
+    **dict.fromkeys(("format", "fmt", "fix"), "Format"),
+    **dict.fromkeys(("run", "start", "dev", "serve"), "Run"),
+}
+_EVERYDAY = re.compile(rf"({'|'.join(_PURPOSES)}|generate|gen|codegen|docs|bench)(?:[:_-]\w+)?")
+# These often need an account, or create and delete things in it.
+_OUTSIDE = re.compile(r"e2e|integration|acceptance|live|prod|remote|cloud|clean|delete|reset")
 _VERBS = "push|publish|deploy|release|upload"
 _NAME = re.compile(rf"(?<![a-z])(?:pre|post|re|un)?(?:{_VERBS}|deployment|commit|bump|ship)s?\b")
 _HARMLESS_NAME = re.compile(r"\bpre (?:commit|push)\b|\bbuild release\b")
@@ -57,41 +66,38 @@ def has_deploy_command(text: str) -> bool:
     return bool(_COMMAND.search(_HARMLESS_TEXT.sub("", text.replace("\\\n", " "))))
 
 
-def deploys(files: ProjectFiles, folder: str, script: str, excluded: Collection[str]) -> bool:
-    """Return whether a script deploys: itself, by an excluded task, or by a shell script."""
+def deploys(files: ProjectFiles, folder: str, script: str) -> bool:
+    """Return whether a script deploys, by itself or by a shell script that it names."""
     texts = [script]
     for word in dict.fromkeys(re.findall(r"[\w./-]+", script)):
         ending = posixpath.splitext(word)[1]
         if ending in ("", ".sh", ".bash"):
             text = files.text(posixpath.normpath(folder + word), quiet=True)
-            if ending or text.startswith("#!"):
-                texts.append(text)
-    return any(
-        has_deploy_command(text) or any(name in excluded for name in _called(text))
-        for text in filter(None, texts)
-    )
+            texts.append(text if ending or text.startswith("#!") else "")
+    return any(map(has_deploy_command, texts))
 
 
-def exclude_deploys(
-    files: ProjectFiles, facts: Facts, folder: str, tasks: Mapping[str, Task]
-) -> set[str]:
-    """Add the tasks that deploy, or call one that does, to `facts.excluded`, and return them."""
+def reaches_outside(text: str) -> bool:
+    return is_deploy_name(text) or bool(_OUTSIDE.search(text.lower()))
+
+
+def everyday_tasks(files: ProjectFiles, folder: str, tasks: Mapping[str, Task]) -> dict[str, str]:
+    """Return the tasks to suggest, each with its purpose, which may be empty."""
     callers = defaultdict(list)
     for name, task in tasks.items():
         for called in {*task.needs, *_called(task.script)}:
             callers[called].append(name)
-    pending = [
+    unsafe = [
         name
         for name, task in tasks.items()
-        if is_deploy_name(name) or deploys(files, folder, task.script, facts.excluded)
+        if is_deploy_name(name) or deploys(files, folder, task.script)
     ]
-    found = set()
-    while pending:
-        name = pending.pop()
-        found.add(name)
-        pending += callers.pop(name, ())
-    facts.excluded |= found
-    return found
+    for name in unsafe:
+        unsafe += callers.pop(name, ())
+    # A variant, such as `test:unit`, is as doubtful as `test` itself.
+    found = filter(None, map(_EVERYDAY.fullmatch, tasks))
+    names = (one[0] for one in found if one[0] not in unsafe and one[1] not in unsafe)
+    return {name: _PURPOSES.get(name, "") for name in names if not reaches_outside(name)}
 
 
 def _called(script: str) -> list[str]:
