@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from gitmem.health.report import HealthReport as HealthReport
     from gitmem.health.status import Overview as Overview
     from gitmem.health.status import Status as Status
+    from gitmem.health.survey import Survey as Survey
     from gitmem.importing.import_files import ImportedFile as ImportedFile
     from gitmem.importing.import_files import ImportResult as ImportResult
     from gitmem.learnings.validate import Validation as Validation

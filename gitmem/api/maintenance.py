@@ -28,6 +28,12 @@ class Maintenance(Operations):
             update_local_indexes(store, embedder_if_working(store, fetch=True))
             return gitmem.FilesResult(paths=tuple(written), **asdict(saved))
 
+    def survey(self) -> gitmem.Survey:
+        """Find the agent clients, rules and past transcripts that a new memory can start from."""
+        from gitmem.health.survey import survey
+
+        return self._run("survey", "owner", survey)
+
     def import_files(
         self,
         *sources: StrPath | BinaryIO,
@@ -62,14 +68,26 @@ class Maintenance(Operations):
 
         return self._run("importable", "owner", importable)
 
-    def mine(self, *, since: str | None = None, limit: int = 20) -> list[gitmem.Proposal]:
-        """Propose learnings from commit messages and code comments, best first. Store none.
+    def mine(
+        self,
+        *,
+        since: str | None = None,
+        limit: int = 20,
+        all: bool = False,
+        writer: bool = True,
+        dry_run: bool = False,
+    ) -> list[gitmem.Proposal]:
+        """Propose learnings from commit messages, best first, and put them in the inbox.
 
-        `since` is a date, an age such as 6mo, or a revision.
+        `since` is a date, an age such as 6mo, or a revision. `all` adds the unlikely ones. If
+        git's config names a `writer`, it judges and words them. A dry run keeps and sends nothing.
         """
         from gitmem.mining.mine import propose_learnings
 
-        return self._run("mine", "owner", propose_learnings, since=since, limit=limit)
+        with self._operation("mine", "owner") as store:
+            return propose_learnings(
+                store, since=since, limit=limit, all=all, use_writer=writer, dry_run=dry_run
+            )
 
     def accept(
         self, *proposals: gitmem.Proposal, commit: bool = True, branch: str | None = None

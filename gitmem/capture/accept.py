@@ -8,6 +8,7 @@ from gitmem.capture.drafts import Draft
 from gitmem.capture.inbox import Inbox
 from gitmem.capture.known import source_ref_of
 from gitmem.capture.observed import publish_fixes
+from gitmem.capture.proposed import Proposed
 from gitmem.capture.stranded import Stranded
 from gitmem.capture.topics import Topic
 from gitmem.importing.import_files import ImportResult
@@ -51,10 +52,11 @@ def accept_drafts(
     saved = CommitOutcome(reason="nothing was written")
     with write_lock(store):
         destination.prepare(store)
-        inbox, stranded = Inbox(store), Stranded(store)
+        inbox, stranded, proposed = Inbox(store), Stranded(store), Proposed(store)
         own, others = stranded.split(keys)
+        mined, others = proposed.split(others)
         topics = inbox.find(others)
-        if len(own) + len(topics) > 1 and edits.keys() & {"summary", "detail"}:
+        if len(own) + len(mined) + len(topics) > 1 and edits.keys() & {"summary", "detail"}:
             message = "a summary or a detail can be for only one draft"
             raise GitmemError("usage", message, "Accept the drafts one at a time.")
         known = {topic.key: entry for topic in topics if (entry := inbox.learning_of(topic))}
@@ -66,10 +68,12 @@ def accept_drafts(
             if topic.key not in known
         }
         new |= {key: stranded.restored(key, edits) for key in own}
+        new |= {key: proposed.restored(key, edits) for key in mined}
         if new:
             saved = store_drafts(store, list(new.values()), "learn", destination)
     if new:
         index_written(store, list(new.values()), destination)
+    proposed.close(mined, "accepted")
     for topic in topics:
         entry = known.get(topic.key) or new[topic.key].entry
         inbox.decisions.add(topic, "accepted", learning=entry.id)
@@ -91,16 +95,18 @@ def accept_drafts(
 
 
 def dismiss_drafts(store: Store, keys: Sequence[str]) -> list[str]:
-    inbox, stranded = Inbox(store), Stranded(store)
+    inbox, stranded, proposed = Inbox(store), Stranded(store), Proposed(store)
     own, others = stranded.split(keys)
+    mined, others = proposed.split(others)
     topics = inbox.find(others)
     if own:
         with write_lock(store):
             keep_copies(store, {stranded.entry(key).path: None for key in own})
+    proposed.close(mined, "dismissed")
     for topic in topics:
         inbox.decisions.add(topic, "dismissed")
     publish_fixes(store, inbox.readings)
-    dismissed = [*own, *(topic.key for topic in topics)]
+    dismissed = [*own, *(topic.key for topic in topics), *mined]
     if dismissed:
         audit(store, "dismiss", note=" ".join(dismissed))
     return dismissed

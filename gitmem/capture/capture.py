@@ -60,7 +60,7 @@ def capture(
     writer = configured_writer(store.repo.config) if use_writer else None
     start = iso(window_start(since)) if since else ""
     roots = [tree.root for tree in work_trees(store.repo)]
-    found = _named_files(paths) if paths else _usual_files(roots)
+    found = _named_files(paths) if paths else usual_transcripts(roots)
     files = [file for file in dict.fromkeys(found) if _last_changed(file) >= start]
     readings = {reading.name: reading for reading in all_readings(store)}
     covered, changed, empty = [], [], []
@@ -119,7 +119,7 @@ def _named_files(paths: Sequence[Path]) -> Iterator[Path]:
             raise GitmemError("not_found", f"{path} is not a file or a folder", hint)
 
 
-def _usual_files(roots: Sequence[str]) -> Iterator[Path]:
+def usual_transcripts(roots: Sequence[str]) -> Iterator[Path]:
     """Yield the clients' transcripts that were made in one of the clone's work trees."""
     for client in all_clients():
         listed = {file for root in roots for file in client.transcript_files(Path(root))}

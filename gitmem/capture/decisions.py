@@ -2,15 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
-from gitmem.capture.topics import Topic
 from gitmem.filesystem.append_log import append_records, encode_record, read_records
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.model.dates import iso, now
 from gitmem.store.store import Store
 
 Record = dict[str, Any]
+
+
+class Subject(Protocol):
+    """A topic or a proposal. A decision holds for whatever shares one of its marks."""
+
+    @property
+    def marks(self) -> Sequence[str]: ...
 
 
 class Decisions:
@@ -22,21 +28,21 @@ class Decisions:
         for record in read_records(self._file):
             self._index(record)
 
-    def latest(self, topic: Topic, action: str) -> Record | None:
+    def latest(self, topic: Subject, action: str) -> Record | None:
         records = (r for mark in topic.marks for r in self._by_mark.get(mark, ()))
         own = [record for record in records if record.get("action") == action]
         return max(reversed(own), key=lambda record: str(record.get("time")), default=None)
 
-    def is_closed(self, topic: Topic) -> bool:
+    def is_closed(self, topic: Subject) -> bool:
         return bool(self.latest(topic, "accepted") or self.latest(topic, "dismissed"))
 
-    def add(self, topic: Topic, action: str, **more: object) -> None:
+    def add(self, topic: Subject, action: str, **more: object) -> None:
         record = {"time": iso(now()), "action": action, "marks": topic.marks[:50], **more}
         self._file.parent.mkdir(mode=0o700, exist_ok=True)
         append_records(self._file, [record], durable=False)
         self._index(record)
 
-    def dismiss_and_erase(self, topics: Sequence[Topic]) -> None:
+    def dismiss_and_erase(self, topics: Sequence[Subject]) -> None:
         """Dismiss topics, and delete all else about them, such as the writer's words."""
         own = [r for topic in topics for mark in topic.marks for r in self._by_mark.pop(mark, ())]
         kept = (record for record in read_records(self._file) if record not in own)

@@ -1,7 +1,7 @@
 """A draft: a topic as people and models see it, with its evidence."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,6 +13,7 @@ from gitmem.promotion.block import END, START
 from gitmem.shell.forms import Form
 
 _MAX_EVIDENCE = 4
+SHORTEST_KEY = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,8 @@ class Evidence:
 class Draft:
     """A learning that waits in the inbox.
 
-    `kind` is fix, error, lint, correction or request; or stranded, if it has lost its branch.
+    `kind` is fix, error, lint, correction or request; commit, if `mine` proposed it; or stranded,
+    if it has lost its branch.
     `evidence` is from some of its `sessions`. `commands`, `error` and `files` will bring the
     learning up. `instruction` is the `path:line` of an instruction file that has the failing form.
     `worded` says that the writer wrote the summary.
@@ -46,6 +48,22 @@ class Draft:
     files: tuple[str, ...] = ()
     instruction: str | None = None
     worded: bool = False
+
+
+def split_keys(
+    given: Sequence[str], keys: Sequence[str], is_named: Callable[[str, str], bool]
+) -> tuple[list[str], list[str]]:
+    """Return those of `keys` that are named, and what is given that may name other drafts."""
+    own: list[str] = []
+    others = []
+    for name in (name.strip().lower() for name in given):
+        found = [key for key in keys if len(name) >= SHORTEST_KEY and is_named(key, name)]
+        if len(found) == 1:
+            own += found
+        else:
+            own += keys if name == "all" else []
+            others.append(name)
+    return list(dict.fromkeys(own)), others
 
 
 def draft_of(

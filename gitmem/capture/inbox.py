@@ -5,9 +5,10 @@ from functools import cache, cached_property
 
 from gitmem.agents.observed_fixes import read_lapses
 from gitmem.capture.decisions import Decisions, Record
-from gitmem.capture.drafts import Draft, draft_of
+from gitmem.capture.drafts import SHORTEST_KEY, Draft, draft_of
 from gitmem.capture.find_topics import find_topics
 from gitmem.capture.known import learning_finder, source_ref_of
+from gitmem.capture.proposed import Proposed
 from gitmem.capture.readings import Reading, all_readings
 from gitmem.capture.stranded import Stranded
 from gitmem.capture.topics import Topic
@@ -23,7 +24,6 @@ from gitmem.store.store import Store
 
 # Topics that are only fair are listed while fewer than this are listed or decided on.
 _FEW = 5
-_SHORTEST_KEY = 4
 
 
 class Inbox:
@@ -89,7 +89,7 @@ class Inbox:
         # A key that was shown earlier may no longer be its topic's first mark.
         exact = [topic for topic in self.topics if topic.key == key]
         found = exact or [t for t in self.topics if any(mark.startswith(key) for mark in t.marks)]
-        if not found or len(key) < _SHORTEST_KEY:
+        if not found or len(key) < SHORTEST_KEY:
             message = f"no draft has the key {one_line(sanitize_for_model(key), 20)}"
             raise GitmemError("not_found", message, "`gitmem inbox` lists the keys.", field="key")
         if len(found) > 1 and len(key) < len(found[0].key):
@@ -108,9 +108,10 @@ class Inbox:
 
 def list_drafts(store: Store, keys: Sequence[str], *, all: bool) -> list[Draft]:
     """List the stranded learnings first, as someone has thought each worth recording."""
-    inbox, stranded = Inbox(store), Stranded(store)
+    inbox, stranded, proposed = Inbox(store), Stranded(store), Proposed(store)
     own, others = stranded.split(keys or ["all"])
+    mined, others = proposed.split(others)
     topics = inbox.find(others)
     if all and not keys:
         topics += inbox.not_in_store([t for t in inbox.open_topics() if t not in topics])
-    return [*map(stranded.draft, own), *map(inbox.draft, topics)]
+    return [*map(stranded.draft, own), *map(inbox.draft, topics), *map(proposed.draft, mined)]

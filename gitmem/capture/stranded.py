@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gitmem.capture.drafts import Draft, Evidence
+from gitmem.capture.drafts import Draft, Evidence, split_keys
 from gitmem.formats.learning_file import edit_learning, valid_values
 from gitmem.learnings import learn
 from gitmem.learnings.stranded import stranded_learnings
@@ -13,8 +13,6 @@ from gitmem.model.event import hashed
 from gitmem.model.field_checks import accept_fields
 from gitmem.model.ids import id_prefix
 from gitmem.store.store import Store
-
-_SHORTEST_KEY = 4
 
 
 class Stranded:
@@ -28,14 +26,7 @@ class Stranded:
 
     def split(self, keys: Sequence[str]) -> tuple[list[str], list[str]]:
         """Return the whole keys of the learnings that are named, and the keys that name none."""
-        own, others = [], []
-        for given in keys:
-            key = given.strip().lower()
-            found = [name for name in self.by_key if key == "all" or self._is_named(name, key)]
-            if key == "all" or len(found) != 1:
-                others.append(given)
-            own += found if key == "all" or len(found) == 1 else []
-        return list(dict.fromkeys(own)), others
+        return split_keys(keys, list(self.by_key), self._is_named)
 
     def draft(self, key: str) -> Draft:
         entry = self.by_key[key].entry
@@ -69,4 +60,4 @@ class Stranded:
 
     def _is_named(self, name: str, key: str) -> bool:
         is_id = key.startswith("l-") and self.entry(name).id.startswith(id_prefix(key))
-        return len(key) >= _SHORTEST_KEY and (name.startswith(key) or is_id)
+        return name.startswith(key) or is_id

@@ -151,6 +151,9 @@ def setup(terminal: Terminal, clients: tuple[str, ...], **options: Any) -> None:
 
 
 def _scan_lines(result: "gitmem.ScanResult", dry_run: bool) -> Iterator[str]:
+    if result.left_out:
+        commands = ", ".join(f"`{command}`" for command in result.left_out)
+        yield f"Left out, as the instruction files say how to do these jobs: {commands}."
     if result.paths and dry_run:
         for path, text in result.texts.items():
             yield f"Would write in {path}:"
@@ -166,7 +169,7 @@ def _scan_lines(result: "gitmem.ScanResult", dry_run: bool) -> Iterator[str]:
     elif result.unchanged:
         yield f"The notes in {layout.WORKSPACE}/ are up to date."
     else:
-        yield f"Found nothing to write down. You can write {layout.WORKSPACE}/AGENT.md by hand."
+        yield f"Found nothing to add. You can write {layout.WORKSPACE}/AGENT.md by hand."
 
 
 def _setup_lines(result: "gitmem.SetupResult", remove: bool) -> Iterator[str]:

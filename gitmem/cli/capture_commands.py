@@ -47,7 +47,7 @@ def capture(terminal: Terminal, paths: tuple[str, ...], no_writer: bool, **optio
 @shared.JSON
 @click.pass_context
 def inbox(context: click.Context, everything: bool, as_json: bool) -> None:
-    """List the drafts that capture found, and accept or dismiss them.
+    """List the drafts that capture and mine found, and accept or dismiss them.
 
     Drafts stay in this clone. None reaches git until it is accepted.
     """
@@ -57,7 +57,7 @@ def inbox(context: click.Context, everything: bool, as_json: bool) -> None:
         drafts = terminal.memory.inbox(all=everything)
         more = "" if everything else ", and --all lists the unlikely drafts"
         empty = [f"The inbox is empty. `gitmem capture` reads past transcripts{more}."]
-        lines = [*_list_lines(drafts), "", _NEXT] if drafts else empty
+        lines = [*list_lines(drafts), "", _NEXT] if drafts else empty
         terminal.show({"drafts": serialize.plain_json(drafts)}, lines)
 
 
@@ -144,9 +144,14 @@ def _decide_one_by_one(terminal: Terminal, drafts: Sequence[gitmem.Draft], edits
             terminal.show({}, _accepted_lines(result))
 
 
-def _list_lines(drafts: Sequence[gitmem.Draft]) -> Iterator[str]:
+def _heading(draft: gitmem.Draft) -> str:
+    seen = f", {count(draft.sessions, 'session')}" if draft.sessions else ""
+    return f"{draft.key}  {draft.kind}{seen}"
+
+
+def list_lines(drafts: Sequence[gitmem.Draft]) -> Iterator[str]:
     for draft in drafts:
-        yield f"{draft.key}  {draft.kind}, {count(draft.sessions, 'session')}"
+        yield _heading(draft)
         yield f"    {draft.summary}"
         if draft.instruction:
             yield f"    {draft.instruction} may be why agents try it."
@@ -154,7 +159,7 @@ def _list_lines(drafts: Sequence[gitmem.Draft]) -> Iterator[str]:
 
 def _draft_lines(draft: gitmem.Draft) -> Iterator[str]:
     worded = ", worded by the writer" if draft.worded else ""
-    yield f"{draft.key}  {draft.kind}, {count(draft.sessions, 'session')}{worded}"
+    yield _heading(draft) + worded
     yield from (f"    {line}" for line in (draft.summary, *draft.detail.splitlines()))
     triggers = (("Commands", draft.commands), ("Files", draft.files), ("Error", [draft.error]))
     yield from (f"  {name}: {', '.join(values)}" for name, values in triggers if any(values))
@@ -189,7 +194,7 @@ def _capture_lines(result: gitmem.CaptureResult, since: str | None) -> Iterator[
     if result.judged:
         yield f"The writer judged {count(result.judged, 'draft')}."
     if result.drafts:
-        yield from ("", *_list_lines(result.drafts[:_LISTED]), "")
+        yield from ("", *list_lines(result.drafts[:_LISTED]), "")
         if len(result.drafts) > _LISTED:
             yield f"The inbox has {len(result.drafts) - _LISTED:,} more."
     elif result.sessions:

@@ -107,36 +107,40 @@ def export(terminal: Terminal, query: tuple[str, ...], output: str | None, **opt
     word_list("--accept", "keys", metavar="KEY", help="Store this proposal, or `all` listed."),
     flag("--interactive", help="Ask whether to store each proposal."),
     click.option("--branch", metavar="NAME", help="Commit to this new branch. Alone, accepts all."),
+    flag("--all", help="Add the proposals that are seldom worth keeping."),
+    flag("--no-writer", help="Do not ask the writer that git's config names."),
     shared.NO_COMMIT,
 )
 def mine(terminal: Terminal, keys: list[str] | None, interactive: bool, **options: Any) -> None:
-    """Propose learnings from git history and code comments.
+    """Propose learnings from git history, and put them in the inbox.
 
-    Reads reverts, fixes that explain a cause, `Learning:` lines and warning comments, and lists
-    the best first. Nothing is stored until you accept it.
+    Reads `Learning:` lines, reverts with a reason, and fixes that state a lasting fact. Nothing is
+    committed until you accept it, and what you dismiss is not proposed again.
 
     \b
     Example: gitmem mine --since 6mo --interactive
     """
-    since, limit = options.pop("since"), options.pop("limit")
+    choices = {name: options.pop(name) for name in ("since", "limit", "all")}
+    choices["writer"] = not options.pop("no_writer")
     destination = given(options)
     if interactive and keys is not None:
         raise click.UsageError("Give --accept or --interactive, not both.")
     if interactive and (terminal.as_json or not sys.stdin.isatty()):
         raise click.UsageError("--interactive needs a terminal and no --json. Use --accept KEY.")
     memory = terminal.memory
-    listed = memory.mine(since=since, limit=limit)
+    listed = memory.mine(**choices)
     if interactive:
         chosen = list(_ask_for_each(terminal, listed))
     elif keys is not None:
-        chosen = _find_by_keys(memory, [key.lower() for key in keys], listed, since, limit)
+        chosen = _find_by_keys(memory, [key.lower() for key in keys], listed, choices)
     elif "branch" in destination:
         chosen = listed
     else:
         lines = [line for one in listed for line in _proposal_lines(one)]
-        lines += ["", "Nothing was stored. Use --accept KEY, --interactive or --branch NAME."]
+        lines += ["", "They wait in the inbox: gitmem inbox accept KEY, or inbox dismiss KEY."]
+        more = "" if choices["all"] else " --all lists the unlikely ones."
         data = {"proposals": list(map(_proposal_json, listed))}
-        terminal.show(data, lines if listed else ["Found nothing to propose."])
+        terminal.show(data, lines if listed else [f"Found nothing to propose.{more}"])
         return
     result = memory.accept(*chosen, **destination)
     counts = serialize.pick(result, "imported", "duplicates", "failed")
@@ -189,25 +193,25 @@ def _import_lines(result: gitmem.ImportResult, *, dry_run: bool) -> Iterator[str
 
 
 def _find_by_keys(
-    memory: gitmem.Memory, keys: list[str], listed: Proposals, since: str | None, limit: int
+    memory: gitmem.Memory, keys: list[str], listed: Proposals, choices: dict[str, Any]
 ) -> Proposals:
     """Return the proposals that these key prefixes name. "all" names the listed ones."""
     prefixes = [key for key in keys if key != "all"]
-    pool = listed
+    pool, limit = listed, choices["limit"]
 
     def matching(prefix: str) -> Proposals:
         return [proposal for proposal in pool if proposal.key.startswith(prefix)]
 
     # The key may be from a longer list than this run's.
     if all(re.fullmatch(r"[0-9a-f]{1,8}", prefix) for prefix in prefixes):
-        while len(pool) == limit and not all(map(matching, prefixes)):
+        while not all(map(matching, prefixes)) and (pool is listed or len(pool) == limit):
             limit *= 5
-            pool = memory.mine(since=since, limit=limit)
+            pool = memory.mine(since=choices["since"], limit=limit, all=True, dry_run=True)
     chosen = {proposal.key: proposal for proposal in listed if "all" in keys}
     for prefix in prefixes:
         found = matching(prefix)
         if not found:
-            hint = "`gitmem mine` lists the keys. One that is stored already has none."
+            hint = "`gitmem mine` lists the keys. One that is stored or dismissed has none."
             raise GitmemError("not_found", f"no proposal has the key {one_line(prefix, 20)}", hint)
         if len(found) > 1:
             message = f"{prefix} starts {len(found)} keys: {', '.join(p.key for p in found[:5])}"
@@ -220,11 +224,15 @@ def _ask_for_each(terminal: Terminal, proposals: Proposals) -> Iterator[gitmem.P
     for proposal in proposals:
         detail = [f"    {line}".rstrip() for line in proposal.detail.splitlines()]
         terminal.show({}, [*_proposal_lines(proposal), *detail])
-        answer = click.prompt("Store it?", "n", type=click.Choice("ynq", case_sensitive=False))
+        question = "Store it? [y]es, [n]ever, [s]kip or [q]uit"
+        answers = click.Choice("ynsq", case_sensitive=False)
+        answer = click.prompt(question, "s", type=answers, show_choices=False)
         if answer == "q":
             return
         if answer == "y":
             yield proposal
+        elif answer == "n":
+            terminal.memory.dismiss_drafts(proposal.key)
 
 
 def _proposal_lines(proposal: gitmem.Proposal) -> Iterator[str]:

@@ -23,7 +23,8 @@ SECTIONS = {
     },
     "Get started": {
         "demo": "demo",
-        "maintenance_commands": "init completion",
+        "init_command": "init",
+        "maintenance_commands": "completion",
         "agent_commands": "setup",
     },
     "Learn from sessions": {"capture_commands": "capture inbox report"},

@@ -1,6 +1,5 @@
-"""The commands init, status, doctor, validate, index, embed and completion."""
+"""The commands status, doctor, validate, index, embed and completion."""
 
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
@@ -9,67 +8,12 @@ import click
 from click.shell_completion import get_completion_class
 
 import gitmem
-from gitmem.api import serialize
 from gitmem.cli import views
 from gitmem.cli.options import AT, choice, command, flag
 from gitmem.cli.terminal import Terminal
-from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import shortened
 from gitmem.model.text import count
 from gitmem.search.embedding.settings import EMBEDDERS
-
-
-@command(
-    flag("--user", help="Set up your user tier instead, which all your repositories share."),
-    flag("--no-hooks", help="Do not install the git hooks."),
-    click.option(
-        "--commit",
-        type=choice(("now", "propose", "deliver", "never")),
-        help="When writes are committed. Choose propose if the default branch is protected.",
-    ),
-)
-def init(terminal: Terminal, user: bool, no_hooks: bool, commit: str | None) -> None:
-    """Set up this repository, and fetch the embedding model.
-
-    Writes and commits .trw/config.yaml and the schemas that editors use, and installs the
-    git hooks. Safe to repeat.
-    """
-    memory = terminal.open_memory(user=user)
-    if commit is None and not user and _wants_proposals(terminal, memory):
-        commit = "propose"
-    result = memory.init(commit=commit)
-    state = memory.embed_status()
-    lines = [f"Your own tier is in {memory.root}"] if user else []
-    lines += (f"Wrote {path}" for path in result.paths)
-    lines.append(views.outcome_line(result) if result.paths else "Set up already.")
-    lines.append(_search_line(state))
-    try:
-        hooks = [] if user or no_hooks else memory.install_hooks()
-    except GitmemError as error:
-        hooks = []
-        terminal.warn(f"The git hooks cannot be installed, and gitmem works without them: {error}.")
-    lines += views.hook_lines(hooks)
-    has_remote = bool(memory.status().remote)
-    if has_remote and not commit and memory.config.commit == "now":
-        lines.append(
-            "Learnings are committed on your current branch. If the default branch is protected, "
-            "`gitmem init --commit propose` gathers them for a pull request instead."
-        )
-    if has_remote and memory.config.share_events == "manual":
-        lines.append(
-            "Usage events stay in this clone. `gitmem sync` shares them; so does every push "
-            "with `share_events: on-push` in .trw/config.yaml."
-        )
-    importable = [] if user else memory.importable()
-    if importable:
-        names = ", ".join(importable)
-        lines.append(f"Can be imported: {names}. Preview: gitmem import . --dry-run")
-    if not state.learnings:
-        scope = " --scope user" if user else ""
-        lines.append(f'Next: gitmem learn "something worth remembering"{scope}')
-    data: dict[str, Any] = {"root": str(memory.root), "paths": list(result.paths)}
-    data |= {"hooks": list(map(asdict, hooks)), "importable": importable}
-    terminal.show(data | serialize.outcome_json(result) | _index_json(state), lines)
 
 
 @command()
@@ -78,7 +22,7 @@ def status(terminal: Terminal) -> None:
     state = terminal.memory.status()
     data = asdict(state)
     del data["index"]
-    terminal.show(_index_json(state.index) | data, _status_lines(state))
+    terminal.show(index_json(state.index) | data, _status_lines(state))
 
 
 @command()
@@ -114,8 +58,8 @@ def validate(terminal: Terminal, paths: tuple[str, ...], staged: bool, fix: bool
 def index(terminal: Terminal, rebuild: bool, at: str | None) -> None:
     """Update the search index now, as every read does."""
     state = terminal.memory.index(rebuild=rebuild, at=at)
-    lines = [f"Indexed {count(state.learnings, 'learning')}.", _search_line(state)]
-    terminal.show(_index_json(state), lines)
+    lines = [f"Indexed {count(state.learnings, 'learning')}.", search_line(state)]
+    terminal.show(index_json(state), lines)
 
 
 @command(
@@ -132,7 +76,7 @@ def embed(terminal: Terminal, all: bool, status: bool, embedder: str | None) -> 
     else:
         state = terminal.memory.embed(all=all, embedder=embedder)
         lines = [f"Computed {count(state.computed, 'vector')}."]
-    terminal.show(_index_json(state), [*lines, _search_line(state)])
+    terminal.show(index_json(state), [*lines, search_line(state)])
 
 
 @command(click.argument("shell", type=choice(("bash", "zsh", "fish"))))
@@ -150,24 +94,13 @@ def completion(terminal: Terminal, shell: str) -> None:
     terminal.show({"shell": shell, "script": script}, script.splitlines())
 
 
-def _wants_proposals(terminal: Terminal, memory: "gitmem.Memory") -> bool:
-    """Ask a person at a terminal, before a first `init` commits on a branch that has a remote."""
-    if terminal.as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        return False
-    state = memory.status()
-    if state.initialised or not state.remote or memory.config.commit != "now":
-        return False
-    question = f"Does {state.default_branch or 'the default branch'} take only pull requests?"
-    return click.confirm(f"{question} Then gitmem commits nothing on your branches", default=False)
-
-
 def _status_lines(state: "gitmem.Status") -> Iterator[str]:
     yield count(state.index.learnings, "learning") + _counts_text(state.by_status)
     if state.by_type:
         yield "Types" + _counts_text(state.by_type)
     if state.index.skipped:
         yield f"{count(state.index.skipped, 'file')} skipped; `gitmem validate` says why."
-    yield _search_line(state.index)
+    yield search_line(state.index)
     if state.remote and state.unshared_events:
         events = count(state.unshared_events, "event")
         yield f"{events} not yet shared with {state.remote}; `gitmem sync` does that."
@@ -188,11 +121,11 @@ def _status_lines(state: "gitmem.Status") -> Iterator[str]:
         yield "`gitmem init` has not run here; the default settings apply."
 
 
-def _index_json(state: "gitmem.IndexState") -> dict[str, Any]:
+def index_json(state: "gitmem.IndexState") -> dict[str, Any]:
     return asdict(state) | {"search": state.search}
 
 
-def _search_line(state: "gitmem.IndexState") -> str:
+def search_line(state: "gitmem.IndexState") -> str:
     if state.model:
         share = f"; {state.embedded:,} of {state.learnings:,} embedded" if state.learnings else ""
         if state.embedded < state.learnings:

@@ -1,6 +1,5 @@
 """Queries on history and on HEAD's reflog, by the git program."""
 
-import os
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from datetime import UTC, datetime
 from itertools import takewhile
 from typing import NamedTuple
 
-from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_split
+from gitmem.git.repository import Repository, nul_split
 
 LOG = ("log", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8")
 _PATHS_ONLY = ("-z", "--format=", "--name-only", "--no-renames", "--root")
@@ -182,31 +181,12 @@ class HistoryRange(NamedTuple):
     seconds: int | None = None
 
     @property
-    def is_whole(self) -> bool:
-        return self.after is None and self.seconds is None
-
-    @property
     def arguments(self) -> list[str]:
         age = [f"--max-age={self.seconds}"] if self.seconds else []
         after = [f"^{self.after}"] if self.after else []
         return ["--no-merges", *age, self.tip, *after, "--"]
 
-    def contains(self, repo: Repository, commit: str, seconds: int) -> bool:
-        """Return whether an ancestor of `tip`, committed at `seconds`, is in the range."""
-        if self.after:
-            return repo.ask("merge-base", "--is-ancestor", commit, self.after) is None
-        return seconds >= (self.seconds or 0)
-
 
 def commits_in(repo: Repository, history: HistoryRange) -> list[str]:
     """Return the ids of a range's commits by date, children before parents, without merges."""
     return repo.run("rev-list", "--date-order", *history.arguments).decode().split()
-
-
-def paths_changed_in(repo: Repository, history: HistoryRange) -> set[str] | None:
-    """Return the paths that a range's commits changed, or None if a partial clone lacks trees."""
-    records = repo.stream(*LOG, *_PATHS_ONLY, *history.arguments, env=OFFLINE)
-    try:
-        return {os.fsdecode(record).lstrip("\n") for record in records}
-    except GitFailure:
-        return None

@@ -2,19 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import groupby
 from typing import NamedTuple
 
 from gitmem.git.objects import TreeFile, as_arguments
 from gitmem.git.repository import OFFLINE, GitFailure, Repository, nul_joined, nul_split
 
-_SKIP_GENERATED = tuple(
-    f":(exclude,attr:linguist-{kind}{value})"
-    for kind in ("generated", "vendored")
-    for value in ("", "=true")
-)
 _BLAME_HEADER = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+) (\d+)$", re.MULTILINE)
 
 
@@ -108,26 +102,6 @@ def _quoted(path: str) -> bytes:
     return b'"' + raw + b'"'
 
 
-def matching_lines(repo: Repository, pattern: str) -> Iterator[tuple[str, list[int]]]:
-    """Yield each tracked text file with the numbers of its lines that match, ignoring case.
-
-    Files that .gitattributes calls generated or vendored are skipped.
-    """
-    for path, group in groupby(_grep(repo, pattern), key=lambda hit: hit[0]):
-        yield path, sorted({number for _, number in group})
-
-
-def _grep(repo: Repository, pattern: str) -> Iterator[tuple[str, int]]:
-    plain = ("--no-color", "--no-column", "--no-recurse-submodules", "--no-textconv")
-    options = ("-z", "-n", "-o", "-I", "-i", "-E", "-e", pattern)
-    # Each hit is PATH NUL NUMBER NUL MATCH NEWLINE.
-    records = repo.stream("grep", *plain, *options, "--", *_SKIP_GENERATED, env=OFFLINE)
-    path = next(records, b"")
-    for number in records:
-        yield os.fsdecode(path), int(number)
-        path = next(records, b"").partition(b"\n")[2]
-
-
 class BlameRange(NamedTuple):
     """A range of lines that one commit wrote. `commit` is None if they are not committed."""
 
@@ -136,9 +110,9 @@ class BlameRange(NamedTuple):
     commit: str | None
 
 
-def blame(repo: Repository, path: str, line: int | None = None) -> list[BlameRange] | None:
-    """Blame a file or one line, in order. Return None if git cannot, as in a partial clone."""
-    options = ("--incremental", "-w", "--no-textconv", *([f"-L{line},{line}"] if line else []))
+def blame(repo: Repository, path: str) -> list[BlameRange] | None:
+    """Blame a file, in order. Return None if git cannot, as in a partial clone."""
+    options = ("--incremental", "-w", "--no-textconv")
     # blame.ignoreRevsFile is often set for all repositories, and fails in those without the file.
     for extra in ([], ["--no-ignore-revs-file"]):
         with suppress(GitFailure):
@@ -148,17 +122,3 @@ def blame(repo: Repository, path: str, line: int | None = None) -> list[BlameRan
                 for id, first, size in _BLAME_HEADER.findall(output)
             )
     return None
-
-
-def last_commit_of(repo: Repository, path: str) -> str | None:
-    """Return the last commit that changed a file, without reading blobs.
-
-    It is None if the file has uncommitted changes, and HEAD if this clone lacks the old trees.
-    """
-    literal = f":(literal){path}"
-    try:
-        if repo.run("status", "--porcelain", "--no-renames", "--", literal, env=OFFLINE):
-            return None
-        return repo.run("rev-list", "-1", "HEAD", "--", literal, env=OFFLINE).decode().strip()
-    except GitFailure:
-        return repo.head()

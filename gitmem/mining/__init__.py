@@ -1,1 +1,1 @@
-"""`gitmem mine`, which proposes learnings from commit messages and code comments."""
+"""`gitmem mine`, which proposes learnings from commit messages."""

@@ -1,23 +1,23 @@
 """Find the code that a candidate is about, with `git blame`."""
 
+import re
 from functools import lru_cache, partial
-from pathlib import PurePosixPath
 
 from gitmem.git.diff import renames_between
 from gitmem.git.history import HistoryRange
 from gitmem.git.reader import Reader
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.git.worktree import blame, last_commit_of
-from gitmem.mining.candidates import Candidate, Comment, is_code, is_test, is_written_by_people
+from gitmem.git.worktree import blame
+from gitmem.mining import prose
+from gitmem.mining.candidates import Candidate, is_code, is_test, is_written_by_people
 from gitmem.model.entry import Anchor
 from gitmem.store import layout
 
-_MAX_BLAMED_FILES, _MAX_ANCHORS, _MAX_FILES = 4, 3, 5
-_MAX_ANCHOR_LINES, _MAX_GAP_LINES = 40, 3
-_FOCUSED_FILES = 8
-# Score factors for a commit whose lines, or files, no longer exist.
-_LINES_GONE, _FILES_GONE = 0.75, 0.5
+_MAX_FILES, _MAX_ANCHORS, _MAX_ANCHOR_LINES, _MAX_GAP_LINES = 4, 3, 40, 3
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//+|/?\*+|--) (.*)")
+# A comment with this share of a statement's words says it already.
+_SAID_SHARE = 0.4
 
 
 class CodeFinder:
@@ -26,71 +26,66 @@ class CodeFinder:
         self._blame = lru_cache(maxsize=64)(partial(blame, repo))
 
     def locate(self, candidate: Candidate) -> Candidate | None:
-        """Find a candidate's code, or return None to drop it. The score can only go down."""
-        if candidate.comment:
-            return self._locate_comment(candidate, candidate.comment)
+        """Find a candidate's code. Return None for a fix that is gone, or that a comment tells."""
         changed = self._reader.changed_paths(candidate.commit)
+        code = list(filter(is_code, changed))
         if changed and all(path.startswith(f"{layout.TRW}/") for path in changed):
             return None
-        code = list(filter(is_code, changed))
-        is_stated = candidate.kind == "learning"
-        if not code and not is_stated:
+        if not code and candidate.kind != "learning":
             return None
-        files = self._current_files(candidate, code)
-        # A revert often deletes the very files that it is about.
-        if not files and candidate.kind == "fix":
-            return None
-        anchors = self._blamed_anchors(candidate.commit, files)
-        score = candidate.score
-        if not anchors and code:
-            score *= _LINES_GONE if files else _FILES_GONE
-        if len(code) > _FOCUSED_FILES and not is_stated:
-            # One sentence explains little of a sweeping commit, and its anchors are a guess.
-            score *= max(0.5, (_FOCUSED_FILES / len(code)) ** 0.3)
-        return candidate._replace(score=score, anchors=anchors, files=files)
+        code = [path for path in code if not is_test(path)] or code
+        # One sentence explains little of a sweeping commit, and any anchor would be a guess.
+        if len(code) > _MAX_FILES:
+            return None if candidate.kind == "fix" else candidate
+        texts = self._current_texts(candidate.commit, code)
+        spans = {
+            anchor: lines
+            for path in texts
+            for anchor, lines in self._spans(candidate, path, texts[path])
+        }
+        if candidate.kind == "fix":
+            is_gone = not spans and all(self._blame(path) is not None for path in texts)
+            if is_gone or any(
+                _comment_says(lines, candidate.statement) for lines in spans.values()
+            ):
+                return None
+        names = prose.code_names(candidate.summary)
+        named = [one for one, lines in spans.items() if any(name in lines for name in names)]
+        anchors = tuple(spans if len(spans) == 1 else named)[:_MAX_ANCHORS]
+        return candidate._replace(anchors=anchors, files=tuple(texts) if len(code) == 1 else ())
 
-    def _locate_comment(self, candidate: Candidate, comment: Comment) -> Candidate | None:
-        if runs := blame(self._repo, comment.path, comment.line):
-            id = runs[0].commit
-        else:
-            id = last_commit_of(self._repo, comment.path)
-        if not id:
-            return None
-        [commit] = self._reader.commits([id])
-        if not self._history.contains(self._repo, id, commit.committed):
-            return None
-        anchor = _anchor(comment.path, *comment.code)
-        return candidate._replace(commit=commit.id, anchors=(anchor,), files=(comment.path,))
-
-    def _current_files(self, candidate: Candidate, paths: list[str]) -> tuple[str, ...]:
-        """Return the current paths of the files that still exist: named ones first, tests last."""
-        text = f"{candidate.summary} {candidate.detail}".lower()
-        paths = sorted(paths, key=lambda p: (is_test(p), PurePosixPath(p).stem.lower() not in text))
-        paths = paths[: 10 * _MAX_FILES]
+    def _current_texts(self, commit: str, paths: list[str]) -> dict[str, str]:
+        """Return the text of the files that still exist, by their current paths."""
         if not all((self._repo.root / path).exists() for path in paths):
-            renames = renames_between(self._repo, candidate.commit, self._history.tip)
+            renames = renames_between(self._repo, commit, self._history.tip)
             paths = [renames.get(path, path) for path in paths]
-        return tuple(filter(self._is_own_code, dict.fromkeys(paths)))[:_MAX_FILES]
-
-    def _is_own_code(self, path: str) -> bool:
         # Asking for a file outside a sparse checkout could download it.
-        data = Snapshot(self._repo).read(path) if (self._repo.root / path).exists() else None
-        return data is not None and is_code(path) and is_written_by_people(data)
+        present = (path for path in paths if is_code(path) and (self._repo.root / path).exists())
+        files = {path: Snapshot(self._repo).read(path) for path in present}
+        return {
+            path: data.decode("utf-8", "replace")
+            for path, data in files.items()
+            if data and is_written_by_people(data)
+        }
 
-    def _blamed_anchors(self, commit: str, files: tuple[str, ...]) -> tuple[Anchor, ...]:
-        """Anchor the longest ranges still blamed on the commit. Tests count only if alone."""
-        spans: list[tuple[str, int, int]] = []
-        for path in ([path for path in files if not is_test(path)] or files)[:_MAX_BLAMED_FILES]:
-            for run in (run for run in self._blame(path) or () if run.commit == commit):
-                if spans and spans[-1][0] == path and run.first - spans[-1][2] <= _MAX_GAP_LINES:
-                    spans[-1] = (path, spans[-1][1], run.last)
-                else:
-                    spans.append((path, run.first, run.last))
-        # Prefer short ranges: a long one soon changes, which would make its learning stale.
-        spans = [span for span in spans if span[2] - span[1] < _MAX_ANCHOR_LINES] or spans
-        spans.sort(key=lambda span: span[1] - span[2])
-        return tuple(_anchor(*span) for span in spans[:_MAX_ANCHORS])
+    def _spans(self, candidate: Candidate, path: str, text: str) -> list[tuple[Anchor, str]]:
+        """List the short ranges still blamed on the commit, each with the text in and above it."""
+        spans: list[tuple[int, int]] = []
+        for run in (run for run in self._blame(path) or () if run.commit == candidate.commit):
+            first = (
+                spans.pop()[0]
+                if spans and run.first - spans[-1][1] <= _MAX_GAP_LINES
+                else run.first
+            )
+            spans.append((first, run.last))
+        lines = text.split("\n")
+        return [
+            (Anchor(path=path, lines=f"{first}-{last}"), "\n".join(lines[max(first - 5, 0) : last]))
+            for first, last in spans
+            if last - first < _MAX_ANCHOR_LINES
+        ]
 
 
-def _anchor(path: str, first: int, last: int) -> Anchor:
-    return Anchor(path=path, lines=f"{first}-{last}")
+def _comment_says(code: str, statement: str) -> bool:
+    words = prose.words_of(statement)
+    return len(words & prose.words_of(" ".join(_COMMENT.findall(code)))) >= _SAID_SHARE * len(words)

@@ -31,18 +31,11 @@ _HEADER_BYTES = 1000
 _MINIFIED_LINE_BYTES = 300
 
 
-class Comment(NamedTuple):
-    """The place of a warning comment: its `line`, and the range of `code` that it is about."""
-
-    path: str
-    line: int
-    code: tuple[int, int]
-
-
 class Candidate(NamedTuple):
     """A possible learning. `statement` is the author's own words in the summary.
 
-    `CodeFinder` adds the `anchors` (without fingerprints), the `files`, and a comment's `commit`.
+    `CodeFinder` adds the `anchors` (without fingerprints) and the `files`. Only one that
+    `is_likely` to be worth keeping is listed from a long history.
     """
 
     kind: str
@@ -51,14 +44,15 @@ class Candidate(NamedTuple):
     detail: str
     score: float
     commit: str = ""
-    comment: Comment | None = None
+    is_likely: bool = False
     anchors: tuple[Anchor, ...] = ()
     files: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
-        source = self.comment.path if self.comment else self.commit
-        text = f"{source}\0{self.statement}".encode("utf-8", "replace")
+        # A commit has one candidate, unless it states several learnings.
+        statement = self.statement if self.kind == "learning" else ""
+        text = f"{self.commit}\0{statement}".encode("utf-8", "replace")
         return hashlib.sha256(text).hexdigest()[:8]
 
 

@@ -6,11 +6,16 @@ from collections.abc import Iterable, Iterator
 from gitmem.git.reader import Commit
 from gitmem.mining import prose
 from gitmem.mining.candidates import Candidate
+from gitmem.mining.vocabulary import Vocabulary
+from gitmem.model import limits
 from gitmem.model.secrets import redact
-from gitmem.model.text import one_line
+from gitmem.model.text import one_line, without_controls
 
 _MAX_BODY = 6000
 _PASSAGE_CHARACTERS = 340
+_LIKELY = 0.55
+_SUBJECT_WORDS = 4
+_HALF_LIFE_SECONDS = 10 * 365 * 86_400
 
 _BOT = re.compile(r"\[bot\]|[-_ ]bot\b|^bot\b|dependabot|renovate|greenkeeper|github-actions", re.I)
 # The body of a commit that gitmem made.
@@ -43,7 +48,6 @@ _LIST_OF_LEARNINGS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _INDENTED = re.compile(r"\n+((?:[ \t]+\S.*\n?|[-*] .*\n?)+)")
-_SEVERE = re.compile(r"\b(?:crash|hang|deadlock|leak|segfault|corrupt)", re.IGNORECASE)
 _GUESS = re.compile(r"\b(?:at first|thought|suspected|wrongly blamed)\b", re.IGNORECASE)
 _REVERT = re.compile(r'(?:revert(?:s|ed|ing)?|back(?:ed)? out|roll ?back(?= "))\b[: ]*', re.I)
 _REAPPLY = re.compile(r'reapply "|reland\b', re.IGNORECASE)
@@ -51,23 +55,18 @@ _REVERTED_COMMIT = re.compile(
     r"This (?:partially )?reverts\s+commit\s+([0-9a-f]{7,64})(?:\s+\(.{0,500}\))?"
     r"(?:,\s+reversing\s+changes\s+made\s+to\s+\w+)?[.,]?"
 )
-_FIX = re.compile(
-    r"\b(?:(?:bug|hot)?fix\w*|prevent\w*|avoid\w*|correct|repair|mend|resolve[sd]?|work ?around"
-    r"|guard|stop|handle|don't|do not|no longer)\b",
-    re.IGNORECASE,
+_POSTPONED = re.compile(r"\b(?:for now|temporar\w+|until|re-?land\w*)\b", re.IGNORECASE)
+_EFFECT = re.compile(
+    r"\b(?:cause[sd]|causing|led to|prevent(?:s|ed|ing)|stop(?:s|ped)|incompatible)\b"
 )
 _FEATURE = re.compile(r"(?:feat|add|implement|introduce|refactor|test|document|chore)", re.I)
-_MECHANISM = re.compile(
-    r"\b(?:when|whenever|while|if|before|after|without|until|assum\w+|instead of|but|never|not)\b"
-    r"|n't\b",
-    re.IGNORECASE,
-)
 _DECORATION = re.compile(r"^(?:fix|bugfix|hotfix)(?:\([^)]*\))?!?: *|\s*\(#\d+\)$|\.$", re.I)
 
 
-def candidates_in(commits: Iterable[Commit]) -> Iterator[Candidate]:
+def candidates_in(commits: Iterable[Commit], vocabulary: Vocabulary) -> Iterator[Candidate]:
     """Yield the candidates in commits. Children must come first, so that reverts are known."""
     undone: set[str] = set()
+    later: set[int] = set()
     for commit in commits:
         message = commit.message.replace("\r\n", "\n").strip()
         subject, _, body = message.partition("\n")
@@ -86,11 +85,23 @@ def candidates_in(commits: Iterable[Commit]) -> Iterator[Candidate]:
             yield from stated
             continue
         text = _TRAILER.sub("", _REVERTED_COMMIT.sub("", body[:_MAX_BODY]))
-        parse = _from_revert if is_revert else _from_fix
-        found = parse(commit, subject[:_MAX_BODY], text)
+        title = _DECORATION.sub("", subject[:_MAX_BODY])
+        if _REVERT.match(subject):
+            found = _from_revert(commit, title, text, later)
+        else:
+            found = _from_fix(commit, subject[:_MAX_BODY], text, vocabulary)
+        later.add(_change_key(title))
         # Check the whole message: a secret that was cut short would not be recognised.
-        if found and redact(message) == message:
-            yield found
+        if found and redact(message) == message and len(found.summary) <= limits.SUMMARY_CHARACTERS:
+            weight = 0.5 ** ((vocabulary.newest - commit.authored) / _HALF_LIFE_SECONDS)
+            detail = without_controls(_TRAILER.sub("", _REVERTED_COMMIT.sub("", body))).strip()
+            detail = "\n\n".join(filter(None, [detail, found.detail]))
+            yield found._replace(score=found.score * weight, detail=detail)
+
+
+def _change_key(title: str) -> int:
+    """Hash what a subject changes, so that a change which comes back is known."""
+    return hash(frozenset(prose.words_of(_REAPPLY.sub("", title))))
 
 
 def _from_learning_lines(commit: Commit, message: str) -> Iterator[Candidate]:
@@ -106,83 +117,89 @@ def _from_learning_lines(commit: Commit, message: str) -> Iterator[Candidate]:
         text = _TRAILER.sub("", f" {found[1]}")
         if text.rstrip().endswith(":") and (more := _INDENTED.match(message, found.end())):
             text += f"\n\n{more[1]}"
-        if len(text.split()) < 3 or prose.substance(text) < 2 or redact(text) != text:
+        if len(text.split()) < 3 or len(prose.words_of(text)) < 2 or redact(text) != text:
             continue
-        summary = prose.as_summary(text)
+        summary = one_line(without_controls(text), limits.SUMMARY_CHARACTERS)
         parts = [] if summary == one_line(text) else [text]
         if found.start() and is_quotable:
             parts.append(f"From the commit “{subject[:500]}”.")
-        detail = prose.as_detail("\n\n".join(parts))
+        detail = without_controls("\n\n".join(parts)).strip()
         score = 0.85 + 0.15 * prose.strength(summary)
-        yield Candidate("learning", summary, summary, detail, score, commit.id)
+        yield Candidate("learning", summary, summary, detail, score, commit.id, True)
 
 
-def _from_revert(commit: Commit, subject: str, body: str) -> Candidate | None:
-    what, reason, layers = _DECORATION.sub("", subject), "", 0
-    while found := _REVERT.match(what) or _REAPPLY.match(what):
-        layers += 1 if found.re is _REVERT else 2
-        what = what[len(found[0].removesuffix('"')) :].strip()
-        if quoted := re.fullmatch(r'"(.+)"(.*)', what):
-            what, reason = quoted[1], reason or quoted[2].strip(" :,-–—()")
-    # An even number of reverts puts the change back.
-    if layers and layers % 2 == 0:
+def _from_revert(commit: Commit, title: str, body: str, later: set[int]) -> Candidate | None:
+    what, reason = _REVERT.sub("", title, 1).strip(), ""
+    if quoted := re.fullmatch(r'"(.+)"(.*)', what):
+        what, reason = _DECORATION.sub("", quoted[1]), quoted[2].strip(" :,-–—()")
+    elif parts := re.fullmatch(
+        r"(.+?)(?:,? (?=because |due to |since )|[:,;] (?=it )| - )(.+)", what
+    ):
+        what, reason = parts.groups()
+    # A change that came back was not wrong, and a second revert brings one back.
+    if _REVERT.match(what) or _change_key(what) in later:
         return None
-    if not reason and '"' not in subject:
-        what, *rest = re.split(
-            r",? (?=because |due to |since )|[:,;] (?=it )| - ", what, maxsplit=1
-        )
-        reason = "".join(rest)
-    sentences = prose.sentences_of(f"{reason}\n\n{body}")
-    reasons = [at for at, sentence in enumerate(sentences) if prose.substance(sentence) >= 2]
-    if not reasons:
+    harms = [one for one in prose.sentences_of(f"{reason}\n\n{body}") if _tells_harm(one)]
+    if not harms:
         return None
-    best = max(reasons, key=lambda at: prose.strength(sentences[at]))
-    passage = prose.passage_at(sentences, best, _PASSAGE_CHARACTERS)
-    explains = prose.CAUSE.search(passage) or prose.HARM.search(passage)
-    if prose.substance(passage) < (2 if explains and prose.substance(what) else 5):
+    passage = max(harms, key=prose.strength)
+    words = prose.words_of(prose.REFERENCE.sub("", passage)) - prose.words_of(what)
+    if len(words) < 2:
         return None
-    # "Revert button now asks first" undoes nothing.
-    if not (explains or '"' in subject or _REVERTED_COMMIT.search(commit.message)):
-        return None
-    lead = f'Reverted "{one_line(what, 140)}"' if layers else one_line(what, 140)
-    joint = " " if re.match("because |due to |since ", passage) else ": "
-    summary = prose.as_summary(f"{lead}{joint}{passage}" if what else passage)
-    score = 0.5 + 0.4 * prose.strength(passage)
-    return Candidate("revert", summary, summary, prose.as_detail(body), score, commit.id)
+    summary = prose.as_summary(f'Reverted "{what}"' if quoted or reason else title, passage)
+    is_likely = len(words) >= 6 and not _POSTPONED.search(body)
+    score = 0.45 + 0.2 * is_likely + 0.2 * prose.strength(passage)
+    return Candidate("revert", summary, summary, "", score, commit.id, is_likely)
 
 
-def _from_fix(commit: Commit, subject: str, body: str) -> Candidate | None:
-    title = _DECORATION.sub("", subject)
-    is_routine = _ROUTINE.search(subject) and not _SEVERE.search(subject)
-    if is_routine or not (body.strip() or prose.CAUSE.search(title)):
+def _tells_harm(sentence: str) -> bool:
+    """Return whether a sentence says what a change did, and not what its author did or plans."""
+    text = prose.without_code(sentence)
+    has_harm = prose.HARM.search(text) or _EFFECT.search(text)
+    return bool(has_harm) and not re.search(r"\b(?:I|[Ww]e)\b", text)
+
+
+def _from_fix(commit: Commit, subject: str, body: str, vocabulary: Vocabulary) -> Candidate | None:
+    says_fix = prose.FIX.search(subject) or prose.HARM.search(subject)
+    is_routine = _ROUTINE.search(subject) and not prose.HARM.search(subject)
+    if is_routine or not says_fix or (_FEATURE.match(subject) and not prose.FIX.search(subject)):
         return None
-    if _FEATURE.match(subject) and not _FIX.search(subject):
-        return None
-    says_fix = bool(_FIX.search(subject) or prose.HARM.search(subject))
-    sentences = prose.sentences_of(body)
-    causes = [at for at, sentence in enumerate(sentences) if _explains(sentence, says_fix)]
-    if causes:
+    title, sentences = _DECORATION.sub("", subject), prose.sentences_of(body)
+    facts = [one for one in sentences if prose.is_standing_fact(one)]
+    scores = {one: _worth(one, title, vocabulary) for one in facts}
+    causes = [at for at, one in enumerate(sentences) if _gives_cause(one)]
+    passage = max(scores, key=scores.__getitem__, default="")
+    score = scores.get(passage, 0)
+    if score < _LIKELY and causes:
         best = max(causes, key=lambda at: prose.strength(sentences[at]))
         passage = prose.passage_at(sentences, best, _PASSAGE_CHARACTERS)
-        text = f"{one_line(title, 140)}: {passage}" if prose.substance(title) else passage
-    elif says_fix and (cause := prose.CAUSE.search(title)):
-        if prose.substance(title[cause.end() :]) < 3:
-            return None
-        text = title
-    else:
+        score = 0.2 + 0.2 * prose.strength(passage)
+    elif not score and _gives_cause(title):
+        title, passage, score = "", title, 0.2
+    if not score or len(prose.words_of(f"{title} {passage}")) < 5:
         return None
-    if prose.substance(text) < 5:
-        return None
-    summary = prose.as_summary(text[0].upper() + text[1:] if text.split()[0].isalpha() else text)
-    score = (0.4 if says_fix else 0.25) + 0.45 * prose.strength(summary)
-    return Candidate("fix", summary, summary, prose.as_detail(body), score, commit.id)
+    others = vocabulary.other_fixes(commit)
+    again = f"Similar fixes: {', '.join(id[:10] for id in others[:5])}." if others else ""
+    lead = title[:1].upper() + title[1:] if title.partition(" ")[0].isalpha() else title
+    summary = prose.as_summary(lead if prose.words_of(title) else "", passage)
+    return Candidate(
+        "fix", passage, summary, again, score + 0.1 * bool(others), commit.id, score >= _LIKELY
+    )
 
 
-def _explains(sentence: str, says_fix: bool) -> bool:
-    """Return whether a sentence explains a bug. Outside a fix, it needs a cause and a harm."""
-    if _GUESS.search(sentence):
-        return False
-    if prose.CAUSE.search(sentence):
-        return bool(says_fix or prose.HARM.search(sentence)) and prose.substance(sentence) >= 3
-    shows_how = says_fix and prose.HARM.search(sentence) and _MECHANISM.search(sentence)
-    return bool(shows_how) and prose.substance(sentence) >= 5
+def _worth(fact: str, title: str, vocabulary: Vocabulary) -> float:
+    """Score a fact. One about the world outside can trip the next change too, wherever that is."""
+    if vocabulary.starts_with_a_verb(fact):
+        return 0
+    names, words = vocabulary.outside_names(fact), prose.words_of(fact)
+    repeats_title = len(words & prose.words_of(title)) / (len(words) or 1)
+    subject = " ".join(prose.without_code(fact).split()[:_SUBJECT_WORDS])
+    # "The Windows job" is a part of the project.
+    is_subject = bool(vocabulary.outside_names(subject)) and not subject.startswith("The ")
+    outside = 0.1 * bool(names) + 0.25 * is_subject + 0.05 * any(map(vocabulary.is_platform, names))
+    return 0.3 + outside + 0.1 * prose.strength(fact) - 0.3 * repeats_title
+
+
+def _gives_cause(sentence: str) -> bool:
+    has_cause = prose.CAUSE.search(sentence) and not _GUESS.search(sentence)
+    return bool(has_cause) and len(prose.words_of(sentence)) >= 3

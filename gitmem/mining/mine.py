@@ -1,27 +1,30 @@
-"""Rank candidates into proposals, and store the accepted ones."""
+"""Rank candidates into proposals, put them in the inbox, and store the accepted ones."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from itertools import chain, filterfalse
 from typing import Any
 
 from gitmem.anchors.create import make_anchor
 from gitmem.anchors.locate import Locator
-from gitmem.git.history import HistoryRange, commits_in, paths_changed_in
+from gitmem.capture.decisions import Record
+from gitmem.capture.proposed import Proposed
+from gitmem.git.history import HistoryRange, commits_in
 from gitmem.git.reader import Commit, Reader, open_reader
 from gitmem.git.repository import Repository
 from gitmem.git.snapshot import Snapshot
-from gitmem.git.worktree import matching_lines
 from gitmem.importing.import_files import ImportResult
 from gitmem.index.catalog import read_entries
 from gitmem.learnings.duplicates import DuplicateFinder
 from gitmem.learnings.learn import Destination, draft, index_written, store_drafts
 from gitmem.learnings.removed import Removed
-from gitmem.mining import comments, commit_messages
+from gitmem.llm.writer import configured_writer
+from gitmem.mining import commit_messages
 from gitmem.mining.anchors import CodeFinder
-from gitmem.mining.candidates import Candidate, is_code, is_written_by_people, shortlist
+from gitmem.mining.candidates import Candidate, shortlist
+from gitmem.mining.judging import judge
+from gitmem.mining.vocabulary import Vocabulary
 from gitmem.model.dates import iso, now, parse_window_edge
 from gitmem.model.entry import Anchor, MemoryEntry, anchor_fields
 from gitmem.model.errors import GitmemError
@@ -33,12 +36,15 @@ from gitmem.model.text import one_line
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 
-_TYPES = {"learning": "insight", "revert": "warning", "fix": "bug", "comment": "warning"}
+_TYPES = {"learning": "insight", "revert": "warning", "fix": "bug"}
+# So few commits give few candidates, and the doubtful ones are then listed too.
+_SHORT_HISTORY = 100
+_JUDGED = 40
 
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
-    """A learning that is not stored yet. `kind` is learning, revert, fix or comment.
+    """A learning that is not stored yet. `kind` is learning, revert or fix.
 
     `key` is the same on every run. `files` is set only if there are no `anchors`.
     """
@@ -65,13 +71,9 @@ class _Known:
         self._summaries = {entry.summary for entry in entries}
         mined = [entry for entry in entries if entry.source_type == "commit"]
         self._details = {(e.source_ref, e.detail.strip()) for e in mined if e.detail}
-        # A comment is the same in a file that has moved.
-        self._statements = {entry.summary.partition(": ")[2] for entry in mined}
 
     def has_exactly(self, candidate: Candidate) -> bool:
         """Return whether a candidate is stored word for word. Quick enough to ask of each."""
-        if candidate.comment:
-            return candidate.statement in self._statements
         # The detail identifies one that was reworded, but a commit's `Learning:` lines share it.
         same_source = (candidate.commit, candidate.detail) in self._details
         is_reworded = same_source and candidate.kind != "learning"
@@ -97,27 +99,57 @@ def _fields_of(proposal: Proposal) -> dict[str, Any]:
     } | ({"anchors": list(map(anchor_fields, proposal.anchors))} if proposal.anchors else {})
 
 
-def propose_learnings(store: Store, *, since: str | None = None, limit: int = 20) -> list[Proposal]:
+def propose_learnings(
+    store: Store, *, since: str | None, limit: int, all: bool, use_writer: bool, dry_run: bool
+) -> list[Proposal]:
     if limit < 1:
         raise GitmemError("bad_limit", "the limit must be at least 1", "Give a larger one.")
     history = _history_since(store.repo, since)
     if history is None:
         return []
     _report_gaps(store)
-    known = _Known(store)
+    writer = configured_writer(store.repo.config) if use_writer and not dry_run else None
+    known, inbox, ids = _Known(store), Proposed(store), commits_in(store.repo, history)
+    verdicts = inbox.verdicts if use_writer else {}
+
+    def is_open(candidate: Candidate) -> bool:
+        return not (inbox.is_closed(candidate.key) or known.has_exactly(candidate))
+
+    def is_worth_listing(candidate: Candidate) -> bool:
+        if candidate.key in verdicts:
+            return all or verdicts[candidate.key]["keep"]
+        return all or candidate.is_likely or len(ids) <= _SHORT_HISTORY
+
     with open_reader(store.repo, bulk=True) as reader:
-        from_commits = commit_messages.candidates_in(_commits(store, reader, history))
-        found = chain(from_commits, _warnings(store, history))
-        candidates = shortlist(filterfalse(known.has_exactly, found), 400 + 5 * limit)
+        vocabulary = Vocabulary(_commits(store, reader, ids), Snapshot(store.repo).paths)
+        found = commit_messages.candidates_in(_commits(store, reader, ids), vocabulary)
+        candidates = shortlist(filter(is_open, found), 400 + 5 * limit)
         finder = CodeFinder(store.repo, reader, history)
-        best = _locate_best(store, finder, candidates, known, limit)
-        tracked = store.reporter.track("Anchoring", best)
-        proposals = [_proposal(store.repo, reader, one) for one in tracked]
-    return [
+        if writer:
+            best = _locate_best(store, finder, candidates, _Known(store), _JUDGED)
+            new = [one for one in best if one.kind != "learning" and one.key not in verdicts]
+            commits = reader.commits([one.commit for one in new])
+            verdicts |= judge(store, writer, zip(new, commits, strict=True))
+        listed = list(filter(is_worth_listing, candidates))
+        tracked = store.reporter.track(
+            "Anchoring", _locate_best(store, finder, listed, known, limit)
+        )
+        proposals = [_proposal(store.repo, reader, one, verdicts.get(one.key)) for one in tracked]
+    proposals = [
         one
         for one in filter(_can_be_stored, proposals)
         if not known.removed.has(MemoryEntry(id="", summary=one.summary, detail=one.detail))
     ]
+    if not dry_run:
+        _offer(store, inbox, proposals, keep_others=since is not None)
+    return proposals
+
+
+def _offer(store: Store, inbox: Proposed, proposals: list[Proposal], *, keep_others: bool) -> None:
+    try:
+        inbox.offer({one.key: _fields_of(one) for one in proposals}, keep_others=keep_others)
+    except OSError as error:
+        store.reporter.notice(f"The proposals cannot be put in the inbox: {error.strerror}.")
 
 
 def _history_since(repo: Repository, since: str | None) -> HistoryRange | None:
@@ -137,18 +169,17 @@ def _history_since(repo: Repository, since: str | None) -> HistoryRange | None:
 def _report_gaps(store: Store) -> None:
     if store.repo.is_shallow:
         store.reporter.notice(
-            "This clone is shallow: older commits are not read, and older comments cite the first "
-            "commit that it has. `git fetch --unshallow` brings the rest."
+            "This clone is shallow, so older commits are not read. `git fetch --unshallow` brings "
+            "the rest."
         )
     if store.repo.is_partial:
         store.reporter.notice(
             "This clone is partial, and old versions of files are not downloaded: a proposal may "
-            "name files instead of lines, and a comment may cite a later commit than its own."
+            "name a file instead of lines."
         )
 
 
-def _commits(store: Store, reader: Reader, history: HistoryRange) -> Iterator[Commit]:
-    ids = commits_in(store.repo, history)
+def _commits(store: Store, reader: Reader, ids: list[str]) -> Iterator[Commit]:
     for done, commit in enumerate(reader.commits(ids)):
         if done % 500 == 0:
             store.reporter.progress("Reading commits", done, len(ids))
@@ -156,38 +187,27 @@ def _commits(store: Store, reader: Reader, history: HistoryRange) -> Iterator[Co
     store.reporter.progress("Reading commits", len(ids), len(ids))
 
 
-def _warnings(store: Store, history: HistoryRange) -> Iterator[Candidate]:
-    changed = None if history.is_whole else paths_changed_in(store.repo, history)
-    for path, numbers in matching_lines(store.repo, comments.WARNING_WORDS):
-        if is_code(path) and (changed is None or path in changed):
-            # A snapshot keeps what it has read, so each file gets its own.
-            data = Snapshot(store.repo).read(path)
-            if data and is_written_by_people(data):
-                yield from comments.candidates_in(path, data.decode("utf-8", "replace"), numbers)
-
-
 def _locate_best(
     store: Store, finder: CodeFinder, candidates: list[Candidate], known: _Known, limit: int
 ) -> list[Candidate]:
-    """Find the code for the best candidates, until no later one could make the top `limit`."""
+    """Find the code for the best candidates, until `limit` of them are left standing."""
     located: list[Candidate] = []
-    enough = 3 * limit + 20
-    for done, candidate in enumerate(candidates):
-        cannot_rank = len(located) >= limit and located[limit - 1].score >= candidate.score
-        if cannot_rank or len(located) >= enough:
+    for candidate in candidates:
+        if len(located) == limit:
             break
-        store.reporter.progress("Finding the code", done, len(candidates))
+        store.reporter.progress("Finding the code", len(located), limit)
         if known.has_similar(candidate.summary) or known.has_similar(candidate.statement):
             continue
         if found := finder.locate(candidate):
             known.add(candidate.statement)
             located.append(found)
-            located.sort(key=lambda one: -one.score)
-    store.reporter.progress("Finding the code", len(candidates), len(candidates))
-    return located[:limit]
+    store.reporter.progress("Finding the code", limit, limit)
+    return located
 
 
-def _proposal(repo: Repository, reader: Reader, candidate: Candidate) -> Proposal:
+def _proposal(
+    repo: Repository, reader: Reader, candidate: Candidate, verdict: Record | None
+) -> Proposal:
     [commit] = reader.commits([candidate.commit])
     locator, anchors = Locator(Snapshot(repo)), []
     for anchor in candidate.anchors:
@@ -197,7 +217,7 @@ def _proposal(repo: Repository, reader: Reader, candidate: Candidate) -> Proposa
     return Proposal(
         key=candidate.key,
         kind=candidate.kind,
-        summary=candidate.summary,
+        summary=(verdict or {}).get("summary", candidate.summary),
         detail=candidate.detail,
         type=_TYPES[candidate.kind],
         commit=commit.id,
@@ -233,6 +253,7 @@ def accept(store: Store, proposals: Sequence[Proposal], destination: Destination
             saved = store_drafts(store, new, "import", destination)
     if new:
         index_written(store, new, destination)
+    Proposed(store).close([proposal.key for proposal in proposals], "accepted")
     return ImportResult(
         imported=len(new),
         duplicates=len(drafts) - len(new),

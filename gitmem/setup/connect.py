@@ -75,7 +75,7 @@ def connect(
             editors = _remove(files, [client.name for client in named], program)
             contents = {path: files.restored(path, new) for path, new in files.edited().items()}
         else:
-            chosen = named or _detect_clients(repo.root)
+            chosen = named or _required_clients(repo.root)
             editors = [ClientSettings(files, client, program) for client in chosen]
             programs = [program] if is_given else [editor.reuse_program() for editor in editors]
             for editor in editors:
@@ -122,7 +122,8 @@ def _named_clients(names: Sequence[str]) -> list[Client]:
     return [client for client in all_clients() if client.name in wanted]
 
 
-def _detect_clients(root: Path) -> list[Client]:
+def detected_clients(root: Path) -> list[Client]:
+    """Return the clients that a repository has files for, or else those that are installed."""
     used, installed = [], []
     for client in all_clients():
         if any(os.path.lexists(root / path) for path in client.marker_paths):
@@ -130,10 +131,14 @@ def _detect_clients(root: Path) -> list[Client]:
         has_home_folder = os.path.isdir(os.path.expanduser(f"~/.{client.name}"))
         if has_home_folder or any(map(shutil.which, client.programs)):
             installed.append(client)
-    if not (used or installed):
+    return used or installed
+
+
+def _required_clients(root: Path) -> list[Client]:
+    if not (clients := detected_clients(root)):
         message = "no agent client was found in this repository, on PATH or in your home folder"
         raise GitmemError("no_client", message, f"Name one: gitmem setup {'|'.join(CLIENTS)}")
-    return used or installed
+    return clients
 
 
 def _program_path(given: str) -> str:

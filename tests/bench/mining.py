@@ -17,7 +17,7 @@ THINGS = ("cache", "parser", "socket", "ledger", "queue", "session", "index", "m
 MEASURED = """
 import json, resource, sys
 from gitmem import Memory
-found = Memory.open(sys.argv[1]).mine()
+found = Memory.open(sys.argv[1]).mine(all=True)
 peaks = [resource.getrusage(w).ru_maxrss for w in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
 print(json.dumps([len(found), *peaks]))
 """
@@ -40,8 +40,6 @@ def message(number, chance):
 def build(folder, commits):
     chance = random.Random(0)
     files = [[f"value_{n}_{line} = 0" for line in range(LINES)] for n in range(FILES)]
-    for n, lines in enumerate(files):
-        lines[0] = f"# Do not reorder these, because reader_{n} fails on a half-built table."
     subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
     command = ["git", "-C", folder, "fast-import", "--quiet"]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as git:

@@ -33,7 +33,8 @@ from gitmem.importing.readers.csv_file import as_csv
 from gitmem.importing.readers.markdown_export import FIRST_LINE, as_markdown
 from gitmem.importing.readers.record import NothingToImport
 from gitmem.importing.summaries import split_summary
-from gitmem.mining import comments, commit_messages
+from gitmem.mining import commit_messages
+from gitmem.mining.vocabulary import Vocabulary
 from gitmem.model import globs
 from gitmem.model.dates import iso, parse_date, parse_window_edge
 from gitmem.model.entry import Lesson, MemoryEntry, parse_anchor, span_of
@@ -46,7 +47,7 @@ from gitmem.notes.read import without_comments
 from gitmem.promotion import block
 from gitmem.promotion.lines import escape_line
 from gitmem.promotion.targets import imported_names
-from gitmem.scan import note_text as scan_notes
+from gitmem.scan.note_text import Notes
 from gitmem.scan.project_files import ProjectFiles
 from gitmem.scan.scan import collect_facts
 from gitmem.scoring.trailers import claim_of, events_from
@@ -340,8 +341,8 @@ def _scanning(name, path, pieces, *frames):
         snapshot = SimpleNamespace(paths=[path], read=lambda _: text.encode())
         with patch("gitmem.scan.project_files.Snapshot", return_value=snapshot):
             facts = collect_facts(ProjectFiles(SimpleNamespace(root=None)))
-        for write in scan_notes.WRITERS.values():
-            assert all(line.isprintable() and "<!--" not in line for line in write(facts))
+        for lines in Notes(facts, text).lines.values():
+            assert all(line.isprintable() and "<!--" not in line for line in lines)
 
 
 _scanning("Makefile", "Makefile", BUILD, "test:\n\t@@", "## @@\ntest:\n", "@@:\n\ta")
@@ -384,15 +385,9 @@ def _cells(text):
 
 @parser("commit messages", PROSE, "Fix a crash\n\n@@", 'Revert "a"\n\n@@', "a\n\nLearning: @@")
 def _messages(text):
-    commit = SimpleNamespace(id="a" * 40, author="", message=text)
-    assert all(len(one.summary) <= 500 for one in commit_messages.candidates_in([commit]))
-
-
-@parser("comments", (*PROSE, "// ", "/*", "*/", '"""'), "# WARNING: @@\na = 1", "@@\na = 1")
-def _comments(text):
-    for path in ("a.py", "a.c"):
-        found = comments.candidates_in(path, text, range(1, text.count("\n") + 2))
-        assert all(len(one.summary) <= 500 for one in found)
+    commits = [SimpleNamespace(id="a" * 40, author="", authored=0, message=text)]
+    found = commit_messages.candidates_in(commits, Vocabulary(commits, ()))
+    assert all(len(one.summary) <= 500 for one in found)
 
 
 @parser("trailers", (*PROSE, f"commit {'a' * 40}\n"), "Learning-Applied: @@")

@@ -1,16 +1,22 @@
 """Proposing learnings from real histories."""
 
+import json
+
 import pytest
 
 from gitmem.git.reader import Commit
-from gitmem.mining import comments, commit_messages
+from gitmem.mining import commit_messages
 from gitmem.mining.candidates import Candidate, shortlist
+from gitmem.mining.vocabulary import Vocabulary
+from tests.llm.test_writer import answer, use_command
+from tests.repos import posix_only
 
 CAUSE = "The pool handed out closed sockets, because the proxy drops idle ones after 60 seconds."
 FIX = f"Fix resets in the worker\n\n{CAUSE}\n\nSigned-off-by: A <a@example.invalid>"
 STATED = "Stripe sends each webhook at least once, so handlers must be idempotent"
 WARNING = "Do not reorder these calls, because flush() fails on a closed journal."
 REASON = "It served stale totals after a currency change."
+FACT = "Windows cannot replace a file while another process has it open."
 POOL = "import os\n\n\ndef connect():\n    return Pool(recycle=50)\n"
 JOURNAL = f"def stop():\n    # {WARNING}\n    flush()\n    close()\n\n\nrun()\n"
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -28,14 +34,21 @@ def revert(repo, reason):
     return repo.head()
 
 
-def from_message(message, author="Ann <ann@example.invalid>"):
-    return [
-        c.summary for c in commit_messages.candidates_in([Commit("a" * 40, 0, 0, author, message)])
+def candidates(*messages, author="Ann <ann@example.invalid>", paths=()):
+    """The messages are of commits a month apart, newest first."""
+    commits = [
+        Commit(f"{n + 1:040x}", *[(99 - n) * 2_600_000] * 2, author, message)
+        for n, message in enumerate(messages)
     ]
+    return list(commit_messages.candidates_in(commits, Vocabulary(commits, paths)))
 
 
-def from_source(path, source):
-    return list(comments.candidates_in(path, source, range(1, source.count("\n") + 1)))
+def from_message(message, **options):
+    return [one.summary for one in candidates(message, **options)]
+
+
+def keys(items):
+    return [one.key for one in items]
 
 
 @pytest.fixture
@@ -46,6 +59,7 @@ def history(repo):
         "comment": commit(repo, "Add the journal", {"journal.py": JOURNAL}),
         "learning": commit(repo, f"Add hooks\n\nLearning: {STATED}", {"hooks.py": "seen = {}\n"}),
     }
+    repo.middle = repo.commits.pop("comment")
     commit(repo, "Cache the totals", {"app.py": "print(cached)\n"})
     repo.commits["revert"] = revert(repo, REASON)
     commit(repo, "Import more", {"pool.py": f"import sys\n{POOL}", "journal.py": f"\n{JOURNAL}"})
@@ -59,7 +73,6 @@ def test_each_kind_is_cited_anchored_and_ranked_and_nothing_is_written(history):
         STATED: [("hooks.py", "1-1")],
         f'Reverted "Cache the totals": {REASON}': [("app.py", "1-1")],
         f"Fix resets in the worker: {CAUSE}": [("pool.py", "6-6")],
-        f"In journal.py (stop): {WARNING}": [("journal.py", "4-5")],
     }
     assert found[0]["kind"] == "learning"
     assert [p["score"] for p in found] == sorted((p["score"] for p in found), reverse=True)
@@ -98,6 +111,7 @@ def test_interactive_asks_on_a_terminal_only(history, monkeypatch):
     monkeypatch.setattr("click.termui.visible_prompt_func", lambda _: next(answers))
     assert "Accepted 1 learning." in history.cli("mine", "--interactive", "--no-commit").out
     assert history.found() == [STATED] and history.subject() == "Import more"
+    assert [one.kind for one in history.memory.mine()] == ["fix"]
 
 
 class Keyboard:
@@ -105,25 +119,101 @@ class Keyboard:
 
 
 def test_since_takes_a_revision_or_a_time(history):
-    since = history.commits["comment"]
+    since = history.middle
     assert {p.kind for p in history.memory.mine(since=since)} == {"learning", "revert"}
     assert history.memory.mine(since="2099-01-01") == []
     assert history.json("mine", "--since", "nonsense", code=1)["error"]["code"] == "bad_since"
 
 
-def test_code_is_followed_through_a_rename_and_ranks_lower_once_gone(repo):
+def test_proposals_wait_in_the_inbox_and_a_dismissed_one_stays_away(history):
+    assert history.memory.mine(dry_run=True) and history.memory.inbox() == []
+    stated, reverted, fix = history.memory.mine()
+    history.memory.mine(since="2099-01-01")
+    assert keys(history.memory.inbox()) == keys([stated, reverted, fix])
+    assert f"Commit {fix.commit[:10]}, at pool.py:6-6." in history.cli("inbox", "show", fix.key).out
+    assert history.memory.dismiss_drafts(reverted.key[:5]) == [reverted.key]
+    [entry] = history.memory.accept_drafts(fix.key, summary="Recycle sockets early").entries
+    assert (entry.source_ref, entry.anchors, entry.detail) == (fix.commit, fix.anchors, CAUSE)
+    assert keys(history.memory.mine(all=True)) == keys(history.memory.inbox()) == [stated.key]
+    history.memory.accept(stated)
+    assert history.memory.inbox() == []
+
+
+def test_what_a_teammate_accepted_leaves_the_inbox(history):
+    other = history.clone("other")
+    other.memory.accept(*other.memory.mine(limit=2))
+    history.memory.mine()
+    history.git("pull", "-q", str(other.root), "HEAD")
+    assert [one.summary for one in history.memory.inbox()] == [f"Fix resets in the worker: {CAUSE}"]
+
+
+@posix_only
+def test_the_writer_judges_and_words_each_proposal_once(history):
+    _, reverted, fix = history.memory.mine()
+    verdicts = [answer(fix.key, summary="Recycle sockets."), answer(reverted.key, keep=False)]
+    drafts = [json.loads(verdict)["drafts"][0] for verdict in verdicts]
+    sent = use_command(history, json.dumps({"drafts": drafts}))
+    assert len(history.json("mine", "--no-writer")["proposals"]) == 3 and not sent.exists()
+    for _ in range(2):
+        assert [one.summary for one in history.memory.mine()] == [STATED, "Recycle sockets."]
+    assert sent.read_text("utf-8").count("You are editing") == 1
+    assert [one.worded for one in history.memory.inbox()] == [False, True]
+
+
+def test_a_long_history_lists_only_what_is_likely(history, monkeypatch):
+    monkeypatch.setattr("gitmem.mining.mine._SHORT_HISTORY", 3)
+    commit(history, f"Fix saving\n\n{FACT}", {"save.py": "retry(replace)\n"})
+    assert {one.summary for one in history.memory.mine()} == {STATED, f"Fix saving: {FACT}"}
+    unlikely = history.memory.mine(all=True, dry_run=True)[-1]
+    assert history.json("mine", "--accept", unlikely.key)["imported"] == 1
+
+
+def test_code_is_followed_through_a_rename_and_a_fix_that_is_gone_is_dropped(repo):
     commit(repo, FIX, {"pool.py": POOL})
     repo.git("mv", "pool.py", "db.py")
     repo.git("commit", "-q", "-m", "Rename")
     [moved] = repo.memory.mine()
     assert list(map(str, moved.anchors)) == ["db.py:1-5"]
-    repo.git("mv", "db.py", "pool.py")
-    commit(repo, "Rewrite", {"pool.py": "connect = None\n"})
-    [rewritten] = repo.memory.mine()
-    assert (rewritten.key, rewritten.anchors, rewritten.files) == (moved.key, (), ("pool.py",))
-    assert rewritten.score < moved.score
-    repo.git("rm", "-q", "pool.py")
+    commit(repo, "Rewrite", {"db.py": "connect = None\n"})
     assert repo.memory.mine() == []
+
+
+def test_a_fix_that_a_comment_explains_is_dropped(repo):
+    commit(repo, FIX, {"pool.py": f"# The proxy drops idle sockets after 60 seconds.\n{POOL}"})
+    assert repo.memory.mine() == []
+
+
+def test_of_several_changes_only_the_one_that_is_named_is_anchored(repo):
+    files = {"a.py": "move_file(a, b)\n", "b.py": "x = 1\n"}
+    commit(repo, "Fix saving\n\nOn Windows `move_file` cannot replace a file that is open.", files)
+    commit(repo, FIX, {"c.py": "y = 1\n", "d.py": "z = 1\n"})
+    found = [(list(map(str, one.anchors)), one.files) for one in repo.memory.mine()]
+    assert found == [(["a.py:1-1"], ()), ([], ())]
+
+
+def test_an_errors_text_is_whole():
+    error = "EPERM: operation not permitted, rename 'a.tmp' -> 'a'"
+    [summary] = from_message(f'Revert "Save at once"\n\nIt failed with:\n\n    {error}\n')
+    assert summary.endswith(f"It failed with: `{error}`")
+
+
+def test_a_change_that_came_back_or_was_only_postponed_is_not_likely():
+    undone = 'Revert "Cache totals"\n\nIt broke each nightly export of overdue customer invoices.'
+    assert [one.is_likely for one in candidates(undone)] == [True]
+    assert [one.is_likely for one in candidates(f"{undone} Out for now.")] == [False]
+    assert candidates("Cache totals", undone) == []
+
+
+def test_what_broke_before_ranks_higher():
+    message = f"Fix the symlink race in staging\n\n{FACT}"
+    [once], [again] = candidates(message), candidates(message, "Fix another symlink race")
+    assert again.score > once.score and "Similar fixes" in again.detail
+
+
+def test_a_name_of_the_projects_own_is_no_outside_fact():
+    message = "Fix saving\n\nWith Quokka a file cannot be replaced while it is open."
+    assert candidates(message)[0].is_likely
+    assert not candidates(message, paths=[f"quokka/{n}.py" for n in range(3)])[0].is_likely
 
 
 def test_a_reverted_revert_gives_nothing(repo):
@@ -134,18 +224,16 @@ def test_a_reverted_revert_gives_nothing(repo):
 
 
 def test_files_that_are_not_the_projects_own_code_give_nothing(repo):
-    paths = ("vendor/a.py", "a.md", ".trw/a.py", "marked.py")
-    files = dict.fromkeys(paths, JOURNAL) | {"made.py": f"# Generated by protoc\n\n{JOURNAL}"}
-    commit(repo, "Add files", files | {".gitattributes": "marked.py linguist-generated\n"})
-    commit(repo, FIX, {"guide.md": "Text\n"})
-    repo.write("app.py", JOURNAL)
+    for path in ("vendor/a.py", "guide.md", ".trw/a.py"):
+        commit(repo, FIX, {path: POOL})
+    commit(repo, FIX, {"made.py": f"# Generated by protoc\n\n{POOL}"})
     assert repo.memory.mine() == []
 
 
 def test_empty_shallow_and_partial_clones(history, tmp_path):
     assert history.create(tmp_path / "empty", empty=True).json("mine") == {"proposals": []}
     shallow = history.clone("shallow", "--depth=1").cli("mine")
-    assert shallow.code == 0 and "shallow" in shallow.err and WARNING in shallow.out
+    assert shallow.code == 0 and "shallow" in shallow.err
     partial = history.clone("partial", "--filter=blob:none")
     objects = partial.git("count-objects", "-v")
     assert {p.kind for p in partial.memory.mine()} == set(history.commits)
@@ -176,7 +264,7 @@ def test_routine_or_secret_messages_give_nothing(message):
 
 
 def test_bots_give_nothing():
-    assert from_message(FIX, "renovate[bot] <bot@example.invalid>") == []
+    assert from_message(FIX, author="renovate[bot] <bot@example.invalid>") == []
 
 
 def test_summaries_stand_alone():
@@ -187,36 +275,6 @@ def test_summaries_stand_alone():
     wrapped = "Tune\n\nLearning: Redis evicts\nlocks first\nLearning: Cron runs in UTC\nAcked-by: A"
     assert from_message(wrapped) == ["Redis evicts locks first", "Cron runs in UTC"]
     assert len(from_message("Tune\n\nLearning: " + "Redis evicts locks " * 99)[0]) <= 500
-
-
-@pytest.mark.parametrize(
-    ("path", "source", "code"),
-    [
-        ("a.c", f"/*\n * WARNING: {WARNING}\n */\nflush();\n", (4, 4)),
-        ("a.ts", f"// {WARNING}\n\nflush();\nclose();\n", (3, 4)),
-        ("a.sql", f"-- {WARNING}\nCOMMIT;\n", (2, 2)),
-        ("a.py", f"flush()  # {WARNING}\n", (1, 1)),
-    ],
-)
-def test_comment_styles(path, source, code):
-    assert [(c.statement, c.comment.code) for c in from_source(path, source)] == [(WARNING, code)]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "# WARNING: do not remove this!",
-        f"# TODO: {WARNING}",
-        "# Read the port from the settings file. Otherwise, take the default of the scheme.",
-        "# Usage: prune [-f]\n# With -f, do not print an error when a folder is missing.",
-        "# Copyright Acme. You must not use this file, because the terms reject it.",
-        f'text = """\n# {WARNING}\n"""',
-        f'print("a # {WARNING}")',
-        f"# {WARNING} {SECRET}",
-    ],
-)
-def test_comments_that_teach_nothing(text):
-    assert from_source("a.py", f"{text}\nrun()\n") == []
 
 
 def test_the_shortlist_keeps_only_the_best():
