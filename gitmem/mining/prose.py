@@ -34,7 +34,7 @@ _CODE = re.compile(
 )
 # The start of a sentence that depends on the one before it.
 _CONTINUATION = re.compile(
-    r"(?:this|that|these|those|it|its|they|so|but|and|however|otherwise|therefore|hence|thus"
+    r"(?:this|that|these|those|(?:\w+ )?it|its|they|so|but|and|however|otherwise|therefore|hence|thus"
     r"|as a result|instead|also|then|doing so|because of th\w+)\b",
     re.IGNORECASE,
 )

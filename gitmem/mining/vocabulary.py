@@ -16,7 +16,7 @@ _PREFIX = re.compile(r"^.{0,40}?[:\]] ")
 _CAPITALISED = re.compile(r"(?<=[a-z,] )(?:[A-Z][A-Za-z]+|[a-z]{1,3}[A-Z]{2,})\b")
 _NOT_VERBS = ("the", "a", "an", "if", "when", "on")
 # On the Zipf scale. A word this common is no name, even with a capital.
-_ORDINARY = 4.6
+_ORDINARY, _SMALL_WORD = 4.6, 5.2
 _LEAST_USES, _MOST_FIXES, _DAY = 3, 8, 86_400
 
 
@@ -37,10 +37,16 @@ class Vocabulary:
                     self._fixes[word][commit.authored // _DAY] = commit.id
 
     def starts_with_a_verb(self, sentence: str) -> bool:
-        """Return whether a sentence starts as subjects do, and so says what its commit does."""
-        word = sentence.partition(" ")[0].lower()
+        """Return whether a sentence may start as subjects do, and so say what its commit does.
+
+        A fact starts with a name, or with a small word such as "on" or "although".
+        """
+        first = re.split(r"[ ,]", sentence)[0]
+        word = first.lower()
+        if not first.isalpha() or word in _NOT_VERBS or self.outside_names(first):
+            return False
         uses = max(self._verbs[word], self._verbs[re.sub(r"(?<=x|h)es$|s$", "", word)])
-        return uses >= _LEAST_USES and word not in _PLATFORMS and word not in _NOT_VERBS
+        return uses >= _LEAST_USES or word.endswith("ed") or _frequency(word) < _SMALL_WORD
 
     def outside_names(self, sentence: str) -> set[str]:
         """Return the platforms and products that a sentence names, other than the project's."""
@@ -60,8 +66,7 @@ class Vocabulary:
         # The class NativeWindow is in native_window.cc.
         if is_in_paths or (len(parts) > 1 and all(self._in_paths[part] for part in parts)):
             return False
-        terms = weigh([word])[0].terms.values()
-        is_ordinary = all(term.frequency >= _ORDINARY for term in terms)
+        is_ordinary = _frequency(word) >= _ORDINARY
         # Such as PR or CLI.
         is_abbreviation = len(name.removesuffix("s")) <= 3 and name[:2].isupper()
         return not (is_ordinary or is_abbreviation)
@@ -78,3 +83,7 @@ class Vocabulary:
             if len(days) <= _MOST_FIXES:
                 shared.update(id for day, id in days.items() if abs(day - own_day) > 7)
         return [id for id, words in shared.items() if words > 1]
+
+
+def _frequency(word: str) -> float:
+    return min((term.frequency for term in weigh([word])[0].terms.values()), default=8)

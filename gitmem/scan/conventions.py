@@ -18,7 +18,7 @@ _TOOLS = {
     "ruff": _Tool("ruff.toml .ruff.toml pyproject.toml:tool.ruff", "line-length lint.select"),
     "flake8": _Tool(".flake8:flake8 setup.cfg:flake8 tox.ini:flake8", "max-line-length"),
     "black": _Tool("pyproject.toml:tool.black", "line-length"),
-    "mypy": _Tool("mypy.ini:mypy pyproject.toml:tool.mypy setup.cfg:mypy", "strict"),
+    "mypy": _Tool("mypy.ini:mypy pyproject.toml:tool.mypy setup.cfg:mypy", "strict files"),
     "pyright": _Tool("pyrightconfig.json pyproject.toml:tool.pyright", "typeCheckingMode"),
     "TypeScript": _Tool("tsconfig.json:compilerOptions", "strict noUncheckedIndexedAccess"),
     "ESLint": _Tool("eslint.config.* .eslintrc* package.json:eslintConfig", "extends"),
@@ -33,7 +33,6 @@ _TOOLS = {
     "golangci-lint": _Tool(".golangci.*", "linters.enable"),
     "pre-commit": _Tool(".pre-commit-config.yaml"),
     "commitlint": _Tool("commitlint.config.* .commitlintrc* package.json:commitlint", "extends"),
-    "EditorConfig": _Tool(".editorconfig:*", "indent_style indent_size max_line_length"),
 }
 
 

@@ -45,7 +45,9 @@ def commands(files: ProjectFiles, project: Package) -> Iterator[Command]:
         called = [other for other in scripts for p in patterns if fnmatchcase(other, p[:100])]
         tasks[name] = Task(script, [f"pre{name}", f"post{name}", *called])
     for name, purpose in everyday_tasks(files, folder, tasks).items():
-        if scripts[name] and "no test specified" not in scripts[name]:
+        # At a workspace's root, `dev` starts every package at once.
+        starts_all = purpose == "Run" and project.members
+        if scripts[name] and "no test specified" not in scripts[name] and not starts_all:
             text = f"{manager} {'' if name in _SHORT[manager] else 'run '}{shlex.quote(name)}"
             remark = code(scripts[name]) if len(scripts[name]) <= 50 else ""
             yield Command(text, source, folder, purpose, remark)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from gitmem.formats.markdown import outside_code
 from gitmem.promotion.targets import plain_words
 from gitmem.scan.ci import purpose_of
-from gitmem.scan.facts import CODE_WIDTH, Command, Facts, Package, code, listing, more, prose
+from gitmem.scan.facts import CODE_WIDTH, Command, Facts, Package, code, listing, prose
 
 _PURPOSES = ("Install", "Build", "Test", "Check", "Format", "Run")
 _MAX_PACKAGES, _MAX_COMMANDS, _DESCRIPTION_WIDTH = 8, 5, 130
@@ -51,8 +51,8 @@ class Notes:
         if facts.overview and not self._says(facts.overview):
             name = f"**{prose(facts.name)}**" if facts.name else "About"
             about = [f"{name}: {prose(facts.overview, 280)}"]
-        names = [one for one in facts.technologies if not self._says(one.partition(" ")[0])]
-        stack = [f"Technologies: {listing(names, 8, show=prose)}"] if names else []
+        is_said = _mostly([self._says(one.partition(" ")[0]) for one in facts.technologies])
+        stack = [] if is_said else [f"Technologies: {listing(facts.technologies, 8, show=prose)}"]
         commands = _bullets(
             f"{purpose}: {listing(texts)}"
             for purpose in _PURPOSES
@@ -63,10 +63,11 @@ class Notes:
     def _architecture(self) -> list[str]:
         facts = self._facts
         packages = facts.members or [one for one in facts.projects if one.folder and one.name]
-        lines = [_package(one) for one in packages[:_MAX_PACKAGES] if not self._names(one.folder)]
-        if lines and len(packages) > _MAX_PACKAGES:
-            lines.append(f"and {more(len(packages) - _MAX_PACKAGES)}")
-        programs = [name for one in facts.projects if not one.folder for name in one.programs]
+        main = packages[:_MAX_PACKAGES]
+        adds_little = _mostly([self._names(one.folder) or not one.description for one in main])
+        lines = [] if adds_little else map(_package, main)
+        roots = [one for one in facts.projects if not (one.folder or one.members)]
+        programs = [name for one in roots for name in one.programs]
         folders = [] if packages or any(map(self._names, facts.folders)) else facts.folders
         return _paragraphs(
             _section("Main packages", _bullets(lines)),
@@ -82,7 +83,7 @@ class Notes:
         # A variant of a main command has no purpose of its own.
         tasks = [one for one in facts.commands if not (one.purpose or one.folder)]
         sections = []
-        for title, commands in (("Other tasks", tasks), ("What CI runs", facts.ci_commands)):
+        for title, commands in (("Other tasks", tasks), ("Some of CI's checks", facts.ci_commands)):
             new = {one.from_root: one for one in commands if _fits(one) and self._is_new(one)}
             lines = (
                 ": ".join(filter(None, (code(text), one.remark)))
@@ -92,6 +93,11 @@ class Notes:
             sections.append(_section(title, _bullets(lines)[:_MAX_COMMANDS]))
             main.update(new)
         return _paragraphs(*sections)
+
+
+def _mostly(said: Sequence[bool]) -> bool:
+    """Return whether half of a list is said. It is given whole or not at all: a part misleads."""
+    return 2 * sum(said) >= len(said)
 
 
 def _package(package: Package) -> str:

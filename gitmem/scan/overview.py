@@ -89,8 +89,12 @@ def _opening(text: str) -> str:
 
 def read_readme(files: ProjectFiles, folder: str) -> tuple[str, str]:
     """Return the title of a folder's README, and its opening paragraph."""
+    blocks = list(_blocks(files.text(files.first(folder, *_READMES), quiet=True)[:16_000]))
+    headings = [block for block in blocks if block.startswith("#")]
+    # What stands above the title is a banner.
+    has_title = headings and headings[0].startswith("# ") and not _OTHER_SECTION.search(headings[0])
     title = None
-    for block in _blocks(files.text(files.first(folder, *_READMES), quiet=True)[:16_000]):
+    for block in blocks[blocks.index(headings[0]) if has_title else 0 :]:
         if heading := re.match(r"#{1,6} (.*)", block):
             if title is None and block.startswith("# "):
                 title = re.split(r": | (?:--?|[–—]) ", heading[1].strip(" #"))[0]

@@ -38,6 +38,8 @@ def commands(files: ProjectFiles, project: Package) -> Iterator[Command]:
     pyproject, manager = files.settings(f"{folder}pyproject.toml"), _manager(files, folder)
     tool, extras = pyproject["tool"], pyproject["project"]["optional-dependencies"]
     target = next((f'".[{name}]"' for name in _DEVELOPMENT_EXTRAS if extras[name]), ".")
+    if tool["maturin"]["bindings"].text == "bin":
+        return  # The manifest only packages a Rust program.
     if manager:
         install = "uv sync" + " --all-packages" * bool(project.members)
         yield Command(
@@ -57,11 +59,8 @@ def commands(files: ProjectFiles, project: Package) -> Iterator[Command]:
         is_set_up = not manager and (tool[name] or files.first(folder, f"{name}.ini"))
         if name in dependencies or is_set_up:
             option = dependencies[name] if manager == "uv" else ""
-            place = (
-                " ."
-                if name == "mypy" and not (tool[name]["files"] or tool[name]["packages"])
-                else ""
-            )
+            is_aimless = name == "mypy" and not (tool[name]["files"] or tool[name]["packages"])
+            place = " --no-fix" if tool[name]["fix"].text == "true" else " ." * is_aimless
             yield Command(f"{run}{option}{text}{place}", source, folder, purpose)
     if "django" in dependencies and f"{folder}manage.py" in files:
         yield Command(f"{run}python manage.py runserver", source, folder, "Run")

@@ -53,13 +53,17 @@ def _ranked(files: ProjectFiles, members: list[Package]) -> list[Package]:
     paths = (path for path in files.paths if members and not _ASIDE.search(path))
     sizes = Counter(f"{folder}/" for path in paths for folder in PurePosixPath(path).parents)
     users = Counter(need for one in members for need in set(one.needs))
-    descriptions = Counter(one.description for one in members)
-
-    def described(one: Package) -> Package:
-        is_own = one.description and descriptions[one.description] == 1
-        return one if is_own else one._replace(description=read_readme(files, one.folder)[1])
+    members = [
+        one._replace(description=one.description or read_readme(files, one.folder)[1])
+        for one in _without_shared_descriptions(members)
+    ]
 
     def weight(one: Package) -> int:
         return int(log2((1 + sizes[one.folder]) * (1 + users[one.name]))) + 2 * bool(one.programs)
 
-    return sorted(map(described, members), key=lambda one: (-weight(one), one.folder))
+    return sorted(_without_shared_descriptions(members), key=lambda one: (-weight(one), one.folder))
+
+
+def _without_shared_descriptions(members: list[Package]) -> list[Package]:
+    uses = Counter(one.description[:40] for one in members)
+    return [p._replace(description="") if uses[p.description[:40]] > 1 else p for p in members]

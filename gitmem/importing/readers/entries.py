@@ -30,7 +30,7 @@ _TITLE_WORDS, _POINTER_WORDS, _SENTENCE_WORDS = 4, 12, 10
 # Further on in a description, "avoid" is one topic among others.
 _LABEL_LENGTH = 60
 _ABOUT_THE_FILE = re.compile(r"(?i)this (?:file|document|guide) ")
-_POINTER = re.compile(r"(?i)(?:(?<!\S)@|\bsee .{0,80}?)[\w-]\S{0,200}\.md\b")
+_POINTER = re.compile(r"(?i)(?:(?<!\S)@|\b(?:see|read) .{0,80}?)[\w-]\S{0,200}\.md\b")
 _LINK = re.compile(r"\[[^\[\]]*\]\([^()\s]*\)|@[\w./-]+")
 _FILE_NAME = re.compile(r"\S+\.\w{2,11}")
 
