@@ -34,8 +34,8 @@ _CODE = re.compile(
 )
 # The start of a sentence that depends on the one before it.
 _CONTINUATION = re.compile(
-    r"(?:this|that|these|those|(?:\w+ )?it|its|they|so|but|and|however|otherwise|therefore|hence|thus"
-    r"|as a result|instead|also|then|doing so|because of th\w+)\b",
+    r"(?:this|that|these|those|(?:\w+ )?it|its|they|so|but|and|however|otherwise|therefore|hence"
+    r"|thus|as a result|instead|also|then|doing so|because of th\w+)\b",
     re.IGNORECASE,
 )
 _FILLER_WORDS = frozenset(

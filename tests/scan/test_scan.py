@@ -64,7 +64,7 @@ NODE = {
     "tsconfig.json": '{\n// why\n"compilerOptions": {"strict": true, /* x */ "baseUrl": "//",},\n}',
     "eslint.config.js": "export default []\n",
     ".commitlintrc.yaml": "rules:\n  type-enum: [2, always, [feat, fix]]\n",
-    "README.md": "# Site\n\n[![CI](a.svg)](\nhttp://x.invalid/a/b)\n\n"
+    "README.md": "Come to our conference in May.\n\n# Site\n\n[![CI](a.svg)](\nhttp://x.invalid/a/b)\n\n"
     "<!-- a hidden remark here -->\n\n"
     "The **shop's** [web](http://x.invalid) front,\nin React.\n\n## Usage\n",
 }
@@ -72,7 +72,7 @@ RUST = {
     "Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n'
     '[workspace.lints.rust]\nunsafe_code = "forbid"\n'
     '[workspace.lints.clippy]\npedantic = { level = "warn", priority = -1 }\n',
-    "crates/brew/Cargo.toml": '[package]\nname = "brew"\nedition = "2021"\n'
+    "crates/brew/Cargo.toml": '[package]\nname = "brew"\ndescription = "Boils"\nedition = "2021"\n'
     '[dependencies]\ntokio = "1"\n',
     "crates/brew/src/main.rs": "fn main() {}\n",
     "rustfmt.toml": "max_width = 90\n",
@@ -184,10 +184,8 @@ def test_node_without_what_ships(repo):
     result = scanned(repo, NODE)
     assert not result.warnings and WORKFLOWS not in result.paths
     assert lines(repo, "AGENT")[0] == "**Site**: The shop's web front, in React."
-    assert lines(repo, "AGENT")[3:] == [
-        *("- Install: `pnpm install`", "- Build: `pnpm build`"),
-        *("- Test: `pnpm test`", "- Run: `pnpm dev`"),
-    ]
+    commands = ["- Install: `pnpm install`", "- Build: `pnpm build`", "- Test: `pnpm test`"]
+    assert lines(repo, "AGENT")[3:] == commands
     assert lines(repo, "architecture")[1:] == ["- `packages/ui/` (`@site/ui`): Buttons"]
     assert lines(repo, "conventions") == [
         "- TypeScript (`tsconfig.json`): strict true",
@@ -203,7 +201,7 @@ def test_rust(repo):
         *("- Build: `cargo build --workspace`", "- Test: `cargo test --workspace`"),
         *("- Check: `cargo clippy --workspace`", "- Format: `cargo fmt --all`"),
     ]
-    assert lines(repo, "architecture")[1:] == ["- `crates/brew/`"]
+    assert lines(repo, "architecture")[1:] == ["- `crates/brew/`: Boils"]
 
 
 def test_go_in_a_folder(repo):
@@ -222,7 +220,8 @@ def test_make_and_ci_without_what_ships(repo):
     assert not scanned(repo, MAKE | CI | {"Makefile": makefile, "web/a.js": ""}).warnings
     assert lines(repo, "workflows") == [
         *("## Other tasks", "- `make docs`: Build the manual"),
-        *("## What CI runs", "- `cd web && npm test -- --coverage`", "- `bundle exec rspec`"),
+        "## Some of CI's checks",
+        *("- `cd web && npm test -- --coverage`", "- `bundle exec rspec`"),
     ]
     assert lines(repo, "AGENT")[-1] == "- Test: `make test`"
 
@@ -262,8 +261,13 @@ def test_a_workspace_has_the_roots_commands_and_its_main_package_first(
     }[manifest]
     members = {f"{f}/{manifest}": text.replace("NAME", f[-1]) for f in ("libs/a", "libs/b", "x/c")}
     code = {f"libs/b/{number}.c": "" for number in range(9)}
-    scanned(repo, root | members | code | {"libs/b/README.md": "# B\n\nBrews the tea. Is hot.\n"})
-    assert lines(repo, "architecture")[1:] == ["- `libs/b/`: Brews the tea.", "- `libs/a/`"]
+    readmes = {
+        "libs/a/README.md": "# A\n\nWashes the cups.\n",
+        "libs/b/README.md": "# B\n\nBrews the tea. Is hot.\n",
+    }
+    scanned(repo, root | members | code | readmes)
+    packages = ["- `libs/b/`: Brews the tea.", "- `libs/a/`: Washes the cups."]
+    assert lines(repo, "architecture")[1:] == packages
     assert f"`{command}" in repo.read(AGENT) and "`cd " not in repo.read(AGENT)
 
 
@@ -273,6 +277,25 @@ def test_what_the_instruction_files_say_is_left_out(repo):
     result = scanned(repo, PYTHON | {"AGENTS.md": said})
     assert result.paths == () and result.left_out == ("uv sync", "uv run pytest")
     assert "uv sync" in repo.cli("scan").out and not (repo.root / ".trw").exists()
+
+
+def test_packages_that_share_a_description_are_not_listed(repo):
+    manifest = '[package]\nname = "NAME"\ndescription = "An internal crate"'
+    crates = {f"crates/{name}/Cargo.toml": manifest.replace("NAME", name) for name in "abc"}
+    result = scanned(repo, crates | {"Cargo.toml": '[workspace]\nmembers = ["crates/*"]'})
+    assert list(result.texts) == [AGENT]
+
+
+def test_a_check_does_not_change_files(repo):
+    pyproject = '[project]\nname = "shop"\n[tool.ruff]\nfix = true\n'
+    scanned(repo, {"pyproject.toml": pyproject})
+    assert "`ruff check --no-fix`" in repo.read(AGENT)
+
+
+def test_a_manifest_that_only_packages_a_rust_program_gives_no_commands(repo):
+    pyproject = '[project]\nname = "brew"\n[tool.maturin]\nbindings = "bin"\n'
+    scanned(repo, RUST | {"pyproject.toml": pyproject, "uv.lock": ""})
+    assert "`cargo build" in repo.read(AGENT) and "`uv " not in repo.read(AGENT)
 
 
 def test_a_script_that_may_reach_an_account_is_not_suggested(repo):
@@ -438,13 +461,15 @@ def test_repository_text_stays_text(repo):
 def test_a_large_project_gets_short_notes(repo):
     scripts = {f"task{number}": "run-it" for number in range(9)} | {"test": "jest"}
     manifests = {
-        f"p{number}/package.json": json.dumps({"name": f"p{number}", "scripts": scripts})
+        f"p{number}/package.json": json.dumps(
+            {"name": f"p{number}", "description": f"Part {number}", "scripts": scripts}
+        )
         for number in range(60)
     }
     result = scanned(repo, manifests | PYTHON | MAKE)
     assert sum(map(len, result.texts.values())) < 1000
     assert "- Test: `make test`" in lines(repo, "AGENT")
-    assert "- and 50+ more" in lines(repo, "architecture")
+    assert sum(line.startswith("- `p") for line in lines(repo, "architecture")) == 8
 
 
 def test_domain_has_the_top_learnings_by_topic(repo):
