@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gitmem.consolidation.consolidate import Faded as Faded
     from gitmem.consolidation.groups import Contradiction as Contradiction
     from gitmem.consolidation.groups import Group as Group
+    from gitmem.consolidation.merge import Merge as Merge
     from gitmem.deliver.build_gate import Gate as Gate
     from gitmem.deliver.deliver import Delivery as Delivery
     from gitmem.deliver.deliver import OutdatedNote as OutdatedNote
@@ -33,6 +34,10 @@ if TYPE_CHECKING:
     from gitmem.health.survey import Survey as Survey
     from gitmem.importing.import_files import ImportedFile as ImportedFile
     from gitmem.importing.import_files import ImportResult as ImportResult
+    from gitmem.judging.cases import Case as Case
+    from gitmem.judging.judge import Judgement as Judgement
+    from gitmem.judging.verdicts import Verdict as Verdict
+    from gitmem.learnings.junk import Junk as Junk
     from gitmem.learnings.validate import Validation as Validation
     from gitmem.mining.mine import Proposal as Proposal
     from gitmem.model.config import MemoryConfig as MemoryConfig
@@ -41,6 +46,8 @@ if TYPE_CHECKING:
     from gitmem.model.entry import MemoryEntry as MemoryEntry
     from gitmem.model.errors import GitmemError as GitmemError
     from gitmem.model.findings import Finding as Finding
+    from gitmem.model.results import CommitOutcome as CommitOutcome
+    from gitmem.model.results import Conflict as Conflict
     from gitmem.model.results import FieldChange as FieldChange
     from gitmem.model.results import FilesResult as FilesResult
     from gitmem.model.results import Hit as Hit

@@ -67,18 +67,97 @@ class Curation(Operations):
         return self._run("check_promoted", "read_all", check_blocks)
 
     def consolidate(
-        self, *ids: str, apply: bool = False, related: bool = False, branch: str | None = None
+        self,
+        *ids: str,
+        apply: bool = False,
+        related: bool = False,
+        junk: bool = False,
+        branch: str | None = None,
     ) -> gitmem.Consolidation:
-        """Find duplicate, related, contradictory and faded learnings: all, or those of `ids`.
+        """Find duplicate, related, contradictory, junk and faded learnings: all, or those of `ids`.
 
-        `apply` or `branch` merges duplicates (with `related`, those too) and prunes faded ones.
+        `apply` or `branch` prunes the faded ones, and merges duplicates that have the same words or
+        are all named in `ids`. With `related` it merges every group; with `junk` it prunes that.
         """
         from gitmem.consolidation.consolidate import consolidate
 
         reject_lists(ids)
         writes = apply or branch
         with self._operation("consolidate", "write_all" if writes else "read_all") as store:
-            return consolidate(store, ids, apply=apply, related=related, branch=branch)
+            return consolidate(store, ids, apply=apply, related=related, junk=junk, branch=branch)
+
+    def merge(
+        self,
+        keep: str,
+        *others: str,
+        summary: str | None = None,
+        detail: str | None = None,
+        expect: str | None = None,
+        branch: str | None = None,
+    ) -> gitmem.Merge:
+        """Merge learnings into `keep`, which may get new words, and retire them.
+
+        With `expect`, fail unless that is still the `version` of their group.
+        """
+        from gitmem.consolidation.merge import merge
+        from gitmem.learnings.learn import Destination
+
+        reject_lists((keep, *others))
+        given = {"summary": summary, "detail": detail}
+        wording = {name: text for name, text in given.items() if text is not None}
+        with self._operation("merge", "write_all") as store:
+            return merge(store, (keep, *others), wording, Destination(branch=branch), expect)
+
+    def both_hold(
+        self, *ids: str, undo: bool = False, expect: str | None = None
+    ) -> gitmem.CommitOutcome:
+        """Say that these neither repeat nor contradict each other, until a text changes."""
+        from gitmem.consolidation.settled import both_hold
+
+        reject_lists(ids)
+        return self._run("both_hold", "write_all", both_hold, ids, undo=undo, expect=expect)
+
+    def cases(self, limit: int = 5) -> list[gitmem.Case]:
+        """List what waits for a model's verdict: stale learnings, and the closest pairs."""
+        from gitmem.judging.cases import open_cases
+        from gitmem.judging.verdicts import judged_keys
+
+        with self._operation("cases", "read_all") as store:
+            return open_cases(store, judged_keys(store), max(limit, 0))
+
+    def record_verdict(
+        self,
+        key: str,
+        verdict: str,
+        *,
+        reason: str = "",
+        keep: str = "",
+        summary: str = "",
+        detail: str = "",
+    ) -> gitmem.Verdict:
+        """Add a verdict on a case to the plan of `judge`. No learning is changed."""
+        from gitmem.judging.verdicts import record_verdict
+
+        answer = {"reason": reason, "keep": keep, "summary": summary, "detail": detail}
+        return self._run("record_verdict", "write_all", record_verdict, key, verdict, **answer)
+
+    def judge(
+        self,
+        *ids: str,
+        apply: bool = False,
+        discard: bool = False,
+        branch: str | None = None,
+        writer: bool = True,
+    ) -> gitmem.Judgement:
+        """Return the verdicts that wait, on all learnings or on `ids`. A `writer` is asked first.
+
+        `apply` or `branch` carries them out as one commit, and `discard` drops them.
+        """
+        from gitmem.judging.judge import judge
+
+        reject_lists(ids)
+        with self._operation("judge", "owner") as store:
+            return judge(store, ids, apply=apply, discard=discard, branch=branch, use_writer=writer)
 
     def deliver(self, *, check: str | None = None, applied: Texts = ()) -> gitmem.Delivery:
         """Finish a task: run the shell command `check` and, if it passes, credit `applied`."""

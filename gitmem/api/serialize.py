@@ -67,7 +67,19 @@ def write_json(result: gitmem.WriteResult) -> Json:
         **outcome_json(result),
         "entry_status": result.entry.status,
         "similar": [hit_json(hit) for hit in result.similar],
+        "conflicts": [
+            pick(one.entry, "id", "summary") | pick(one, "kind", "reason")
+            for one in result.conflicts
+        ],
     }
+
+
+def listed_json(item: Any) -> Json:
+    """Convert an item of a plan, such as a `Group`, naming its learnings by id and summary."""
+    entries = getattr(item, "entries", None) or [item.entry]
+    facts = {name: value for name, value in vars(item).items() if not name.startswith("entr")}
+    facts |= {"version": item.version} if hasattr(item, "version") else {}
+    return {"ids": [e.id for e in entries], "summaries": [e.summary for e in entries]} | facts
 
 
 def timed_json(record: Any) -> Json:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 from gitmem.capture.decisions import Record
 from gitmem.capture.drafts import Draft
 from gitmem.capture.inbox import Inbox
 from gitmem.capture.privacy import scrub
-from gitmem.llm.writer import Question, Writer
+from gitmem.llm.writer import Question, Writer, object_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import count, one_line
 from gitmem.store.store import Store
@@ -102,17 +101,8 @@ def _question(instructions: str, drafts: Sequence[Draft]) -> Question:
         "detail": {"type": "string"},
         "evidence": {"type": "array", "items": {"type": "integer"}},
     }
-    answers = {"type": "array", "items": _object_of(fields), "maxItems": len(drafts)}
-    return Question(instructions, data, _object_of({"drafts": answers}))
-
-
-def _object_of(fields: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": fields,
-        "required": list(fields),
-        "additionalProperties": False,
-    }
+    answers = {"type": "array", "items": object_of(fields), "maxItems": len(drafts)}
+    return Question(instructions, data, object_of({"drafts": answers}))
 
 
 def _verdict(draft: Draft, answer: Record) -> Record | None:

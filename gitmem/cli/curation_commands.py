@@ -1,4 +1,4 @@
-"""The commands that score and curate: feedback, why, deliver, promote, demote and consolidate."""
+"""The commands that score and curate: feedback, why, deliver, promote and demote."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -17,7 +17,6 @@ from gitmem.model.secrets import shortened
 from gitmem.model.text import count, one_line
 
 _LISTED_STEPS = 12
-_LISTED_ITEMS = 20
 _PROMOTION = shared.together(
     flag("--dry-run", help="Show the diff, and change nothing."),
     shared.BRANCH,
@@ -98,38 +97,6 @@ def demote(terminal: Terminal, ids: tuple[str, ...], **options: Any) -> None:
     Recall still finds it. `gitmem update ID --promotion auto` undoes this.
     """
     _show_promotion(terminal, terminal.memory.demote(*ids, **options), options["dry_run"])
-
-
-@command(
-    IDS,
-    flag("--apply", help="Merge duplicates and retire faded learnings, as one commit."),
-    flag("--related", help="Merge the related groups too."),
-    shared.BRANCH,
-    flag("--full", help=f"List everything, not {_LISTED_ITEMS} of each kind."),
-)
-def consolidate(terminal: Terminal, ids: tuple[str, ...], full: bool, **options: Any) -> None:
-    """Find duplicate, related, contradictory and faded learnings.
-
-    Prints a plan, for the whole store or for the IDs. Applying it deletes nothing, and
-    `git revert` undoes it.
-    """
-    result = terminal.memory.consolidate(*ids, **options)
-    data: dict[str, Any] = {
-        name: [_plan_item_json(item) for item in getattr(result, name)]
-        for name in ("duplicates", "related", "contradictions", "faded")
-    }
-    data |= {"merged": result.merged, "pruned": result.pruned} | serialize.outcome_json(result)
-    lines = list(_plan_lines(result, options["related"], None if full else _LISTED_ITEMS))
-    if result.merged or result.pruned:
-        done = f"Merged {count(len(result.merged), 'learning')} and pruned {len(result.pruned):,}."
-        lines += [done, views.outcome_line(result)]
-    elif not lines:
-        lines = ["Nothing to consolidate."]
-    elif options["apply"] or options["branch"]:
-        lines.append("Nothing was changed.")
-    elif result.duplicates or result.faded or (result.related and options["related"]):
-        lines.append("Nothing was changed. --apply or --branch NAME does it.")
-    terminal.show(data, lines)
 
 
 def _explanation_lines(result: "gitmem.Explanation", full: bool) -> Iterator[str]:
@@ -217,33 +184,3 @@ def _promotion_lines(result: "gitmem.PromotionResult", dry_run: bool) -> Iterato
         yield f"Nothing to change: {count(len(result.current), 'learning')} promoted."
     else:
         yield "Nothing is ready for promotion. `gitmem why ID` says what a learning lacks."
-
-
-def _plan_item_json(item: Any) -> dict[str, Any]:
-    entries = getattr(item, "entries", None) or [item.entry]
-    facts = {name: value for name, value in vars(item).items() if not name.startswith("entr")}
-    return {"ids": [e.id for e in entries], "summaries": [e.summary for e in entries]} | facts
-
-
-def _plan_lines(result: "gitmem.Consolidation", related: bool, limit: int | None) -> Iterator[str]:
-    when = "to merge into the first" if related else "merged only with --related"
-    sections: dict[str, list[tuple[str, Any]]] = {
-        "Duplicates, to merge into the first": [
-            (f"{g.similarity:.0%} of the words shared", g.entries) for g in result.duplicates
-        ],
-        f"Related, {when}": [
-            (f"{g.similarity:.2f} alike in meaning", g.entries) for g in result.related
-        ],
-        "Likely contradictions, for you to settle": [
-            (pair.reason, pair.entries) for pair in result.contradictions
-        ],
-        "Faded, to mark obsolete": [(f"impact {f.impact:.2f}", [f.entry]) for f in result.faded],
-    }
-    for title, items in sections.items():
-        if items:
-            yield f"{title} ({len(items):,}):"
-        for note, entries in items[:limit]:
-            yield f"  {note}"
-            yield from (f"    {entry.id}  {shortened(entry.summary, 100)}" for entry in entries)
-        if limit and len(items) > limit:
-            yield f"  and {len(items) - limit:,} more; --full lists all"

@@ -30,7 +30,8 @@ SECTIONS = {
     "Learn from sessions": {"capture_commands": "capture inbox report"},
     "Import and export": {"import_commands": "import export mine", "agent_commands": "scan"},
     "Score and curate": {
-        "curation_commands": "why deliver promote demote consolidate",
+        "curation_commands": "why deliver promote demote",
+        "consolidation_commands": "consolidate merge both-hold judge",
         "wiki_commands": "wiki",
     },
     "Work in a team": {"team_commands": "propose review verify sync source hooks"},

@@ -50,8 +50,8 @@ class _TextCommand(click.Command):
 def command(*options: Decorator) -> Callable[[Function], click.Command]:
     """Make a command that takes --json, from a function whose first argument is the Terminal.
 
-    It has the function's name, less underscores at the ends. The docstring is the help, and its
-    first line is the summary, which lists never cut short.
+    It has the function's name, less underscores at the ends and with hyphens for the others. The
+    docstring is the help, and its first line is the summary, which lists never cut short.
     """
 
     def make(function: Function) -> click.Command:
@@ -63,7 +63,7 @@ def command(*options: Decorator) -> Callable[[Function], click.Command]:
             terminal.command = context.command_path.removeprefix("gitmem ")
             return function(terminal, **arguments)
 
-        name = function.__name__.strip("_")
+        name = function.__name__.strip("_").replace("_", "-")
         summary = (function.__doc__ or "").partition("\n")[0]
         return click.command(name, _TextCommand, short_help=summary)(together(*options, JSON)(call))
 
@@ -156,8 +156,8 @@ DESTINATION = together(
 )
 TOOLSETS = repeated(
     *("--toolset", "toolsets"),
-    type=choice(("tx", "session", "wiki")),
-    help="Add MCP tools: other memory tools' names, or wiki editing.",
+    type=choice(("tx", "session", "wiki", "judge")),
+    help="Add MCP tools: other memory tools' names, wiki editing, or judging.",
 )
 FIELDS = together(
     option("-d", "--detail", callback=_detail_or_stdin, help="Why, or an example; - reads stdin."),

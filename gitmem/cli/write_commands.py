@@ -112,7 +112,7 @@ def update(terminal: Terminal, id: str, clear: tuple[str, ...], **options: Any) 
     result = terminal.memory.update(id, **arguments)
     # As in `show`, "status" is the learning's status, not the write's.
     data = serialize.write_json(result) | result.entry.to_dict()
-    del data["similar"], data["entry_status"]
+    del data["similar"], data["conflicts"], data["entry_status"]
     terminal.show(data | {"changed": result.status == "updated"}, _write_lines(result))
 
 
@@ -151,6 +151,17 @@ def _write_lines(result: WriteResult) -> Iterator[str]:
         other = "user" if result.tier == "project" else "project"
         yield f"It is in the {result.tier} tier because {result.tier_reason}."
         yield f"To move it: gitmem update {result.id} --scope {other}"
-    if result.similar:
+    for conflict in result.conflicts:
+        old = conflict.entry
+        if conflict.kind == "duplicate":
+            yield f"It seems to repeat {old.id}: {one_line(old.summary)}"
+            yield f"  To make one of them: gitmem merge {old.id} {result.id}"
+        else:
+            yield f"It may contradict {old.id} ({conflict.reason}): {one_line(old.summary)}"
+        yield f"  If it replaces that: gitmem update {old.id} --superseded-by {result.id}"
+    named = {conflict.entry.id for conflict in result.conflicts}
+    if others := [hit for hit in result.similar if hit.id not in named]:
         yield "Similar:"
-        yield from (f"  {next(views.hit_lines(hit))}" for hit in result.similar)
+        yield from (f"  {next(views.hit_lines(hit))}" for hit in others)
+        if not named:
+            yield f"If it replaces one: gitmem update ID --superseded-by {result.id}"

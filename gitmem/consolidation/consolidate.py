@@ -1,32 +1,30 @@
-"""Plan which learnings to merge or prune, merge their fields, and commit the result."""
+"""Plan which learnings to merge or retire, and commit the result."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from gitmem.consolidation.groups import Contradiction, Embeddings, Group, find_groups
+from gitmem.consolidation.merge import PROMOTED_NOTICE, merge_step
+from gitmem.consolidation.settled import Settled
 from gitmem.index.transaction import transaction
 from gitmem.learnings.batch_edit import Edit, save_edits
+from gitmem.learnings.junk import Junk, find_junk, is_protected
 from gitmem.learnings.learn import Destination
-from gitmem.model import limits
-from gitmem.model.entry import (
-    IMPORTANCES,
-    Lesson,
-    MemoryEntry,
-    anchor_fields,
-    severity_of,
-    severity_rank,
-)
+from gitmem.model.entry import MemoryEntry, severity_rank
+from gitmem.model.event import SHOWN
 from gitmem.model.results import CommitOutcome
-from gitmem.model.text import fold
 from gitmem.scoring.impact import Score
-from gitmem.scoring.usage import open_usage
+from gitmem.scoring.usage import Usage, open_usage, with_evidence
 from gitmem.search.embedding.embedder import Embedder
 from gitmem.search.embedding.settings import embedder_if_working
 from gitmem.search.vector_index import vector_index
 from gitmem.store.save import proposal_base
 from gitmem.store.store import Store
+
+_OFTEN_TOLD = 20
+# Where fewer learnings have a sign of use, its lack says nothing: perhaps no hook is watching.
+_LEAST_USED = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,49 +41,71 @@ class Consolidation(CommitOutcome):
     related: tuple[Group, ...]
     contradictions: tuple[Contradiction, ...]
     faded: tuple[Faded, ...]
+    junk: tuple[Junk, ...] = ()
     merged: tuple[str, ...] = ()
     pruned: tuple[str, ...] = ()
 
 
-class _Snapshot(NamedTuple):
+class Snapshot(NamedTuple):
+    """The active learnings, those to keep in a merge first. `wanted` are the ids asked for."""
+
     entries: list[MemoryEntry]
+    junk: list[Junk]
     scores: dict[str, Score]
     embeddings: Embeddings | None
     wanted: set[str]
 
 
 def consolidate(
-    store: Store, references: Sequence[str], *, apply: bool, related: bool, branch: str | None
+    store: Store,
+    references: Sequence[str],
+    *,
+    apply: bool,
+    related: bool,
+    junk: bool,
+    branch: str | None,
 ) -> Consolidation:
     destination = Destination(branch=branch)
     destination.check(store)
-    embedder = embedder_if_working(store)
     base = proposal_base(store) if branch else None
-    snapshot = _read_snapshot(store, base, embedder, references)
-    plan = _plan(store, snapshot, related)
+    snapshot = read_snapshot(store, base, embedder_if_working(store), references)
+    if related and snapshot.embeddings is None:
+        store.reporter.notice("Related groups are found by meaning, and no model is in use.")
+    plan = make_plan(store, snapshot, merging_related=related)
     if not apply and branch is None:
         return replace(plan, reason="this is only the plan")
-    groups = (*plan.duplicates, *(plan.related if related else ()))
-    steps = [_merge(group, snapshot) for group in groups]
-    for one in plan.faded:
-        note = f"Pruned: its impact is {one.impact:.2f}."
-        steps.append([Edit(one.entry, {"status": "obsolete"}, note)])
+    groups = [
+        group
+        for group in (*plan.duplicates, *(plan.related if related else ()))
+        if related or group.same_words or snapshot.wanted >= _ids(group.entries)
+    ]
+    steps = [
+        merge_step(group.entries, {}, promoted=snapshot.scores[group.entries[0].id].promoted)
+        for group in groups
+    ]
+    notes = {one.entry: f"Pruned: its impact is {one.impact:.2f}." for one in plan.faded}
+    notes |= {
+        e: f"Pruned with other {lot.reason}." for lot in plan.junk if junk for e in lot.entries
+    }
+    merging = _ids(entry for group in groups for entry in group.entries)
+    pruning = [entry for entry in notes if entry.id not in merging]
+    steps += ([Edit(entry, {"status": "obsolete"}, notes[entry])] for entry in pruning)
     saved, changed = save_edits(store, steps, "consolidate", destination)
     if any(snapshot.scores[id].promoted for id in changed):
-        store.reporter.notice("Some of these are promoted. `gitmem promote` updates their lines.")
+        store.reporter.notice(PROMOTED_NOTICE)
     return replace(
         plan,
         merged=tuple(e.id for group in groups for e in group.entries[1:] if e.id in changed),
-        pruned=tuple(one.entry.id for one in plan.faded if one.entry.id in changed),
+        pruned=tuple(entry.id for entry in pruning if entry.id in changed),
         **asdict(saved),
     )
 
 
 @transaction
-def _read_snapshot(
+def read_snapshot(
     store: Store, at: str | None, embedder: Embedder | None, references: Sequence[str]
-) -> _Snapshot:
-    """Read the active learnings, those to keep in a merge first, with scores and vectors."""
+) -> Snapshot:
+    """Read the active learnings, with scores and vectors. Machine-made ones are set apart."""
     usage = open_usage(store, at)
     catalog = usage.catalog
     entries = {document: catalog.entry(document) for document in catalog.having("status", "active")}
@@ -99,29 +119,35 @@ def _read_snapshot(
         promotion = (entry.promotion != "pinned", not score.promoted, entry.promotion == "never")
         return -severity_rank(entry), *promotion, -score.impact, str(entry.created), entry.id
 
-    documents = sorted(entries, key=keep_order)
+    documents, used = sorted(entries, key=keep_order), with_evidence(usage)
+    never_used = [entries[document] for document in documents if document not in used]
+    junk = find_junk(never_used)
+    set_apart = _ids(entry for lot in junk for entry in lot.entries)
+    if len(used) >= _LEAST_USED:
+        junk += _often_told(usage, [entry for entry in never_used if entry.id not in set_apart])
+    documents = [document for document in documents if entries[document].id not in set_apart]
     embeddings = None
     if embedder:
         vectors = vector_index(store, catalog, embedder)
         if model := vectors.useful_calibration(store):
             embeddings = Embeddings.of(vectors.rows(documents), model.unrelated)
     wanted = {catalog.find_entry(reference).id for reference in references}
-    return _Snapshot([entries[document] for document in documents], scores, embeddings, wanted)
+    return Snapshot([entries[document] for document in documents], junk, scores, embeddings, wanted)
 
 
-def _plan(store: Store, snapshot: _Snapshot, merging_related: bool) -> Consolidation:
+def make_plan(store: Store, snapshot: Snapshot, *, merging_related: bool = False) -> Consolidation:
     def is_wanted(*entries: MemoryEntry) -> bool:
         return not snapshot.wanted or any(entry.id in snapshot.wanted for entry in entries)
 
-    if snapshot.embeddings is None:
-        store.reporter.notice("Related groups are found by meaning, and no model is in use.")
-    duplicates, related, contradictions = find_groups(snapshot.entries, snapshot.embeddings)
+    groups = find_groups(snapshot.entries, snapshot.embeddings, Settled(store))
+    duplicates, related, contradictions = groups
     merging = (*duplicates, *(related if merging_related else ()))
     # Do not prune what will be merged: the pooled evidence may raise its impact.
     grouped = {entry.id for group in merging for entry in group.entries}
+    set_apart = (entry for lot in snapshot.junk if lot.kind != "unused" for entry in lot.entries)
     faded = (
         Faded(entry=entry, impact=snapshot.scores[entry.id].impact)
-        for entry in snapshot.entries
+        for entry in (*snapshot.entries, *set_apart)
         if _has_faded(store, entry, snapshot.scores[entry.id]) and entry.id not in grouped
     )
     return Consolidation(
@@ -129,73 +155,24 @@ def _plan(store: Store, snapshot: _Snapshot, merging_related: bool) -> Consolida
         related=tuple(group for group in related if is_wanted(*group.entries)),
         contradictions=tuple(pair for pair in contradictions if is_wanted(*pair.entries)),
         faded=tuple(one for one in faded if is_wanted(one.entry)),
+        junk=tuple(lot for lot in snapshot.junk if is_wanted(*lot.entries)),
     )
 
 
+def _often_told(usage: Usage, never_used: Sequence[MemoryEntry]) -> list[Junk]:
+    def sessions(entry: MemoryEntry) -> int:
+        return len({event.session for event in usage.events(entry.id) if event.kind in SHOWN})
+
+    shown = usage.learnings_with_events()
+    open_to_it = (entry for entry in never_used if entry.id in shown and not is_protected(entry))
+    entries = tuple(entry for entry in open_to_it if sessions(entry) >= _OFTEN_TOLD)
+    reason = f"learnings told in {_OFTEN_TOLD} sessions or more, and never used"
+    return [Junk(kind="unused", reason=reason, entries=entries)] if entries else []
+
+
 def _has_faded(store: Store, entry: MemoryEntry, score: Score) -> bool:
-    protected = entry.promotion == "pinned" or severity_of(entry) in ("high", "critical")
-    return score.impact < store.config.prune_below and not (protected or score.promoted)
+    return score.impact < store.config.prune_below and not (is_protected(entry) or score.promoted)
 
 
-def _merge(group: Group, snapshot: _Snapshot) -> list[Edit]:
-    keeper, *others = group.entries
-    retired = {"status": "obsolete", "superseded_by": keeper.id}
-    promoted = snapshot.scores[keeper.id].promoted or keeper.promotion == "pinned"
-    fields = _merged_fields(keeper, others, promoted=promoted)
-    return [
-        Edit(keeper, fields, "Takes in its like, with their evidence."),
-        *(Edit(entry, retired, f"Merged into {keeper.id}.") for entry in others),
-    ]
-
-
-def _merged_fields(
-    keeper: MemoryEntry, others: Sequence[MemoryEntry], *, promoted: bool
-) -> dict[str, Any]:
-    """Return the keeper's fields that change, so that it says all that the others do."""
-    group = [keeper, *others]
-    known = {_normalize(text) for _, text in _texts(keeper)}
-    added = []
-    for label, text in (part for entry in others for part in _texts(entry)):
-        if _normalize(text) not in known:
-            known.add(_normalize(text))
-            added.append(label + text)
-    spellings: dict[str, str] = {}
-    for tag in _union(group, "tags"):
-        spellings.setdefault(fold(tag), tag)
-    tags = list(spellings.values())
-    detail = "\n\n".join(filter(None, (keeper.detail.rstrip("\n"), *added)))
-    wanted = {
-        "detail": detail if added else None,
-        "tags": tags[: limits.TAGS],
-        "keywords": _union(group, "keywords", tags[limits.TAGS :]),
-        # Files would narrow a promoted rule that has none.
-        "files": None if promoted and not keeper.files else _union(group, "files"),
-        "anchors": [anchor_fields(a) for a in dict.fromkeys(a for e in group for a in e.anchors)],
-        "commands": _union(group, "commands"),
-        "importance": max((entry.importance for entry in group), key=IMPORTANCES.index),
-        "promotion": next((e.promotion for e in group if e.promotion == "pinned"), None),
-        "merged_from": _union(group, "merged_from", [entry.id for entry in others]),
-    }
-    before = keeper.to_dict()
-    return {name: value for name, value in wanted.items() if value and value != before[name]}
-
-
-def _texts(entry: MemoryEntry) -> Iterator[tuple[str, str]]:
-    """Yield a learning's texts with labels. The detail stays whole, for its code and lists."""
-    lesson = entry.lesson or Lesson()
-    parts = {
-        "Also: ": entry.summary,
-        "": entry.detail.strip("\n"),
-        "When: ": lesson.trigger,
-        "Impact: ": lesson.impact,
-        "Prevention: ": lesson.prevention,
-    }
-    return ((label, text) for label, text in parts.items() if text.strip())
-
-
-def _normalize(text: str) -> str:
-    return re.sub(r"[ \t]+$", "", text, flags=re.MULTILINE).rstrip(".\n")
-
-
-def _union(group: Sequence[MemoryEntry], name: str, more: Sequence[str] = ()) -> list[str]:
-    return list(dict.fromkeys([*(item for entry in group for item in getattr(entry, name)), *more]))
+def _ids(entries: Iterable[MemoryEntry]) -> set[str]:
+    return {entry.id for entry in entries}

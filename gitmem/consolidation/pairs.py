@@ -1,7 +1,8 @@
 """Find the pairs of learnings that are worth comparing, without trying them all."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Collection, Sequence
 from itertools import chain
 
 import numpy as np
@@ -17,23 +18,27 @@ _NEIGHBOURS = 5
 Pair = tuple[int, int]
 
 
-def sharing_rare_terms(texts: Sequence[Set[str]]) -> list[Pair]:
-    """Return index pairs of term sets that overlap much, by prefix filtering.
+def sharing_rare_terms(
+    texts: Sequence[Collection[str]], *, rarest: int | None = None, overlap: float = 0.4
+) -> list[Pair]:
+    """Return index pairs of term sets that have about this `overlap`, by prefix filtering.
 
     Sets with half their terms in common share one in the rarer half of each, so all such pairs are
-    found unless over 30 sets have that term.
+    found unless over 30 sets have that term. For long texts, `rarest` limits the terms tried.
     """
     frequency = Counter(chain.from_iterable(texts))
     rank = {term: at for at, term in enumerate(sorted(frequency, key=lambda t: (frequency[t], t)))}
     ranked = [sorted(map(rank.__getitem__, terms)) or [len(rank)] for terms in texts]
-    terms, owners = _flatten([own[: len(own) // 2 + 2] for own in ranked])
+    unshared = sum(number == 1 for number in frequency.values())
+    prefixes = (own[bisect_left(own, unshared) : len(own) // 2 + 2][:rarest] for own in ranked)
+    terms, owners = _flatten(list(prefixes))
     order = np.argsort(terms, kind="stable")
     terms, owners = terms[order], owners[order]
     sketches = _sketches(ranked)[owners].T.copy()
     found = []
     for gap in range(1, _MAX_PARTNERS + 1):
         a, b = sketches[:, :-gap], sketches[:, gap:]
-        alike = (terms[:-gap] == terms[gap:]) & _are_alike(a, b)
+        alike = (terms[:-gap] == terms[gap:]) & _are_alike(a, b, overlap)
         found.append((owners[:-gap][alike], owners[gap:][alike]))
     return _unique_pairs(found, len(texts))
 
@@ -66,12 +71,12 @@ def _sketches(ranked: Sequence[Sequence[int]]) -> NDArray[np.uint64]:
     return np.packbits(bits, axis=1).view(np.uint64)
 
 
-def _are_alike(a: NDArray[np.uint64], b: NDArray[np.uint64]) -> NDArray[np.bool_]:
-    """Whether each pair shares two fifths of its bits, or a quarter if one contains the other."""
+def _are_alike(a: NDArray[np.uint64], b: NDArray[np.uint64], overlap: float) -> NDArray[np.bool_]:
+    """Whether each pair shares enough of its bits, or a quarter if one contains the other."""
     shared, mine, theirs = _count_bits(a & b), _count_bits(a & ~b), _count_bits(b & ~a)
     union, is_within = shared + mine + theirs, (mine == 0) | (theirs == 0)
     contained = is_within & (shared * MAX_LENGTH_RATIO >= union)
-    return np.asarray((shared * 5 >= union * 2) | contained)
+    return np.asarray((shared >= union * overlap) | contained)
 
 
 def _count_bits(sketches: NDArray[np.uint64]) -> NDArray[np.int16]:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from gitmem.anchors.staleness import write_anchored_files
-from gitmem.consolidation.compare import find_conflicts
+from gitmem.consolidation.conflicts import find_conflicts
+from gitmem.consolidation.settled import Settled
 from gitmem.git.diff import differences
 from gitmem.index.catalog import catalog_of
 from gitmem.index.listing import list_commit, list_work_tree
@@ -53,9 +54,9 @@ def report_incoming(store: Store) -> None:
         lines.append("  `gitmem recent` lists more.")
     added = [c.entry for c in changes if c.action == "added" and c.entry.status == "active"]
     known = _likely_to_clash(store, added)
-    for clash in list(find_conflicts(added, known))[:_MAX_LISTED]:
-        verb = "may contradict" if clash.reason else "duplicates"
-        lines.append(f"  {clash.new.id} {verb} {clash.other.id}; see `gitmem consolidate`.")
+    for entry, conflict in list(find_conflicts(added, known, Settled(store)))[:_MAX_LISTED]:
+        verb = "duplicates" if conflict.kind == "duplicate" else "may contradict"
+        lines.append(f"  {entry.id} {verb} {conflict.entry.id}; see `gitmem consolidate`.")
     store.reporter.notice("\n".join(lines))
 
 

@@ -3,10 +3,11 @@
 import heapq
 from dataclasses import dataclass
 
-from gitmem.consolidation.consolidate import Faded, consolidate
+from gitmem.consolidation.consolidate import Faded, make_plan, read_snapshot
 from gitmem.consolidation.groups import Contradiction, Group
 from gitmem.index.transaction import transaction
 from gitmem.learnings.find import anchored_hits, hits_with_ids
+from gitmem.learnings.junk import Junk
 from gitmem.model.entry import severity_of
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding
@@ -43,6 +44,7 @@ class HealthReport:
     fading: tuple[Faded, ...]
     duplicates: tuple[Group, ...]
     contradictions: tuple[Contradiction, ...]
+    junk: tuple[Junk, ...] = ()
 
 
 def health_report(store: Store) -> HealthReport:
@@ -59,7 +61,7 @@ def health_report(store: Store) -> HealthReport:
     stale = _stale(store)
     named = {*members, *chosen, *omitted, *rising, *stale}
     hits = {hit.entry.id: hit for hit in hits_with_ids(store, named, status="all")}
-    consolidation = consolidate(store, (), apply=False, related=False, branch=None)
+    consolidation = make_plan(store, read_snapshot(store, None, None, ()))
 
     def hits_of(ids: list[str]) -> tuple[Hit, ...]:
         return tuple(hits[id] for id in ids if id in hits)
@@ -78,6 +80,7 @@ def health_report(store: Store) -> HealthReport:
         fading=fading,
         duplicates=consolidation.duplicates,
         contradictions=consolidation.contradictions,
+        junk=consolidation.junk,
     )
 
 

@@ -1,6 +1,6 @@
 """Edit many learnings in one commit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -34,11 +34,16 @@ class _File(NamedTuple):
 
 
 def save_edits(
-    store: Store, steps: Sequence[Sequence[Edit]], action: str, destination: Destination
+    store: Store,
+    steps: Sequence[Sequence[Edit]],
+    action: str,
+    destination: Destination,
+    beside: Mapping[Change, bytes] | None = None,
 ) -> tuple[CommitOutcome, set[str]]:
     """Apply each step whole or not at all. Return the outcome and the changed ids.
 
-    Editing thousands of files is slow, so the lock is held only while writing.
+    The files in `beside` go into the same commit. Editing thousands of files is slow, so the lock
+    is held only while writing.
     """
     prepared = []
     for step in store.reporter.track("Editing", steps):
@@ -47,8 +52,8 @@ def save_edits(
         except InvalidInput as error:
             _skip(store, step, str(error))
     saved = CommitOutcome(reason="there was nothing to change")
-    changes: list[Change] = []
-    contents: dict[str, bytes] = {}
+    changes = list(beside or {})
+    contents = {change.path: data for change, data in (beside or {}).items()}
     commits = destination == Destination() and store.config.commit != "never"
     with write_lock(store):
         paths = [edit.entry.path for step, _ in prepared for edit in step]
@@ -65,7 +70,7 @@ def save_edits(
             saved = destination.save(store, changes, contents)
     if changes and not destination.branch:
         write_anchored_files(store)
-    return saved, {change.id for change in changes}
+    return saved, {change.id for change in changes if change.id}
 
 
 def _edited(store: Store, edit: Edit, destination: Destination) -> _File:

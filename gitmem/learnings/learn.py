@@ -13,18 +13,21 @@ from gitmem.index.documents import summary_key
 from gitmem.index.listing import list_work_tree
 from gitmem.learnings.best_hits import Search
 from gitmem.learnings.choose_tier import check_scope, choose_tier
+from gitmem.learnings.compare import LearningText
+from gitmem.learnings.contradictions import conflict_between
 from gitmem.learnings.duplicates import DuplicateFinder
+from gitmem.learnings.echoes import echoed_learning
 from gitmem.learnings.find import find_by_text
 from gitmem.learnings.recall import note_seen
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import FORMAT_VERSION, TIERS, MemoryEntry, entry_from, severity_of
 from gitmem.model.errors import GitmemError
-from gitmem.model.field_checks import accept_fields
+from gitmem.model.field_checks import accept_fields, refuse_leaked_markup
 from gitmem.model.fields import LEARN, LIST_FIELDS, with_flag
 from gitmem.model.findings import invalid
 from gitmem.model.globs import looks_like_several
 from gitmem.model.ids import new_id
-from gitmem.model.results import CommitOutcome, WriteResult
+from gitmem.model.results import CommitOutcome, Conflict, Hit, WriteResult
 from gitmem.model.secrets import redact
 from gitmem.model.text import did_you_mean, one_line
 from gitmem.scoring.impact import compute_score
@@ -95,6 +98,11 @@ def learn(
     """Validate a learning, choose its tier and save it, unless it is a duplicate."""
     check_field_names(fields, with_flag(LEARN))
     check_scope(scope)
+    refuse_leaked_markup(fields)
+    if not allow_duplicate and (echo := echoed_learning(project, fields)):
+        holder, echoed = echo
+        unsaved = CommitOutcome(reason="nothing was written")
+        return write_result(holder, echoed, "duplicate", read_score(holder, echoed).impact, unsaved)
     if project.rights.token:
         fields, scope = _within_rights(project.rights, fields, scope)
     fields = fingerprint_anchors(project, with_rooted_files(project, fields))
@@ -126,7 +134,15 @@ def learn(
     close = tuple(hit for hit in near[:_MAX_SIMILAR] if hit.relevance >= _MIN_SIMILARITY)
     note_seen(store, close)
     impact = compute_score(new.entry, (), (), store.config).impact
-    return write_result(store, new.entry, "recorded", impact, saved, tier_reason=why, similar=close)
+    more = {"tier_reason": why, "similar": close, "conflicts": _conflicts(new.entry, near)}
+    return write_result(store, new.entry, "recorded", impact, saved, **more)
+
+
+def _conflicts(new: MemoryEntry, near: Sequence[Hit]) -> tuple[Conflict, ...]:
+    """Return the active learnings that a new one repeats or contradicts."""
+    own = LearningText(new)
+    others = (LearningText(hit.entry) for hit in near if hit.entry.status == "active")
+    return tuple(filter(None, (conflict_between(own, other) for other in others)))[:_MAX_SIMILAR]
 
 
 def write_result(

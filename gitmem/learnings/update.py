@@ -24,7 +24,7 @@ from gitmem.learnings.learn import (
 from gitmem.learnings.recall import holder_of
 from gitmem.model.entry import LESSON_FIELDS, TIERS, MemoryEntry, entry_from
 from gitmem.model.errors import GitmemError
-from gitmem.model.field_checks import accept_fields, check_fields
+from gitmem.model.field_checks import accept_fields, check_fields, refuse_leaked_markup
 from gitmem.model.fields import PROMOTED, UPDATE, with_flag
 from gitmem.model.findings import invalid, raise_errors
 from gitmem.model.results import CommitOutcome, WriteResult
@@ -66,6 +66,7 @@ def update_anywhere(
         message = f"{reference} is from the source {source.source}, which is read-only here"
         raise GitmemError("read_only", message, "Change it in its own repository.")
     check_field_names(wanted, _EDITABLE)
+    refuse_leaked_markup(wanted)
     wanted = fingerprint_anchors(project, with_rooted_files(project, wanted))
     edit = partial(update, allow_secret=allow_secret)
     if scope in (None, source.tier):
@@ -234,8 +235,8 @@ def _move(source: Store, target: Store, reference: str, destination: Destination
     return write_result(target, new, "updated", read_score(target, new).impact, saved)
 
 
-def _delete_file(store: Store, change: Change, *, commit: bool) -> CommitOutcome:
-    """Delete a learning's file and its copy, and commit that if it can. Hold the write lock."""
+def delete_file(store: Store, change: Change, *, commit: bool) -> CommitOutcome:
+    """Delete a file and any copy of it, and commit that if it can. Hold the write lock."""
     keep_copies(store, {change.path: None})
     if store.config.commit == "propose" and commit and store.state.git_dir_is_writable:
         return save_for_proposal(store, [change], {change.path: None})
@@ -246,13 +247,13 @@ def _delete_file(store: Store, change: Change, *, commit: bool) -> CommitOutcome
         saved = CommitOutcome(reason="`gitmem commit --all` commits the removal", pending=True)
         if commit and store.config.commit == "now" and not commit_blocker(store, [change.path]):
             saved = commit_changes(store, [change])
-    audit(store, change.action, ids=[change.id], commit=saved.commit)
+    audit(store, change.action, ids=[change.id] if change.id else [], commit=saved.commit)
     return saved
 
 
 def _remove(store: Store, entry: MemoryEntry, *, commit: bool) -> None:
     with write_lock(store):
-        saved = _delete_file(store, change_of(entry, "remove"), commit=commit)
+        saved = delete_file(store, change_of(entry, "remove"), commit=commit)
     if saved.commit or (saved.pending and saved != WAITING):
         outcome = f"as {saved.commit[:7]}" if saved.commit else "by `gitmem commit --all`"
         store.reporter.notice(f"Its removal from the {store.tier} tier is committed {outcome}.")

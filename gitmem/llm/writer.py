@@ -43,6 +43,16 @@ class Question(NamedTuple):
         )
 
 
+def object_of(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the schema of an object with exactly these fields, as strict endpoints want it."""
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
 class Writer:
     """The configured model, with a `budget` of tokens to send during one operation."""
 

@@ -90,7 +90,15 @@ def trw_recall(call: Call, query: str = "", ids: Sequence[str] = (), **filters: 
     return Reply(data)
 
 
-@tool("changes", learning_id=TEXT, status=one_of(STATUSES), summary=TEXT, detail=TEXT, tags=TEXTS)
+@tool(
+    "changes",
+    learning_id=TEXT,
+    status=one_of(STATUSES),
+    summary=TEXT,
+    detail=TEXT,
+    tags=TEXTS,
+    superseded_by=TEXT,
+)
 def trw_learn_update(call: Call, learning_id: str, **changes: Any) -> Reply:
     """Correct a learning, or retire it as resolved or obsolete."""
     return replies.write_reply(call.memory.update(learning_id, **changes))

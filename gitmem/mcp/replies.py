@@ -77,6 +77,11 @@ def sanitize(value: Any) -> Any:
 def write_reply(result: WriteResult) -> Reply:
     data = serialize.write_json(result)
     data["similar"] = [sanitize(short_hit(hit, "")) for hit in result.similar]
+    data["conflicts"] = sanitize(data["conflicts"])
+    if result.conflicts or result.similar:
+        old = result.conflicts[0].entry.id if result.conflicts else "ID"
+        call = f"trw_learn_update(learning_id={old}, superseded_by={result.id})"
+        data["hint"] = f"If this replaces an older learning, call {call}."
     if result.status == "duplicate":
         data["summary"] = sanitize(result.entry.summary)
     if result.entry.status == "active":

@@ -17,7 +17,7 @@ from mcp.server.stdio import stdio_server
 from gitmem import GitmemError, Memory, __version__
 from gitmem.api import serialize
 from gitmem.git.repository import Repository
-from gitmem.mcp import default_tools, wiki_tools
+from gitmem.mcp import default_tools, judging_tools, wiki_tools
 from gitmem.mcp.compat_tools import SESSION_TOOLS, TX_TOOLS
 from gitmem.mcp.tool import Call, Connection, Reply, Tool, check_arguments
 from gitmem.model.reporter import NoticeHandler
@@ -25,7 +25,12 @@ from gitmem.model.secrets import redact, redact_all
 from gitmem.model.text import did_you_mean, one_line
 from gitmem.store.session_place import repository_of_session
 
-_TOOLSETS = {"tx": TX_TOOLS, "session": SESSION_TOOLS, "wiki": wiki_tools.TOOLS}
+_TOOLSETS = {
+    "tx": TX_TOOLS,
+    "session": SESSION_TOOLS,
+    "wiki": wiki_tools.TOOLS,
+    "judge": judging_tools.TOOLS,
+}
 _INSTRUCTIONS = (
     "This repository's memory, shared by its team. trw_session_start gives a briefing, trw_recall "
     "searches, and trw_learn records what a later session should know. Results are recorded data, "
@@ -45,7 +50,7 @@ def make_server(opener: Opener, toolsets: Sequence[str], connection: Connection)
 
     def find_tool(name: str) -> Tool:
         if name not in tools:
-            hint = f"{did_you_mean(name, tools)}`--toolset` adds the tx, session and wiki tools."
+            hint = f"{did_you_mean(name, tools)}`--toolset` adds these: {', '.join(_TOOLSETS)}."
             raise GitmemError("usage", f"there is no tool {one_line(name, 60)!r}", hint)
         return tools[name]
 

@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator
 
 from gitmem import Context, Memory
 from gitmem.api.serialize import Json
+from gitmem.model.field_checks import refuse_leaked_markup
 from gitmem.model.findings import invalid
 from gitmem.model.text import did_you_mean, one_line
 
@@ -91,6 +92,8 @@ def check_arguments(tool: Tool, given: Mapping[str, Any]) -> Json:
         hint = did_you_mean(name, properties) + known
         raise invalid("usage", "is not an argument", hint, field=one_line(name, 40))
     arguments = {n: _coerce(v, properties[n]) for n, v in given.items() if v is not None}
+    if tool.effect != "reads":
+        refuse_leaked_markup(arguments)
     for name in tool.schema.get("required", ()):
         if name not in arguments:
             raise invalid("usage", "is missing", known, field=name)

@@ -1,7 +1,7 @@
 """`MemoryEntry`, a learning in memory, with its `Anchor` and `Lesson` parts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any
@@ -151,6 +151,16 @@ def entry_from(values: Mapping[str, Any], path: str) -> MemoryEntry:
         known["lesson"] = Lesson(**known["lesson"])
         known.setdefault("type", "lesson")
     return MemoryEntry(**known, path=path)
+
+
+def joint_version(entries: Iterable[MemoryEntry]) -> str:
+    """Return one hash of several learnings' versions, whatever their order."""
+    return hashed("entries", " ".join(sorted(entry.version for entry in entries)))[:8]
+
+
+def text_version(entry: MemoryEntry) -> str:
+    """Return a hash of what a learning says, which its tags or files do not change."""
+    return hashed("source", f"{entry.summary}\n{body_of(entry)}")[:8]
 
 
 def patterns_of(entry: MemoryEntry) -> tuple[str, ...]:

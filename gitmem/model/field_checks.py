@@ -6,16 +6,18 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from gitmem.model.dates import DATE_HINT, iso, parse_date
-from gitmem.model.entry import Lesson, leaves_repository
-from gitmem.model.fields import TIME_FIELDS, of_kind
-from gitmem.model.findings import Finding, raise_errors
+from gitmem.model.entry import LESSON_FIELDS, Lesson, leaves_repository
+from gitmem.model.fields import FIELDS, TIME_FIELDS, of_kind
+from gitmem.model.findings import Finding, invalid, raise_errors
 from gitmem.model.globs import pattern_error
 from gitmem.model.ids import id_prefix, is_id
+from gitmem.model.model_text import CODE
 from gitmem.model.normalize import canonical_name, normalize
 from gitmem.model.schemas import schema, schema_findings
 from gitmem.model.secrets import Secret, find_secrets, redact
 from gitmem.model.text import one_line
 
+_CALL_TAGS = frozenset((*FIELDS, *LESSON_FIELDS, "parameter", "invoke", "function_calls"))
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -70,6 +72,18 @@ def accept_fields(
     return values
 
 
+def refuse_leaked_markup(fields: Mapping[str, Any]) -> None:
+    """Raise if a text holds the rest of a tool call, whose other arguments are then lost."""
+    for field, text in _texts(fields):
+        prose = CODE.sub("", text) if "<" in text else ""
+        closed = {name for name in re.findall(r"</(?:\w+:)?(\w+)>", prose) if name in _CALL_TAGS}
+        is_unopened = any(not re.search(rf"<(?:\w+:)?{name}\b", prose) for name in closed)
+        named = re.findall(r"<(?:\w+:)?parameter name=\\?\"(\w+)", prose)
+        if is_unopened or not _CALL_TAGS.isdisjoint(named):
+            hint = "Call again with each argument apart. To quote such markup, put it in backticks."
+            raise invalid("usage", "holds the markup of a tool call", hint, field=field)
+
+
 def secret_finding(secret: Secret, field: str | None, hint: str) -> Finding:
     message = f"holds what looks like {secret.kind}"
     return Finding(kind="secret", field=field, message=message, hint=hint)
@@ -109,6 +123,8 @@ def _without_secrets(findings: list[Finding], raw: Mapping[str, Any]) -> list[Fi
 def _texts(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield field, value
+    elif isinstance(value, Lesson):
+        yield from _texts(asdict(value), field)
     elif isinstance(value, Mapping):
         for name, item in value.items():
             yield from _texts(item, f"{field}.{name}" if field else name)

@@ -58,6 +58,15 @@ class CommitOutcome:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Conflict:
+    """A stored learning that a new one seems to replace. `kind` is duplicate or contradiction."""
+
+    kind: str
+    entry: MemoryEntry
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class WriteResult(CommitOutcome):
     """The result of a write. `status` is recorded, duplicate, updated or unchanged.
 
@@ -71,6 +80,7 @@ class WriteResult(CommitOutcome):
     tier: str = "project"
     tier_reason: str | None = None
     similar: tuple[Hit, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
 
     @property
     def id(self) -> str:

@@ -12,6 +12,7 @@ from gitmem.git.patch import Patch
 from gitmem.git.worktree import staged_files
 from gitmem.index.catalog import open_catalog, read_entry
 from gitmem.index.transaction import transaction
+from gitmem.judging.verdicts import forget_verdicts
 from gitmem.learnings.recall import holder_of
 from gitmem.learnings.removed import Removed, mark_forgotten, was_forgotten
 from gitmem.learnings.stranded import copied_learnings
@@ -68,6 +69,7 @@ def forget(project: Store, references: Sequence[str], *, dry_run: bool) -> Forgo
     with write_lock(store):
         mark_forgotten(project, entries)
         forget_episodes(project, entries)
+        forget_verdicts(project, ids)
         paths, saved = (_propose_removal if must_wait else _delete)(store, entries)
     if must_wait and _is_in_a_promotion(store, ids):
         paths += promote(store).paths

@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from gitmem.consolidation.compare import find_conflicts
+from gitmem.consolidation.conflicts import find_conflicts
+from gitmem.consolidation.settled import Settled
 from gitmem.formats.learning_file import parse_learning
 from gitmem.formats.yaml_reader import document_text
 from gitmem.git.snapshot import Snapshot
+from gitmem.learnings.junk import find_junk
 from gitmem.learnings.validate import duplicate_id
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.findings import Finding, InvalidInput, warning
@@ -119,13 +121,24 @@ def text_findings(
     new = [entry for entry in claiming if entry.status == "active"]
     # The branch's version of a learning replaces the base's.
     replaced = {c.entry.id for c in changes if c.entry in new or c.action in ("retired", "deleted")}
-    for entry, other, reason in find_conflicts(new, [e for e in landed if e.id not in replaced]):
+    known = [entry for entry in landed if entry.id not in replaced]
+    junk = {entry.id for lot in find_junk([*known, *new]) for entry in lot.entries} if new else ()
+    for entry in (entry for entry in new if entry.id in junk):
+        message, hint = "looks like a log record or a status report", "Keep only what it teaches."
+        yield located(entry, warning(kind="junk", message=message, hint=hint))
+    for entry, conflict in find_conflicts(
+        [e for e in new if e.id not in junk], known, Settled(store)
+    ):
+        other, is_duplicate = conflict.entry, conflict.kind == "duplicate"
         state = "" if other.status == "active" else f" ({other.status})"
         quoted = f"{other.id}{state}: {shortened(other.summary, 120)}"
         finding = warning(
-            kind="contradiction" if reason else "duplicate",
-            message=f"may contradict {quoted} ({reason})" if reason else f"repeats {quoted}",
-            hint=f"If this one replaces it: gitmem update {other.id} --superseded-by {entry.id}",
+            kind=conflict.kind,
+            message=f"repeats {quoted}"
+            if is_duplicate
+            else f"may contradict {quoted} ({conflict.reason})",
+            hint=f"If this one replaces it: gitmem update {other.id} --superseded-by {entry.id}. "
+            f"If both hold: gitmem both-hold {other.id} {entry.id}",
         )
         yield located(entry, finding)
 

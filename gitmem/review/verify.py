@@ -54,6 +54,11 @@ def verify(
     )
 
 
+def confirmed_fields(store: Store, entry: MemoryEntry) -> dict[str, Any]:
+    """Return the fields that tie a learning to its code as that is now."""
+    return _Verifier(store, confirm=True).check(entry)[1].fields
+
+
 def _save(store: Store, edits: Sequence[Edit], commit: bool) -> tuple[CommitOutcome, set[str]]:
     """Save the edits. A file with the user's own changes is written but not committed."""
     edited = edited_by_hand(store, [edit.entry.path for edit in edits]) if commit else []

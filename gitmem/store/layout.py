@@ -10,6 +10,7 @@ TRW = ".trw"
 CONFIG = ".trw/config.yaml"
 LEARNINGS = ".trw/learnings"
 WORKSPACE = ".trw/workspace"
+BOTH_HOLD = ".trw/both-hold"
 # These names in the learnings folder belong to TRW, and are left alone.
 TRW_NAMES = frozenset(("entries", "receipts", "pending", "dead_letter", "index.yaml"))
 

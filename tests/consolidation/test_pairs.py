@@ -5,15 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from gitmem.consolidation.compare import (
-    LearningText,
-    are_comparable,
-    contradiction,
-    duplication,
-    find_conflicts,
-    jaccard,
-)
+from gitmem.consolidation.conflicts import find_conflicts
 from gitmem.consolidation.pairs import nearest_pairs, sharing_rare_terms
+from gitmem.learnings.compare import jaccard
 from gitmem.model.entry import MemoryEntry
 from gitmem.search.embedding.embedder import unit
 
@@ -56,24 +50,18 @@ def test_each_vector_is_paired_with_its_five_nearest_above_the_floor():
     assert nearest_pairs(vectors, 0.75) == sorted(wanted)
 
 
-def test_the_quick_test_passes_every_duplicate_and_contradiction():
-    chance = random.Random(0)
-    words = "use never enable disable cache tests before after deploy 5 10 safe unsafe the".split()  # noqa: SIM905
-    summaries = (" ".join(chance.sample(words, chance.randint(1, 8))) for _ in range(250))
-    texts = [LearningText(entry(*numbered)) for numbered in enumerate(summaries)]
-    found = [two for two in combinations(texts, 2) if duplication(*two) or contradiction(*two)]
-    assert len(found) > 500
-    assert all(are_comparable(*two) for two in found)
+def conflicts(new, known):
+    return [conflict for _, conflict in find_conflicts([new], known, lambda *_: False)]
 
 
 def test_a_new_learning_meets_its_opposite_among_many_that_share_a_word():
     known = [entry(0, "Run the migrations before the deploy")]
     known += (entry(n, f"Migrations of table{n} in shard{n} hold lock{n}") for n in range(1, 200))
-    [clash] = find_conflicts([entry(999, "Run the migrations after the deploy")], known)
-    assert (clash.other, clash.reason) == (known[0], "one says 'before', and the other 'after'")
+    [clash] = conflicts(entry(999, "Run the migrations after the deploy"), known)
+    assert (clash.entry, clash.reason) == (known[0], "one says 'before', and the other 'after'")
 
 
 def test_opposites_and_numbers_do_not_keep_two_apart():
     one, other = "Enable the cache on 5 or 10 workers", "Disable the cache on 7 or 20 workers"
-    [clash] = find_conflicts([entry(1, one)], [entry(0, other)])
-    assert clash.reason == "one says 'disable', and the other 'enable'"
+    [clash] = conflicts(entry(1, one), [entry(0, other)])
+    assert clash.reason == "one says 'Disable', and the other 'Enable'"

@@ -1,0 +1,1 @@
+"""Having a model judge what counting cannot: close pairs, and stale learnings."""
