@@ -82,6 +82,7 @@ if TYPE_CHECKING:
     from gitmem.sync.sources import SourceResult as SourceResult
     from gitmem.wiki.edit import PageResult as PageResult
     from gitmem.wiki.emerging import Theme as Theme
+    from gitmem.wiki.pages import BrokenPage as BrokenPage
     from gitmem.wiki.pages import WikiPage as WikiPage
     from gitmem.wiki.synthesis import Synthesis as Synthesis
 else:

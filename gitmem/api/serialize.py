@@ -125,5 +125,5 @@ def page_json(page: gitmem.WikiPage, *, full: bool = False) -> Json:
 
 
 def synthesis_json(result: gitmem.Synthesis) -> Json:
-    lists = pick(result, "created", "updated", "paths")
+    lists = pick(result, "created", "updated", "paths", "has_material")
     return lists | {"titles": dict(result.titles)} | outcome_json(result)

@@ -65,14 +65,23 @@ class Wiki(Operations):
 
         return self._run("wiki.emerging", "read", emerging_themes)
 
-    def sync(self, *, dry_run: bool = False) -> gitmem.Synthesis:
-        """Update all pages, and create pages for new source material, in one commit."""
+    def broken(self) -> list[gitmem.BrokenPage]:
+        """List the pages that cannot be read, as with conflict markers."""
+        from gitmem.wiki.pages import broken_pages
+
+        return self._run("wiki.broken", "read", broken_pages)
+
+    def sync(self, *, dry_run: bool = False, writer: bool = True) -> gitmem.Synthesis:
+        """Update all pages, and create pages for new source material, in one commit.
+
+        If git's config names a `writer`, it words them in a second one. A token never asks it.
+        """
         from gitmem.wiki.synthesis import synthesize
 
         with self._operation("wiki.sync", "read_all" if dry_run else "write_all") as store:
-            return synthesize(store, dry_run=dry_run)
+            return synthesize(store, dry_run=dry_run, use_writer=writer and not store.rights.token)
 
-    def synthesize(self, name: str) -> gitmem.Synthesis:
+    def synthesize(self, name: str, *, writer: bool = True) -> gitmem.Synthesis:
         """Update one page, or create the page of an emerging theme."""
         from gitmem.wiki.emerging import emerging_themes, theme_of_page
         from gitmem.wiki.index import link_key
@@ -90,11 +99,14 @@ class Wiki(Operations):
             themes = [] if name == slug else emerging_themes(store)
             named = [theme for theme in themes if theme.slug == name]
             named += [theme for theme in themes if link_key(theme.title) == link_key(name)]
+            writer = writer and not store.rights.token
             if named:
-                return synthesize(store, theme=named[0])
+                return synthesize(store, theme=named[0], use_writer=writer)
             if slug is None:
                 raise missing
-            return synthesize(store, only_slug=slug, theme=theme_of_page(store, slug))
+            return synthesize(
+                store, only_slug=slug, theme=theme_of_page(store, slug), use_writer=writer
+            )
 
     def promote(self, id: str, *, undo: bool = False) -> gitmem.WriteResult:
         """Make a learning source material whatever its score."""
@@ -124,7 +136,7 @@ class Wiki(Operations):
     ) -> gitmem.PageResult:
         """Replace parts of a page. With `expect`, fail unless that is still its version.
 
-        `must_cite` is for an agent's text: it checks citations and clears the reviewed mark.
+        `must_cite` is for an agent's text: it checks the citations.
         """
         from gitmem.wiki.edit import edit_page
 
@@ -134,7 +146,7 @@ class Wiki(Operations):
             return edit_page(store, name, changes, expect=expect, must_cite=must_cite)
 
     def review(self, name: str, *, expect: str | None = None) -> gitmem.PageResult:
-        """Mark a page as reviewed. It is flagged once its sources change."""
+        """Mark a page as reviewed, until its text or a source changes."""
         from gitmem.wiki.edit import review_page
 
         return self._run("wiki.review", "write", review_page, name, expect)

@@ -138,7 +138,7 @@ def _plan_lines(result: "gitmem.Consolidation", related: bool, full: bool) -> It
             (f"{pair.reason}, version {pair.version}", pair.entries)
             for pair in result.contradictions
         ],
-        "Junk": [(f"{len(lot.entries):,} {lot.reason}", lot.entries) for lot in result.junk],
+        "Junk": [(f"{lot.reason} ({len(lot.entries):,})", lot.entries) for lot in result.junk],
         "Faded, to mark obsolete": [(f"impact {f.impact:.2f}", [f.entry]) for f in result.faded],
     }
     for title, items in sections.items():

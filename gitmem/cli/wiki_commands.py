@@ -20,8 +20,9 @@ _REVIEWS = {"none": "", "reviewed": "reviewed", "flagged": "flagged: its sources
 @command(
     click.argument("name", metavar="[THEME|PAGE]", nargs=-1),
     flag("--dry-run", help="Only say which pages would change."),
+    flag("--no-writer", help="Do not have the writer word the pages."),
 )
-def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool) -> None:
+def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool, no_writer: bool) -> None:
     """Create and update pages from the learnings, as one commit.
 
     Name an emerging THEME to create its page, or a PAGE to update only that.
@@ -29,7 +30,10 @@ def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool) -> None:
     if name and dry_run:
         raise click.UsageError("--dry-run is for the whole wiki, so it cannot go with a name.")
     wiki = terminal.memory.wiki
-    result = wiki.synthesize(" ".join(name)) if name else wiki.sync(dry_run=dry_run)
+    if name:
+        result = wiki.synthesize(" ".join(name), writer=not no_writer)
+    else:
+        result = wiki.sync(dry_run=dry_run, writer=not no_writer)
     lines = [
         f"{'Would ' + verb if dry_run else verb.capitalize() + 'd'} {slug}: {result.titles[slug]}"
         for verb, slugs in (("create", result.created), ("update", result.updated))
@@ -37,7 +41,8 @@ def _sync(terminal: Terminal, name: tuple[str, ...], dry_run: bool) -> None:
     ]
     if lines and not dry_run:
         lines.append(views.outcome_line(result))
-    idle = "No page changed. `gitmem wiki emerging` shows themes that could have one."
+    idle = "No page changed." if result.has_material else "There is no source material yet."
+    idle += " `gitmem wiki emerging` shows themes that could have a page."
     terminal.show(serialize.synthesis_json(result), lines or [idle])
 
 
@@ -47,8 +52,13 @@ def _list(terminal: Terminal) -> None:
     pages = sorted(terminal.memory.wiki.pages(), key=lambda page: page.topic)
     width = max((len(page.slug) for page in pages), default=0)
     lines = [f"{p.slug:<{width}}  {p.topic:<12}  {p.title} ({_page_state(p)})" for p in pages]
+    broken = terminal.memory.wiki.broken()
+    lines += (
+        f"{one.slug:<{width}}  broken: {one.fault.message}. {one.fault.hint}" for one in broken
+    )
+    data = {"pages": list(map(serialize.page_json, pages)), "broken": list(map(asdict, broken))}
     empty = "There are no pages. `gitmem wiki emerging` shows themes that could have one."
-    terminal.show({"pages": [serialize.page_json(page) for page in pages]}, lines or [empty])
+    terminal.show(data, lines or [empty])
 
 
 @command(_PAGE)
@@ -90,11 +100,19 @@ def _promote(terminal: Terminal, ids: tuple[str, ...], undo: bool) -> None:
     terminal.show(data, lines)
 
 
-@command(_PAGE)
-def _review(terminal: Terminal, page: tuple[str, ...]) -> None:
-    """Mark a page as reviewed, until its sources change."""
-    result = terminal.memory.wiki.review(" ".join(page))
-    lines = [f"{result.page.slug} is marked as reviewed.", views.outcome_line(result)]
+@command(
+    _PAGE,
+    click.option("--expect", metavar="VERSION", help="Refuse if it has changed since `wiki show`."),
+)
+def _review(terminal: Terminal, page: tuple[str, ...], expect: str | None) -> None:
+    """Mark a page as reviewed, until its text or a source changes."""
+    result = terminal.memory.wiki.review(" ".join(page), expect=expect)
+    state = "is marked as reviewed"
+    if result.page.changed:
+        state = (
+            "stays flagged, as its text is behind its sources. Run `gitmem wiki sync` and read it"
+        )
+    lines = [f"{result.page.slug} {state}.", views.outcome_line(result)]
     terminal.show(serialize.page_json(result.page) | serialize.outcome_json(result), lines)
 
 
@@ -109,7 +127,7 @@ def _page_state(page: "gitmem.WikiPage") -> str:
 
 
 def _page_lines(page: "gitmem.WikiPage") -> Iterator[str]:
-    yield f"{page.title} ({page.topic}; {_page_state(page)})"
+    yield f"{page.title} ({page.topic}; {_page_state(page)}; version {page.version})"
     if page.tldr:
         yield from ("", f"TL;DR: {page.tldr}")
     yield from ("", *page.body.splitlines(), "")

@@ -31,6 +31,7 @@ _CHOOSING = frozenset(map(term, ("use", "prefer", "choose", "with", "via", "as")
 _UNORDERED = frozenset(("a", "an", "the", "and", "or"))
 _ID = re.compile(r"\d{5,}|(?=.*\d)(?=.*[a-f])[0-9a-f]{4,}")
 _MOST_PLACES, _MOST_WORDS, _LONGEST_CHOICES = 3, 300, 8
+_MOST_BESIDE_NEGATION = 2
 # The share of the shorter text's words that must line up.
 _MIN_ALIGNED = 0.65
 # Among this many shared terms, a word that is replaced is the point of the second version.
@@ -98,11 +99,13 @@ def _opposition(a: Analysis, b: Analysis, *, any_word: bool) -> str | None:
     if any(_is_other_subject(a, place) for place in replaced):
         return None
     opposite = next((place for place in places if _has_opposites(place)), None)
-    negations = [word for place in places for word in (*place.mine, *place.theirs)]
-    if sum(word in NEGATIONS for word in negations) % 2:
+    if sum(map(_denies, places)) % 2:
         # "Never use npm" agrees with "use pnpm", and "never disable" with "enable".
-        is_short = len(a.terms & b.terms) < _LONG_SENTENCE
-        return None if opposite or (replaced and is_short) else "one denies what the other says"
+        agrees = opposite or (replaced and len(a.terms & b.terms) < _LONG_SENTENCE)
+        # A negation among several new words belongs to those.
+        own_terms = (a.terms & set(p.mine) | b.terms & set(p.theirs) for p in places if _denies(p))
+        is_aside = any(len(terms) > _MOST_BESIDE_NEGATION for terms in own_terms)
+        return None if agrees or is_aside else "one denies what the other says"
     if opposite:
         return _quoting("one says {}, and the other {}", a, b, opposite)
     # With more differences, it is a rewording or another event.
@@ -142,6 +145,10 @@ def _is_other_subject(a: Analysis, place: _Place) -> bool:
         return True
     is_first = a.terms.isdisjoint(place.before)
     return is_first and not _has_opposites(place) and NEGATIONS.isdisjoint(place[0] + place[1])
+
+
+def _denies(place: _Place) -> bool:
+    return sum(word in NEGATIONS for word in (*place.mine, *place.theirs)) % 2 == 1
 
 
 def _has_opposites(place: _Place) -> bool:

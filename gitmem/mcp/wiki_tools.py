@@ -15,6 +15,9 @@ def trw_wiki_list(call: Call) -> Reply:
     """List the wiki's pages, and the themes that have no page yet."""
     wiki = call.memory.wiki
     pages = [serialize.pick(page, "slug", "title", "topic", "review") for page in wiki.pages()]
+    pages += [
+        serialize.pick(page, "slug", "title") | {"review": "broken"} for page in wiki.broken()
+    ]
     themes = [serialize.pick(theme, "slug", "title") for theme in wiki.emerging()[:_THEMES]]
     return Reply(replies.list_reply(pages, "pages") | {"emerging": replies.sanitize(themes)})
 
@@ -32,7 +35,9 @@ def trw_wiki_read(call: Call, slug: str) -> Reply:
 def trw_wiki_sync(call: Call, slug: str = "") -> Reply:
     """Write or refresh a page from its learnings: for one emerging theme or page, or for all."""
     wiki = call.memory.wiki
-    return Reply(serialize.synthesis_json(wiki.synthesize(slug) if slug else wiki.sync()))
+    # The agent is a writer itself, and its call must not wait for another.
+    result = wiki.synthesize(slug, writer=False) if slug else wiki.sync(writer=False)
+    return Reply(serialize.synthesis_json(result))
 
 
 @tool(

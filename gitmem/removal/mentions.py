@@ -78,15 +78,12 @@ def _without_passages(ids: Collection[str], data: bytes | None) -> bytes | None:
         return None
     page = PageText(data)
     drawn, links = page.drawn, link_lines(page.part("links"))
-    generated = {page.index_with_hash(hashes[0]): name for name, hashes in drawn.items()}
-    kept = []
-    for index, passage in enumerate(page.passages):
-        cited = set(cited_in(passage))
-        is_ours = index in generated and (generated[index] in ids or not cited.isdisjoint(ids))
-        if is_ours:
-            del drawn[generated[index]]
-        elif not (cited and cited <= set(ids)):
-            kept.append(passage)
+    for name, hashes in list(drawn.items()):
+        span = page.span_with_hash(hashes[0])
+        if span and (name in ids or set(cited_in("\n\n".join(page.passages[span]))) & set(ids)):
+            del page.passages[span], drawn[name]
+    citing = ((passage, set(cited_in(passage))) for passage in page.passages)
+    kept = [passage for passage, cited in citing if not (cited and cited <= set(ids))]
     page.passages = kept
     lower = [id.lower() for id in ids]
     page.set_part("links", "\n".join(line for line in links if line[1:13].lower() not in lower))

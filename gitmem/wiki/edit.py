@@ -8,6 +8,7 @@ from gitmem.index.catalog import open_catalog, read_entries
 from gitmem.index.transaction import transaction
 from gitmem.model import limits
 from gitmem.model.dates import iso, now
+from gitmem.model.entry import text_version
 from gitmem.model.errors import GitmemError
 from gitmem.model.findings import InvalidInput, invalid
 from gitmem.model.results import CommitOutcome
@@ -17,8 +18,25 @@ from gitmem.store.save import edited_by_hand, save
 from gitmem.store.store import Store
 from gitmem.store.write_lock import write_lock
 from gitmem.wiki.index import IndexedPage, indexed_pages, link_key
-from gitmem.wiki.page_text import TLDR, TOPICS, PageText, cited_in, passages_of
-from gitmem.wiki.pages import WikiPage, entries_by_id, find_page, retired_in, sources_checksum
+from gitmem.wiki.page_text import (
+    COVERED,
+    REMOVED,
+    TLDR,
+    TOPICS,
+    WRITTEN,
+    PageText,
+    cited_in,
+    passages_of,
+)
+from gitmem.wiki.page_update import save_hashes
+from gitmem.wiki.pages import (
+    WikiPage,
+    entries_by_id,
+    find_page,
+    retired_in,
+    sources_checksum,
+    tie_review_to_text,
+)
 from gitmem.wiki.statements import can_be_source, heading
 
 _MAX_TITLE = 200
@@ -48,8 +66,11 @@ def edit_page(
         if expect is None and "body" in changes and edited_by_hand(store, [page.path]):
             message = f"{page.path} has edits that git does not have, and this would replace them"
             raise GitmemError("uncommitted", message, "Read the page, and give its version.")
+        reviewed_wording = text.wording_hash
         if changes.get("title", page.title) != page.title:
             text.set_part("title", heading(one_line(changes["title"])))
+            if link_key(page.title) not in map(link_key, (*text.aliases, page.slug)):
+                text.fields["aliases"] = [*text.aliases, page.title]
         if changes.get("topic", page.topic).capitalize() != page.topic:
             text.fields["topic"] = changes["topic"].capitalize()
         tldr = one_line(changes.get("tldr", page.tldr))
@@ -60,9 +81,10 @@ def edit_page(
             body = re.sub(r"\r\n?", "\n", changes["body"])
             _set_body(text, page, body, has_tldr=tldr != one_line(page.tldr))
             _add_cited_sources(store, text, "body", body, must_cite)
-        if text.is_changed:
             if must_cite:
-                # Nobody has read what an agent has just written.
+                _accept_source_versions(store, text)
+        if text.is_changed:
+            if must_cite or text.wording_hash != reviewed_wording:
                 text.fields.pop("reviewed", None)
             text.fields["updated"] = iso(now())
         longest = max(changes, key=lambda field: len(changes[field]), default=None)
@@ -75,8 +97,25 @@ def review_page(store: Store, name: str, expect: str | None) -> PageResult:
         page, text = _open_page(store, name, expect)
         [indexed] = indexed_pages(store, [page.path])
         text.fields["reviewed"] = _checksum_of_sources(store, text, indexed)
+        tie_review_to_text(text)
+        _accept_source_versions(store, text)
         saved = _save_page(store, page, text, "review", None)
     return PageResult(page=find_page(store, page.slug), **asdict(saved))
+
+
+def _accept_source_versions(store: Store, text: PageText) -> None:
+    """Record that the text of people and agents fits the sources as they are now.
+
+    What gitmem or the writer wrote keeps its old version, and flags the page until the next sync.
+    """
+    drawn = text.drawn
+    is_written = WRITTEN in drawn and text.span_with_hash(drawn[WRITTEN][0])
+    for entry in read_entries(store, "id", *text.sources):
+        digest, *versions = drawn.get(entry.id, [REMOVED])
+        is_ours = is_written if digest == COVERED else text.span_with_hash(digest)
+        if not is_ours and (versions or entry.id in cited_in(text.body)):
+            drawn[entry.id] = [digest, text_version(entry)]
+    save_hashes(text, drawn)
 
 
 def _open_page(store: Store, name: str, expect: str | None) -> tuple[WikiPage, PageText]:

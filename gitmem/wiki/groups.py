@@ -14,6 +14,7 @@ import numpy as np
 
 from gitmem.index.catalog import Catalog, open_catalog
 from gitmem.index.transaction import transaction
+from gitmem.learnings.junk import find_junk
 from gitmem.model.entry import MemoryEntry, body_of
 from gitmem.model.text import fold
 from gitmem.search.embedding.embedder import Embedder, unit
@@ -36,12 +37,15 @@ _SMOOTHING = 10
 
 
 class Grouping:
-    """Groups the active learnings, by id. Those of different partitions never share a page."""
+    """Groups the active learnings, by id. Partitions never share a page, and junk gets none."""
 
     def __init__(self, store: Store, catalog: Catalog, model: Embedder | None) -> None:
         documents = sorted(catalog.having("status", "active"), key=catalog.path)
         self._entries = [catalog.entry(document) for document in documents]
         self._rows = {entry.id: row for row, entry in enumerate(self._entries)}
+        for lot in find_junk(self._entries):
+            for entry in lot.entries:
+                self._rows.pop(entry.id, None)
         self._embeddings: Vectors | None = None
         if model is not None:
             index = vector_index(store, catalog, model)

@@ -37,6 +37,8 @@ class IndexedPage(NamedTuple):
     sources: list[str]
     links: list[str]
     drawn: dict[str, str]
+    aliases: list[str]
+    wording_hash: str
 
 
 class UnreadablePage(NamedTuple):
@@ -84,6 +86,7 @@ class _PageListing(Listing):
         drawn = {id: hashes[-1] for id, hashes in page.drawn.items()}
         texts = map(page.text, ("partition", "updated", "reviewed"))
         fields = [title, topic or "Patterns", tldr, page.body, *texts, page.sources, links, drawn]
+        fields += [page.aliases, page.wording_hash]
         prose = re.sub(r"\[L-\w{10}\]", "", f"{tldr}\n{page.body}")
         values = {"summary": title, "detail": prose, "partition": page.text("partition")}
         return {"path": path, "values": values, "page": fields}
@@ -152,9 +155,10 @@ def link_key(name: str) -> str:
 
 
 def slugs_by_link(pages: "Collection[IndexedPage | WikiPage]") -> dict[str, str]:
-    """Map the `link_key` of each title and slug to the slug. A slug wins over a title."""
+    """Map the `link_key` of each name to the slug. A slug wins, and then a title."""
+    by_alias = {link_key(alias): page.slug for page in pages for alias in page.aliases}
     by_title = {link_key(page.title): page.slug for page in pages}
-    return by_title | {link_key(page.slug): page.slug for page in pages}
+    return by_alias | by_title | {link_key(page.slug): page.slug for page in pages}
 
 
 def resolve_links(pages: Sequence[IndexedPage]) -> dict[str, list[str]]:

@@ -6,6 +6,7 @@ be replaced by `wiki sync`. Any other was written or edited by a person, and is 
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -19,8 +20,21 @@ TOPICS = ("Architecture", "Design", "Decisions", "Process", "Patterns", "Brand")
 TLDR, RELATED = "**TL;DR:** ", "Related: "
 # Stand in `drawn` for a hash: a source that a person removed, and one that may come back.
 REMOVED, RETIRED = "-", "retired"
+# And for a source with no passage of its own: it repeats another, or the writer's text covers it.
+REPEATED, COVERED = "repeated", "covered"
+# The row of the writer's text.
+WRITTEN = "written"
 _VERSION = 1
-_FIELD_ORDER = ("schema", "topic", "partition", "updated", "reviewed", "sources", "drawn")
+_FIELD_ORDER = (
+    "schema",
+    "topic",
+    "aliases",
+    "partition",
+    "updated",
+    "reviewed",
+    "sources",
+    "drawn",
+)
 _TITLE = re.compile(r" {0,3}#[ \t]+[^\n]*| {0,3}[^\s#>`~][^\n]*\n {0,3}=+[ \t]*(?=\n|\Z)")
 # At most ten backticks, since each length of an unclosed run costs a pass over the text.
 _CODE_SPAN = re.compile(r"(?<![\\`])(`{1,10})(?!`)(.+?)(?<!`)\1(?!`)")
@@ -119,16 +133,33 @@ class PageText:
         order = {"title": indexes[:1], "related": indexes[::-1]}.get(kind, indexes)
         return next((n for n in order if re.match(_PARTS[kind], self.passages[n])), None)
 
-    def index_with_hash(self, digest: str) -> int | None:
-        matches = (n for n, text in enumerate(self.passages) if digest == passage_hash(text))
-        return next(matches, None)
+    def span_with_hash(self, digest: str) -> slice | None:
+        """Return the passages that have a `span_hash`, if they are still as they were written."""
+        wanted, _, number = digest.partition("+")
+        size = int(number) if number.isdecimal() and len(number) < 4 else 1
+        for start in range(len(self.passages) - size + 1):
+            if passage_hash("\n\n".join(self.passages[start : start + size])) == wanted:
+                return slice(start, start + size)
+        return None
+
+    @property
+    def aliases(self) -> list[str]:
+        """The page's former slugs and titles, under which links still find it."""
+        given = self.fields.get("aliases")
+        return [str(name) for name in (given if isinstance(given, list) else [given]) if name]
+
+    @property
+    def wording_hash(self) -> str:
+        """A hash of what a reviewer reads."""
+        return passage_hash(f"{self.title}\n\n{self.part('tldr')}\n\n{self.body}")
 
     def add(self, kind: str, passage: str) -> None:
-        """Insert a special part at its usual position, or any other passage after the body."""
+        """Insert a special part at its usual position, or any other text after the body."""
         later = {"links": (), "related": ("links",)}.get(kind, ("related", "links"))
         end = min(self._indexes_of(*later), default=len(self.passages))
         starts = {"title": 0, "tldr": len(self._indexes_of("title"))}
-        self.passages.insert(starts.get(kind, end), passage)
+        at = starts.get(kind, end)
+        self.passages[at:at] = passages_of(passage) if kind == "body" else [passage]
 
     def set_part(self, kind: str, passage: str) -> None:
         index = self.index_of(kind)
@@ -183,6 +214,13 @@ def cited_in(text: str) -> list[str]:
     return list(dict.fromkeys(CITATION.findall(DEFINITION.sub("", outside_code(text)))))
 
 
+def span_hash(text: str) -> str:
+    """Hash one or more passages. The hash of several ends in their number, as in 8c1c70f7+3."""
+    number = len(list(passages_of(text)))
+    return passage_hash(text) + (f"+{number}" if number > 1 else "")
+
+
+@lru_cache(maxsize=4096)
 def passage_hash(passage: str) -> str:
     """Hash a passage, ignoring a formatter's wrapping and escaping except inside code."""
     wording = " ".join(passage.replace("\\", "").replace("*", "_").split())

@@ -9,27 +9,28 @@ from datetime import datetime
 from gitmem.index.catalog import Catalog
 from gitmem.index.transaction import transaction
 from gitmem.model.dates import parse_date
-from gitmem.model.entry import MemoryEntry
+from gitmem.model.entry import MemoryEntry, text_version
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import PROMOTION_KINDS, hashed
+from gitmem.model.findings import Finding
 from gitmem.model.text import did_you_mean, one_line
 from gitmem.scoring.usage import open_usage
 from gitmem.store.store import Store
 from gitmem.wiki import index
 from gitmem.wiki.index import IndexedPage
-from gitmem.wiki.page_text import RETIRED, cited_in
-from gitmem.wiki.statements import source_version
+from gitmem.wiki.page_text import REMOVED, RETIRED, PageText, cited_in
 
-_COPIED_FIELDS = ("slug", "path", "version", "title", "topic", "tldr", "body")
+_COPIED_FIELDS = ("slug", "path", "title", "topic", "tldr", "body")
 
 
 @dataclass(frozen=True, kw_only=True)
 class WikiPage:
     """A page. `tldr` and `body` are Markdown, `sources` ids, `related` and `backlinks` slugs.
 
-    `review` is none, reviewed, or flagged once a reviewed page's sources have changed.
-    `retired` are retired learnings that its text still cites. They flag it until it is reviewed.
-    `references` counts the sessions that used its sources. `version` changes with its file.
+    `review` is none, reviewed or flagged. `changed` are the sources that have changed or been
+    retired since their text was written, and `retired` are former ones that it still cites. Both
+    flag it. `references` counts the sessions that used its sources. `version` changes with its
+    file and with the `changed` sources.
     """
 
     slug: str
@@ -46,8 +47,27 @@ class WikiPage:
     references: int
     updated: datetime | None
     retired: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
     on_default_branch: bool = True
     relevance: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BrokenPage:
+    """A page that cannot be read, as with conflict markers. `fault` says why."""
+
+    slug: str
+    title: str
+    fault: Finding
+
+
+def broken_pages(store: Store) -> list[BrokenPage]:
+    """List the unreadable pages. A token limited to partitions sees none, as theirs is unknown."""
+    if store.rights.partitions_in(store.tier) is not None:
+        return []
+    pages = index.unreadable_pages(store)
+    return [BrokenPage(slug=page.slug, title=page.title, fault=page.fault) for page in pages]
 
 
 def read_pages(store: Store, paths: Collection[str] | None = None) -> list[WikiPage]:
@@ -113,13 +133,18 @@ def _visible_pages(
             continue
         events = (e for id in entries for e in usage.events(id) if e.kind not in PROMOTION_KINDS)
         retired = retired_in(usage.catalog, page)
-        review = _review_of(page, entries, retired)
+        changed = tuple(id for id in page.sources if _has_changed(page, id, entries.get(id)))
+        review = "flagged" if changed else _review_of(page, entries, retired)
+        state = f"{page.version} {sources_checksum(changed, entries)}"
         updated = None
         with suppress(ValueError):
             updated = parse_date(page.updated) if page.updated else None
         pages[page.path] = WikiPage(
             **{name: getattr(page, name) for name in _COPIED_FIELDS},
+            version=hashed("page", state)[:12] if changed else page.version,
             sources=tuple(page.sources),
+            changed=changed,
+            aliases=tuple(page.aliases),
             related=(),
             backlinks=(),
             review=review,
@@ -148,22 +173,34 @@ def retired_in(catalog: Catalog, page: IndexedPage) -> tuple[str, ...]:
 def sources_checksum(ids: Sequence[str], entries: Mapping[str, MemoryEntry]) -> str:
     """Hash the sources' versions for the `reviewed` field, so that a later change shows."""
     active = {id: entry for id, entry in entries.items() if entry.status == "active"}
-    versions = [(id, source_version(active[id]) if id in active else "") for id in sorted(ids)]
+    versions = [(id, text_version(active[id]) if id in active else "") for id in sorted(ids)]
     return f"sources-{hashed('review', repr(versions))[:10]}"
+
+
+def _has_changed(page: IndexedPage, id: str, entry: MemoryEntry | None) -> bool:
+    """Whether a source is no longer as the page's text has it."""
+    drawn_from = page.drawn.get(id, REMOVED)
+    if entry and entry.status != "active":
+        return True
+    return drawn_from not in (REMOVED, RETIRED) and drawn_from != (entry and text_version(entry))
 
 
 def _review_of(
     page: IndexedPage, entries: Mapping[str, MemoryEntry], retired: Sequence[str]
 ) -> str:
-    """Return "none", "reviewed", or "flagged" if the sources changed since the review."""
-    if page.reviewed.startswith("sources-"):
-        valid = page.reviewed == sources_checksum([*page.sources, *retired], entries)
+    """Return "flagged" if the sources changed since the review, or "none" if only the text did."""
+    mark, _, wording = page.reviewed.partition(" text-")
+    if mark.startswith("sources-"):
+        if mark != sources_checksum([*page.sources, *retired], entries):
+            return "flagged"
     elif retired:
-        valid = False
-    elif page.reviewed.lower() in ("", "false", "no"):
-        return "none"
-    else:
-        # Marked by hand, with no checksum: compare with the versions that the page was made from.
-        now = {id: source_version(e) for id, e in entries.items() if e.status == "active"}
-        valid = all(id in now and page.drawn.get(id, now[id]) == now[id] for id in page.sources)
-    return "reviewed" if valid else "flagged"
+        return "flagged"
+    is_marked = mark.lower() not in ("", "false", "no")
+    return "reviewed" if is_marked and wording in ("", page.wording_hash) else "none"
+
+
+def tie_review_to_text(page: PageText) -> None:
+    """Make a mark that names no text, as one set by hand, lapse when the present text changes."""
+    mark = page.text("reviewed")
+    if mark.lower() not in ("", "false", "no") and " text-" not in mark:
+        page.fields["reviewed"] = f"{mark} text-{page.wording_hash}"

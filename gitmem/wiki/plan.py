@@ -12,9 +12,10 @@ from gitmem.scoring.usage import open_usage
 from gitmem.scoring.wiki_score import source_material
 from gitmem.search.embedding.settings import embedder_if_working
 from gitmem.store import layout
+from gitmem.store.permissions import partition_key
 from gitmem.store.store import Store
 from gitmem.wiki.emerging import Theme, free_slug, page_finder
-from gitmem.wiki.index import IndexedPage, UnreadablePage, taken_slugs
+from gitmem.wiki.index import IndexedPage, UnreadablePage, link_key, taken_slugs
 from gitmem.wiki.page_text import RETIRED
 from gitmem.wiki.pages import entries_by_id
 from gitmem.wiki.statements import can_be_source
@@ -105,14 +106,18 @@ def place_new_material(
     for slug, ids in joining.items():
         plan.sources[slug] += ids
     slug_titled, taken = page_finder(pages.values()), taken_slugs(store)
+    planned: dict[tuple[str, str], str] = {}
     for title, ids in new:
-        if existing := slug_titled(title, plan.ready[ids[0]].partition):
+        partition = plan.ready[ids[0]].partition
+        name = link_key(title), partition_key(partition)
+        if existing := slug_titled(title, partition) or planned.get(name):
             plan.sources[existing] += ids
         elif not only_slug:
             slug = free_slug(title, ids[0], taken)
             if theme and theme.slug not in taken:
                 slug = theme.slug
             taken.add(slug)
+            planned[name] = slug
             plan.sources[slug], plan.new_titles[slug] = ids, title
     nearest = grouping.neighbours(list(plan.new_titles), plan.sources)
     for slug, near in nearest.items():

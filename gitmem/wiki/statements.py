@@ -1,4 +1,8 @@
-"""Turn learnings into a page's text: statements, the TL;DR, links and the topic."""
+"""Turn learnings into a page's text: statements, the TL;DR, links and the topic.
+
+A statement is a whole learning, or its whole summary and a link. A part could say the opposite of
+the whole, as an opening example does of the advice that follows it.
+"""
 
 import posixpath
 import re
@@ -6,21 +10,30 @@ from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import quote
 
+from gitmem.learnings.compare import LearningText
+from gitmem.learnings.contradictions import conflict_between
 from gitmem.model.entry import MemoryEntry, body_of
-from gitmem.model.event import hashed
-from gitmem.model.model_text import sanitize_for_model, split_code
+from gitmem.model.model_text import on_one_line, sanitize_for_model, split_code
 from gitmem.model.secrets import redact
-from gitmem.model.text import one_line
+from gitmem.model.text import count
 from gitmem.promotion.lines import escape_line
 from gitmem.search.words import spellings, term, terms_in, words
 from gitmem.store.permissions import partition_key
-from gitmem.wiki.page_text import TLDR, TOPICS, passages_of
+from gitmem.wiki.page_text import TLDR, TOPICS
 
-_LEAD, _EXCERPT, _TLDR_WIDTH = 110, 420, 260
-_CODE_LINES, _CODE_CHARACTERS = 14, 900
-_CODE = re.compile(r"(?ms)^(`{3,})([\w+-]*)[^\n`]*\n(.*?)\n\1`*[ \t]*$")
-_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*(?:\([^()]*\))?\)")
-_EMPHASIS = re.compile(r"(?<![^\s(])(\*{1,2}|_)(\w[\w ,'-]{0,80}(?<! ))\1(?![^\s,.:;!?)])")
+_LEAD, _LONGEST_WHOLE, _TLDR_WIDTH = 110, 1600, 260
+_MOST_COMPARED = 40
+_CODE_BLOCK = re.compile(r"(?ms)^(`{3,})([\w+-]*)[^\n`]*\n(.*?)\n\1`*[ \t]*$")
+# What cannot be quoted as plain paragraphs: a heading, table, tag, image, indented or odd block.
+_LAYOUT = re.compile(r"(?m)^(?:#+ |\||<|!\[|\s*(?:```|~~~)|    |\t| +[-*+] |[-=]{3,}$)")
+_LIST_ITEM = re.compile(r"(?m)^([-*+]|\d{1,3}[.)]) +")
+# A paragraph with such a start would be read as a block, or as one of the page's own parts.
+_TAKEN_START = re.compile(r"(?i)[-+>#=|]|\d+[.)]|[*_]*TL;DR|Related:")
+_LINK = re.compile(r"(?<![\w\])])\[([^\[\]]*)\]\([^()\s]*(?:\([^()]*\))?\)")
+_EMPHASIS = re.compile(r"(?<![^\s(])(\*\*|_)([^\W_][^\n*_/]{0,80}(?<! ))\1(?![^\s,.:;!?)])")
+# A word of which Markdown would swallow or change a character, and the punctuation after it.
+_FRAGILE = re.compile(r"[\\*\[]|<[A-Za-z/!?]|(?<!\w)_|_(?!\w)|~.*~|&\w+;")
+_WORD = re.compile(r"""(?<!\S)([('"]{0,3})(\S+?)([)'",;:.]{0,4})(?!\S)""")
 _TOPIC_WORDS = {
     "Architecture": "architecture module service schema database api server queue layer runtime "
     "storage cache protocol table migration",
@@ -39,40 +52,58 @@ def can_be_source(entry: MemoryEntry | None, partition: str) -> bool:
     return partition_key(entry.partition) == partition_key(partition)
 
 
-def source_version(entry: MemoryEntry) -> str:
-    """Hash the text of a learning that a page may quote."""
-    return hashed("source", f"{entry.summary}\n{body_of(entry)}")[:8]
+def statements_of(entries: Sequence[MemoryEntry]) -> dict[str, str]:
+    """Return each learning's statement by id. One that repeats a longer one is only cited there."""
+    leads: list[tuple[LearningText, list[str]]] = []
+    for entry in sorted(entries, key=lambda e: (-len(e.summary + body_of(e)), e.id)):
+        text = LearningText(entry)
+        repeated = (ids for lead, ids in leads[:_MOST_COMPARED] if _repeats(text, lead))
+        if (repeats := next(repeated, None)) is None:
+            leads.append((text, []))
+        else:
+            repeats.append(entry.id)
+    return {lead.entry.id: statement_of(lead.entry, repeats) for lead, repeats in leads}
 
 
-def statement_of(entry: MemoryEntry) -> str:
-    """Return a learning's paragraph: its summary in bold, an excerpt, its id and short code."""
-    summary = _plain(entry.summary)
-    lead, rest = _lead_and_rest(summary)
-    prose, code = _excerpt(entry.detail.strip().removeprefix(entry.summary.strip()))
-    if lesson := entry.lesson:
-        parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
-        labelled = (
-            f"{name}: {_end_stop(_cut(_plain(text), 300))}" for name, text in parts.items() if text
-        )
-        prose = " ".join([*labelled, prose])
-    # Do not repeat a summary that is only the start of the detail.
-    if rest and prose.startswith(summary[:40]):
-        rest, prose = "", prose.removeprefix(lead.rstrip("…")).lstrip(" :;—–")
-    # No full stop before a detail that continues the summary's sentence.
-    rest = rest if prose[:1].islower() else rest and _end_stop(rest)
-    text = " ".join(filter(None, (f"**{_escape(_end_stop(lead))}**", _escape(f"{rest} {prose}"))))
-    return f"{text} [{entry.id}]\n\n{code}" if code else f"{text} [{entry.id}]"
+def statement_of(entry: MemoryEntry, repeats: Sequence[str] = ()) -> str:
+    """Return a learning's paragraphs, the first with its id and those of its `repeats`."""
+    opening, rest = _opening_and_rest(entry)
+    blocks = _blocks(rest) if len(rest) <= _LONGEST_WHOLE else None
+    cited = f"[{entry.id}]" + "".join(f", also [{id}]" for id in repeats)
+    if blocks is None:
+        return f"{_with_lead(opening)} (read it in full: {cited})"
+    if len(blocks) == 1 and len(opening) <= _LEAD and not re.match(r"```|- |\d", blocks[0]):
+        return f"{_with_lead(opening)} {blocks[0]} {cited}"
+    return "\n\n".join([f"{_with_lead(opening)} {cited}", *blocks])
 
 
 def tldr_of(entries: Sequence[MemoryEntry]) -> str:
+    """Return the TL;DR that needs no model: the first source's summary, if it is short."""
     if not entries:
         return f"{TLDR}All of this page's sources are retired."
-    sentences: list[str] = []
-    for entry in entries[:3]:
-        sentence = _cut(_plain(entry.summary), _TLDR_WIDTH * 2 // 3, sentences=1)
-        if not sentences or sum(map(len, sentences)) + len(sentence) <= _TLDR_WIDTH:
-            sentences.append(f"{_escape(_end_stop(sentence))} [{entry.id}]")
-    return TLDR + " ".join(sentences)
+    opening = _opening_and_rest(entries[0])[0]
+    if len(opening) > _TLDR_WIDTH:
+        return f"{TLDR}{count(len(entries), 'learning')}, in their own words."
+    return f"{TLDR}{as_markdown(opening)} [{entries[0].id}]"
+
+
+def as_markdown(text: str) -> str:
+    """Return text as one line that shows as written, and cannot cite, link or end bold type."""
+    pieces = (
+        piece if is_code else _WORD.sub(_protected, _EMPHASIS.sub(r"\2", piece))
+        for piece, is_code in split_code(_without_links(on_one_line(redact(text))))
+    )
+    return "".join(
+        piece if is_code else re.sub(r"(?<!\\)\[", r"\\[", piece)
+        for piece, is_code in split_code(escape_line("".join(pieces), emphasis=False))
+    )
+
+
+def paragraph(text: str) -> str:
+    """Return `as_markdown` of a text, with a start that cannot be taken for anything else."""
+    line = as_markdown(text)
+    first, space, rest = line.partition(" ")
+    return f"`{first}`{space}{rest}" if _TAKEN_START.match(line) and "`" not in first else line
 
 
 def link_to(entry: MemoryEntry, folder: str) -> str:
@@ -82,7 +113,7 @@ def link_to(entry: MemoryEntry, folder: str) -> str:
 
 
 def heading(title: str) -> str:
-    return f"# {_escape(title)}"
+    return "# " + re.sub(r"(?<!\\)\[", r"\\[", escape_line(title, emphasis=False))
 
 
 def topic_of(title: str, entries: Sequence[MemoryEntry]) -> str:
@@ -99,34 +130,59 @@ def topic_of(title: str, entries: Sequence[MemoryEntry]) -> str:
     return max(votes, key=votes.__getitem__)
 
 
-def _lead_and_rest(summary: str) -> tuple[str, str]:
-    if len(summary) <= _LEAD:
-        return summary, ""
-    stop = re.search(r"[.!?:;](?= )|[。！？]|(?= [—–])", summary[10 : _LEAD + 20])
-    end = 10 + stop.end() if stop else max(summary.rfind(" ", 0, _LEAD // 2), 10)
-    # Do not cut inside a code span.
-    if summary.count("`", 0, end) % 2:
-        end = summary.find("`", end) + 1 or end
-    return summary[:end].rstrip(":;") + ("" if stop else "…"), summary[end:].strip(" —–")
+def _repeats(text: LearningText, lead: LearningText) -> bool:
+    conflict = conflict_between(text, lead)
+    return conflict is not None and conflict.kind == "duplicate"
 
 
-def _excerpt(detail: str) -> tuple[str, str]:
-    """Return a detail's opening prose, and its first code block if that is short."""
-    prose = ""
-    for passage in passages_of("\n".join(detail[:6000].splitlines())):
-        before, *_ = re.split(r"(?m)^\s*(?:```|~~~)", passage)
-        if not before.startswith(("#", "|", "<", "    ")):
-            prose = f"{prose} {_plain(re.sub(r'(?m)^> ?', '', before))}".strip()
-        if len(prose) > _EXCERPT:
-            return _cut(prose, _EXCERPT), ""
-        if before != passage:
-            code = _CODE.search(passage)
-            if code and len(code[3]) <= _CODE_CHARACTERS and code[3].count("\n") < _CODE_LINES:
-                shown = sanitize_for_model(code[3]).replace("<\\", "<")
-                if not re.search(r"(?m)^\s*(?:```|~~~)", shown):
-                    return prose, _code_block(shown, code[2])
-            return re.sub(r"[^.!?]*:$", "", prose).strip(), ""
-    return prose, ""
+def _opening_and_rest(entry: MemoryEntry) -> tuple[str, str]:
+    """Return a learning's summary and its other text.
+
+    A summary that is only the start of the detail may be cut anywhere, so it gives way to the
+    detail's first paragraph.
+    """
+    opening, rest = entry.summary.strip(), entry.detail.strip()
+    if rest.startswith(opening.rstrip("….")):
+        opening, rest, *_ = [*re.split(r"\n\s*\n|\n(?=```)", rest, maxsplit=1), ""]
+    if lesson := entry.lesson:
+        parts = {"When": lesson.trigger, "Impact": lesson.impact, "Prevention": lesson.prevention}
+        rest = "\n\n".join([*(f"{name}: {text}" for name, text in parts.items() if text), rest])
+    return opening, rest.strip()
+
+
+def _with_lead(opening: str) -> str:
+    """Put a short opening in bold, or else its words up to the first stop."""
+    text = as_markdown(opening)
+    if len(opening) <= _LEAD:
+        return f"**{text}**"
+    stops = re.finditer(r"(?<=[^\s.])[.!?:;](?= )", text[:_LEAD])
+    # Not inside a code span.
+    end = next((stop.end() for stop in stops if not text.count("`", 0, stop.end()) % 2), 0)
+    return f"**{text[:end]}**{text[end:]}" if end else paragraph(opening)
+
+
+def _blocks(text: str) -> list[str] | None:
+    """Return a text as paragraphs, lists and code blocks, or None if something would be lost."""
+    blocks: list[str] = []
+    position = 0
+    text = "\n".join(text.splitlines())
+    for code in [*_CODE_BLOCK.finditer(text), None]:
+        prose = text[position : code.start() if code else None]
+        if _LAYOUT.search(prose):
+            return None
+        for passage in filter(str.strip, re.split(r"\n\s*\n", prose)):
+            start, *items = _LIST_ITEM.split(re.sub(r"(?m)^> ?", "", passage).strip())
+            lines = [paragraph(part) for part in (start, *items[1::2])]
+            marks = (f"{mark[:-1]}." if mark[:-1] else "-" for mark in items[::2])
+            listed = "\n".join(f"{m} {line}" for m, line in zip(marks, lines[1:], strict=True))
+            blocks += filter(None, (lines[0], listed))
+        if code:
+            shown = sanitize_for_model(code[3]).replace("<\\", "<")
+            if re.search(r"(?m)^\s*(?:```|~~~)", shown):
+                return None
+            blocks.append(_code_block(shown, code[2]))
+            position = code.end()
+    return blocks
 
 
 def _code_block(code: str, language: str) -> str:
@@ -135,25 +191,14 @@ def _code_block(code: str, language: str) -> str:
     return "\n".join([fence + language.upper(), *map(str.rstrip, code.split("\n")), fence])
 
 
-def _plain(text: str) -> str:
-    return one_line(_EMPHASIS.sub(r"\2", _LINK.sub(r"\1", redact(text))))
-
-
-def _escape(text: str) -> str:
-    """Escape a source's text, so that it cannot cite, link or end the bold type around it."""
-    return "".join(
-        piece if is_code else re.sub(r"(?<!\\)\[", r"\\[", piece)
-        for piece, is_code in split_code(escape_line(text, emphasis=False))
+def _without_links(text: str) -> str:
+    """Leave only the text of each link that starts outside code."""
+    return _LINK.sub(
+        lambda link: link[0] if text.count("`", 0, link.start()) % 2 else link[1], text
     )
 
 
-def _cut(text: str, width: int, sentences: int | None = None) -> str:
-    stops = re.finditer(r"[.!?](?= [^a-z]|$)|[。！？]", text)
-    ends = [stop.end() for stop in stops if 20 < stop.end() <= width]
-    if ends and (sentences or len(text) > width):
-        return text[: ends[:sentences][-1]]
-    return text if len(text) <= width else f"{text[:width].rpartition(' ')[0] or text[:width]}…"
-
-
-def _end_stop(text: str) -> str:
-    return text if text[-1:] in ".!?…。！？" else f"{text.rstrip(':;,')}."
+def _protected(word: re.Match[str]) -> str:
+    """Put a word in code if it would not show as it is written."""
+    before, text, after = word.groups()
+    return f"{before}`{text}`{after}" if _FRAGILE.search(text) and "`" not in text else word[0]

@@ -9,6 +9,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from sys import intern
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from gitmem.model.entry import MemoryEntry
 from gitmem.model.text import fold, one_line
 from gitmem.search.embedding.embedder import unit
 from gitmem.search.nearest import Nearby
+from gitmem.search.word_frequency import ENGLISH, frequencies
 from gitmem.search.words import STOP_WORDS, term
 
 Vectors = NDArray[np.float32]
@@ -30,7 +32,7 @@ _TAG_BONUS = 0.1
 _MAX_TAG_SHARE = 0.8
 _WEIGHT_BY_WORDS = (0.9, 0.85, 1.1, 1.0)
 _BEST_COHESION = 0.42
-_TITLE_WIDTH = 60
+_SHORTEST_TITLE, _TITLE_WIDTH = 4, 60
 _SUMMARY_CHARS = 140
 _TOKEN = re.compile(r"[^\W_]+(?:[._][^\W_]+|'\w+|\+\+|#)*|[^\w\s`-]")
 # Parentheses, a path's folders and references such as PAY-41 do not name a subject.
@@ -74,7 +76,8 @@ class Clusterer:
 
     def find_clusters(self, rows: Sequence[int], min_size: int) -> list[Cluster]:
         """Return disjoint clusters of these learnings, strongest first."""
-        free, found = set(rows), []
+        free = set(rows)
+        found: dict[str, Cluster] = {}
         queue: list[tuple[float, str, str, list[int]]] = []
 
         def enqueue(tag: str, phrase: str, members: list[int]) -> None:
@@ -86,12 +89,15 @@ class Clusterer:
                 enqueue(tag, phrase, members)
         while queue:
             weakness, tag, phrase, members = heapq.heappop(queue)
-            if free.issuperset(members):
-                found.append(Cluster(self._title(tag, phrase, members), members, -weakness))
-                free.difference_update(members)
-            else:
+            if not free.issuperset(members):
                 enqueue(tag, phrase, [row for row in members if row in free])
-        return found
+            elif self._names_a_thing(phrase, members):
+                title = self._title(tag, phrase, members)
+                # Clusters that get one title are one theme.
+                namesake = found.setdefault(_stems_of(title.split()), Cluster(title, [], -weakness))
+                namesake.members.extend(members)
+                free.difference_update(members)
+        return list(found.values())
 
     def centre(self, rows: Sequence[int]) -> Vectors:
         return unit(self._vectors[list(rows)].sum(axis=0))
@@ -155,6 +161,16 @@ class Clusterer:
         merit = min(cohesion, max(_BEST_COHESION * 3 - cohesion * 2, 0.1))
         return merit * math.log(1 + size) * _WEIGHT_BY_WORDS[len(phrase.split())]
 
+    def _names_a_thing(self, phrase: str, members: list[int]) -> bool:
+        """Whether a phrase can be a title. A common English word must be a tag, a noun or code."""
+        entries = [self._entries[row] for row in members]
+        word = dict(_phrases_in(entries[0].summary)).get(phrase, "").lower()
+        if not word.isalpha() or word in self._tagged or not frequencies(ENGLISH, {word}):
+            return True
+        as_a_thing = rf"(?i)\b(?:the|an?) {word}(?![\w-])|`[^`\n]{{0,20}}\b{word}`"
+        texts = (f"{entry.summary}\n{entry.detail[:500]}" for entry in entries)
+        return len(self._entries) < _SIZES[0] or any(re.search(as_a_thing, text) for text in texts)
+
     def _title(self, tag: str, phrase: str, members: list[int]) -> str:
         """Title a cluster by its members' longest common phrase and tag: "Git: stash"."""
         entries = [self._entries[row] for row in members]
@@ -216,17 +232,30 @@ def _subject_tags(entry: MemoryEntry) -> list[str]:
 
 def _phrases_in(summary: str) -> Iterator[tuple[str, str]]:
     """Yield each run of up to three content words, as (stems, original spelling)."""
-    run: list[str] = []
     text = _REFERENCE.sub(" ; ", _FOLDERS.sub(" ; ", _PARENTHESES.sub(" ; ", summary)))
     if len(text) > _SUMMARY_CHARS:
         text = text[:_SUMMARY_CHARS].rpartition(" ")[0]
-    for token in _TOKEN.findall(text):
-        if not _is_content_word(token):
-            run = []
-            continue
-        run = [*run[-2:], token]
-        for start in range(len(run)):
-            yield _stems_of(run[start:]), " ".join(run[start:])
+    for is_content, group in groupby(_TOKEN.finditer(text), lambda t: _is_content_word(t[0])):
+        run = list(group) if is_content else []
+        for end, token in enumerate(run, 1):
+            for start in range(max(end - 3, 0), end):
+                if start < end - 1 or _can_stand_alone(token, is_last=end == len(run)):
+                    written = [one[0] for one in run[start:end]]
+                    yield _stems_of(written), " ".join(written)
+
+
+def _can_stand_alone(token: re.Match[str], *, is_last: bool) -> bool:
+    """Whether one word can name a subject: it is a name, or ends its phrase as a noun does.
+
+    Half of a compound, such as "facing" in "user-facing", cannot, nor can a short abbreviation.
+    """
+    word, text = token[0], token.string
+    if "-" in (text[token.start() - 1 : token.start()], text[token.end() : token.end() + 1]):
+        return False
+    if word.isascii() and len(word) < _SHORTEST_TITLE:
+        return False
+    is_name = word[1:] != word[1:].lower() or not word.isalpha()
+    return is_last or is_name or (word.istitle() and token.start() > 0 and not _is_headline(text))
 
 
 def _stems_of(tokens: Iterable[str]) -> str:

@@ -73,7 +73,7 @@ def test_a_merge_keeps_all_text_and_evidence_and_can_be_reverted(repo):
     ).id
     repo.confirm(kept, 2), repo.confirm(merged, 1)
     before, impact = repo.head(), repo.impact(kept)
-    assert repo.json("consolidate", "--apply")["merged"] == [merged]
+    assert repo.json("consolidate", "--apply", kept, merged)["merged"] == [merged]
     entry, old = repo.memory.show(kept).entry, repo.memory.show(merged).entry
     assert (
         entry.detail == f"Or tables are missing.\n\nAlso: {RULE} start\n\n```sh\nmake migrate\n```"
@@ -87,10 +87,10 @@ def test_a_merge_keeps_all_text_and_evidence_and_can_be_reverted(repo):
 
 
 def test_a_severe_lesson_takes_in_the_other(repo):
-    lesson = {"severity": "critical", "prevention": "Use make test"}
+    lesson = {"severity": "critical"}
     mild = {"severity": "low", "trigger": "A fresh database"}
-    plan(repo, RULE, {"summary": RULE, "lesson": mild}, {"summary": RULE, "lesson": lesson})
-    repo.memory.consolidate(apply=True)
+    [group] = plan(repo, *({"summary": RULE, "lesson": one} for one in (mild, lesson))).duplicates
+    repo.memory.merge(*(entry.id for entry in group.entries))
     [hit] = repo.memory.recent()
     assert (hit.entry.lesson.severity, hit.entry.detail) == ("critical", "When: A fresh database")
 
@@ -150,7 +150,7 @@ def test_a_merge_neither_narrows_nor_removes_a_promoted_rule(repo):
 
 @pytest.mark.parametrize("moment", ["Editing", "Edited"])
 def test_a_learning_that_changes_while_the_plan_is_carried_out_is_left_alone(repo, moment):
-    [group] = plan(repo, RULE, f"{RULE} start").duplicates
+    [group] = plan(repo, RULE, f"{RULE}.").duplicates
     other, notices = group.entries[1], []
 
     def interrupt(label, done, total):

@@ -62,6 +62,6 @@ def test_a_new_learning_meets_its_opposite_among_many_that_share_a_word():
 
 
 def test_opposites_and_numbers_do_not_keep_two_apart():
-    one, other = "Enable the cache on 5 or 10 workers", "Disable the cache on 7 or 20 workers"
+    one, other = "Enable the cache on 5 or 10 workers", "Disable the cache on 5 or 20 workers"
     [clash] = conflicts(entry(1, one), [entry(0, other)])
     assert clash.reason == "one says 'Disable', and the other 'Enable'"

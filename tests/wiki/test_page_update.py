@@ -157,7 +157,7 @@ def test_a_title_in_any_form(repo, paged, title):
     assert page.title == "Our database" and not repo.memory.wiki.sync().committed
     repo.memory.update(page.sources[0], summary="Something else")
     repo.memory.wiki.sync()
-    assert repo.memory.wiki.page("sqlite").tldr.startswith("Something else.")
+    assert repo.memory.wiki.page("sqlite").tldr.startswith("Something else [")
     repo.memory.wiki.edit("sqlite", body="Short.")
     assert f"---\n\n{title.strip()}\n\n**TL;DR:**" in repo.read(PATH)
 
@@ -165,7 +165,7 @@ def test_a_title_in_any_form(repo, paged, title):
 def test_an_agents_rewrite_is_not_reviewed(repo, paged):
     wiki, body = repo.memory.wiki, f"Never use WAL. [{paged['sqlite'][0]}]"
     wiki.review("sqlite")
-    assert wiki.edit("sqlite", tldr="By a person.").page.review == "reviewed"
+    assert wiki.edit("sqlite", topic="Design").page.review == "reviewed"
     page = wiki.edit("sqlite", body=f"# SQLite\n**TL;DR:** No.\n\n{body}", must_cite=True).page
     assert (page.review, page.title, page.tldr, page.body) == ("none", "SQLite", "No.", body)
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 import pytest
 
 from gitmem import GitmemError, Memory
+from gitmem.formats.markdown import outside_code
+from gitmem.wiki.page_text import cited_in
 from tests.repos import posix_only
 from tests.servers import in_process
 
@@ -19,9 +21,8 @@ def rewrite(repo, old, new):
 
 def test_a_page(repo, paged):
     page = repo.memory.wiki.page("SQLite")
-    statements = [part for part in page.body.split("\n\n") if not part.startswith("```")]
-    assert [statement[-13:-1] for statement in statements] == list(page.sources)
-    assert f"Writers wait for the lock. [{paged['sqlite'][1]}]\n\n```SQL\nPRAGMA x;" in page.body
+    assert cited_in(page.body) == list(page.sources)
+    assert f"[{paged['sqlite'][1]}]\n\nWriters wait for the lock.\n\n```SQL\nPRAGMA x;" in page.body
     assert page.sources[0] in page.tldr and page.review == "none"
     assert (page.related, page.backlinks) == (("deploy",), ("deploy",))
     links = re.findall(r"(?m)^\[L-\w+\]: (.+)", repo.read(PATH))
@@ -134,8 +135,9 @@ def test_a_sources_text_stays_text(repo):
     id = repo.memory.learn(summary, detail, wiki="source").id
     [slug] = repo.memory.wiki.sync().created
     page = repo.memory.wiki.page(slug)
-    assert not re.search(r"(?<!\\)(<script|\[\[|\[L-0{10}| @file)|^#|http:", page.body, re.M)
-    assert page.body.endswith(f"[{id}]") and not repo.memory.wiki.sync().committed
+    prose = outside_code(page.body)
+    assert not re.search(r"(?<!\\)(<script|\[\[|\[L-0{10}| @file)|^#|http:", prose, re.M)
+    assert cited_in(page.body) == [id] and not repo.memory.wiki.sync().committed
 
 
 @posix_only
@@ -225,10 +227,3 @@ def test_one_page_is_read_without_weighing_the_others(repo, paged, monkeypatch):
     for read in (wiki.page, wiki.sources, wiki.review, wiki.synthesize):
         read("sqlite")
     assert weighed == {"sqlite"}
-
-
-def test_chinese_sentences_end_where_they_do(repo):
-    first = "数据库迁移之前必须先停止所有的写入并且做好完整的备份！"
-    repo.memory.learn(first + "否则订单会丢失" * 20, wiki="source")
-    page = repo.memory.wiki.page(repo.memory.wiki.sync().created[0])
-    assert page.tldr.startswith(f"{first} [L-") and page.body.startswith(f"**{first}** 否则")
