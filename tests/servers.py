@@ -76,7 +76,7 @@ def in_process(repo, token=None):
         return Memory.open(repo.root, on_notice=on_notice, interface="mcp", token=token)
 
     return connected(
-        make_server(opener, ("tx", "session", "wiki"), Connection(os.urandom(4).hex()))
+        make_server(opener, ("tx", "session", "wiki", "judge"), Connection(os.urandom(4).hex()))
     )
 
 

@@ -82,7 +82,7 @@ async def _refresh_drafts(site: Site) -> None:
     """
 
     def refresh(memory: Memory) -> None:
-        memory.wiki.sync(dry_run=is_first or not memory.config.wiki_commit_drafts)
+        memory.wiki.sync(dry_run=is_first or not memory.config.wiki_commit_drafts, writer=False)
 
     is_first = True
     while True:

@@ -29,7 +29,10 @@ _LAYOUT = re.compile(r"(?m)^(?:#+ |\||<|!\[|\s*(?:```|~~~)|    |\t| +[-*+] |[-=]
 _LIST_ITEM = re.compile(r"(?m)^([-*+]|\d{1,3}[.)]) +")
 # A paragraph with such a start would be read as a block, or as one of the page's own parts.
 _TAKEN_START = re.compile(r"(?i)[-+>#=|]|\d+[.)]|[*_]*TL;DR|Related:")
-_LINK = re.compile(r"(?<![\w\])])\[([^\[\]]*)\]\([^()\s]*(?:\([^()]*\))?\)")
+_LINK = re.compile(
+    r"(?<![\w\])])\[((?:[^\[\]`]|`[^`]{1,200}`){0,300})\]\(([^()\s]*(?:\([^()]*\))?)\)"
+)
+_STARRED_WORDS = re.compile(r"(?<![^\s(])\*([^\W\d_]+(?: [^\W\d_]+)+)\*(?![^\s,.:;!?)])")
 _EMPHASIS = re.compile(r"(?<![^\s(])(\*\*|_)([^\W_][^\n*_/]{0,80}(?<! ))\1(?![^\s,.:;!?)])")
 # A word of which Markdown would swallow or change a character, and the punctuation after it.
 _FRAGILE = re.compile(r"[\\*\[]|<[A-Za-z/!?]|(?<!\w)_|_(?!\w)|~.*~|&\w+;")
@@ -72,7 +75,8 @@ def statement_of(entry: MemoryEntry, repeats: Sequence[str] = ()) -> str:
     cited = f"[{entry.id}]" + "".join(f", also [{id}]" for id in repeats)
     if blocks is None:
         return f"{_with_lead(opening)} (read it in full: {cited})"
-    if len(blocks) == 1 and len(opening) <= _LEAD and not re.match(r"```|- |\d", blocks[0]):
+    is_sentence = len(opening) <= _LEAD and opening[-1:] in ".!?。！？"
+    if is_sentence and len(blocks) == 1 and not re.match(r"```|[->] |\d", blocks[0]):
         return f"{_with_lead(opening)} {blocks[0]} {cited}"
     return "\n\n".join([f"{_with_lead(opening)} {cited}", *blocks])
 
@@ -89,9 +93,14 @@ def tldr_of(entries: Sequence[MemoryEntry]) -> str:
 
 def as_markdown(text: str) -> str:
     """Return text as one line that shows as written, and cannot cite, link or end bold type."""
+    line = on_one_line(redact(text))
+    if "\\`" in line or any("`" in piece for piece, is_code in split_code(line) if not is_code):
+        # Backticks that do not pair up are part of the text.
+        ticks = "`" * (max(map(len, re.findall("`+", line))) + 1)
+        return escape_line(f"{ticks} {line} {ticks}")
     pieces = (
-        piece if is_code else _WORD.sub(_protected, _EMPHASIS.sub(r"\2", piece))
-        for piece, is_code in split_code(_without_links(on_one_line(redact(text))))
+        piece if is_code else _WORD.sub(_protected, _without_emphasis(piece))
+        for piece, is_code in split_code(_without_links(line))
     )
     return "".join(
         piece if is_code else re.sub(r"(?<!\\)\[", r"\\[", piece)
@@ -155,7 +164,7 @@ def _with_lead(opening: str) -> str:
     text = as_markdown(opening)
     if len(opening) <= _LEAD:
         return f"**{text}**"
-    stops = re.finditer(r"(?<=[^\s.])[.!?:;](?= )", text[:_LEAD])
+    stops = re.finditer(r"(?<=[^\s.]{2})[.!?:;](?= )", text[:_LEAD])
     # Not inside a code span.
     end = next((stop.end() for stop in stops if not text.count("`", 0, stop.end()) % 2), 0)
     return f"**{text[:end]}**{text[end:]}" if end else paragraph(opening)
@@ -175,7 +184,8 @@ def _blocks(text: str) -> list[str] | None:
             lines = [paragraph(part) for part in (start, *items[1::2])]
             marks = (f"{mark[:-1]}." if mark[:-1] else "-" for mark in items[::2])
             listed = "\n".join(f"{m} {line}" for m, line in zip(marks, lines[1:], strict=True))
-            blocks += filter(None, (lines[0], listed))
+            mark = "> " if passage.lstrip().startswith(">") and lines[0] else ""
+            blocks += filter(None, (mark + lines[0], listed))
         if code:
             shown = sanitize_for_model(code[3]).replace("<\\", "<")
             if re.search(r"(?m)^\s*(?:```|~~~)", shown):
@@ -192,13 +202,23 @@ def _code_block(code: str, language: str) -> str:
 
 
 def _without_links(text: str) -> str:
-    """Leave only the text of each link that starts outside code."""
-    return _LINK.sub(
-        lambda link: link[0] if text.count("`", 0, link.start()) % 2 else link[1], text
-    )
+    """Write each link outside code as its text, with its address if that is on the web."""
+
+    def spelled_out(link: re.Match[str]) -> str:
+        if text.count("`", 0, link.start()) % 2:
+            return link[0]
+        return f"{link[1]} ({link[2]})" if re.match("https?://", link[2]) else link[1]
+
+    return _LINK.sub(spelled_out, text)
+
+
+def _without_emphasis(text: str) -> str:
+    return _STARRED_WORDS.sub(r"\1", _EMPHASIS.sub(r"\2", text))
 
 
 def _protected(word: re.Match[str]) -> str:
     """Put a word in code if it would not show as it is written."""
     before, text, after = word.groups()
-    return f"{before}`{text}`{after}" if _FRAGILE.search(text) and "`" not in text else word[0]
+    while after.startswith(")") and text.count("(") > text.count(")"):
+        text, after = f"{text})", after[1:]
+    return f"{before}`{text}`{after}" if _FRAGILE.search(text) else word[0]

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from gitmem import GitmemError
+from tests.servers import in_process
 
 RULE = "Run the database migrations before the integration tests"
 CODE = "def pay(amount):\n    return charge(amount, retries=3)\n"
@@ -99,3 +100,19 @@ def test_forget_removes_the_verdicts_that_may_quote_it(repo, pair):
     repo.memory.record_verdict(repo.memory.cases()[0].key, "same", summary="Migrate")
     repo.cli("forget", pair[0], "--yes")
     assert "Migrate" not in repo.read(".git/gitmem/verdicts.json")
+
+
+def test_an_agent_judges_over_mcp_and_supersedes_in_one_call(repo, pair):
+    head = repo.head()
+    with in_process(repo) as agent:
+        [case] = agent.call("trw_cases")["cases"]
+        assert {learning["id"] for learning in case["learnings"]} == set(pair)
+        agent.call("trw_verdict", key=case["key"], verdict="same", keep=pair[0])
+        assert agent.call("trw_cases") == {"cases": []} and repo.head() == head
+        assert [verdict.keep for verdict in repo.memory.judge().verdicts] == [pair[0]]
+        new = agent.call("trw_learn", summary="Prices are not in cents")
+        old = new["conflicts"][0]["id"]
+        assert f"learning_id={old}, superseded_by={new['id']}" in new["hint"]
+        agent.call("trw_learn_update", learning_id=old, superseded_by=new["id"])
+        assert "markup" in agent.refused("trw_note", name="a", text="b</parameter>")["message"]
+    assert repo.found("prices") == ["Prices are not in cents"]

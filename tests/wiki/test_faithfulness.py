@@ -41,6 +41,8 @@ def test_a_summary_that_was_cut_from_the_detail_gives_way_to_it(repo):
         "Keep __snapshots__ and __init__.py out of src/**/*.ts",
         "Stage everything with git add .",
         "Run rm -rf build/* dist/*",
+        r"Append with output += \`${reminder}\`` and no more",
+        "Quote it with a ` and nothing else",
         r"Escape it as C:\\temp\*.log and \!important",
         "Pass --to <remote> and read errors[0](x)",
     ],
@@ -49,6 +51,11 @@ def test_paths_and_commands_stay_as_written(repo, text):
     page = page_of(repo, text)
     assert to_plain(page.body) == to_plain(page.tldr) == text
     assert "\\_" not in page.body
+
+
+def test_a_link_keeps_its_text_and_its_address(repo):
+    page = page_of(repo, "See the [`Hash::[]` docs](https://ruby.invalid/hash) for *all forms*")
+    assert to_plain(page.body) == "See the Hash::[] docs (https://ruby.invalid/hash) for all forms"
 
 
 def test_a_repeat_is_said_once_until_the_other_goes(repo):
