@@ -65,28 +65,34 @@ def statements_of(entries: Sequence[MemoryEntry]) -> dict[str, str]:
             leads.append((text, []))
         else:
             repeats.append(entry.id)
-    return {lead.entry.id: statement_of(lead.entry, repeats) for lead, repeats in leads}
+    # On a page that spans several areas, such as two languages, each statement names its own.
+    is_mixed = len({entry.tags[0] for entry in entries if entry.tags}) > 1
+    return {
+        lead.entry.id: _statement_of(lead.entry, repeats, with_tag=is_mixed)
+        for lead, repeats in leads
+    }
 
 
-def statement_of(entry: MemoryEntry, repeats: Sequence[str] = ()) -> str:
+def _statement_of(entry: MemoryEntry, repeats: Sequence[str], *, with_tag: bool) -> str:
     """Return a learning's paragraphs, the first with its id and those of its `repeats`."""
     opening, rest = _opening_and_rest(entry)
     blocks = _blocks(rest) if len(rest) <= _LONGEST_WHOLE else None
     cited = f"[{entry.id}]" + "".join(f", also [{id}]" for id in repeats)
+    tag = f" ({as_markdown(entry.tags[0])})" if with_tag and entry.tags else ""
     if blocks is None:
-        return f"{_with_lead(opening)} (read it in full: {cited})"
+        return f"{_with_lead(opening)}{tag} (read it in full: {cited})"
     is_sentence = len(opening) <= _LEAD and opening[-1:] in ".!?。！？"
     if is_sentence and len(blocks) == 1 and not re.match(r"```|[->] |\d", blocks[0]):
-        return f"{_with_lead(opening)} {blocks[0]} {cited}"
-    return "\n\n".join([f"{_with_lead(opening)} {cited}", *blocks])
+        return f"{_with_lead(opening)}{tag} {blocks[0]} {cited}"
+    return "\n\n".join([f"{_with_lead(opening)}{tag} {cited}", *blocks])
 
 
 def tldr_of(entries: Sequence[MemoryEntry]) -> str:
-    """Return the TL;DR that needs no model: the first source's summary, if it is short."""
+    """Return the TL;DR that needs no model: the first summary, if it can stand for the page."""
     if not entries:
         return f"{TLDR}All of this page's sources are retired."
     opening = _opening_and_rest(entries[0])[0]
-    if len(opening) > _TLDR_WIDTH:
+    if len(opening) > _TLDR_WIDTH or len({entry.tags[:1] for entry in entries}) > 1:
         return f"{TLDR}{count(len(entries), 'learning')}, in their own words."
     return f"{TLDR}{as_markdown(opening)} [{entries[0].id}]"
 
@@ -100,7 +106,7 @@ def as_markdown(text: str) -> str:
         return escape_line(f"{ticks} {line} {ticks}")
     pieces = (
         piece if is_code else _WORD.sub(_protected, _without_emphasis(piece))
-        for piece, is_code in split_code(_without_links(line))
+        for piece, is_code in split_code(_with_comments_as_code(_without_links(line)))
     )
     return "".join(
         piece if is_code else re.sub(r"(?<!\\)\[", r"\\[", piece)
@@ -210,6 +216,13 @@ def _without_links(text: str) -> str:
         return f"{link[1]} ({link[2]})" if re.match("https?://", link[2]) else link[1]
 
     return _LINK.sub(spelled_out, text)
+
+
+def _with_comments_as_code(text: str) -> str:
+    return "".join(
+        piece if is_code else re.sub(r"<!--.{0,200}?-->", r"`\g<0>`", piece)
+        for piece, is_code in split_code(text)
+    )
 
 
 def _without_emphasis(text: str) -> str:

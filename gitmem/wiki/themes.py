@@ -183,7 +183,7 @@ class Clusterer:
         phrase = max(longer, key=lambda stems: stems.count(" "), default=phrase)
         headlines = sum(_is_headline(entry.summary) for entry in entries) * 2 >= len(entries)
         tags = Counter(tag for entry in entries for tag in self._tags_of(entry)).most_common(1)
-        tag = tag or next((name for name, number in tags if number >= 0.7 * len(entries)), "")
+        tag = tag or next((name for name, number in tags if number == len(entries)), "")
         area = re.split(r"[\s_-]+", tag) if tag else []
         if phrase == _stems_of(area) and len(area) == 1:
             phrase = ""
@@ -207,10 +207,10 @@ class Clusterer:
         return title if is_code else title[0].upper() + title[1:]
 
     def _main_tags(self, entries: Sequence[MemoryEntry]) -> list[str]:
-        """Return up to two tags that between them cover most of the learnings."""
+        """Return up to two tags that between them cover all of the learnings."""
         sizes = Counter(tag for entry in entries for tag in self._tags_of(entry)[:1]).most_common(2)
-        is_most = sum(size for _, size in sizes) * 2 > len(entries)
-        return sorted(tag for tag, size in sizes if size > 1) if is_most else []
+        is_all = sum(size for _, size in sizes) == len(entries)
+        return sorted(tag for tag, _ in sizes) if is_all else []
 
     def _tag_name(self, tag: str) -> str:
         if tag not in self._tag_names:

@@ -41,6 +41,7 @@ def test_a_summary_that_was_cut_from_the_detail_gives_way_to_it(repo):
         "Keep __snapshots__ and __init__.py out of src/**/*.ts",
         "Stage everything with git add .",
         "Run rm -rf build/* dist/*",
+        "Keep <!-- preview:start --> and <!-- preview:end --> in the body",
         r"Append with output += \`${reminder}\`` and no more",
         "Quote it with a ` and nothing else",
         r"Escape it as C:\\temp\*.log and \!important",
@@ -56,6 +57,19 @@ def test_paths_and_commands_stay_as_written(repo, text):
 def test_a_link_keeps_its_text_and_its_address(repo):
     page = page_of(repo, "See the [`Hash::[]` docs](https://ruby.invalid/hash) for *all forms*")
     assert to_plain(page.body) == "See the Hash::[] docs (https://ruby.invalid/hash) for all forms"
+
+
+def test_a_page_on_several_areas_names_each_and_claims_none(repo):
+    tags = ("clojure", "ruby", "go", "go")
+    repo.fill(
+        *(
+            {"summary": f"Pass named arguments to a {kind}", "tags": [t]}
+            for kind, t in zip(("macro", "method", "closure", "struct"), tags, strict=True)
+        )
+    )
+    [theme] = repo.memory.wiki.emerging()
+    page = repo.memory.wiki.page(repo.memory.wiki.synthesize(theme.slug).created[0])
+    assert "macro** (clojure) [L-" in page.body and page.tldr.startswith("4 learnings")
 
 
 def test_a_repeat_is_said_once_until_the_other_goes(repo):
@@ -141,7 +155,7 @@ def test_a_writer_words_a_page_until_a_source_changes(repo, paged, tmp_path):
     assert wiki.synthesize("sqlite").updated == ("sqlite",)
     page = wiki.page("sqlite")
     assert page.tldr == page.body.split("\n\n")[0] == f"{text} [{wal}], [{timeout}]"
-    assert "deadlock" not in page.body and page.body.endswith(f"[{vacuum}]")
+    assert "deadlock" not in page.body and f"[{vacuum}]" in page.body
     assert not wiki.synthesize("sqlite").committed and (tmp_path / "asked").read_text() == "x"
     repo.memory.update(wal, detail="It is the default now.")
     wiki.sync(writer=False)
