@@ -43,8 +43,9 @@ def open_store(repo: Repository, caller: Caller, need: Need, operation: str) -> 
     with io_errors():
         store = Store(repo, Reporter(caller.on_notice, caller.on_progress), caller.interface)
         store.session.given, store.session.listener = caller.session, caller.listener
-        # The web pages offer to edit all that they show.
-        store.sees_other_branches = operation in _ACROSS_BRANCHES and caller.interface != "web"
+        # The web pages offer to edit all that they show, but for the list of what waits.
+        is_across = operation in _ACROSS_BRANCHES and caller.interface != "web"
+        store.sees_other_branches = is_across or operation == "waiting"
         try:
             if caller.token is not None:
                 from gitmem.store.tokens import rights_of  # Imported late to keep hooks fast.

@@ -68,6 +68,12 @@ class Capture(Operations):
         reject_lists(keys)
         return self._run("dismiss_drafts", "write_all", dismiss_drafts, keys)
 
+    def reopen_draft(self, key: str) -> gitmem.CommitOutcome:
+        """Put an accepted or dismissed draft back, and remove the learning that it became."""
+        from gitmem.capture.accept import reopen_draft
+
+        return self._run("reopen_draft", "write_all", reopen_draft, key)
+
     def report(self, *, since: str | None = None) -> gitmem.Report:
         """Count what this clone's agents were told and used, and which failures came again."""
         from gitmem.report.report import report

@@ -103,12 +103,13 @@ class Learnings(Operations):
         reviewed: bool | None = None,
         at: str | None = None,
         record: bool = True,
+        capped: bool = True,
     ) -> list[gitmem.Hit]:
         """Search learnings, best first. An empty query lists the newest.
 
         List filters other than `files` also take "a,b". `at` searches the project as of a git
         revision. `reviewed` keeps only what is on the default branch. With `record=False` the
-        hits do not count as used.
+        hits do not count as used. `capped=False` lifts the limits on the user tier and on sources.
         """
         from gitmem.learnings.recall import recall
         from gitmem.search.filters import Filters
@@ -127,7 +128,8 @@ class Learnings(Operations):
             if edge:
                 filters.add(name, edge if isinstance(edge, str) else edge.isoformat())
         options: dict[str, Any] = {"limit": limit, "min_score": min_score, "reviewed": reviewed}
-        return self._run("recall", "read", recall, query, filters, at=at, record=record, **options)
+        options |= {"at": at, "record": record, "capped": capped}
+        return self._run("recall", "read", recall, query, filters, **options)
 
     def mark_shown(self, hits: Sequence[gitmem.Hit], *, automatic: bool = False) -> None:
         """Record hits of `recall(record=False)` as shown. `automatic` ones raise no score."""
@@ -138,6 +140,23 @@ class Learnings(Operations):
     def recent(self, **filters: Any) -> list[gitmem.Hit]:
         """List the newest learnings. Takes the filters of `recall`."""
         return self.recall("", **filters)
+
+    def waiting(self) -> list[gitmem.Hit]:
+        """List the learnings that are on this clone's other branches, or wait for `propose`."""
+        from gitmem.learnings.find import waiting_hits
+
+        return self._run("waiting", "read", waiting_hits)
+
+    def count_by_type(self, *, status: str = "", tier: str = "", since: str = "") -> dict[str, int]:
+        """Count the learnings that pass these filters of `recall`, the commonest type first."""
+        from gitmem.health.status import count_by_type
+        from gitmem.search.filters import Filters
+
+        filters = Filters()
+        for name, values in (("status", status), ("tier", tier), ("since", since)):
+            for value in split_names(values):
+                filters.add(name, value)
+        return self._run("count_by_type", "read", count_by_type, filters)
 
     def lessons(self, query: str = "", **filters: Any) -> list[gitmem.Hit]:
         """Search only lessons. Takes the filters of `recall`."""

@@ -8,15 +8,18 @@ from gitmem.importing.summaries import split_summary
 from gitmem.model.dates import iso
 
 
-def record(memory: Memory, content: str, detail: str = "", **fields: Any) -> WriteResult:
-    summary, rest = split_summary(content)
+def record(
+    memory: Memory, content: str, detail: str = "", *, verbatim: bool = False, **fields: Any
+) -> WriteResult:
+    summary, rest = (content, "") if verbatim else split_summary(content)
     given: Json = {"source_type": "manual"} | {name: v for name, v in fields.items() if v}
     return memory.learn(summary, "\n\n".join(filter(None, (rest, detail))), **given)
 
 
 def helpful(memory: Memory, id: str, helped: bool, task: str | None) -> Json:
     result = memory.feedback(id, helped, task=task)
-    return {"success": True, "id": result.entry.id, "score": result.impact}
+    reply: Json = {"success": True, "id": result.entry.id, "score": result.impact}
+    return reply | ({"repeat": True} if result.is_repeat else {})
 
 
 def add_for_files(memory: Memory, pattern: str, note: str, task: str | None) -> Json:

@@ -12,15 +12,18 @@ from gitmem.capture.proposed import Proposed
 from gitmem.capture.stranded import Stranded
 from gitmem.capture.topics import Topic
 from gitmem.importing.import_files import ImportResult
+from gitmem.index.catalog import read_entries
 from gitmem.index.transaction import transaction
 from gitmem.learnings.learn import (
     Destination,
+    change_of,
     draft,
     index_written,
     store_drafts,
     with_rooted_files,
 )
 from gitmem.learnings.recall import holder_of
+from gitmem.learnings.update import delete_file
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.event import new_event
@@ -73,10 +76,12 @@ def accept_drafts(
             saved = store_drafts(store, list(new.values()), "learn", destination)
     if new:
         index_written(store, list(new.values()), destination)
-    proposed.close(mined, "accepted")
+    for key in mined:
+        proposed.close(key, "accepted", learning=new[key].entry.id, added=new[key].entry.version)
     for topic in topics:
         entry = known.get(topic.key) or new[topic.key].entry
-        inbox.decisions.add(topic, "accepted", learning=entry.id)
+        added = None if topic.key in known else entry.version
+        inbox.decisions.add(topic, "accepted", learning=entry.id, added=added)
         if topic.key in known:
             store.reporter.notice(f"{entry.id} says what {topic.key} says, so nothing was added.")
             credit(store, topic.sessions, entry)
@@ -102,7 +107,8 @@ def dismiss_drafts(store: Store, keys: Sequence[str]) -> list[str]:
     if own:
         with write_lock(store):
             keep_copies(store, {stranded.entry(key).path: None for key in own})
-    proposed.close(mined, "dismissed")
+    for key in mined:
+        proposed.close(key, "dismissed")
     for topic in topics:
         inbox.decisions.add(topic, "dismissed")
     publish_fixes(store, inbox.readings)
@@ -110,6 +116,30 @@ def dismiss_drafts(store: Store, keys: Sequence[str]) -> list[str]:
     if dismissed:
         audit(store, "dismiss", note=" ".join(dismissed))
     return dismissed
+
+
+def reopen_draft(store: Store, key: str) -> CommitOutcome:
+    """Undo the decision on a draft. A learning that it became is removed, unless it has changed."""
+    saved = CommitOutcome(reason="nothing was written")
+    with write_lock(store):
+        inbox, proposed = Inbox(store), Proposed(store)
+        mined = proposed.subject_to_reopen(key)
+        subject = mined or next(iter(inbox.find([key] if key != "all" else [])), None)
+        if not (subject and inbox.decisions.is_closed(subject)):
+            message = "this draft has been neither accepted nor dismissed"
+            raise GitmemError("conflict", message, "There is nothing to undo.", field="key")
+        accepted = inbox.decisions.latest(subject, "accepted") or {}
+        added = read_entries(store, "id", accepted["learning"]) if accepted.get("added") else []
+        for entry in added:
+            if entry.version != accepted["added"]:
+                message = f"{entry.id} has been changed since it was accepted"
+                raise GitmemError("conflict", message, "Retire it instead.", field="key")
+            saved = delete_file(store, change_of(entry, "remove"), commit=True)
+        inbox.decisions.reopen(subject)
+        if mined:
+            proposed.reopen(key)
+    publish_fixes(store, inbox.readings)
+    return saved
 
 
 def credit(project: Store, sessions: Sequence[str], entry: MemoryEntry) -> None:

@@ -20,7 +20,7 @@ class Subject(Protocol):
 
 
 class Decisions:
-    """An action is `accepted`, `dismissed`, `asked` of an agent, or `judged` by the writer."""
+    """An action is `accepted`, `dismissed`, `reopened`, `asked` of an agent, or `judged`."""
 
     def __init__(self, store: Store) -> None:
         self._file = store.state.capture_folder / "decisions.jsonl"
@@ -42,13 +42,26 @@ class Decisions:
         append_records(self._file, [record], durable=False)
         self._index(record)
 
+    def reopen(self, topic: Subject) -> None:
+        """Take back an acceptance or a dismissal."""
+        self._erase([topic], ("accepted", "dismissed"))
+        self.add(topic, "reopened")
+
     def dismiss_and_erase(self, topics: Sequence[Subject]) -> None:
         """Dismiss topics, and delete all else about them, such as the writer's words."""
-        own = [r for topic in topics for mark in topic.marks for r in self._by_mark.pop(mark, ())]
-        kept = (record for record in read_records(self._file) if record not in own)
-        write_atomically(self._file, b"".join(map(encode_record, kept)))
+        self._erase(topics)
         for topic in topics:
             self.add(topic, "dismissed")
+
+    def _erase(self, topics: Sequence[Subject], actions: Sequence[str] = ()) -> None:
+        """Delete the topics' records of these actions, or all of them."""
+        about = (r for topic in topics for mark in topic.marks for r in self._by_mark.get(mark, ()))
+        own = [record for record in about if not actions or record.get("action") in actions]
+        kept = [record for record in read_records(self._file) if record not in own]
+        write_atomically(self._file, b"".join(map(encode_record, kept)))
+        self._by_mark.clear()
+        for record in kept:
+            self._index(record)
 
     def _index(self, record: Record) -> None:
         marks = record.get("marks")

@@ -1,5 +1,6 @@
 """The inbox: which topics wait as drafts."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
@@ -14,7 +15,7 @@ from gitmem.capture.stranded import Stranded
 from gitmem.capture.topics import Topic
 from gitmem.clients import all_clients
 from gitmem.learnings.removed import Removed
-from gitmem.model.dates import now
+from gitmem.model.dates import iso, now
 from gitmem.model.entry import MemoryEntry
 from gitmem.model.errors import GitmemError
 from gitmem.model.model_text import sanitize_for_model
@@ -62,7 +63,8 @@ class Inbox:
 
     def _was_removed(self, topic: Topic) -> bool:
         entry = MemoryEntry(id="", summary=topic.summary, source_ref=source_ref_of(topic))
-        return self._removed.has(entry)
+        # Undoing an acceptance removes a learning too.
+        return self._removed.has(entry) and not self.decisions.latest(topic, "reopened")
 
     def learning_of(self, topic: Topic) -> MemoryEntry | None:
         """Return the learning that already says what a topic says, if one does."""
@@ -104,6 +106,21 @@ class Inbox:
     @cached_property
     def _instructions(self) -> dict[str, str]:
         return loaded_texts(self._store, all_clients())
+
+
+def count_drafts(store: Store, learnings: int) -> int:
+    """Count what `list_drafts` lists. Finding topics is slow, so their number is cached.
+
+    It is counted again when anything is captured or decided, or the number of `learnings` changes.
+    """
+    folder = store.state.capture_folder
+    files = sorted(map(os.fspath, [*folder.glob("*.json*"), *folder.glob("readings/*")]))
+    cache = store.file_cache("inbox", (files, learnings, iso(now())[:10]), is_absolute=True)
+    topics: int | None = cache.load() if files else 0
+    if topics is None:
+        topics = len(Inbox(store).listed())
+        cache.save(topics, files)
+    return topics + len(Stranded(store).by_key) + len(Proposed(store).split(["all"])[0])
 
 
 def list_drafts(store: Store, keys: Sequence[str], *, all: bool) -> list[Draft]:

@@ -72,5 +72,6 @@ def _names_rule(text: str, rule: str) -> bool:
     name = rule.rpartition("/")[2]
     if f"`{name}`" in text or f"({name})" in text or (name != rule and rule in text):
         return True
-    is_rare = all(term.frequency < _RARE for term in list(weigh([name])[0].terms.values())[:1])
-    return is_rare and name.lower() in tokens(text.lower())
+    if name.lower() not in tokens(text.lower()):
+        return False
+    return all(term.frequency < _RARE for term in list(weigh([name])[0].terms.values())[:1])

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from gitmem.capture.decisions import Decisions, Record
+from gitmem.capture.decisions import Decisions, Record, Subject
 from gitmem.capture.drafts import Draft, Evidence, split_keys
 from gitmem.filesystem.atomic import read_state, write_state
 from gitmem.index.catalog import read_entries
@@ -13,6 +13,8 @@ from gitmem.learnings.removed import Removed
 from gitmem.model.dates import iso, now
 from gitmem.model.entry import MemoryEntry
 from gitmem.store.store import Store
+
+_UNDOABLE = 30
 
 
 class _Subject(NamedTuple):
@@ -33,6 +35,7 @@ class Proposed:
         self._file = store.state.capture_folder / "proposals.json"
         state = read_state(self._file)
         self._waiting: dict[str, Record] = state.get("waiting", {})
+        self._undoable: dict[str, Record] = state.get("undoable", {})
         self.verdicts: dict[str, Record] = state.get("verdicts", {})
 
     def is_closed(self, key: str) -> bool:
@@ -42,13 +45,25 @@ class Proposed:
         self._waiting = (self._waiting if keep_others else {}) | dict(fields_by_key)
         self._save()
 
-    def close(self, keys: Sequence[str], action: str) -> None:
-        """Record that proposals were accepted or dismissed, and keep none of their text."""
-        for key in keys:
-            self._decisions.add(_Subject(key), action)
-            self._waiting.pop(key, None)
-            self.verdicts.pop(key, None)
-        if keys:
+    def close(self, key: str, action: str, **more: object) -> None:
+        """Record that a proposal was accepted or dismissed. Only the last few keep their text."""
+        self._decisions.add(_Subject(key), action, **more)
+        self.verdicts.pop(key, None)
+        if key in self._waiting:
+            self._undoable[key] = self._waiting.pop(key)
+        self._undoable = dict(list(self._undoable.items())[-_UNDOABLE:])
+        self._save()
+
+    def subject_to_reopen(self, key: str) -> Subject | None:
+        return _Subject(key) if key in self._undoable else None
+
+    def reopen(self, key: str) -> None:
+        self._waiting = {key: self._undoable.pop(key)} | self._waiting
+        self._save()
+
+    def forget_closed(self) -> None:
+        if self._undoable:
+            self._undoable = {}
             self._save()
 
     def split(self, keys: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -85,10 +100,14 @@ class Proposed:
         keys = []
         for key, fields in self._waiting.items():
             entry = MemoryEntry(id="", summary=fields["summary"], detail=fields["detail"])
-            if not (self.is_closed(key) or entry.summary in stored or removed.has(entry)):
+            is_gone = removed.has(entry) and not self._decisions.latest(_Subject(key), "reopened")
+            if not (self.is_closed(key) or entry.summary in stored or is_gone):
                 keys.append(key)
         return keys
 
     def _save(self) -> None:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_state(self._file, {"waiting": self._waiting, "verdicts": self.verdicts})
+        write_state(
+            self._file,
+            {"waiting": self._waiting, "undoable": self._undoable, "verdicts": self.verdicts},
+        )

@@ -114,7 +114,15 @@ def _dismiss(terminal: Terminal, keys: tuple[str, ...]) -> None:
     terminal.show({"dismissed": dismissed}, [f"Dismissed {count(len(dismissed), 'draft')}."])
 
 
-for _subcommand in (_show, _accept, _dismiss):
+@command(click.argument("key"))
+def _undo(terminal: Terminal, key: str) -> None:
+    """Put an accepted or dismissed draft back, and remove the learning that it became."""
+    result = terminal.memory.reopen_draft(key)
+    removal = [views.outcome_line(result)] if result.committed or result.pending else []
+    terminal.show(serialize.outcome_json(result), ["It is back in the inbox.", *removal])
+
+
+for _subcommand in (_show, _accept, _dismiss, _undo):
     inbox.add_command(_subcommand)
 
 

@@ -1,6 +1,7 @@
 """The report behind the /health page: promotion, and learnings that need attention."""
 
 import heapq
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gitmem.consolidation.consolidate import Faded, make_plan, read_snapshot
@@ -13,6 +14,7 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.findings import Finding
 from gitmem.model.results import Hit
 from gitmem.promotion.block import room_for_lines, size_of
+from gitmem.promotion.lines import line_of
 from gitmem.promotion.plan import Instructions, plan
 from gitmem.review.verify import verify
 from gitmem.scoring.impact import STARTING_RANGE
@@ -29,11 +31,14 @@ class HealthReport:
 
     Promoting now would add `ready` and drop `leaving`; `waiting` would not fit, and `rising` are
     below the threshold. `fading` are near or below the pruning threshold, the lowest first.
+    `budget_planned` is what the block would then take, and `kept_out` are never to be promoted.
     `block_fault` says why nothing can be promoted.
     """
 
     budget: int
     budget_used: int = 0
+    budget_planned: int = 0
+    kept_out: tuple[Hit, ...] = ()
     promoted: tuple[Hit, ...] = ()
     ready: tuple[Hit, ...] = ()
     waiting: tuple[Hit, ...] = ()
@@ -50,26 +55,32 @@ class HealthReport:
 def health_report(store: Store) -> HealthReport:
     budget, fault = store.config.promote_budget, None
     members: dict[str, str] = {}
-    chosen, omitted = [], []
+    chosen, omitted, planned = [], [], []
     try:
         instructions = Instructions(store)
         members, selection = instructions.members, plan(instructions, {}).selection
         chosen, omitted = ([one.entry.id for one in group] for group in selection)
+        planned = [line_of(one.entry) for one in selection.chosen]
     except GitmemError as error:
         fault = f"{error.message}. {error.hint}"
-    rising, fading = _rising_and_fading(store, {*chosen, *omitted})
+    rising, fading, kept_out = _not_promoted(store, {*chosen, *omitted})
     stale = _stale(store)
-    named = {*members, *chosen, *omitted, *rising, *stale}
+    named = {*members, *chosen, *omitted, *rising, *stale, *kept_out}
     hits = {hit.entry.id: hit for hit in hits_with_ids(store, named, status="all")}
     consolidation = make_plan(store, read_snapshot(store, None, None, ()))
 
     def hits_of(ids: list[str]) -> tuple[Hit, ...]:
         return tuple(hits[id] for id in ids if id in hits)
 
-    lines = sum(map(size_of, members.values()))
+    def block_size(lines: Iterable[str]) -> int:
+        size = sum(map(size_of, lines))
+        return size + budget - room_for_lines(budget) if size else 0
+
     return HealthReport(
         budget=budget,
-        budget_used=lines + budget - room_for_lines(budget) if lines else 0,
+        budget_used=block_size(members.values()),
+        budget_planned=block_size(planned),
+        kept_out=hits_of(kept_out),
         promoted=hits_of([id for id in members if id in chosen]),
         ready=hits_of([id for id in chosen if id not in members]),
         waiting=hits_of([id for id in omitted if id not in members]),
@@ -95,7 +106,8 @@ def _stale(store: Store) -> dict[str, Finding]:
 
 
 @transaction
-def _rising_and_fading(store: Store, placed: set[str]) -> tuple[list[str], tuple[Faded, ...]]:
+def _not_promoted(store: Store, placed: set[str]) -> tuple[list[str], tuple[Faded, ...], list[str]]:
+    """Return the rising, the fading and the kept-out learnings."""
     usage = open_usage(store)
     catalog = usage.catalog
     entries = (catalog.entry(document) for document in catalog.having("status", "active"))
@@ -105,4 +117,5 @@ def _rising_and_fading(store: Store, placed: set[str]) -> tuple[list[str], tuple
     rising = heapq.nlargest(_RISING, risen, key=lambda one: one.impact)
     low = (one for one in scored if one.impact < usage.config.prune_below + _FADING_WITHIN)
     fading = (one for one in low if severity_of(one.entry) not in ("high", "critical"))
-    return [one.entry.id for one in rising], tuple(fading)
+    kept_out = [one.entry.id for one in reversed(scored) if one.entry.promotion == "never"]
+    return [one.entry.id for one in rising], tuple(fading), kept_out

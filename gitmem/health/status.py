@@ -14,6 +14,7 @@ from gitmem.learnings.stranded import stranded_learnings
 from gitmem.model.dates import now, parse_date
 from gitmem.scoring.usage import open_usage
 from gitmem.scoring.wiki_score import source_material
+from gitmem.search.filters import Filters, admitted
 from gitmem.store import layout
 from gitmem.store.journal import read_journal
 from gitmem.store.pending import read_pending, with_states
@@ -97,6 +98,7 @@ class Overview:
 
     `streak` is the days in a row, up to today or yesterday, with a use or a new learning.
     `drafts` has the title of each page that the last dry run of the wiki would have changed.
+    `inbox` is the number of drafts there, if the caller may see them.
     """
 
     by_type: Mapping[str, int]
@@ -107,24 +109,24 @@ class Overview:
     unshared_events: int | None
     synthesized: datetime | None
     drafts: Mapping[str, str]
+    inbox: int | None = None
 
 
 def overview(project: Store) -> Overview:
-    from gitmem.wiki.synthesis import last_run  # Slow to import, and `status` needs no wiki.
+    # Slow to import, and `status` needs neither.
+    from gitmem.capture.inbox import count_drafts
+    from gitmem.wiki.synthesis import last_run
 
     sees_all = project.rights.partitions_in("project") is None
-    by_type, by_tier, days = Counter[str](), Counter[str](), set[date]()
+    by_tier, days = Counter[str](), set[date]()
     for store in stores_of(project):
-        types, for_wiki, active_days = _count_active(store, event_days=sees_all)
-        by_tier[store.tier] += types.total()
-        if store is project:
-            types["wiki"] = len(for_wiki)
-        by_type += types
+        active, active_days = _activity(store, event_days=sees_all)
+        by_tier[store.tier] += active
         if not store.source:
             days |= active_days
     synthesized, drafts = last_run(project) if sees_all else (None, {})
     return Overview(
-        by_type=dict(by_type.most_common()),
+        by_type=count_by_type(project, Filters()),
         by_tier=dict(by_tier),
         streak=_streak(days),
         index=index_state(project),
@@ -132,21 +134,39 @@ def overview(project: Store) -> Overview:
         unshared_events=unshared_events(project) if sees_all else None,
         synthesized=parse_date(synthesized) if synthesized else None,
         drafts=drafts,
+        inbox=count_drafts(project, by_tier.total()) if sees_all else None,
     )
 
 
+def count_by_type(project: Store, filters: Filters) -> dict[str, int]:
+    """Count the learnings of all tiers that pass the filters. Source material is also type wiki."""
+    counts = Counter[str]()
+    for store in stores_of(project):
+        if store.tier in (filters.tiers or [store.tier]):
+            counts += _count_types(store, filters)
+    return dict(counts.most_common())
+
+
 @transaction
-def _count_active(store: Store, *, event_days: bool) -> tuple[Counter[str], set[int], set[date]]:
-    """Return the active learnings by type, the wiki's source material, and the days of activity."""
+def _count_types(store: Store, filters: Filters) -> Counter[str]:
+    usage = open_usage(store)
+    wanted = admitted(usage.catalog, filters)
+    types = Counter({name: len(own & wanted) for name, own in usage.catalog.facet_values("type")})
+    if store.tier == "project":
+        types["wiki"] = len(source_material(usage) & wanted)
+    return types
+
+
+@transaction
+def _activity(store: Store, *, event_days: bool) -> tuple[int, set[date]]:
+    """Return the number of active learnings, and the days with a use or a new learning."""
     usage = open_usage(store)
     catalog = usage.catalog
-    active = catalog.having("status", "active")
-    types = Counter({name: len(own & active) for name, own in catalog.facet_values("type")})
     created = {max(catalog.created[document], 0) // _DAY_SECONDS for document in catalog.documents}
     days = {date(1970, 1, 1) + timedelta(days=day) for day in created}
     if event_days:
         days.update(map(date.fromisoformat, usage.days))
-    return types, source_material(usage) & active, days
+    return len(catalog.having("status", "active")), days
 
 
 def _streak(days: set[date]) -> int:

@@ -41,6 +41,8 @@ class Search(NamedTuple):
     is_recorded: bool = False
     corrects_typos: bool = False
     kind: QueryKind = "query"
+    # Whether the user tier and the sources get only their few places among the results.
+    is_capped: bool = True
 
 
 class Match(NamedTuple):

@@ -94,6 +94,14 @@ def anchored_hits(store: Store) -> list[Hit]:
     return _hits_of(store, usage, usage.catalog.having_any("anchor"), "active")
 
 
+@transaction
+def waiting_hits(store: Store) -> list[Hit]:
+    """Return the active learnings that another branch or the waiting list supplies."""
+    usage = open_usage(store)
+    paths = (*usage.catalog.listing.branches, *store.overlay)
+    return _hits_of(store, usage, usage.catalog.having("path", *paths), "active")
+
+
 def _hits_of(store: Store, usage: Usage, documents: set[int], status: str) -> list[Hit]:
     filters = Filters(statuses=[status], reviewed=store.project.config.recall_reviewed_only)
     ordered = _newest_first(usage.catalog, documents & admitted(usage.catalog, filters))

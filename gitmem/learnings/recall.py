@@ -29,6 +29,7 @@ def recall(
     at: str | None,
     reviewed: bool | None,
     record: bool,
+    capped: bool = True,
 ) -> list[Hit]:
     """Check a recall's options, fill in the team's defaults, and run the search."""
     config = project.config
@@ -45,7 +46,7 @@ def recall(
     text = take_filters(query, filters)
     path = None if filters.paths else existing_path(project.repo, text)
     search = Search(text, filters, most, floor, path, at, is_recorded=record and at is None)
-    hits = search_tiers(project, search._replace(corrects_typos=True))
+    hits = search_tiers(project, search._replace(corrects_typos=True, is_capped=capped))
     for typed, meant in corrected_words(hits).items():
         project.reporter.notice(f"Took {typed!r} for a misspelling of {meant!r}.")
     return hits
@@ -61,7 +62,7 @@ def search_tiers(project: Store, search: Search) -> list[Hit]:
     found: list[Found] = []
     stores = stores_of(project, tiers)
     for tier in tiers:
-        cap = min(most, caps.get(tier, most)) if len(tiers) > 1 else most
+        cap = min(most, caps.get(tier, most)) if len(tiers) > 1 and search.is_capped else most
         items: list[Found] = []
         for store in stores:
             if store.tier == tier and cap:

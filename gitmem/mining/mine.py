@@ -253,7 +253,9 @@ def accept(store: Store, proposals: Sequence[Proposal], destination: Destination
             saved = store_drafts(store, new, "import", destination)
     if new:
         index_written(store, new, destination)
-    Proposed(store).close([proposal.key for proposal in proposals], "accepted")
+    proposed = Proposed(store)
+    for proposal in proposals:
+        proposed.close(proposal.key, "accepted")
     return ImportResult(
         imported=len(new),
         duplicates=len(drafts) - len(new),

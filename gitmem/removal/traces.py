@@ -7,6 +7,7 @@ from pathlib import Path
 from gitmem.capture.inbox import Inbox
 from gitmem.capture.known import source_ref_of
 from gitmem.capture.observed import publish_fixes
+from gitmem.capture.proposed import Proposed
 from gitmem.capture.readings import save_reading
 from gitmem.filesystem.append_log import encode_record, read_records
 from gitmem.filesystem.atomic import write_atomically
@@ -19,6 +20,7 @@ from gitmem.store.store import Store
 
 def forget_episodes(store: Store, entries: Sequence[MemoryEntry]) -> None:
     """Dismiss the drafts that the learnings were made from, and delete their evidence."""
+    Proposed(store).forget_closed()
     inbox, ids = Inbox(store), {entry.id for entry in entries}
     references = {entry.source_ref for entry in entries}
     topics = [

@@ -22,7 +22,9 @@ def complete_last_word(index: PostingArrays, text: str) -> str:
     start = fold(last[1])
     if _commonest(index, [start]):
         return text
-    longer = sorted(index.terms_starting(start))
+    # A stem is stemmed again when it is searched for, so "rebas" must become "rebase" first.
+    spellings = (stem + end for stem in sorted(index.terms_starting(start)) for end in ("", "e"))
+    longer = [word for word in spellings if term(word).startswith(start)]
     # A stem can be shorter than what was typed: migrat, for migrati.
     shorter = [start[:-cut] for cut in (1, 2, 3) if len(start) - cut > 3]
     best = _commonest(index, longer) or _commonest(index, shorter)

@@ -8,7 +8,7 @@ import gzip
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -27,7 +27,7 @@ _FEW_WORDS = 20
 
 def frequencies(language: str, words: set[str], down_to: float = RAREST) -> dict[str, float]:
     """Return the frequency of those of these lower-case words that a language's list has."""
-    groups = _read_list(f"small_{language}", down_to)
+    groups = _short_list(language, down_to)
     return {word: frequency for frequency, group in groups for word in words.intersection(group)}
 
 
@@ -67,6 +67,11 @@ def other_language(sentences: Sequence[set[str]], english: Mapping[str, float]) 
 def _languages() -> list[str]:
     names = (name.partition(".")[0] for name in sorted(os.listdir(_data_folder())))
     return [name.removeprefix("small_") for name in names if name.startswith("small_")]
+
+
+@lru_cache(maxsize=48)
+def _short_list(language: str, down_to: float) -> list[tuple[float, list[str]]]:
+    return list(_read_list(f"small_{language}", down_to))
 
 
 def _read_list(name: str, down_to: float) -> Iterator[tuple[float, list[str]]]:

@@ -67,8 +67,13 @@ def error_response(request: Request, error: Exception) -> Response:
     assert isinstance(error, GitmemError)
     status = status or next((s for s, codes in _STATUSES.items() if error.code in codes), 400)
     data = error_json(error)
+    visitor = getattr(request.state, "visitor", None)
+    if visitor:
+        fault = data["error"]
+        fault["message"] = visitor.worded(fault["message"]) or fault["message"]
+        fault["hint"] = visitor.worded(fault["hint"])
     if not is_api(request):
-        response = render(getattr(request.state, "visitor", None), "error", status, **data)
+        response = render(visitor, "error", status, **data)
         response.headers.update(headers)
         return response
     if error.field:

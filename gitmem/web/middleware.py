@@ -2,7 +2,8 @@
 
 import hmac
 import ipaddress
-from urllib.parse import urlsplit
+import re
+from urllib.parse import quote, unquote, urlsplit
 
 from anyio import to_thread
 from starlette.datastructures import MutableHeaders
@@ -18,6 +19,8 @@ from gitmem.web.site import Site, Visitor
 
 # These need no token, since they hold no repository data.
 _PUBLIC = ("/static/", "/openapi.json")
+_PAGE = re.compile(r"/(?:memory|inbox|report|health|wiki(?:/[^/?\s]+)?)(?:\?[!-~]{0,2000})?")
+_MINUTES_TO_SIGN_IN = 30
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -55,6 +58,8 @@ class SecurityMiddleware:
                 receive = await _buffer_body(request, receive)
         except GitmemError as error:
             app = error_response(request, error)
+            if error.code == "bad_token":
+                _remember_page(request, app)
         except ClientDisconnect:
             return
         await app(scope, receive, send_with_headers)
@@ -80,7 +85,10 @@ class SecurityMiddleware:
         if not _matches_secret(request.query_params.get("key", ""), self._site.key):
             hint = "Use the link that `gitmem serve` printed. It is new at every start."
             raise GitmemError("bad_token", "this sign-in link is not valid", hint)
-        response = RedirectResponse("/memory", 303)
+        # Any local server can set this cookie, so it must name one of the pages.
+        wanted = unquote(request.cookies.get(f"{_cookie_name(request)}-next", ""))
+        response = RedirectResponse(wanted if _PAGE.fullmatch(wanted) else "/memory", 303)
+        response.delete_cookie(f"{_cookie_name(request)}-next")
         response.set_cookie(_cookie_name(request), self._site.cookie, httponly=True, samesite="lax")
         return response
 
@@ -117,6 +125,17 @@ def is_loopback(name: str) -> bool:
         return name == "localhost" or ipaddress.ip_address(name).is_loopback
     except ValueError:
         return False
+
+
+def _remember_page(request: Request, response: Response) -> None:
+    """Note which page a browser was refused, so that signing in leads there."""
+    address = quote(request.scope["path"], errors="replace")
+    address += f"?{request.url.query}" if request.url.query else ""
+    if _PAGE.fullmatch(address) and request.headers.get("sec-fetch-dest", "document") == "document":
+        name = f"{_cookie_name(request)}-next"
+        response.set_cookie(
+            name, quote(address, safe=""), max_age=_MINUTES_TO_SIGN_IN * 60, httponly=True
+        )
 
 
 async def _buffer_body(request: Request, receive: Receive) -> Receive:

@@ -58,5 +58,9 @@ def find_filter_error(query: str) -> Finding | None:
     return None
 
 
+def without_types(query: str) -> str:
+    return re.sub(r"(?i)(?<!\S)type:\S+", "", query).strip()
+
+
 def has_only_filters(query: str) -> bool:
     return not _CHECKED.sub("", take_filters(query, Filters())).strip()

@@ -10,6 +10,7 @@ from gitmem import GitmemError, IndexState, Memory
 from gitmem.api.serialize import Json
 from gitmem.git.repository import Repository
 from gitmem.model.reporter import NoticeHandler
+from gitmem.web.page_words import for_a_page
 
 
 @dataclass(kw_only=True)
@@ -80,7 +81,14 @@ class Visitor:
         )
 
     def with_notices(self, data: Json) -> Json:
-        return data | ({"notices": self.notices} if self.notices else {})
+        notices = list(filter(None, map(self.worded, list(self.notices))))
+        return data | ({"notices": notices} if notices else {})
+
+    def worded(self, message: str) -> str:
+        """Return a message as this caller should read it."""
+        return (
+            for_a_page(message, self.memory(lambda _: None)) if self.interface == "web" else message
+        )
 
 
 def named_projects(roots: Sequence[Path]) -> dict[str, Repository]:

@@ -88,13 +88,24 @@ def _statement_of(entry: MemoryEntry, repeats: Sequence[str], *, with_tag: bool)
 
 
 def tldr_of(entries: Sequence[MemoryEntry]) -> str:
-    """Return the TL;DR that needs no model: the first summary, if it can stand for the page."""
+    """Return the TL;DR that needs no model: a lone source's summary, or what the page covers."""
     if not entries:
         return f"{TLDR}All of this page's sources are retired."
     opening = _opening_and_rest(entries[0])[0]
-    if len(opening) > _TLDR_WIDTH or len({entry.tags[:1] for entry in entries}) > 1:
-        return f"{TLDR}{count(len(entries), 'learning')}, in their own words."
-    return f"{TLDR}{as_markdown(opening)} [{entries[0].id}]"
+    if len(entries) == 1 and len(opening) <= _TLDR_WIDTH:
+        return f"{TLDR}{as_markdown(opening)} [{entries[0].id}]"
+    listed: dict[str, str] = {}
+    for entry in entries:
+        opening = _opening_and_rest(entry)[0]
+        # The words before a colon are a title. Any other part of a text could mislead.
+        label = re.match(r"([^:`()]{12,80})(?: \([^()]*\))?: ", opening)
+        title = opening if len(opening) <= _LEAD else label[1] if label else ""
+        if title and sum(map(len, (*listed, title))) <= _TLDR_WIDTH:
+            listed.setdefault(title, f"{as_markdown(title)} [{entry.id}]")
+    start = f"{TLDR}{count(len(entries), 'learning')}"
+    if not listed:
+        return f"{start}, in their own words."
+    return f"{start}{':' if len(listed) == len(entries) else ', such as:'} {' · '.join(listed.values())}"
 
 
 def as_markdown(text: str) -> str:

@@ -156,3 +156,14 @@ def test_the_gate(repo, keys):
         with pytest.raises(GitmemError, match="token"):
             call()
     assert "wrap" not in confined.context().text + confined.context(command=WRAPPED).text
+
+
+def test_an_acceptance_is_undone_only_while_the_learning_is_unchanged(repo, keys):
+    [entry] = repo.memory.accept_drafts(keys[0]).entries
+    repo.memory.dismiss_drafts(keys[1])
+    assert "back in the inbox" in repo.cli("inbox", "undo", keys[1]).out
+    repo.memory.update(entry.id, tags=["mine"])
+    for key, said in ((keys[0], "changed since"), (keys[1], "neither accepted nor dismissed")):
+        with pytest.raises(GitmemError, match=said):
+            repo.memory.reopen_draft(key)
+    assert [draft.key for draft in repo.memory.inbox()] == keys[1:] and len(repo.found()) == 1

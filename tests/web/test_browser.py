@@ -1,51 +1,11 @@
 """The pages, in a real browser."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.repos import unavailable
-
-QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-quic")
-DROP = """files => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
-    document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
-}"""
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        unavailable("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def page(browser, server):
-    """Signed in. It must ask no other host for anything, and break no rule of its own policy."""
-    context = browser.new_context(base_url=server.url, viewport={"width": 1400, "height": 900})
-    page, faults = context.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-    page.on("request", lambda asked: asked.url.startswith(server.url) or faults.append(asked.url))
-    page.goto(server.sign_in)
-    yield page
-    context.close()
-    assert faults == []
-
-
-def press(page, name, within="body"):
-    page.locator(within).get_by_role("button", name=name, exact=True).first.click()
-
-
-def done(page, text):
-    expect(page.locator("#toast")).to_contain_text(text)
+from tests.web.browser import DROP, agree, done, press
 
 
 def test_add_and_drop(repo, page):
@@ -75,7 +35,8 @@ def test_add_and_drop(repo, page):
     done(page, "Nothing was imported")
     files = {"a.csv": "summary,type\nFive,bug", "b.yaml": "- summary: Six", "c.mdc": "- Seven"}
     page.evaluate(DROP, [*map(list, files.items()), ["d.jsonl", '{"summary": "8"}'], ["e.md", ""]])
-    done(page, "Imported 4; 0 known already, 0 failed. e.md was passed over: it is empty.")
+    expect(page.locator("#imported")).to_contain_text("Imported 4; 0 known already, 0 failed.")
+    expect(page.locator("#imported li")).to_have_text("e.md was passed over: it is empty.")
 
 
 def test_search_and_filters_record_no_use(shop, page):
@@ -133,11 +94,10 @@ def test_inspect_and_act(repo, page):
 def test_edit_and_a_conflict(repo, page):
     id = repo.memory.learn("Use WAL", "\nKept\r\nexactly ", tags=["a, b"]).id
     page.goto(f"/memory?id={id}")
-    for leave in (lambda: press(page, "Cancel", "#edit"), lambda: page.keyboard.press("Escape")):
-        press(page, "Edit")
-        page.locator("#edit [name=summary]").fill("Abandoned")
-        leave()
-        expect(page.locator("#edit [name=summary]")).to_have_value("Use WAL")
+    press(page, "Edit")
+    page.locator("#edit [name=summary]").fill("Abandoned")
+    press(page, "Cancel", "#edit")
+    expect(page.locator("#edit [name=summary]")).to_have_value("Use WAL")
     page.keyboard.press("e")
     page.locator("#edit [name=summary]").fill("Use WAL always")
     press(page, "Save")
@@ -217,11 +177,13 @@ def test_health_and_its_actions(repo, page):
     for summary in (*twins, *clash):
         repo.memory.learn(summary, allow_duplicate=True)
     page.goto("/health")
-    expect(page.locator(".tiles b")).to_have_text(["1"] * 5)
+    expect(page.locator(".tiles b")).to_have_text([*"111110"])
     actions = {"promotion": "Promote now", "stale": "Still holds", "fading": "Retire"}
-    actions |= {"duplicates": "Merge", "contradictions": "Keep only this"}
+    actions |= {"duplicates": "Keep this", "contradictions": "Keep only this"}
     for number, (section, button) in enumerate(actions.items()):
         press(page, button, f"#{section}")
+        if section in ("promotion", "stale", "duplicates"):
+            agree(page)
         expect(page.locator(".tiles b").nth(number)).to_have_text("0")
     assert ready in repo.read("AGENTS.md") and len(repo.found()) == 4
 
@@ -307,7 +269,15 @@ def test_themes_and_a_narrow_window(repo, paged, page):
     page.set_viewport_size({"width": 360, "height": 700})
     id = repo.memory.learn("x" * 300, "`" + "y" * 300 + "`", wiki="source").id
     repo.memory.wiki.sync()
-    for path in ("/memory", f"/memory?id={id}", "/wiki", "/wiki/sqlite", "/health"):
+    for path in (
+        "/memory",
+        f"/memory?id={id}",
+        "/wiki",
+        "/wiki/sqlite",
+        "/health",
+        "/inbox",
+        "/report",
+    ):
         page.goto(path)
         widths = "[...document.querySelectorAll('html, main')].map(e => e.scrollWidth)"
         assert page.evaluate(widths) == [360, 360], path

@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from tests.conversations import fixed_in
 from tests.model.test_secrets import TOKEN
 from tests.repos import Repo, finish, unavailable
 from tests.servers import serving, site_of
@@ -299,6 +300,19 @@ def test_sixteen_clients_and_the_cli_lose_no_write(repo):
         assert [finish(command).code for command in commands] == [0] * 4
     assert len(repo.found(limit=99)) == 21 and repo.kinds(shared) == ["helpful"] * 16
     assert len(repo.memory.show(shared).entry.tags) == 7 and repo.status() == []
+
+
+def test_the_inbox_count_follows_captures_and_decisions(repo, owner):
+    def count():
+        return owner.get("/api/status").json()["inbox"]
+
+    assert count() == 0
+    [draft] = fixed_in(repo)
+    assert count() == count() == 1
+    owner.post("/api/inbox/dismiss", json={"keys": [draft.key]})
+    assert count() == 0
+    assert owner.post("/api/inbox/undo", json={"key": draft.key}).status_code == 200
+    assert count() == 1
 
 
 def test_schemathesis_finds_no_server_error(repo, paged, server, tmp_path):

@@ -6,21 +6,19 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from gitmem import GitmemError, Hit, Memory
-from gitmem.api.serialize import Json, error_json
+from gitmem.api.serialize import Json
 from gitmem.model.dates import now
 from gitmem.model.entry import TYPES
-from gitmem.model.findings import InvalidInput
-from gitmem.web.pages.figures import impact_chart, wiki_graph
+from gitmem.web.pages.figures import wiki_graph
+from gitmem.web.pages.memory_values import ROWS, inspector_values, search_results
 from gitmem.web.pages.render import render, url_for
-from gitmem.web.query_filters import LabelPrefix, complete_query, find_filter_error
 from gitmem.web.rest.common import Authenticated
 from gitmem.web.site import Visitor
 from gitmem.wiki.index import link_key, slugs_by_link
 from gitmem.wiki.page_text import TOPICS
 
 router = APIRouter(include_in_schema=False)
-_ROWS, _THEMES, _STRIP, _FINDINGS = 50, 8, 6, 15
+_THEMES, _STRIP, _FINDINGS, _BARS = 8, 6, 15, 8
 Shown = Annotated[int | None, Query(ge=1, le=10_000)]
 
 
@@ -45,11 +43,11 @@ def memory_page(
     filters = {"q": q, "type": type or [], "tier": tier, "since": since, "status": status}
     values: Json = {"filters": filters, "selected": id, "types": TYPES}
     if part != "inspector":
-        values |= _search_results(memory, filters, shown or _ROWS)
+        values |= search_results(memory, filters, shown or ROWS)
     if part != "list":
-        values |= _inspector_values(memory, id) if id else {"hit": None, "missing": None}
+        values |= inspector_values(memory, id) if id else {"hit": None, "missing": None}
     if part:
-        return render(visitor, f"memory_{part}", **values)
+        return render(visitor, f"memory_{part}", is_part=True, **values)
     return _whole_page(visitor, "memory", **values)
 
 
@@ -66,6 +64,7 @@ def wiki_page(visitor: Authenticated, shown: Shown = None) -> HTMLResponse:
         recent=[page for _, page in sorted(recent, key=lambda item: item[0], reverse=True)],
         strip=sorted(pages, key=lambda page: (-page.references, -len(page.backlinks)))[:_STRIP],
         themes=memory.wiki.emerging(),
+        broken=memory.wiki.broken(),
         shown=shown or _THEMES,
         graph=wiki_graph(pages) if pages else None,
     )
@@ -98,51 +97,24 @@ def health_page(visitor: Authenticated, shown: Shown = None) -> HTMLResponse:
     return _whole_page(visitor, "health", report=report, config=config, shown=shown or _FINDINGS)
 
 
+@router.get("/inbox")
+def inbox_page(
+    visitor: Authenticated, all: bool = False, part: Literal["status"] | None = None
+) -> HTMLResponse:
+    if part:
+        return _whole_page(visitor, "base")
+    memory = visitor.memory()
+    values = {"drafts": memory.inbox(all=all), "waiting": memory.waiting(), "shows_all": all}
+    return _whole_page(visitor, "inbox", **values)
+
+
+@router.get("/report")
+def report_page(visitor: Authenticated, since: str = "", shown: Shown = None) -> HTMLResponse:
+    report = visitor.memory().report(since=since or None)
+    return _whole_page(visitor, "report", report=report, since=since, shown=shown or _BARS)
+
+
 def _whole_page(visitor: Visitor, template: str, **values: Any) -> HTMLResponse:
     overview = visitor.memory().overview()
     model = visitor.site.model_state(overview.index)
     return render(visitor, template, overview=overview, model_state=model, **values)
-
-
-def _search_results(memory: Memory, filters: Json, shown: int) -> Json:
-    given = {name: v for name, v in filters.items() if v and name != "q"}
-    try:
-        query, label = complete_query(filters["q"])
-        hits, problem = memory.recall(query, limit=shown + 1, record=False, **given), None
-        if label and not hits:
-            hits = _by_prefix(memory, label, given, shown + 1)
-        finding = None if hits else find_filter_error(query)
-        if finding:
-            raise InvalidInput([finding])
-    except GitmemError as error:
-        hits, problem = [], error_json(error)["error"]
-    pages = memory.wiki.search(query) if not problem and set(filters["type"]) <= {"wiki"} else []
-    more = shown + _ROWS if len(hits) > shown else None
-    return {"hits": hits[:shown], "more": more, "error": problem, "found_pages": pages}
-
-
-def _by_prefix(memory: Memory, label: LabelPrefix, given: Json, wanted: int) -> list[Hit]:
-    """Filter ever longer result lists by prefix, since recall matches whole labels only."""
-    limit = wanted
-    while True:
-        limit *= 10
-        hits = memory.recall(label.rest, limit=limit, record=False, **given)
-        fitting = [hit for hit in hits if label.matches(hit.entry)]
-        if len(fitting) >= wanted or len(hits) < limit:
-            return fitting
-
-
-def _inspector_values(memory: Memory, id: str) -> Json:
-    try:
-        hit = memory.show(id)
-    except GitmemError as error:
-        return {"hit": None, "missing": error_json(error)["error"]}
-    why, config = memory.why(hit.entry.path), memory.config
-    return {
-        "hit": hit,
-        "why": why,
-        "config": config,
-        "chart": impact_chart(why, config.promote_at),
-        "history": memory.log(hit.entry.path),
-        "cited_by": memory.wiki.pages(source=hit.entry.id),
-    }

@@ -1,6 +1,7 @@
 """Routes for promotion, consolidation, verification, health and status."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 from pydantic import Field
 
@@ -23,6 +24,18 @@ class Selection(Body):
     ids: list[str] = Field(min_length=1)
 
 
+class Consolidating(Selection):
+    junk: bool = Field(default=False, description="Also retire the junk that these belong to.")
+
+
+class Group(Selection):
+    version: str | None = Field(None, description="If one has changed since, the reply is 409.")
+
+
+class Settlement(Group):
+    undo: bool = False
+
+
 @router.get("/promotion")
 def plan_promotion(visitor: Authenticated) -> Json:
     """Show what a promotion would change now."""
@@ -40,18 +53,33 @@ def promote(visitor: Authenticated, body: Promotion | None = None) -> Json:
         result = _combine(result, memory.promote(*body.pin))
     # Last, because only a real promotion refuses an edited block or a merge in progress.
     for id in body.unpin:
-        memory.update(id, promotion=None)
+        # Its notice would ask for the promotion that follows here.
+        visitor.memory(lambda _: None).update(id, promotion=None)
     if body.unpin:
         result = _combine(result, memory.promote())
     return visitor.with_notices(serialize.result_json(result))
 
 
 @router.post("/consolidation")
-def consolidate(visitor: Authenticated, body: Selection) -> Json:
-    """Merge these learnings with their duplicates, or prune them if they have faded."""
-    result = visitor.memory().consolidate(*body.ids, apply=True)
+def consolidate(visitor: Authenticated, body: Consolidating) -> Json:
+    """Merge these learnings with their copies, or prune them if they have faded."""
+    result = visitor.memory().consolidate(*body.ids, apply=True, junk=body.junk)
     retired = {"merged": result.merged, "pruned": result.pruned}
     return visitor.with_notices(retired | serialize.outcome_json(result))
+
+
+@router.post("/merge")
+def merge(visitor: Authenticated, body: Group) -> Json:
+    """Merge these learnings into the first."""
+    result = visitor.memory().merge(*body.ids, expect=body.version)
+    return visitor.with_notices(serialize.result_json(result))
+
+
+@router.post("/both-hold")
+def both_hold(visitor: Authenticated, body: Settlement) -> Json:
+    """Say that these neither repeat nor contradict each other."""
+    result = visitor.memory().both_hold(*body.ids, undo=body.undo, expect=body.version)
+    return visitor.with_notices(serialize.outcome_json(result))
 
 
 @router.post("/verification")
@@ -65,18 +93,16 @@ def confirm(visitor: Authenticated, body: Selection) -> Json:
 def health(visitor: Authenticated, paging: Paged) -> Json:
     """List what needs attention. Each list is paged, and `totals` has their lengths."""
     report = visitor.memory().health()
-    of_hits = ("promoted", "ready", "waiting", "leaving", "rising")
+    of_hits = ("promoted", "ready", "waiting", "leaving", "rising", "kept_out")
     lists: Json = {name: list(map(serialize.hit_json, getattr(report, name))) for name in of_hits}
     lists |= {
         "stale": [serialize.hit_json(hit) | {"reason": why.message} for hit, why in report.stale],
         "fading": [_brief(one.entry) | {"impact": one.impact} for one in report.fading],
-        "duplicates": [{"learnings": list(map(_brief, g.entries))} for g in report.duplicates],
-        "contradictions": [
-            {"learnings": list(map(_brief, pair.entries)), "reason": pair.reason}
-            for pair in report.contradictions
-        ],
+        "duplicates": [_listed(group, "version") for group in report.duplicates],
+        "contradictions": [_listed(pair, "reason", "version") for pair in report.contradictions],
+        "junk": [_listed(lot, "kind", "reason") for lot in report.junk],
     }
-    data = serialize.pick(report, "budget", "budget_used", "block_fault")
+    data = serialize.pick(report, "budget", "budget_used", "budget_planned", "block_fault")
     data |= {name: items[paging.offset : paging.end] for name, items in lists.items()}
     return data | {"totals": {name: len(items) for name, items in lists.items()}}
 
@@ -130,6 +156,10 @@ def _combine(first: PromotionResult, second: PromotionResult) -> PromotionResult
         paths=tuple(dict.fromkeys(first.paths + second.paths)),
         diff=first.diff + second.diff,
     )
+
+
+def _listed(item: Any, *names: str) -> Json:
+    return {"learnings": list(map(_brief, item.entries))} | serialize.pick(item, *names)
 
 
 def _brief(entry: MemoryEntry) -> Json:

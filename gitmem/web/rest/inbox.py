@@ -12,6 +12,10 @@ from gitmem.web.rest.common import Authenticated, Body, Paged, api_router
 router = api_router("inbox")
 
 
+class Key(Body):
+    key: str
+
+
 class Keys(Body):
     keys: list[str] = Field(min_length=1)
 
@@ -50,6 +54,12 @@ def accept(visitor: Authenticated, body: Acceptance) -> Json:
 def dismiss(visitor: Authenticated, body: Keys) -> Json:
     """Take drafts out of the inbox for good."""
     return {"dismissed": visitor.memory().dismiss_drafts(*body.keys)}
+
+
+@router.post("/inbox/undo")
+def undo(visitor: Authenticated, body: Key) -> Json:
+    """Put an accepted or dismissed draft back, and remove the learning that it became."""
+    return visitor.with_notices(serialize.outcome_json(visitor.memory().reopen_draft(body.key)))
 
 
 @router.get("/report")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from gitmem import Hit, Lesson, WriteResult
+from gitmem import Hit, Lesson, Memory, WriteResult
 from gitmem.api import serialize, tx_compat
 from gitmem.api.serialize import Json
 from gitmem.model.fields import LIST_FIELDS, PATCH, POST, with_flag
@@ -43,6 +43,8 @@ def _body_for(method: int) -> Any:
 
 class NewLearning(_body_for(POST)):  # type: ignore[misc]
     content: str = Field(pattern=NOT_BLANK, description="Its first line becomes the summary.")
+    verbatim: bool = Field(default=False, description="Take `content` as the summary, unchanged.")
+    allow_duplicate: bool = False
 
 
 class Changes(_body_for(PATCH)):  # type: ignore[misc]
@@ -112,6 +114,9 @@ def add_learning(visitor: Authenticated, body: NewLearning, response: Response) 
     fields = body.model_dump(exclude_none=True)
     if "lesson" in fields:
         fields = {"type": "lesson", **fields, "lesson": Lesson(**fields["lesson"])}
+    if fields.get("scope") == "user" and visitor.interface == "web" and not visitor.token:
+        # The page offers the user tier, and has no other way to start one.
+        Memory.open_user()
     result = tx_compat.record(visitor.memory(), **fields)
     response.status_code = 200 if result.status == "duplicate" else 201
     return _written(visitor, result)
@@ -188,6 +193,12 @@ def update_learning(visitor: Authenticated, id: str, body: Changes) -> Json:
         lesson = changes.pop("lesson")
         changes |= dict.fromkeys(LessonFields.model_fields) if lesson is None else lesson
     return _written(visitor, visitor.memory().update(id, expect=body.version, **changes))
+
+
+@router.delete("/learnings/{id}")
+def forget_learning(visitor: Authenticated, id: str) -> Json:
+    """Remove a learning from all but git's history. Only the owner may, not a token."""
+    return visitor.with_notices(serialize.result_json(visitor.memory().forget(id)))
 
 
 @router.get("/learnings/{id}/why")

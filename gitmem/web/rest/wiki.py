@@ -37,7 +37,8 @@ def list_pages(visitor: Authenticated, paging: Paged, query: str = "") -> Json:
     """List pages in the order of their slugs, or search them."""
     wiki = visitor.memory().wiki
     pages = wiki.search(query) if query else wiki.pages()
-    return paging.of("pages", list(map(serialize.page_json, pages)))
+    broken = [] if query else list(map(asdict, wiki.broken()))
+    return paging.of("pages", list(map(serialize.page_json, pages))) | {"broken": broken}
 
 
 @router.get("/wiki/pages/{slug}")

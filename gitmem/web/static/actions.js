@@ -1,63 +1,36 @@
-// Handlers for every page: buttons and forms with a data-call route, dialogs and shortcut keys.
+// Handlers for every page: buttons with a data-call route, and shortcut keys.
 
-import { call, refresh, report, toast } from "./server.js";
+import "./forms.js";
+import { confirm, element, report, toast } from "./messages.js";
+import { call, refresh, refreshed } from "./server.js";
 
-async function run(source, button, fields = {}) {
-  const [method, url] = source.dataset.call.split(" ");
-  if (button.ariaBusy) return;
+async function run(button) {
+  const { dataset } = button;
+  if (button.ariaBusy || (dataset.ask && !(await confirm(dataset.ask, button.textContent)))) return;
+  const body = JSON.parse(dataset.body ?? "{}");
   button.ariaBusy = "true";
   try {
-    const reply = await call(method, url, { ...JSON.parse(source.dataset.body ?? "{}"), ...fields });
-    if (source.matches("form")) {
-      source.closest("dialog").close();
-      source.reset();
-    }
-    document.dispatchEvent(new CustomEvent("saved", { detail: reply }));
+    const reply = await call(...dataset.call.split(" "), body);
+    document.dispatchEvent(new CustomEvent("saved", { detail: { reply, source: button } }));
     await refresh();
-    const isKnown = reply.write?.status === "duplicate";
-    report(isKnown ? "This is known already." : source.dataset.done, reply, false, undoButton(source, reply));
+    report(dataset.done, reply, body, undoButton(dataset.undo, reply));
     followInstallation();
   } catch (error) {
-    showError(source, error);
+    const isOutdated = ["conflict", "not_found"].includes(error.code);
+    if (isOutdated) await refresh();
+    toast(isOutdated ? `${error.message.split(". ")[0].replace(/^\w+: /, "")}. Nothing was done, and the page now shows how things are.` : error.message, true);
   } finally {
     button.ariaBusy = null;
   }
 }
 
-function undoButton({ dataset }, { version }) {
-  if (!dataset.undo) return null;
-  const button = Object.assign(document.createElement("button"), { textContent: "Undo", ariaKeyShortcuts: "u" });
-  const body = JSON.stringify({ ...JSON.parse(dataset.undo), version });
-  Object.assign(button.dataset, { call: dataset.call, body, done: "Undone." });
+// A `version` of true in the body stands for that of the reply.
+function undoButton(undo, { version }) {
+  if (!undo) return null;
+  const [route, body] = JSON.parse(undo);
+  const button = element("button", "Undo", { ariaKeyShortcuts: "u" });
+  Object.assign(button.dataset, { call: route, body: JSON.stringify(body.version ? { ...body, version } : body), done: "Undone." });
   return button;
-}
-
-function showError(source, error) {
-  const place = source.querySelector(".fault");
-  if (!place) return toast(error.message, true);
-  const input = source.elements[error.field];
-  // Name the field by its label, not by its name in the API.
-  const label = input?.labels[0].firstChild.textContent;
-  place.textContent =
-    error.code === "conflict"
-      ? "Someone has changed this since you opened it, so nothing was saved. Copy your text, then cancel to see theirs."
-      : error.message.replace(/^[\w.]+(?=:)/, (name) => label ?? name);
-  input?.focus();
-}
-
-// Returns only the changed fields, so that saving never rewrites the others.
-function changedFields(form) {
-  const fields = {};
-  for (const input of form.querySelectorAll("[name]")) {
-    const isSame = input.options ? input.selectedOptions[0].defaultSelected : input.value === input.defaultValue;
-    if (isSame) continue;
-    // A glob may have a comma in its braces.
-    const items = input.value.match(/(?:\{[^{}]*\}|[^,])+/g) ?? [];
-    const value = "list" in input.dataset ? items.map((item) => item.trim()).filter(Boolean) : input.value;
-    const [name, inner] = input.name.split(".");
-    fields[name] = inner ? { ...fields[name], [inner]: value } : value;
-  }
-  return fields;
 }
 
 function followInstallation() {
@@ -68,44 +41,24 @@ function followInstallation() {
 document.addEventListener("click", ({ target, detail: clicks }) => {
   const button = target.closest("button");
   // The second half of a double click may land on the next row's button.
-  if (button?.dataset.call && clicks < 2) run(button, button);
-  if (button?.dataset.open) document.getElementById(button.dataset.open).showModal();
-  if (button && "close" in button.dataset) {
-    button.form.reset();
-    button.closest("dialog").close();
-  }
+  if (button?.dataset.call && clicks < 2) run(button);
 });
 
-document.addEventListener("submit", (event) => {
-  if (!event.target.dataset.call) return;
-  event.preventDefault();
-  run(event.target, event.target.querySelector(".primary"), changedFields(event.target));
-});
-
-document.addEventListener(
-  "close",
-  ({ target }) => {
-    // Esc keeps a new learning's draft, but resets an edit to what is stored.
-    if (target.id === "edit") target.querySelector("form").reset();
-    const fault = target.querySelector(".fault");
-    if (fault.textContent) refresh();
-    fault.textContent = "";
-  },
-  true,
-);
-
-document.addEventListener("keydown", (event) => {
+document.addEventListener("keydown", async (event) => {
   const { target, key } = event;
-  const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
-  if (key === "Enter" && hasModifier) target.form?.requestSubmit();
-  if (hasModifier || target.closest("dialog, select, textarea, input:not([type=checkbox])")) return;
-  const keyed = [...document.querySelectorAll("[aria-keyshortcuts]")];
-  const element = keyed.find((one) => one.ariaKeyShortcuts === key && one.checkVisibility());
-  if (!element) return;
-  event.preventDefault();
-  element.focus();
-  element.click();
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (target.closest("dialog, select, textarea, input:not([type=checkbox])")) return;
+  const keyed = () => [...document.querySelectorAll("[aria-keyshortcuts]")].find((one) => one.ariaKeyShortcuts === key && one.checkVisibility());
+  if (keyed() && !keyed().closest("[inert]")) event.preventDefault();
+  // The inspector may still be loading the learning that the key is meant for.
+  else await refreshed("inspector");
+  if (keyed()?.closest("[inert]") !== null) return;
+  keyed().focus();
+  keyed().click();
 });
+
+// Another tab or the command line may have changed things meanwhile.
+document.addEventListener("visibilitychange", () => document.hidden || !document.getElementById("status") || refresh());
 
 document.getElementById("project")?.addEventListener("change", ({ target }) => {
   location = `${target.dataset.section}?${new URLSearchParams({ project: target.value })}`;

@@ -46,16 +46,46 @@ document.addEventListener("refreshed", reset);
 matchMedia("(orientation: portrait)").addEventListener("change", reset);
 
 let grip = null;
+const fingers = new Map();
+
+function spread() {
+  const [one, other] = fingers.values();
+  const middle = { clientX: (one.clientX + other.clientX) / 2, clientY: (one.clientY + other.clientY) / 2 };
+  return { middle, distance: Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1 };
+}
 
 document.addEventListener("pointerdown", (event) => {
-  grip = event.target.closest("#graph") && { point: pointAt(event), start: event, moved: false };
+  grip = event.target.closest("#graph") && { point: pointAt(event), start: event, moved: fingers.size > 0 };
+  if (grip && event.pointerType === "touch") fingers.set(event.pointerId, event);
 });
 
 document.addEventListener("pointermove", (event) => {
   if (!grip || !event.buttons) return;
+  const before = fingers.size === 2 && spread();
+  if (fingers.has(event.pointerId)) fingers.set(event.pointerId, event);
+  if (before) return zoom(before.distance / spread().distance, pointAt(spread().middle));
   grip.moved ||= Math.hypot(event.clientX - grip.start.clientX, event.clientY - grip.start.clientY) > DRAG_FROM;
   const point = pointAt(event);
   if (grip.moved) pan(grip.point.x - point.x, grip.point.y - point.y);
+});
+
+for (const name of ["pointerup", "pointercancel"]) {
+  document.addEventListener(name, (event) => {
+    fingers.delete(event.pointerId);
+    // The finger that stays drags on from where it is.
+    for (const finger of grip ? fingers.values() : []) grip.point = pointAt(finger);
+  });
+}
+
+// Brings a node that Tab has reached into the middle, if it is out of view.
+document.addEventListener("focusin", ({ target }) => {
+  if (!target.matches("#graph a:focus-visible")) return;
+  const [frame, node] = [graph().getBoundingClientRect(), target.getBoundingClientRect()];
+  const isInside = node.left >= frame.left && node.right <= frame.right && node.top >= frame.top && node.bottom <= frame.bottom;
+  const { cx, cy } = target.querySelector("circle");
+  const { width, height } = graph().viewBox.baseVal;
+  if (!isInside) show(cx.baseVal.value - width / 2, cy.baseVal.value - height / 2, width, height);
+  requestAnimationFrame(() => graph().scrollIntoView({ block: "nearest" }));
 });
 
 document.addEventListener("dragstart", (event) => grip && event.preventDefault());

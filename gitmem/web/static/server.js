@@ -1,28 +1,58 @@
-// API calls, page refreshes and toasts. Only the server makes HTML; scripts set plain text.
+// API calls and page refreshes. Only the server makes HTML; scripts set plain text.
+
+import { toast } from "./messages.js";
+
+const STOPPED = "The server does not answer. Start gitmem serve again, and open the link that it prints. This tab then works again.";
+const RESTARTED = "The server has been restarted. Open the link that it printed, then come back and try again.";
+
+async function ask(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error(STOPPED);
+  });
+  if (response.status === 401) throw new Error(RESTARTED);
+  return response;
+}
 
 export async function call(method, url, body) {
   const headers = { "Content-Type": "application/json", "Gitmem-Page": "1" };
-  const response = await fetch(url, { method, headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Error("The server does not answer. Is gitmem serve still running?");
-  });
+  const response = await ask(url, { method, headers, body: JSON.stringify(body) });
   const reply = await response.json().catch(() => ({}));
   if (response.ok) return reply;
   const { message, hint, code, field } = reply.error ?? { message: response.statusText, hint: "" };
-  throw Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}. ${hint}`), { code, field });
+  throw Object.assign(new Error(`${message[0].toUpperCase()}${message.slice(1)}. ${hint}`.trim()), { code, field });
 }
 
 const pending = new Map();
 
 // Replaces the page's regions with those of a fresh rendering. A later request wins.
-export async function refresh(part = "") {
+export function refresh(part = "") {
+  cancelRefresh(part);
+  const controller = new AbortController();
+  const done = load(part, controller.signal).finally(() => controller.signal.aborted || pending.delete(part));
+  pending.set(part, { controller, done });
+  return done;
+}
+
+export function cancelRefresh(part) {
+  pending.get(part)?.controller.abort();
+  pending.delete(part);
+}
+
+// Waits until a part shows what was last asked for.
+export async function refreshed(part) {
+  while (pending.has(part)) await pending.get(part).done;
+}
+
+async function load(part, signal) {
   const url = new URL(location);
+  const { search } = url;
   if (part) url.searchParams.set("part", part);
-  pending.get(part)?.abort();
-  const { signal } = pending.set(part, new AbortController()).get(part);
   try {
-    const response = await fetch(url, { signal });
+    const response = await ask(url, { signal });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (!response.ok) throw new Error(page.querySelector(".empty").textContent);
+    // The whole page, as it was before the user moved on, would bring back the previous learning.
+    if (!part && location.search !== search) return await load(part, signal);
     page.querySelectorAll("[data-region]").forEach(replace);
     document.dispatchEvent(new Event("refreshed"));
   } catch (error) {
@@ -35,9 +65,9 @@ function replace(fresh) {
   // Skip a region with an open dialog, to keep what is typed.
   if (!old || old.querySelector("dialog[open]")) return;
   const next = old.contains(document.activeElement) ? nextFocus(old, fresh) : null;
-  const { scrollTop } = old;
+  const scrolled = [old, ...old.querySelectorAll("section[id]")].map(({ id, scrollTop }) => [id, scrollTop]);
   old.replaceWith(fresh);
-  fresh.scrollTop = scrollTop;
+  for (const [id, scrollTop] of scrolled) Object.assign(document.getElementById(id) ?? {}, { scrollTop });
   next?.focus({ preventScroll: true });
 }
 
@@ -54,34 +84,4 @@ function nextFocus(old, fresh) {
   const around = fresh.querySelector(`#${sectionOf(focused) ?? fresh.id}`) ?? fresh;
   around.tabIndex = -1;
   return around;
-}
-
-let timer;
-
-export function toast(text, isError = false, button = null) {
-  const box = document.getElementById("toast");
-  box.textContent = text;
-  if (button) box.append(button);
-  box.classList.toggle("fault", isError);
-  clearTimeout(timer);
-  timer = setTimeout(() => (box.textContent = ""), isError || button || text.length > 120 ? 15000 : 6000);
-}
-
-export function firstFew(items) {
-  return [...items.slice(0, 3), ...(items.length > 3 ? [`and ${items.length - 3} more`] : [])].join("; ");
-}
-
-// Lists all that a promotion moved, which may be more than was asked for.
-function moves({ promoted, demoted, summaries }) {
-  if (!summaries) return [];
-  const listed = (what, ids) => ids.length && `${what}: ${firstFew(ids.map((id) => `“${summaries[id] || id}”`))}.`;
-  return [listed("Promoted", promoted), listed("Taken out", demoted)];
-}
-
-// Shows a toast that says whether a commit was made.
-export function report(done, reply, isError = false, button = null) {
-  const { commit, reason, pending: isPending } = reply.write ?? reply;
-  const saved = commit ? `Committed as ${commit.slice(0, 7)}.` : "";
-  const unsaved = !commit && reason ? `${isPending ? "Not committed yet" : "No commit"}: ${reason}.` : "";
-  toast([done, ...moves(reply), saved, unsaved, ...(reply.notices ?? [])].filter(Boolean).join(" "), isError, button);
 }
