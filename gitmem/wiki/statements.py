@@ -105,7 +105,8 @@ def tldr_of(entries: Sequence[MemoryEntry]) -> str:
     start = f"{TLDR}{count(len(entries), 'learning')}"
     if not listed:
         return f"{start}, in their own words."
-    return f"{start}{':' if len(listed) == len(entries) else ', such as:'} {' · '.join(listed.values())}"
+    start += ": " if len(listed) == len(entries) else ", such as: "
+    return start + " · ".join(listed.values())
 
 
 def as_markdown(text: str) -> str:

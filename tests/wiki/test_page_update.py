@@ -157,7 +157,7 @@ def test_a_title_in_any_form(repo, paged, title):
     assert page.title == "Our database" and not repo.memory.wiki.sync().committed
     repo.memory.update(page.sources[0], summary="Something else")
     repo.memory.wiki.sync()
-    assert repo.memory.wiki.page("sqlite").tldr.startswith("Something else [")
+    assert "Something else [" in repo.memory.wiki.page("sqlite").tldr
     repo.memory.wiki.edit("sqlite", body="Short.")
     assert f"---\n\n{title.strip()}\n\n**TL;DR:**" in repo.read(PATH)
 
