@@ -15,12 +15,14 @@ _ARGUMENTS = {
     "codex": ["exec", "--trust", "--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"],
     "gemini": ["--approval-mode=yolo"],
     "copilot": ["--silent", "--allow-all"],
+    "opencode": ["run"],
 }
 _RESUME = {
     "claude": ["--continue"],
     "codex": ["resume", "--last", "-"],
     "gemini": ["--resume=latest"],
     "copilot": ["--continue"],
+    "opencode": ["--continue"],
 }
 CLIENTS = tuple(_ARGUMENTS)
 
@@ -78,6 +80,17 @@ def client_environment(name: str, home: Path, model: ScriptedModel) -> dict[str,
             "GEMINI_MODEL": "gemini-2.5-pro",
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
+        }
+    if name == "opencode":
+        options = {"baseURL": f"{model.url}/v1", "apiKey": "dummy"}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
+        settings = {"model": "s/m", "provider": {"s": provider}, "enabled_providers": ["s"]}
+        off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        return common | {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(settings | {"permission": "allow"}),
+            **{f"OPENCODE_DISABLE_{feature}": "true" for feature in off},
+            # It waits for npm to fetch its plugin types, which no plugin here needs.
+            "npm_config_offline": "true",
         }
     return common | {
         "COPILOT_HOME": str(folder),

@@ -159,6 +159,7 @@ def _calls_for(step: Step, request: Request) -> list[Call]:
             return [Call(name, arguments, namespace=f"mcp__{server}")]
         case Call(name, arguments, server) if server:
             names = (f"mcp__{server}__{name}", f"mcp_{server}_{name}", f"{server}-{name}")
+            names += (f"{server}_{name}",)
             return [Call(name, arguments) for name in names]
     return [step]
 

@@ -34,6 +34,8 @@ class Request(NamedTuple):
     briefing: bool = False
     # A new prompt from the user, which also gets the notes that have changed.
     is_turn: bool = False
+    # A subagent's briefing has no notes, but has what fits its parent's task.
+    is_subagent: bool = False
     budget: int | None = None
     # The client's own limit, in tokens.
     ceiling: int | None = None
@@ -80,7 +82,9 @@ def search(project: Store, request: Request, sent: dict[str, Any]) -> Found:
         return card.key not in sent or bool(is_warning and AT_COMMAND + card.key not in sent)
 
     task = read_task(project) if request.paths or request.task else None
-    if request.task or request.is_turn or found.briefing:
+    if request.is_subagent:
+        found.for_task = _for_parents_task(project)
+    elif request.task or request.is_turn or found.briefing:
         from gitmem.agents.task_search import paths_named, search_topic, topic_of
         from gitmem.notes.read import read_notes
 
@@ -113,3 +117,11 @@ def search(project: Store, request: Request, sent: dict[str, Any]) -> Found:
         found.triggered = find_triggered(project, focus, request.command, is_new)
     found.fitting = task or ()
     return found
+
+
+def _for_parents_task(project: Store) -> "list[Hit]":
+    from gitmem.learnings.find import hits_with_ids
+
+    scores = read_task(project) or {}
+    fitting = [id for id, score in scores.items() if score >= project.config.context_min_score]
+    return sorted(hits_with_ids(project, fitting), key=lambda hit: -scores[hit.id])

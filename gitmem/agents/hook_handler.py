@@ -31,6 +31,7 @@ from gitmem.store.tiers import stores_of
 
 _FILE_VIEWERS = ("cat", "head", "tail", "sed", "nl", "less", "bat")
 _MAX_PATHS = 20
+_SUBAGENT_TOKENS = 600
 _STOPPED = "The command has not run. It is stopped only this once, and runs if it is given again."
 
 
@@ -60,7 +61,8 @@ def respond(store: Store, client: Client, event: HookEvent, *, guard: bool) -> J
         reason = _guard(store, event)
         if reason:
             return client.deny_reply(event, reason)
-    handler = {"start": _on_start, "prompt": _on_prompt}.get(event.kind, _on_tool)
+    handlers = {"start": _on_start, "subagent": _on_subagent, "prompt": _on_prompt}
+    handler = handlers.get(event.kind, _on_tool)
     text = "\n".join(filter(None, handler(store, client, event)))
     return client.context_reply(event, text) if text else None
 
@@ -116,6 +118,15 @@ def _on_start(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
         or store.overlay
         or os.path.isdir(store.repo.root / layout.TRW)
     ):
+        yield context.text
+
+
+def _on_subagent(store: Store, client: Client, event: HookEvent) -> Iterator[str]:
+    request = Request(briefing=True, is_subagent=True, ceiling=_SUBAGENT_TOKENS, client=client)
+    # With no id of its own, a subagent must not use its parent's record of what was told.
+    context = build_context(store, request._replace(repeat=not event.agent))
+    _watch(store, event, context)
+    if context.cards or context.fixes:
         yield context.text
 
 

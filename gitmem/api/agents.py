@@ -21,14 +21,17 @@ class Agents(Operations):
         conversation: str = "",
         repeat: bool = False,
         record: bool = True,
+        client: str = "",
     ) -> gitmem.Context:
         """Return what an agent should know about a task, files, a command or an error.
 
         With none of those, or with `briefing`, return the session briefing. Nothing is sent twice
         to a session (or else `conversation`) unless `compacted` or `repeat`. `budget` is in tokens.
+        A briefing leaves out what `client` loads by itself or, without one, what any client does.
         """
         from gitmem.agents.context_result import context
         from gitmem.agents.context_search import Request
+        from gitmem.clients import client_known_as
         from gitmem.clients.prompts import typed_text
         from gitmem.store.paths import path_to_match
 
@@ -38,6 +41,8 @@ class Agents(Operations):
             briefing = briefing or (not paths and (task, command, error) == (None, None, None))
             request = Request(typed_text(task or ""), paths, command or "", error or "", briefing)
             request = request._replace(budget=budget, record=record, repeat=repeat)
+            if client:
+                request = request._replace(client=client_known_as(client))
             return context(store, request, compacted=compacted)
 
     def notes(self) -> list[gitmem.Note]:

@@ -29,6 +29,7 @@ _ERROR_BYTES = 1024 * 1024
     click.option("--command", metavar="CMD", help="A command about to be run. It is not run."),
     click.option("--error", metavar="TEXT", help="An error or a stack trace; - reads stdin."),
     click.option("--budget", type=click.IntRange(100), metavar="TOKENS", help="Keep within this."),
+    click.option("--client", type=choice(tuple(CLIENTS)), help="Brief this client."),
     flag("--compacted", help="Forget what this session was told, so that it is told again."),
     flag("--no-record", help="Only look: count no use, and do not note it as told."),
 )

@@ -13,6 +13,8 @@ from gitmem.git.repository import open_in_background
 
 def answer(arguments: Sequence[str]) -> None:
     """Read an event from stdin and print the reply. A newer version's options are ignored."""
+    # In cmd.exe, the `; exit 0` of a hook's line is part of the arguments.
+    arguments = [argument.rstrip(";") for argument in arguments]
     try:
         name = next((argument for argument in arguments if argument in CLIENTS), None)
         if name is None:

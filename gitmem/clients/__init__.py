@@ -11,6 +11,8 @@ CLIENTS = {
     "cursor": "gitmem.clients.cursor:Cursor",
     "gemini": "gitmem.clients.gemini_cli:GeminiCli",
     "copilot": "gitmem.clients.copilot:Copilot",
+    "vscode": "gitmem.clients.vscode:VsCode",
+    "opencode": "gitmem.clients.opencode:OpenCode",
 }
 
 
@@ -24,12 +26,20 @@ def all_clients() -> list[Client]:
     return [get_client(name) for name in CLIENTS]
 
 
+def client_known_as(name: str) -> Client:
+    """Return the client with this name, here or in MCP. An unknown one loads only AGENTS.md."""
+    for client in all_clients():
+        if name == client.name or name.lower().startswith(client.mcp_names):
+            return client
+    return Client(name)
+
+
 def instruction_paths() -> list[str]:
     """List every instruction file and rules folder that some client reads."""
     paths = [AGENTS_MD]
     for client in all_clients():
         paths += [*client.instruction_files, *client.opt_in_files, client.rules_folder]
-    return [path for path in paths if path]
+    return list(dict.fromkeys(filter(None, paths)))
 
 
 def always_on_front_matter(path: str) -> str:

@@ -16,6 +16,7 @@ AGENTS_MD = "AGENTS.md"
 # The kinds of event, by the names that most clients use for them, in lower case.
 _COMMON_EVENTS = {
     "sessionstart": "start",
+    "subagentstart": "subagent",
     "userpromptsubmit": "prompt",
     "pretooluse": "before",
     "posttooluse": "after",
@@ -39,6 +40,8 @@ class Hook(NamedTuple):
     kind: str
     event: str
     matcher: str = ""
+    # What an earlier release wrote, which setup replaces. Any other matcher is the user's.
+    former_matcher: str = ""
 
 
 class ServerFile(NamedTuple):
@@ -48,12 +51,16 @@ class ServerFile(NamedTuple):
     key: str = "mcpServers"
     # The file that the client reads if `path` does not exist.
     fallback: str = ""
-    # Whether an entry says `"type": "stdio"`.
-    has_type: bool = True
+    # An entry's "type", if it has one.
+    type: str = "stdio"
+    # Whether "command" is a list of the program and its arguments.
+    has_one_list: bool = False
     # What an editor expands to the project's root, since it starts servers in no known folder.
     root_variable: str = ""
-    # The key that lists the environment variables to pass on, if they are not passed by default.
+    # The key that names the environment variables to pass on, if they are not passed by default.
     variables_key: str = ""
+    # How a mapping there refers to the variable NAME. Without this, it is a list of names.
+    variable_form: str = ""
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -101,9 +108,15 @@ class Client:
     programs: tuple[str, ...]
     # The environment variable that names the session to the commands that the agent runs.
     session_variable = ""
+    # How the names start, in lower case, that it gives itself to an MCP server.
+    mcp_names: tuple[str, ...] = ()
 
     server_files: tuple[ServerFile, ...]
     hooks_file: str
+    # If its hooks are code: the file in this package that setup copies to `hooks_file`.
+    plugin = ""
+    # The environment that a hook's entry sets.
+    hook_variables: Mapping[str, str] = {}
     # The "before" hook, if there is one, also runs the guard.
     hooks: tuple[Hook, ...]
     # Whether hooks are nested in groups that hold the matcher, and the file's "version", if any.
@@ -155,9 +168,12 @@ class Client:
     def has_hook(self, kind: str) -> bool:
         return any(hook.kind == kind for hook in self.hooks)
 
-    def hook_commands(self, posix: str, powershell: str) -> dict[str, str]:
-        """Return a hook entry's command lines by key. They exit 0, since a failure is a veto."""
-        return {"command": f"{posix} || exit 0"}
+    def hook_commands(self, line: str) -> dict[str, str]:
+        """Return a hook entry's command lines by key. They exit 0, since a failure is a veto.
+
+        Each must suit both sh and PowerShell: a committed file is run on every teammate's system.
+        """
+        return {"command": f"{line}; exit 0"}
 
     def hook_entry(self, commands: Json, timeout_seconds: int) -> Json:
         """Return a hook's entry in the hooks file, without its matcher."""
@@ -250,11 +266,10 @@ class Client:
         command = get_text(arguments, "command")
         if isinstance(arguments.get("command"), list):
             command = " ".join(map(str, arguments["command"]))
-        patch = command or get_text(arguments, "input", "patch")
+        patch = command or get_text(arguments, "input", "patch", "patchText")
         paths = re.findall(_PATCHED_FILE, patch) if "*** " in patch else []
-        path = get_text(arguments, *_PATH_FIELDS)
-        if path and tool not in ("grep", "glob"):
-            paths.append(path)
+        if tool not in ("grep", "glob"):
+            paths += _paths_in(arguments)
         command = command if tool in self.shell_tools else ""
         event = event._replace(command=command, paths=tuple(paths), lines=_lines_in(arguments))
         if paths:
@@ -296,6 +311,14 @@ def get_text(fields: Json, *names: str) -> str:
         if isinstance(text, str) and text:
             return text.encode("utf-8", "replace").decode().replace("\0", "")
     return ""
+
+
+def _paths_in(arguments: Json) -> list[str]:
+    """Return the files that a tool's arguments name: directly, in its edits, or in a list."""
+    paths = [get_text(part, *_PATH_FIELDS) for part in (arguments, *_listed_edits(arguments))]
+    if isinstance(arguments.get("files"), list):
+        paths += (get_text({"path": path}, "path") for path in arguments["files"])
+    return list(dict.fromkeys(filter(None, paths)))
 
 
 def _lines_in(arguments: Json) -> tuple[int, int] | None:

@@ -18,6 +18,7 @@ from gitmem.clients.base import (
 from gitmem.clients.transcripts import Step, TranscriptReader, text_in
 
 _UNTYPED_SOURCES = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
+_FILE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit"
 _REJECTED = "The user doesn't want to proceed with this tool use."
 _INTERRUPTED = "[Request interrupted by user"
 # Past this length, the name of a project's folder is cut and gets a hash.
@@ -79,15 +80,17 @@ class ClaudeCode(Client):
     marker_paths = (".claude", "CLAUDE.md", "CLAUDE.local.md")
     programs = ("claude",)
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    mcp_names = ("claude-code",)
 
     server_files = (ServerFile(".mcp.json"),)
     hooks_file = ".claude/settings.json"
     hooks = (
         Hook("start", "SessionStart"),
+        Hook("subagent", "SubagentStart"),
         Hook("prompt", "UserPromptSubmit"),
-        Hook("before", "PreToolUse", "Bash|Read|Edit|MultiEdit|Write|NotebookEdit"),
-        Hook("after", "PostToolUse", "Bash"),
-        Hook("failure", "PostToolUseFailure", "Bash"),
+        Hook("before", "PreToolUse", f"Bash|PowerShell|{_FILE_TOOLS}", f"Bash|{_FILE_TOOLS}"),
+        Hook("after", "PostToolUse", "Bash|PowerShell", "Bash"),
+        Hook("failure", "PostToolUseFailure", "Bash|PowerShell", "Bash"),
         Hook("stop", "Stop"),
         Hook("end", "SessionEnd"),
     )
@@ -137,9 +140,8 @@ class ClaudeCode(Client):
         return ["claude", "-p", *off, "--system-prompt", "Answer in JSON alone."]
 
     def read_event(self, payload: Json) -> HookEvent | None:
-        # Cursor and Copilot run Claude Code's hooks too, but would misread the replies.
-        is_copilot = "timestamp" in payload and "transcript_path" not in payload
-        if is_copilot or "cursor_version" in payload:
+        # Cursor, Copilot CLI and VS Code run Claude Code's hooks too, and add these fields.
+        if "timestamp" in payload or "cursor_version" in payload:
             return None
         event = super().read_event(payload)
         is_own_turn = event and event.kind == "prompt" and event.source in _UNTYPED_SOURCES

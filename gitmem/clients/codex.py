@@ -141,13 +141,15 @@ class Codex(Client):
     marker_paths = (".codex", "AGENTS.override.md")
     programs = ("codex",)
     session_variable = "CODEX_THREAD_ID"
+    mcp_names = ("codex",)
 
     server_files = (
-        ServerFile(".codex/config.toml", "mcp_servers", has_type=False, variables_key="env_vars"),
+        ServerFile(".codex/config.toml", "mcp_servers", type="", variables_key="env_vars"),
     )
     hooks_file = ".codex/hooks.json"
     hooks = (
         Hook("start", "SessionStart"),
+        Hook("subagent", "SubagentStart"),
         Hook("prompt", "UserPromptSubmit"),
         Hook("before", "PreToolUse", "Bash|apply_patch"),
         Hook("after", "PostToolUse", "Bash"),

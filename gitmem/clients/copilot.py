@@ -1,5 +1,6 @@
-"""GitHub Copilot, on the command line and in VS Code."""
+"""GitHub Copilot CLI, and what it shares with VS Code."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,8 +26,10 @@ _EVENT_BY_FIELD = {
     "source": "sessionStart",
     "trigger": "preCompact",
     "stopReason": "agentStop",
+    "agentName": "subagentStart",
     "reason": "sessionEnd",
 }
+VSCODE_SERVERS = ServerFile(".vscode/mcp.json", "servers", root_variable="${workspaceFolder}")
 _EXIT_NOTE = r"<[^<>]*exit code (-?\d+)>\s*\Z"
 
 
@@ -77,22 +80,43 @@ class CopilotTranscript(TranscriptReader):
             yield call
 
 
-class Copilot(Client):
+def is_from_vscode(payload: Json) -> bool:
+    """Tell VS Code's payload from Copilot CLI's. Each of the two runs the other's hooks too."""
+    name = get_text(payload, "hook_event_name", "hookEventName")
+    return name[:1].isupper() and not os.environ.get("COPILOT_CLI")
+
+
+class GitHubClient(Client):
+    """A client that reads its instructions and hooks from `.github/`."""
+
+    groups_hooks = False
+    hooks_version = 1
+
+    instruction_files = (".github/copilot-instructions.md",)
+    rules_folder = ".github/instructions"
+    rule_suffix = ".instructions.md"
+    always_on_front_matter = 'applyTo: "**"'
+
+    def rule_front_matter(self, globs: list[str]) -> str:
+        return f'applyTo: "{",".join(globs)}"'
+
+
+class Copilot(GitHubClient):
     title = "Copilot CLI"
-    next_step = "Trust the folder in Copilot CLI, or start the gitmem server in VS Code."
+    next_step = "Start Copilot CLI here, and trust the folder."
     marker_paths = (
         *(".github/copilot-instructions.md", ".github/instructions", ".github/hooks"),
         *(".github/mcp.json", ".vscode/mcp.json"),
     )
     programs = ("copilot",)
+    mcp_names = ("github-copilot", "copilot")
 
-    server_files = (
-        ServerFile(".vscode/mcp.json", "servers", root_variable="${workspaceFolder}"),
-        ServerFile(".mcp.json", fallback=".github/mcp.json"),
-    )
+    # `setup copilot` has always given VS Code its server too.
+    server_files = (VSCODE_SERVERS, ServerFile(".mcp.json", fallback=".github/mcp.json"))
     hooks_file = ".github/hooks/gitmem.json"
     hooks = (
         Hook("start", "sessionStart"),
+        Hook("subagent", "subagentStart"),
         Hook("prompt", "userPromptSubmitted"),
         Hook("before", "preToolUse", "bash|powershell"),
         Hook("after", "postToolUse"),
@@ -101,8 +125,6 @@ class Copilot(Client):
         Hook("stop", "agentStop"),
         Hook("end", "sessionEnd"),
     )
-    groups_hooks = False
-    hooks_version = 1
     shell_output_tools = ("read_bash",)
     output_fields = ("textResultForLlm", "text_result_for_llm", *Client.output_fields)
 
@@ -112,19 +134,11 @@ class Copilot(Client):
     home_variable = "COPILOT_HOME"
     headless_variables = {}  # noqa: RUF012
 
-    instruction_files = (".github/copilot-instructions.md",)
-    rules_folder = ".github/instructions"
-    rule_suffix = ".instructions.md"
-    always_on_front_matter = 'applyTo: "**"'
-
-    def hook_commands(self, posix: str, powershell: str) -> dict[str, str]:
-        return {"bash": f"{posix} || exit 0", "powershell": f"{powershell}; exit 0"}
+    def hook_commands(self, line: str) -> dict[str, str]:
+        return dict.fromkeys(("bash", "powershell"), f"{line}; exit 0")
 
     def hook_entry(self, commands: Json, timeout_seconds: int) -> Json:
         return {"type": "command", **commands, "timeoutSec": timeout_seconds}
-
-    def rule_front_matter(self, globs: list[str]) -> str:
-        return f'applyTo: "{",".join(globs)}"'
 
     def loaded_files(self, exists: Callable[[str], bool]) -> list[str]:
         return [*super().loaded_files(exists), "CLAUDE.md", "GEMINI.md"]
@@ -152,6 +166,8 @@ class Copilot(Client):
         return {"permissionDecision": "deny", "permissionDecisionReason": reason}
 
     def read_event(self, payload: Json) -> HookEvent | None:
+        if is_from_vscode(payload):
+            return None
         events = (event for field, event in _EVENT_BY_FIELD.items() if field in payload)
         renamed = {
             "hook_event_name": next(events, ""),

@@ -1,5 +1,7 @@
 """Cursor."""
 
+import re
+
 from gitmem.clients.base import Client, Hook, HookEvent, Json, ServerFile, get_text
 
 
@@ -8,6 +10,7 @@ class Cursor(Client):
     next_step = "Open this folder in Cursor, trust it, and enable the gitmem server."
     marker_paths = (".cursor", ".cursorrules")
     programs = ("cursor", "cursor-agent")
+    mcp_names = ("cursor",)
 
     server_files = (ServerFile(".cursor/mcp.json", root_variable="${workspaceFolder}"),)
     hooks_file = ".cursor/hooks.json"
@@ -42,10 +45,12 @@ class Cursor(Client):
 
     def read_event(self, payload: Json) -> HookEvent | None:
         roots = payload.get("workspace_roots")
-        root = roots[0] if isinstance(roots, list) and roots else None
+        root = str(roots[0]) if isinstance(roots, list) and roots else ""
+        # On Windows it gives the path of a URL, as in `/c:/Users`.
+        folder = re.sub(r"^/(?=[A-Za-z]:)", "", get_text(payload, "cwd") or root)
         renamed = {
             "session_id": get_text(payload, "conversation_id", "session_id"),
-            "cwd": get_text(payload, "cwd") or root,
+            "cwd": folder,
             "tool_response": payload.get("tool_response", payload.get("tool_output")),
             "error": get_text(payload, "error", "error_message"),
         }

@@ -19,7 +19,8 @@ from gitmem.clients.base import (
 )
 from gitmem.clients.transcripts import Step, TranscriptReader, text_in
 
-_ON_WINDOWS = os.name == "nt"
+# A plain `$NAME` would stay as it is if the variable is not set.
+_VARIABLE = "${NAME:-}"
 
 
 class GeminiCliTranscript(TranscriptReader):
@@ -76,9 +77,15 @@ class GeminiCli(Client):
     next_step = "Start Gemini CLI here, and trust the folder."
     marker_paths = (".gemini", "GEMINI.md")
     programs = ("gemini",)
+    mcp_names = ("gemini",)
 
-    server_files = (ServerFile(".gemini/settings.json", has_type=False),)
     hooks_file = ".gemini/settings.json"
+    # It withholds variables whose names hold TOKEN or KEY from servers, and may from hooks.
+    server_files = (ServerFile(hooks_file, type="", variables_key="env", variable_form=_VARIABLE),)
+    hook_variables = {  # noqa: RUF012
+        "GITMEM_TOKEN": _VARIABLE.replace("NAME", "GITMEM_TOKEN"),
+        "null": "/dev/null",
+    }
     hooks = (
         Hook("start", "SessionStart"),
         Hook("prompt", "BeforeAgent"),
@@ -117,10 +124,10 @@ class GeminiCli(Client):
     def loaded_files(self, exists: Callable[[str], bool]) -> list[str]:
         return list(self.instruction_files)
 
-    def hook_commands(self, posix: str, powershell: str) -> dict[str, str]:
-        # It takes standard error for the reply when there is no other.
-        line = f"{powershell}; exit 0" if _ON_WINDOWS else f"{posix} 2>/dev/null || exit 0"
-        return {"command": line}
+    def hook_commands(self, line: str) -> dict[str, str]:
+        # It takes standard error for the reply when there is no other. `$null` is PowerShell's
+        # own, and `hook_variables` gives it to sh.
+        return {"command": f"{line} 2>$null; exit 0"}
 
     def hook_entry(self, commands: Json, timeout_seconds: int) -> Json:
         return {"type": "command", **commands, "timeout": timeout_seconds * 1000}

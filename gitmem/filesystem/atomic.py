@@ -4,12 +4,15 @@ import errno
 import json
 import os
 import stat
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 _TEMP_NAME = ".draft-{}.tmp"
+# The pauses between tries, in seconds. Only on Windows can waiting help.
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6) if os.name == "nt" else ()
 
 
 def write_atomically(
@@ -31,6 +34,16 @@ def write_atomically(
                 raise OSError(error.errno, error.strerror, os.fspath(target)) from None
 
 
+def replace_file(source: Path, target: Path) -> None:
+    """Rename a file over another. Windows refuses while a reader or a scanner has either open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            os.replace(source, target)
+            return
+        time.sleep(pause)
+    os.replace(source, target)
+
+
 def delete_temp_files(folder: Path) -> None:
     with suppress(OSError):
         for temp in folder.glob(_TEMP_NAME.format("[0-9a-f]" * 12)):
@@ -47,7 +60,7 @@ def _write_and_rename(folder: Path, target: Path, data: bytes, durable: bool) ->
                 os.fsync(file.fileno())
         if target.exists():
             temp.chmod(stat.S_IMODE(target.stat().st_mode))
-        os.replace(temp, target)
+        replace_file(temp, target)
     finally:
         temp.unlink(missing_ok=True)
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from gitmem.filesystem.atomic import replace_file
 from gitmem.git.commit_blockers import command_in_progress, operation_in_progress
 from gitmem.git.locks import committing, index_locked, move_ref
 from gitmem.git.objects import store_blobs, tree_with
@@ -126,12 +127,12 @@ def _staged(repo: Repository, paths: list[str], patches: Mapping[str, Patch]) ->
         update = ("update-index", "--add", "--remove", "-z", "--stdin")
         repo.run("-c", "core.safecrlf=false", *update, stdin=nul_joined(paths), env=env)
         patch_index(repo, patches, env)
-        os.replace(draft, index)
+        replace_file(draft, index)
         try:
             yield
         except GitmemError:
             if backup.exists():
-                os.replace(backup, index)
+                replace_file(backup, index)
             else:
                 index.unlink()
             raise

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from gitmem.filesystem.programs import find_program
 from gitmem.git.config import GitConfig
 from gitmem.model.dates import now
 from gitmem.model.errors import GitmemError
@@ -124,7 +125,7 @@ class Repository:
         """Start git with pipes, without a hook's GIT_* variables or optional locks."""
         try:
             process = subprocess.Popen(
-                ["git", *args],
+                [_git_program(), *args],
                 cwd=self.root,
                 env={**_environment(), **self._location, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
                 stdin=subprocess.PIPE,
@@ -132,9 +133,7 @@ class Repository:
                 stderr=subprocess.PIPE,
             )
         except FileNotFoundError:
-            if not self.root.is_dir():
-                raise _no_work_tree(self.root, "it is gone") from None
-            raise GitmemError("no_git", "git is not on the PATH", "Install git.") from None
+            raise _no_work_tree(self.root, "it is gone") from None
         with _started_lock:
             _started[:] = [*(one for one in _started if one.returncode is None), process]
         return process
@@ -188,12 +187,18 @@ def create_repository(folder: Path, settings: Mapping[str, str]) -> Repository:
     commands = [["init", "-q", "--template=", "-b", "main"]]
     for command in commands + [["config", name, value] for name, value in settings.items()]:
         try:
-            subprocess.run(["git", *command], cwd=folder, env=env, capture_output=True, check=True)
+            subprocess.run(
+                [_git_program(), *command], cwd=folder, env=env, capture_output=True, check=True
+            )
         except subprocess.CalledProcessError as error:
             raise GitFailure(command[0], error.stderr) from None
-        except FileNotFoundError:
-            raise GitmemError("no_git", "git is not on the PATH", "Install git.") from None
     return Repository(folder)
+
+
+def _git_program() -> str:
+    if program := find_program("git"):
+        return program
+    raise GitmemError("no_git", "git is not on the PATH", "Install git.")
 
 
 def stop_running_git() -> None:

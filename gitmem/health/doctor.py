@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from gitmem.clients import all_clients
+from gitmem.clients.base import AGENTS_MD
 from gitmem.deliver.build_gate import GATE_HINT
 from gitmem.git.commit_blockers import has_identity, reason_to_defer
 from gitmem.git.worktree import ignored
@@ -16,7 +18,9 @@ from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import redact
 from gitmem.model.text import count, one_line
 from gitmem.promotion.check import check_blocks
+from gitmem.promotion.loaded import find_loaded
 from gitmem.search.embedding.settings import choose_embedder
+from gitmem.setup.connect import set_up_clients
 from gitmem.store import layout
 from gitmem.store.clone_state import CAPTURE_SETTING
 from gitmem.store.init_files import outdated_schemas
@@ -43,10 +47,12 @@ def run_checks(store: Store) -> list[Check]:
         "config": _config,
         "commits": _commits,
         "hooks": _hooks,
+        "clients": _clients,
         "gate": _gate,
         "capture": _capture,
         "learnings": _learnings,
         "promotion": _promotion,
+        "instructions": _instructions,
         "index": _index,
         "embeddings": _embeddings,
     }
@@ -106,6 +112,15 @@ def _hooks(store: Store) -> Verdict:
     return "ok", "all are reached", ""
 
 
+def _clients(store: Store) -> Verdict:
+    clients = set_up_clients(store)
+    outdated = [client.name for client, is_outdated in clients.items() if is_outdated]
+    if outdated:
+        message = f"the settings for {', '.join(outdated)} are not as this release writes them"
+        return "warning", message, f"`gitmem setup {' '.join(outdated)}` updates them."
+    return "ok", ", ".join(client.name for client in clients) or "none is set up", ""
+
+
 def _gate(store: Store) -> Verdict:
     command = store.repo.config.get("gitmem.check", "").strip()
     if not command:
@@ -134,6 +149,22 @@ def _promotion(store: Store) -> Verdict:
     if result.findings:
         return "warning", str(result.findings[0]), result.findings[0].hint
     return "ok", f"{count(result.checked, 'block')} checked", ""
+
+
+def _instructions(store: Store) -> Verdict:
+    promoted = find_loaded(store, all_clients()).promoted
+    for client in set_up_clients(store) if promoted else ():
+        loaded = find_loaded(store, [client])
+        if not loaded.promoted:
+            file = next(iter(client.instruction_files), AGENTS_MD)
+            message = (
+                f"{client.title} loads none of the {count(len(promoted), 'promoted learning')}; "
+                "its briefing has the best of them"
+            )
+            if store.config.promote_targets:
+                return "warning", message, f"Add {file} to promote_targets, and `gitmem promote`."
+            return "warning", message, f"Create {file}, and run `gitmem promote`."
+    return "ok", "no client misses the promoted learnings", ""
 
 
 @transaction

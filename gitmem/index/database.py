@@ -4,13 +4,14 @@ SQLite notices damage to its own structure, but not to the bytes of a value. The
 journal is used because WAL fails on some network drives and shared folders.
 """
 
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
+
+from gitmem.filesystem.atomic import replace_file
 
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS items "
@@ -208,7 +209,7 @@ def inode_of(path: Path) -> int | None:
 def move_aside(path: Path) -> Path:
     """Rename a damaged index, delete its journals, and return its new path."""
     backup = path.with_name(f"{path.name}.corrupt.bak")
-    os.replace(path, backup)
+    replace_file(path, backup)
     for suffix in ("-journal", "-wal", "-shm"):
         path.with_name(path.name + suffix).unlink(missing_ok=True)
     return backup

@@ -7,6 +7,8 @@ import urllib.request
 from http.client import HTTPException
 from typing import Any
 
+DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
+
 
 class EndpointFailure(Exception):
     """Its text completes "the endpoint …"."""

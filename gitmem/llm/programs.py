@@ -1,7 +1,6 @@
 """Getting an answer from a program: an agent client without its tools, or the user's command."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitmem.clients.base import Client
+from gitmem.filesystem.programs import find_program
 from gitmem.model.text import one_line
 
 _LONGEST_OUTPUT = 8 * 1024 * 1024
@@ -26,7 +26,7 @@ def ask_client(client: Client, arguments: Sequence[str], prompt: str, timeout: f
 
         def run(command: list[str], text: str = "") -> str:
             # On Windows the clients are .cmd files, which only a full name finds.
-            program = shutil.which(command[0])
+            program = find_program(command[0])
             if program is None:
                 raise ProgramFailure(f"is not on PATH ({command[0]})")
             variables = client.headless_variables or {}

@@ -67,7 +67,13 @@ def make_server(opener: Opener, toolsets: Sequence[str], connection: Connection)
                 tool = find_tool(params.name)
                 arguments = check_arguments(tool, params.arguments or {})
                 is_anonymous = context.request and "gitmem-session" not in context.request.headers
-                call = Call(opener(context.request, notices.append), connection, bool(is_anonymous))
+                memory, given = (
+                    opener(context.request, notices.append),
+                    context.session.client_params,
+                )
+                call = Call(
+                    memory, connection, bool(is_anonymous), given.client_info.name if given else ""
+                )
                 return _result(tool.run(call, **arguments), notices[:_MAX_NOTICES])
             except GitmemError as error:
                 return _result(Reply(serialize.error_json(error)), [], is_error=True)

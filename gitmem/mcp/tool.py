@@ -35,10 +35,12 @@ class Call(NamedTuple):
     connection: Connection
     # An HTTP request that names no session could be from any agent.
     is_anonymous: bool = False
+    # The name that the client gave for itself.
+    client: str = ""
 
     def context(self, *task: str, **options: Any) -> Context:
         options |= {"conversation": self.connection.conversation, "repeat": self.is_anonymous}
-        return self.memory.context(*task, **options)
+        return self.memory.context(*task, client=self.client, **options)
 
 
 class Reply(NamedTuple):

@@ -1,63 +1,16 @@
 """One client's MCP server entries and hooks, in files that other clients may read too."""
 
-import shutil
 from collections.abc import Sequence
 
 from gitmem.clients import all_clients
 from gitmem.clients.base import Client, ServerFile
-from gitmem.formats.settings_document import Document
+from gitmem.filesystem.programs import find_program
 from gitmem.setup.hooks import HookEntries, is_gitmem
+from gitmem.setup.plugin import PluginFile
+from gitmem.setup.server_entry import ServerEntry
 from gitmem.setup.settings_files import SettingsFiles
 
-_PASSED_VARIABLES = ("GITMEM_TOKEN", "GITMEM_SESSION")
 _Editors = Sequence["ClientSettings"]
-
-
-class ServerEntry:
-    """The editor of the gitmem entry in one list of MCP servers."""
-
-    def __init__(self, document: Document, file: ServerFile) -> None:
-        self._document, self._file, self._keys = document, file, (file.key, "gitmem")
-
-    @property
-    def program(self) -> str | None:
-        """The program that the entry starts, or None unless setup could have written it."""
-        entry = self._document.expect(self._keys, dict)
-        command = self._document.expect((*self._keys, "command"), str)
-        arguments = self._document.expect((*self._keys, "args"), list)
-        subcommand = arguments[2:3] if arguments[:1] == ["-C"] else arguments[:1]
-        return command if entry and (subcommand == ["mcp"] or is_gitmem(command)) else None
-
-    @property
-    def is_hand_written(self) -> bool:
-        """Whether it is a URL, a launcher, or another server with the same name."""
-        return self.program is None and bool(self._document.get(self._keys))
-
-    def add(self, program: str, *, with_root: bool) -> None:
-        if self.is_hand_written:
-            return
-        document, keys = self._document, self._keys
-        arguments = document.expect((*keys, "args"), list)
-        if "mcp" not in arguments:
-            arguments = ["mcp", *arguments]
-        if with_root and "-C" not in arguments:
-            arguments = ["-C", self._file.root_variable, *arguments]
-        wanted = {"command": program, "args": arguments}
-        if document.get(keys) is None:
-            document.put(keys, {"type": "stdio", **wanted} if self._file.has_type else wanted)
-        for name, value in wanted.items():
-            document.put((*keys, name), value)
-        if self._file.variables_key:
-            variables = (*keys, self._file.variables_key)
-            if not document.expect(variables, list):
-                document.put(variables, list(_PASSED_VARIABLES))
-            for name in _PASSED_VARIABLES:
-                if name not in document.get(variables):
-                    document.append(variables, name)
-
-    def remove(self) -> None:
-        if self.program is not None:
-            self._document.remove(self._keys)
 
 
 class ClientSettings:
@@ -77,7 +30,7 @@ class ClientSettings:
     def reuse_program(self) -> str:
         """Use the program from an earlier setup, if this machine has it. Return the choice."""
         earlier = filter(is_gitmem, self._programs_by_path().values())
-        self._program = next(filter(shutil.which, earlier), self._program)
+        self._program = next(filter(find_program, earlier), self._program)
         return self._program
 
     def is_set_up(self) -> bool:
@@ -85,13 +38,18 @@ class ClientSettings:
         self.read_programs()
         if any(len(self._readers_of(path)) == 1 for path in self._programs_by_path()):
             return True
-        return self._mentions_hooks() and bool(self._hooks().all())
+        return self._mentions_hooks() and self._hooks().is_present()
 
-    def add(self, guard: bool | None, *, capture: bool) -> None:
+    def update(self, variables: Sequence[str]) -> None:
+        """Write what is set up as this release would, with the same program and options."""
+        self._program = next(iter(self._programs_by_path().values()), self._program)
+        self.add(None, variables, capture=self._hooks().has_capture())
+
+    def add(self, guard: bool | None, variables: Sequence[str], *, capture: bool) -> None:
         for file in self.client.server_files:
             path = next(filter(self._files.exists, file.paths), file.path)
             with_root = all(reader.root_variable for reader in self._readers_of(path))
-            self._server(path, file).add(self._program, with_root=with_root)
+            self._server(path, file).add(self._program, variables, with_root=with_root)
         hooks = self._hooks()
         hooks.add(
             self._program, guard=hooks.has_guard() if guard is None else guard, capture=capture
@@ -158,16 +116,17 @@ class ClientSettings:
     def _mentions_hooks(self) -> bool:
         return self._files.mentions(self.client.hooks_file, f" hook {self.client.name}")
 
-    def _hooks(self) -> HookEntries:
+    def _hooks(self) -> HookEntries | PluginFile:
+        if self.client.plugin:
+            return PluginFile(self._files, self.client)
         document = self._files.open(self.client.hooks_file)
         return HookEntries(document, self.client, self._known_programs)
 
-    def _report_hooks(self, hooks: HookEntries) -> None:
+    def _report_hooks(self, hooks: HookEntries | PluginFile) -> None:
         path = self.client.hooks_file
         self.paths.append(path)
         self.guard = hooks.has_guard()
-        events = dict.fromkeys(str(keys[1]) for keys in hooks.hand_written())
-        if events:
+        if events := hooks.hand_written_events():
             self.notices.append(
                 f"{path} runs gitmem on {', '.join(events)} in a way that setup did not write."
                 " That is left as it is."

@@ -1,7 +1,6 @@
 """`gitmem setup`: choose the clients, edit their settings, and report what changed."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -10,10 +9,12 @@ from typing import Literal
 
 from gitmem.clients import CLIENTS, all_clients
 from gitmem.clients.base import Client
+from gitmem.filesystem.programs import find_program
 from gitmem.model.errors import GitmemError
 from gitmem.model.text import did_you_mean
 from gitmem.promotion.files import CommitFiles, WorkFiles
 from gitmem.setup.client_settings import ClientSettings
+from gitmem.setup.server_entry import variables_to_pass
 from gitmem.setup.settings_files import Contents, SettingsFiles
 from gitmem.store.audit import audit
 from gitmem.store.clone_state import CAPTURE_SETTING
@@ -70,7 +71,7 @@ def connect(
     if capture is None:
         capture = CAPTURE_SETTING not in repo.config or repo.enabled(CAPTURE_SETTING)
     with nullcontext() if dry_run else write_lock(store):
-        files = SettingsFiles(store, WorkFiles(repo, CommitFiles(repo, repo.head())))
+        files = _settings_files(store)
         if remove:
             editors = _remove(files, [client.name for client in named], program)
             contents = {path: files.restored(path, new) for path, new in files.edited().items()}
@@ -81,7 +82,7 @@ def connect(
             for editor in editors:
                 editor.read_programs()
             for editor in editors:
-                editor.add(guard, capture=capture)
+                editor.add(guard, variables_to_pass(repo.config), capture=capture)
             contents = files.edited()
         outcomes = tuple(_outcome(editor, files, contents, remove) for editor in editors)
         notices = [notice for editor in editors for notice in editor.notices]
@@ -113,6 +114,22 @@ def connect(
     )
 
 
+def set_up_clients(store: Store) -> dict[Client, bool]:
+    """Return the clients that are set up, and whether `setup` would update each one's settings."""
+    clients = {}
+    for client in all_clients():
+        files = _settings_files(store)
+        editor = ClientSettings(files, client, "gitmem")
+        if editor.is_set_up():
+            editor.update(variables_to_pass(store.repo.config))
+            clients[client] = bool(files.edited())
+    return clients
+
+
+def _settings_files(store: Store) -> SettingsFiles:
+    return SettingsFiles(store, WorkFiles(store.repo, CommitFiles(store.repo, store.repo.head())))
+
+
 def _named_clients(names: Sequence[str]) -> list[Client]:
     wanted = [name.lower() for name in names]
     for name in wanted:
@@ -129,7 +146,7 @@ def detected_clients(root: Path) -> list[Client]:
         if any(os.path.lexists(root / path) for path in client.marker_paths):
             used.append(client)
         has_home_folder = os.path.isdir(os.path.expanduser(f"~/.{client.name}"))
-        if has_home_folder or any(map(shutil.which, client.programs)):
+        if has_home_folder or any(map(find_program, client.programs)):
             installed.append(client)
     return used or installed
 
@@ -220,7 +237,7 @@ def _outcome(
 
 
 def _warnings(files: SettingsFiles, contents: Contents, programs: list[str]) -> Iterator[str]:
-    for program in (program for program in programs if not shutil.which(program)):
+    for program in (program for program in programs if not find_program(program)):
         problem = "is not a program that can be run" if "/" in program else "is not on PATH"
         yield f"{program} {problem}, so the clients cannot start it. Give its path with --program."
     for client in all_clients():

@@ -11,7 +11,7 @@ from gitmem.formats.settings_document import Document, Keys
 _TIMEOUT_SECONDS = {"start": 60, "prompt": 60, "end": 3}
 _GENERATED_LINE = re.compile(
     r"""(?:& )?(?P<program>(?:'[^']*'|"[^"]*"|[^\s'";&|])+) hook (?P<client>\w+)"""
-    r"(?: --guard)?(?: 2>/dev/null)?(?: \|\| exit 0|; exit 0)?"
+    r"(?: --guard)?(?: 2>/dev/null| 2>\$null)?(?: \|\| exit 0|; exit 0)?"
 )
 
 
@@ -28,23 +28,33 @@ class HookEntries:
                 if client.groups_hooks and not isinstance(entry.get("hooks", []), list):
                     raise document.invalid((*event, number, "hooks"), "should be a list")
 
-    def all(self) -> list[Keys]:
-        """Return the keys of every entry that runs gitmem."""
-        return self._generated() + self.hand_written()
+    def is_present(self) -> bool:
+        return bool(self._all())
 
-    def hand_written(self) -> list[Keys]:
-        """Return the keys of the entries that run gitmem in the user's own way."""
+    def hand_written_events(self) -> list[str]:
+        """List the events on which gitmem is run in the user's own way."""
+        return list(dict.fromkeys(str(keys[1]) for keys in self._hand_written()))
+
+    def has_capture(self) -> bool:
+        events = [hook.event for hook in self._client.hooks if hook.kind == "stop"]
+        return any(keys[1] in events for keys in self._all())
+
+    def _all(self) -> list[Keys]:
+        """Return the keys of every entry that runs gitmem."""
+        return self._generated() + self._hand_written()
+
+    def _hand_written(self) -> list[Keys]:
         call = re.compile(rf"\bgitmem(?:\.exe)?['\"]? (?:-C \S+ )?hook {self._client.name}\b")
         calls = [keys for keys, lines in self._entries() if any(map(call.search, lines))]
         generated = self._generated()
         return [keys for keys in calls if keys not in generated]
 
     def has_guard(self) -> bool:
-        ours = self.all()
+        ours = self._all()
         return any(" --guard" in " ".join(lines) for keys, lines in self._entries() if keys in ours)
 
     def add(self, program: str, *, guard: bool, capture: bool) -> None:
-        """Add the missing entries, and update nothing but the command line of generated ones."""
+        """Add the missing entries, and update generated ones, but not what the user set there."""
         document, client, version = self._document, self._client, self._client.hooks_version
         if version:
             if document.data.get("version", version) != version:
@@ -54,7 +64,7 @@ class HookEntries:
             is_needed = {"before": guard or client.takes_context_before_tool, "stop": capture}
             if not is_needed.get(hook.kind, True):
                 self._remove_from(hook.event)
-            elif all(keys[1] != hook.event for keys in self.all()):
+            elif all(keys[1] != hook.event for keys in self._all()):
                 document.append(("hooks", hook.event), self._new_entry(hook, program))
         guarded = [hook.event for hook in client.hooks if guard and hook.kind == "before"]
         for keys in self._generated():
@@ -62,6 +72,10 @@ class HookEntries:
                 old = document.get((*keys, name))
                 if not isinstance(old, str) or self._is_generated(old):
                     document.put((*keys, name), line)
+            for name, value in client.hook_variables.items():
+                if document.get((*keys, "env", name)) is None:
+                    document.put((*keys, "env", name), value)
+            self._update_matcher(keys)
 
     def remove(self) -> None:
         events = {keys[1] for keys in self._generated()}
@@ -72,9 +86,19 @@ class HookEntries:
 
     def _commands(self, program: str, *, guard: bool = False) -> dict[str, str]:
         arguments = f"hook {self._client.name}" + (" --guard" if guard else "")
-        return self._client.hook_commands(
-            f"{shlex.quote(program)} {arguments}", f"{_quote_for_powershell(program)} {arguments}"
-        )
+        return self._client.hook_commands(f"{_quote(program)} {arguments}")
+
+    def _update_matcher(self, keys: Keys) -> None:
+        """Replace an earlier release's matcher, unless other hooks are in its group."""
+        if self._client.groups_hooks and len(self._document.get(keys[:-1])) == 1:
+            matcher = (*keys[:-2], "matcher")
+            for hook in self._client.hooks:
+                is_former = (hook.event, hook.former_matcher) == (
+                    keys[1],
+                    self._document.get(matcher),
+                )
+                if hook.former_matcher and is_former:
+                    self._document.put(matcher, hook.matcher)
 
     def _new_entry(self, hook: Hook, program: str) -> Json:
         timeout = _TIMEOUT_SECONDS.get(hook.kind, 30)
@@ -93,8 +117,13 @@ class HookEntries:
         match = _GENERATED_LINE.fullmatch(line.strip())
         if not match or match["client"] != self._client.name:
             return False
-        known = {*map(shlex.quote, self._programs), *map(_quote_for_powershell, self._programs)}
-        return match[0][: match.end("program")] in known or is_gitmem(match["program"].strip("'\""))
+        try:
+            [program] = shlex.split(match["program"])
+        except ValueError:
+            return False
+        # Earlier releases wrote `& 'it''s'` for PowerShell, which sh reads without the apostrophe.
+        known = {name.replace("'", "") for name in self._programs}
+        return program.replace("'", "") in known or is_gitmem(re.sub("['\"]", "", match["program"]))
 
     def _generated(self) -> list[Keys]:
         return [keys for keys, lines in self._entries() if any(map(self._is_generated, lines))]
@@ -117,8 +146,13 @@ def is_gitmem(program: str) -> bool:
     return PureWindowsPath(program).stem.lower() == "gitmem"
 
 
-def _quote_for_powershell(program: str) -> str:
+def _quote(program: str) -> str:
+    """Quote a program's path so that both sh and PowerShell run it.
+
+    To PowerShell, a word that starts with a quote is a string, and curly quotes are quotes too.
+    """
     if re.fullmatch(r"[\w./:-]+", program, re.ASCII):
         return program
-    # PowerShell treats curly quotes as quotes too.
-    return "& '" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", program) + "'"
+    start, rest = re.split(r"^([\w./:-]*)", program, maxsplit=1, flags=re.ASCII)[1:]
+    parts = re.findall("['‘’‚‛]+|[^'‘’‚‛]+", rest)
+    return start + "".join(f'"{part}"' if part[0] in "'‘’‚‛" else f"'{part}'" for part in parts)

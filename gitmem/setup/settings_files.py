@@ -2,11 +2,11 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from gitmem.filesystem.atomic import write_atomically
 from gitmem.formats.encoding import Encoding, decode
@@ -21,10 +21,27 @@ from gitmem.store.store import Store
 Contents = Mapping[str, bytes | None]
 
 
+@dataclass
+class PlainText:
+    """A file that is replaced as a whole."""
+
+    name: str
+    text: str
+
+    def is_blank(self) -> bool:
+        return not self.text.strip()
+
+
 class _Opened(NamedTuple):
-    document: Document
+    document: Document | PlainText
     text: str
     encoding: Encoding
+
+
+_KINDS: dict[str, Callable[[str, str], Document | PlainText]] = {
+    ".toml": TomlDocument,
+    ".js": PlainText,
+}
 
 
 class SettingsFiles:
@@ -48,7 +65,7 @@ class SettingsFiles:
     def exists(self, path: str) -> bool:
         """Return whether a file exists, or will once the edits are written."""
         return os.path.lexists(self._store.repo.root / path) or bool(
-            self.resolve(path) in self._opened and self.open(path).text
+            self.resolve(path) in self._opened and self._open(path).text
         )
 
     def mentions(self, path: str, text: str) -> bool:
@@ -59,6 +76,13 @@ class SettingsFiles:
         return text.encode() in data.replace(b"\0", b"")
 
     def open(self, path: str) -> Document:
+        """Return the editor of a JSON or TOML file."""
+        return cast(Document, self._open(path))
+
+    def open_text(self, path: str) -> PlainText:
+        return cast(PlainText, self._open(path))
+
+    def _open(self, path: str) -> Document | PlainText:
         target = self.resolve(path)
         if target is None:
             message = f"{path} is behind a link that leads out of the repository or into .git"
@@ -72,7 +96,7 @@ class SettingsFiles:
                 text, encoding = decode(self.before[target] or b"")
             except InvalidInput as error:
                 raise InvalidInput([replace(f, path=target) for f in error.findings]) from None
-            kind = TomlDocument if path.endswith(".toml") else JsonDocument
+            kind = _KINDS.get(PurePosixPath(path).suffix, JsonDocument)
             self._opened[target] = _Opened(kind(target, text), text, encoding)
         return self._opened[target].document
 

@@ -16,7 +16,7 @@ from tests.conftest import PG_ERROR, PUSH_LESSON
 from tests.repos import PROGRAM, posix_only
 
 pytestmark = posix_only
-NAMES = list(CLIENTS)
+NAMES = [name for name in CLIENTS if not get_client(name).plugin]
 EVENTS = {
     "claude": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure "
     "- SessionEnd",
@@ -26,9 +26,11 @@ EVENTS = {
     "gemini": "SessionStart BeforeAgent BeforeTool AfterTool AfterTool PreCompress SessionEnd",
     "copilot": "sessionStart userPromptSubmitted preToolUse postToolUse postToolUseFailure "
     "preCompact sessionEnd",
+    "vscode": "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUse PreCompact -",
 }
 MOMENTS = ("start", "prompt", "before", "after", "failure", "compaction", "end")
-SHELLS = dict(zip(NAMES, ("Bash", "Bash", "Shell", "run_shell_command", "bash"), strict=True))
+TOOLS = ("Bash", "Bash", "Shell", "run_shell_command", "bash", "run_in_terminal")
+SHELLS = dict(zip(NAMES, TOOLS, strict=True))
 
 
 class Client:
@@ -44,11 +46,12 @@ class Client:
         for entry in self.hooks.get(event, ()):
             if re.fullmatch(entry.get("matcher", ".*"), tool):
                 hook = entry.get("hooks", [entry])[0]
+                variables = {k: v for k, v in hook.get("env", {}).items() if "$" not in v}
                 done = subprocess.run(
                     ["/bin/sh", "-c", hook.get("command") or hook["bash"]],
                     input=stdin,
                     cwd=self.repo.root,
-                    env=os.environ | {"PATH": self.path, "GITMEM_DEBUG": ""},
+                    env=os.environ | variables | {"PATH": self.path, "GITMEM_DEBUG": ""},
                     capture_output=True,
                     check=False,
                 )
@@ -64,6 +67,8 @@ class Client:
             common = {"conversation_id": self.session, "workspace_roots": [root]}
             common["cursor_version"] = "3.20"
         common["hook_event_name"] = event
+        if self.name == "vscode":
+            common |= {"timestamp": "2026-02-09T10:30:00.000Z", "transcript_path": "/t.jsonl"}
         if self.name == "copilot":
             common = {"sessionId": self.session, "timestamp": 1, "cwd": root}
             names, given = ("toolName", "toolArgs"), json.dumps(given)
@@ -100,6 +105,9 @@ class Client:
             "cursor": {"tool_output": json.dumps({"exitCode": code, "stdout": output})},
             "gemini": {"tool_response": {"llmContent": output + f"\nExit Code: {code}" * code}},
             "copilot": {"toolResult": {"resultType": "success", "textResultForLlm": output}},
+            "vscode": {
+                "tool_response": output + f"\n\nCommand exited with code {code}" * bool(code)
+            },
         }
         failures = {
             "claude": {"error": f"Exit code {code}\n{output}", "is_interrupt": False},
@@ -123,6 +131,7 @@ class Client:
                 "cursor": ("Write", {"file_path": whole}),
                 "gemini": ("replace", {"file_path": path}),
                 "copilot": ("edit", {"path": whole}),
+                "vscode": ("multi_replace_string_in_file", {"replacements": [{"filePath": whole}]}),
             }[self.name]
         )
 
@@ -151,10 +160,11 @@ def test_a_whole_session(repo, known, name):
     client.compact()
     assert "Reopen" in client.edit("src/db/pool.py")
     assert client.told("end", reason="exit") == ""
-    assert repo.memory.status().journalled_events == 0 and repo.status() == before
+    assert repo.status() == before
+    assert (repo.memory.status().journalled_events == 0) == get_client(name).has_hook("end")
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot"])
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "copilot", "vscode"])
 def test_the_guard_stops_a_command_once(repo, known, name):
     client = Client(repo, name, "--guard")
     push = (SHELLS[name], {"command": "git push"})
@@ -204,6 +214,54 @@ def test_wrong_usage_is_no_exit_code_2(repo, arguments):
 def test_claudes_hooks_are_silent_in_other_clients(repo, known):
     client = Client(repo, "claude", "--guard")
     assert client.send("before", "Bash", {"command": "git push"}, cursor_version="3.20")[1] is None
+
+
+def test_of_the_hooks_that_vscode_loads_only_its_own_answer(repo, known, monkeypatch):
+    event = {"hook_event_name": "SessionStart", "timestamp": "now", "transcript_path": "/t.jsonl"}
+    clients = [Client(repo, name) for name in ("claude", "copilot", "vscode")]
+
+    def answering(payload):
+        stdin = json.dumps(payload | {"cwd": str(repo.root)}).encode()
+        return [one.name for one in clients if one.run(next(iter(one.hooks)), stdin)[0]]
+
+    assert answering(event) == ["vscode"]
+    assert answering({"timestamp": 1, "source": "new"}) == ["copilot"]
+    monkeypatch.setenv("COPILOT_CLI", "1")
+    assert "vscode" not in answering(event)
+
+
+def test_claudes_powershell_tool_is_a_shell(repo, known):
+    client = Client(repo, "claude")
+    assert "untracked assets" in client.use("PowerShell", {"command": "git push"})
+    assert "libpq-dev" in client.use("PowerShell", {"command": "pip install ."}, PG_ERROR, 1)
+
+
+def test_cursors_roots_on_windows():
+    payload = {"hook_event_name": "sessionStart", "workspace_roots": ["/c:/Users/a/shop"]}
+    assert get_client("cursor").read_event(payload).folder == "c:/Users/a/shop"
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "copilot", "vscode"])
+def test_a_subagent_gets_the_lessons_and_what_fits_the_task(repo, known, name):
+    def briefing(number):
+        event, fields = "SubagentStart", {"session_id": "s1", "agent_id": f"a{number}"}
+        fields |= {"hook_event_name": event} | ({"timestamp": "now"} if name == "vscode" else {})
+        if name == "copilot":
+            event, fields = "subagentStart", {"sessionId": "s1", "agentName": "explore"}
+        return client.run(event, json.dumps(fields).encode())[0].decode()
+
+    repo.write(".trw/workspace/AGENT.md", "Use tabs.")
+    client = Client(repo, name)
+    first = briefing(1)
+    assert PUSH_LESSON in first and "deadlock" not in first and "Use tabs." not in first
+    assert PUSH_LESSON in client.start()
+    client.told("prompt", prompt="The parallel tests hang")
+    assert "deadlock" in briefing(2) and PUSH_LESSON in briefing(3)
+
+
+def test_a_subagent_is_not_briefed_on_nothing(repo):
+    event = {"hook_event_name": "SubagentStart", "session_id": "s1", "agent_id": "a1"}
+    assert Client(repo, "claude").run("SubagentStart", json.dumps(event).encode()) == (b"", b"")
 
 
 def test_a_subagent_has_a_context_of_its_own(repo, known):

@@ -15,7 +15,7 @@ class Acme(Client):
     programs = ("acme",)
     session_variable = "ACME_SESSION"
 
-    server_files = (ServerFile(".acme/servers.json", key="tools", has_type=False),)
+    server_files = (ServerFile(".acme/servers.json", key="tools", type=""),)
     hooks_file = ".acme/hooks.json"
     hooks = (Hook("start", "wake"), Hook("before", "aboutToRun", "term"), Hook("after", "ran"))
     groups_hooks = False
@@ -25,8 +25,8 @@ class Acme(Client):
     rules_folder = ".acme/rules"
     rule_suffix = ".rule.md"
 
-    def hook_commands(self, posix, powershell):
-        return {"run": f"{posix} || exit 0"}
+    def hook_commands(self, line):
+        return {"run": f"{line}; exit 0"}
 
     def hook_entry(self, commands, timeout_seconds):
         return {**commands, "limit": timeout_seconds}
@@ -56,11 +56,9 @@ def test_setup_detects_it_and_takes_itself_out_again(repo):
     server = json.loads(repo.read(".acme/servers.json"))["tools"]["gitmem"]
     assert server == {"command": "gitmem", "args": ["mcp"]}
     assert json.loads(repo.read(".acme/hooks.json"))["hooks"] == {
-        "wake": [{"run": "gitmem hook acme || exit 0", "limit": 60}],
-        "aboutToRun": [
-            {"matcher": "term", "run": "gitmem hook acme --guard || exit 0", "limit": 30}
-        ],
-        "ran": [{"run": "gitmem hook acme || exit 0", "limit": 30}],
+        "wake": [{"run": "gitmem hook acme; exit 0", "limit": 60}],
+        "aboutToRun": [{"matcher": "term", "run": "gitmem hook acme --guard; exit 0", "limit": 30}],
+        "ran": [{"run": "gitmem hook acme; exit 0", "limit": 30}],
     }
     assert repo.memory.setup().changed == ()
     repo.memory.setup(remove=True)

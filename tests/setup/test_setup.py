@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitmem import GitmemError
-from gitmem.clients import CLIENTS, gemini_cli
+from gitmem.clients import CLIENTS
 from gitmem.formats.json_editor import JsonDocument
 from gitmem.store.store import Store
 from tests.repos import PROGRAM, Repo, posix_only
@@ -23,11 +23,8 @@ GEMINI = ".gemini/settings.json"
 COPILOT = ".github/hooks/gitmem.json"
 SERVER = {"type": "stdio", "command": "gitmem", "args": ["mcp"]}
 EDITOR_SERVER = SERVER | {"args": ["-C", "${workspaceFolder}", "mcp"]}
-CODEX_SERVER = {
-    "command": "gitmem",
-    "args": ["mcp"],
-    "env_vars": ["GITMEM_TOKEN", "GITMEM_SESSION"],
-}
+VARIABLES = ["GITMEM_TOKEN", "GITMEM_SESSION", "GITMEM_MODEL", "OPENAI_API_KEY"]
+CODEX_SERVER = {"command": "gitmem", "args": ["mcp"], "env_vars": VARIABLES}
 
 SETTINGS = """\
 // Réglages de l'équipe
@@ -90,10 +87,8 @@ def holds_in_order(whole, part):
 
 @pytest.fixture
 def nothing_installed(monkeypatch):
-    programs, which = set(), shutil.which
-    monkeypatch.setattr(
-        "shutil.which", lambda name: which(name) if name == "git" else name in programs or None
-    )
+    programs = set()
+    monkeypatch.setattr("gitmem.setup.connect.find_program", programs.__contains__)
     return programs
 
 
@@ -105,28 +100,36 @@ def test_each_client_gets_its_server_and_hooks(repo):
     assert data(repo, ".mcp.json") == {"mcpServers": {"gitmem": SERVER}}
     assert data(repo, ".cursor/mcp.json") == {"mcpServers": {"gitmem": EDITOR_SERVER}}
     assert data(repo, ".vscode/mcp.json") == {"servers": {"gitmem": EDITOR_SERVER}}
-    assert data(repo, GEMINI)["mcpServers"] == {"gitmem": {"command": "gitmem", "args": ["mcp"]}}
+    passed = {name: f"${{{name}:-}}" for name in VARIABLES}
+    assert data(repo, GEMINI)["mcpServers"] == {
+        "gitmem": {"command": "gitmem", "args": ["mcp"], "env": passed}
+    }
+    assert data(repo, "opencode.json") == {
+        "mcp": {"gitmem": {"type": "local", "command": ["gitmem", "mcp"]}}
+    }
     assert tomllib.loads(repo.read(CODEX)) == {"mcp_servers": {"gitmem": CODEX_SERVER}}
-    line = "gitmem hook claude || exit 0"
+    line = "gitmem hook claude; exit 0"
     assert hooks(repo, CLAUDE) == {
         "SessionStart": (None, line, 60),
+        "SubagentStart": (None, line, 30),
         "UserPromptSubmit": (None, line, 60),
-        "PreToolUse": ("Bash|Read|Edit|MultiEdit|Write|NotebookEdit", line, 30),
-        "PostToolUse": ("Bash", line, 30),
-        "PostToolUseFailure": ("Bash", line, 30),
+        "PreToolUse": ("Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit", line, 30),
+        "PostToolUse": ("Bash|PowerShell", line, 30),
+        "PostToolUseFailure": ("Bash|PowerShell", line, 30),
         "Stop": (None, line, 30),
         "SessionEnd": (None, line, 3),
     }
-    line = "gitmem hook codex || exit 0"
+    line = "gitmem hook codex; exit 0"
     assert hooks(repo, ".codex/hooks.json") == {
         "SessionStart": (None, line, 60),
+        "SubagentStart": (None, line, 30),
         "UserPromptSubmit": (None, line, 60),
         "PreToolUse": ("Bash|apply_patch", line, 30),
         "PostToolUse": ("Bash", line, 30),
         "Stop": (None, line, 30),
         "SessionEnd": (None, line, 3),
     }
-    line = "gitmem hook gemini 2>/dev/null || exit 0"
+    line = "gitmem hook gemini 2>$null; exit 0"
     assert hooks(repo, GEMINI) == {
         "SessionStart": (None, line, 60_000),
         "BeforeAgent": (None, line, 60_000),
@@ -140,19 +143,19 @@ def test_each_client_gets_its_server_and_hooks(repo):
     assert json.loads(repo.read(".cursor/hooks.json")) == {
         "version": 1,
         "hooks": {
-            event: [{"command": "gitmem hook cursor || exit 0", "timeout": n}]
+            event: [{"command": "gitmem hook cursor; exit 0", "timeout": n}]
             for event, n in (seconds | {"beforeSubmitPrompt": 60}).items()
         },
     }
-    seconds |= {"userPromptSubmitted": 60, "agentStop": 30}
-    lines = {"bash": "gitmem hook copilot || exit 0", "powershell": "gitmem hook copilot; exit 0"}
+    seconds |= {"userPromptSubmitted": 60, "agentStop": 30, "subagentStart": 30}
+    lines = {"bash": "gitmem hook copilot; exit 0", "powershell": "gitmem hook copilot; exit 0"}
     assert json.loads(repo.read(COPILOT)) == {
         "version": 1,
         "hooks": {e: [{"type": "command", **lines, "timeoutSec": n}] for e, n in seconds.items()},
     }
     assert repo.head() == head and all(line.startswith("??") for line in repo.status())
     record = json.loads(repo.read(".git/gitmem/audit.jsonl"))
-    assert (record["action"], len(record["paths"])) == ("setup", 9)
+    assert (record["action"], len(record["paths"])) == ("setup", 12)
 
 
 def test_removal_leaves_no_file_or_folder(repo):
@@ -279,15 +282,15 @@ def test_edits_hold_in_any_layout(mapping, items):
 
 def test_what_the_user_added_to_our_entries_survives(repo):
     entry = {"command": "old/gitmem", "args": ["mcp", "--toolset", "read"], "env": {"A": "é"}}
-    ours = {"type": "command", "command": "old/gitmem hook claude || exit 0", "timeout": 9}
-    theirs = {"type": "command", "command": "other hook claude || exit 0"}
+    ours = {"type": "command", "command": "old/gitmem hook claude; exit 0", "timeout": 9}
+    theirs = {"type": "command", "command": "other hook claude; exit 0"}
     repo.write(".mcp.json", json.dumps({"mcpServers": {"gitmem": entry}}))
     group = {"matcher": "Bash|Grep", "hooks": [ours, theirs]}
     repo.write(CLAUDE, json.dumps({"hooks": {"PostToolUse": [group]}}, indent=2))
 
     repo.memory.setup("claude")
     assert data(repo, ".mcp.json")["mcpServers"]["gitmem"] == entry | {"command": "gitmem"}
-    ours["command"] = "gitmem hook claude || exit 0"
+    ours["command"] = "gitmem hook claude; exit 0"
     assert data(repo, CLAUDE)["hooks"]["PostToolUse"] == [group]
 
     repo.memory.setup("claude", remove=True)
@@ -337,7 +340,7 @@ def test_the_guard_stays_until_it_is_turned_off(repo):
     unguarded = tree(repo)
     repo.memory.setup(*CLIENTS, guard=True)
     assert any(notice.startswith("cursor gets no guard") for notice in repo.notices)
-    assert hooks(repo, CLAUDE)["PreToolUse"][1] == "gitmem hook claude --guard || exit 0"
+    assert hooks(repo, CLAUDE)["PreToolUse"][1] == "gitmem hook claude --guard; exit 0"
     assert hooks(repo, GEMINI)["BeforeTool"][0] == "run_shell_command"
     [hook] = data(repo, COPILOT)["hooks"]["preToolUse"]
     assert hook["matcher"] == "bash|powershell"
@@ -361,17 +364,8 @@ def test_a_program_with_an_awkward_path_runs_and_cannot_block(repo):
     assert data(repo, ".mcp.json")["mcpServers"]["gitmem"]["command"] == str(program)
     line = hooks(repo, CLAUDE)["SessionStart"][1]
     assert subprocess.check_output(["sh", "-c", line], cwd=repo.root.parent) == b"hook claude\n"
-    assert data(repo, COPILOT)["hooks"]["sessionEnd"][0]["powershell"] == (
-        f"& '{repo.root}/it''s $HOME/gm é' hook copilot; exit 0"
-    )
     repo.memory.setup(remove=True)
     assert tree(repo) == before
-
-
-def test_gemini_gets_powershell_on_windows(repo, monkeypatch):
-    monkeypatch.setattr(gemini_cli, "_ON_WINDOWS", True)
-    repo.memory.setup("gemini")
-    assert hooks(repo, GEMINI)["SessionStart"][1] == "gitmem hook gemini; exit 0"
 
 
 @pytest.mark.parametrize(("first", "second"), [("claude", "copilot"), ("copilot", "claude")])
