@@ -22,8 +22,9 @@ runs:
       shell: bash
       # From this action's own checkout. -I keeps the repository's files from being imported.
       run: |
-        python3 -I -m venv "$RUNNER_TEMP/gitmem"
-        "$RUNNER_TEMP/gitmem/bin/pip" install -q "$GITHUB_ACTION_PATH/.."
+        "$(command -v python3 || command -v python)" -I -m venv "$RUNNER_TEMP/gitmem"
+        folder=$([ "$RUNNER_OS" = Windows ] && echo Scripts || echo bin)
+        "$RUNNER_TEMP/gitmem/$folder/python" -I -m pip install -q "$GITHUB_ACTION_PATH/.."
     - name: Run gitmem
       shell: bash
       env:
@@ -32,4 +33,8 @@ runs:
         COMMENT: ${{ inputs.comment }}
         GH_TOKEN: ${{ inputs.token }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
-      run: PATH="$RUNNER_TEMP/gitmem/bin:$PATH" sh "$GITHUB_ACTION_PATH/ci/github.sh"
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+      # `pwd` gives a path without the colon of a Windows drive, which would split PATH.
+      run: |
+        venv=$(cd "$RUNNER_TEMP/gitmem" && pwd)
+        PATH="$venv/bin:$venv/Scripts:$PATH" sh "$GITHUB_ACTION_PATH/ci/github.sh"

@@ -130,7 +130,7 @@ def read_snapshot(
     if embedder:
         vectors = vector_index(store, catalog, embedder)
         if model := vectors.useful_calibration(store):
-            embeddings = Embeddings.of(vectors.rows(documents), model.unrelated)
+            embeddings = Embeddings.of(vectors.rows(documents), model)
     wanted = {catalog.find_entry(reference).id for reference in references}
     return Snapshot([entries[document] for document in documents], junk, scores, embeddings, wanted)
 

@@ -17,6 +17,7 @@ from gitmem.consolidation.pairs import Pair, nearest_pairs, sharing_rare_terms
 from gitmem.learnings.compare import LearningText, duplication, files_differ, has_same_words
 from gitmem.learnings.contradictions import contradiction, may_conflict
 from gitmem.model.entry import MemoryEntry, joint_version
+from gitmem.search.embedding.calibration import Calibration
 from gitmem.search.embedding.embedder import unit
 
 _MAX_DUPLICATES, _MAX_RELATED = 10, 5
@@ -63,11 +64,12 @@ class Embeddings(NamedTuple):
     min_cosine: float
 
     @classmethod
-    def of(cls, vectors: NDArray[np.float32], unrelated: float) -> Self:
+    def of(cls, vectors: NDArray[np.float32], model: Calibration) -> Self:
         """Pick the threshold. Except in a small store, remove the mean, which long texts share."""
         min_cosine = float(np.interp(np.log(len(vectors) + 1), np.log(_SIZES), _MIN_COSINES))
+        min_cosine *= model.scale
         if len(vectors) < _SIZES[0]:
-            return cls(vectors, unrelated + min_cosine * (1 - unrelated))
+            return cls(vectors, model.unrelated + min_cosine * (1 - model.unrelated))
         present = vectors.any(axis=1, keepdims=True)
         return cls(unit(vectors - vectors.mean(axis=0)) * present, min_cosine)
 

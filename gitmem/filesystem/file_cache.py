@@ -26,7 +26,7 @@ _TICK_NS = 50_000_000
 # For file systems that keep whole seconds only.
 _COARSE_TICK_NS = 2_000_000_000
 # Part of every cache file's name. Raise it when any cached form, the index's too, changes meaning.
-CACHE_VERSION = 14
+CACHE_VERSION = 15
 
 _CHECKSUM_BYTES = 20
 

@@ -19,7 +19,8 @@ from gitmem.model.secrets import redact
 from gitmem.model.text import count, one_line
 from gitmem.promotion.check import check_blocks
 from gitmem.promotion.loaded import find_loaded
-from gitmem.search.embedding.settings import choose_embedder
+from gitmem.search.embedding.models import DEFAULT_MODELS
+from gitmem.search.embedding.settings import choose_embedder, is_fallback
 from gitmem.setup.connect import set_up_clients
 from gitmem.store import layout
 from gitmem.store.clone_state import CAPTURE_SETTING
@@ -184,4 +185,13 @@ def _embeddings(store: Store) -> Verdict:
     if embedder.is_remote and state.embedded < state.learnings:
         missing = count(state.learnings - state.embedded, "learning")
         return "warning", f"{state.model} has yet to embed {missing}", "Run `gitmem embed`."
+    if is_fallback(store, embedder):
+        message = (
+            f"{embedder.name} stands in for {DEFAULT_MODELS[0]}, so teammates may rank otherwise"
+        )
+        return (
+            "warning",
+            message,
+            "`gitmem embed` tries again. To keep it, name it in gitmem.model.",
+        )
     return "ok", embedder.name, ""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from jsonschema import Draft202012Validator
 
 from gitmem.clients import CLIENTS, get_client
-from gitmem.llm.http import EndpointFailure, post_json
+from gitmem.llm.http import DEFAULT_KEY_VARIABLE, EndpointFailure, post_json
 from gitmem.llm.programs import ProgramFailure, ask_client, ask_command
 from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import redact, redact_all
@@ -107,8 +107,8 @@ class Writer:
             "max_completion_tokens": _LONGEST_ANSWER_TOKENS,
         }
         url = base.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        key_variable = self._settings.get("gitmem.writer.keyvariable", "OPENAI_API_KEY")
-        reply = post_json(url, body, key_variable, self._timeout)
+        key_variable = self._settings.get("gitmem.writer.keyvariable", DEFAULT_KEY_VARIABLE)
+        reply = post_json(url, body, key_variable, self._timeout, patience=self._timeout)
         return str(reply["choices"][0]["message"]["content"])
 
 

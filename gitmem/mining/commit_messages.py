@@ -54,6 +54,7 @@ _REAPPLY = re.compile(r'reapply "|reland\b', re.IGNORECASE)
 _REVERTED_COMMIT = re.compile(
     r"This (?:partially )?reverts\s+commit\s+([0-9a-f]{7,64})(?:\s+\(.{0,500}\))?"
     r"(?:,\s+reversing\s+changes\s+made\s+to\s+\w+)?[.,]?"
+    r"|This reverts merge request !\d+\.?"
 )
 _POSTPONED = re.compile(r"\b(?:for now|temporar\w+|until|re-?land\w*)\b", re.IGNORECASE)
 _EFFECT = re.compile(
@@ -76,7 +77,8 @@ def candidates_in(commits: Iterable[Commit], vocabulary: Vocabulary) -> Iterator
             continue
         is_revert = _REVERT.match(subject) or _REVERTED_COMMIT.search(body)
         if is_revert:
-            ids = [id[:10] if len(id) >= 10 else id[:7] for id in _REVERTED_COMMIT.findall(body)]
+            named = filter(None, _REVERTED_COMMIT.findall(body))
+            ids = [id[:10] if len(id) >= 10 else id[:7] for id in named]
             undone.update(ids or re.findall(r'"(.+)"', subject))
         if _BOT.search(commit.author) or _BY_GITMEM.match(body):
             continue

@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gitmem.git.history import Message
+from gitmem.git.history import Message, messages_with
 from gitmem.git.reader import Reader, open_reader
 from gitmem.model.dates import iso
 from gitmem.model.event import Event, hashed
 from gitmem.model.ids import id_prefix
 from gitmem.store.store import Store
 
-GREP = "Learning-(Applied|Promoted|Demoted):|reverts commit|^Revert "
+GREP = "Learning-(Applied|Promoted|Demoted):|reverts (commit|merge request)|^Revert "
 
 # After a squash git's own parser finds no trailer: they are indented, and not at the end.
 _TRAILER = re.compile(r"^[ \t>*-]*Learning-(Applied|Promoted|Demoted):(.*)", re.I | re.M)
 _REFERENCE = re.compile(r"[\s,;`]*(?:(L-[0-9a-z]{1,10})|((?=[a-z]*\d)[0-9a-z]{4,10}))\b", re.I)
 _REVERTS = re.compile(r"^[ \t>*-]*This reverts commit ([0-9a-f]{7,64})\b", re.M)
+_REVERTS_A_REQUEST = re.compile(r"^[ \t>*-]*This reverts merge request !(\d{1,12})\b", re.M)
 _REVERTS_A_MERGE = ", reversing\nchanges made to "
 _QUOTED = re.compile(r'Revert "(.+)"(?: \(#\d+\))?$')
 _SQUASHED = re.compile(r"^commit ([0-9a-f]{40,64})$", re.M)
@@ -63,6 +64,11 @@ def with_new_claims(store: Store, known: list[Claim], messages: list[Message]) -
             quoted = _QUOTED.match(claim.subject)
             if claim.reverts and _REVERTS_A_MERGE in message.text:
                 claim = claim._replace(reverts=_merged_by(reader, claim.reverts[0]))
+            elif not claim.reverts and (request := _REVERTS_A_REQUEST.search(message.text)):
+                # GitLab ends a merge's message with the request's number.
+                pattern = f"^See merge request [^ ]*!{request[1]}$"
+                if merges := messages_with(store.repo, pattern, [commit], []):
+                    claim = claim._replace(reverts=_merged_by(reader, merges[-1].commit))
             elif claim.reverts and quoted and quoted[1] in subjects:
                 landed = [c for c in claim.reverts if reader.commits_between(commit, c) == set()]
                 claim = claim._replace(reverts=landed)

@@ -6,12 +6,10 @@ from typing import NamedTuple
 from gitmem.index.catalog import open_catalog
 from gitmem.index.transaction import transaction
 from gitmem.search.embedding.calibration import calibrate
-from gitmem.search.embedding.embedder import Embedder, Passage, passage_of
+from gitmem.search.embedding.embedder import REMOTE_BATCH, Embedder, Passage, passage_of
 from gitmem.search.keyword_index import keyword_index
 from gitmem.search.vector_index import save_calibration, save_vectors, vector_index
 from gitmem.store.store import Store
-
-_REMOTE_BATCH = 256
 
 
 class _Progress(NamedTuple):
@@ -39,9 +37,9 @@ def update_indexes(
     if progress.needs_calibration:
         save_calibration(store, embedder, calibrate(embedder))
     passages = progress.unsent
-    for start in range(0, len(passages), _REMOTE_BATCH):
+    for start in range(0, len(passages), REMOTE_BATCH):
         store.reporter.progress("Embedding", start, len(passages))
-        batch = passages[start : start + _REMOTE_BATCH]
+        batch = passages[start : start + REMOTE_BATCH]
         save_vectors(store, embedder, batch, embedder.embed(batch))
     store.reporter.progress("Embedding", len(passages), len(passages))
     _update_offline(store, embedder, at, only)

@@ -47,15 +47,18 @@ class Grouping:
             for entry in lot.entries:
                 self._rows.pop(entry.id, None)
         self._embeddings: Vectors | None = None
+        self._scale = 1.0
         if model is not None:
             index = vector_index(store, catalog, model)
-            self._embeddings = index.rows(documents) if index.useful_calibration(store) else None
+            if calibration := index.useful_calibration(store):
+                # The model gives one half of each vector, and the words give the other.
+                self._embeddings, self._scale = index.rows(documents), (1 + calibration.scale) / 2
 
     @cached_property
     def _clusterer(self) -> Clusterer:
         """Built on first use, after the transaction, so that it keeps no writer waiting."""
         vectors, self._embeddings = _vectors_for(self._entries, self._embeddings), None
-        return Clusterer(self._entries, vectors)
+        return Clusterer(self._entries, vectors, self._scale)
 
     def emerging(self, taken: Collection[str]) -> list[tuple[float, _Titled]]:
         """Return (strength, (title, ids)) for each theme among the learnings not `taken`."""

@@ -65,14 +65,15 @@ class Cluster(NamedTuple):
 
 
 class Clusterer:
-    def __init__(self, entries: Sequence[MemoryEntry], vectors: Vectors) -> None:
+    def __init__(self, entries: Sequence[MemoryEntry], vectors: Vectors, scale: float) -> None:
         self._entries, self._vectors = entries, vectors
         self._tagged: dict[str, list[MemoryEntry]] = {}
         for entry in entries:
             for tag in _subject_tags(entry):
                 self._tagged.setdefault(tag, []).append(entry)
         self._tag_names: dict[str, str] = {}
-        self.min_cosine = float(np.interp(math.log(len(entries) + 1), np.log(_SIZES), _MIN_COSINES))
+        for_size = np.interp(math.log(len(entries) + 1), np.log(_SIZES), _MIN_COSINES)
+        self.min_cosine = float(for_size) * scale
 
     def find_clusters(self, rows: Sequence[int], min_size: int) -> list[Cluster]:
         """Return disjoint clusters of these learnings, strongest first."""

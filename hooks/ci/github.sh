@@ -8,14 +8,21 @@ comment() {
     body=$(mktemp)
     { echo "$MARK" && gitmem review "$@" --format markdown --fail-on never; } > "$body" || return
     comments="repos/$GITHUB_REPOSITORY/issues/$PULL_REQUEST/comments"
-    own=".[] | select(.user.type == \"Bot\" and (.body | startswith(\"$MARK\"))) | .id"
-    id=$(gh api --paginate "$comments" --jq "$own" | head -n 1)
+    # A personal token posts as its owner. The workflow's own token has no user, and posts as a bot.
+    login=$(gh api user --jq .login 2> /dev/null) || login=
+    author='(.user.type == "Bot" or .user.login == env.LOGIN)'
+    own=".[] | select($author and (.body | startswith(\"$MARK\"))) | .id"
+    id=$(LOGIN=$login gh api --paginate "$comments" --jq "$own" | head -n 1)
     if [ -n "$id" ]; then
         gh api --silent -X PATCH "repos/$GITHUB_REPOSITORY/issues/comments/$id" -F "body=@$body"
     else
         gh api --silent -X POST "$comments" -F "body=@$body"
     fi
 }
+
+# actions/checkout sets no origin/HEAD, which is how gitmem knows the default branch.
+git remote set-head origin "${DEFAULT_BRANCH:---auto}" > /dev/null 2>&1 ||
+    echo "The default branch is not known here, so gitmem guesses it."
 
 case $COMMAND in
 review)

@@ -7,16 +7,17 @@
     - git clone -q --depth 1 "$GITMEM_URL" /tmp/gitmem
     - pip install -q /tmp/gitmem
 
+# It has no `rules`, so it joins the pipelines that you have. A rule for merge requests would start
+# a second pipeline, which alone would decide "Pipelines must succeed". On the default branch it
+# gives the empty report that the code quality widget compares with.
 gitmem-review:
   extends: .gitmem
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     # For a fork, origin is not the target project.
     - >-
-      if [ "$CI_PROJECT_ID" = "$CI_MERGE_REQUEST_PROJECT_ID" ]; then target=origin;
+      if [ "${CI_MERGE_REQUEST_PROJECT_ID:-$CI_PROJECT_ID}" = "$CI_PROJECT_ID" ]; then target=origin;
       else target="$CI_MERGE_REQUEST_PROJECT_URL.git"; fi
-    - git fetch -q "$target" "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    - git fetch -q "$target" "${CI_MERGE_REQUEST_TARGET_BRANCH_NAME:-$CI_DEFAULT_BRANCH}"
     - gitmem review FETCH_HEAD --format gitlab --fail-on never > gitmem-review.json
     - gitmem review FETCH_HEAD
   artifacts:

@@ -13,12 +13,19 @@ from tests.repos import PROJECT, posix_only
 
 pytestmark = [posix_only, pytest.mark.usefixtures("keywords_only")]
 HOOKS = PROJECT / "hooks"
-# Stands in for GitHub's program: it keeps each call, and lists a comment once one was posted.
+# Stands in for GitHub's program. It keeps each call, and lists a stranger's comment, and its own
+# once that was posted. With $OWNER, the token is a personal one.
 GH = """#!/bin/sh
 echo "$*" >> "$CALLS"
+for last; do :; done
 case "$*" in
-*--paginate*) ! grep -q POST "$CALLS" || echo 77 ;;
-*body=@*) [ -z "$FORK" ] && for last; do :; done && cat "${last#body=@}" > "$CALLS.body" ;;
+"api user"*) [ -n "$OWNER" ] && echo "$OWNER" ;;
+*--paginate*)
+    jq -n --arg body '<!-- gitmem-review -->' --argjson posted "$(grep -c POST "$CALLS")" \\
+        '[{id: 66, $body, user: {login: "x", type: "User"}},
+          {id: 77, $body, user: {login: env.OWNER, type: (if env.OWNER then "User" else "Bot" end)}}
+         ][:1 + $posted]' | jq "$last" ;;
+*body=@*) [ -z "$FORK" ] && cat "${last#body=@}" > "$CALLS.body" ;;
 esac
 """
 
@@ -28,7 +35,8 @@ def load(path):
 
 
 @pytest.fixture
-def shell(tmp_path):
+def shell(tmp_path, tool):
+    tool("jq")
     (tmp_path / "gitmem/bin").mkdir(parents=True)
     (tmp_path / "gitmem/bin/gh").write_text(GH, encoding="utf-8")
     (tmp_path / "gitmem/bin/gh").chmod(0o755)
@@ -70,6 +78,7 @@ def test_the_linters(repo, tool):
     for file in HOOKS.glob("workflows/github-*.yml"):
         text = file.read_text(encoding="utf-8").replace("OWNER/gitmem/hooks@COMMIT", "./hooks")
         repo.write(f".github/workflows/{file.name}", text)
+    shutil.copy(PROJECT / ".github/workflows/tests.yml", repo.root / ".github/workflows")
     scripts = [p for p in HOOKS.rglob("*") if p.is_file() and p.suffix != ".yml"]
     for command in ([tool("actionlint")], [tool("shellcheck"), "-x", *scripts]):
         done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True, check=False)
@@ -77,7 +86,10 @@ def test_the_linters(repo, tool):
     assert not any("${{" in step["run"] for step in load("action.yml")["runs"]["steps"])
 
 
-def test_a_review_keeps_one_comment(pull_request, shell, tmp_path):
+@pytest.mark.parametrize("is_personal", [False, True])
+def test_a_review_keeps_one_comment(pull_request, shell, tmp_path, monkeypatch, is_personal):
+    if is_personal:
+        monkeypatch.setenv("OWNER", "maintainer")
     first = shell(pull_request, GITHUB_BASE_REF="main")
     assert first.returncode == 0 and "::warning file=.trw/learnings/a.yaml" in first.stdout
     assert shell(pull_request, GITHUB_BASE_REF="main", FAIL_ON="warning").returncode == 1
@@ -115,8 +127,26 @@ def test_the_scheduled_branch(remote, shell, tmp_path, host):
     assert host == "gitlab" or "pr create --base main" in (tmp_path / "calls").read_text("utf-8")
 
 
-def test_the_review_for_gitlab(pull_request, shell):
-    script = "\n".join(load("workflows/gitlab-ci.yml")["gitmem-review"]["script"])
-    assert shell(pull_request, script, CI_MERGE_REQUEST_TARGET_BRANCH_NAME="main").returncode == 0
+@pytest.mark.parametrize("named", ["develop", ""])
+def test_tidying_on_a_default_branch_with_another_name(remote, shell, named):
+    remote.git("branch", "develop"), remote.git("symbolic-ref", "HEAD", "refs/heads/develop")
+    clone = remote.clone("clone")
+    id = clone.confirm(clone.specific())
+    clone.git("push"), clone.memory.sync()
+    checkout = remote.clone("checkout")
+    checkout.git("remote", "set-head", "origin", "--delete")
+    assert shell(checkout, COMMAND="tidy", DEFAULT_BRANCH=named).returncode == 0
+    assert id in remote.git("show", "gitmem/tidy:AGENTS.md")
+
+
+@pytest.mark.parametrize("variable", ["CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "CI_DEFAULT_BRANCH"])
+def test_the_review_for_gitlab_in_either_kind_of_pipeline(pull_request, shell, variable):
+    job = load("workflows/gitlab-ci.yml")["gitmem-review"]
+    assert "rules" not in job
+    script, variables = "\n".join(job["script"]), {variable: "main", "CI_PROJECT_ID": 1}
+    assert shell(pull_request, script, **variables).returncode == 0
     [item] = json.loads(pull_request.read("gitmem-review.json"))
     assert (item["check_name"], item["severity"]) == ("gitmem/vague", "minor")
+    pull_request.git("switch", "main")
+    assert shell(pull_request, script, **variables).returncode == 0
+    assert json.loads(pull_request.read("gitmem-review.json")) == []

@@ -108,6 +108,23 @@ def test_a_revert_however_it_lands(repo, id, how):
     assert repo.kinds() == ([] if how == "host's squash" else ["applied", "reverted"])
 
 
+@pytest.mark.parametrize("with_merge_commit", [True, False])
+def test_gitlabs_revert_of_a_merge_request(repo, id, with_merge_commit):
+    def merge(number, title, message):
+        repo.git("switch", "-C", "work")
+        repo.commit_message(message)
+        repo.git("switch", "main")
+        text = f"Merge branch 'work' into 'main'\n\n{title}\n\nSee merge request a/b!{number}"
+        repo.git("merge", "work", "--no-ff" if with_merge_commit else "--ff-only", "-m", text)
+
+    title = "Make the pool safe" if with_merge_commit else "Fix"
+    merge(7, title, f"Fix\n\nLearning-Applied: {id}")
+    merge(70, "Other", "Other")
+    assert repo.kinds() == ["applied"]
+    merge(71, "Undo", f'Revert "{title}"\n\nThis reverts merge request !7')
+    assert repo.kinds() == ["applied", "reverted"]
+
+
 def test_a_force_push_counts_once(repo, id):
     repo.git("config", "receive.denyCurrentBranch", "ignore")
     clone = repo.clone("clone")

@@ -2,10 +2,13 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
+from gitmem.llm.writer import Question, Writer
 from gitmem.search.embedding import models
 from gitmem.search.embedding.static import StaticEmbedder
 
@@ -17,10 +20,14 @@ class Handler(BaseHTTPRequestHandler):
         server.requests.append((self.path, self.headers["Authorization"], body))
         rows = [
             {"index": index, "embedding": server.model.embed_query(text, {}).vector.tolist()}
-            for index, text in enumerate(body["input"])
+            for index, text in enumerate(body.get("input", ()))
         ]
-        status, answer = server.fault or (200, {"data": rows[::-1]})
+        status, answer = next(server.faults, server.fault) or (200, {"data": rows[::-1]})
+        if len(rows) > 32:
+            status, answer = 413, {"error": "batch size > maximum allowed batch size 32"}
         self.send_response(status)
+        if server.retry_after:
+            self.send_header("Retry-After", server.retry_after)
         self.send_header("Location", f"{server.url}/elsewhere")
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
@@ -40,7 +47,7 @@ def server(model, monkeypatch):
         server.model = StaticEmbedder(
             *next(filter(None, map(models.installed, models.DEFAULT_MODELS)))
         )
-        server.requests, server.fault = [], None
+        server.requests, server.fault, server.faults, server.retry_after = [], None, iter(()), ""
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -98,6 +105,41 @@ def test_a_failing_endpoint_costs_only_the_meaning(connected, server, fault):
     assert connected.json("embed", code=1)["error"]["code"] == "endpoint_failed"
     assert {path for path, _, _ in server.requests} <= {"/v1/embeddings"}
     assert "opensesame" not in "".join(connected.notices)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    slept = []
+    monkeypatch.setattr("gitmem.llm.http.time", SimpleNamespace(sleep=slept.append, time=time.time))
+    return slept
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [("", [0.5, 1]), ("7", [7, 7]), ("Wed, 21 Oct 2015 07:28:00 GMT", [0, 0]), ("soon", [0.5, 1])],
+)
+def test_a_busy_endpoint_is_asked_again(connected, server, pauses, header, expected):
+    server.faults, server.retry_after = iter([(429, {}), (503, {})]), header
+    assert connected.memory.embed().embedded == 9 and pauses == expected
+
+
+def test_a_refusal_is_quoted_and_what_came_before_it_is_kept(connected, server, pauses):
+    for number in range(100):
+        connected.write_learning(f"{number}.yaml", f"summary: Fact {number}\n")
+    server.faults, server.retry_after = iter([None] * 4), "3600"
+    server.fault = (429, {"error": {"message": "opensesame is over its quota"}})
+    assert connected.json("embed", code=1)["error"]["message"].endswith(
+        "429 Too Many Requests ([secret] is over its quota), and to try again in 3600 seconds"
+    )
+    assert connected.memory.embed_status().embedded == 64 and pauses == []
+    server.fault = None
+    assert connected.memory.embed().computed == 45
+
+
+def test_the_writer_asks_again_too(server, pauses):
+    server.faults = iter([(429, {}), (200, {"choices": [{"message": {"content": "{}"}}]})])
+    writer = Writer({"gitmem.writer": "openai", "gitmem.writer.url": server.url})
+    assert writer.ask(Question("Say", [], {})) == {} and pauses == [0.5]
 
 
 def test_a_committed_file_cannot_name_an_endpoint(shop, server):

@@ -33,6 +33,8 @@ PAIRS = (
     ("translate the interface into French", "Keep labels in locale files for each language"),
     ("restore data after an accident", "Nightly backups allow recovery of deleted records"),
 )
+# The spread of the model that the thresholds were set with, and the bounds of `scale`.
+_REFERENCE_SPREAD, _SCALES = 0.1028, (0.6, 1.25)
 
 
 class Calibration(NamedTuple):
@@ -45,6 +47,15 @@ class Calibration(NamedTuple):
     @property
     def is_useful(self) -> bool:
         return self.related - self.unrelated > 0.01
+
+    @property
+    def scale(self) -> float:
+        """The factor for a threshold on cosines from which the common part has been removed.
+
+        Such a threshold guards against closeness by chance, so it follows the unrelated's spread.
+        """
+        spread = self.spread / max(1 - self.unrelated, 0.01)
+        return min(max(spread / _REFERENCE_SPREAD, _SCALES[0]), _SCALES[1])
 
 
 def calibrate(embedder: Embedder) -> Calibration:

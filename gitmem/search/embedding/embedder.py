@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
     from gitmem.search.embedding.neighbours import Neighbours
 
+# The most texts to send to an endpoint at once: the limit of Text Embeddings Inference.
+REMOTE_BATCH = 32
+
 
 class Passage(NamedTuple):
     """A text to embed. Its summary weighs more than the rest."""

@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gitmem.llm.http import EndpointFailure, post_json
+from gitmem.llm.http import DEFAULT_KEY_VARIABLE, EndpointFailure, post_json
 from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import redact
-from gitmem.search.embedding.embedder import Passage, QueryVector, unit
+from gitmem.search.embedding.embedder import REMOTE_BATCH, Passage, QueryVector, unit
 from gitmem.search.embedding.neighbours import Neighbours
 
-_BATCH = 64
 # Under the usual limit of 8,192 tokens even at one token a byte.
 _LONGEST_BYTES = 8000
 _QUERY_SECONDS, _BATCH_SECONDS = 5, 60
@@ -36,14 +35,14 @@ class EndpointEmbedder:
                 "Set one: git config --global gitmem.openai.url https://api.openai.com/v1",
             )
         self._url = base.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self._key_variable = settings.get("gitmem.openai.keyvariable", "OPENAI_API_KEY")
+        self._key_variable = settings.get("gitmem.openai.keyvariable", DEFAULT_KEY_VARIABLE)
         self.name = settings.get("gitmem.openai.model", "text-embedding-3-small")
         self.key = hashlib.sha256(f"{self._url} {self.name}".encode()).hexdigest()[:16]
 
     def embed(self, passages: Sequence[Passage]) -> NDArray[np.float32]:
         texts = ["\n\n".join(filter(None, passage)) for passage in passages]
         timeout = _QUERY_SECONDS if len(texts) == 1 else _BATCH_SECONDS
-        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        batches = (texts[at : at + REMOTE_BATCH] for at in range(0, len(texts), REMOTE_BATCH))
         return np.concatenate([self._request(batch, timeout) for batch in batches])
 
     def embed_query(self, text: str, idfs: Mapping[str, float]) -> QueryVector:
@@ -52,8 +51,10 @@ class EndpointEmbedder:
     def _request(self, texts: list[str], timeout: int) -> NDArray[np.float32]:
         safe = [redact(text).encode("utf-8", "ignore")[:_LONGEST_BYTES] for text in texts]
         body = {"model": self.name, "input": [text.decode("utf-8", "ignore") for text in safe]}
+        # Someone waits for a single text, so that is tried again only briefly.
+        patience = _BATCH_SECONDS if len(texts) > 1 else 1
         try:
-            reply = post_json(self._url, body, self._key_variable, timeout)
+            reply = post_json(self._url, body, self._key_variable, timeout, patience)
             rows = sorted(reply["data"], key=lambda row: row.get("index", 0))
             vectors = np.array([row["embedding"] for row in rows], np.float32)
         except EndpointFailure as error:

@@ -22,7 +22,14 @@ from gitmem.model.text import one_line
 from gitmem.search.embedding import models
 from gitmem.search.embedding.models import InstalledModel
 from gitmem.search.embedding.neighbours import NEIGHBOURS, neighbour_table
-from gitmem.search.embedding.static import PIECES, TABLE, TOKENIZER, StaticEmbedder, WordPieces
+from gitmem.search.embedding.static import (
+    PIECES,
+    TABLE,
+    TOKENIZER,
+    StaticEmbedder,
+    WordPieces,
+    release_models,
+)
 
 if TYPE_CHECKING:
     from model2vec import StaticModel
@@ -66,6 +73,7 @@ def uninstall_if_damaged(model: InstalledModel) -> None:
 
 def _download(name: str, reporter: Reporter) -> Path:
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
     from huggingface_hub.utils.tqdm import tqdm as hub_bar
 
     class Bar(hub_bar):
@@ -83,11 +91,14 @@ def _download(name: str, reporter: Reporter) -> Path:
     level = hub_log.level
     hub_log.setLevel(logging.ERROR)
     try:
-        for file in ("config.json", "tokenizer.json", models.WEIGHTS):
-            path = hf_hub_download(name, file, tqdm_class=Bar)
+        revision = models.REVISIONS.get(name)
+        for files in models.LAYOUTS:
+            with suppress(RemoteEntryNotFoundError):
+                paths = [hf_hub_download(name, f, revision=revision, tqdm_class=Bar) for f in files]
+                return Path(paths[0]).parent
     finally:
         hub_log.setLevel(level)
-    return Path(path).parent
+    raise FileNotFoundError("it has no tokenizer.json and safetensors weights")
 
 
 def _load(source: Path) -> "StaticModel":
@@ -95,7 +106,7 @@ def _load(source: Path) -> "StaticModel":
     from model2vec import StaticModel
     from safetensors import safe_open
 
-    with safe_open(source / models.WEIGHTS, framework="numpy") as tensors:
+    with safe_open(models.weights_in(source), framework="numpy") as tensors:
         table_name = next((key for key in list(tensors.keys()) if key.endswith(_WORD_TABLE)), None)
         if table_name is None:
             return StaticModel.from_pretrained(source, force_download=False)
@@ -127,9 +138,12 @@ def _save(model: "StaticModel", folder: Path, reporter: Reporter) -> str:
         if neighbours is not None:
             files[NEIGHBOURS] = _packed(neighbours)
     key = _key(files[TABLE], files[TOKENIZER])
+    release_models()
     # The key goes last: it is what marks the model as installed.
     for name, data in (files | {models.READY: key.encode()}).items():
-        write_atomically(folder / name, data, durable=True)
+        # Another process may have a sound file mapped.
+        if not (folder / name).is_file() or (folder / name).read_bytes() != data:
+            write_atomically(folder / name, data, durable=True)
     return key
 
 

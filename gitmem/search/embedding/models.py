@@ -9,8 +9,20 @@ from typing import NamedTuple
 from gitmem.store.clone_state import user_cache
 
 # The first is made for this purpose. Some mirrors refuse it; the second's word table stands in.
-DEFAULT_MODELS = ("minishlab/potion-base-8M", "sentence-transformers/all-MiniLM-L6-v2")
+# They are pinned, so that teammates get the same vectors whenever they install.
+REVISIONS = {
+    "minishlab/potion-base-8M": "bf8b056651a2c21b8d2565580b8569da283cab23",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+}
+DEFAULT_MODELS = tuple(REVISIONS)
 WEIGHTS = "model.safetensors"
+_NESTED, _NESTED_CONFIG = "0_StaticEmbedding", "config_sentence_transformers.json"
+# The ways that a model's files are laid out, each with its weights last.
+LAYOUTS = (
+    ("config.json", "tokenizer.json", WEIGHTS),
+    (_NESTED_CONFIG, f"{_NESTED}/tokenizer.json", f"{_NESTED}/{WEIGHTS}"),
+    (_NESTED_CONFIG, "tokenizer.json", WEIGHTS),
+)
 READY = "key"
 
 
@@ -25,7 +37,7 @@ def folder_for(name: str) -> Path:
     identity = name
     if is_folder(name):
         # A model that is trained again in place is another model.
-        weights = Path(name, WEIGHTS)
+        weights = weights_in(Path(name))
         identity = f"{weights.resolve()} {weights.stat().st_mtime_ns if weights.exists() else 0}"
     label = re.sub(r"[^\w.-]+", "-", Path(name).name, flags=re.ASCII)[:40]
     digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:8]
@@ -38,6 +50,11 @@ def installed(name: str) -> InstalledModel | None:
         return InstalledModel(name, (folder / READY).read_text("ascii"), folder)
     except (OSError, ValueError):
         return None
+
+
+def weights_in(source: Path) -> Path:
+    nested = source / _NESTED / WEIGHTS
+    return nested if nested.is_file() and not (source / WEIGHTS).exists() else source / WEIGHTS
 
 
 def is_folder(name: str) -> bool:
@@ -54,8 +71,9 @@ def local_source(name: str) -> Path | None:
     hub = Path(os.environ.get("HF_HUB_CACHE") or os.path.join(home, "hub"))
     repository = hub / f"models--{name.replace('/', '--')}"
     try:
-        snapshot = repository / "snapshots" / (repository / "refs/main").read_text("ascii").strip()
+        revision = REVISIONS.get(name) or (repository / "refs/main").read_text("ascii").strip()
     except (OSError, ValueError):
         return None
-    needed = (WEIGHTS, "tokenizer.json", "config.json")
-    return snapshot if all((snapshot / file).is_file() for file in needed) else None
+    snapshot = repository / "snapshots" / revision
+    is_whole = any(all((snapshot / file).is_file() for file in files) for files in LAYOUTS)
+    return snapshot if is_whole else None

@@ -4,6 +4,7 @@ The embedders are imported only when chosen, as they bring numpy.
 """
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 
 from gitmem.model.errors import GitmemError
@@ -38,22 +39,19 @@ def choose_embedder(
         return EndpointEmbedder(store.repo.config)
     names = _model_names(store)
     if fetch:
-        from gitmem.search.embedding.install import uninstall_if_damaged
-
-        for present in filter(None, map(models.installed, names)):
-            uninstall_if_damaged(present)
+        return _open(_install_first(store, names))
     for model in filter(None, map(models.installed, names)):
         return _open(model)
-    candidates = [name for name in names if fetch or models.local_source(name)]
+    candidates = [name for name in names if models.local_source(name)]
     # Installing takes many seconds, which a hook does not have.
     if not candidates or store.time_limit.is_set:
         return None
-    from gitmem.search.embedding.install import install
+    return _open(_install_first(store, candidates))
 
-    for name in candidates[:-1]:
-        with suppress(GitmemError):
-            return _open(install(name, store.reporter))
-    return _open(install(candidates[-1], store.reporter))
+
+def is_fallback(store: Store, embedder: Embedder) -> bool:
+    """Tell whether a model only stands in for the default."""
+    return not embedder.is_remote and embedder.name in _model_names(store)[1:]
 
 
 def embedder_if_working(store: Store, *, fetch: bool = False) -> Embedder | None:
@@ -67,6 +65,21 @@ def embedder_if_working(store: Store, *, fetch: bool = False) -> Embedder | None
 
 def report_fallback(store: Store, error: GitmemError) -> None:
     store.reporter.notice(f"Using keywords alone: {error.message}. {error.hint}")
+
+
+def _install_first(store: Store, names: Sequence[str]) -> models.InstalledModel:
+    """Return the first of these models that is installed and whole, or can be installed."""
+    from gitmem.search.embedding.install import install, uninstall_if_damaged
+
+    def ready(name: str) -> models.InstalledModel:
+        if present := models.installed(name):
+            uninstall_if_damaged(present)
+        return models.installed(name) or install(name, store.reporter)
+
+    for name in names[:-1]:
+        with suppress(GitmemError):
+            return ready(name)
+    return ready(names[-1])
 
 
 def _open(model: models.InstalledModel) -> Embedder:

@@ -1,5 +1,6 @@
 """Embedding with a static model: a text's vector is the sum of its tokens' rows in a table."""
 
+import gc
 import re
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -108,6 +109,13 @@ def load_model(model: InstalledModel) -> StaticEmbedder:
     if stamp == UNSETTLED:
         return StaticEmbedder(*model)
     return _load_once(model, stamp)
+
+
+def release_models() -> None:
+    """Unmap the models that are no longer in use. Windows cannot replace a mapped file."""
+    _load_once.cache_clear()
+    # A model and its caches refer to each other.
+    gc.collect()
 
 
 @lru_cache(maxsize=1)
