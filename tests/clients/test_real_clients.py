@@ -20,7 +20,7 @@ CAPTURED = [name for name in CLIENTS if get_client(name).transcript_reader]
 TASK = {"description": "Look", "prompt": "Subagent, look around"}
 SUBAGENTS = {
     "claude": Call("Agent", TASK | {"subagent_type": "general-purpose"}),
-    "codex": Call("spawn_agent", {"message": TASK["prompt"]}),
+    "codex": Call("spawn_agent", {"message": TASK["prompt"]}, namespace="multi_agent_v1"),
     "copilot": Call("task", TASK | {"agent_type": "explore", "name": "look", "mode": "sync"}),
     "opencode": Call("task", TASK | {"subagent_type": "general"}),
 }
@@ -124,7 +124,7 @@ def test_the_server_knows_the_client_and_has_only_the_tokens_rights(repo, known,
     ]
     token = {"GITMEM_TOKEN": repo.memory.create_token("reader").secret}
     heard = converse(name, repo, script, environment=token)
-    assert "access_denied" in heard and WORDS not in repo.found(record=False)
+    assert re.search(r"code\W+denied", heard) and WORDS not in repo.found(record=False)
     is_loaded = name in ("gemini", "copilot")
     assert heard.count("The instruction files have 1 of them") == 2 * is_loaded
     converse(name, repo, script)
