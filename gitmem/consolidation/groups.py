@@ -21,7 +21,7 @@ from gitmem.search.embedding.calibration import Calibration
 from gitmem.search.embedding.embedder import unit
 
 _MAX_DUPLICATES, _MAX_RELATED = 10, 5
-_RAREST_TERMS = 10
+_RAREST_TERMS, _CLOSEST = 10, 2
 # In a larger store more pairs are close by chance, so the threshold rises between these sizes.
 _MIN_COSINES, _SIZES = (0.5, 0.7), (50, 5000)
 
@@ -74,11 +74,14 @@ class Embeddings(NamedTuple):
         return cls(unit(vectors - vectors.mean(axis=0)) * present, min_cosine)
 
 
-def candidate_pairs(texts: Sequence[LearningText], overlap: float = 0.3) -> list[Pair]:
+def candidate_pairs(
+    texts: Sequence[LearningText], overlap: float = 0.3, closest: int | None = None
+) -> list[Pair]:
     """Return the pairs whose summaries or whole texts share enough to be worth comparing."""
-    by_summary = sharing_rare_terms([text.topic for text in texts])
+    by_summary = sharing_rare_terms([text.topic for text in texts], closest=closest)
     whole = [text.terms for text in texts]
-    return sorted({*by_summary, *sharing_rare_terms(whole, rarest=_RAREST_TERMS, overlap=overlap)})
+    by_text = sharing_rare_terms(whole, rarest=_RAREST_TERMS, overlap=overlap, closest=closest)
+    return sorted({*by_summary, *by_text})
 
 
 def find_groups(
@@ -89,7 +92,7 @@ def find_groups(
     # One contradiction per learning, or ten that differ in a number would give forty-five.
     opposed: dict[int, tuple[int, int, str]] = {}
     repeated: dict[Pair, float] = {}
-    for i, j in candidate_pairs(texts):
+    for i, j in candidate_pairs(texts, closest=_CLOSEST):
         reason = j not in opposed and contradiction(texts[i], texts[j])
         if reason and not is_settled(entries[i], entries[j]):
             opposed[j] = i, j, reason

@@ -19,12 +19,17 @@ Pair = tuple[int, int]
 
 
 def sharing_rare_terms(
-    texts: Sequence[Collection[str]], *, rarest: int | None = None, overlap: float = 0.4
+    texts: Sequence[Collection[str]],
+    *,
+    rarest: int | None = None,
+    overlap: float = 0.4,
+    closest: int | None = None,
 ) -> list[Pair]:
     """Return index pairs of term sets that have about this `overlap`, by prefix filtering.
 
     Sets with half their terms in common share one in the rarer half of each, so all such pairs are
     found unless over 30 sets have that term. For long texts, `rarest` limits the terms tried.
+    With `closest`, a set keeps only so many of its earlier partners, besides its copies.
     """
     frequency = Counter(chain.from_iterable(texts))
     rank = {term: at for at, term in enumerate(sorted(frequency, key=lambda t: (frequency[t], t)))}
@@ -34,13 +39,18 @@ def sharing_rare_terms(
     terms, owners = _flatten(list(prefixes))
     order = np.argsort(terms, kind="stable")
     terms, owners = terms[order], owners[order]
-    sketches = _sketches(ranked)[owners].T.copy()
+    by_text = _sketches(ranked)
+    sketches = by_text[owners].T.copy()
     found = []
     for gap in range(1, _MAX_PARTNERS + 1):
         a, b = sketches[:, :-gap], sketches[:, gap:]
         alike = (terms[:-gap] == terms[gap:]) & _are_alike(a, b, overlap)
         found.append((owners[:-gap][alike], owners[gap:][alike]))
-    return _unique_pairs(found, len(texts))
+    earlier, later = _unique_pairs(found, len(texts))
+    if closest:
+        is_kept = _among_closest(by_text[earlier].T, by_text[later].T, later, closest)
+        earlier, later = earlier[is_kept], later[is_kept]
+    return list(zip(earlier.tolist(), later.tolist(), strict=True))
 
 
 def nearest_pairs(vectors: NDArray[np.float32], min_cosine: float) -> list[Pair]:
@@ -54,7 +64,8 @@ def nearest_pairs(vectors: NDArray[np.float32], min_cosine: float) -> list[Pair]
         columns = columns[np.lexsort((-cosines[rows, columns], rows))]
         nearest = np.arange(len(rows)) - np.searchsorted(rows, rows) < _NEIGHBOURS
         found.append((leaf[rows[nearest]], leaf[columns[nearest]]))
-    return _unique_pairs(found, len(vectors))
+    earlier, later = _unique_pairs(found, len(vectors))
+    return list(zip(earlier.tolist(), later.tolist(), strict=True))
 
 
 def _flatten(lists: Sequence[Sequence[int]]) -> tuple[Rows, Rows]:
@@ -79,11 +90,23 @@ def _are_alike(a: NDArray[np.uint64], b: NDArray[np.uint64], overlap: float) -> 
     return np.asarray((shared >= union * overlap) | contained)
 
 
+def _among_closest(
+    a: NDArray[np.uint64], b: NDArray[np.uint64], owners: Rows, number: int
+) -> NDArray[np.bool_]:
+    """Whether each pair is identical, or among the `number` most alike that its owner has."""
+    alike = _count_bits(a & b) / _count_bits(a | b)
+    order = np.lexsort((-alike, owners))
+    places = np.empty(len(order), np.intp)
+    places[order] = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
+    return np.asarray((places < number) | (alike == 1))
+
+
 def _count_bits(sketches: NDArray[np.uint64]) -> NDArray[np.int16]:
     return np.asarray(np.bitwise_count(sketches).sum(axis=0, dtype=np.int16))
 
 
-def _unique_pairs(found: Sequence[tuple[Rows, Rows]], size: int) -> list[Pair]:
+def _unique_pairs(found: Sequence[tuple[Rows, Rows]], size: int) -> tuple[Rows, Rows]:
+    """Return the lower and the higher index of each distinct pair, in order."""
     keys = np.sort(np.concatenate([np.minimum(*two) * size + np.maximum(*two) for two in found]))
-    ones, others = np.divmod(keys[np.diff(keys, prepend=-1) > 0], size)
-    return list(zip(ones.tolist(), others.tolist(), strict=True))
+    earlier, later = np.divmod(keys[np.diff(keys, prepend=-1) > 0], size)
+    return earlier, later

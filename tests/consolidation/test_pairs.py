@@ -65,3 +65,10 @@ def test_opposites_and_numbers_do_not_keep_two_apart():
     one, other = "Enable the cache on 5 or 10 workers", "Disable the cache on 5 or 20 workers"
     [clash] = conflicts(entry(1, one), [entry(0, other)])
     assert clash.reason == "one says 'Disable', and the other 'Enable'"
+
+
+def test_a_text_keeps_its_closest_partners_and_all_its_copies():
+    texts = [set("abcdefgh"), set("abcdefxy"), set("abcdefgz"), *[set("abcdefghi")] * 3]
+    assert (1, 3) in sharing_rare_terms(texts)
+    found = sharing_rare_terms(texts, closest=1)
+    assert [pair for pair in found if pair[1] >= 3] == [(0, 3), (3, 4), (3, 5), (4, 5)]
