@@ -15,6 +15,8 @@ from tests.bench.campaign import scratch_home
 from tests.compatibility.script import run_script
 from tests.compatibility.stores import HERE, NOW, contents, pack, unpack
 from tests.compatibility.surface import public_surface
+from tests.conversations import fixed_in
+from tests.hook_calls import Hooks
 from tests.repos import Repo, session
 
 BY_HAND = """\
@@ -89,11 +91,33 @@ def use_all(repo, ids):
         repo.cli("hook", "claude", stdin=json.dumps(call | fields).encode())
     applied = repo.commit_message(f"Add a canary\n\nLearning-Applied: {ids['libpq']}")
     repo.git("revert", "--no-edit", applied)
+    hooks = Hooks(repo)
+    hooks.prompt("Install libpq-dev to build psycopg2")
+    hooks.after("pip install .", ERROR, 1)
+    repo.memory.learn("Format the changelog with `make changelog`")
+    hooks.prompt("How do I format the changelog?")
+    hooks.run("make changelog")
+    hooks.send("end")
     repo.confirm(ids["wal"], sessions=4)
     repo.memory.promote(ids["lesson"])
     repo.memory.demote(ids["lesson"])
     repo.memory.feedback(ids["wal"], True)
     assert set(repo.kinds()) == set(KINDS), set(KINDS) - set(repo.kinds())
+
+
+def curate(repo):
+    """A settled pair, a verdict that waits, and a draft each that is accepted, dismissed and open."""
+    memory = repo.memory
+    memory.both_hold(*(memory.learn(f"Keep the logs for {n} days").id for n in (30, 90)))
+    for seconds in (5, 60):
+        memory.learn(f"Let the gateway time out after {seconds} seconds")
+    [case] = [case for case in memory.cases() if "gateway" in case.entries[0].summary]
+    memory.record_verdict(case.key, "contradicting", keep=case.entries[0].id, reason="It is newer.")
+    for program in ("bun", "deno", "node"):
+        fixed_in(repo, 2, f"wrap {program} test", f"{program} test", f"wrap: no program {program}")
+    accepted, dismissed, _ = memory.inbox()
+    memory.accept_drafts(accepted.key)
+    memory.dismiss_drafts(dismissed.key)
 
 
 def make_store(repo):
@@ -114,6 +138,7 @@ def make_store(repo):
     memory.scan()
     memory.write_note("domain", "An order has lines.", section="Orders")
     use_all(repo, ids)
+    curate(repo)
     memory.create_token("reader", partitions=["ops"], expires="30d")
     secret = memory.create_token("writer", write=True, tiers=["project", "user"]).secret
     # These two stay in the clone: a pending file, and an event in the journal.

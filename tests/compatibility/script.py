@@ -89,6 +89,13 @@ source accept shared
 source list
 source remove shared
 sync
+context --client codex --no-record
+capture --dry-run --since 30d
+inbox --all
+report --since 30d
+judge --no-writer
+propose
+setup vscode opencode --no-capture --dry-run
 completion bash
 demo ../demo
 """
@@ -102,6 +109,7 @@ TOOLS = {
     "trw_note": {"name": "style", "text": "Tabs.", "section": "Code", "replace": False},
     "trw_instructions_sync": {},
     "trw_deliver": {"applied": ["WAL"]},
+    "trw_inbox": {},
     "trw_wiki_list": {},
     "trw_wiki_sync": {},
     "trw_wiki_read": {"slug": "sqlite"},
@@ -141,6 +149,8 @@ ROUTES = {
     "POST /api/consolidation": {"ids": ["WAL"]},
     "POST /api/verification": {"ids": ["WAL"]},
     "GET /api/health": None,
+    "GET /api/inbox": None,
+    "GET /api/report": None,
     "GET /api/status": None,
     "GET /api/projects": None,
     "GET /api/wiki/pages?query=sqlite": None,
@@ -186,6 +196,8 @@ def _python(repo, wal):
         "feedback": memory.feedback(wal, True, task="T-6"),
         "context": memory.context("parallel tests", files=["src/db/pool.py"], briefing=True),
         "promote": memory.promote(dry_run=True),
+        "forget": memory.forget(wal, dry_run=True),
+        "uninstall": memory.uninstall(dry_run=True),
         "wiki.page": memory.wiki.page("sqlite"),
         **{name: getattr(memory, name)(wal) for name in ("show", "why", "log", "events")},
         **{

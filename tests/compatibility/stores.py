@@ -57,5 +57,8 @@ def contents(repo):
         "audit": [asdict(record) for record in memory.audit_log(limit=999)],
         "tokens": {token.name: asdict(token) for token in memory.tokens()},
         "pending": repo.json("status")["pending"],
+        "drafts": {draft.key: draft.summary for draft in memory.inbox()},
+        "verdicts": [verdict.verdict for verdict in memory.judge(writer=False).verdicts],
+        "contradictions": len(memory.consolidate().contradictions),
     }
     return json.loads(json.dumps(found, default=str))
