@@ -106,7 +106,7 @@ def use_all(repo, ids):
 
 
 def curate(repo):
-    """A settled pair, a verdict that waits, and a draft each that is accepted, dismissed and open."""
+    """A settled pair, a verdict that waits, and an accepted, a dismissed and an open draft."""
     memory = repo.memory
     memory.both_hold(*(memory.learn(f"Keep the logs for {n} days").id for n in (30, 90)))
     for seconds in (5, 60):
