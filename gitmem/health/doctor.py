@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from gitmem.clients import all_clients
-from gitmem.clients.base import AGENTS_MD
+from gitmem.clients.base import AGENTS_MD, Client
 from gitmem.deliver.build_gate import GATE_HINT
 from gitmem.git.commit_blockers import has_identity, reason_to_defer
 from gitmem.git.worktree import ignored
@@ -17,8 +17,9 @@ from gitmem.llm.writer import configured_writer
 from gitmem.model.errors import GitmemError
 from gitmem.model.secrets import redact
 from gitmem.model.text import count, one_line
+from gitmem.promotion.block import locate_block
 from gitmem.promotion.check import check_blocks
-from gitmem.promotion.loaded import find_loaded
+from gitmem.promotion.loaded import loaded_texts
 from gitmem.search.embedding.models import DEFAULT_MODELS
 from gitmem.search.embedding.settings import choose_embedder, is_fallback
 from gitmem.setup.connect import set_up_clients
@@ -153,15 +154,13 @@ def _promotion(store: Store) -> Verdict:
 
 
 def _instructions(store: Store) -> Verdict:
-    promoted = find_loaded(store, all_clients()).promoted
-    for client in set_up_clients(store) if promoted else ():
-        loaded = find_loaded(store, [client])
-        if not loaded.promoted:
+    def loads_block(clients: list[Client]) -> bool:
+        return any(locate_block(text, path) for path, text in loaded_texts(store, clients).items())
+
+    for client in set_up_clients(store) if loads_block(all_clients()) else ():
+        if not loads_block([client]):
             file = next(iter(client.instruction_files), AGENTS_MD)
-            message = (
-                f"{client.title} loads none of the {count(len(promoted), 'promoted learning')}; "
-                "its briefing has the best of them"
-            )
+            message = f"{client.title} loads no promoted learning; its briefing has the best few"
             if store.config.promote_targets:
                 return "warning", message, f"Add {file} to promote_targets, and `gitmem promote`."
             return "warning", message, f"Create {file}, and run `gitmem promote`."

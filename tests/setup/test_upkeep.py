@@ -70,7 +70,7 @@ def test_a_client_that_does_not_load_the_promoted_learnings(repo, known):
     for name in ("codex", "gemini-cli-mcp-client", "some new client"):
         assert PUSH_LESSON in repo.memory.context(client=name).text
     found = check(repo, "instructions")
-    assert found.message.startswith("Codex loads none") and "Create AGENTS.md" in found.hint
+    assert found.message.startswith("Codex loads no ") and "Create AGENTS.md" in found.hint
     repo.commit_file("AGENTS.md", "# Rules\n")
     repo.memory.promote()
     assert check(repo, "instructions").status == "ok"
