@@ -156,9 +156,9 @@ def has_same_words(one: LearningText, other: LearningText) -> bool:
 
     Nothing less is safe to merge unread, as one word can reverse a sentence in any language.
     """
-    summaries = {_bare(text.entry.summary) for text in (one, other)}
-    bodies = {_bare(text.body) for text in (one, other)} - {""}
-    return len(summaries) == 1 and len(bodies) <= 1
+    if _bare(one.entry.summary) != _bare(other.entry.summary):
+        return False
+    return len({_bare(text.body) for text in (one, other)} - {""}) <= 1
 
 
 def _bare(text: str) -> str:
@@ -170,9 +170,9 @@ def _bare(text: str) -> str:
 def _names_subject_of(one: LearningText, other: LearningText) -> bool:
     """Whether `one` has the first name in the other's summary, as that is its subject."""
     name = _NAME.search(other.entry.summary)
-    return not name or fold(name[0]) in fold(
-        f"{one.entry.summary} {one.body[:_COMPARED_CHARACTERS]}"
-    )
+    text = f"{one.entry.summary} {one.body[:_COMPARED_CHARACTERS]}"
+    # Folding a long text is slow, and the name is mostly there as it is.
+    return not name or name[0] in text or fold(name[0]) in fold(text)
 
 
 def _summaries_repeat(a: Analysis, b: Analysis) -> float | None:
