@@ -107,8 +107,9 @@ def find_files(sources: Sequence[Source]) -> Iterator[SourceFile]:
 def usual_files(root: Path) -> list[SourceFile]:
     """List the files in a repository's usual places, with the root's own first."""
     # Git lists neither ignored files nor those of submodules, so the root's places are walked too.
-    tops = [top for place in PLACES for glob in place.paths.split() for top in root.glob(glob)]
-    paths = [path.relative_to(root).as_posix() for top in tops for path in _paths_under(top)]
+    tops = [top for place in PLACES for glob in place.paths.split() for top in _matches(root, glob)]
+    found = (path for top in tops for path in ([top] if top.is_symlink() else _paths_under(top)))
+    paths = [path.relative_to(root).as_posix() for path in found]
     files = {}
     for path in sorted(paths) + Snapshot(Repository(root.resolve())).paths:
         match = place_of(path)
@@ -117,6 +118,15 @@ def usual_files(root: Path) -> list[SourceFile]:
             file = _found(root / (match.top if reason else path), root)
             files[file.name.lower()] = file._replace(reason=reason or file.reason, match=match)
     return _mark_ignored(list(files.values()), root)
+
+
+def _matches(root: Path, glob: str) -> list[Path]:
+    """Expand a glob without looking behind a link, which could lead out of the repository."""
+    paths = [root]
+    for part in glob.split("/"):
+        folders = (path for path in paths if path is root or not path.is_symlink())
+        paths = [path for folder in folders for path in folder.glob(part)]
+    return paths
 
 
 def _mark_ignored(files: list[SourceFile], folder: Path) -> list[SourceFile]:

@@ -39,7 +39,7 @@ def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> R
     summary=described(TEXT, "One sentence that stands alone"),
     detail=described(TEXT, "Why; any error message"),
     tags=TEXTS,
-    type=described(TEXT, "insight, decision, convention, warning, bug…"),
+    type=described(TEXT, "insight, decision, convention, bug…"),
     files=described(TEXTS, "Globs it applies to"),
     anchors=described(TEXTS, "PATH:A-B or PATH::symbol"),
     scope=one_of(("auto", *TIERS)),
@@ -48,10 +48,10 @@ def trw_session_start(call: Call, query: str = "", compacted: bool = False) -> R
     trigger=TEXT,
     impact=described(TEXT, "What went wrong"),
     prevention=TEXT,
-    commands=described(TEXTS, "Patterns to warn on, e.g. make deploy*"),
+    commands=described(TEXTS, "To warn on, e.g. make deploy*"),
 )
 def trw_learn(call: Call, summary: str, **fields: Any) -> Reply:
-    """Record something non-obvious for later sessions. For a mistake, add severity, trigger,
+    """Record something non-obvious for later. For a mistake, add severity, trigger,
     impact and prevention.
     """
     lesson = {name: fields.pop(name) for name in LESSON_FIELDS if fields.get(name)}
@@ -136,7 +136,7 @@ def trw_instructions_sync(call: Call) -> Reply:
     return Reply(serialize.pick(result, "promoted", "demoted", "paths", "committed", "commit"))
 
 
-@tool("changes", applied=described(TEXTS, "Ids of learnings that helped"))
+@tool("changes", applied=described(TEXTS, "Ids that helped"))
 def trw_deliver(call: Call, applied: Sequence[str] = ()) -> Reply:
     """Call when done. Runs the build check, credits learnings, names outdated notes."""
     result = call.memory.deliver(applied=applied)

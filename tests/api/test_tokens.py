@@ -76,7 +76,7 @@ def test_every_method_is_denied_to_a_reader_unless_it_only_reads(repo):
             allowed.add(name)
     assert allowed == {
         *("recall", "recent", "lessons", "show", "log", "events", "why", "mark_shown", "context"),
-        *("inbox", "report"),
+        *("inbox", "report", "cases", "waiting", "count_by_type"),
         *(
             "notes",
             "note",

@@ -15,12 +15,14 @@ from gitmem.cli.main import SECTIONS, gitmem
 from tests.project.cli_reference import commands
 from tests.repos import PROGRAM, PROJECT, Repo, finish, posix_only, unavailable
 
-ID = "L-0000000001"
+ID, OTHER = "L-0000000001", "L-0000000002"
 CALLS = {
     "learn": ["Two"],
     "lesson": ["T", "--severity", "low", "--trigger", "a", "--impact", "b", "--prevention", "c"],
     "update": [ID, "--status", "resolved"],
     "import": ["-"],
+    "merge": [ID, OTHER],
+    "both-hold": [ID, OTHER],
     "show": [ID],
     "log": [ID],
     "why": [ID],
@@ -42,7 +44,7 @@ SERVERS = ("mcp", "serve", "hook")
 @pytest.mark.parametrize("name", [n for n in gitmem.list_commands(None) if n not in SERVERS])
 def test_json_from_elsewhere_with_dash_c(repo, tmp_path, monkeypatch, name):
     monkeypatch.setenv("GITMEM_MODEL", "none")
-    repo.fill({"id": ID, "summary": "One"})
+    repo.fill({"id": ID, "summary": "One"}, {"id": OTHER, "summary": "Another"})
     repo.git("remote", "add", "origin", Repo.create(tmp_path / "remote").root)
     output = Repo(tmp_path).cli("-C", "repo/.trw", name, *CALLS.get(name, []), "--json")
     assert output.code == 0 and isinstance(json.loads(output.out), dict)
@@ -56,7 +58,7 @@ def all_commands():
 def test_help_lists_every_command_once_in_a_section(repo):
     text = repo.cli("--help").out
     assert re.findall(r"(?m)^(\w.*):$", text) == ["Options", *SECTIONS]
-    listed = re.findall(r"(?m)^  ([a-z]+)  ", text)
+    listed = re.findall(r"(?m)^  ([a-z][a-z-]+)  ", text)
     assert listed == gitmem.list_commands(None) and listed[0] == "learn"
     defined = {
         one

@@ -98,6 +98,7 @@ def test_status(repo):
 
 
 def test_doctor_passes_a_healthy_repository(shop, model):
+    shop.git("config", "gitmem.model", shop.memory.embed_status().model)
     shop.memory.init()
     shop.memory.install_hooks()
     [warning] = [check for check in shop.json("doctor")["checks"] if check["status"] != "ok"]

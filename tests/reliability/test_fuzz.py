@@ -33,7 +33,6 @@ ONCE_SLOW = [
     ("import: CSV", "summary,created\n@@", 'a","b\n'),
     ("import: CSV", "@@", "\n"),
     ("commit messages", "a\n\n@@", "This reverts commit abcdef1 ("),
-    ("comments", "@@", "# WARNING: never close it, as workers crash\na = 1\n"),
     ("symbols", "a@@a", "*"),
     ("symbols", "@@", "a=1\n"),
     ("symbols", "@@", "def a(\n"),
