@@ -33,6 +33,7 @@ ONCE_SLOW = [
     ("import: CSV", "summary,created\n@@", 'a","b\n'),
     ("import: CSV", "@@", "\n"),
     ("commit messages", "a\n\n@@", "This reverts commit abcdef1 ("),
+    ("promoted line", "a@@a", "_"),
     ("symbols", "a@@a", "*"),
     ("symbols", "@@", "a=1\n"),
     ("symbols", "@@", "def a(\n"),
