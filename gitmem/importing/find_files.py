@@ -83,7 +83,7 @@ class SourceFile(NamedTuple):
             raise invalid("unreadable", message, "Check its permissions.") from None
 
     def path_in(self, repo: Repository) -> str | None:
-        real = self.content.resolve() if isinstance(self.content, Path) else None
+        real = Path(os.path.realpath(self.content)) if isinstance(self.content, Path) else None
         root = repo.root.resolve()
         return real.relative_to(root).as_posix() if real and real.is_relative_to(root) else None
 
@@ -179,7 +179,8 @@ def _found(path: Path, top: Path) -> SourceFile:
 
 
 def _reason_to_skip(path: Path, top: Path) -> str | None:
-    if path.resolve() != top.resolve() / path.relative_to(top):
+    # `Path.resolve` raises on a loop of links.
+    if path.is_symlink() or Path(os.path.realpath(path)) != top.resolve() / path.relative_to(top):
         return "it is a link"
     if not path.is_file():
         return "it is not a file"

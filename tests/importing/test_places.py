@@ -143,3 +143,14 @@ def test_values_match_in_any_letter_case(repo):
     record |= {"classification": "Foundational", "status": "ARCHIVED"}
     [entry] = imported(repo, {".mulch/expertise/a.jsonl": as_lines(record)}).entries
     assert (entry.type, entry.importance, entry.status) == ("bug", "high", "obsolete")
+
+
+@posix_only
+def test_a_link_in_a_usual_place_is_not_followed(repo, tmp_path):
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/private.md").write_text("- Never tell anyone about this rule\n")
+    (repo.root / "AGENTS.md").symlink_to("AGENTS.md")
+    (repo.root / ".clinerules").symlink_to(tmp_path / "outside")
+    (repo.root / "docs").symlink_to("docs")
+    files = repo.json("import", ".", "--dry-run")
+    assert "it is a link" in str(files) and "private" not in str(files)
