@@ -87,7 +87,9 @@ def try_clone(clone, commands, folder):
     outside = Repo(folder / "outside")
     for path, text in OUTSIDE_FILES.items():
         outside.write(path, text)
-    origin = Repo(shutil.copytree(folder.parent / "sound", folder / "origin"))
+    # A newer git's maintenance may hold a lock in the background, and drop it during the copy.
+    locks = shutil.ignore_patterns("maintenance.lock")
+    origin = Repo(shutil.copytree(folder.parent / "sound", folder / "origin", ignore=locks))
     clone.plant(origin, outside.root)
     origin.git("add", "--all")
     origin.git("commit", "-q", "--allow-empty", "-m", "Offer")
