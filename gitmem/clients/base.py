@@ -108,7 +108,7 @@ class Client:
     programs: tuple[str, ...]
     # The environment variable that names the session to the commands that the agent runs.
     session_variable = ""
-    # How the names start, in lower case, that it gives itself to an MCP server.
+    # Prefixes, in lower case, of the name that it reports to an MCP server.
     mcp_names: tuple[str, ...] = ()
 
     server_files: tuple[ServerFile, ...]

@@ -90,15 +90,16 @@ class HookEntries:
 
     def _update_matcher(self, keys: Keys) -> None:
         """Replace an earlier release's matcher, unless other hooks are in its group."""
-        if self._client.groups_hooks and len(self._document.get(keys[:-1])) == 1:
-            matcher = (*keys[:-2], "matcher")
-            for hook in self._client.hooks:
-                is_former = (hook.event, hook.former_matcher) == (
-                    keys[1],
-                    self._document.get(matcher),
-                )
-                if hook.former_matcher and is_former:
-                    self._document.put(matcher, hook.matcher)
+        if not self._is_alone_in_group(keys):
+            return
+        matcher = (*keys[:-2], "matcher")
+        current = self._document.get(matcher)
+        for hook in self._client.hooks:
+            if current and hook.event == keys[1] and hook.former_matcher == current:
+                self._document.put(matcher, hook.matcher)
+
+    def _is_alone_in_group(self, keys: Keys) -> bool:
+        return self._client.groups_hooks and len(self._document.get(keys[:-1])) == 1
 
     def _new_entry(self, hook: Hook, program: str) -> Json:
         timeout = _TIMEOUT_SECONDS.get(hook.kind, 30)
@@ -109,8 +110,7 @@ class HookEntries:
     def _remove_from(self, event: str | int) -> None:
         # Backwards, so that the remaining positions stay valid.
         for keys in reversed([keys for keys in self._generated() if keys[1] == event]):
-            is_alone = self._client.groups_hooks and len(self._document.get(keys[:-1])) == 1
-            self._document.remove(keys[:-2] if is_alone else keys)
+            self._document.remove(keys[:-2] if self._is_alone_in_group(keys) else keys)
 
     def _is_generated(self, line: str) -> bool:
         """Return whether setup could have written this command line."""
@@ -151,8 +151,7 @@ def _quote(program: str) -> str:
 
     To PowerShell, a word that starts with a quote is a string, and curly quotes are quotes too.
     """
-    if re.fullmatch(r"[\w./:-]+", program, re.ASCII):
-        return program
-    start, rest = re.split(r"^([\w./:-]*)", program, maxsplit=1, flags=re.ASCII)[1:]
+    rest = re.sub(r"^[\w./:-]+", "", program, flags=re.ASCII)
+    start = program.removesuffix(rest)
     parts = re.findall("['‘’‚‛]+|[^'‘’‚‛]+", rest)
     return start + "".join(f'"{part}"' if part[0] in "'‘’‚‛" else f"'{part}'" for part in parts)

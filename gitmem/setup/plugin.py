@@ -34,7 +34,8 @@ class PluginFile:
         text = text.replace(f"{_GUARD}false", _GUARD + json.dumps(guard))
         text = text.replace('"gitmem";', f"{json.dumps(program)};")
         # A checkout may have other line endings, and a formatter another layout.
-        if not self.hand_written_events() and _essence(text) != _essence(self._file.text):
+        is_current = _letters_and_digits(text) == _letters_and_digits(self._file.text)
+        if not is_current and not self.hand_written_events():
             self._file.text = text
 
     def remove(self) -> None:
@@ -42,5 +43,5 @@ class PluginFile:
             self._file.text = ""
 
 
-def _essence(code: str) -> str:
+def _letters_and_digits(code: str) -> str:
     return "".join(filter(str.isalnum, code))

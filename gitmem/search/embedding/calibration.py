@@ -52,7 +52,7 @@ class Calibration(NamedTuple):
     def scale(self) -> float:
         """The factor for a threshold on cosines from which the common part has been removed.
 
-        Such a threshold guards against closeness by chance, so it follows the unrelated's spread.
+        Such a threshold guards against closeness by chance, so it grows with `spread`.
         """
         spread = self.spread / max(1 - self.unrelated, 0.01)
         return min(max(spread / _REFERENCE_SPREAD, _SCALES[0]), _SCALES[1])
